@@ -1,0 +1,1 @@
+"""Learn the grammar of a live text stream, with no labels."""

@@ -1,0 +1,1 @@
+"""Alignment learning: the two trees, their statistics and the hypotheses."""

@@ -1,0 +1,55 @@
+"""All that learning sees of the stream: a frozen copy of what the two trees know."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Hashes, Int32s, Int64s
+from ablstream.text.phrase_table import PhraseTable
+from ablstream.text.sentences import Sentences
+
+
+class Witnesses(NamedTuple):
+    """Every utterance that holds a phrase that is not public: at most two entries a row.
+
+    They let a sum of evidence apply the privacy rule exactly, since one utterance seen by three
+    shards is still one utterance.
+    """
+
+    rows: Int32s
+    utterances: Hashes
+    repeats: Int64s
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Statistics of the whole retained stream, and a bounded sample of its sentences.
+
+    `phrases` holds every word, and the commonest public phrases. The arrays have one entry for
+    each of its rows; row 0, the boundary, counts sentences. Only rows marked `public` may reach a
+    snapshot.
+
+    Neighbours are counted in different utterances, so a flood of one utterance moves `counts`
+    and the sample's weights (the traffic) and nothing else (the structure).
+    """
+
+    phrases: PhraseTable
+    counts: Int64s  # occurrences, repeats included
+    utterances: Int64s  # different utterances that hold the phrase
+    public: Bools
+    left: csr_array  # [row, word]: utterances with `word` before the phrase; word 0 is the start
+    right: csr_array  # likewise after it; word 0 is the end. Row 0 of both is empty
+    witnesses: Witnesses
+    # Distinct sentences by falling `priorities`, so that any first part is a fair sample too.
+    sample: Sentences
+    sample_hashes: Hashes
+    # The highest priority left out, or 0. A sentence stands for max(its weight, this) of traffic.
+    sample_threshold: float
+
+    @property
+    def words(self) -> list[str]:
+        return self.sample.words
+
+    def spell(self, row: int) -> str:
+        return " ".join(self.words[word] for word in self.phrases.words_of(row))

@@ -1,0 +1,1 @@
+"""Group substitutable phrases into classes."""

@@ -1,0 +1,62 @@
+"""Every setting, once. Each is also a flag, a TOML key and an ABLSTREAM_* variable."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+TokenizerName = Literal["unicode", "whitespace"]
+InputFormat = Literal["auto", "text", "json", "csv", "tsv", "msgpack"]
+KafkaProtocol = Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]
+SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+
+
+def _setting(default: Any, help: str, *, least: float | None = None, secret: bool = False) -> Any:
+    return field(default=default, repr=not secret, metadata={"help": help, "least": least})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What an engine or a daemon is told. None means "as the state has it", or "off"."""
+
+    state: Path | None = _setting(None, "The folder that holds sentences and snapshots.")
+    tokenizer: TokenizerName | None = _setting(
+        None, "How text is split into words. Fixed by a new state; unicode if not given."
+    )
+    mask: bool | None = _setting(
+        None, "Mask e-mail addresses, URLs and long numbers. Fixed by a new state; on if not given."
+    )
+    seed: int = _setting(0, "Seed of the learner's random choices.", least=0)
+    memory_mb: int = _setting(
+        3072, "Memory budget in MiB. Past it the oldest sentences are forgotten.", least=768
+    )
+    keep_snapshots: int = _setting(10, "How many snapshots are kept.", least=1)
+
+    source: tuple[str, ...] = _setting(
+        (), "A file to follow, - for stdin, or kafka://HOST:PORT/TOPIC. May be repeated."
+    )
+    input_format: InputFormat = _setting(
+        "auto", "How records are written. auto goes by a file's name, and is text elsewhere."
+    )
+    text_field: str | None = _setting(None, "The field or column that holds the utterance.")
+    encoding: str = _setting("utf-8", "The encoding of input files.")
+
+    listen: str = _setting("127.0.0.1:8642", "HOST:PORT for HTTP.")
+    snapshot_every: float = _setting(60.0, "Seconds between snapshots.", least=0.01)
+    read_token: str | None = _setting(None, "Bearer token for reading.", secret=True)
+    feed_token: str | None = _setting(None, "Bearer token for posting sentences.", secret=True)
+    edit_token: str | None = _setting(None, "Bearer token for edits.", secret=True)
+
+    publish_to: str | None = _setting(None, "Also send snapshots to kafka://HOST:PORT/TOPIC.")
+    kafka_group: str = _setting("ablstream", "The group under which Kafka's tools show our lag.")
+    kafka_protocol: KafkaProtocol = _setting("PLAINTEXT", "Kafka's security protocol.")
+    kafka_sasl_mechanism: SaslMechanism = _setting("PLAIN", "The SASL mechanism.")
+    kafka_username: str | None = _setting(None, "The SASL user.")
+    kafka_password: str | None = _setting(None, "The SASL password.", secret=True)
+    kafka_ca_file: Path | None = _setting(None, "PEM certificates that the brokers must chain to.")
+    kafka_cert_file: Path | None = _setting(None, "Our PEM certificate, for mutual TLS.")
+    kafka_key_file: Path | None = _setting(None, "The key of that certificate.")
+
+    shard: str | None = _setting(None, "K/N: read share K (from 0) of N of a topic's partitions.")
+    evidence_topic: str | None = _setting(
+        None, "kafka://HOST:PORT/TOPIC that shards write to; without --shard, learn from it."
+    )

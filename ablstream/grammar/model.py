@@ -1,0 +1,50 @@
+"""The grammar as plain data: phrase classes, the weighted graph over them, and templates."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class PhraseClass:
+    """Phrases that substitute for each other. A member is its words joined by single spaces."""
+
+    members: dict[str, int]  # estimated uses in the stream, commonest first
+    open: bool  # also reads a run of words that are in no member of any class
+    slot: bool  # holds values (cities, dates) rather than wording ("show me", "list")
+    unknown: int = 0  # estimated uses by phrases too rare to publish
+    name: str | None = None  # given by a person
+
+
+class Arc(NamedTuple):
+    """Reads one member of the class `label`."""
+
+    source: int
+    label: str
+    target: int
+    weight: float
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The weights of a state's arcs and its final weight are probabilities that sum to 1."""
+
+    start: int
+    arcs: list[Arc]
+    finals: list[tuple[int, float]]
+
+
+@dataclass(frozen=True)
+class Template:
+    """A common path through the graph."""
+
+    classes: tuple[str, ...]
+    uses: int  # estimated utterances in the stream
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Classes are keyed by ids such as "x17", which stay the same from snapshot to snapshot."""
+
+    classes: dict[str, PhraseClass]
+    graph: Graph
+    templates: list[Template]  # commonest first

@@ -1,0 +1,1 @@
+"""Selection learning: choose brackets that do not cross."""

@@ -1,0 +1,1 @@
+"""Yield batches of records with their position."""

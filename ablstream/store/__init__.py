@@ -1,0 +1,1 @@
+"""Keep sentences, positions, edits and snapshots on disk."""

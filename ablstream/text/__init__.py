@@ -1,0 +1,1 @@
+"""Turn records into numbered words: decode, mask, split."""

@@ -1,0 +1,39 @@
+"""What a source hands to the engine, and what it gets back."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Reason = Literal["invalid_utf8", "too_large", "too_many_words", "malformed", "missing_field"]
+
+
+class Rejection(NamedTuple):
+    """A refused record. `detail` explains it and never quotes it."""
+
+    record: int
+    reason: Reason
+    detail: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Records in order, each one decoded text or the reason why it could not be decoded.
+
+    A rejected record keeps its place in `texts` as "", and `Rejection.record` is that place.
+    Other texts without a word are skipped. `positions` are stored in the same transaction as the
+    sentences: values are anything msgpack can hold, and None deletes a key.
+    """
+
+    texts: list[str]
+    rejections: list[Rejection] = field(default_factory=list)
+    positions: dict[str, Any] = field(default_factory=dict)
+    origin: str = "records"  # for messages, such as a file's name
+    first_record: int = 1  # for messages: the number of texts[0] in `origin`
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What became of a batch, which is now on disk."""
+
+    accepted: int
+    skipped: int
+    rejections: list[Rejection]

@@ -1,0 +1,68 @@
+"""Sentences as numbered words: the form in which they are stored, indexed and sampled."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ablstream.arrays import Int32s, Int64s, ranges
+
+BOUNDARY = 0  # the number of the empty word, which ends every sentence
+
+
+def numbering() -> defaultdict[str, int]:
+    """A dict that gives each new word the next number, with the boundary as 0."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers[""]
+    return numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences:
+    """Self-contained: `text` indexes `words`, and holds BOUNDARY after each sentence."""
+
+    words: list[str]
+    text: Int32s
+    weights: Int64s  # how often each sentence was seen
+
+    @classmethod
+    def from_words(cls, sentences: Iterable[Sequence[str]]) -> Self:
+        """Number words exactly as they are written."""
+        numbers = numbering()
+        text = np.array([numbers[w] for words in sentences for w in (*words, "")], np.int32)
+        return cls(list(numbers), text, np.ones(np.count_nonzero(text == BOUNDARY), np.int64))
+
+    @cached_property
+    def starts(self) -> Int64s:
+        """Sentence i is `text[starts[i] : starts[i + 1] - 1]`."""
+        return np.concatenate(([0], np.flatnonzero(self.text == BOUNDARY) + 1))
+
+    @property
+    def lengths(self) -> Int64s:
+        return np.diff(self.starts) - 1
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words = list(map(self.words.__getitem__, self.text.tolist()))
+        return (words[start : end - 1] for start, end in pairwise(self.starts.tolist()))
+
+    def take(self, chosen: NDArray[Any]) -> Self:
+        """The sentences at these indices, in that order, with the same numbering."""
+        starts = self.starts[chosen]
+        text = self.text[ranges(starts, self.starts[chosen + 1] - starts)]
+        return type(self)(self.words, text, self.weights[chosen])
+
+    def without_unused_words(self) -> Self:
+        used = np.zeros(len(self.words), bool)
+        used[BOUNDARY] = True
+        used[self.text] = True
+        renumbered = np.cumsum(used, dtype=np.int32) - np.int32(1)
+        words = list(map(self.words.__getitem__, np.flatnonzero(used).tolist()))
+        return type(self)(words, renumbered[self.text], self.weights)
