@@ -1,7 +1,9 @@
 """The grammar as plain data: phrase classes, the weighted graph over them, and templates."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+UNCLASSED = "x0"  # the label of a phrase when there is no class yet; never a class's id
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,5 @@ class Grammar:
     classes: dict[str, PhraseClass]
     graph: Graph
     templates: list[Template]  # commonest first
+    # Plain data with which `Segmenter` reads phrases that are not members. It can do without.
+    reading: dict[str, Any] = field(default_factory=dict)
