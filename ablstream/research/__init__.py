@@ -1,0 +1,1 @@
+"""The experiments of the paper: treebanks, its methods by name, and scores."""
