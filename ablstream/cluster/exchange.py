@@ -1,0 +1,123 @@
+"""The exchange algorithm (Kneser and Ney 1993): group items that keep the same company.
+
+Each item in turn moves to the class that makes the class-to-class counts likeliest. Counts are
+scored by their Dirichlet marginal instead of their maximum likelihood, so a class has to earn its
+place, and a small stream gets few classes. A pass costs O(classes x pairs).
+"""
+
+import math
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import gammaln
+
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, kernel
+
+EDGE = 0  # the item, and the class, that stands before and after every sentence
+UNPLACED = -1
+
+PAIR_PRIOR = 0.3
+CLASS_PRIOR = 0.6
+_TABULATED = 1 << 14
+
+
+def exchange(pairs: csr_array, classes: Int32s, movable: Bools, size: int, passes: int) -> Int32s:
+    """Classes below `size` for the items of `pairs`, where [a, b] counts b after a.
+
+    Starts from `classes`. Items that are UNPLACED there are placed, commonest first.
+    """
+    following, preceding = pairs.tocsr(), pairs.T.tocsr()
+    # One more class holds the unplaced items, so that they count as company meanwhile.
+    placed = np.where(classes == UNPLACED, size, classes).astype(np.int32)
+    placed[EDGE] = EDGE
+    order = np.argsort(-(pairs.sum(axis=0) + pairs.sum(axis=1)), kind="stable")
+    order = order[(movable | (placed == size))[order] & (order != EDGE)]
+
+    entries = following.tocoo()
+    counts = np.zeros((2, size + 1, size + 1), np.int64)
+    np.add.at(counts[1], (placed[entries.row], placed[entries.col]), entries.data.astype(np.int64))
+    counts[0] = counts[1].T
+    offsets = np.stack([following.indptr, preceding.indptr + following.nnz]).astype(np.int64)
+    neighbours = np.concatenate([following.indices, preceding.indices]).astype(np.int32)
+    weights = np.concatenate([following.data, preceding.data]).astype(np.int64)
+    sums, company = counts.sum(axis=1), np.zeros((2, size + 1), np.int64)
+    priors = np.array([PAIR_PRIOR, CLASS_PRIOR])
+    table = gammaln(np.arange(_TABULATED) + priors[:, None])
+    state = (placed, counts, sums, company, np.zeros((2, size)), priors, table)
+    for _ in range(passes):
+        if not _move_each(order, offsets, neighbours, weights, *state):
+            break
+    return placed
+
+
+@kernel
+def _add_gains(counts: Int64s, added: int, prior: float, table: Float64s, gains: Float64s) -> None:
+    """What each count's term would gain from `added` more."""
+    for own in range(len(gains)):
+        count = counts[own]
+        if count + added < _TABULATED:
+            gains[own] += table[count + added] - table[count]
+        else:
+            gains[own] += math.lgamma(count + added + prior) - math.lgamma(count + prior)
+
+
+@kernel
+def _move_each(
+    order: Int64s,
+    offsets: Int64s,
+    neighbours: Int32s,
+    weights: Int64s,
+    classes: Int32s,
+    counts: Int64s,
+    sums: Int64s,
+    company: Int64s,
+    gains: Float64s,
+    priors: Float64s,
+    table: Float64s,
+) -> int:
+    """Side 0 is what follows an item and side 1 what precedes it.
+
+    `counts[side, other, own]` pairs a class with its company, and `sums[side, own]` adds those up.
+    `gains` holds each class's gain in pairs, and its loss for growing.
+    """
+    size, moved = gains.shape[1], 0
+    for item in order:
+        loops = 0
+        for side in range(2):
+            for own in range(size):
+                gains[side, own] = 0.0
+            for other in range(size + 1):
+                company[side, other] = 0
+            for entry in range(offsets[side, item], offsets[side, item + 1]):
+                if neighbours[entry] != item:
+                    company[side, classes[neighbours[entry]]] += weights[entry]
+                elif side == 0:
+                    loops += weights[entry]
+        home = best = classes[item]
+        for sign in range(-1, 2, 2):  # take the item out and choose, then put it back
+            for side in range(2):
+                counts[side, best, best] += sign * loops
+                sums[side, best] += sign * loops
+                for other in range(size + 1):
+                    seen = company[side, other]
+                    if seen:
+                        counts[side, other, best] += sign * seen
+                        counts[1 - side, best, other] += sign * seen
+                        sums[side, best] += sign * seen
+            if sign > 0:
+                break
+            for side in range(2):
+                total = loops
+                for other in range(size + 1):
+                    seen = company[side, other]
+                    if seen:
+                        total += seen
+                        _add_gains(counts[side, other], seen, priors[0], table[0], gains[0])
+                _add_gains(sums[side], total, priors[1], table[1], gains[1])
+            best = home if home < size else 1
+            for own in range(1, size):
+                if gains[0, own] - gains[1, own] > gains[0, best] - gains[1, best] + 1e-6:
+                    best = own
+        moved += best != home
+        classes[item] = best
+    return moved
