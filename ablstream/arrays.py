@@ -23,6 +23,15 @@ def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> Int64s:
     return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
 
 
+def grown(array: NDArray[Any], needed: int) -> NDArray[Any]:
+    """`array` itself if it is long enough, or else a copy with zeros added."""
+    if needed <= len(array):
+        return array
+    longer = np.zeros(2 * needed, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk and run without the GIL."""
     return _compile(function)

@@ -1,0 +1,96 @@
+"""Copy evidence out of the trees, one phrase length at a time."""
+
+from concurrent.futures import Executor
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.align.corpus import Corpus
+from ablstream.align.evidence import Evidence
+from ablstream.align.privacy import are_public, find_witnesses
+from ablstream.align.sampling import draw_sample
+from ablstream.align.suffix_tree import Branches, SuffixTree
+from ablstream.align.ukkonen import ROOT
+from ablstream.arrays import Int32s
+from ablstream.limits import PUBLIC_REPEATS, PUBLIC_UTTERANCES
+from ablstream.text.phrase_table import ABSENT, PhraseTable
+from ablstream.text.sentences import BOUNDARY
+
+LONGEST_PHRASE = 8
+PHRASES_A_LENGTH = 300_000
+
+
+def gather_evidence(
+    corpus: Corpus, suffixes: SuffixTree, prefixes: SuffixTree, helper: Executor, rare: bool
+) -> Evidence:
+    """With `rare`, phrases that are not public fill what room the public ones leave."""
+    vocabulary = len(corpus.words)
+    phrases = np.arange(vocabulary, dtype=np.int32)[:, None]
+    found = suffixes.locate(phrases)
+    prefix, last, nodes = [np.full(vocabulary, ABSENT, np.int32)], [phrases[:, 0]], [found]
+    lefts, rights = [], []
+    first_row = 0
+    for length in range(1, LONGEST_PHRASE + 1):
+        lefts.append(helper.submit(_neighbours, prefixes, phrases[:, ::-1]))
+        rights.append(branches := suffixes.branches(_unless_boundary(phrases, found), length))
+        if length == LONGEST_PHRASE:
+            break
+        chosen = _choose(corpus, suffixes, branches, rare)
+        rows, words = branches.rows[chosen], branches.words[chosen]
+        order = np.argsort(rows * vocabulary + words)
+        rows, words, found = rows[order], words[order], branches.nodes[chosen[order]]
+        prefix.append((first_row + rows).astype(np.int32))
+        last.append(words)
+        nodes.append(found)
+        first_row += len(phrases)
+        phrases = np.column_stack([phrases[rows], words])
+
+    found = np.concatenate(nodes)
+    public = are_public(corpus, suffixes, found)
+    public[BOUNDARY] = True
+    sample, hashes, threshold = draw_sample(corpus.freeze(), corpus.hashes[: corpus.distinct])
+    return Evidence(
+        phrases=PhraseTable(np.concatenate(prefix), np.concatenate(last)),
+        counts=suffixes.nodes["count"][found],
+        utterances=suffixes.nodes["utterances"][found].astype(np.int64),
+        public=public,
+        right=_stack(rights, vocabulary),
+        left=_stack([future.result() for future in lefts], vocabulary),
+        witnesses=find_witnesses(corpus, suffixes, found, public),
+        sample=sample,
+        sample_hashes=hashes,
+        sample_threshold=threshold,
+    )
+
+
+def _unless_boundary(phrases: Int32s, found: Int32s) -> Int32s:
+    return np.where(phrases[:, 0] == BOUNDARY, np.int32(ROOT), found)
+
+
+def _neighbours(tree: SuffixTree, phrases: Int32s) -> Branches:
+    return tree.branches(_unless_boundary(phrases, tree.locate(phrases)), phrases.shape[1])
+
+
+def _choose(corpus: Corpus, tree: SuffixTree, branches: Branches, rare: bool) -> np.ndarray:
+    """The branches that become phrases: public ones first, and of those the most widespread."""
+    chosen = np.flatnonzero(branches.words != BOUNDARY)
+    public = branches.utterances[chosen] >= PUBLIC_UTTERANCES
+    repeated = np.flatnonzero(~public)
+    repeated = repeated[tree.nodes["count"][branches.nodes[chosen[repeated]]] >= PUBLIC_REPEATS]
+    public[repeated] = are_public(corpus, tree, branches.nodes[chosen[repeated]])
+    if not rare:
+        chosen, public = chosen[public], public[public]
+    if len(chosen) > PHRASES_A_LENGTH:
+        rank = np.maximum(branches.utterances[chosen], PUBLIC_UTTERANCES * public)
+        chosen = chosen[np.argsort(-rank, kind="stable")[:PHRASES_A_LENGTH]]
+    return chosen
+
+
+def _stack(levels: list[Branches], vocabulary: int) -> csr_array:
+    sizes = np.concatenate([[0], *(np.diff(level.offsets) for level in levels)])
+    words = np.concatenate([level.words for level in levels])
+    utterances = np.concatenate([level.utterances for level in levels])
+    shape = (len(sizes) - 1, vocabulary)
+    matrix = csr_array((utterances, words, np.cumsum(sizes, dtype=np.int32)), shape=shape)
+    matrix.sort_indices()
+    return matrix

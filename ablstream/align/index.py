@@ -1,0 +1,44 @@
+"""The corpus and its two trees, extended together."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from ablstream.align.corpus import Corpus
+from ablstream.align.evidence import Evidence
+from ablstream.align.gathering import gather_evidence
+from ablstream.align.suffix_tree import SuffixTree
+from ablstream.arrays import Int32s
+from ablstream.text.sentences import Sentences
+
+# Below this many words, waking a thread costs more than it saves.
+_WORDS_FOR_A_THREAD = 500
+
+
+class Index:
+    """Not thread-safe: reads may overlap each other, but not `add`."""
+
+    def __init__(self, reserve_bytes: int = 0) -> None:
+        self.corpus = Corpus()
+        self.suffixes = SuffixTree(reserve_bytes // 2)
+        self.prefixes = SuffixTree(reserve_bytes // 2)
+        self._helper = ThreadPoolExecutor(1, "prefix-tree")
+
+    @property
+    def nbytes(self) -> int:
+        return self.corpus.nbytes + self.suffixes.nbytes + self.prefixes.nbytes
+
+    def add(self, batch: Sentences) -> Int32s:
+        """Returns the suffix tree's forks whose support has risen markedly."""
+        corpus = self.corpus
+        first_new = corpus.distinct
+        change = (*corpus.add(batch), first_new)
+        if len(batch.text) < _WORDS_FOR_A_THREAD:
+            self.prefixes.add(corpus.backwards, corpus.starts, *change)
+            return self.suffixes.add(corpus.forwards, corpus.starts, *change)
+        mirrored = self._helper.submit(self.prefixes.add, corpus.backwards, corpus.starts, *change)
+        risen = self.suffixes.add(corpus.forwards, corpus.starts, *change)
+        mirrored.result()
+        return risen
+
+    def evidence(self, rare: bool = False) -> Evidence:
+        """With `rare`, it also holds phrases that only a sum with others could make public."""
+        return gather_evidence(self.corpus, self.suffixes, self.prefixes, self._helper, rare)

@@ -1,0 +1,225 @@
+"""Ukkonen's online construction of a generalized suffix tree, with live statistics.
+
+E. Ukkonen, "On-line construction of suffix trees", Algorithmica 14(3), 1995. Adding a sentence
+takes time linear in its length plus the forks that its suffixes pass through.
+
+Forks (inner nodes) are numbered from 0, the root, upwards, and leaves from -1 downwards, so both
+share `nodes` and only forks pay for `forks`. `edges` is an open-addressing table of node numbers,
+keyed by each node's (parent, word), with 0 for a free slot. All sentences end in the same word,
+BOUNDARY, so a suffix that is already present ends on an existing leaf.
+"""
+
+from math import log2
+
+import numpy as np
+
+from ablstream.arrays import Int32s, Int64s, Records, kernel
+from ablstream.text.sentences import BOUNDARY
+
+ROOT = 0
+
+NODE = np.dtype(
+    [
+        ("start", np.int32),  # of the phrase's first occurrence in the text
+        ("parent", np.int32),
+        ("word", np.int32),  # the first on the edge from the parent
+        ("sibling", np.int32),  # the word of the parent's next child; a split leaves it valid
+        ("utterances", np.int32),  # distinct sentences that hold the phrase
+        ("newest", np.int32),  # the last of those
+        ("count", np.int64),  # occurrences, repeats included
+    ],
+    align=True,
+)
+FORK = np.dtype(
+    [
+        ("depth", np.int32),
+        ("link", np.int32),
+        ("children", np.int32),
+        ("first_child", np.int32),  # a word, like `sibling`
+        ("waiting", np.int32),  # while counting: children that have yet to report
+        ("gain", np.int32),  # while counting: occurrences that they have reported
+        ("c_log_c", np.float64),  # summed over the children's counts
+    ],
+    align=True,
+)
+
+
+@kernel
+def _slot(nodes: Records, edges: Int32s, parent: int, word: int) -> int:
+    """Where the edge is, or where it would go."""
+    mixed = (parent * 0x1E3779B97F4A7C15 + word) * 0x3F58476D1CE4E5B9
+    mask = len(edges) - 1
+    slot = (mixed >> 31) & mask
+    while edges[slot] != ROOT:
+        node = nodes[edges[slot]]
+        if node.parent == parent and node.word == word:
+            break
+        slot = (slot + 1) & mask
+    return slot
+
+
+@kernel
+def _c_log_c(count: int) -> float:
+    return count * log2(count) if count > 1 else 0.0
+
+
+@kernel
+def rehash(nodes: Records, edges: Int32s, fork_count: int, leaf_count: int) -> None:
+    """Enter every edge into the empty table `edges`."""
+    for number in range(-leaf_count, fork_count):
+        if number != ROOT:
+            node = nodes[number]
+            edges[_slot(nodes, edges, np.int64(node.parent), np.int64(node.word))] = number
+
+
+@kernel
+def insert(
+    text: Int32s,
+    nodes: Records,
+    forks: Records,
+    edges: Int32s,
+    fork_count: int,
+    leaf_count: int,
+    starts: Int64s,
+    sentences: Int32s,
+    weights: Int64s,
+    first_new: int,
+    leaves: Int32s,
+    risen: Int32s,
+) -> tuple[int, int, int]:
+    """Add `weights[i]` occurrences of each `sentences[i]`; those from `first_new` on are new.
+
+    The arrays must have room for a fork and a leaf for each new word. `leaves` is scratch space as
+    long as the longest sentence. Forks whose utterances have grown by about a quarter go to
+    `risen`, while there is room. Returns the numbers of forks, of leaves and of risen forks.
+    """
+    risen_count = 0
+    for index in range(len(sentences)):
+        sentence = sentences[index]
+        begin, end = starts[sentence], starts[sentence + 1]
+
+        # The active point is text[suffix:position], at or below `active`.
+        active, suffix = np.int64(ROOT), begin
+        for position in range(begin, end):
+            word = np.int64(text[position])
+            unlinked = np.int64(ROOT)
+            while suffix <= position:
+                matched, depth = position - suffix, forks[active].depth
+                slot = _slot(nodes, edges, active, np.int64(text[suffix + depth]))
+                child = np.int64(edges[slot])
+                if child > ROOT and forks[child].depth <= matched:
+                    active = child
+                    continue
+                fork, present = active, child != ROOT
+                if present and matched > depth:
+                    lower = nodes[child]
+                    following = np.int64(text[lower.start + matched])
+                    present = following == word
+                    if not present:
+                        fork = fork_count
+                        fork_count += 1
+                        nodes[fork] = lower
+                        edges[slot] = fork
+                        forks[fork].depth = matched
+                        forks[fork].children = 1
+                        forks[fork].first_child = following
+                        forks[fork].c_log_c = _c_log_c(lower.count)
+                        lower.parent, lower.word = fork, following
+                        edges[_slot(nodes, edges, fork, following)] = child
+                        slot = _slot(nodes, edges, fork, word)
+                if unlinked != ROOT:
+                    forks[unlinked].link = fork
+                unlinked = fork if fork != active else np.int64(ROOT)
+                if not present:
+                    leaf_count += 1
+                    child = -leaf_count
+                    leaf = nodes[child]
+                    leaf.start, leaf.parent, leaf.word = suffix, fork, word
+                    leaf.sibling = forks[fork].first_child
+                    forks[fork].first_child = word
+                    forks[fork].children += 1
+                    edges[slot] = child
+                elif word != BOUNDARY:
+                    break
+                leaves[suffix - begin] = child
+                suffix += 1
+                active = np.int64(forks[active].link)
+
+        # Count from the leaves upwards. A fork waits for all its children that this sentence
+        # reaches, so it is updated once even if the sentence repeats a phrase 2,000 times.
+        for offset in range(end - begin):
+            number = nodes[leaves[offset]].parent
+            forks[number].waiting += 1
+            while number != ROOT and forks[number].waiting == 1:
+                number = nodes[number].parent
+                forks[number].waiting += 1
+        for offset in range(end - begin):
+            number, gain = leaves[offset], np.int32(1)
+            while number != ROOT:
+                node = nodes[number]
+                parent = forks[node.parent]
+                before = _c_log_c(node.count)
+                node.count += gain * weights[index]
+                parent.c_log_c += _c_log_c(node.count) - before
+                if sentence >= first_new:
+                    node.utterances += 1
+                    node.newest = sentence
+                    is_round = (node.utterances & -node.utterances) * 8 > node.utterances
+                    if number > ROOT and is_round and risen_count < len(risen):
+                        risen[risen_count] = number
+                        risen_count += 1
+                parent.gain += gain
+                parent.waiting -= 1
+                if parent.waiting > 0:
+                    break
+                number, gain = node.parent, parent.gain
+                parent.gain = 0
+    return fork_count, leaf_count, risen_count
+
+
+@kernel
+def locate(
+    text: Int32s, nodes: Records, forks: Records, edges: Int32s, phrases: Int32s, found: Int32s
+) -> None:
+    """For each row of `phrases`, the node at or just below its end; ROOT if it never occurs."""
+    for row in range(len(phrases)):
+        number = np.int64(ROOT)
+        for depth in range(phrases.shape[1]):
+            word = np.int64(phrases[row, depth])
+            if depth > 0 and phrases[row, depth - 1] == BOUNDARY:
+                number = ROOT
+            elif number >= ROOT and forks[number].depth == depth:
+                number = edges[_slot(nodes, edges, number, word)]
+            elif text[nodes[number].start + depth] != word:
+                number = ROOT
+            if number == ROOT:
+                break
+        found[row] = number
+
+
+@kernel
+def list_branches(
+    text: Int32s,
+    nodes: Records,
+    forks: Records,
+    edges: Int32s,
+    found: Int32s,
+    depth: int,
+    offsets: Int64s,
+    words: Int32s,
+    children: Int32s,
+    utterances: Int32s,
+) -> None:
+    """What follows the phrases of length `depth` that end at or above the nodes `found`.
+
+    Phrase i fills the outputs from `offsets[i]` to `offsets[i + 1]`, newest branch first.
+    """
+    for row in range(len(found)):
+        number = np.int64(found[row])
+        branching = number >= ROOT and forks[number].depth == depth
+        word = forks[number].first_child if branching else text[nodes[number].start + depth]
+        for place in range(offsets[row], offsets[row + 1]):
+            child = edges[_slot(nodes, edges, number, np.int64(word))] if branching else number
+            words[place], children[place] = word, child
+            utterances[place] = nodes[child].utterances
+            word = nodes[child].sibling
