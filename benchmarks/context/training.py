@@ -1,0 +1,116 @@
+"""Fit the network's weights by Adam, on small batches drawn from many streams at once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ablstream.arrays import Float32s
+from ablstream.research.tree import Tree
+from ablstream.select import chart, word_features
+from ablstream.select.inputs import LINK_WIDTH, SPAN_WIDTH, Inputs, read_inputs
+from ablstream.select.network import REACH, Weights
+from ablstream.select.statistics import Statistics
+from ablstream.text.sentences import Sentences
+from benchmarks.context.corpora import Stream
+from benchmarks.context.gradient import gradient
+
+WIDTHS = {"word": 16, "gap": 24, "span": 24, "hidden": 16}
+KIND_SHARES = {"whole": 1.0, "smaller": 1.0, "larger": 0.7, "rewritten": 1.5}
+TREEBANK_SHARES = {"gum": 1.5, "atis": 0.6, "atis_tr": 0.7}  # 1 for the others
+DEEP_SHARE = 0.3
+STREAMS_A_STEP = 4
+SENTENCES_A_STREAM = 8
+LONGEST = 40
+LEARNING_RATE = 0.01
+DECAY = 0.03
+SHIFT_NOISE = 0.2  # moves a feature for a whole stream, as another language would
+WORD_NOISE = 0.2
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A stream, ready to be drawn from."""
+
+    treebank: str
+    kind: str
+    statistics: Statistics
+    units: list[np.ndarray]
+    wanted: list[Float32s]
+
+    @classmethod
+    def from_stream(cls, stream: Stream) -> "Lesson":
+        statistics = Statistics.from_evidence(stream.evidence)
+        both = zip(stream.trees, stream.deep_trees, strict=True)
+        pairs = [pair for pair in both if 2 < len(pair[0].words) <= LONGEST]
+        sentences = Sentences.from_words(tree.words for tree, _ in pairs)
+        units = statistics.lexicon.units_of(sentences.words)[sentences.text]
+        wanted = [
+            (1 - DEEP_SHARE) * _cells(tree, statistics.mirrored)
+            + DEEP_SHARE * _cells(deep, statistics.mirrored)
+            for tree, deep in pairs
+        ]
+        units = np.split(units, sentences.starts[1:-1])
+        return cls(stream.treebank, stream.kind, statistics, units, wanted)
+
+
+def fit(lessons: Sequence[Lesson], steps: int, seed: int = 0) -> Weights:
+    random = np.random.default_rng(seed)
+    alike = Counter((each.treebank, each.kind) for each in lessons)
+    shares = [
+        TREEBANK_SHARES.get(each.treebank, 1) * KIND_SHARES[each.kind] / alike[each.treebank, each.kind]
+        for each in lessons
+    ]
+    # Every sentence counts the same in F1, but a long one has more brackets to learn from.
+    chances = [np.cumsum([1 / len(units) for units in each.units]) for each in lessons]
+
+    weights = initial_weights(random)
+    means, squares = ([np.zeros_like(matrix) for matrix in weights] for _ in range(2))
+    plan = random.choice(len(lessons), (steps, STREAMS_A_STEP), p=shares / np.sum(shares))
+    for step, chosen in enumerate(plan, 1):
+        parts, wanted = zip(*(_draw(lessons[n], chances[n], random) for n in chosen), strict=True)
+        inputs = Inputs(*map(np.concatenate, zip(*parts, strict=True)))
+        slopes = gradient(weights, inputs, np.concatenate(wanted))
+        rate = LEARNING_RATE * min(step / 50, 1 - step / steps)
+        for matrix, slope, mean, square in zip(weights, slopes, means, squares, strict=True):
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            matrix -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6) + DECAY * matrix)
+    return weights
+
+
+def initial_weights(random: np.random.Generator) -> Weights:
+    word, gap, span, hidden = WIDTHS.values()
+    shapes = [
+        (word_features.WIDTH, word),
+        (2 * REACH * (word + LINK_WIDTH), gap),
+        (gap, 3 * span),
+        (SPAN_WIDTH, span),
+        (span, hidden),
+        (hidden, 1),
+    ]
+    matrices = (random.normal(0, 0.7 / rows**0.5, (rows + 1, columns)) for rows, columns in shapes)
+    return Weights(*(matrix.astype(np.float32) for matrix in matrices))
+
+
+def _draw(lesson: Lesson, chances: np.ndarray, random: np.random.Generator) -> tuple[Inputs, Float32s]:
+    drawn = np.searchsorted(chances, random.uniform(0, chances[-1], SENTENCES_A_STREAM)).tolist()
+    units = [lesson.units[n] for n in drawn]
+    lengths = np.array([len(each) - 1 for each in units])
+    inputs = read_inputs(lesson.statistics, np.concatenate(units), lengths)
+    words = inputs.words
+    words += SHIFT_NOISE * random.standard_normal(words.shape[1], np.float32)
+    words += WORD_NOISE * random.standard_normal(words.shape, np.float32)
+    scored = reversed(drawn) if lesson.statistics.mirrored else drawn
+    return inputs, np.concatenate([lesson.wanted[n] for n in scored])
+
+
+def _cells(tree: Tree, mirrored: bool) -> Float32s:
+    length = len(tree.words)
+    cells = np.zeros(length * (length - 1) // 2, np.float32)
+    for start, end in tree.spans:
+        if end - start > 1:
+            start, end = (length - end, length - start) if mirrored else (start, end)
+            cells[chart.cell_of(length, start, end)] = 1
+    return cells

@@ -1,0 +1,168 @@
+"""Rewrite trees into languages and bracketing styles that the treebanks lack.
+
+Five languages are too few to fit on, so the fit also sees them with other word orders and with
+function words dropped, fused or split off. Tags are used here only, never by the scorer.
+"""
+
+from collections.abc import Callable
+from random import Random
+from typing import NamedTuple
+
+from nltk import Tree as Parsed
+
+from ablstream.research.tree import Span
+
+
+class Node(NamedTuple):
+    tag: str
+    word: str = ""
+    children: tuple["Node", ...] = ()
+
+
+Rewrite = Callable[[str, list[Node]], list[Node]]
+
+_ADPOSITIONS = {"ADP", "IN", "TO"}
+_DETERMINERS = {"DET", "DT"}
+_VERBS = {"VERB", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ"}
+_NOUNS = {"NOUN", "PROPN", "NN", "NNS", "NNP", "NNPS"}
+_ADJECTIVES = {"ADJ", "ADJP", "JJ"}
+_MARKERS = {"ADP", "SCONJ", "PART"}
+
+
+def read_node(line: str) -> Node:
+    def convert(parsed: Parsed) -> Node:
+        if isinstance(parsed[0], str):
+            return Node(parsed.label(), parsed[0])
+        return Node(parsed.label(), "", tuple(map(convert, parsed)))
+
+    return convert(Parsed.fromstring(line))
+
+
+def flatten(node: Node) -> tuple[list[str], set[Span]]:
+    words: list[str] = []
+    spans = set()
+
+    def visit(node: Node) -> None:
+        start = len(words)
+        if node.word:
+            words.append(node.word)
+        else:
+            for child in node.children:
+                visit(child)
+            spans.add((start, len(words)))
+
+    visit(node)
+    return words, spans
+
+
+def rewrite(node: Node, rules: list[Rewrite]) -> Node:
+    if node.word:
+        return node
+    children = [rewrite(child, rules) for child in node.children]
+    for rule in rules:
+        children = rule(node.tag, children)
+    return Node(node.tag, "", tuple(children))
+
+
+def other_language(head_final: bool, random: Random) -> list[Rewrite]:
+    if head_final:
+        return random.sample([split_endings, verbs_second, adjectives_after], random.randint(1, 2))
+    order = [verbs_last, adjectives_after, modifiers_first, postpositions]
+    form = [drop_determiners, fuse_adpositions, drop_auxiliaries]
+    return random.sample(order, random.randint(0, 2)) + random.sample(form, random.randint(1, 2))
+
+
+def deepen(tag: str, children: list[Node]) -> list[Node]:
+    """Add to a flat dependency bracket the levels that phrase-structure treebanks have."""
+    tags = [child.tag for child in children]
+    if len(children) < 3:
+        return children
+    if tags[0] in _MARKERS or tags[0] == "CCONJ":
+        return [children[0], _group(tag, children[1:])]
+    if tags[-1] in _MARKERS and tag == "PP":
+        return [_group(tag, children[:-1]), children[-1]]
+    verb = next((i for i, t in enumerate(tags) if t in ("AUX", "VERB")), len(tags))
+    if verb < len(tags) - 1 and (verb > 0 or tags[0] == "AUX") and children[-1].tag != "AUX":
+        return [*children[: max(verb, 1)], _group(tag, children[max(verb, 1) :])]
+    noun = max((i for i, t in enumerate(tags) if t in _NOUNS), default=0)
+    if 0 < noun < len(tags) - 1 and verb == len(tags) and children[-1].children:
+        return [Node(tag, "", tuple(children[: noun + 1])), *children[noun + 1 :]]
+    return children
+
+
+def _group(tag: str, children: list[Node]) -> Node:
+    return Node(tag, "", tuple(deepen(tag, children)))
+
+
+def drop_determiners(tag: str, children: list[Node]) -> list[Node]:
+    return [child for child in children if child.tag not in _DETERMINERS] or children
+
+
+def drop_auxiliaries(tag: str, children: list[Node]) -> list[Node]:
+    return [child for child in children if child.tag not in ("AUX", "MD")] or children
+
+
+def fuse_adpositions(tag: str, children: list[Node]) -> list[Node]:
+    """The shortest prepositions become case endings."""
+    first, *rest = children
+    if first.tag not in _ADPOSITIONS or not rest or not 0 < len(first.word) <= 2:
+        return children
+
+    def inflect(nodes: list[Node]) -> list[Node]:
+        at = max((i for i, node in enumerate(nodes) if node.tag in _NOUNS), default=0)
+        head = nodes[at]
+        if head.word:
+            nodes[at] = head._replace(word=head.word + first.word)
+        else:
+            nodes[at] = head._replace(children=tuple(inflect(list(head.children))))
+        return nodes
+
+    return inflect(rest)
+
+
+def split_endings(tag: str, children: list[Node]) -> list[Node]:
+    """Endings become particles: what follows an apostrophe, or a Korean word's last syllable."""
+
+    def split(node: Node) -> list[Node]:
+        stem, _, ending = node.word.partition("'")
+        if not ending and node.word[-1:] in "은는이가을를의에로과와도다고":
+            stem, ending = node.word[:-1], node.word[-1:]
+        return [node._replace(word=stem), Node("ADP", ending)] if stem and ending else [node]
+
+    *others, last = map(split, children)
+    return [Node("PP", "", tuple(p)) if len(p) > 1 else p[0] for p in others] + last
+
+
+def verbs_last(tag: str, children: list[Node]) -> list[Node]:
+    return sorted(children, key=lambda child: child.tag in _VERBS)
+
+
+def verbs_second(tag: str, children: list[Node]) -> list[Node]:
+    if len(children) > 2 and children[-1].tag in _VERBS:
+        return [children[0], children[-1], *children[1:-1]]
+    return children
+
+
+def postpositions(tag: str, children: list[Node]) -> list[Node]:
+    return sorted(children, key=lambda child: tag == "PP" and child.tag in _ADPOSITIONS)
+
+
+def modifiers_first(tag: str, children: list[Node]) -> list[Node]:
+    """Prepositional phrases go before their head."""
+    heads = _VERBS | _NOUNS | _DETERMINERS | _ADJECTIVES
+    at = next((i for i, child in enumerate(children) if child.tag in heads), 0)
+    if tag == "PP" and children[0].tag in _ADPOSITIONS:
+        at = max(at, 1)
+    return children[:at] + sorted(children[at:], key=lambda child: child.tag != "PP")
+
+
+def adjectives_after(tag: str, children: list[Node]) -> list[Node]:
+    """An adjective and the noun beside it change places."""
+    children, at = list(children), 0
+    while at < len(children) - 1:
+        tags = {children[at].tag, children[at + 1].tag}
+        if tags & _ADJECTIVES and tags & _NOUNS:
+            children[at], children[at + 1] = children[at + 1], children[at]
+            at += 1
+        at += 1
+    return children
