@@ -39,7 +39,7 @@ def describe_phrases(evidence: Evidence, rows: Int64s, mirrored: bool) -> Float6
 
 
 def describe_class_pairs(pairs: csr_array, classes: Int32s) -> Float64s:
-    """[a, b]: how b follows a, directly and one word on; how alike their left and right sides are."""
+    """[a, b]: how b follows a, at once and one word on; how alike their company is on each side."""
     size, entries = int(classes.max()) + 1, pairs.tocoo()
     cells = classes[entries.row] * size + classes[entries.col]
     counts = np.bincount(cells, entries.data, size * size).reshape(size, size).astype(float)

@@ -105,7 +105,8 @@ def _ends_with_any(evidence: Evidence, phrases: tuple[str, ...]) -> Bools:
     numbers = {w: n for n, w in enumerate(evidence.words) if w in wanted} if wanted else {}
     for phrase in filter(str.strip, phrases):
         *others, last = (numbers.get(word, -1) for word in phrase.split())
-        rows = reached = np.flatnonzero(table.last == last)
+        rows = np.flatnonzero(table.last == last)
+        reached = rows.astype(np.int32)
         for word in reversed(others):
             reached = table.prefix[reached]
             matches = (reached >= 0) & (table.last[reached] == word)
@@ -133,8 +134,8 @@ def _reduce_words(evidence: Evidence, public: Bools, starts: Float64s) -> tuple[
     pairs.eliminate_zeros()
 
     measured = unit_of[np.concatenate((shown, read))]
-    letters = np.bincount(measured, list(map(len, words + rare)), size)
-    letters /= np.maximum(np.bincount(measured, minlength=size), 1)
+    lengths = np.bincount(measured, list(map(len, words + rare)), size)
+    letters = lengths / np.maximum(np.bincount(measured, minlength=size), 1)
     shapes = np.concatenate((shapes[:first_shape], np.arange(first_shape, size)))
     types = np.maximum(np.bincount(unit_of, minlength=size), 1.0)
     is_shape, numeral = np.arange(size) >= first_shape, shapes == first_shape + NUMERAL
