@@ -1,6 +1,8 @@
 """Array types, and the one way in which kernels are compiled."""
 
+import logging
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -33,18 +35,36 @@ def grown(array: NDArray[Any], needed: int) -> NDArray[Any]:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, cache on disk and run without the GIL."""
-    return _compile(function)
+    """Compile on first use, cache on disk and run without the GIL. A kernel cannot allocate."""
+    return cast(Function, _compiler()(function))
 
 
 def fast_kernel(function: Function) -> Function:
     """A kernel whose float arithmetic may be reordered, so that its loops vectorise."""
-    return _compile(function, fastmath={"reassoc", "contract", "arcp", "nsz", "afn"})
+    fastmath = {"reassoc", "contract", "arcp", "nsz", "afn"}
+    return cast(Function, _compiler()(function, fastmath=fastmath))
 
 
-def _compile(function: Function, **options: Any) -> Function:
+@cache
+def _compiler() -> Callable[..., Any]:
     from numba import njit
+    from numba.core import event
 
-    # Kernels are never passed as values, and a wrapper not built shortens the first run.
-    compiler = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    return cast(Function, compiler(function))
+    class Announcer(event.Listener):
+        def on_start(self, _: Any) -> None:
+            _announce_compiling()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+    # Without reference counts (_nrt) calls between kernels are cheaper, and without C wrappers
+    # the first run is shorter.
+    return partial(
+        njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+    )
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info("Compiling for this machine. Later runs use the cached code.")

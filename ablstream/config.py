@@ -1,8 +1,10 @@
 """Every setting, once. Each is also a flag, a TOML key and an ABLSTREAM_* variable."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+from ablstream.errors import SettingsError
 
 TokenizerName = Literal["unicode", "whitespace"]
 InputFormat = Literal["auto", "text", "json", "csv", "tsv", "msgpack"]
@@ -18,7 +20,7 @@ def _setting(default: Any, help: str, *, least: float | None = None, secret: boo
 class Settings:
     """What an engine or a daemon is told. None means "as the state has it", or "off"."""
 
-    state: Path | None = _setting(None, "The folder that holds sentences and snapshots.")
+    state: Path | str | None = _setting(None, "The folder that holds sentences and snapshots.")
     tokenizer: TokenizerName | None = _setting(
         None, "How text is split into words. Fixed by a new state; unicode if not given."
     )
@@ -27,7 +29,7 @@ class Settings:
     )
     seed: int = _setting(0, "Seed of the learner's random choices.", least=0)
     memory_mb: int = _setting(
-        3072, "Memory budget in MiB. Past it the oldest sentences are forgotten.", least=768
+        3072, "Memory budget in MiB. Past it the oldest sentences are forgotten.", least=512
     )
     keep_snapshots: int = _setting(10, "How many snapshots are kept.", least=1)
 
@@ -41,7 +43,7 @@ class Settings:
     encoding: str = _setting("utf-8", "The encoding of input files.")
 
     listen: str = _setting("127.0.0.1:8642", "HOST:PORT for HTTP.")
-    snapshot_every: float = _setting(60.0, "Seconds between snapshots.", least=0.01)
+    snapshot_every: float = _setting(30.0, "Seconds between snapshots.", least=0.01)
     read_token: str | None = _setting(None, "Bearer token for reading.", secret=True)
     feed_token: str | None = _setting(None, "Bearer token for posting sentences.", secret=True)
     edit_token: str | None = _setting(None, "Bearer token for edits.", secret=True)
@@ -60,3 +62,11 @@ class Settings:
     evidence_topic: str | None = _setting(
         None, "kafka://HOST:PORT/TOPIC that shards write to; without --shard, learn from it."
     )
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value, least = getattr(self, setting.name), setting.metadata["least"]
+            if least is not None and not value >= least:
+                raise SettingsError(f"{setting.name} must be at least {least}, not {value}.")
+        if self.tokenizer not in (None, *get_args(TokenizerName)):
+            raise SettingsError(f"tokenizer must be unicode or whitespace, not {self.tokenizer!r}.")

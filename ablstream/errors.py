@@ -25,6 +25,10 @@ class StateInUseError(StateError):
     """Another process is writing to the state folder."""
 
 
+class DiskFullError(StateError):
+    """The state folder's disk has no room. What was acknowledged is safe."""
+
+
 class SnapshotError(AblstreamError):
     """A snapshot is damaged or of an unknown format."""
 

@@ -116,7 +116,7 @@ def _merge(
     touched: Int32s,
     before: Int64s,
 ) -> tuple[int, int]:
-    """Append new sentences and add weight to all. Each goes once to `touched`, with its old weight."""
+    """Append new sentences and weigh all. Each goes once to `touched`, with its old weight."""
     mask = len(table) - 1
     touched_count = 0
     for index in range(len(batch_weights)):

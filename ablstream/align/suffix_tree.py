@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.align import ukkonen
-from ablstream.align.ukkonen import FORK, NODE, ROOT
-from ablstream.arrays import Float64s, Int32s, Int64s, grown
+from ablstream.align.ukkonen import EDGE, FORK, NODE, ROOT
+from ablstream.arrays import Float64s, Int32s, Int64s, Records, grown
 
 
 class Branches(NamedTuple):
@@ -35,7 +35,7 @@ class SuffixTree:
         self.text = np.zeros(1, np.int32)
         self.nodes = np.zeros(room, NODE)
         self.forks = np.zeros(room, FORK)
-        self.edges = np.zeros(16, np.int32)
+        self.edges = np.zeros(16, EDGE)
         self.fork_count = 1
         self.leaf_count = 0
 
@@ -45,7 +45,7 @@ class SuffixTree:
     @property
     def nbytes(self) -> int:
         # The edge table is charged at its emptiest, so that the figure never jumps.
-        return len(self) * (NODE.itemsize + 16) + self.fork_count * FORK.itemsize
+        return len(self) * (NODE.itemsize + 3 * EDGE.itemsize) + self.fork_count * FORK.itemsize
 
     def add(
         self, text: Int32s, starts: Int64s, sentences: Int32s, weights: Int64s, first_new: int
@@ -81,7 +81,7 @@ class SuffixTree:
         return np.where(self.fan_out(found, length) > 1, np.maximum(bits, 0), 0)
 
     def branches(self, found: Int32s, length: int, most: int | None = None) -> Branches:
-        """The words that follow each phrase: all, or the `most` that did so for the first time last."""
+        """The words that follow each phrase: all of them, or the `most` newest."""
         offsets = np.zeros(len(found) + 1, np.int64)
         np.cumsum(self.fan_out(found, length).clip(0, most), out=offsets[1:])
         branches = Branches(offsets, *(np.empty(offsets[-1], np.int32) for _ in range(3)))
@@ -89,7 +89,7 @@ class SuffixTree:
         return branches
 
     @property
-    def _arrays(self) -> tuple[Int32s, np.ndarray, np.ndarray, Int32s]:
+    def _arrays(self) -> tuple[Int32s, Records, Records, Records]:
         return self.text, self.nodes, self.forks, self.edges
 
     def _make_room(self, new_words: int) -> None:
@@ -101,6 +101,7 @@ class SuffixTree:
             if self.leaf_count:
                 nodes[-self.leaf_count :] = self.nodes[-self.leaf_count :]
             self.nodes = nodes
-        if 2 * needed > len(self.edges):
-            self.edges = np.zeros(1 << (2 * needed).bit_length(), np.int32)
-            ukkonen.rehash(self.nodes, self.edges, self.fork_count, self.leaf_count)
+        if 1.5 * needed > len(self.edges):
+            edges = np.zeros(1 << int(1.5 * needed).bit_length(), EDGE)
+            ukkonen.rehash(self.edges, edges)
+            self.edges = edges

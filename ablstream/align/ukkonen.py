@@ -5,7 +5,7 @@ takes time linear in its length plus the forks that its suffixes pass through.
 
 Forks (inner nodes) are numbered from 0, the root, upwards, and leaves from -1 downwards, so both
 share `nodes` and only forks pay for `forks`. `edges` is an open-addressing table of node numbers,
-keyed by each node's (parent, word), with 0 for a free slot. All sentences end in the same word,
+keyed by each node's (parent, word); ROOT marks a free slot. All sentences end in the same word,
 BOUNDARY, so a suffix that is already present ends on an existing leaf.
 """
 
@@ -42,18 +42,25 @@ FORK = np.dtype(
     ],
     align=True,
 )
+EDGE = np.dtype([("hash", np.uint32), ("child", np.int32)], align=True)
 
 
 @kernel
-def _slot(nodes: Records, edges: Int32s, parent: int, word: int) -> int:
+def _hash(parent: int, word: int) -> int:
+    return ((parent * 0x1E3779B97F4A7C15 + word) * 0x3F58476D1CE4E5B9 >> 32) & 0xFFFFFFFF
+
+
+@kernel
+def _slot(nodes: Records, edges: Records, parent: int, word: int) -> int:
     """Where the edge is, or where it would go."""
-    mixed = (parent * 0x1E3779B97F4A7C15 + word) * 0x3F58476D1CE4E5B9
-    mask = len(edges) - 1
-    slot = (mixed >> 31) & mask
-    while edges[slot] != ROOT:
-        node = nodes[edges[slot]]
-        if node.parent == parent and node.word == word:
-            break
+    hashed, mask = _hash(parent, word), len(edges) - 1
+    slot = hashed & mask
+    while edges[slot].child != ROOT:
+        # The stored hash saves a cache miss on each node that is not the one sought.
+        if edges[slot].hash == hashed:
+            node = nodes[edges[slot].child]
+            if node.parent == parent and node.word == word:
+                break
         slot = (slot + 1) & mask
     return slot
 
@@ -64,12 +71,14 @@ def _c_log_c(count: int) -> float:
 
 
 @kernel
-def rehash(nodes: Records, edges: Int32s, fork_count: int, leaf_count: int) -> None:
-    """Enter every edge into the empty table `edges`."""
-    for number in range(-leaf_count, fork_count):
-        if number != ROOT:
-            node = nodes[number]
-            edges[_slot(nodes, edges, np.int64(node.parent), np.int64(node.word))] = number
+def rehash(edges: Records, larger: Records) -> None:
+    mask = len(larger) - 1
+    for old in range(len(edges)):
+        if edges[old].child != ROOT:
+            slot = np.int64(edges[old].hash) & mask
+            while larger[slot].child != ROOT:
+                slot = (slot + 1) & mask
+            larger[slot] = edges[old]
 
 
 @kernel
@@ -77,7 +86,7 @@ def insert(
     text: Int32s,
     nodes: Records,
     forks: Records,
-    edges: Int32s,
+    edges: Records,
     fork_count: int,
     leaf_count: int,
     starts: Int64s,
@@ -106,7 +115,7 @@ def insert(
             while suffix <= position:
                 matched, depth = position - suffix, forks[active].depth
                 slot = _slot(nodes, edges, active, np.int64(text[suffix + depth]))
-                child = np.int64(edges[slot])
+                child = np.int64(edges[slot].child)
                 if child > ROOT and forks[child].depth <= matched:
                     active = child
                     continue
@@ -119,13 +128,14 @@ def insert(
                         fork = fork_count
                         fork_count += 1
                         nodes[fork] = lower
-                        edges[slot] = fork
+                        edges[slot].child = fork
                         forks[fork].depth = matched
                         forks[fork].children = 1
                         forks[fork].first_child = following
                         forks[fork].c_log_c = _c_log_c(lower.count)
                         lower.parent, lower.word = fork, following
-                        edges[_slot(nodes, edges, fork, following)] = child
+                        edge = edges[_slot(nodes, edges, fork, following)]
+                        edge.hash, edge.child = _hash(fork, following), child
                         slot = _slot(nodes, edges, fork, word)
                 if unlinked != ROOT:
                     forks[unlinked].link = fork
@@ -138,7 +148,7 @@ def insert(
                     leaf.sibling = forks[fork].first_child
                     forks[fork].first_child = word
                     forks[fork].children += 1
-                    edges[slot] = child
+                    edges[slot].hash, edges[slot].child = _hash(fork, word), child
                 elif word != BOUNDARY:
                     break
                 leaves[suffix - begin] = child
@@ -179,7 +189,7 @@ def insert(
 
 @kernel
 def locate(
-    text: Int32s, nodes: Records, forks: Records, edges: Int32s, phrases: Int32s, found: Int32s
+    text: Int32s, nodes: Records, forks: Records, edges: Records, phrases: Int32s, found: Int32s
 ) -> None:
     """For each row of `phrases`, the node at or just below its end; ROOT if it never occurs."""
     for row in range(len(phrases)):
@@ -189,7 +199,7 @@ def locate(
             if depth > 0 and phrases[row, depth - 1] == BOUNDARY:
                 number = ROOT
             elif number >= ROOT and forks[number].depth == depth:
-                number = edges[_slot(nodes, edges, number, word)]
+                number = edges[_slot(nodes, edges, number, word)].child
             elif text[nodes[number].start + depth] != word:
                 number = ROOT
             if number == ROOT:
@@ -202,7 +212,7 @@ def list_branches(
     text: Int32s,
     nodes: Records,
     forks: Records,
-    edges: Int32s,
+    edges: Records,
     found: Int32s,
     depth: int,
     offsets: Int64s,
@@ -219,7 +229,9 @@ def list_branches(
         branching = number >= ROOT and forks[number].depth == depth
         word = forks[number].first_child if branching else text[nodes[number].start + depth]
         for place in range(offsets[row], offsets[row + 1]):
-            child = edges[_slot(nodes, edges, number, np.int64(word))] if branching else number
+            child = number
+            if branching:
+                child = edges[_slot(nodes, edges, number, np.int64(word))].child
             words[place], children[place] = word, child
             utterances[place] = nodes[child].utterances
             word = nodes[child].sibling

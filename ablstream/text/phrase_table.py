@@ -27,7 +27,7 @@ class PhraseTable:
 
     @cached_property
     def first_extension(self) -> Int32s:
-        """The rows that extend row r by a word are `first_extension[r] : first_extension[r + 1]`."""
+        """Row r is extended by the rows `first_extension[r] : first_extension[r + 1]`."""
         return np.cumsum(np.bincount(self.prefix + 1, minlength=len(self) + 1), dtype=np.int32)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, pairwise
@@ -10,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ablstream.arrays import Int32s, Int64s, ranges
+from ablstream.arrays import Bools, Int32s, Int64s, ranges
 
 BOUNDARY = 0  # the number of the empty word, which ends every sentence
 
@@ -36,6 +37,12 @@ class Sentences:
         numbers = numbering()
         text = np.array([numbers[w] for words in sentences for w in (*words, "")], np.int32)
         return cls(list(numbers), text, np.ones(np.count_nonzero(text == BOUNDARY), np.int64))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Sentences"]) -> Self:
+        numbers = numbering()
+        text = [np.fromiter(map(numbers.__getitem__, p.words), np.int32)[p.text] for p in parts]
+        return cls(list(numbers), np.concatenate(text), np.concatenate([p.weights for p in parts]))
 
     @cached_property
     def starts(self) -> Int64s:
@@ -66,3 +73,23 @@ class Sentences:
         renumbered = np.cumsum(used, dtype=np.int32) - np.int32(1)
         words = list(map(self.words.__getitem__, np.flatnonzero(used).tolist()))
         return type(self)(words, renumbered[self.text], self.weights)
+
+    def pieces(self, words: int) -> Iterator[Self]:
+        """Self-contained runs of sentences, each of about this many words."""
+        if len(self.text) <= words:
+            yield self
+            return
+        cuts = np.searchsorted(self.starts, np.arange(0, len(self.text), words))
+        for start, end in pairwise(np.unique([*cuts, len(self)])):
+            yield self.take(np.arange(start, end)).without_unused_words()
+
+    def containing(self, phrase: Sequence[str]) -> Bools:
+        """Which sentences hold these words in a row."""
+        found = np.zeros(len(self), bool)
+        with suppress(ValueError):
+            first, *rest = map(self.words.index, phrase)
+            places = np.flatnonzero(self.text == first)
+            for offset, word in enumerate(rest, 1):
+                places = places[self.text[places + offset] == word]
+            found[np.searchsorted(self.starts, places, side="right") - 1] = True
+        return found

@@ -1,0 +1,3 @@
+from ablstream.cli.main import main
+
+main()

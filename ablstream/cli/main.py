@@ -1,0 +1,48 @@
+"""The `ablstream` command."""
+
+import errno
+import logging
+import os
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import click
+
+from ablstream.cli import commands
+from ablstream.errors import AblstreamError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (AblstreamError, OSError) as error:
+            if getattr(error, "errno", None) == errno.EPIPE:
+                raise  # click ends quietly, as `| head` expects
+            raise click.ClickException(str(error)) from error
+
+
+class _Log(logging.Handler):
+    """Looks stderr up for each line, since a progress bar redirects it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ablstream")
+def main() -> None:
+    """Learn the grammar of a text stream, with no labels. Try `ablstream demo` first."""
+    # Our matrices are small, and BLAS threads would only spin against the trees' own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    log = logging.getLogger("ablstream")
+    log.handlers = [_Log()]
+    log.setLevel(logging.INFO)
+
+
+for _found in iter_modules(commands.__path__):
+    for _value in vars(import_module(f"{commands.__name__}.{_found.name}")).values():
+        if isinstance(_value, click.Command):
+            main.add_command(_value)

@@ -1,0 +1,1 @@
+"""The one engine behind `run`, `learn` and the library."""

@@ -1,0 +1,145 @@
+"""What the state holds. Callers group writes with `transaction`."""
+
+import time
+from collections.abc import Iterator, Mapping
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import msgpack
+
+from ablstream.errors import NoSnapshotError
+from ablstream.limits import IDEMPOTENCY_KEYS, IDEMPOTENCY_SECONDS
+from ablstream.store.counters import Counters
+from ablstream.store.database import Database
+from ablstream.text.batch import Receipt, Rejection
+
+# Reading a batch back costs about as much as this many bytes in it do.
+BATCH_OVERHEAD = 1024
+
+
+class SnapshotInfo(NamedTuple):
+    version: int
+    created: float  # Unix seconds
+    size: int
+    etag: str
+
+
+class Store(Database):
+    def __init__(self, folder: Path | None, write: bool = False) -> None:
+        super().__init__(folder, write)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def get(self, key: str, default: Any = None) -> Any:
+        rows = self.query("SELECT value FROM settings WHERE key = ?", key)
+        return self._unpack(rows[0][0]) if rows else default
+
+    def put(self, key: str, value: Any) -> None:
+        self.query("REPLACE INTO settings VALUES (?, ?)", key, self._pack(value))
+
+    def counters(self) -> Counters:
+        """Of the sentences that came to this state itself."""
+        return Counters(**self.get("counters", {}))
+
+    def parts(self) -> dict[str, Counters]:
+        """The counters of each piece of evidence that was gathered elsewhere."""
+        return {name: Counters(**counters) for name, counters in self.get("parts", {}).items()}
+
+    def positions(self) -> dict[str, Any]:
+        rows = self.query("SELECT key, value FROM positions ORDER BY rowid")
+        return {key: self._unpack(value) for key, value in rows}
+
+    def move(self, positions: Mapping[str, Any]) -> None:
+        for key, value in positions.items():
+            if value is None:
+                self.query("DELETE FROM positions WHERE key = ?", key)
+            else:
+                self.query("REPLACE INTO positions VALUES (?, ?)", key, self._pack(value))
+
+    def append_batch(self, number: int, batch: bytes) -> None:
+        self.query("INSERT INTO batches VALUES (?, ?)", number, self.seal(batch))
+
+    def batch_numbers(self) -> list[int]:
+        return [number for (number,) in self.query("SELECT key FROM batches ORDER BY key")]
+
+    def batch(self, number: int) -> bytes:
+        rows = self.query("SELECT value FROM batches WHERE key = ?", number)
+        return self.unseal(rows[0][0] if rows else None)
+
+    def replace_batches(self, through: int, batches: list[bytes]) -> None:
+        self.query("DELETE FROM batches WHERE key <= ?", through)
+        for number, batch in enumerate(batches, through - len(batches) + 1):
+            self.append_batch(number, batch)
+
+    def batch_load(self) -> int:
+        """The work of reading every batch back, in bytes."""
+        [(count, size)] = self.query("SELECT count(*), total(length(value)) FROM batches")
+        return count * BATCH_OVERHEAD + int(size)
+
+    def receipt(self, key: str) -> Receipt | None:
+        sql = "SELECT value FROM receipts WHERE key = ? AND created > ?"
+        for (value,) in self.query(sql, _digest(key), time.time() - IDEMPOTENCY_SECONDS):
+            accepted, skipped, rejections = self._unpack(value)
+            return Receipt(accepted, skipped, [Rejection(*fields) for fields in rejections])
+        return None
+
+    def keep_receipt(self, key: str, receipt: Receipt) -> None:
+        value = self._pack([receipt.accepted, receipt.skipped, receipt.rejections])
+        sql = "REPLACE INTO receipts VALUES (?, ?, ?) RETURNING rowid"
+        [(newest,)] = self.query(sql, _digest(key), time.time(), value)
+        self.query("DELETE FROM receipts WHERE rowid <= ?", newest - IDEMPOTENCY_KEYS)
+
+    def put_evidence(self, name: str, evidence: bytes) -> None:
+        self.query("REPLACE INTO evidence VALUES (?, ?)", name, self.seal(evidence))
+
+    def evidence(self) -> Iterator[tuple[str, bytes]]:
+        for name in sorted(self.get("parts", {})):
+            rows = self.query("SELECT value FROM evidence WHERE key = ?", name)
+            yield name, self.unseal(rows[0][0] if rows else None)
+
+    def snapshots(self) -> list[SnapshotInfo]:
+        sql = "SELECT key, created, length(value) - 4, etag FROM snapshots ORDER BY key"
+        return [SnapshotInfo(*row) for row in self.query(sql)]
+
+    def add_snapshot(self, version: int, content: bytes) -> None:
+        etag = blake2b(content, digest_size=12).hexdigest()
+        row = (version, time.time(), etag, self.seal(content))
+        self.query("INSERT INTO snapshots VALUES (?, ?, ?, ?)", *row)
+
+    def drop_snapshot(self, version: int) -> None:
+        self.query("DELETE FROM snapshots WHERE key = ?", version)
+
+    def latest_version(self) -> int | None:
+        """The one that is served: the newest, unless an operator holds another."""
+        return self.get("held") or self.query("SELECT max(key) FROM snapshots")[0][0]
+
+    def snapshot(self, version: int | None = None) -> bytes:
+        # One read transaction, or a daemon could prune the latest between the two queries.
+        with self._lock:
+            self.query("SAVEPOINT reading")
+            try:
+                wanted = self.latest_version() if version is None else version
+                rows = self.query("SELECT value FROM snapshots WHERE key = ?", str(wanted))
+            finally:
+                self.query("RELEASE reading")
+        if rows:
+            return self.unseal(rows[0][0])
+        if version is None:
+            raise NoSnapshotError("No snapshot has been published yet.")
+        kept = ", ".join(str(info.version) for info in self.snapshots()) or "none"
+        raise NoSnapshotError(f"There is no snapshot {version}. Those kept: {kept}.")
+
+    def _pack(self, value: Any) -> bytes:
+        return self.seal(msgpack.packb(value))
+
+    def _unpack(self, sealed: bytes) -> Any:
+        return msgpack.unpackb(self.unseal(sealed), strict_map_key=False)
+
+
+def _digest(key: str) -> bytes:
+    return blake2b(key.encode(errors="surrogatepass"), digest_size=16).digest()
