@@ -1,0 +1,144 @@
+"""The daemon's verbs, as methods."""
+
+import json
+import uuid
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from ablstream.client.connection import Connection
+from ablstream.client.follower import Follower, Puller
+from ablstream.errors import NoSnapshotError
+from ablstream.limits import BATCH_BYTES, MAX_RECORD_BYTES
+from ablstream.text.batch import Receipt, Rejection
+
+if TYPE_CHECKING:
+    from ablstream.grammar.snapshot import Snapshot
+
+
+class Client:
+    """A daemon at `url`. `token` is the one for what you mean to do: read, feed or edit.
+
+    Failures raise DaemonError. `url` may end in /v1/snapshots/N, which `snapshot()` then pulls.
+    """
+
+    def __init__(self, url: str, token: str | None = None, *, timeout: float = 60.0) -> None:
+        self._connection = Connection(url, token, timeout)
+        self._puller = Puller(self._connection)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def status(self) -> dict[str, Any]:
+        return self._connection.ask("GET", "/v1/status")
+
+    def phrase(self, text: str) -> dict[str, Any]:
+        """A phrase's count, branching and substitutes, live from the trees."""
+        return self._connection.ask("GET", "/v1/phrases", params={"text": text})
+
+    def versions(self) -> list[int]:
+        """The versions that the daemon keeps, oldest first."""
+        return [
+            info["version"] for info in self._connection.ask("GET", "/v1/snapshots")["snapshots"]
+        ]
+
+    def snapshot(self, version: int | None = None) -> "Snapshot":
+        """The latest snapshot, or `version`. One that has not changed is not downloaded again."""
+        wanted = self._connection.version if version is None else str(version)
+        snapshot = self._puller.pull(wanted)
+        if snapshot is None:
+            what = "no snapshot yet" if wanted == "latest" else f"no snapshot {wanted}"
+            raise NoSnapshotError(f"The daemon at {self._connection.url} has {what}.")
+        return snapshot
+
+    def follow(self) -> Follower:
+        """Keep the latest snapshot at hand from now on, through the daemon's restarts."""
+        return Follower(self._connection)
+
+    def add(self, texts: str | Iterable[str], *, key: str | None = None) -> Receipt:
+        """Feed utterances, in as many requests as they need. Each counts once.
+
+        While the daemon is behind or away, a request is repeated for `timeout` seconds. If that
+        fails, call again with the same texts and `key`: what had arrived is not counted twice.
+        """
+        key = key or uuid.uuid4().hex
+        accepted = skipped = start = 0
+        rejections: list[Rejection] = []
+        for part in _parts([texts] if isinstance(texts, str) else texts):
+            part_key = uuid.uuid5(uuid.NAMESPACE_OID, f"{key}/{start}").hex
+            answer = self._connection.ask(
+                "POST",
+                "/v1/sentences",
+                content=json.dumps(part),
+                headers={"Content-Type": "application/json", "Idempotency-Key": part_key},
+                retry_for=self._connection.timeout,
+            )
+            accepted += answer["accepted"]
+            skipped += answer["skipped"]
+            rejections += [
+                Rejection(start + r["index"], r["reason"], r["detail"]) for r in answer["rejected"]
+            ]
+            start += len(part)
+        return Receipt(accepted, skipped, rejections)
+
+    def edits(self) -> dict[str, Any]:
+        """The `names`, `pins` and `blocks` in force."""
+        return self._connection.ask("GET", "/v1/edits")
+
+    def name(self, class_id: str, name: str) -> int:
+        """Like the other edits, this returns the version of the snapshot that shows it."""
+        return self._post("edits/name", class_id=class_id, name=name)["version"]
+
+    def unname(self, class_id: str) -> int:
+        return self._post("edits/unname", class_id=class_id)["version"]
+
+    def pin(self, phrase: str, class_id: str) -> int:
+        return self._post("edits/pin", phrase=phrase, class_id=class_id)["version"]
+
+    def unpin(self, phrase: str) -> int:
+        return self._post("edits/unpin", phrase=phrase)["version"]
+
+    def block(self, phrase: str) -> int:
+        return self._post("edits/block", phrase=phrase)["version"]
+
+    def unblock(self, phrase: str) -> int:
+        return self._post("edits/unblock", phrase=phrase)["version"]
+
+    def forget(self, phrase: str) -> int:
+        """Erase the sentences that hold `phrase`, and return their number."""
+        return self._post("edits/forget", phrase=phrase)["forgotten"]
+
+    def publish(self) -> int:
+        """Publish now, if anything has changed, and return the newest version."""
+        return self._post("snapshots")["version"]
+
+    def hold(self, version: int) -> None:
+        """Serve `version` as the latest until `release`."""
+        self._post("hold", version=version)
+
+    def release(self) -> None:
+        self._post("release")
+
+    def _post(self, path: str, **fields: Any) -> dict[str, Any]:
+        # An edit is answered once a snapshot shows it, however long learning takes.
+        return self._connection.ask("POST", f"/v1/{path}", content=json.dumps(fields), takes=None)
+
+
+def _parts(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Lists short enough for an answer to name every rejected record."""
+    part: list[str] = []
+    size = 0
+    for text in texts:
+        # This much is rejected as too large all the same, and cannot sink its whole request.
+        part.append(text[: MAX_RECORD_BYTES + 1])
+        size += len(text) + 16
+        if size >= BATCH_BYTES:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part

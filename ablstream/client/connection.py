@@ -1,0 +1,93 @@
+"""Requests to a daemon, with retries and with errors that name their cause."""
+
+import time
+from typing import Any
+
+import httpx
+
+from ablstream.errors import DaemonError
+
+_BUSY = (429, 502, 503, 504)
+_LONGEST_PAUSE = 2.0
+
+
+class Connection:
+    def __init__(self, url: str, token: str | None, timeout: float) -> None:
+        try:
+            parsed = httpx.URL(url if "://" in url else f"http://{url}")
+        except httpx.InvalidURL:
+            parsed = httpx.URL()
+        if parsed.scheme not in ("http", "https") or not parsed.host:
+            raise DaemonError("A daemon's address looks like http://127.0.0.1:8642")
+        prefix, _, version = parsed.path.rstrip("/").partition("/v1/snapshots")
+        self.version = version.strip("/") or "latest"
+        base = parsed.copy_with(path=prefix, query=None, fragment=None)
+        self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
+        self.timeout = timeout
+        token = (token or "").strip()
+        if not token.isprintable():
+            raise DaemonError("The token holds a control character.")
+        self._http = httpx.Client(
+            base_url=base,
+            headers={"Authorization": f"Bearer {token}".encode()} if token else None,
+            # Certificates take longer to load than a local request does.
+            verify=parsed.scheme == "https",
+            # A proxy named in the environment has no way to this machine's daemon.
+            trust_env=parsed.host not in ("localhost", "127.0.0.1", "::1"),
+        )
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        retry_for: float = 0.0,
+        takes: float | None = 0.0,
+        allow: tuple[int, ...] = (),
+        **options: Any,
+    ) -> httpx.Response:
+        """Send a request that the daemon may spend `takes` seconds on (None: any time).
+
+        While the daemon is busy or away, send it again for `retry_for` seconds. Statuses other
+        than 200 and those in `allow` raise DaemonError.
+        """
+        timeout = httpx.Timeout(self.timeout, read=None if takes is None else self.timeout + takes)
+        deadline = time.monotonic() + retry_for
+        pause = 0.05
+        while True:
+            try:
+                response = self._http.request(method, path, timeout=timeout, **options)
+            except httpx.HTTPError as error:
+                cause = str(error) or type(error).__name__
+                failure = f"Cannot reach the daemon at {self.url}: {cause}"
+            else:
+                if response.status_code in (200, *allow):
+                    return response
+                failure = self._describe(response)
+                if response.status_code not in _BUSY:
+                    raise DaemonError(failure)
+            if time.monotonic() + pause > deadline:
+                raise DaemonError(failure)
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def ask(self, method: str, path: str, **options: Any) -> Any:
+        """The JSON answer to a request."""
+        try:
+            return self.request(method, path, **options).json()
+        except ValueError:
+            raise DaemonError(f"{self.url} does not answer like an ablstream daemon.") from None
+
+    @property
+    def is_closed(self) -> bool:
+        return self._http.is_closed
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _describe(self, response: httpx.Response) -> str:
+        try:
+            cause = response.json()["error"]
+        except (ValueError, LookupError, TypeError):
+            cause = f"{response.reason_phrase}. Is it an ablstream daemon?"
+        return f"{self.url} answered {response.status_code}: {cause}"

@@ -1,0 +1,118 @@
+"""Pull snapshots by ETag, once or for as long as a program runs."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Self
+
+from ablstream.client.connection import Connection
+from ablstream.errors import AblstreamError, DaemonError
+
+if TYPE_CHECKING:
+    from ablstream.grammar.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 25  # under the idle limit of common proxies
+_FIRST_PAUSE = 0.1
+_LONGEST_PAUSE = 5.0
+
+
+class Puller:
+    """Remembers the last snapshot that it pulled, to be spared downloading it again."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        # Without any ETag, a long poll would sit out a snapshot that is already there.
+        self._known: tuple[str, Snapshot | None] = ('"none"', None)
+
+    def pull(self, version: str, wait: float = 0) -> "Snapshot | None":
+        """None if the daemon has no such snapshot."""
+        etag, snapshot = self._known
+        response = self._connection.request(
+            "GET",
+            f"/v1/snapshots/{version}",
+            params={"format": "msgpack", "wait": wait} if wait else {"format": "msgpack"},
+            headers={"If-None-Match": etag},
+            takes=wait,
+            allow=(304, 404),
+        )
+        if response.status_code == 304:
+            return snapshot
+        if response.status_code == 404:
+            return None
+        from ablstream.grammar.snapshot import Snapshot  # it imports Numba, which is slow
+
+        snapshot = Snapshot.from_bytes(response.content)
+        self._known = (response.headers.get("etag", '"none"'), snapshot)
+        return snapshot
+
+
+class Follower:
+    """A thread that long-polls the daemon. A snapshot is replaced only by another whole one.
+
+    Iterating gives the snapshot at hand and then each later one, until `close`.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self.problem: str | None = None  # why the snapshot at hand may be out of date
+        self._connection = connection
+        self._snapshot: Snapshot | None = None
+        self._changed = threading.Condition()
+        self._closed = threading.Event()
+        threading.Thread(target=self._follow, name="ablstream-follower", daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def snapshot(self) -> "Snapshot":
+        """The latest snapshot. Only the first is waited for, as long as the client's timeout."""
+        snapshot = self._snapshot or self._wait_for_another(None, self._connection.timeout)
+        if snapshot is None:
+            raise DaemonError(self.problem or f"{self._connection.url} has no snapshot yet.")
+        return snapshot
+
+    def __iter__(self) -> Iterator["Snapshot"]:
+        snapshot = None
+        while (snapshot := self._wait_for_another(snapshot, None)) and not self._closed.is_set():
+            yield snapshot
+
+    def close(self) -> None:
+        """The last snapshot stays at hand."""
+        with self._changed:
+            self._closed.set()
+            self._changed.notify_all()
+
+    def _wait_for_another(
+        self, seen: "Snapshot | None", seconds: float | None
+    ) -> "Snapshot | None":
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self._snapshot is not seen or self._closed.is_set(), seconds
+            )
+            return self._snapshot
+
+    def _follow(self) -> None:
+        puller = Puller(self._connection)
+        pause = _FIRST_PAUSE
+        while not (self._closed.is_set() or self._connection.is_closed):
+            try:
+                # After a failure, a plain request tells at once that the daemon is back.
+                snapshot = puller.pull("latest", 0 if self.problem else _POLL_SECONDS)
+            except AblstreamError as error:
+                if self.problem is None and not self._connection.is_closed:
+                    log.warning("%s Trying again.", error)
+                self.problem = str(error)
+                pause = min(2 * pause, _LONGEST_PAUSE)
+            else:
+                self.problem, pause = None, _FIRST_PAUSE
+                with self._changed:
+                    if snapshot and not self._closed.is_set():
+                        self._snapshot = snapshot
+                        self._changed.notify_all()
+            self._closed.wait(pause)
+        self.close()

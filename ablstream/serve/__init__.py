@@ -1,0 +1,1 @@
+"""The daemon's HTTP side: intake, queries, snapshots, edits, metrics and the page."""

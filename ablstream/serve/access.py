@@ -1,0 +1,86 @@
+"""Who may ask for what: three tokens, and the Origin and Host rules."""
+
+import hmac
+import ipaddress
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal
+from urllib.parse import urlsplit
+
+from fastapi import Response
+
+from ablstream.config import Settings
+from ablstream.errors import DaemonError
+from ablstream.serve.listener import Address
+from ablstream.serve.replies import refusal
+
+Role = Literal["read", "feed", "edit"]
+
+# These hold no data. The page is among them because it is where a person enters a token.
+_OPEN_PATHS = {"/", "/healthz", "/readyz", "/openapi.json"}
+_POSTS: dict[str, Role] = {"/v1/sentences": "feed", "/v1/parse": "read"}
+
+
+def role_for(method: str, path: str) -> Role | None:
+    """The token that a request needs. Whatever is not known to be harmless is an edit."""
+    if method == "GET":
+        return None if path in _OPEN_PATHS or path.startswith("/page/") else "read"
+    return _POSTS.get(path, "edit")
+
+
+class Access:
+    def __init__(self, settings: Settings, address: Address) -> None:
+        given = {
+            "read": settings.read_token,
+            "feed": settings.feed_token,
+            "edit": settings.edit_token,
+        }
+        # HTTP drops the blanks around a header, and a token read from a file ends in one.
+        self._tokens = {
+            role: token.strip().encode() for role, token in given.items() if token and token.strip()
+        }
+        self._address = address
+        self._loopback = address.is_loopback
+        if self._loopback:
+            return
+        missing = [f"ABLSTREAM_{role.upper()}_TOKEN" for role in given if role not in self._tokens]
+        exposed = f"{settings.listen} can be reached from other machines"
+        if missing:
+            raise DaemonError(f"{exposed}, so it needs tokens. Set {', '.join(missing)}.")
+        if len(set(self._tokens.values())) < len(given):
+            raise DaemonError(f"{exposed}, so the read, feed and edit tokens must all differ.")
+
+    def refuse(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> Response | None:
+        """The refusal that a request gets, if any."""
+        host = headers.get(b"host", b"").decode("latin-1").lower()
+        if self._loopback and host and not _is_local(host, self._address.host):
+            return refusal(403, "A daemon on loopback answers only to a loopback Host.")
+        origin = headers.get(b"origin")
+        own_origins = (f"http://{host}", f"https://{host}")
+        if origin is not None and origin.decode("latin-1").lower() not in own_origins:
+            return refusal(403, "Requests from a foreign Origin are refused.")
+
+        role = role_for(method, path)
+        if role not in self._tokens:
+            return None
+        scheme, _, offered = headers.get(b"authorization", b"").partition(b" ")
+        offered = offered.strip() if scheme.lower() == b"bearer" else b""
+        held = [name for name, token in self._tokens.items() if hmac.compare_digest(offered, token)]
+        if role in held:
+            return None
+        challenge = {"WWW-Authenticate": f'Bearer realm="{role}"'}
+        if held:
+            return refusal(403, f"This needs the {role} token, not the {held[0]} token.", challenge)
+        cause = "That token is wrong. " if offered else ""
+        advice = f"This needs the {role} token, sent as 'Authorization: Bearer TOKEN'."
+        return refusal(401, cause + advice, challenge)
+
+
+@lru_cache(maxsize=64)
+def _is_local(host: str, own_name: str) -> bool:
+    """Any port will do: a tunnel changes it, and DNS rebinding depends on the name."""
+    try:
+        name = urlsplit(f"//{host}").hostname or ""
+        return name in ("localhost", own_name) or ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,57 @@
+"""The routes put together, and their OpenAPI description."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+from ablstream.serve.access import role_for
+from ablstream.serve.replies import EXPLAINED, explain
+from ablstream.serve.routes import edits, exports, health, page, sentences, snapshots
+from ablstream.serve.service import Service
+
+_PARTS = (sentences, health, exports, snapshots, edits, page)
+_ERROR = {
+    "description": "A refusal, with its cause.",
+    "content": {
+        "application/json": {
+            "schema": {"type": "object", "properties": {"error": {"type": "string"}}}
+        }
+    },
+}
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Adds what the gate and `explain` do, which the routes do not show."""
+        description = super().openapi()
+        description["components"] = {
+            "securitySchemes": {
+                role: {"type": "http", "scheme": "bearer", "description": f"The {role} token."}
+                for role in ("read", "feed", "edit")
+            }
+        }
+        for path, operations in description["paths"].items():
+            for method, operation in operations.items():
+                role = role_for(method.upper(), path)
+                operation["security"] = [{role: []}] if role else []
+                operation["responses"].pop("422", None)
+                operation["responses"]["default"] = _ERROR
+        return description
+
+
+def build_app(service: Service) -> FastAPI:
+    app = _App(
+        title="ablstream",
+        summary="Learns the grammar of a live text stream, with no labels.",
+        description="On loopback, a token is needed only if the daemon was given it.",
+        version="1",
+        # These pages load their scripts from elsewhere, and traces would hold query strings.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        redirect_slashes=False,
+        exception_handlers=dict.fromkeys(EXPLAINED, explain),
+        routes=[route for part in _PARTS for route in part.router.routes],
+    )
+    app.state.service = service
+    return app

@@ -1,0 +1,140 @@
+"""The bounded queue between posted sentences and the engine.
+
+One thread empties it. Requests that arrive during a commit share the next one, so many small
+requests cost few writes to disk.
+"""
+
+import asyncio
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from fastapi import HTTPException, Request
+
+from ablstream.engine.engine import Engine
+from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
+from ablstream.serve.bodies import Body
+from ablstream.serve.replies import RETRY_SOON, stopping
+from ablstream.text.batch import Batch, Receipt, Rejection
+from ablstream.text.records import BadRecord
+
+MAX_WAITING_BYTES = 2 * MAX_BODY_BYTES
+_REQUEST_BYTES = 8 * 1024  # what a waiting request costs besides its body
+_ORIGIN = "an HTTP request"
+
+
+class _Post(NamedTuple):
+    body: Body
+    key: str | None
+    outcome: asyncio.Future[Receipt | Exception]
+
+
+class Intake:
+    def __init__(self, engine: Engine) -> None:
+        self.waiting_bytes = 0
+        self._engine = engine
+        self._posts: deque[_Post] = deque()
+        self._thread = ThreadPoolExecutor(1, "http-intake")
+        self._committing: asyncio.Task[None] | None = None
+        self._closed = False
+
+    async def add(self, request: Request, key: str | None) -> Receipt:
+        """Returns once the sentences are on disk. Raises BadRecord as Body.decode does."""
+        reserved = 0
+
+        def reserve(size: int) -> None:
+            nonlocal reserved
+            if self.waiting_bytes + size > MAX_WAITING_BYTES:
+                raise HTTPException(429, "Intake is behind. Nothing was stored.", RETRY_SOON)
+            self.waiting_bytes += size
+            reserved += size
+
+        try:
+            reserve(_REQUEST_BYTES)
+            body = await Body.read(request, self._engine.settings.text_field, reserve)
+            if self._closed:
+                raise stopping()
+            post = _Post(body, key, asyncio.get_running_loop().create_future())
+            self._posts.append(post)
+            self._committing = self._committing or asyncio.create_task(self._commit_all())
+            outcome = await asyncio.shield(post.outcome)
+        finally:
+            self.waiting_bytes -= reserved
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        """Turn away what still waits. A commit that has begun is finished and answered."""
+        self._closed = True
+        while self._posts:
+            self._posts.popleft().outcome.set_result(stopping())
+        self._thread.shutdown(wait=False)
+
+    async def _commit_all(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._posts:
+            group = self._next_group()
+            outcomes = await loop.run_in_executor(self._thread, self._commit, group)
+            for post, outcome in zip(group, outcomes, strict=True):
+                post.outcome.set_result(outcome)
+        self._committing = None
+
+    def _next_group(self) -> list[_Post]:
+        """A key stands for one commit, and a gzipped body's size is unknown: those go alone."""
+        group = [self._posts.popleft()]
+        size = len(group[0].body.content)
+        while self._posts and not any(p.key or p.body.gzipped for p in (group[0], self._posts[0])):
+            size += len(self._posts[0].body.content)
+            if size > BATCH_BYTES:
+                break
+            group.append(self._posts.popleft())
+        return group
+
+    def _commit(self, group: list[_Post]) -> list[Receipt | Exception]:
+        batches: list[Batch] = []
+        faults: dict[int, Exception] = {}
+        for place, post in enumerate(group):
+            try:
+                batches.append(post.body.decode())
+            except BadRecord as bad:  # the whole body counts as one rejected record
+                batches.append(Batch([""], [Rejection(0, bad.reason, bad.detail)]))
+                faults[place] = bad
+            except Exception as error:
+                batches.append(Batch([]))
+                faults[place] = error
+        # A body that was refused whole must not use up its key: it may be mended and sent again.
+        key = None if faults else group[0].key
+        try:
+            receipts = self._divide(self._engine.add(_join(batches), key), batches)
+        except Exception as error:
+            return [error] * len(group)
+        return [faults.get(place, receipt) for place, receipt in enumerate(receipts)]
+
+    def _divide(self, whole: Receipt, batches: list[Batch]) -> list[Receipt]:
+        """Each request's share of the receipt for their joined batch."""
+        if len(batches) == 1:
+            return [whole]
+        rejections = deque(sorted(whole.rejections))
+        receipts, start = [], 0
+        for batch in batches:
+            own = []
+            while rejections and rejections[0].record < start + len(batch.texts):
+                own.append(rejections[0]._replace(record=rejections.popleft().record - start))
+            skipped = 0
+            if whole.skipped:
+                rejected = {rejection.record for rejection in own}
+                kept = (text for place, text in enumerate(batch.texts) if place not in rejected)
+                skipped = sum(not self._engine.tokenizer.split(text) for text in kept)
+            receipts.append(Receipt(len(batch.texts) - len(own) - skipped, skipped, own))
+            start += len(batch.texts)
+        return receipts
+
+
+def _join(batches: list[Batch]) -> Batch:
+    joined = Batch([], origin=_ORIGIN)
+    for batch in batches:
+        start = len(joined.texts)
+        joined.rejections.extend(r._replace(record=r.record + start) for r in batch.rejections)
+        joined.texts.extend(batch.texts)
+    return joined

@@ -1,0 +1,48 @@
+"""How the daemon is doing."""
+
+from fastapi import Request, Response
+
+from ablstream.serve.metrics import CONTENT_TYPE
+from ablstream.serve.replies import RETRY_SOON, reply
+from ablstream.serve.routes import new_router, shapes
+from ablstream.serve.service import RESTORING, Service
+
+router = new_router("health")
+
+
+@router.get("/v1/status", responses=shapes.answers(shapes.STATUS))
+async def status(request: Request) -> Response:
+    """Counts, sizes, the sources and the strongest hypotheses."""
+    service = Service.of(request)
+    strongest = await service.queries.run(service.engine.strongest) if service.engine.ready else []
+    return reply(service.status() | {"strongest": strongest})
+
+
+@router.get("/v1/history")
+async def history(request: Request) -> Response:
+    """Running counts since the daemon started, for a day at most."""
+    return reply({"points": Service.of(request).history.points})
+
+
+@router.get("/metrics", response_class=Response, responses=shapes.answers({}, "text/plain"))
+async def metrics(request: Request) -> Response:
+    """Prometheus metrics."""
+    return Response(Service.of(request).metrics.render(), media_type=CONTENT_TYPE)
+
+
+@router.get("/healthz")
+async def alive() -> Response:
+    """200 while the daemon runs."""
+    return reply({"alive": True})
+
+
+@router.get("/readyz", responses={503: {"description": "Not ready, and why."}})
+async def ready(request: Request) -> Response:
+    """200 once the trees are rebuilt, while every source can be read."""
+    service = Service.of(request)
+    problems = [f"{s.name}: {problem}" for s in service.sources if (problem := s.problem)]
+    if not service.engine.ready:
+        problems.insert(0, RESTORING)
+    if problems:
+        return reply({"ready": False, "error": " ".join(problems)}, 503, RETRY_SOON)
+    return reply({"ready": True})

@@ -1,0 +1,124 @@
+"""Sentences in; live statistics and parses out."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+import orjson
+from fastapi import HTTPException, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.limits import IDEMPOTENCY_SECONDS
+from ablstream.serve.bodies import Body
+from ablstream.serve.replies import reply
+from ablstream.serve.routes import new_router, shapes
+from ablstream.serve.service import Service
+from ablstream.text.batch import Batch, Receipt, Rejection
+from ablstream.text.records import BadRecord
+
+router = new_router("sentences")
+
+_LISTED_REJECTIONS = 10_000
+_LONGEST_KEY = 255
+_QUICK_PARSE_BYTES = 4096
+_PARSE_SLICE = 1000
+_JSON_LINES = "application/x-ndjson"
+_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "schema": shapes.STRING | {"maxLength": _LONGEST_KEY},
+    "description": f"A request repeated with this key within {IDEMPOTENCY_SECONDS // 3600} hours "
+    "counts once.",
+}
+
+
+@router.post(
+    "/v1/sentences",
+    responses=shapes.answers(shapes.RECEIPT)
+    | {429: {"description": "Intake is behind. Nothing was stored."}},
+    openapi_extra=shapes.TAKES_RECORDS
+    | {"parameters": [*shapes.TAKES_RECORDS["parameters"], _KEY]},
+)
+async def add_sentences(request: Request) -> Response:
+    """Learn from utterances. The answer comes once they are on disk."""
+    key = request.headers.get("idempotency-key") or None
+    if key and len(key) > _LONGEST_KEY:
+        raise HTTPException(400, f"Idempotency-Key is longer than {_LONGEST_KEY} characters.")
+    try:
+        return reply(_describe(await Service.of(request).intake.add(request, key)))
+    except BadRecord as bad:
+        receipt = Receipt(0, 0, [Rejection(0, bad.reason, bad.detail)])
+        return reply({"error": f"The body is {bad.detail}.", **_describe(receipt)}, 400)
+
+
+def _describe(receipt: Receipt) -> dict[str, object]:
+    return {
+        "accepted": receipt.accepted,
+        "skipped": receipt.skipped,
+        "rejected_count": len(receipt.rejections),
+        "rejected": [
+            {"index": record, "reason": reason, "detail": detail}
+            for record, reason, detail in receipt.rejections[:_LISTED_REJECTIONS]
+        ],
+    }
+
+
+@router.get("/v1/phrases", responses=shapes.answers(shapes.object_of(count=shapes.INTEGER)))
+async def look_up_phrase(
+    request: Request, text: Annotated[str, Query(description="The phrase, as typed.")]
+) -> Response:
+    """A phrase's count, branching and substitutes, live from the trees.
+
+    A phrase that is too rare to publish is answered like one that was never seen.
+    """
+    service = Service.of(request)
+    await service.require_ready()
+    return reply(await service.queries.run(service.engine.phrase, text))
+
+
+@router.post(
+    "/v1/parse",
+    response_class=Response,
+    responses=shapes.answers(shapes.ANALYSIS, _JSON_LINES),
+    openapi_extra=shapes.TAKES_RECORDS,
+)
+async def parse(request: Request, version: int | None = None) -> Response:
+    """One line of JSON for each utterance, in order. They are not learned from."""
+    service = Service.of(request)
+    body = await Body.read(request, service.engine.settings.text_field)
+
+    def decode() -> Batch:
+        try:
+            return body.decode()
+        except BadRecord as bad:
+            raise HTTPException(400, f"The body is {bad.detail}.") from None
+
+    if len(body.content) <= _QUICK_PARSE_BYTES and not body.gzipped:
+        lines = await service.queries.run(
+            lambda: _parse_lines(service.engine.snapshots.load(version), decode())
+        )
+        return Response(lines, media_type=_JSON_LINES)
+
+    snapshot = await service.bulk.run(service.engine.snapshots.load, version)
+    slices = await service.bulk.run(lambda: _slices(decode()))
+
+    async def parse_slices() -> AsyncIterator[bytes]:
+        for batch in slices:
+            yield await service.bulk.run(_parse_lines, snapshot, batch)
+
+    return StreamingResponse(parse_slices(), media_type=_JSON_LINES)
+
+
+def _slices(batch: Batch) -> list[Batch]:
+    """An answer is many times the size of its request, so it is made and sent in parts."""
+    starts = range(0, len(batch.texts), _PARSE_SLICE)
+    slices = [Batch(batch.texts[start : start + _PARSE_SLICE]) for start in starts]
+    for rejection in batch.rejections:
+        number, place = divmod(rejection.record, _PARSE_SLICE)
+        slices[number].rejections.append(rejection._replace(record=place))
+    return slices
+
+
+def _parse_lines(snapshot: Snapshot, batch: Batch) -> bytes:
+    analyses = snapshot.parser.parse_batch(batch)
+    return b"".join(orjson.dumps(analysis.to_dict()) + b"\n" for analysis in analyses)

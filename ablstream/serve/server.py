@@ -1,0 +1,65 @@
+"""The HTTP server that a daemon runs."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import uvicorn
+
+from ablstream.engine.engine import Engine
+from ablstream.serve.access import Access
+from ablstream.serve.app import build_app
+from ablstream.serve.gate import Gate
+from ablstream.serve.listener import Address
+from ablstream.serve.service import Service
+from ablstream.sources.source import Source
+
+
+class _Uvicorn(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the daemon's to handle."""
+        yield
+
+
+class HttpServer:
+    """Listens from the moment it is made, or raises DaemonError. Answers while `run` runs."""
+
+    def __init__(self, engine: Engine, sources: Sequence[Source] = ()) -> None:
+        address = Address.parse(engine.settings.listen)
+        access = Access(engine.settings, address)
+        self._socket = address.bind()
+        self.url = f"http://{address.with_port(self._socket.getsockname()[1])}"
+        self._service = Service(engine, sources)
+        config = uvicorn.Config(
+            Gate(build_app(self._service), access, self._service.metrics),
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            access_log=False,  # query strings hold users' text
+            log_config=None,
+            log_level="error",
+            proxy_headers=False,
+            server_header=False,
+            # Longer than a client's idle time, or a request may meet a connection being closed.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=5,
+        )
+        self._uvicorn = _Uvicorn(config)
+
+    def run(self) -> None:
+        """Serve until `stop` is called."""
+        try:
+            with asyncio.Runner(loop_factory=self._uvicorn.config.get_loop_factory()) as runner:
+                runner.run(self._serve())
+        finally:
+            self._service.close()
+            self._socket.close()
+
+    def stop(self) -> None:
+        """Safe from any thread and from a signal handler. Long polls are answered at once."""
+        self._service.stopping = True
+        self._uvicorn.should_exit = True
+
+    async def _serve(self) -> None:
+        await asyncio.gather(self._uvicorn.serve([self._socket]), self._service.watch())

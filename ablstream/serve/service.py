@@ -1,0 +1,110 @@
+"""What the routes share: the engine, threads to call it on, and a way to wait without one."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from fastapi import HTTPException, Request
+
+from ablstream.engine.engine import Engine
+from ablstream.errors import NoSnapshotError
+from ablstream.serve.history import History
+from ablstream.serve.intake import Intake
+from ablstream.serve.metrics import Metrics
+from ablstream.serve.renderings import Renderings
+from ablstream.serve.replies import RETRY_SOON
+from ablstream.sources.source import Source
+from ablstream.store.snapshots import SnapshotInfo
+
+T = TypeVar("T")
+
+RESTORING = "The trees are being rebuilt from the state."
+_LOOK_EVERY = 0.05
+_RESTORE_PATIENCE = 20.0
+
+
+class Threads(ThreadPoolExecutor):
+    async def run(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.wrap_future(self.submit(function, *arguments))
+
+
+class Service:
+    def __init__(self, engine: Engine, sources: Sequence[Source]) -> None:
+        self.engine = engine
+        self.sources = sources
+        self.stopping = False
+        # Separate pools, so that a quick question never queues behind an export or an edit.
+        self.queries = Threads(4, "http-query")
+        self.bulk = Threads(2, "http-bulk")
+        self.edits = Threads(4, "http-edit")
+        self.intake = Intake(engine)
+        self.renderings = Renderings(self.bulk)
+        self.history = History()
+        self.metrics = Metrics(self.status, sources)
+        self._changed = asyncio.Event()
+
+    @staticmethod
+    def of(request: Request) -> "Service":
+        return request.app.state.service
+
+    def status(self) -> dict[str, Any]:
+        """Never waits, so the event loop may call it."""
+        return self.engine.status() | {
+            "ready": self.engine.ready,
+            "waiting_bytes": self.intake.waiting_bytes,
+            "sources": [
+                {"name": s.name, "lag": s.lag, "lag_unit": s.lag_unit, "problem": s.problem}
+                for s in self.sources
+            ],
+        }
+
+    def find_snapshot(self, version: str) -> SnapshotInfo:
+        snapshots = self.engine.snapshots
+        if version == "latest":
+            if (latest := snapshots.latest) is None:
+                raise NoSnapshotError("No snapshot has been published yet.")
+            return latest
+        if not re.fullmatch("[0-9]{1,18}", version):
+            raise HTTPException(400, "A version is a number, or 'latest'.")
+        for info in snapshots.list():
+            if info.version == int(version):
+                return info
+        raise NoSnapshotError(f"Snapshot {version} was never published, or is no longer kept.")
+
+    async def until(self, condition: Callable[[], bool], seconds: float) -> None:
+        """Wait for a condition on the latest snapshot or on readiness, or for the daemon's end."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not (condition() or self.stopping):
+                    await self._changed.wait()
+
+    async def require_ready(self) -> None:
+        if not self.engine.ready:
+            await self.until(lambda: self.engine.ready, _RESTORE_PATIENCE)
+        if not self.engine.ready:
+            raise HTTPException(503, RESTORING, RETRY_SOON)
+
+    async def watch(self) -> None:
+        """Wake those who wait and keep the history, until `stopping` is set."""
+        seen = None
+        while not self.stopping:
+            now = (self.engine.snapshots.latest, self.engine.ready)
+            if now != seen:
+                seen = now
+                self._wake()
+            if self.engine.ready and self.history.is_due:
+                self.history.record(self.engine.status())
+            await asyncio.sleep(_LOOK_EVERY)
+        self._wake()
+        self.intake.close()
+
+    def close(self) -> None:
+        for threads in (self.queries, self.bulk, self.edits):
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
