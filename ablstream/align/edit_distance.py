@@ -47,13 +47,17 @@ def align_by_edit_distance(
     roots, partners = _align_all(distinct, first_cells, biased, empty, report)
     whole = first_cells[1:] - 1 - distinct.lengths
     join_pairs(roots, whole[:-1], whole[1:])
-    partners[whole] = -1
+    partners[whole] = -1  # they come first, and so are given SENTENCE_TYPE
+    return _list_hypotheses(sentences, first_cells[originals], roots, partners)
 
-    types = KeyNumbers()
-    types.number(roots[whole[:1]])  # so that theirs is SENTENCE_TYPE
-    ends, starts = np.tril_indices(int(distinct.lengths.max(initial=0)) + 1)
-    for chosen in batches(sizes[originals]):
-        firsts, counts = first_cells[originals[chosen]], sizes[originals[chosen]]
+
+def _list_hypotheses(
+    sentences: Sentences, first_cells: Int64s, roots: Int32s, partners: Int32s
+) -> Iterator[Hypotheses]:
+    types, sizes = KeyNumbers(), span_counts(sentences.lengths)
+    ends, starts = np.tril_indices(int(sentences.lengths.max(initial=0)) + 1)
+    for chosen in batches(sizes):
+        firsts, counts = first_cells[chosen], sizes[chosen]
         cells = ranges(firsts, counts)
         seen = partners[cells] != _UNSEEN
         cells, owners = cells[seen], np.repeat(np.arange(len(chosen)), counts)[seen]

@@ -1,5 +1,6 @@
 """Files of trees, told apart by their first sentence."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ablstream.align.input_file import reading
@@ -15,10 +16,18 @@ def read_treebank(path: str | Path) -> list[Tree]:
 
 
 def read_trees(path: str | Path) -> list[Tree]:
+    """The trees with their punctuation."""
     with reading(path) as file:
-        lines = list(file)
-        first = next((line for line in map(str.strip, lines) if line and line[0] != "#"), "")
-        trees = list(read_conllu(lines) if first[:1].isdecimal() else read_penn(lines))
+        trees = list(trees_in(list(file)))
     if not trees:
         raise InputError(f"{path} holds no trees")
     return trees
+
+
+def trees_in(lines: Sequence[str]) -> Iterator[Tree]:
+    return read_conllu(lines) if first_sentence(lines)[:1].isdecimal() else read_penn(lines)
+
+
+def first_sentence(lines: Sequence[str]) -> str:
+    """The first line that is neither blank nor a comment."""
+    return next((line.strip() for line in lines if line.strip() and line[0] != "#"), "")
