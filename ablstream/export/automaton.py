@@ -1,0 +1,149 @@
+"""The class graph as arrays, and the ways of cutting it down to a loader's size."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ablstream.arrays import Bools, Float64s, Int64s
+from ablstream.grammar.model import Graph
+
+# Enough for the sums over paths to settle; they only rank arcs and estimate coverage.
+_ROUNDS = 200
+_SETTLED = 1e-7
+
+
+@dataclass(frozen=True)
+class Automaton:
+    """State 0 starts. A path's weight is the share of the graph's sentences that take it."""
+
+    labels: list[str]
+    sources: Int64s
+    classes: Int64s  # index `labels`
+    targets: Int64s
+    weights: Float64s
+    finals: Float64s  # for each state
+
+    @classmethod
+    def of(cls, graph: Graph, shares: dict[str, float]) -> "Automaton":
+        """The graph when only that share of each class's uses can be read."""
+        index = {label: number for number, label in enumerate(shares)}
+        states: defaultdict[int, int] = defaultdict(lambda: len(states))
+        states[graph.start] = 0
+        arcs = [arc for arc in graph.arcs if arc.label in index]
+        rows = [(states[arc.source], index[arc.label], states[arc.target]) for arc in arcs]
+        sources, classes, targets = np.array(rows, np.int64).reshape(-1, 3).T
+        # A weight that was rounded to nothing must not cost the arc.
+        weights = np.array([max(arc.weight, 1e-12) * shares[arc.label] for arc in arcs])
+        finals = np.zeros(len(states))
+        for state, weight in graph.finals:
+            if state in states:
+                finals[states[state]] = max(weight, 1e-12)
+        return cls(list(shares), sources, classes, targets, weights, finals).trimmed()
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def endings(self) -> Float64s:
+        """For each state, the weight of all paths from it to an end."""
+        return self._sum_over_paths(self.finals, self._step_back)
+
+    @property
+    def mass(self) -> float:
+        """The share of the graph's sentences that is still read."""
+        return float(self.endings[0] - self.finals[0])
+
+    def rows(self) -> dict[int, list[tuple[str, int, float]]]:
+        """Each state's (label, target, weight), heaviest first; the start state comes first."""
+        order = np.lexsort((-self.weights, self.sources))
+        columns = (self.sources, self.classes, self.targets, self.weights)
+        rows = defaultdict(list)
+        for source, number, target, weight in zip(
+            *(c[order].tolist() for c in columns), strict=True
+        ):
+            rows[source].append((self.labels[number], target, weight))
+        return dict(rows)
+
+    def trimmed(self) -> "Automaton":
+        """Without the arcs that lie on no path from the start to an end."""
+        reached = _closure(np.arange(len(self.finals)) == 0, self.sources, self.targets)
+        can_end = _closure(self.finals > 0, self.targets, self.sources)
+        return self._only(np.flatnonzero(reached[self.sources] & can_end[self.targets]))
+
+    def pruned(self, budget: int) -> "Automaton":
+        """The `budget` arcs that sentences use most."""
+        if len(self) <= budget:
+            return self
+        visits = self._sum_over_paths(self._at_start(), self._step_on)
+        uses = visits[self.sources] * self.weights * self.endings[self.targets]
+        return self._only(_largest(uses, budget)).trimmed()
+
+    def unrolled(self, depth: int, budget: int) -> "Automaton":
+        """Without cycles: a copy of the states for each position, and the most used arcs."""
+        onward = self.weights * self.endings[self.targets]
+        visits = self._at_start()
+        positions, arcs, uses = [], [], []
+        for position in range(depth):
+            live = np.flatnonzero(visits[self.sources])
+            used = visits[self.sources[live]] * onward[live]
+            best = _largest(used, budget)
+            positions.append(np.full(len(best), position))
+            arcs.append(live[best])
+            uses.append(used[best])
+            visits = self._step_on(visits)
+        kept = _largest(np.concatenate(uses), budget)
+        offsets = np.concatenate(positions)[kept] * len(self.finals)
+        copies = self._only(np.concatenate(arcs)[kept])
+        return replace(
+            copies,
+            sources=copies.sources + offsets,
+            targets=copies.targets + offsets + len(self.finals),
+            finals=np.tile(self.finals, depth + 1),
+        ).trimmed()
+
+    def _only(self, arcs: Int64s) -> "Automaton":
+        columns = (self.sources, self.classes, self.targets, self.weights)
+        sources, classes, targets, weights = (column[arcs] for column in columns)
+        return Automaton(self.labels, sources, classes, targets, weights, self.finals)
+
+    def _at_start(self) -> Float64s:
+        return (np.arange(len(self.finals)) == 0).astype(np.float64)
+
+    def _step_on(self, weights: Float64s) -> Float64s:
+        return _sum_by(self.targets, weights[self.sources] * self.weights, len(weights))
+
+    def _step_back(self, weights: Float64s) -> Float64s:
+        return _sum_by(self.sources, weights[self.targets] * self.weights, len(weights))
+
+    @staticmethod
+    def _sum_over_paths(term: Float64s, step: Callable[[Float64s], Float64s]) -> Float64s:
+        total = term.copy()
+        for _ in range(_ROUNDS):
+            term = step(term)
+            total += term
+            if term.max() < _SETTLED:
+                break
+        return total
+
+
+def _sum_by(groups: Int64s, values: Float64s, size: int) -> Float64s:
+    return np.bincount(groups, values, size).astype(np.float64, copy=False)
+
+
+def _largest(values: Float64s, count: int) -> Int64s:
+    """The places of the `count` largest values, in order; ties go to the earliest."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    candidates = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return np.sort(candidates[np.argsort(-values[candidates], kind="stable")[:count]])
+
+
+def _closure(reached: Bools, sources: Int64s, targets: Int64s) -> Bools:
+    while (fresh := reached[sources] & ~reached[targets]).any():
+        reached[targets[fresh]] = True
+        open_arcs = ~reached[targets]
+        sources, targets = sources[open_arcs], targets[open_arcs]
+    return reached

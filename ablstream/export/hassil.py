@@ -1,0 +1,126 @@
+"""Home Assistant sentences: an intent for each template, and a list for each class.
+
+Wording is a list too, so that a handler can tell "turn on" from "turn off".
+"""
+
+import re
+from collections import Counter
+from typing import Any
+
+import yaml
+
+from ablstream.export.lexicon import INEXPRESSIBLE, Entry, LeftOutError, build_lexicon
+from ablstream.export.options import Options
+from ablstream.export.report import Report
+from ablstream.export.selection import select_templates
+from ablstream.export.spacing import Spacing
+from ablstream.grammar.snapshot import Snapshot
+
+TEMPLATE_BUDGET = 2_000
+_SYNTAX = re.compile(r"[(){}<>\[\]|@]")  # makes hassil read a list value as a template
+_ESCAPED = re.compile(r"[(){}<>\[\]|;\\]")
+_MARKS = ".。,，?¿？؟!¡！;；:：…—–―"
+# hassil drops this from what it hears and from plain values, but not from templates.
+_LOOSE_PUNCTUATION = re.compile(rf"(?<![\w{_MARKS}])[{_MARKS}]+|[{_MARKS}]+(?![\w{_MARKS}])")
+
+_MASKED = {
+    "<number>": "[+]{masked_number}" + "[{masked_digits}]" * 4,
+    "<email>": "{masked_user}@{masked_domain}",
+    "<url>": "(http[s][:]//|www.){masked_address}",  # hassil drops the colon
+}
+_PLACEHOLDER = re.compile(f"({'|'.join(_MASKED)})")
+_MASKED_LISTS = {
+    "masked_number": {"range": {"from": 0, "to": 10**20, "words": False}},
+    # In 202-555-0187 hassil reads each hyphen as a minus sign.
+    "masked_digits": {"range": {"from": -(10**20), "to": 10**20, "words": False}},
+    **{f"masked_{part}": {"wildcard": True} for part in ("user", "domain", "address")},
+}
+
+
+def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
+    spacing = Spacing(snapshot.tokenizer)
+    lexicon = build_lexicon(snapshot.grammar, lambda words: _matchable(spacing.join(words)))
+    templates, report = select_templates(snapshot, lexicon, options.templates or TEMPLATE_BUDGET)
+    classes = {
+        label: _Class(entry, spacing, options.language) for label, entry in lexicon.entries.items()
+    }
+    lists = {c.name: {"values": c.values} for c in classes.values() if c.values}
+    rules = {f"{c.name}_masked": c.masked for c in classes.values() if c.masked}
+    if rules:
+        lists |= _MASKED_LISTS
+        rules |= {f"masked_{name[1:-1]}": body for name, body in _MASKED.items()}
+
+    intents = {}
+    for template in templates:
+        path = [classes[label] for label in template]
+        last = snapshot.grammar.classes[template[-1]]
+        sentences = [_sentence(path)]
+        if options.wildcards and len(path) > 1 and last.open and last.slot:
+            lists["masked_words"] = {"wildcard": True}
+            sentences.append(_sentence(path, wildcard=True))
+        example = spacing.join([c.commonest for c in path])
+        data = {"sentences": sentences, "metadata": {"example": example}}
+        intents[lexicon.name_of(template)] = {"data": [data]}
+    document = {"language": options.language, "intents": intents, "lists": lists}
+    if rules:
+        document["expansion_rules"] = rules
+    dumped = yaml.dump(
+        document, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False, width=1_000_000
+    )
+    return dumped.encode(), report
+
+
+class _Class:
+    """A list of the plain members, and a rule for those with a placeholder."""
+
+    def __init__(self, entry: Entry, spacing: Spacing, language: str) -> None:
+        self.name = entry.name
+        self.commonest = next(iter(entry.members))
+        self.before = {spacing.before(text) for text in entry.members}
+        self.after = {spacing.after(text) for text in entry.members}
+        self.values = [
+            _value(text, language) for text in entry.members if not _PLACEHOLDER.search(text)
+        ]
+        masked = [_template(text) for text in entry.members if _PLACEHOLDER.search(text)]
+        self.masked = f"({'|'.join(masked)})" if masked else None
+
+    def reference(self, slot: str) -> str:
+        listed = f"{{{self.name}}}" if slot == self.name else f"{{{self.name}:{slot}}}"
+        if not self.masked:
+            return listed
+        return f"({listed}|<{self.name}_masked>)" if self.values else f"<{self.name}_masked>"
+
+
+def _sentence(path: list[_Class], wildcard: bool = False) -> str:
+    seen: Counter[str] = Counter()
+    pieces = []
+    for position, current in enumerate(path):
+        if position:
+            spaces = {a and b for a in path[position - 1].after for b in current.before}
+            pieces.append("[ ]" if len(spaces) == 2 else " " * spaces.pop())
+        seen[current.name] += 1
+        slot = current.name if seen[current.name] == 1 else f"{current.name}__{seen[current.name]}"
+        open_ended = wildcard and position == len(path) - 1
+        pieces.append(f"{{masked_words:{slot}}}" if open_ended else current.reference(slot))
+    return "".join(pieces)
+
+
+def _matchable(text: str) -> str:
+    if not _LOOSE_PUNCTUATION.sub("", text).strip():
+        raise LeftOutError(INEXPRESSIBLE)
+    return text
+
+
+def _value(text: str, language: str) -> Any:
+    # Folding case turns ß into ss, which hassil does not do to what it hears.
+    if "ss" in text and language.split("-")[0] == "de":
+        return {"in": _template(text).replace("ss", "(ss|ß)"), "out": text}
+    return {"in": _template(text), "out": text} if _SYNTAX.search(text) else text
+
+
+def _template(text: str) -> str:
+    pieces = _PLACEHOLDER.split(" ".join(_LOOSE_PUNCTUATION.sub("", text).split()))
+    return "".join(
+        f"<masked_{piece[1:-1]}>" if piece in _MASKED else _ESCAPED.sub(r"\\\g<0>", piece)
+        for piece in pieces
+    )

@@ -1,0 +1,24 @@
+"""What a person can ask of an export."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ablstream.errors import ExportError
+
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*")
+MAX_TEMPLATES = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    dictionary: Path | str | None = None  # a recogniser's pronouncing dictionary
+    language: str = "en"
+    templates: int | None = None  # in place of the format's own budget, or of the graph
+    wildcards: bool = False  # an open slot that ends a template takes any words
+
+    def __post_init__(self) -> None:
+        if not _LANGUAGE_TAG.fullmatch(self.language):
+            raise ExportError(f"{self.language!r} is not a language tag such as en or pt-BR.")
+        if self.templates is not None and not 1 <= self.templates <= MAX_TEMPLATES:
+            raise ExportError(f"The number of templates must be from 1 to {MAX_TEMPLATES:,}.")
