@@ -1,0 +1,113 @@
+"""One unbroken spell of reading a topic. After any error it is thrown away."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import chain
+
+from kafka import KafkaAdminClient, KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
+from kafka.consumer.fetcher import ConsumerRecord
+
+from ablstream.sources.kafka.clients import REFUSALS, Clients, TopicFacts
+from ablstream.sources.kafka.position import Position, Shard
+from ablstream.sources.kafka.recovery import Bounds
+
+log = logging.getLogger(__name__)
+
+_POLL_RECORDS = 8_192
+# A group without members loses its offsets when they are not renewed.
+_RENEW_SECONDS = 600
+
+
+class ReconnectError(Exception):
+    """The topic or its group is not as it was: connect again to learn how."""
+
+
+class ReadError(Exception):
+    """A fetch could not be used. The consumer would spin if it were polled again."""
+
+
+class NoTopicError(errors.KafkaError):
+    def __str__(self) -> str:
+        return "the topic does not exist"
+
+
+class Connection:
+    def __init__(
+        self, clients: Clients, admin: KafkaAdminClient, consumer: KafkaConsumer, shard: Shard
+    ) -> None:
+        self._clients, self._admin, self._consumer = clients, admin, consumer
+        self._facts = self._describe()
+        self._topic = clients.url.topic
+        self._partitions = [
+            TopicPartition(self._topic, number) for number in shard.share(self._facts.partitions)
+        ]
+        cluster = admin.describe_cluster()["cluster_id"]
+        self.unread = Position(cluster, self._topic, self._facts.id, clients.url.servers, shard, {})
+        self._committed: tuple[Mapping[int, int], float] | None = None
+        self._group_refused = False
+
+    def bounds(self) -> dict[int, Bounds]:
+        firsts = _by_number(self._consumer.beginning_offsets(self._partitions).items())
+        return {number: Bounds(firsts[number], end) for number, end in self.ends().items()}
+
+    def ends(self) -> dict[int, int]:
+        return _by_number(self._consumer.end_offsets(self._partitions).items())
+
+    def seek(self, position: Position) -> None:
+        self._consumer.assign(self._partitions)
+        for partition in self._partitions:
+            self._consumer.seek(partition, position.offsets[partition.partition])
+
+    def read(self) -> tuple[list[ConsumerRecord], dict[int, int]]:
+        """Some records, and the offsets past them and past any transaction markers."""
+        try:
+            fetched = self._consumer.poll(timeout_ms=200, max_records=_POLL_RECORDS)
+        except (errors.RetriableError, *REFUSALS):
+            raise
+        except Exception as error:  # each codec has errors of its own
+            raise ReadError(type(error).__name__) from None
+        offsets = _by_number((each, self._consumer.position(each)) for each in self._partitions)
+        return list(chain.from_iterable(fetched.values())), offsets
+
+    def check_topic(self) -> None:
+        if self._describe() != self._facts:
+            raise ReconnectError("the topic has changed")
+
+    def commit(self, group: str, position: Position) -> None:
+        """Only for lag tools: we never read these offsets back, so a refusal stops nothing."""
+        mark = position.offsets, time.monotonic() // _RENEW_SECONDS
+        if mark == self._committed or replace(position, offsets={}) != self.unread:
+            return
+        offsets = {
+            partition: OffsetAndMetadata(position.offsets[partition.partition], "", -1)
+            for partition in self._partitions
+            if partition.partition in position.offsets
+        }
+        try:
+            failures = set(self._admin.alter_group_offsets(group, offsets).values())
+        except errors.BrokerResponseError as error:
+            failures = {type(error)}
+        failures.discard(errors.NoError)
+        if errors.NotCoordinatorError in failures:
+            raise ReconnectError("the group has moved")  # the client caches its coordinator
+        if any(issubclass(failure, errors.RetriableError) for failure in failures):
+            return
+        if failures and not self._group_refused:
+            self._group_refused = True
+            log.warning(
+                "%s: lag tools will not see us, as group %s refused our offsets (%s).",
+                *(self._clients.url, group, failures.pop().__name__),
+            )
+        self._committed = mark
+
+    def _describe(self) -> TopicFacts:
+        facts = self._clients.describe(self._admin)
+        if facts is None:
+            raise NoTopicError
+        return facts
+
+
+def _by_number(offsets: Iterable[tuple[TopicPartition, int]]) -> dict[int, int]:
+    return {partition.partition: offset for partition, offset in offsets}

@@ -1,0 +1,148 @@
+"""Keyed messages of any size on a compacted topic: whole or not at all, and the newest wins."""
+
+import time
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from kafka import KafkaAdminClient, KafkaProducer, errors
+from kafka.admin import ConfigResource
+
+from ablstream.config import Settings
+from ablstream.errors import SourceError
+from ablstream.sources.kafka.chunks import Assembler, ChunkName, Message, Version
+from ablstream.sources.kafka.clients import Clients, TopicFacts
+from ablstream.sources.kafka.tail import Tail
+from ablstream.sources.kafka.url import KafkaUrl
+
+_CHUNK_BYTES = 512 * 1024
+# Kafka never compacts the segment that it is writing, so segments are kept short.
+_TOPIC_SETTINGS = {
+    "cleanup.policy": "compact",
+    "segment.bytes": str(32 * 2**20),
+    "segment.ms": "600000",
+    "min.cleanable.dirty.ratio": "0.1",
+    "max.compaction.lag.ms": "600000",
+    "delete.retention.ms": "3600000",
+}
+
+Chunks = dict[ChunkName, int]  # the partition of each chunk that has no tombstone yet
+
+
+class MessageTopic:
+    """For one thread, and one sender for each key. Holds no connection between calls.
+
+    Every call raises SourceError if the broker fails, and may then be tried again.
+    """
+
+    def __init__(self, spec: str, settings: Settings) -> None:
+        self._url = KafkaUrl.parse(spec)
+        self._clients = Clients(self._url, settings)
+        self.name = str(self._url)
+        self._tail, self._assembler = Tail(self._clients, None), Assembler()
+        self._followed: dict[str, Message] = {}
+        self._written: dict[tuple[str | None, str], Chunks] = {}
+
+    def send(self, key: str, content: bytes, rank: int = 0) -> bool:
+        """Replace the key's message, unless that has a higher `rank`; returns whether it did.
+
+        1. Remove what unfinished sends left. 2. Write the chunks. 3. Remove the old message.
+        """
+        with self._clients.explaining():
+            with self._clients.admin() as admin:
+                facts = self._clients.describe(admin) or self._create(admin)
+                size = self._chunk_bytes(admin)
+            live = self._live_chunks(key, facts)
+            counts = Counter(name.version for name in live)
+            old = max((each for each in counts if counts[each] == each.chunks), default=None)
+            if old and old.rank > rank:
+                return False
+            # Past every earlier time, even if the clock was set back.
+            now = max([time.time_ns(), *(each.nanoseconds + 1 for each in counts)])
+            new = Version(rank, now, max(1, -(-len(content) // size)))
+            partition = zlib.crc32(key.encode()) % len(facts.partitions)
+            with self._clients.producer() as producer:
+                self._remove(producer, live, [name for name in live if name.version != old])
+                names = [ChunkName(key, new, number) for number in range(new.chunks)]
+                live.update(dict.fromkeys(names, partition))
+                chunks = (content[name.number * size : (name.number + 1) * size] for name in names)
+                try:
+                    self._write(producer, live, zip(names, chunks, strict=True))
+                except errors.KafkaError:
+                    self._written.clear()  # only the topic knows which chunks arrived
+                    raise
+                self._remove(producer, live, [name for name in live if name.version != new])
+        return True
+
+    def newest(self) -> dict[str, bytes]:
+        """The newest whole message of each key. A missing topic has none."""
+        return {key: message.content for key, message in self._catch_up().items()}
+
+    def follow(self) -> dict[str, Message]:
+        """The messages that are newer than at the last call. Reads only what was added since."""
+        before, self._followed = self._followed, dict(self._catch_up())
+        return {key: new for key, new in self._followed.items() if before.get(key) is not new}
+
+    def _catch_up(self) -> dict[str, Message]:
+        with self._clients.explaining():
+            with self._clients.admin() as admin:
+                facts = self._clients.describe(admin)
+            if facts is None:
+                return {}
+            if facts.id != self._tail.topic_id:
+                self._tail, self._assembler = Tail(self._clients, facts.id), Assembler()
+            for _, name, chunk in self._tail.read(facts):
+                self._assembler.add(name, chunk)
+        return self._assembler.messages
+
+    def _create(self, admin: KafkaAdminClient) -> TopicFacts:
+        with suppress(errors.TopicAlreadyExistsError):
+            admin.create_topics({self._url.topic: {"configs": _TOPIC_SETTINGS}})
+        admin.wait_for_topics([self._url.topic])
+        facts = self._clients.describe(admin)
+        if facts is None:
+            raise SourceError(f"{self.name} was created, but not every broker knows it yet.")
+        return facts
+
+    def _chunk_bytes(self, admin: KafkaAdminClient) -> int:
+        asked = ConfigResource("TOPIC", self._url.topic, ["cleanup.policy", "max.message.bytes"])
+        config = admin.describe_configs([asked], config_filter="all")["topic"][self._url.topic]
+        if not config:
+            raise SourceError(f"{self.name}: the broker refused to show the topic's settings.")
+        if config["cleanup.policy"]["value"] != "compact":
+            raise SourceError(
+                f"{self.name} needs cleanup.policy=compact, or its newest message would expire. "
+                "Set that, or name a topic that does not exist yet."
+            )
+        return min(_CHUNK_BYTES, int(config["max.message.bytes"]["value"]) // 2)
+
+    def _live_chunks(self, key: str, facts: TopicFacts) -> Chunks:
+        """Read from the topic once; from then on we know what we wrote."""
+        if (facts.id, key) not in self._written:
+            live: Chunks = {}
+            for partition, name, chunk in Tail(self._clients, facts.id).read(facts):
+                if chunk is None:
+                    live.pop(name, None)
+                elif name.key == key:
+                    live[name] = partition
+            self._written[facts.id, key] = live
+        return self._written[facts.id, key]
+
+    def _remove(self, producer: KafkaProducer, live: Chunks, names: list[ChunkName]) -> None:
+        self._write(producer, live, ((name, None) for name in names))
+        for name in names:
+            del live[name]
+
+    def _write(
+        self,
+        producer: KafkaProducer,
+        live: Chunks,
+        records: Iterable[tuple[ChunkName, bytes | None]],
+    ) -> None:
+        sent = [
+            producer.send(self._url.topic, chunk, name.to_bytes(), partition=live[name])
+            for name, chunk in records
+        ]
+        for future in sent:
+            future.get()  # a broker's refusal arrives only here
