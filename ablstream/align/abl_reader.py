@@ -34,7 +34,7 @@ def read_abl(file: TextIO, comments: list[str]) -> Iterator[tuple[Hypotheses, li
     """Batches, with the line of each sentence. Comment lines are added to `comments`."""
     number = 0
     while lines := file.readlines(BATCH_CHARACTERS):
-        numbers, sentences, tails = [], [], []
+        numbers, texts, tails = [], [], []
         for line in lines:
             number += 1
             text, separator, tail = line.rpartition(SEPARATOR)
@@ -42,17 +42,17 @@ def read_abl(file: TextIO, comments: list[str]) -> Iterator[tuple[Hypotheses, li
                 comments.append(line.rstrip())
             elif not separator and line.strip():
                 raise LineError(number, f"no {SEPARATOR} after the words; `align` adds it")
-            elif words := text.split():
-                if len(words) > MAX_RECORD_WORDS:
-                    raise LineError(number, f"more than {MAX_RECORD_WORDS:,} words")
+            elif text.strip():
                 numbers.append(number)
-                sentences.append(words)
+                texts.append(text)
                 tails.append(tail.strip())
         if numbers:
-            yield _hypotheses(Sentences.from_words(sentences), tails, numbers), numbers
+            yield _hypotheses(Sentences.from_words(map(str.split, texts)), tails, numbers), numbers
 
 
 def _hypotheses(sentences: Sentences, tails: list[str], lines: list[int]) -> Hypotheses:
+    for sentence in np.flatnonzero(sentences.lengths > MAX_RECORD_WORDS)[:1]:
+        raise LineError(lines[sentence], f"more than {MAX_RECORD_WORDS:,} words")
     text = np.frombuffer("\n".join([*tails, ""]).encode(), np.uint8)
     offsets = np.zeros(len(tails) + 1, np.int64)
     columns = np.empty((3, len(text) // 2), np.int32)  # a row takes a digit and a mark at least
