@@ -65,6 +65,12 @@ def diff_snapshots(old: Snapshot, new: Snapshot) -> Diff:
     )
 
 
+def uncovered_of(snapshot: Snapshot) -> dict[str, Any]:
+    """The commonest utterances of its stream that a snapshot does not accept."""
+    utterances = [{"text": text, "count": count} for text, count in snapshot.uncovered]
+    return {"version": snapshot.version, "coverage": snapshot.coverage, "uncovered": utterances}
+
+
 def _classes_only_in(
     one: dict[str, PhraseClass], other: dict[str, PhraseClass]
 ) -> dict[str, list[str]]:

@@ -7,7 +7,7 @@ from fastapi import Request, Response
 
 from ablstream.serve.renderings import Rendering
 from ablstream.serve.service import Service
-from ablstream.store.snapshots import SnapshotInfo
+from ablstream.store.store import SnapshotInfo
 
 _LONGEST_WAIT = 3600.0
 

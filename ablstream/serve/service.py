@@ -17,7 +17,7 @@ from ablstream.serve.metrics import Metrics
 from ablstream.serve.renderings import Renderings
 from ablstream.serve.replies import RETRY_SOON
 from ablstream.sources.source import Source
-from ablstream.store.snapshots import SnapshotInfo
+from ablstream.store.store import SnapshotInfo
 
 T = TypeVar("T")
 
@@ -91,7 +91,8 @@ class Service:
         """Wake those who wait and keep the history, until `stopping` is set."""
         seen = None
         while not self.stopping:
-            now = (self.engine.snapshots.latest, self.engine.ready)
+            snapshots = self.engine.snapshots
+            now = (snapshots.list(), snapshots.held, snapshots.latest, self.engine.ready)
             if now != seen:
                 seen = now
                 self._wake()

@@ -13,7 +13,7 @@ from ablstream.serve.renderings import Rendering
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import Version, Wait, new_router
 from ablstream.serve.service import Service
-from ablstream.store.snapshots import SnapshotInfo
+from ablstream.store.store import SnapshotInfo
 
 router = new_router("snapshots")
 

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-import orjson
 from fastapi import HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
@@ -121,4 +120,4 @@ def _slices(batch: Batch) -> list[Batch]:
 
 def _parse_lines(snapshot: Snapshot, batch: Batch) -> bytes:
     analyses = snapshot.parser.parse_batch(batch)
-    return b"".join(orjson.dumps(analysis.to_dict()) + b"\n" for analysis in analyses)
+    return b"".join(analysis.to_json() + b"\n" for analysis in analyses)

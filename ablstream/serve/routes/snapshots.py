@@ -7,7 +7,7 @@ from fastapi import Query, Request, Response
 
 from ablstream.errors import NoSnapshotError
 from ablstream.export import FORMATS
-from ablstream.grammar.diff import diff_snapshots
+from ablstream.grammar.diff import diff_snapshots, uncovered_of
 from ablstream.serve.conditional import cached, etag_of, not_modified, wait_for_another
 from ablstream.serve.overview import overview_of
 from ablstream.serve.renderings import Rendering
@@ -65,18 +65,13 @@ async def diff(
 async def uncovered(request: Request, version: str = "latest") -> Response:
     """The commonest utterances that the grammar does not yet accept."""
     service = Service.of(request)
-    snapshot = await service.bulk.run(
-        service.engine.snapshots.load, service.find_snapshot(version).version
-    )
-    utterances = [{"text": text, "count": count} for text, count in snapshot.uncovered]
-    return reply(
-        {"version": snapshot.version, "coverage": snapshot.coverage, "uncovered": utterances}
-    )
+    info = service.find_snapshot(version)
+    return reply(uncovered_of(await service.bulk.run(service.engine.snapshots.load, info.version)))
 
 
 def _listing(service: Service) -> tuple[str, dict[str, object]]:
     latest, kept = service.engine.snapshots.latest, service.engine.snapshots.list()
-    held = service.engine.status()["held"]
+    held = service.engine.snapshots.held
     listing = {
         "latest": latest and latest.version,
         "held": held,
