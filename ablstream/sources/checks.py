@@ -4,6 +4,7 @@ A few bad lines never condemn a file: they are rejected one by one. Where the li
 start of a stream (`live`), a verdict by majority waits for enough of them.
 """
 
+import codecs
 import csv
 import re
 from collections.abc import Sequence
@@ -16,8 +17,9 @@ from ablstream.text.records import decode_records
 ENOUGH_LINES = 8
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
-_UTF32 = re.compile(rb"\xff\xfe\0\0|\xfe\xff\0\0\0|(?:[^\0]\0\0\0){4}")
-_UTF16 = re.compile(rb"(?:\xff\xfe|\xfe\xff)[^\n]*(?:\n\0|\0\n|\0[^\0]\0)|(?:[ -~\r\n]\0){8}")
+_ZIP_MAGIC = b"PK\3\4"
+_UTF32 = re.compile(rb"(?:\xff\xfe\0\0|\xfe\xff\0\0\0)?(?:[ -~\r\n]\0\0\0){4}")
+_UTF16 = re.compile(rb"(?:\xff\xfe|\xfe\xff\0)?(?:[ -~\r\n]\0){4}")
 _LEGACY_LETTER = re.compile(rb"[A-Za-z][\x80-\xfd]|[\x80-\xfd][A-Za-z]")
 _DOCUMENT = re.compile(rb"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype html|<html)", re.IGNORECASE)
 _JSON_LINE = re.compile(rb'\s*(?:\[?\s*\{\s*"|\[\s*"|"[^"]*"\s*:|[][{}]+,?\s*$|".*",\s*$)')
@@ -30,13 +32,12 @@ def is_most(count: int, total: int, live: bool) -> bool:
 
 def check_is_text(head: bytes, lines: Sequence[bytes], encoding: str, live: bool) -> None:
     """Refuse a binary file, and text in another encoding."""
-    for name, pattern in (("utf-32", _UTF32), ("utf-16", _UTF16)):
-        if pattern.match(head):
-            order = "" if head[0] >= 0xFE else "-le (or -be)"
-            raise InputError(f"is in {name.upper()}; pass --encoding {name}{order}")
+    if name := _wide_encoding(head):
+        order = "" if head[0] >= 0xFE else "-le (or -be)"
+        raise InputError(f"is in {name.upper()}; pass --encoding {name}{order}")
     # Fixed-width exports pad their text with zeros.
     binary = [line for line in lines if _CONTROL.search(line.rstrip(b"\0") or line)]
-    if is_most(len(binary), len(lines), live):
+    if head.startswith(_ZIP_MAGIC) or is_most(len(binary), len(lines), live):
         raise InputError(
             "is a binary file, not text; unpack it or export it as text, CSV or JSON Lines "
             "(for text in UTF-16, pass --encoding)"
@@ -68,6 +69,16 @@ def check_is_plain(lines: Sequence[bytes]) -> None:
         if _is_table(texts, delimiter):
             name = "tsv" if delimiter == "\t" else "csv"
             raise InputError(f"looks like a table; pass --input-format {name}, {_AS_TEXT}")
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    """Two bytes like a BOM prove nothing, as a single bad line may begin with them."""
+    if _UTF32.match(head):
+        return "utf-32"
+    line_end = {codecs.BOM_UTF16_LE: b"\n\0", codecs.BOM_UTF16_BE: b"\0\n"}.get(head[:2])
+    if _UTF16.match(head) or (line_end and 2 * head.count(line_end) > head.count(b"\n")):
+        return "utf-16"
+    return None
 
 
 def _is_table(lines: list[str], delimiter: str) -> bool:

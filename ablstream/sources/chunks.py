@@ -29,7 +29,7 @@ class Rewritten(InputError):
 class OpenFile:
     """A file held open, so that it can be read to its end after a rename or a deletion."""
 
-    def __init__(self, path: Path, stop: Event) -> None:
+    def __init__(self, path: Path, stop: Event, *, growing: bool = False) -> None:
         self.path = path
         self.stop = stop
         # Without O_NONBLOCK, opening a named pipe waits for a writer, deaf to `stop`.
@@ -37,8 +37,10 @@ class OpenFile:
         status = self.status()
         self.inode = status.st_ino
         self.is_regular = stat.S_ISREG(status.st_mode)
-        self.growing = False  # while true, `read` waits at the end for more
+        self.growing = growing  # while true, `read` waits at the end for more
+        self.modified = status.st_mtime_ns  # never later than what has been read
         self._position = 0
+        self._start = b""
 
     def close(self) -> None:
         os.close(self.descriptor)
@@ -71,11 +73,14 @@ class OpenFile:
     def _chunks(self) -> Chunks:
         position, overlap = 0, b""
         while not self.stop.is_set():
+            modified = self.status().st_mtime_ns
             # Each read repeats the end of the last one. That shows a truncation even when the
             # file has since grown past its old size.
             data = os.pread(self.descriptor, len(overlap) + BATCH_BYTES, position - len(overlap))
-            if not data.startswith(overlap):
+            if not data.startswith(overlap or self._start):
                 raise Rewritten("was truncated or rewritten while it was being read")
+            self._start = self._start or data[:_OVERLAP_BYTES]
+            self.modified = modified
             chunk, overlap = data[len(overlap) :], data[-_OVERLAP_BYTES:]
             position += len(chunk)
             yield chunk

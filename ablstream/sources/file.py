@@ -10,11 +10,13 @@ from typing import Any
 
 from ablstream.config import Settings
 from ablstream.sources.chunks import OpenFile, Stopped, pipe_chunks
-from ablstream.sources.content import Claim, Content
+from ablstream.sources.content import Content
 from ablstream.sources.follow import Follower
-from ablstream.sources.ledger import Ledger, path_digest
+from ablstream.sources.ledger import Claim, Ledger, path_digest
+from ablstream.sources.reading import read_on
 from ablstream.sources.stdin import STDIN_DESCRIPTOR, STDIN_NAME, StdinSource
 from ablstream.sources.stream import naming, stream_batches
+from ablstream.sources.tail import FollowedPath
 from ablstream.text.batch import Batch
 
 logger = logging.getLogger(__name__)
@@ -44,7 +46,8 @@ class FileSource:
         ledger = Ledger(positions)
         with suppress(Stopped):
             if self._follow and (os.path.isfile(self._path) or not os.path.exists(self._path)):
-                yield from Follower(self, self._path, self._settings, ledger, stop).batches()
+                followed = FollowedPath(self._path, self._settings, ledger, stop)
+                yield from Follower(self, followed).batches(stop)
                 if stop.is_set():
                     return
             with naming(self.name), closing(OpenFile(self._path, stop)) as file:
@@ -65,7 +68,7 @@ class FileSource:
                 content.refuse_edit(marks, place)
             # A daemon's mark stays with the path that it follows, whichever copy moves it on.
             claim = None if mark and mark["followed"] else Claim(place, ledger.next_order(), False)
-            for batch in filter(None, content.read_on(ledger, mark, claim)):
+            for batch in filter(None, read_on(content, ledger, mark, claim)):
                 self.lag = file.unread()
                 yield batch
         self.lag = 0

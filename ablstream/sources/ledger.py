@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 MAX_MARKS = 10_000
 OPENING_LINES = 64
@@ -33,6 +33,34 @@ class Mark(TypedDict):
     mid_line: bool  # the last line had no line end
     records: int
     earlier: list[tuple[int, bytes]]  # the lengths and digests at which earlier readings ended
+
+
+class Claim(NamedTuple):
+    """Where and as which in order a file is being read."""
+
+    path: bytes
+    order: int
+    followed: bool
+
+
+class Progress:
+    """The length, digest and opening of the content so far."""
+
+    def __init__(self) -> None:
+        self.length = 0
+        self.opening: list[int] = []
+        self._hash = hashlib.sha256()
+
+    def add(self, data: bytes) -> None:
+        self.length += len(data)
+        self._hash.update(data)
+        if len(self.opening) < OPENING_LINES:
+            self.opening = self.opening + fingerprints(data, OPENING_LINES - len(self.opening))
+
+    def digest(self, more: bytes = b"") -> bytes:
+        whole = self._hash.copy()
+        whole.update(more)
+        return whole.digest()[:16]
 
 
 class Ledger:

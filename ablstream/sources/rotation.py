@@ -1,73 +1,107 @@
-"""Find where rotation has put a followed file, and the files rotated after it."""
+"""The files that rotation has taken from a followed path, kept open until each is finished."""
 
-import os
-import re
+import logging
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
 
+from ablstream.errors import InputError, SourceError
+from ablstream.sources.chunks import OpenFile, Rewritten
 from ablstream.sources.ledger import Mark
+from ablstream.sources.neighbours import (
+    Neighbour,
+    is_backup,
+    neighbours,
+    possible_homes,
+    rotated_since,
+)
+from ablstream.sources.stream import naming
+from ablstream.sources.tail import FollowedPath, Tail
+from ablstream.text.batch import Batch
 
-_BACKUP_SUFFIXES = ("~", ".bak", ".orig")
-
-
-class Neighbour(NamedTuple):
-    modified: int
-    path: Path
-    inode: int
-
-
-def neighbours(path: Path) -> list[Neighbour]:
-    """The other files in the folder of `path` or of its target, least recently changed first."""
-    found = []
-    for folder in {path.parent.resolve(), path.resolve().parent}:
-        with suppress(OSError), os.scandir(folder) as entries:
-            for entry in entries:
-                with suppress(FileNotFoundError):  # rotation may be going on right now
-                    if entry.is_file(follow_symlinks=False) and entry.name != path.name:
-                        status = entry.stat()
-                        found.append(Neighbour(status.st_mtime_ns, Path(entry), status.st_ino))
-    paths = {str(file.path) for file in found}
-    # An archive whose original is still there is not complete yet.
-    return sorted(
-        file
-        for file in found
-        if file.path.suffix != ".gz" or str(file.path).removesuffix(".gz") not in paths
-    )
+logger = logging.getLogger(__name__)
 
 
-def possible_homes(mark: Mark, path: Path, files: list[Neighbour]) -> list[Neighbour]:
-    """The files that may hold what `mark` read at `path`: itself renamed, then copies of it."""
-    stem = path.name.partition(".")[0]
-    renamed = [file for file in files if file.inode == mark["inode"]]
-    return renamed + [
-        file
-        for file in files
-        if file.path.name.startswith(stem)
-        and file.modified >= mark["modified"]
-        and file not in renamed
-    ]
+class RotatedFiles:
+    """One search serves a rotation just seen and any number of them while no daemon ran."""
 
+    def __init__(self, followed: FollowedPath) -> None:
+        self.tails: list[Tail] = []
+        self._followed = followed
+        self._first_search = True
+        self._searched: tuple[Mark, set[int]] | None = None
 
-def rotated_since(
-    mark: Mark, path: Path, home: Path | None, files: list[Neighbour]
-) -> list[Neighbour]:
-    """The files written after `mark` that are named as rotated ones are, or as its `home` is."""
-    numbered = re.compile(re.escape(path.name) + r"[._-]\d[\d._T-]*(\.gz)?")
-    shape = _shape(home) if home and _shape(home) != _shape(path) else None
-    return [
-        file
-        for file in files
-        if file.modified > mark["modified"]
-        and file.path != home
-        and (numbered.fullmatch(file.path.name) or _shape(file.path) == shape)
-    ]
+    def drain(self, successor_has_text: bool) -> Iterator[Batch]:
+        for tail in list(self.tails):
+            if tail.is_abandoned(successor_has_text):
+                tail.file.growing = False
+            try:
+                with naming(str(tail.file.path)):
+                    yield from tail.drain()
+            except (InputError, SourceError) as error:
+                logger.warning("A rotated file is left unread: %s", error)
+                tail.ended = True
+            if tail.ended:
+                self.tails.remove(tail)
+                tail.file.close()
 
+    def search(self, current: OpenFile | None, rewritten: bool) -> bool:
+        """Queue what came before `current`. Returns whether the last file read was rotated away.
 
-def is_backup(path: Path) -> bool:
-    """Editors move a file aside to write it anew, which is no rotation."""
-    return path.name.endswith(_BACKUP_SUFFIXES)
+        `rewritten` says that the file at the path was seen to lose what had been read from it.
+        """
+        first, self._first_search = self._first_search, False
+        path, marks = self._followed.path, self._followed.marks()
+        if not marks:
+            return False
+        last, files = marks[-1], neighbours(path)
+        self._searched = last, {file.inode for file in rotated_since(last, path, None, files)}
+        free = self._not_open(files, current)
+        if first and len(marks) > 1:  # its writer may have gone on after the rotation
+            self._queue_rest(marks[-2], [file for file in free if file.inode == marks[-2]["inode"]])
+        if tail := next((tail for tail in self.tails if tail.file.inode == last["inode"]), None):
+            home = next((file.path for file in files if file.inode == last["inode"]), None)
+        else:
+            homes = possible_homes(last, path, free)
+            if homes and not rewritten and current and self._continues(current, last):
+                homes = [file for file in homes if file.inode == last["inode"]]
+                if not homes:
+                    return False
+            tail = self._queue_rest(last, homes)
+            home = tail.file.path if tail else None
+        rotated = bool(tail and tail.file.status().st_nlink and not (home and is_backup(home)))
+        if tail and not rotated:
+            tail.file.growing = False  # its mark may pass to the file that replaces it
+        for missed in rotated_since(last, path, home, self._not_open(files, current)):
+            with suppress(FileNotFoundError):
+                file = self._followed.open(missed.path, growing=False)
+                self.tails.append(Tail(file, self._followed.read_missed(file)))
+        return rotated
 
+    def check_no_more(self) -> None:
+        """Raise if the path was copied and truncated again since the search, before being read."""
+        if self._searched:
+            (last, known), path = self._searched, self._followed.path
+            files = rotated_since(last, path, None, self._not_open(neighbours(path), None))
+            if any(file.inode not in known for file in files):
+                raise Rewritten("was rotated again")
 
-def _shape(path: Path) -> str:
-    return re.sub(r"\d+", "0", path.name.removesuffix(".gz"))
+    def _not_open(self, files: list[Neighbour], current: OpenFile | None) -> list[Neighbour]:
+        inodes = {tail.file.inode for tail in self.tails} | {current and current.inode}
+        others = self._followed.other_sources
+        return [file for file in files if file.inode not in inodes and file.path not in others]
+
+    def _queue_rest(self, mark: Mark, homes: list[Neighbour]) -> Tail | None:
+        """Queue the rest of the first of `homes` that begins with what `mark` has read."""
+        for home in homes:
+            with suppress(OSError):
+                file = self._followed.open(home.path, growing=home.inode == mark["inode"])
+                if self._continues(file, mark):
+                    self.tails.append(Tail(file, self._followed.read_rest(file, mark)))
+                    return self.tails[-1]
+                file.close()
+        return None
+
+    def _continues(self, file: OpenFile, mark: Mark) -> bool:
+        with suppress(InputError):
+            return self._followed.examine(file).continued([mark]) is not None
+        return False

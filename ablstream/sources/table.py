@@ -54,13 +54,13 @@ class Table:
         return decode_each(found, self._text_of), len(block) - unused
 
     def _regular_rows(self, lines: list[str]) -> list[list[str]] | None:
-        """The rows, if each is one short line of the right width with some text: the usual case."""
+        """The rows, if all are whole, short and of the right width: the usual case."""
         try:
             rows = list(csv.reader(lines, **self._dialect))
         except csv.Error:
             return None
         regular = (
-            len(rows) == len(lines)
+            (len(rows) == len(lines) or self.delimiter != "\t")
             and set(map(len, rows)) == {self.width}
             and 4 * max(map(len, lines)) <= MAX_RECORD_BYTES
             and self.header not in rows
@@ -112,12 +112,14 @@ class Table:
 
     def _text_of(self, found: tuple[list[str] | None, list[str]]) -> str:
         row, lines = found
-        check_size(size_of(lines) - lines[-1].endswith("\n"))
+        for line in lines:
+            if 4 * len(line) > MAX_RECORD_BYTES:
+                check_size(size_of([line.removesuffix("\n")]))
         if row is None:
             raise BadRecord("malformed", "has a stray quotation mark")
         if self._is_blank(row):
             return ""
-        if "".join(row[self.width :]).strip():
+        if len(row) > self.width and "".join(row[self.width :]).strip():
             raise BadRecord("malformed", f"has {len(row)} cells where the table has {self.width}")
         if len(row) <= self.column:
             raise BadRecord("missing_field", "ends before the text column")

@@ -66,7 +66,7 @@ def decode_records(
     if max(map(len, values), default=0) <= MAX_RECORD_BYTES:
         load = orjson.loads if input_format == "json" else msgpack.unpackb
         try:
-            return texts_of([load(value) if value else "" for value in values], text_field)
+            return texts_of(list(map(load, values)), text_field)
         except (ValueError, msgpack.UnpackException):
             pass
     decode = _decode_json if input_format == "json" else _decode_msgpack
