@@ -51,13 +51,18 @@ class Lines:
 Layout = Lines | Table
 
 
+def format_of(name: str, settings: Settings) -> InputFormat:
+    """The format that the settings or else a file's name give. "auto" is left for plain text."""
+    if settings.input_format == "auto" and (suffix := _SUFFIX.search(name.lower())):
+        return _FORMATS.get(suffix[1], "auto")
+    return settings.input_format
+
+
 def choose_layout(head: bytes, name: str, settings: Settings, live: bool) -> Layout:
     """The layout of the input that begins with `head`, or an InputError that says what to pass."""
-    input_format = settings.input_format
+    input_format = format_of(name, settings)
     if input_format == "msgpack":
         raise InputError("cannot be read as msgpack, which is for Kafka and HTTP")
-    if input_format == "auto" and (suffix := _SUFFIX.search(name.lower())):
-        input_format = _FORMATS.get(suffix[1], "auto")
     lines = [line for line in split_lines(head) if line.strip()]
     check_is_text(head, lines, settings.encoding, live)
     if input_format == "auto":
