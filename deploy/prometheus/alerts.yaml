@@ -1,0 +1,76 @@
+groups:
+  - name: ablstream
+    rules:
+      - alert: AblstreamDown
+        expr: up{job="ablstream"} == 0 or absent(up{job="ablstream"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The daemon cannot be scraped. If it stopped itself, its last log line says why.
+
+      - alert: AblstreamSourceDown
+        expr: ablstream_source_up == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A source cannot be read. /readyz says why; snapshots are still served.
+
+      - alert: AblstreamFallingBehind
+        expr: |
+          (ablstream_source_lag_records > 100000 and deriv(ablstream_source_lag_records[15m]) >= 0)
+          or (ablstream_source_lag_bytes > 1e7 and deriv(ablstream_source_lag_bytes[15m]) >= 0)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Lag is large and not shrinking. Records that expire unread are lost.
+
+      - alert: AblstreamSnapshotsFailing
+        expr: increase(ablstream_snapshot_failures_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A snapshot failed. The last good one is served; the log has the cause.
+
+      - alert: AblstreamSnapshotStale
+        expr: ablstream_snapshot_age_seconds > 1800 and ablstream_snapshot_pending == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: New text has waited over half an hour for a snapshot.
+
+      - alert: AblstreamSnapshotHeld
+        expr: ablstream_snapshot_held == 1
+        for: 1d
+        labels: {severity: info}
+        annotations:
+          summary: The latest snapshot has been held at one version for a day.
+
+      - alert: AblstreamRejectingRecords
+        expr: |
+          sum without (reason) (rate(ablstream_rejected_records_total[10m]))
+          > 0.05 * rate(ablstream_sentences_total[10m])
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Over one record in twenty is rejected. Check the input format and text field.
+
+      - alert: AblstreamDiskFull
+        expr: rate(ablstream_http_requests_total{status="507"}[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Posted sentences are refused because the state cannot be written.
+
+      - alert: AblstreamOverMemoryBudget
+        expr: ablstream_resident_memory_bytes > ablstream_memory_budget_bytes
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The daemon holds more memory than its budget.
+
+      - alert: AblstreamCoverageFell
+        expr: |
+          avg_over_time(ablstream_coverage_ratio[30m])
+          < 0.5 * avg_over_time(ablstream_coverage_ratio[1d])
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: The grammar accepts under half its usual share of the stream.

@@ -1,0 +1,50 @@
+import subprocess
+
+import yaml
+
+from tests.deploy.tools import DEPLOY, tool
+
+# In promtool's notation: START+STEPxCOUNT, a sample every two minutes.
+WELL = {
+    'up{job="ablstream"}': "1x750",
+    "ablstream_source_up": "1x750",
+    "ablstream_source_lag_records": "9000000-1000x750",
+    "ablstream_sentences_total": "0+1000x750",
+    'ablstream_rejected_records_total{reason="malformed"}': "0+1x750",
+    "ablstream_snapshot_failures_total": "2x750",
+    "ablstream_snapshot_age_seconds": "0+120x750",
+    "ablstream_snapshot_pending": "0x750",
+    "ablstream_snapshot_held": "0x750",
+    "ablstream_resident_memory_bytes": "900x750",
+    "ablstream_memory_budget_bytes": "1000x750",
+    "ablstream_coverage_ratio": "0.6x750",
+    'ablstream_http_requests_total{status="200"}': "0+10x750",
+}
+FAULTS = {
+    "AblstreamDown": {'up{job="ablstream"}': "1x700"},
+    "AblstreamSourceDown": {"ablstream_source_up": "1x740 0x10"},
+    "AblstreamFallingBehind": {"ablstream_source_lag_records": "0+1000x750"},
+    "AblstreamSnapshotsFailing": {"ablstream_snapshot_failures_total": "2x745 3x5"},
+    "AblstreamSnapshotStale": {"ablstream_snapshot_pending": "1x750"},
+    "AblstreamSnapshotHeld": {"ablstream_snapshot_held": "1x750"},
+    "AblstreamRejectingRecords": {"ablstream_sentences_total": "0x750"},
+    "AblstreamDiskFull": {'ablstream_http_requests_total{status="507"}': "0+1x750"},
+    "AblstreamOverMemoryBudget": {"ablstream_resident_memory_bytes": "1100x750"},
+    "AblstreamCoverageFell": {"ablstream_coverage_ratio": "0.6x700 0.1x50"},
+}
+
+
+def test_each_alert_fires_on_its_fault_and_none_when_all_is_well(tmp_path):
+    rules_file = DEPLOY / "prometheus" / "alerts.yaml"
+    rules = yaml.safe_load(rules_file.read_text())["groups"][0]["rules"]
+    assert {rule["alert"] for rule in rules} == FAULTS.keys()
+    tests = []
+    for alert, fault in [(None, {}), *FAULTS.items()]:
+        series = [{"series": name, "values": values} for name, values in (WELL | fault).items()]
+        fired = [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else []
+        query = 'count by (alertname) (ALERTS{alertstate="firing"})'
+        check = {"expr": query, "eval_time": "1500m", "exp_samples": fired}
+        tests.append({"interval": "2m", "input_series": series, "promql_expr_test": [check]})
+    suite = {"rule_files": [str(rules_file)], "evaluation_interval": "5m", "tests": tests}
+    (tmp_path / "suite.yaml").write_text(yaml.safe_dump(suite))
+    subprocess.run([tool("promtool"), "test", "rules", tmp_path / "suite.yaml"], check=True)
