@@ -1,5 +1,6 @@
 """Every setting, once. Each is also a flag, a TOML key and an ABLSTREAM_* variable."""
 
+import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -10,6 +11,11 @@ TokenizerName = Literal["unicode", "whitespace"]
 InputFormat = Literal["auto", "text", "json", "csv", "tsv", "msgpack"]
 KafkaProtocol = Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]
 SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+
+
+def names_kafka(spec: str) -> bool:
+    """Also when it is mistyped: it may hold a password, so it must not be shown as a path."""
+    return bool(re.match(r"(?i)kafka[\w+-]*:/", spec))
 
 
 def _setting(default: Any, help: str, *, least: float | None = None, secret: bool = False) -> Any:
@@ -39,7 +45,9 @@ class Settings:
     input_format: InputFormat = _setting(
         "auto", "How records are written. auto goes by a file's name, and is text elsewhere."
     )
-    text_field: str | None = _setting(None, "The field or column that holds the utterance.")
+    text_field: str | None = _setting(
+        None, "The field or column that holds the utterance. A number picks a column."
+    )
     encoding: str = _setting("utf-8", "The encoding of input files.")
 
     listen: str = _setting("127.0.0.1:8642", "HOST:PORT for HTTP.")

@@ -60,6 +60,14 @@ class Corpus:
         text = self.forwards[: self.starts[self.distinct]]
         return Sentences(self.words.copy(), text, self.weights[: self.distinct].copy())
 
+    def oldest_first(self) -> Int64s:
+        """The sentences' numbers, by when each was last seen."""
+        return np.argsort(self.last_seen[: self.distinct])
+
+    def reverse_recency(self) -> None:
+        """For a corpus that was filled newest first."""
+        self.last_seen[: self.distinct] = self._clock + 1 - self.last_seen[: self.distinct]
+
     def sentence_at(self, positions: Int32s) -> Int64s:
         return np.searchsorted(self.starts[: self.distinct], positions, side="right") - 1
 

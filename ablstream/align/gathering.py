@@ -1,8 +1,10 @@
 """Copy evidence out of the trees, one phrase length at a time."""
 
 from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ablstream.align.corpus import Corpus
@@ -11,7 +13,7 @@ from ablstream.align.privacy import are_public, find_witnesses
 from ablstream.align.sampling import draw_sample
 from ablstream.align.suffix_tree import Branches, SuffixTree
 from ablstream.align.ukkonen import ROOT
-from ablstream.arrays import Int32s
+from ablstream.arrays import Bools, Int32s, Int64s
 from ablstream.limits import PUBLIC_REPEATS, PUBLIC_UTTERANCES
 from ablstream.text.phrase_table import ABSENT, PhraseTable
 from ablstream.text.sentences import BOUNDARY
@@ -71,8 +73,8 @@ def _neighbours(tree: SuffixTree, phrases: Int32s) -> Branches:
     return tree.branches(_unless_boundary(phrases, tree.locate(phrases)), phrases.shape[1])
 
 
-def _choose(corpus: Corpus, tree: SuffixTree, branches: Branches, rare: bool) -> np.ndarray:
-    """The branches that become phrases: public ones first, and of those the most widespread."""
+def _choose(corpus: Corpus, tree: SuffixTree, branches: Branches, rare: bool) -> Int64s:
+    """The branches that become phrases."""
     chosen = np.flatnonzero(branches.words != BOUNDARY)
     public = branches.utterances[chosen] >= PUBLIC_UTTERANCES
     repeated = np.flatnonzero(~public)
@@ -80,10 +82,15 @@ def _choose(corpus: Corpus, tree: SuffixTree, branches: Branches, rare: bool) ->
     public[repeated] = are_public(corpus, tree, branches.nodes[chosen[repeated]])
     if not rare:
         chosen, public = chosen[public], public[public]
-    if len(chosen) > PHRASES_A_LENGTH:
-        rank = np.maximum(branches.utterances[chosen], PUBLIC_UTTERANCES * public)
-        chosen = chosen[np.argsort(-rank, kind="stable")[:PHRASES_A_LENGTH]]
-    return chosen
+    return chosen[commonest(branches.utterances[chosen], public)]
+
+
+def commonest(utterances: NDArray[Any], public: Bools) -> Int64s | slice:
+    """Which phrases of one length there is room for: public ones first, the widespread first."""
+    if len(public) <= PHRASES_A_LENGTH:
+        return slice(None)
+    rank = np.maximum(utterances, PUBLIC_UTTERANCES * public)
+    return np.argsort(-rank, kind="stable")[:PHRASES_A_LENGTH]
 
 
 def _stack(levels: list[Branches], vocabulary: int) -> csr_array:

@@ -9,7 +9,9 @@ keyed by each node's (parent, word); ROOT marks a free slot. All sentences end i
 BOUNDARY, so a suffix that is already present ends on an existing leaf.
 """
 
+from collections.abc import Callable
 from math import log2
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,9 @@ from ablstream.arrays import Int32s, Int64s, Records, kernel
 from ablstream.text.sentences import BOUNDARY
 
 ROOT = 0
+
+# Numba compiles a kernel again for each integer type that it is called with.
+_wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 NODE = np.dtype(
     [
@@ -75,7 +80,7 @@ def rehash(edges: Records, larger: Records) -> None:
     mask = len(larger) - 1
     for old in range(len(edges)):
         if edges[old].child != ROOT:
-            slot = np.int64(edges[old].hash) & mask
+            slot = _wide(edges[old].hash) & mask
             while larger[slot].child != ROOT:
                 slot = (slot + 1) & mask
             larger[slot] = edges[old]
@@ -108,21 +113,21 @@ def insert(
         begin, end = starts[sentence], starts[sentence + 1]
 
         # The active point is text[suffix:position], at or below `active`.
-        active, suffix = np.int64(ROOT), begin
+        active, suffix = _wide(ROOT), begin
         for position in range(begin, end):
-            word = np.int64(text[position])
-            unlinked = np.int64(ROOT)
+            word = _wide(text[position])
+            unlinked = _wide(ROOT)
             while suffix <= position:
                 matched, depth = position - suffix, forks[active].depth
-                slot = _slot(nodes, edges, active, np.int64(text[suffix + depth]))
-                child = np.int64(edges[slot].child)
+                slot = _slot(nodes, edges, active, _wide(text[suffix + depth]))
+                child = _wide(edges[slot].child)
                 if child > ROOT and forks[child].depth <= matched:
                     active = child
                     continue
                 fork, present = active, child != ROOT
                 if present and matched > depth:
                     lower = nodes[child]
-                    following = np.int64(text[lower.start + matched])
+                    following = _wide(text[lower.start + matched])
                     present = following == word
                     if not present:
                         fork = fork_count
@@ -139,7 +144,7 @@ def insert(
                         slot = _slot(nodes, edges, fork, word)
                 if unlinked != ROOT:
                     forks[unlinked].link = fork
-                unlinked = fork if fork != active else np.int64(ROOT)
+                unlinked = fork if fork != active else _wide(ROOT)
                 if not present:
                     leaf_count += 1
                     child = -leaf_count
@@ -153,7 +158,7 @@ def insert(
                     break
                 leaves[suffix - begin] = child
                 suffix += 1
-                active = np.int64(forks[active].link)
+                active = _wide(forks[active].link)
 
         # Count from the leaves upwards. A fork waits for all its children that this sentence
         # reaches, so it is updated once even if the sentence repeats a phrase 2,000 times.
@@ -193,9 +198,9 @@ def locate(
 ) -> None:
     """For each row of `phrases`, the node at or just below its end; ROOT if it never occurs."""
     for row in range(len(phrases)):
-        number = np.int64(ROOT)
+        number = _wide(ROOT)
         for depth in range(phrases.shape[1]):
-            word = np.int64(phrases[row, depth])
+            word = _wide(phrases[row, depth])
             if depth > 0 and phrases[row, depth - 1] == BOUNDARY:
                 number = ROOT
             elif number >= ROOT and forks[number].depth == depth:
@@ -225,13 +230,13 @@ def list_branches(
     Phrase i fills the outputs from `offsets[i]` to `offsets[i + 1]`, newest branch first.
     """
     for row in range(len(found)):
-        number = np.int64(found[row])
+        number = _wide(found[row])
         branching = number >= ROOT and forks[number].depth == depth
         word = forks[number].first_child if branching else text[nodes[number].start + depth]
         for place in range(offsets[row], offsets[row + 1]):
             child = number
             if branching:
-                child = edges[_slot(nodes, edges, number, np.int64(word))].child
+                child = edges[_slot(nodes, edges, number, _wide(word))].child
             words[place], children[place] = word, child
             utterances[place] = nodes[child].utterances
             word = nodes[child].sibling

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ablstream.config import Settings
+from ablstream.config import Settings, names_kafka
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
@@ -25,7 +25,7 @@ def open_snapshot(settings: Settings, spec: str | None) -> "Snapshot":
         from ablstream.client import Client
 
         return Client(spec, settings.read_token).snapshot()
-    if spec.startswith("kafka://"):
+    if names_kafka(spec):
         from ablstream.sources.kafka import read_snapshot
 
         return Snapshot.from_bytes(read_snapshot(spec, settings))

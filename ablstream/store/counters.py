@@ -1,7 +1,6 @@
 """What has been counted since the state was made."""
 
-from collections import Counter
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 
@@ -12,18 +11,18 @@ class Counters:
     forgotten: int = 0  # by the memory budget or on request
     skipped: int = 0  # records without a word
     rejections: dict[str, int] = field(default_factory=dict)
-    changes: int = 0  # anything that calls for a new snapshot
+    changes: int = 0  # other than new sentences, that call for a snapshot
 
     @property
     def retained(self) -> int:
         return self.sentences - self.forgotten
 
     def __add__(self, other: Self) -> Self:
-        totals = {f.name: getattr(self, f.name) for f in fields(self)}
-        totals["rejections"] = dict(Counter(totals["rejections"]) + Counter(other.rejections))
-        for name in totals.keys() - {"rejections"}:
-            totals[name] += getattr(other, name)
-        return type(self)(**totals)
+        rejections = self.rejections.copy()
+        for reason, count in other.rejections.items():
+            rejections[reason] = rejections.get(reason, 0) + count
+        numbers = {k: n + getattr(other, k) for k, n in vars(self).items() if k != "rejections"}
+        return type(self)(**numbers, rejections=rejections)
 
     def report(self) -> dict[str, Any]:
         return {

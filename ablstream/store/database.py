@@ -17,6 +17,7 @@ DATABASE_FILE = "state.db"
 # SQLite takes a missing file for a new one, and a damaged log for one that ends early. This file
 # counts the commits from outside, so that neither passes for a smaller state.
 TALLY_FILE = "commits"
+ADDRESS_FILE = "address"  # of the daemon that has the state open
 
 _SCHEMA = f"""
 BEGIN;

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,9 +15,6 @@ from ablstream.store.counters import Counters
 from ablstream.store.database import Database
 from ablstream.text.batch import Receipt, Rejection
 
-# Reading a batch back costs about as much as this many bytes in it do.
-BATCH_OVERHEAD = 1024
-
 
 class SnapshotInfo(NamedTuple):
     version: int
@@ -28,6 +26,11 @@ class SnapshotInfo(NamedTuple):
 class Store(Database):
     def __init__(self, folder: Path | None, write: bool = False) -> None:
         super().__init__(folder, write)
+        try:
+            self._reload()
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -42,13 +45,21 @@ class Store(Database):
     def put(self, key: str, value: Any) -> None:
         self.query("REPLACE INTO settings VALUES (?, ?)", key, self._pack(value))
 
-    def counters(self) -> Counters:
-        """Of the sentences that came to this state itself."""
-        return Counters(**self.get("counters", {}))
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock:
+            with super().transaction():
+                yield
+            self._reload()
 
-    def parts(self) -> dict[str, Counters]:
-        """The counters of each piece of evidence that was gathered elsewhere."""
-        return {name: Counters(**counters) for name, counters in self.get("parts", {}).items()}
+    def count(self, more: Counters) -> None:
+        self.put("counters", vars(Counters(**self.get("counters", {})) + more))
+
+    def _reload(self) -> None:
+        """Keep the committed counters in memory, so that reading them never waits."""
+        self.counters = Counters(**self.get("counters", {}))  # of sentences that came here
+        self.parts = {name: Counters(**part) for name, part in self.get("parts", {}).items()}
+        self.totals = sum(self.parts.values(), self.counters)
 
     def positions(self) -> dict[str, Any]:
         rows = self.query("SELECT key, value FROM positions ORDER BY rowid")
@@ -61,25 +72,25 @@ class Store(Database):
             else:
                 self.query("REPLACE INTO positions VALUES (?, ?)", key, self._pack(value))
 
-    def append_batch(self, number: int, batch: bytes) -> None:
+    def append_batch(self, batch: bytes, number: int | None = None) -> None:
         self.query("INSERT INTO batches VALUES (?, ?)", number, self.seal(batch))
 
-    def batch_numbers(self) -> list[int]:
-        return [number for (number,) in self.query("SELECT key FROM batches ORDER BY key")]
+    def batch_range(self) -> tuple[int, int]:
+        """Batches are numbered without gaps: from after the first number, through the second."""
+        [(first,)] = self.query("SELECT min(key) - 1 FROM batches")
+        [(last,)] = self.query("SELECT max(key) FROM batches")
+        return first or 0, last or 0
 
     def batch(self, number: int) -> bytes:
         rows = self.query("SELECT value FROM batches WHERE key = ?", number)
-        return self.unseal(rows[0][0] if rows else None)
+        if not rows:
+            raise self.damage("a batch of sentences is missing")
+        return self.unseal(rows[0][0])
 
     def replace_batches(self, through: int, batches: list[bytes]) -> None:
         self.query("DELETE FROM batches WHERE key <= ?", through)
         for number, batch in enumerate(batches, through - len(batches) + 1):
-            self.append_batch(number, batch)
-
-    def batch_load(self) -> int:
-        """The work of reading every batch back, in bytes."""
-        [(count, size)] = self.query("SELECT count(*), total(length(value)) FROM batches")
-        return count * BATCH_OVERHEAD + int(size)
+            self.append_batch(batch, number)
 
     def receipt(self, key: str) -> Receipt | None:
         sql = "SELECT value FROM receipts WHERE key = ? AND created > ?"
@@ -94,11 +105,12 @@ class Store(Database):
         [(newest,)] = self.query(sql, _digest(key), time.time(), value)
         self.query("DELETE FROM receipts WHERE rowid <= ?", newest - IDEMPOTENCY_KEYS)
 
-    def put_evidence(self, name: str, evidence: bytes) -> None:
+    def put_evidence(self, name: str, evidence: bytes, counters: Counters) -> None:
+        self.put("parts", self.get("parts", {}) | {name: vars(counters)})
         self.query("REPLACE INTO evidence VALUES (?, ?)", name, self.seal(evidence))
 
     def evidence(self) -> Iterator[tuple[str, bytes]]:
-        for name in sorted(self.get("parts", {})):
+        for name in sorted(self.parts):
             rows = self.query("SELECT value FROM evidence WHERE key = ?", name)
             yield name, self.unseal(rows[0][0] if rows else None)
 

@@ -70,6 +70,8 @@ class Sentences:
         used = np.zeros(len(self.words), bool)
         used[BOUNDARY] = True
         used[self.text] = True
+        if used.all():
+            return self
         renumbered = np.cumsum(used, dtype=np.int32) - np.int32(1)
         words = list(map(self.words.__getitem__, np.flatnonzero(used).tolist()))
         return type(self)(words, renumbered[self.text], self.weights)
@@ -77,7 +79,7 @@ class Sentences:
     def pieces(self, words: int) -> Iterator[Self]:
         """Self-contained runs of sentences, each of about this many words."""
         if len(self.text) <= words:
-            yield self
+            yield self.without_unused_words()
             return
         cuts = np.searchsorted(self.starts, np.arange(0, len(self.text), words))
         for start, end in pairwise(np.unique([*cuts, len(self)])):

@@ -12,7 +12,15 @@ from ablstream.research.tree import Tree
 from ablstream.text.sentences import Sentences
 from benchmarks.context import variants
 
-LANGUAGES = {"atis": "en", "gum": "en", "ewt": "en", "atis_tr": "tr", "de": "de", "fr": "fr", "ko": "ko"}
+LANGUAGES = {
+    "atis": "en",
+    "gum": "en",
+    "ewt": "en",
+    "atis_tr": "tr",
+    "de": "de",
+    "fr": "fr",
+    "ko": "ko",
+}
 
 _HEAD_FINAL = {"tr", "ko"}
 _PHRASE_STRUCTURE = {"gum"}

@@ -59,7 +59,9 @@ def fit(lessons: Sequence[Lesson], steps: int, seed: int = 0) -> Weights:
     random = np.random.default_rng(seed)
     alike = Counter((each.treebank, each.kind) for each in lessons)
     shares = [
-        TREEBANK_SHARES.get(each.treebank, 1) * KIND_SHARES[each.kind] / alike[each.treebank, each.kind]
+        TREEBANK_SHARES.get(each.treebank, 1)
+        * KIND_SHARES[each.kind]
+        / alike[each.treebank, each.kind]
         for each in lessons
     ]
     # Every sentence counts the same in F1, but a long one has more brackets to learn from.
@@ -94,7 +96,9 @@ def initial_weights(random: np.random.Generator) -> Weights:
     return Weights(*(matrix.astype(np.float32) for matrix in matrices))
 
 
-def _draw(lesson: Lesson, chances: np.ndarray, random: np.random.Generator) -> tuple[Inputs, Float32s]:
+def _draw(
+    lesson: Lesson, chances: np.ndarray, random: np.random.Generator
+) -> tuple[Inputs, Float32s]:
     drawn = np.searchsorted(chances, random.uniform(0, chances[-1], SENTENCES_A_STREAM)).tolist()
     units = [lesson.units[n] for n in drawn]
     lengths = np.array([len(each) - 1 for each in units])

@@ -1,0 +1,153 @@
+"""Wiring: the engine, its sources, the snapshot timer and the HTTP server, each on a thread."""
+
+import gc
+import logging
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from threading import Event, Thread
+
+from ablstream.config import Settings, names_kafka
+from ablstream.engine.engine import Engine
+from ablstream.engine.feeding import RejectionLog, feed, warm_up
+from ablstream.errors import AblstreamError, DaemonError, SettingsError
+from ablstream.serve.server import HttpServer
+from ablstream.sources.file import FileSource
+from ablstream.sources.source import Health, Source
+from ablstream.store.database import ADDRESS_FILE
+
+log = logging.getLogger(__name__)
+
+Follower = Callable[[Event], None]  # runs until the event is set
+
+_STOP_PATIENCE = 8.0  # seconds; what is cut off after that was not acknowledged
+
+
+class Daemon:
+    """If any thread dies, all stop and `run` raises: the process never just looks healthy."""
+
+    def __init__(self, settings: Settings) -> None:
+        if len(set(settings.source)) < len(settings.source):
+            raise SettingsError("A source is given twice.")
+        self._settings = settings
+        self._sources = [_open_source(spec, settings) for spec in settings.source]
+        self._stop = Event()
+        self._stop_asked = False
+        self._failures: list[tuple[str, BaseException]] = []
+        self._awaited: list[Thread] = []
+
+    def stop(self) -> None:
+        """Safe in a signal handler, as it takes no lock."""
+        self._stop_asked = True
+
+    def run(self) -> None:
+        # A thread that wants the GIL waits this long for it, and a request wants it many times.
+        sys.setswitchinterval(0.0005)
+        with Engine(self._settings, restore=False) as engine:
+            watched: list[Health] = list(self._sources)
+            publish, followers = _plan(engine, watched)
+            server = HttpServer(engine, watched)
+            address = Path(self._settings.state or "") / ADDRESS_FILE
+            address.write_text(server.url)
+            log.info("Listening on %s", server.url)
+            self._start("HTTP", server.run, awaited=True)
+            self._start("start-up", lambda: self._begin(engine, publish, followers))
+            try:
+                while not (self._stop_asked or self._failures):
+                    engine.check()
+                    time.sleep(0.05)
+            finally:
+                self._stop.set()
+                server.stop()
+                deadline = time.monotonic() + _STOP_PATIENCE
+                for thread in self._awaited:
+                    thread.join(max(deadline - time.monotonic(), 0))
+                address.unlink(missing_ok=True)
+        for name, error in self._failures:
+            if isinstance(error, AblstreamError):
+                raise error
+            raise DaemonError(f"The {name} thread died of {_describe(error)}")
+        log.info("Stopped.")
+
+    def _begin(
+        self, engine: Engine, publish: Callable[[], None], followers: list[Follower]
+    ) -> None:
+        gc.freeze()  # or each full collection would stall requests to walk every loaded module
+        engine.restore()
+        log.info("Ready, with %s sentences.", f"{engine.status()['retained']:,}")
+        rejections = RejectionLog()
+        for source in self._sources:
+            reading = partial(feed, engine, source, self._stop, rejections)
+            self._start(source.name, reading, awaited=True)
+        for follow in followers:
+            self._start("topic", partial(follow, self._stop))
+        due = time.monotonic() + self._settings.snapshot_every
+        warm_up()
+        while not self._stop.wait(max(due - time.monotonic(), 0)):
+            due = time.monotonic() + self._settings.snapshot_every
+            try:
+                publish()
+            except Exception as error:
+                if not self._stop.is_set():
+                    log.error("Publishing failed; the last snapshot stays: %s", _describe(error))
+
+    def _start(self, name: str, work: Callable[[], None], awaited: bool = False) -> None:
+        def guarded() -> None:
+            try:
+                work()
+            except BaseException as error:
+                if not self._stop.is_set():
+                    self._failures.append((name, error))
+
+        thread = Thread(target=guarded, name=name, daemon=True)
+        thread.start()
+        if awaited:
+            self._awaited.append(thread)
+
+
+def _plan(engine: Engine, watched: list[Health]) -> tuple[Callable[[], None], list[Follower]]:
+    """What the timer does, and what else runs. Kafka is imported only where it is used."""
+    settings = engine.settings
+    followers: list[Follower] = []
+    if settings.shard:
+        from ablstream.scale.sender import Sender
+
+        watched.append((sender := Sender(engine)).link)
+        return sender.send, followers
+    if settings.evidence_topic:
+        from ablstream.scale.merger import Merger
+
+        watched.append((merger := Merger(engine, settings.evidence_topic, watched)).link)
+        followers.append(merger.run)
+    if settings.publish_to:
+        from ablstream.scale.mirror import Mirror
+
+        watched.append((mirror := Mirror(engine, settings.publish_to)).link)
+        followers.append(mirror.run)
+    return partial(_publish, engine), followers
+
+
+def _open_source(spec: str, settings: Settings) -> Source:
+    if names_kafka(spec):
+        from ablstream.sources.kafka import KafkaSource
+
+        return KafkaSource(spec, settings)
+    if "://" in spec:
+        raise SettingsError("A source is a file, - for stdin, or kafka://HOST:PORT/TOPIC.")
+    return FileSource(spec, settings, follow=True)
+
+
+def _publish(engine: Engine) -> None:
+    if engine.status()["pending"]:
+        snapshot = engine.publish()
+        log.info("Published %s in %.1f s.", snapshot, engine.status()["snapshot_seconds"])
+
+
+def _describe(error: BaseException) -> str:
+    """Where it happened, without the message of an unexpected error: that may quote a user."""
+    if isinstance(error, AblstreamError | OSError):
+        return str(error)
+    return f"{type(error).__name__}, at\n{''.join(traceback.format_tb(error.__traceback__))}"

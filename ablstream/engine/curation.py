@@ -1,0 +1,96 @@
+"""Check people's edits, and apply them to those already made."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from ablstream.errors import EditError
+from ablstream.grammar.edits import Edits
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.text.admission import admit
+from ablstream.text.batch import Batch
+from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
+
+Change = Callable[[Edits, Snapshot | None], Edits]  # given the newest snapshot
+
+LONGEST_NAME = 64
+LONGEST_PIN = 32
+
+
+def read_phrase(text: str, tokenizer: Tokenizer) -> str:
+    """The phrase as the grammar writes it."""
+    sentences, rejections = admit(Batch([text]), tokenizer)
+    if rejections:
+        raise EditError(f"The phrase is refused: {rejections[0].detail}.")
+    [words] = sentences
+    if not words:
+        raise EditError("The phrase holds no word.")
+    for placeholder in PLACEHOLDERS:
+        if words.count(placeholder) > text.count(placeholder):
+            raise EditError(
+                f"Part of the phrase is masked: only {placeholder} was ever stored. "
+                f"Write {placeholder} in its place to mean every such detail."
+            )
+    return " ".join(words)
+
+
+def with_name(edits: Edits, snapshot: Snapshot | None, class_id: str, name: str | None) -> Edits:
+    if name is None and class_id in edits.names:
+        return replace(edits, names={k: v for k, v in edits.names.items() if k != class_id})
+    class_id = _find_class(snapshot, class_id)
+    if name is None:
+        raise EditError(f"Class {class_id} has no name.")
+    if not 0 < len(name.strip()) <= LONGEST_NAME or not name.isprintable():
+        raise EditError(f"A name is 1 to {LONGEST_NAME} printable characters.")
+    if re.fullmatch(r"[xy]\d+", name.strip()):
+        raise EditError("A name cannot look like a class id.")
+    return replace(edits, names=edits.names | {class_id: name.strip()})
+
+
+def with_pin(edits: Edits, snapshot: Snapshot | None, phrase: str, class_id: str) -> Edits:
+    if phrase.count(" ") >= LONGEST_PIN:
+        raise EditError(f"A pinned phrase has at most {LONGEST_PIN} words.")
+    if any(holds(phrase, blocked) for blocked in edits.blocks):
+        raise EditError("The phrase holds one that is blocked. Unblock that first.")
+    return replace(edits, pins=edits.pins | {phrase: _find_class(snapshot, class_id)})
+
+
+def without_pin(edits: Edits, phrase: str) -> Edits:
+    if phrase not in edits.pins:
+        raise EditError("That phrase is not pinned.")
+    return replace(edits, pins={k: v for k, v in edits.pins.items() if k != phrase})
+
+
+def with_block(edits: Edits, phrase: str) -> Edits:
+    pins = without_mention(edits, phrase).pins
+    return replace(edits, pins=pins, blocks=tuple(sorted({*edits.blocks, phrase})))
+
+
+def without_block(edits: Edits, phrase: str) -> Edits:
+    if phrase not in edits.blocks:
+        raise EditError("That phrase is not blocked.")
+    return replace(edits, blocks=tuple(block for block in edits.blocks if block != phrase))
+
+
+def without_mention(edits: Edits, phrase: str) -> Edits:
+    return replace(
+        edits,
+        pins={pin: label for pin, label in edits.pins.items() if not holds(pin, phrase)},
+        blocks=tuple(block for block in edits.blocks if not holds(block, phrase)),
+    )
+
+
+def holds(text: str, phrase: str) -> bool:
+    return f" {phrase} " in f" {text} "
+
+
+def _find_class(snapshot: Snapshot | None, wanted: str) -> str:
+    """By its id, or by a name that only it has."""
+    if snapshot is None:
+        raise EditError("There are no classes yet: no snapshot has been published.")
+    classes = snapshot.grammar.classes
+    found = [label for label, entry in classes.items() if wanted in (label, entry.name)]
+    if len(found) != 1:
+        which = f"more than one class ({', '.join(found)})" if found else "no class"
+        raise EditError(f"Snapshot {snapshot.version} has {which} called {wanted!r}.")
+    return found[0]

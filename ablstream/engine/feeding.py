@@ -1,0 +1,46 @@
+"""Drive an engine from a source."""
+
+import logging
+import time
+from collections.abc import Callable
+from threading import Event
+
+from ablstream.engine.engine import Engine
+from ablstream.sources.source import Source
+from ablstream.text.batch import Batch, Receipt
+
+log = logging.getLogger(__name__)
+
+_LINES_A_MINUTE = 10
+
+
+class RejectionLog:
+    """Explains the first rejections of each minute. The rest are only counted."""
+
+    def __init__(self) -> None:
+        self._minute_ends = 0.0
+        self._lines = 0
+
+    def __call__(self, batch: Batch, receipt: Receipt) -> None:
+        if receipt.rejections and time.monotonic() > self._minute_ends:
+            self._minute_ends, self._lines = time.monotonic() + 60, 0
+        for record, reason, detail in receipt.rejections[: _LINES_A_MINUTE - self._lines]:
+            number = batch.first_record + record
+            log.warning("Rejected record %d of %s (%s): %s", number, batch.origin, reason, detail)
+            self._lines += 1
+
+
+def feed(
+    engine: Engine, source: Source, stop: Event, report: Callable[[Batch, Receipt], None]
+) -> None:
+    """Until the source ends or `stop` is set."""
+    for batch in source.batches(engine.positions(), stop):
+        report(batch, engine.add(batch))
+
+
+def warm_up() -> None:
+    """Load or compile the learner's kernels on a throwaway stream, so that no request waits."""
+    with Engine() as engine:
+        engine.learn(f"{n % 3} a {n % 5} b {n}" for n in range(30))
+        engine.publish().parse("1 a 2 b 3")
+        engine.phrase("a")

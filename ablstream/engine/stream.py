@@ -1,0 +1,196 @@
+"""The retained stream: the stored sentences, and the trees that follow them."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event, Lock, RLock
+from typing import NamedTuple
+
+import numpy as np
+
+from ablstream.align.evidence import Evidence
+from ablstream.align.index import Index
+from ablstream.align.ranking import Ranking
+from ablstream.engine.budget import Budget
+from ablstream.errors import StateError
+from ablstream.store.counters import Counters
+from ablstream.store.packing import pack_sentences, unpack_sentences
+from ablstream.store.store import Store
+from ablstream.text.sentences import Sentences
+
+# Queries wait for one piece at most.
+PIECE_WORDS = 32_000
+# Reading a batch back costs about as much as this many more bytes in it would.
+_BATCH_OVERHEAD = 1024
+_SLACK_BYTES = 4 << 20
+
+
+class Rebuilt(NamedTuple):
+    """New trees, and the stored form of their sentences, to replace all up to `through`."""
+
+    ranking: Ranking
+    batches: list[bytes]
+    through: int
+    dropped: int
+
+
+class Stream:
+    """The store is the queue: sentences are committed, and then read back into the trees.
+
+    Locks are taken in this order:
+    1. `upkeep`, for long jobs that need much memory: rebuilding, compacting, learning.
+    2. `_indexing`, to add to the trees or to copy from them.
+    3. `querying`, while the trees change and for short reads, which so never wait for a copy.
+    """
+
+    def __init__(self, store: Store, budget: Budget) -> None:
+        self._store, self._budget = store, budget
+        self.upkeep, self._indexing, self.querying = RLock(), Lock(), Lock()
+        self.ranking = Ranking(Index(budget.full))
+        self.retained = 0
+        self.indexed = store.batch_range()[0]  # the last batch in the trees
+        self._load = self._compacted_load = 0  # the work of reading the store back
+        self._worker = ThreadPoolExecutor(1, "upkeep")
+        self._job: Future[None] | None = None
+        self._closed = Event()
+
+    @property
+    def index(self) -> Index:
+        return self.ranking.index
+
+    def close(self) -> None:
+        self._closed.set()
+        self._worker.shutdown(wait=False)
+
+    def check(self) -> None:
+        """Raise what the background job raised, if anything."""
+        if (job := self._job) and job.done():
+            job.result()
+
+    def restore(self) -> None:
+        """Read the whole store, which must hold as many sentences as were counted."""
+        self.catch_up(self._store.batch_range()[1])
+        with self._indexing:
+            if self.retained != (counted := self._store.counters.retained):
+                raise self._store.damage(f"it holds {self.retained:,} sentences of {counted:,}")
+
+    def catch_up(self, through: int) -> None:
+        """Return once the trees hold the batches up to this number."""
+        while self.indexed < through:
+            if (job := self._job) and self.index.nbytes > self._budget.full:
+                job.result()
+            with self._indexing:
+                if self.indexed < through:
+                    sentences, reached, load = self._read(self.indexed, through)
+                    with self.querying:
+                        self.ranking.add(sentences)
+                    self.indexed, self.retained = reached, self.index.corpus.retained
+                    self._load += load
+                    self._start_upkeep()
+
+    def evidence(self, rare: bool = False) -> Evidence:
+        with self._indexing:
+            return self.index.evidence(rare)
+
+    def rebuild(self, erased: list[str] | None = None) -> Rebuilt:
+        """New trees without the sentences that hold these words, or else without the oldest.
+
+        Intake goes on meanwhile. The caller holds `upkeep`.
+        """
+        sentences, order, through = self._freeze()
+        if erased:
+            order = order[~sentences.containing(erased)[order]]
+        ranking = Ranking(Index(self._budget.full))
+        for piece in sentences.take(order[::-1]).pieces(PIECE_WORDS):
+            if not erased and ranking.index.nbytes >= self._budget.kept:
+                break
+            self._check_open()
+            ranking.add(piece)
+        corpus = ranking.index.corpus
+        corpus.reverse_recency()
+        batches = pack_pieces(sentences.take(order[len(order) - corpus.distinct :]))
+        return Rebuilt(ranking, batches, through, int(sentences.weights.sum()) - corpus.retained)
+
+    @contextmanager
+    def replacing(self, rebuilt: Rebuilt) -> Iterator[None]:
+        """Store the rebuilt sentences, in one transaction with the block, and swap the trees."""
+        reached, load = rebuilt.through, 0
+
+        def follow() -> None:
+            nonlocal reached, load
+            target = self.indexed
+            while reached < target:
+                sentences, reached, more = self._read(reached, target)
+                rebuilt.ranking.add(sentences)
+                load += more
+
+        follow()
+        with self._indexing:
+            follow()
+            with self._store.transaction():
+                self._store.replace_batches(rebuilt.through, rebuilt.batches)
+                self._store.count(Counters(forgotten=rebuilt.dropped, changes=1))
+                yield
+            with self.querying:
+                self.ranking = rebuilt.ranking
+            self.retained = self.index.corpus.retained
+            self._compacted_load = _load_of(rebuilt.batches)
+            self._load = self._compacted_load + load
+
+    def _start_upkeep(self) -> None:
+        if self._job and not (self._job.done() and not self._job.exception()):
+            return
+        corpus = self.index.corpus
+        least_load = 4 * int(corpus.starts[corpus.distinct]) + 8 * corpus.distinct
+        if self.index.nbytes > self._budget.crowded:
+            self._job = self._worker.submit(self._evict)
+        elif self._load > 2 * max(least_load, self._compacted_load) + _SLACK_BYTES:
+            self._job = self._worker.submit(self._compact)
+
+    def _evict(self) -> None:
+        with self.upkeep:
+            if self.index.nbytes > self._budget.crowded:  # `forget` may have made room meanwhile
+                with self.replacing(self.rebuild()):
+                    pass
+
+    def _compact(self) -> None:
+        """Store each distinct sentence once, so that repeats and tiny batches take no space."""
+        with self.upkeep:
+            replaced = self._load
+            sentences, order, through = self._freeze()
+            batches = pack_pieces(sentences.take(order))
+            with self._indexing, self._store.transaction():
+                self._store.replace_batches(through, batches)
+                self._compacted_load = _load_of(batches)
+                self._load += self._compacted_load - replaced
+
+    def _freeze(self) -> tuple[Sentences, np.ndarray, int]:
+        with self._indexing:
+            return self.index.corpus.freeze(), self.index.corpus.oldest_first(), self.indexed
+
+    def _read(self, after: int, through: int) -> tuple[Sentences, int, int]:
+        """About one piece of what follows a batch, the last batch read, and their load."""
+        self._check_open()
+        batches: list[bytes] = []
+        size = 0
+        while after + len(batches) < through and size < 2 * PIECE_WORDS:
+            batches.append(self._store.batch(after + len(batches) + 1))
+            size += len(batches[-1])
+        try:
+            parts = [unpack_sentences(batch) for batch in batches]
+        except ValueError as error:
+            raise self._store.damage(error) from error
+        sentences = parts[0] if len(parts) == 1 else Sentences.concatenate(parts)
+        return sentences, after + len(batches), _load_of(batches)
+
+    def _check_open(self) -> None:
+        if self._closed.is_set():
+            raise StateError("The engine is closed.")
+
+
+def pack_pieces(sentences: Sentences) -> list[bytes]:
+    return [pack_sentences(piece) for piece in sentences.pieces(PIECE_WORDS)]
+
+
+def _load_of(batches: list[bytes]) -> int:
+    return sum(len(batch) + _BATCH_OVERHEAD for batch in batches)

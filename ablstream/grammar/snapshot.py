@@ -1,0 +1,69 @@
+"""A published grammar, with all that is needed to use it away from the daemon."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import msgpack
+import orjson
+
+from ablstream.errors import SnapshotError
+from ablstream.grammar import snapshot_format
+from ablstream.grammar.analysis import Analysis
+from ablstream.grammar.model import Grammar
+from ablstream.grammar.parse import Parser
+from ablstream.select.context import ContextModel
+from ablstream.text.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Snapshot:
+    """Holds only public words and phrases, and no clock time: equal input gives equal bytes."""
+
+    version: int
+    tokenizer: Tokenizer
+    sentences: int  # that it was learned from, repeats included
+    grammar: Grammar
+    context: ContextModel
+    coverage: float = 0.0  # the share of those that the grammar accepts
+    uncovered: list[tuple[str, int]] = field(default_factory=list)  # the commonest of the rest
+    examples: list[str] = field(default_factory=list)  # common utterances, bracketed
+
+    def __repr__(self) -> str:
+        classes = len(self.grammar.classes)
+        return f"<Snapshot {self.version}: {classes} classes from {self.sentences:,} sentences>"
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """From a msgpack or JSON file."""
+        try:
+            return cls.from_bytes(Path(path).read_bytes())
+        except (SnapshotError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise SnapshotError(f"Cannot load {path}: {cause}") from error
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        return cls(**snapshot_format.decode(content))
+
+    def to_bytes(self) -> bytes:
+        return self._packed
+
+    def to_dict(self) -> dict[str, Any]:
+        return msgpack.unpackb(self._packed)
+
+    def to_json(self) -> bytes:
+        return orjson.dumps(self.to_dict(), option=orjson.OPT_APPEND_NEWLINE)
+
+    @cached_property
+    def parser(self) -> Parser:
+        return Parser(self.tokenizer, self.grammar, self.context)
+
+    def parse(self, text: str) -> Analysis:
+        """For many texts, `parser.parse` is faster."""
+        return self.parser.parse([text])[0]
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return snapshot_format.encode(vars(self))

@@ -1,0 +1,1 @@
+"""Past one process: shards and snapshots on Kafka, backfill on Dask."""

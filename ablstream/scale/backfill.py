@@ -1,0 +1,124 @@
+"""Gather the evidence of large files on a Dask cluster, and add it to a state."""
+
+import logging
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from threading import Event
+from typing import Any
+
+from ablstream.align.evidence import Evidence
+from ablstream.align.evidence_format import pack_evidence, unpack_evidence
+from ablstream.align.index import Index
+from ablstream.align.summing import sum_evidence
+from ablstream.engine.engine import Engine, tally
+from ablstream.errors import SettingsError, SourceError
+from ablstream.sources.source import Source
+from ablstream.store.counters import Counters
+from ablstream.text.batch import Batch
+from ablstream.text.tokenizer import Tokenizer
+
+Part = tuple[bytes, Counters]  # packed evidence, and what was counted on the way
+
+_MOST_CHARACTERS = 24_000_000  # in a task, which then needs about 1.3 GB
+_TASKS_A_SUM = 4
+_WORKER_PATIENCE = 60
+
+
+def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
+    """The evidence and the files' positions are committed together, at the end.
+
+    Text travels as task arguments, which the scheduler keeps, so a lost worker costs time only.
+    """
+    try:
+        import distributed
+    except ImportError:
+        raise SettingsError("--cluster needs the dask extra: pip install '.[dask]'") from None
+    logging.getLogger("distributed").setLevel(logging.ERROR)
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SourceError(f"Cannot reach the Dask scheduler: {error}") from error
+    moved: dict[str, Any] = {}
+    total = Counters()
+
+    def evidence(parts: Iterable[Part]) -> Iterator[Evidence]:
+        nonlocal total
+        yield Index().evidence()
+        for packed, counters in parts:
+            total += counters
+            yield unpack_evidence(packed)
+
+    with client:
+        try:
+            client.wait_for_workers(1, _WORKER_PATIENCE)
+            threads = sum(client.nthreads().values())
+            size = sum(source.lag or _MOST_CHARACTERS * threads for source in sources)
+            batches = _batches(sources, engine.positions(), moved)
+            tasks = _group(batches, min(size // threads + 1, _MOST_CHARACTERS))
+            summed = sum_evidence(
+                evidence(_run(client, tasks, engine.tokenizer, threads)), rare=True
+            )
+        except (distributed.KilledWorker, distributed.CancelledError, TimeoutError) as error:
+            cause = type(error).__name__
+            raise SourceError(f"The cluster failed ({cause}), and nothing was stored.") from error
+    if total.sentences:
+        name = f"backfill {len(engine.store.parts) + 1}"
+        engine.parts.put(name, pack_evidence(summed), total, moved)
+    else:
+        with engine.store.transaction():
+            engine.store.count(total)
+            engine.store.move(moved)
+
+
+def gather_part(batches: list[Batch], tokenizer: Tokenizer) -> Part:
+    index, total = Index(), Counters()
+    for batch in batches:
+        sentences, _, counted = tally(batch, tokenizer)
+        index.add(sentences)
+        total += counted
+    return pack_evidence(index.evidence(rare=True)), total
+
+
+def sum_parts(*parts: Part) -> Part:
+    summed = sum_evidence((unpack_evidence(packed) for packed, _ in parts), rare=True)
+    return pack_evidence(summed), sum((counters for _, counters in parts), Counters())
+
+
+def _run(
+    client: Any, tasks: Iterator[list[Batch]], tokenizer: Tokenizer, threads: int
+) -> Iterator[Part]:
+    """Sums of a few tasks each, in order. Only enough to keep the workers busy are under way."""
+    sums: deque[Any] = deque()
+    while group := [
+        client.submit(gather_part, task, tokenizer, pure=False)
+        for task in islice(tasks, _TASKS_A_SUM)
+    ]:
+        sums.append(client.submit(sum_parts, *group, pure=False))
+        if len(sums) > 2 * threads / _TASKS_A_SUM + 1:
+            yield sums.popleft().result()
+    while sums:
+        yield sums.popleft().result()
+
+
+def _batches(
+    sources: Sequence[Source], positions: dict[str, Any], moved: dict[str, Any]
+) -> Iterator[Batch]:
+    for source in sources:
+        current = {key: value for key, value in (positions | moved).items() if value is not None}
+        for batch in source.batches(current, Event()):
+            moved |= batch.positions
+            yield batch
+
+
+def _group(batches: Iterable[Batch], characters: int) -> Iterator[list[Batch]]:
+    group: list[Batch] = []
+    size = 0
+    for batch in batches:
+        group.append(batch)
+        size += sum(map(len, batch.texts)) + len(batch.texts)
+        if size >= characters:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
