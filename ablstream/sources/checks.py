@@ -16,7 +16,7 @@ from ablstream.text.records import decode_records
 
 ENOUGH_LINES = 8
 
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_CONTROL = re.compile(rb"\0|[\x01-\x08\x0e-\x1a].*[\x01-\x08\x0e-\x1a]")
 _ZIP_MAGIC = b"PK\3\4"
 _UTF32 = re.compile(rb"(?:\xff\xfe\0\0|\xfe\xff\0\0\0)?(?:[ -~\r\n]\0\0\0){4}")
 _UTF16 = re.compile(rb"(?:\xff\xfe|\xfe\xff\0)?(?:[ -~\r\n]\0){4}")

@@ -35,6 +35,7 @@ class Content:
         self.layout = choose_layout(b"" if self.is_blank else head, name, settings, live)
         self.field = digest_of(self.layout.field.encode(errors="replace"))
         self._opening = fingerprints(head[self.layout.start :], 8 * OPENING_LINES)
+        self.has_records = bool(self._opening) or len(head) >= HEAD_BYTES
 
     def blocks(self) -> Chunks:
         """The lines below any header, for as long as the file grows."""

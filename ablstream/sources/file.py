@@ -61,8 +61,8 @@ class FileSource:
         content.check_whole()
         marks, place = ledger.marks(), path_digest(self._path)
         mark = content.continued(marks)
-        if content.is_blank:
-            logger.warning("%s is empty", self.name)
+        if not content.has_records:
+            logger.warning("%s holds no records", self.name)
         elif not content.is_earlier_copy(marks):
             if not mark:
                 content.refuse_edit(marks, place)

@@ -7,7 +7,15 @@ from statistics import mode
 from typing import NamedTuple
 
 from ablstream.errors import InputError
-from ablstream.sources.table import DELIMITERS, TEXT_NAMES, Table, plain_name, size_of, text_lines
+from ablstream.sources.table import (
+    DELIMITERS,
+    FENCE,
+    TEXT_NAMES,
+    Table,
+    plain_name,
+    size_of,
+    text_lines,
+)
 
 TITLE_LINES = 30  # how far down the header may be
 
@@ -109,4 +117,6 @@ def _is_data(rows: list[list[str]], line: int, column: int) -> bool:
     below_a_full_row = any(len(other) == len(row) and all(other) for other in rows[:line])
     recurs = any(other != row and other[column : column + 1] == [row[column]] for other in rows)
     worded = any(cell.strip()[:1].isdigit() or cell.strip().count(" ") > 1 for cell in row)
-    return below_a_full_row and (recurs or worded or len(row) == 1)
+    # In a single column only an empty row, or a code fence, sets a title apart.
+    runs_on = len(row) == 1 and "".join(rows[line - 1]).strip()[:3] not in ("", FENCE)
+    return below_a_full_row and (recurs or worded or runs_on)

@@ -12,6 +12,7 @@ from ablstream.text.records import BadRecord, check_size, check_text, decode_eac
 
 DELIMITERS = (",", ";", "\t", "|")
 TEXT_NAMES = ("text", "utterance", "sentence")
+FENCE = "```"  # around a table that was copied from a chat or a README
 
 # A quote that is still open after this much text is taken for a stray one.
 _LONGEST_ROW = 4 * MAX_RECORD_BYTES
@@ -64,6 +65,7 @@ class Table:
             and set(map(len, rows)) == {self.width}
             and 4 * max(map(len, lines)) <= MAX_RECORD_BYTES
             and self.header not in rows
+            and [FENCE] not in rows[-1:]
             and (self.keep_blank_rows or all(map(itemgetter(self.column), rows)))
         )
         return rows if regular else None
@@ -108,7 +110,7 @@ class Table:
 
     def _is_blank(self, row: list[str] | None) -> bool:
         """Joined exports repeat their header, which holds no more text than an empty row."""
-        return row is not None and (row == self.header or not "".join(row).strip())
+        return row is not None and (row == self.header or "".join(row).strip() in ("", FENCE))
 
     def _text_of(self, found: tuple[list[str] | None, list[str]]) -> str:
         row, lines = found

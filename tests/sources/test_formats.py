@@ -61,6 +61,8 @@ SAVED = {
     "two-headers.csv": (b"Keys,Content,Content\n" + CSV, {}),
     "joined.csv": (CSV.replace(b"\n3,", b"\nid,text,intent\n3,"), {}),
     "one-column.csv": (b"text\n" + PLAIN, {}),
+    "titled-column.csv": (b"March\n\ntext\n" + PLAIN, {}),
+    "fenced.csv": (b"```csv\ntext\n" + PLAIN + b"```\n", {}),
     "named.csv": (b"id,Said,text\n" + ROWS, {"text_field": "said"}),
     "headless.csv": (ROWS, {"text_field": "2"}),
 }
@@ -103,6 +105,7 @@ REFUSED = {
     "twice.csv": (b"id,text,text\n" + ROWS, "--text-field"),
     "either.csv": (b"id,utterance,sentence\n" + ROWS, "--text-field"),
     "text-as-value.csv": (b"who,kind,body\na,text,hi\nb,text,bye\n", "--text-field"),
+    "text-as-utterance.csv": (b"call\ntext\nmail\n", "--text-field"),
     "shifted.csv": (b"id,text\n" + ROWS, "do not fit its header"),
 }
 
@@ -127,12 +130,20 @@ def test_what_would_be_garbage_is_refused_before_any_is_stored(name, tmp_path, i
         ["learn a|b", "learn c|d", "learn e|f", "learn c++"],
         ["text", "call", "mail"],
         ["hi,there"],
+        ["ring\athe bell"],
         ["padded\0\0", "with\0", "zeros\0"],
     ],
 )
 def test_plain_text_is_not_mistaken_for_something_else(lines, log, intake):
     log.write_bytes(as_bytes(lines))
     assert intake.learn(log) == lines
+
+
+@pytest.mark.parametrize(("name", "data"), [("a.txt", b""), ("a.csv", b"id,text\n\n")])
+def test_a_file_without_records_is_not_skipped_silently(name, data, tmp_path, intake, caplog):
+    (path := tmp_path / name).write_bytes(data)
+    assert intake.learn(path) == []
+    assert f"{name} holds no records" in caplog.text
 
 
 def test_lines_can_be_taken_as_they_are(log, intake):
