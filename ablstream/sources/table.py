@@ -65,7 +65,7 @@ class Table:
             and set(map(len, rows)) == {self.width}
             and 4 * max(map(len, lines)) <= MAX_RECORD_BYTES
             and self.header not in rows
-            and [FENCE] not in rows[-1:]
+            and (self.width > 1 or [FENCE] not in rows)
             and (self.keep_blank_rows or all(map(itemgetter(self.column), rows)))
         )
         return rows if regular else None
@@ -110,7 +110,7 @@ class Table:
 
     def _is_blank(self, row: list[str] | None) -> bool:
         """Joined exports repeat their header, which holds no more text than an empty row."""
-        return row is not None and (row == self.header or "".join(row).strip() in ("", FENCE))
+        return row is not None and (row in (self.header, [FENCE]) or not "".join(row).strip())
 
     def _text_of(self, found: tuple[list[str] | None, list[str]]) -> str:
         row, lines = found
