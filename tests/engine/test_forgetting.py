@@ -1,0 +1,142 @@
+import threading
+
+import pytest
+
+from ablstream.demo import sample_stream
+from ablstream.engine import publisher
+from ablstream.engine.budget import Budget
+from ablstream.errors import EditError
+from ablstream.text.batch import Batch
+
+
+def new_words(start, stop):
+    return [f"say a{n:x}z b{n:x}z c{n:x}z" for n in range(start, stop)]
+
+
+def retained(engine):
+    engine.publish()  # waits for a rebuild under way
+    sample = engine.share()[0].sample
+    return dict(zip(map(" ".join, sample), sample.weights.tolist(), strict=True))
+
+
+def bytes_in(state):
+    return b"".join(file.read_bytes() for file in state.iterdir())
+
+
+def test_the_least_recently_seen_go_first_and_size_stays_flat(open_engine, small_budget):
+    with open_engine() as engine:
+        sizes = []
+        for start in range(0, 60_000, 500):
+            engine.learn([*new_words(start, start + 500), "still here"])
+            status = engine.status()
+            assert status["index_bytes"] < 1.2 * small_budget.full
+            sizes.append(engine.store.query("PRAGMA page_count")[0][0])
+        assert sizes[-1] < 1.5 * sizes[len(sizes) // 4]
+        kept = retained(engine)
+        assert kept.pop("still here") == 120
+        assert set(kept) == set(new_words(60_000 - len(kept), 60_000))
+        assert 1000 < len(kept) < 8000
+    with open_engine() as engine:
+        status = engine.status()
+        assert status["sentences"] == 60_120 == status["retained"] + status["forgotten"]
+        assert status["vocabulary"] <= 3 * status["distinct"]
+
+
+def test_a_flood_of_one_utterance_evicts_nothing_and_takes_no_disk(open_engine, small_budget):
+    with open_engine() as engine:
+        engine.learn(new_words(0, 1000))
+        for _ in range(60):
+            engine.add(Batch(["stop the music now please"] * 10_000))
+        assert retained(engine)["stop the music now please"] == 600_000
+        assert engine.status()["forgotten"] == 0
+        assert engine.store.query("SELECT total(length(value)) FROM batches")[0][0] < 8 << 20
+    with open_engine() as engine:
+        assert engine.status()["retained"] == 601_000
+
+
+def test_a_restart_with_a_smaller_budget_keeps_the_newest(open_engine, request):
+    with open_engine() as engine:
+        for start in range(0, 20_000, 500):
+            engine.learn(new_words(start, start + 500))
+    request.getfixturevalue("small_budget")
+    with open_engine() as engine:
+        kept = retained(engine)
+        assert set(kept) == set(new_words(20_000 - len(kept), 20_000))
+        assert len(kept) < 8000
+
+
+def test_class_ids_outlive_eviction(open_engine, small_budget):
+    with open_engine() as engine:
+        engine.learn(stream := sample_stream(1500))
+        before = engine.publish()
+        for start in range(0, 6000, 500):
+            engine.learn(stream + new_words(start, start + 500))
+        after = engine.publish()
+        assert engine.status()["forgotten"] > 0
+    pairs = [
+        {(m, k) for k, c in s.grammar.classes.items() for m in c.members} for s in (before, after)
+    ]
+    assert len(pairs[0] & pairs[1]) > 0.7 * len(pairs[0])
+
+
+def test_no_budget_lets_an_index_overflow():
+    assert Budget.of(10**9).full / 8 < 2**31
+
+
+def test_forget_leaves_no_byte_behind(open_engine, state):
+    secret = [f"{verb} zebulon quartz about wombats" for verb in ("call", "text", "ask")] * 4
+    with open_engine() as engine:
+        engine.learn(sample_stream(500) + secret)
+        first = engine.publish()
+        engine.pin("zebulon quartz junior", next(iter(first.grammar.classes)))
+        engine.hold(1)
+        assert b"zebulon" in bytes_in(state)
+        assert engine.forget("Zebulon Quartz") == 12
+        assert not any(word in bytes_in(state) for word in (b"zebulon", b"quartz", b"wombats"))
+        assert engine.phrase("zebulon")["count"] == 0
+        assert [info.version for info in engine.snapshots.list()] == [3]
+        assert engine.publish().version == engine.snapshots.latest.version == 3
+    with open_engine() as engine:
+        assert [engine.status()[k] for k in ("sentences", "retained")] == [512, 500]
+
+
+def test_forget_discards_the_snapshot_being_built(open_engine, monkeypatch):
+    building, asked, published = threading.Event(), threading.Event(), []
+    learn = publisher.learn_snapshot
+
+    def slowly(*arguments):
+        building.set()
+        asked.wait()
+        return learn(*arguments)
+
+    monkeypatch.setattr(publisher, "learn_snapshot", slowly)
+    with open_engine() as engine:
+        engine.learn(["call zebulon", "call home"] * 10)
+        thread = threading.Thread(target=lambda: published.append(engine.publish()))
+        thread.start()
+        building.wait()
+        threading.Timer(0.3, asked.set).start()
+        engine.forget("zebulon")
+        thread.join()
+    assert published[0].version == 1
+    assert b"zebulon" not in published[0].to_bytes()
+
+
+def test_forgetting_everything_or_nothing(open_engine):
+    with open_engine() as engine:
+        engine.learn(["call home"] * 10)
+        engine.publish()
+        assert engine.forget("never said") == 0
+        assert engine.snapshots.list()[0].version == 1
+        assert engine.forget("home") == 10
+        engine.learn(["again"])
+    with open_engine() as engine:
+        assert engine.status()["retained"] == 1
+
+
+def test_forgetting_one_address_does_not_erase_all_of_them(open_engine):
+    with open_engine() as engine:
+        engine.learn(["mail lee@example.org"])
+        with pytest.raises(EditError, match="masked"):
+            engine.forget("kim@example.org")
+        assert engine.forget("<email>") == 1
