@@ -1,8 +1,7 @@
 """Reading the format of the ABL tools. The last @@@ of a line ends its words."""
 
 import re
-from collections.abc import Iterator
-from typing import TextIO
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,13 +29,12 @@ def words_part(line: str) -> str:
     return words if separator and _HYPOTHESIS.match(rest) else line
 
 
-def read_abl(file: TextIO, comments: list[str]) -> Iterator[tuple[Hypotheses, list[int]]]:
+def read_abl(lines: Iterable[str], comments: list[str]) -> Iterator[tuple[Hypotheses, list[int]]]:
     """Batches, with the line of each sentence. Comment lines are added to `comments`."""
-    number = 0
-    while lines := file.readlines(BATCH_CHARACTERS):
-        numbers, texts, tails = [], [], []
-        for line in lines:
-            number += 1
+    numbered = enumerate(lines, 1)
+    while True:
+        numbers, texts, tails, size = [], [], [], 0
+        for number, line in numbered:
             text, separator, tail = line.rpartition(SEPARATOR)
             if line.startswith(COMMENT_MARK):
                 comments.append(line.rstrip())
@@ -46,8 +44,11 @@ def read_abl(file: TextIO, comments: list[str]) -> Iterator[tuple[Hypotheses, li
                 numbers.append(number)
                 texts.append(text)
                 tails.append(tail.strip())
-        if numbers:
-            yield _hypotheses(Sentences.from_words(map(str.split, texts)), tails, numbers), numbers
+                if (size := size + len(line)) >= BATCH_CHARACTERS:
+                    break
+        if not numbers:
+            return
+        yield _hypotheses(Sentences.from_words(map(str.split, texts)), tails, numbers), numbers
 
 
 def _hypotheses(sentences: Sentences, tails: list[str], lines: list[int]) -> Hypotheses:

@@ -24,6 +24,6 @@ def join(parents: Int32s, first: int, second: int) -> None:
 @kernel
 def _join_pairs(parents: Int32s, firsts: Int32s, seconds: Int32s) -> None:
     for pair in range(len(firsts)):
-        join(parents, np.int64(firsts[pair]), np.int64(seconds[pair]))
+        join(parents, firsts[pair], seconds[pair])
     for member in range(len(parents)):
         parents[member] = parents[parents[member]]

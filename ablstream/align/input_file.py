@@ -1,14 +1,15 @@
 """Files of hypotheses and of trees, whose lines may be far longer than a record."""
 
 import gzip
-import sys
+import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from ablstream.errors import InputError
+from ablstream.sources.lines import GZIP_MAGIC
+from ablstream.sources.stdin import STDIN_DESCRIPTOR, STDIN_NAME
 
 
 class LineError(InputError):
@@ -19,18 +20,24 @@ class LineError(InputError):
 
 
 @contextmanager
-def reading(path: str | Path) -> Iterator[TextIO]:
-    """The UTF-8 text of a file, a .gz file or "-"."""
-    name = "standard input" if path == "-" else path
-    opener = gzip.open if str(path).lower().endswith(".gz") else open
+def reading(path: str | Path) -> Iterator[Iterator[str]]:
+    """The lines of a UTF-8 file, gzipped or not, or of standard input for "-"."""
+    name, source = (STDIN_NAME, STDIN_DESCRIPTOR) if path == "-" else (path, path)
     try:
-        with opener(
-            sys.stdin.fileno() if path == "-" else path, "rt", encoding="utf-8-sig"
-        ) as file:
-            yield file
+        with open(source, "rb", closefd=path != "-") as file:
+            data = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
+            yield _checked(io.TextIOWrapper(data, "utf-8-sig", "surrogateescape"))
     except LineError as error:
         raise InputError(f"{name}, {error}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text") from None
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot read {name}: {error}") from None
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from None
+
+
+def _checked(lines: Iterable[str]) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        if not line.isascii():
+            try:
+                line.encode()
+            except UnicodeEncodeError:
+                raise LineError(number, "not UTF-8; convert the file, as with iconv") from None
+        yield line

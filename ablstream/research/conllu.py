@@ -39,7 +39,7 @@ def read_conllu(lines: Iterable[str]) -> Iterator[Tree]:
             raise LineError(number, f"the head {head[:40]!r} is not the number of a word")
         if not form:
             raise LineError(number, "the word is missing")
-        is_punctuation = tag == "PUNCT" or (tag == "_" and relation == "punct")
+        is_punctuation = tag.upper() == "PUNCT" or (tag == "_" and relation == "punct")
         tokens.append(_Token("_".join(form.split()), int(head), is_punctuation, number))
 
 

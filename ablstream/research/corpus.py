@@ -10,17 +10,20 @@ from ablstream.config import Settings
 from ablstream.errors import InputError
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.sources.file import read_batches
+from ablstream.sources.layout import format_of
 from ablstream.text.batch import Batch
 from ablstream.text.sentences import Sentences
 
 
 def read_sentences(path: str, settings: Settings) -> tuple[Sentences, list[str]]:
-    """The sentences of any file that `learn` reads, and its comment lines.
+    """The sentences of any file that `learn` reads, and the comment lines of plain text.
 
     A bad record is an error: results without it would no longer line up with the corpus.
     """
     comments: list[str] = []
-    return Sentences.from_words(_split(read_batches(path, settings), comments)), comments
+    is_plain = format_of(path, settings) in ("auto", "text")
+    sentences = _split(read_batches(path, settings), comments if is_plain else None)
+    return Sentences.from_words(sentences), comments
 
 
 def read_hypotheses(path: str, empty: bool = True) -> tuple[list[Hypotheses], list[str]]:
@@ -31,12 +34,12 @@ def read_hypotheses(path: str, empty: bool = True) -> tuple[list[Hypotheses], li
     return corpus, comments
 
 
-def _split(batches: Iterable[Batch], comments: list[str]) -> Iterator[list[str]]:
+def _split(batches: Iterable[Batch], comments: list[str] | None) -> Iterator[list[str]]:
     for batch in batches:
         for record, _, detail in batch.rejections:
             raise InputError(f"{batch.origin}, line {batch.first_record + record}: {detail}")
         for number, text in enumerate(batch.texts, batch.first_record):
-            if text.startswith(COMMENT_MARK):
+            if comments is not None and text.startswith(COMMENT_MARK):
                 comments.append(" ".join(text.splitlines()))
             elif len(words := words_part(text).split()) > MAX_RECORD_WORDS:
                 raise InputError(

@@ -1,13 +1,12 @@
 """A file of brackets to be scored: any treebank format, the ABL format or `parse`'s JSON lines."""
 
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import orjson
 
-from ablstream.align.abl_reader import read_abl
+from ablstream.align.abl_reader import read_abl, words_part
 from ablstream.align.abl_writer import SEPARATOR
 from ablstream.align.input_file import LineError, reading
 from ablstream.errors import InputError
@@ -24,7 +23,7 @@ def read_parses(path: str | Path, treebank: Sequence[Tree]) -> Iterator[set[Span
     `treebank` still has its punctuation; each sentence of the file may have it or not.
     """
     with reading(path) as file:
-        parses = _parses_in(file.read())
+        parses = _parses_in(list(file))
         parse = next(parses, None)
         for tree in treebank:
             bare = tree.without(tree.punctuation)
@@ -43,11 +42,10 @@ def read_parses(path: str | Path, treebank: Sequence[Tree]) -> Iterator[set[Span
             raise LineError(parse.line, "the treebank has no tree left for this sentence")
 
 
-def _parses_in(text: str) -> Iterator[Tree]:
-    lines = text.split("\n")
+def _parses_in(lines: list[str]) -> Iterator[Tree]:
     first = first_sentence(lines)
-    if SEPARATOR in first and first.endswith((SEPARATOR, "])")):
-        for batch, numbers in read_abl(io.StringIO(text), []):
+    if first.endswith(SEPARATOR) or words_part(first) != first:
+        for batch, numbers in read_abl(lines, []):
             yield from map(Tree, batch.sentences, map(set, batch.spans()), numbers)
     else:
         yield from _read_json(lines) if first.startswith("{") else trees_in(lines)
@@ -83,7 +81,7 @@ def _same_word(parsed: str, written: str) -> bool:
 
 @lru_cache(1 << 16)
 def _core(word: str) -> tuple[str, ...]:
-    word = word.replace("-LRB-", "(").replace("-RRB-", ")")
+    word = word.lower().replace("-lrb-", "(").replace("-rrb-", ")")
     words = Tokenizer(mask=False).split(word) or Tokenizer("whitespace", mask=False).split(word)
     return tuple(words)
 

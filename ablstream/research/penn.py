@@ -27,7 +27,7 @@ def read_penn(lines: Iterable[str]) -> Iterator[Tree]:
             if opening:
                 if not opened:
                     first_line = number
-                opened.append((label, len(words), leaves))
+                opened.append((label.upper(), len(words), leaves))
             elif not opened:
                 found = "a ) that closes nothing" if closing else f"{word[:40]!r} outside any tree"
                 earlier = f" (the last tree starts on line {first_line})" if first_line else ""
@@ -44,7 +44,7 @@ def read_penn(lines: Iterable[str]) -> Iterator[Tree]:
                     yield Tree(words, spans, first_line, frozenset(punctuation))
                     words, spans, punctuation = [], set(), set()
             elif label_may_follow:
-                opened[-1] = (word, *opened[-1][1:])
+                opened[-1] = (word.upper(), *opened[-1][1:])
             else:
                 leaves += 1
                 if opened[-1][0] != TRACE_TAG:

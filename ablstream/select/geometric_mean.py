@@ -72,7 +72,7 @@ def _try_all_sets(
                 left, right = starts[first + other], ends[first + other]
                 follows = (start < left) & (left < end) & (end < right)
                 precedes = (left < start) & (start < right) & (right < end)
-                crossing |= np.int64(follows | precedes) << other
+                crossing |= (follows | precedes) << other
             rivals[(1 << one) % _MODULUS], cost[(1 << one) % _MODULUS] = (
                 crossing,
                 costs[first + one],

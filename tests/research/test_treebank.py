@@ -53,6 +53,12 @@ def test_layout_does_not_matter(tmp_path):
     assert [tree[:2] for tree in read_treebank(tmp_path / "trees.gz")] == expected
 
 
+def test_tags_may_be_in_lower_case(tmp_path):
+    assert [t.spans for t in read(tmp_path, PENN.lower())] == [
+        t.spans for t in read(tmp_path, PENN)
+    ]
+
+
 def test_conllu_gives_contiguous_subtrees(tmp_path):
     text = "# text = ...\n" + conllu(
         (1, "a", "DET", 2),
