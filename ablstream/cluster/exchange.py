@@ -6,31 +6,39 @@ place, and a small stream gets few classes. A pass costs O(classes x pairs).
 """
 
 import math
+from functools import cache
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import gammaln
+from scipy.sparse import coo_array, csr_array
 
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s, kernel
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, kernel
 
 EDGE = 0  # the item, and the class, that stands before and after every sentence
 UNPLACED = -1
 
-PAIR_PRIOR = 0.3
-CLASS_PRIOR = 0.6
 _TABULATED = 1 << 14
 
 
-def exchange(pairs: csr_array, classes: Int32s, movable: Bools, size: int, passes: int) -> Int32s:
+def exchange(
+    pairs: csr_array,
+    classes: Int32s,
+    movable: Bools,
+    size: int,
+    passes: int,
+    priors: tuple[float, float] = (0.3, 0.6),
+    inertia: float = 0.0,
+) -> Int32s:
     """Classes below `size` for the items of `pairs`, where [a, b] counts b after a.
 
-    Starts from `classes`. Items that are UNPLACED there are placed, commonest first.
+    Starts from `classes`. Items that are UNPLACED there are placed first, commonest first. The
+    others leave their class only for a gain of more than `inertia` nats. `priors` are those of a
+    pair of classes and of a class; smaller ones give fewer classes.
     """
     following, preceding = pairs.tocsr(), pairs.T.tocsr()
     # One more class holds the unplaced items, so that they count as company meanwhile.
     placed = np.where(classes == UNPLACED, size, classes).astype(np.int32)
     placed[EDGE] = EDGE
-    order = np.argsort(-(pairs.sum(axis=0) + pairs.sum(axis=1)), kind="stable")
+    order = np.lexsort((-(pairs.sum(axis=0) + pairs.sum(axis=1)), placed < size))
     order = order[(movable | (placed == size))[order] & (order != EDGE)]
 
     entries = following.tocoo()
@@ -41,13 +49,28 @@ def exchange(pairs: csr_array, classes: Int32s, movable: Bools, size: int, passe
     neighbours = np.concatenate([following.indices, preceding.indices]).astype(np.int32)
     weights = np.concatenate([following.data, preceding.data]).astype(np.int64)
     sums, company = counts.sum(axis=1), np.zeros((2, size + 1), np.int64)
-    priors = np.array([PAIR_PRIOR, CLASS_PRIOR])
-    table = gammaln(np.arange(_TABULATED) + priors[:, None])
-    state = (placed, counts, sums, company, np.zeros((2, size)), priors, table)
+    state = (placed, counts, sums, company, np.zeros((2, size)), *_log_gammas(priors))
+    resistance = np.where(placed < size, inertia, 0.0)
     for _ in range(passes):
-        if not _move_each(order, offsets, neighbours, weights, *state):
+        if not _move_each(order, offsets, neighbours, weights, resistance, *state):
             break
     return placed
+
+
+def merge_pairs(pairs: csr_array, groups: Int32s, size: int) -> csr_array:
+    """Add up the rows, and the columns, of each group."""
+    entries = pairs.tocoo()
+    return count_pairs(groups[entries.row], groups[entries.col], entries.data, size)
+
+
+def count_pairs(first: Records, second: Records, counts: Records, size: int) -> csr_array:
+    return coo_array((counts.astype(np.int64), (first, second)), shape=(size, size)).tocsr()
+
+
+@cache
+def _log_gammas(priors: tuple[float, float]) -> tuple[Float64s, Float64s]:
+    table = [[math.lgamma(count + prior) for count in range(_TABULATED)] for prior in priors]
+    return np.array(priors), np.array(table)
 
 
 @kernel
@@ -67,6 +90,7 @@ def _move_each(
     offsets: Int64s,
     neighbours: Int32s,
     weights: Int64s,
+    resistance: Float64s,
     classes: Int32s,
     counts: Int64s,
     sums: Int64s,
@@ -115,6 +139,7 @@ def _move_each(
                         _add_gains(counts[side, other], seen, priors[0], table[0], gains[0])
                 _add_gains(sums[side], total, priors[1], table[1], gains[1])
             best = home if home < size else 1
+            gains[0, best] += resistance[item]
             for own in range(1, size):
                 if gains[0, own] - gains[1, own] > gains[0, best] - gains[1, best] + 1e-6:
                     best = own

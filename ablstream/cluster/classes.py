@@ -1,0 +1,128 @@
+"""Group the members into classes, starting from the last snapshot's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.cluster.exchange import EDGE, UNPLACED, count_pairs, exchange, merge_pairs
+from ablstream.cluster.kinds import KINDS, Kinds
+from ablstream.cluster.members import Members
+from ablstream.cluster.memory import NO_ID, Memory, inherit_ids
+from ablstream.cluster.sample import Chunks, Sample
+from ablstream.text.phrase_table import ABSENT
+
+MOST_CLASSES = 400
+_PRIORS = (0.1, 0.3)
+_INERTIA = 3.0  # nats that a phrase must gain to leave the class it was published in
+_CONTEXT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Classes are numbered in the order of their ids. 0 is the edge, and the last is the rest."""
+
+    ids: list[int]
+    of_member: Int32s
+    of_chunk: Int32s
+    memory: Memory
+
+    @property
+    def rest(self) -> int:
+        """The class of rare words that fit no other."""
+        return len(self.ids) - 1
+
+
+def partition(
+    kinds: Kinds,
+    members: Members,
+    sample: Sample,
+    chunks: Chunks,
+    memory: Memory,
+    kept: set[int],
+    fingerprint: str,
+) -> Partition:
+    """Classes whose ids are in `kept` lose no member. Nothing moves if the evidence is the same."""
+    items, patterns = _items(kinds, members, sample, chunks)
+    count, settled = len(members), fingerprint == memory.fingerprint
+    before = np.array(
+        [memory.members.get(phrase, NO_ID) for phrase in members.phrases]
+        + [memory.patterns.get(pattern, NO_ID) for pattern in patterns],
+        np.int32,
+    )
+    frozen = np.isin(before, list(kept)) | settled
+    pairs = count_pairs(np.roll(items, 1), items, np.ones(len(items)), len(before))
+    uses = np.bincount(items, minlength=len(before))
+    start = _make_room(before, uses, frozen)
+    size = min(MOST_CLASSES, len(before) + 1)
+
+    # First the phrases that the sample shows as chunks, among other chunks.
+    judged = np.append(members.sampled, np.ones(len(patterns), bool))
+    classes = np.where((uses == 0) & (start == UNPLACED), EDGE, start)
+    classes = exchange(pairs, classes, judged & ~frozen, size, 5, _PRIORS, _INERTIA)
+    # Then all the others, by their neighbours in the whole stream.
+    late = np.append(np.where(judged, classes, start)[:count], UNPLACED)
+    movable = np.append((~judged & ~frozen)[:count], True)
+    classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, _INERTIA)[:count]
+    if not settled:
+        classes = _merge_alike(pairs, classes, frozen, size)
+
+    old_ids = inherit_ids(before[1:], classes[1:], kept)
+    new = [label for label in _by_use(classes, uses) if label not in old_ids]
+    next_id = memory.next_id + len(new)
+    id_of = np.zeros(size, np.int32)
+    id_of[[*old_ids, *new]] = [*old_ids.values(), *range(memory.next_id, next_id)]
+    rest, next_id = (memory.rest, next_id) if memory.rest else (next_id, next_id + 1)
+    ids, classes = np.unique(id_of[classes], return_inverse=True)
+    now = ids[classes].tolist()
+    memory = Memory(
+        next_id,
+        dict(zip(kinds.words[1:], kinds.kind[1:].tolist(), strict=False)),
+        dict(zip(members.phrases[1:], now[1:count], strict=True)),
+        dict(zip(patterns, now[count:], strict=True)),
+        rest,
+        fingerprint,
+    )
+    classes = classes.astype(np.int32)
+    return Partition([*ids.tolist(), rest], classes[:count], classes[items], memory)
+
+
+def _items(
+    kinds: Kinds, members: Members, sample: Sample, chunks: Chunks
+) -> tuple[Int64s, list[str]]:
+    """Each chunk's member, or after those its pattern: what it follows, and how it is made."""
+    kind, starts = kinds.kind[sample.units].astype(np.int64), chunks.starts
+    items = np.where(sample.units[starts] == EDGE, EDGE, members.number[chunks.rows]).astype(int)
+    rare = items == ABSENT
+    starts, lengths = starts[rare], chunks.lengths[rare]
+    keys = (kind[starts - 1] * _CONTEXT * KINDS + kind[starts + lengths - 1]) * 2 + (lengths > 1)
+    patterns, numbers = np.unique(keys, return_inverse=True)
+    items[rare] = len(members) + numbers
+    return items, list(map(str, patterns.tolist()))
+
+
+def _make_room(before: Int32s, uses: Int64s, frozen: Bools) -> Int32s:
+    """The classes to start from. Little-used ones are dissolved as far as the text is new."""
+    ids, classes = np.unique(before, return_inverse=True)
+    new = before == NO_ID
+    new[EDGE] = False
+    wanted = int(MOST_CLASSES * uses[new].sum() / max(uses.sum(), 1))
+    class_uses = np.bincount(classes, np.where(frozen, np.inf, uses))
+    class_uses[EDGE] = np.inf
+    weakest = np.argsort(class_uses, kind="stable")[: max(len(ids) + wanted - MOST_CLASSES, 0)]
+    dissolved = np.isin(classes, weakest[np.isfinite(class_uses[weakest])])
+    return np.where(new | dissolved, UNPLACED, classes).astype(np.int32)
+
+
+def _merge_alike(pairs: csr_array, classes: Int32s, frozen: Bools, size: int) -> Int32s:
+    """Exchange whole classes, which single moves cannot unite."""
+    grouped = merge_pairs(pairs, classes, size)
+    movable = (np.bincount(classes, frozen, size) == 0) & (grouped.sum(axis=1) > 0)
+    return exchange(grouped, np.arange(size, dtype=np.int32), movable, size, 2, _PRIORS)[classes]
+
+
+def _by_use(classes: Int32s, uses: Int64s) -> list[int]:
+    """The classes that have items, most used first, without the edge."""
+    present = np.unique(classes[classes != EDGE])
+    return present[np.argsort(-np.bincount(classes, uses)[present], kind="stable")].tolist()

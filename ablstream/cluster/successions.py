@@ -1,0 +1,69 @@
+"""Count which class follows which, as the graph will have to read new utterances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ablstream.arrays import Float64s, Int32s
+from ablstream.cluster.classes import Partition
+from ablstream.cluster.exchange import EDGE, merge_pairs
+from ablstream.cluster.habits import count_follows
+from ablstream.cluster.members import Members
+from ablstream.cluster.sample import Sample
+from ablstream.cluster.usage import Usage
+from ablstream.limits import PUBLIC_REPEATS
+from ablstream.text.phrase_table import ABSENT
+
+
+class Successions(NamedTuple):
+    """Each is [class, next class]."""
+
+    natural: Float64s  # in different utterances of the stream
+    skipping: Float64s  # the same, with one phrase between them
+    traffic: Float64s  # repeats included
+    repeated: Float64s  # in utterances that are public by their repeats alone
+
+
+def count_successions(
+    members: Members, sample: Sample, partition: Partition, usage: Usage
+) -> Successions:
+    """The graph reads only members and runs of rare words, so other phrases fall into words."""
+    size = len(partition.ids)
+    class_of = np.append(partition.of_member, np.int32(partition.rest))
+    whole = (usage.members != ABSENT) | (usage.unknown & usage.open[usage.classes])
+    whole |= usage.classes == EDGE
+    classes, sentences = _flatten(members, sample, usage, whole, class_of)
+    by_words, _ = _flatten(members, sample, usage, usage.classes == EDGE, class_of)
+
+    def in_stream(counts: Float64s) -> Float64s:
+        return counts + (counts - 0.7).clip(0) * (sample.scale - 1)
+
+    natural = merge_pairs(members.pairs, class_of, size).toarray().astype(float)
+    natural = np.maximum(natural, in_stream(count_follows(classes, size)))
+    skipping = in_stream(np.maximum(_skipping(classes, size), _skipping(by_words, size)))
+    repeated = sample.sentences.weights[sentences] >= PUBLIC_REPEATS
+    return Successions(
+        natural,
+        skipping,
+        count_follows(classes, size, sample.traffic[sentences]),
+        count_follows(classes, size, repeated),
+    )
+
+
+def _flatten(
+    members: Members, sample: Sample, usage: Usage, whole: np.ndarray, class_of: Int32s
+) -> tuple[Int32s, np.ndarray]:
+    """Classes in order, and the sentence of each, with chunks that are not `whole` taken apart."""
+    chunks = usage.chunks
+    words = members.number[sample.spans[:, 0]]
+    apart = np.repeat(~whole, chunks.lengths)
+    rare = apart & (words == ABSENT)
+    begins = apart & ~(rare & np.roll(rare, 1))
+    begins[chunks.starts[whole]] = True
+    classes = np.where(apart, class_of[words], np.repeat(usage.classes, chunks.lengths))
+    return classes[begins], sample.sentence_of[begins]
+
+
+def _skipping(classes: Int32s, size: int) -> Float64s:
+    cells = np.roll(classes, 1).astype(np.int64) * size + np.roll(classes, -1)
+    return np.bincount(cells[classes != EDGE], minlength=size * size).reshape(size, size) * 1.0

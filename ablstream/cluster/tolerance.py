@@ -1,0 +1,55 @@
+"""Set how much the graph tolerates by trying it on utterances that are put out of order."""
+
+import numpy as np
+
+from ablstream.arrays import Bools, Int32s
+from ablstream.cluster.contrast import Arcs, Contrast
+from ablstream.cluster.exchange import EDGE
+from ablstream.cluster.members import Members
+from ablstream.cluster.paths import UNKNOWN, Automaton, accepts, group_starts
+from ablstream.cluster.sample import Sample
+from ablstream.text.phrase_table import PhraseTable
+
+_LET_THROUGH = 0.07  # the share of disordered utterances that the graph may accept
+_STRICTEST, _LOOSEST = 1.5, 4.0  # nats
+_TRIALS = 4000
+_SHORTEST = 4  # fewer words are often right in either order
+
+
+def tolerant_arcs(
+    contrast: Contrast,
+    table: PhraseTable,
+    members: Members,
+    sample: Sample,
+    member_classes: Int32s,
+    open_classes: Bools,
+    seed: int,
+) -> Arcs:
+    """The loosest graph that still rejects nearly every disordered utterance, by bisection."""
+    long_enough = np.flatnonzero(sample.sentences.lengths >= _SHORTEST)
+    trials = sample.sentences.take(long_enough[-_TRIALS:])
+    text = np.where(members.number[trials.text] >= 0, trials.text, np.int32(UNKNOWN))
+    places = trials.starts[:-1] + np.random.default_rng(seed).integers(trials.lengths - 1)
+    text[places], text[places + 1] = text[places + 1], text[places]
+    changed = trials.text[places] != trials.text[places + 1]
+    spans = table.find_spans(text, sample.spans.shape[1])
+    lexicon = (
+        np.flatnonzero(open_classes).astype(np.int32),
+        group_starts(members.rows[1:], len(table)),
+        member_classes[1:],
+    )
+
+    def lets_through(arcs: Arcs) -> bool:
+        size, inner = len(open_classes), arcs.classes != EDGE
+        final = np.bincount(arcs.sources[~inner], minlength=arcs.states) > 0
+        first_arc = group_starts((arcs.sources * size + arcs.classes)[inner], arcs.states * size)
+        targets = arcs.targets[inner].astype(np.int32)
+        automaton = Automaton(0, size, first_arc, targets, final, *lexicon)
+        accepted = accepts(automaton, trials.starts, text, spans)
+        return bool(accepted[changed].sum() > _LET_THROUGH * changed.sum())
+
+    low, high = _STRICTEST, _LOOSEST
+    for _ in range(5):
+        middle = (low + high) / 2
+        low, high = (low, middle) if lets_through(contrast.arcs(middle)) else (middle, high)
+    return contrast.arcs(low)
