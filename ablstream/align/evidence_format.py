@@ -81,8 +81,11 @@ def _assemble(fields: dict[str, Any]) -> Evidence:
     _require(len(arrays["sample_hashes"]) == len(sample), "a sentence has no hash")
 
     def neighbours(side: str) -> csr_array:
-        offsets = np.cumsum(np.append(0, arrays[f"{side}_sizes"]), dtype=np.int32)
-        entries = (arrays[f"{side}_counts"], arrays[f"{side}_words"], offsets)
+        sizes, counts = arrays[f"{side}_sizes"], arrays[f"{side}_counts"]
+        fits = sizes.min() >= 0 and sizes.sum() == len(counts) and counts.min(initial=1) > 0
+        _require(fits, "its neighbours are miscounted")
+        offsets = np.cumsum(np.append(0, sizes), dtype=np.int32)
+        entries = (counts, arrays[f"{side}_words"], offsets)
         matrix = csr_array(entries, shape=(len(rows), vocabulary))
         matrix.check_format()
         return matrix
