@@ -1,0 +1,1 @@
+from tests.brokers import kafka  # noqa: F401
