@@ -15,8 +15,7 @@ from ablstream.select.network import Weights, run_network
 from ablstream.select.statistics import Statistics
 from ablstream.text.sentences import BOUNDARY, Sentences
 
-# A bracket raises the expected F1 if its probability is over about half of that F1.
-BRACKET_THRESHOLD = 0.3
+BRACKET_THRESHOLD = 0.4
 HYPOTHESIS_THRESHOLD = 0.05
 
 _CELLS_AT_ONCE = 6_000  # so that the network's layers stay in the processor's cache
@@ -57,10 +56,7 @@ class ContextModel:
 
     def brackets(self, sentences: Sentences) -> Spans:
         """For each sentence, the non-crossing spans with the best expected F1."""
-        return self._choose(
-            sentences,
-            lambda lengths, chances: chart.best_spans(lengths, chances - BRACKET_THRESHOLD),
-        )
+        return self._choose(sentences, _best_for_f1)
 
     def hypotheses(self, sentences: Sentences, threshold: float = HYPOTHESIS_THRESHOLD) -> Spans:
         """Every span that is at least this likely to be a bracket. They may cross."""
@@ -98,6 +94,19 @@ class ContextModel:
         return Spans(
             pieces.sentences[piece], start[order] + offset, end[order] + offset, probability
         )
+
+
+def _best_for_f1(lengths: Int64s, chances: Float32s) -> Bools:
+    """A bracket raises a sentence's expected F1 if its probability is over half of that F1.
+
+    That F1 is estimated as the share of brackets that two trees drawn from the chart would share.
+    """
+    starts, parsed = chart.chart_starts(lengths), lengths > 1
+    firsts = starts[:-1][parsed]
+    chances[firsts + lengths[parsed] - 2] = 0  # the whole sentence is a bracket in any case
+    shared, total = (np.add.reduceat(terms, firsts) for terms in (chances * chances, chances))
+    thresholds = BRACKET_THRESHOLD * shared / (total + 1e-9)
+    return chart.best_spans(lengths, chances - np.repeat(thresholds, np.diff(starts)[parsed]))
 
 
 class _Pieces(NamedTuple):
