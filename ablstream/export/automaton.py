@@ -105,18 +105,17 @@ class Automaton:
         ).trimmed()
 
     def _only(self, arcs: Int64s) -> "Automaton":
-        columns = (self.sources, self.classes, self.targets, self.weights)
-        sources, classes, targets, weights = (column[arcs] for column in columns)
-        return Automaton(self.labels, sources, classes, targets, weights, self.finals)
+        sources, classes, targets = self.sources[arcs], self.classes[arcs], self.targets[arcs]
+        return Automaton(self.labels, sources, classes, targets, self.weights[arcs], self.finals)
 
     def _at_start(self) -> Float64s:
         return (np.arange(len(self.finals)) == 0).astype(np.float64)
 
     def _step_on(self, weights: Float64s) -> Float64s:
-        return _sum_by(self.targets, weights[self.sources] * self.weights, len(weights))
+        return sum_by(self.targets, weights[self.sources] * self.weights, len(weights))
 
     def _step_back(self, weights: Float64s) -> Float64s:
-        return _sum_by(self.sources, weights[self.targets] * self.weights, len(weights))
+        return sum_by(self.sources, weights[self.targets] * self.weights, len(weights))
 
     @staticmethod
     def _sum_over_paths(term: Float64s, step: Callable[[Float64s], Float64s]) -> Float64s:
@@ -129,7 +128,7 @@ class Automaton:
         return total
 
 
-def _sum_by(groups: Int64s, values: Float64s, size: int) -> Float64s:
+def sum_by(groups: Int64s, values: Float64s, size: int) -> Float64s:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 

@@ -44,7 +44,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     classes = {
         label: _Class(entry, spacing, options.language) for label, entry in lexicon.entries.items()
     }
-    lists = {c.name: {"values": c.values} for c in classes.values() if c.values}
+    lists: dict[str, Any] = {c.name: {"values": c.values} for c in classes.values() if c.values}
     rules = {f"{c.name}_masked": c.masked for c in classes.values() if c.masked}
     if rules:
         lists |= _MASKED_LISTS

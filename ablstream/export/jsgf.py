@@ -43,7 +43,8 @@ def _within_budget(candidates: Templates, lexicon: Lexicon) -> Templates:
     best, *others = candidates
     others.sort(key=lambda template: -candidates[template] / sum(map(sizes.__getitem__, template)))
     written: set[tuple[str, ...]] = set()
-    kept, spent = {}, 0
+    kept: Templates = {}
+    spent = 0
     for template in [best, *others]:
         beginnings = {template[: end + 1] for end in range(len(template))} - written
         size = sum(sizes[beginning[-1]] for beginning in beginnings)

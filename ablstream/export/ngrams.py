@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int64s
+from ablstream.arrays import Bools, Float64s, Int64s
+from ablstream.export.automaton import sum_by
 
 START, END = 0, 1
 ORDER = 3
@@ -36,7 +37,7 @@ def estimate(words: Int64s, weights: Float64s, vocabulary: int, budget: int) -> 
     shapes = [
         (np.zeros(vocabulary, np.int64), np.arange(vocabulary), np.zeros(vocabulary, np.int64))
     ]
-    counts = [np.bincount(words, weights, vocabulary)]
+    counts = [sum_by(words, weights, vocabulary)]
     opening = [np.zeros(vocabulary, np.bool_)]  # begins with START
     opening[0][START] = True
     for _ in range(1, ORDER):
@@ -47,7 +48,7 @@ def estimate(words: Int64s, weights: Float64s, vocabulary: int, budget: int) -> 
         shorter = np.empty(len(keys), np.int64)
         shorter[numbers] = ending[places]
         shapes.append((keys // vocabulary, keys % vocabulary, shorter))
-        counts.append(np.bincount(numbers, weights[places], len(keys)))
+        counts.append(sum_by(numbers, weights[places], len(keys)))
         opening.append(opening[-1][keys // vocabulary])
         ending = np.full(len(words), -1)
         ending[places] = numbers
@@ -57,7 +58,7 @@ def estimate(words: Int64s, weights: Float64s, vocabulary: int, budget: int) -> 
         np.where(
             opening[n],
             counts[n],
-            np.bincount(shapes[n + 1][2], _seen(counts[n + 1]), len(counts[n])),
+            sum_by(shapes[n + 1][2], _seen(counts[n + 1]), len(counts[n])),
         )
         for n in range(ORDER - 1)
     ] + [counts[-1]]
@@ -72,9 +73,9 @@ def estimate(words: Int64s, weights: Float64s, vocabulary: int, budget: int) -> 
         # An n-gram is kept only with its history and its ending, as loaders expect.
         least = np.sort(counts[n])[-budget - 1] if len(counts[n]) > budget else 0
         kept.append((counts[n] > least) & kept[-1][histories] & kept[-1][shorter])
-        totals = np.bincount(histories, smoothed[n], len(below.words))
+        totals = sum_by(histories, smoothed[n], len(below.words))
         own = kept[-1] * (smoothed[n] - DISCOUNT * _seen(smoothed[n])) / totals[histories]
-        below.backoffs = 1 - np.bincount(histories, own, len(below.words))
+        below.backoffs = 1 - sum_by(histories, own, len(below.words))
         probabilities = own + below.backoffs[histories] * below.probabilities[shorter]
         levels.append(Level(histories, last_words, probabilities, np.ones(len(own))))
     return _without_dropped(levels, kept)
@@ -84,7 +85,7 @@ def _seen(counts: Float64s) -> Float64s:
     return -np.expm1(-counts)
 
 
-def _without_dropped(levels: list[Level], kept: list[np.ndarray]) -> list[Level]:
+def _without_dropped(levels: list[Level], kept: list[Bools]) -> list[Level]:
     renumbered = [np.zeros(1, np.int64), *(np.cumsum(mask) - 1 for mask in kept)]
     return [
         Level(
