@@ -1,0 +1,112 @@
+"""Measurements of a running daemon. Each returns plain numbers; `speed` reports them."""
+
+import http.client
+import threading
+import time
+from collections import defaultdict
+from itertools import cycle
+from urllib.parse import quote
+
+import numpy as np
+
+from benchmarks.measuring import peak_gigabytes, write_lines
+from tests.processes import Daemon
+
+NO_TIMER = ("--snapshot-every", 1e6)
+
+
+def ask(connection, path, body=None):
+    """With http.client, which takes less of the shared cores than httpx."""
+    connection.request("GET" if body is None else "POST", path, body and body.encode())
+    response = connection.getresponse()
+    content = response.read()
+    assert response.status == 200, content
+    return content
+
+
+def connect(daemon):
+    return http.client.HTTPConnection(daemon.url.removeprefix("http://"))
+
+
+def retained(connection):
+    return int(
+        float(ask(connection, "/metrics").split(b"\nablstream_retained_sentences ")[1].split()[0])
+    )
+
+
+def wait_for_retained(daemon, count):
+    connection = connect(daemon)
+    while retained(connection) < count:
+        time.sleep(0.05)
+
+
+def file_intake(state, path, count, *arguments):
+    """Seconds from the launch, sentences a second once ready, and peak memory."""
+    start = time.perf_counter()
+    with Daemon(state, "--source", path, *arguments) as daemon:
+        daemon.wait_for(lambda: "Ready" in daemon.log)
+        ready = time.perf_counter()
+        wait_for_retained(daemon, count)
+        end = time.perf_counter()
+        return end - start, count / (end - ready), peak_gigabytes(daemon)
+
+
+def http_intake(state, lines, each):
+    bodies = ["\n".join(lines[start : start + each]) for start in range(0, len(lines), each)]
+    with Daemon(state, *NO_TIMER) as daemon:
+        daemon.wait_for(lambda: "Ready" in daemon.log)
+        connection, start = connect(daemon), time.perf_counter()
+        for body in bodies:
+            ask(connection, "/v1/sentences", body)
+        return len(lines) / (time.perf_counter() - start)
+
+
+def restart_and_snapshots(state, log, more):
+    """Seconds until ready, and for a snapshot after `more`; then the intake rate during another."""
+    start = time.perf_counter()
+    with Daemon(state, "--source", log, *NO_TIMER) as daemon:
+        daemon.wait_for(lambda: daemon.http.get("/readyz").is_success)
+        restart = time.perf_counter() - start
+        time.sleep(3)  # for the learner's kernels to load
+        connection = connect(daemon)
+        before, hundredth = retained(connection), len(more) // 100
+        write_lines(log, more[:hundredth])
+        wait_for_retained(daemon, before + hundredth)
+        start = time.perf_counter()
+        ask(connection, "/v1/snapshots", "")
+        snapshot = time.perf_counter() - start
+
+        write_lines(log, more[hundredth:])
+        wait_for_retained(daemon, before + hundredth + 1)
+        first, start = retained(connection), time.perf_counter()
+        builder = threading.Thread(target=ask, args=(connect(daemon), "/v1/snapshots", ""))
+        builder.start()
+        while (last := retained(connection)) < before + len(more) and builder.is_alive():
+            time.sleep(0.05)
+        rate = (last - first) / (time.perf_counter() - start)
+        builder.join()
+    return restart, snapshot, rate
+
+
+def latencies(state, log, lines):
+    """The 99th percentile of each quick request, in ms, while `lines` stream in at full rate."""
+    took = defaultdict(list)
+    with Daemon(state, "--source", log, *NO_TIMER) as daemon:
+        connection = connect(daemon)
+        daemon.wait_for(lambda: daemon.http.get("/readyz").is_success)
+        time.sleep(3)
+        ask(connection, "/v1/parse", lines[0])
+        target = retained(connection) + len(lines)
+        write_lines(log, lines)
+        for line in cycle(lines[::997]):
+            phrase = quote(" ".join(line.split()[:2]))
+            for path, body in (
+                ("/metrics", None),
+                (f"/v1/phrases?text={phrase}", None),
+                ("/v1/parse", line),
+            ):
+                start = time.perf_counter()
+                ask(connection, path, body)
+                took[path.partition("?")[0]].append(1000 * (time.perf_counter() - start))
+            if retained(connection) >= target:
+                return {path: np.percentile(times, 99) for path, times in took.items()}
