@@ -1,6 +1,6 @@
 """Fetched records as batches, each with the position that follows it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -8,37 +8,67 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from ablstream.config import Settings
 from ablstream.limits import BATCH_BYTES
+from ablstream.sources.kafka.connection import ReadError
 from ablstream.sources.kafka.position import Position
+from ablstream.sources.kafka.unpacking import unpack
 from ablstream.text.batch import Batch
 from ablstream.text.records import decode_records
 
 
-def to_batches(
-    records: list[ConsumerRecord], before: Position, after: Position, name: str, settings: Settings
-) -> Iterator[tuple[Batch, Position]]:
-    """At least one batch: a transaction marker moves the position without being a record."""
-    values = [record.value for record in records]
-    sizes = list(accumulate((len(value or b"") for value in values), initial=0))
-    start, position = 0, before
-    while position is not after:
-        end = max(start + 1, bisect_right(sizes, sizes[start] + BATCH_BYTES) - 1)
-        part = records[start:end]
-        if end < len(records):
-            position = position.moved({record.partition: record.offset + 1 for record in part})
-        else:
-            position = after
-        decoded = decode_records(values[start:end], settings.input_format, settings.text_field)
+class Batcher:
+    def __init__(self, position: Position, name: str, settings: Settings) -> None:
+        self._position, self._name, self._settings = position, name, settings
+        self._clear()
+
+    def cut(
+        self, fetched: list[ConsumerRecord], reached: Position
+    ) -> Iterator[tuple[Batch, Position]]:
+        """The last batch may be empty: a transaction marker moves the position too."""
+        for item in fetched:
+            try:
+                offsets, values = unpack(item)
+            except Exception as error:  # each codec has errors of its own
+                yield self._finish(self._position.moved(self._moves))
+                raise ReadError(type(error).__name__) from None
+            partition = item.partition
+            # The broker sends the whole batch that holds the offset asked for.
+            start = bisect_left(offsets, self._position.offsets[partition])
+            sizes = [0, *accumulate([len(value or b"") + 1 for value in values])]
+            while start < len(values):
+                end = bisect_right(sizes, sizes[start] + self._room) - 1
+                if end <= start and self._values:
+                    yield self._finish(self._position.moved(self._moves))
+                    continue
+                end = max(end, start + 1)
+                self._values += values[start:end]
+                self._offsets += offsets[start:end]
+                self._partitions += [partition] * (end - start)
+                self._room -= sizes[end] - sizes[start]
+                self._moves[partition] = offsets[end - 1] + 1
+                start = end
+            self._moves[partition] = item.offset + 1
+        yield self._finish(reached)
+
+    def _finish(self, position: Position) -> tuple[Batch, Position]:
+        decoded = decode_records(
+            self._values, self._settings.input_format, self._settings.text_field
+        )
         rejections = [
-            rejection._replace(detail=f"{rejection.detail} ({_place(part[rejection.record])})")
+            rejection._replace(detail=f"{rejection.detail} ({self._place(rejection.record)})")
             for rejection in decoded.rejections
         ]
-        origin = f"{name}, batch from {_place(part[0])}" if part else name
-        yield (
-            Batch(decoded.texts, rejections, {position.key: position.to_stored()}, origin),
-            position,
-        )
-        start = end
+        origin = f"{self._name}, batch from {self._place(0)}" if self._values else self._name
+        self._position = position
+        self._clear()
+        positions = {position.key: position.to_stored()}
+        return Batch(decoded.texts, rejections, positions, origin), position
 
+    def _place(self, record: int) -> str:
+        return f"partition {self._partitions[record]}, offset {self._offsets[record]}"
 
-def _place(record: ConsumerRecord) -> str:
-    return f"partition {record.partition}, offset {record.offset}"
+    def _clear(self) -> None:
+        self._values: list[bytes | None] = []
+        self._offsets: list[int] = []
+        self._partitions: list[int] = []
+        self._moves: dict[int, int] = {}
+        self._room = BATCH_BYTES

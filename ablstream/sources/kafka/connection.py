@@ -12,6 +12,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 from ablstream.sources.kafka.clients import REFUSALS, Clients, TopicFacts
 from ablstream.sources.kafka.position import Position, Shard
 from ablstream.sources.kafka.recovery import Bounds
+from ablstream.sources.kafka.unpacking import fetch_whole_batches
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class Connection:
         self, clients: Clients, admin: KafkaAdminClient, consumer: KafkaConsumer, shard: Shard
     ) -> None:
         self._clients, self._admin, self._consumer = clients, admin, consumer
+        fetch_whole_batches(consumer)
         self._facts = self._describe()
         self._topic = clients.url.topic
         self._partitions = [
@@ -61,7 +63,7 @@ class Connection:
             self._consumer.seek(partition, position.offsets[partition.partition])
 
     def read(self) -> tuple[list[ConsumerRecord], dict[int, int]]:
-        """Some records, and the offsets past them and past any transaction markers."""
+        """Items for `unpack`, and the offsets past them and past any transaction markers."""
         try:
             fetched = self._consumer.poll(timeout_ms=200, max_records=_POLL_RECORDS)
         except (errors.RetriableError, *REFUSALS):

@@ -14,7 +14,7 @@ from kafka import errors
 from ablstream.config import Settings
 from ablstream.errors import SettingsError, SourceError
 from ablstream.sources.kafka import recovery
-from ablstream.sources.kafka.batches import to_batches
+from ablstream.sources.kafka.batches import Batcher
 from ablstream.sources.kafka.clients import REFUSALS, Clients
 from ablstream.sources.kafka.connection import Connection, ReadError, ReconnectError
 from ablstream.sources.kafka.position import Position, Shard
@@ -102,9 +102,9 @@ class KafkaSource:
             connection = Connection(self._clients, admin, consumer, self._shard)
             position = self._starting_position(connection, suspect)
             connection.seek(position)
+            batcher = Batcher(position, self.name, self._settings)
             if position != self._sent:
-                self._put((Batch([], positions={position.key: position.to_stored()}), position))
-                self._sent = position
+                self._send(*next(batcher.cut([], position)))
             next_check = 0.0
             while not self._closing.is_set():
                 if time.monotonic() >= next_check:
@@ -112,12 +112,13 @@ class KafkaSource:
                     next_check = time.monotonic() + _CHECK_SECONDS
                 records, offsets = connection.read()
                 reached = position.moved(offsets)
-                if reached != position:
+                if reached != self._sent:
                     # Fetches go by name, so these records might be of a topic made just now.
                     connection.check_topic()
-                    for item in to_batches(records, position, reached, self.name, self._settings):
-                        self._put(item)
-                    self._sent = position = reached
+                    for item in batcher.cut(records, reached):
+                        self._send(*item)
+                        if self._closing.is_set():
+                            break
             if self._stored:
                 connection.commit(self._settings.kafka_group, self._stored)
 
@@ -174,6 +175,10 @@ class KafkaSource:
         elif self.problem and not problem:
             log.info("%s: reading.", self.name)
         self.problem = problem
+
+    def _send(self, batch: Batch, position: Position) -> None:
+        self._put((batch, position))
+        self._sent = position
 
     def _put(self, item: tuple[Batch, Position] | BaseException) -> None:
         while not self._closing.is_set():
