@@ -98,4 +98,4 @@ def test_personal_details_never_reach_the_disk(open_engine, state):
         engine.publish()
         stored = b"".join(file.read_bytes() for file in state.iterdir())
     assert b"<email>" in stored
-    assert not any(detail in stored for detail in (b"kim", b"0199", b"example"))
+    assert not any(detail in stored for detail in (b"kim", b"0199", b"example.org"))

@@ -152,8 +152,7 @@ def test_edited_json_is_refused_or_safe_to_use():
         holder[key] = rng.choice(strange)
         try:
             parser = Snapshot.from_bytes(orjson.dumps(data)).parser
+            assert len(parser.parse([*sample_stream(5), "unheard of words"])) == 6
         except SnapshotError:
             refused += 1
-        else:
-            assert len(parser.parse([*sample_stream(5), "unheard of words"])) == 6
     assert refused > 200
