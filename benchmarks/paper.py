@@ -1,0 +1,148 @@
+"""Repeat the paper's experiments, and rewrite the tables and the plot of docs/paper.md.
+
+python benchmarks/paper.py DATA
+
+DATA holds trees/*.mrg.gz, with atis among them, and streams/dialog.txt.gz.
+"""
+
+import argparse
+import gzip
+import os
+import platform
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ablstream.align.abl_writer import format_abl
+from ablstream.research import methods
+from ablstream.research.evaluation import Experiment, Result
+from ablstream.research.names import AlignMethod, SelectMethod
+from ablstream.research.treebank import read_treebank
+from ablstream.text.sentences import Sentences
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+ALIGNERS: tuple[AlignMethod, ...] = ("wm", "wb", "st1", "st2", "st3", "st4")
+SELECTORS: tuple[SelectMethod, ...] = ("first", "leaf", "branch")
+NEVER_CROSS = ("st1", "st2")
+MOST_SENTENCES: dict[AlignMethod, int] = {"wm": 16_000, "context": 128_000, "st4": 256_000}
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ["| " + " | ".join(row) + " |" for row in (headings, *rows)]
+    return "\n".join([lines[0], "|---|" + "--:|" * (len(headings) - 1), *lines[1:]])
+
+
+def run_methods(treebank: Path) -> dict[str, Result]:
+    print(f"Scoring {treebank.name}", file=sys.stderr)
+    experiment = Experiment(read_treebank(treebank))
+    results = []
+    for name in ALIGNERS:
+        results += experiment.run(name, [None] if name in NEVER_CROSS else SELECTORS)
+    return {r.method: r for r in (*results, experiment.default(), *experiment.baselines())}
+
+
+def quality_tables(folder: Path) -> dict[str, str]:
+    found = {path.name.split(".")[0]: run_methods(path) for path in sorted(folder.glob("*.mrg.gz"))}
+    banks = list(found.values())
+    recall, f1 = [], []
+    keys = {name: name if name in NEVER_CROSS else f"{name} + first" for name in ALIGNERS}
+    for name, key in [*keys.items(), ("context", "default")]:
+        cells = (f"{bank[key].recall_bound:.1f} / {bank[key].removed:.1f}" for bank in banks)
+        recall.append([f"`{name}`", *cells])
+    for key in banks[0]:
+        scores = [bank[key].sentence_f1 for bank in banks]
+        f1.append([key, *(f"{score:.1f}" for score in (*scores, np.mean(scores)))])
+    f1.sort(key=lambda row: -float(row[-1]))
+    return {
+        "recall": table(["Method", *found], recall),
+        "f1": table(["Method", *found, "mean"], f1),
+    }
+
+
+def alignment_seconds(lines: list[str], method: AlignMethod) -> float:
+    start = time.process_time()
+    for batch in methods.align(Sentences.from_words(map(str.split, lines)), method):
+        format_abl(batch)
+    return time.process_time() - start
+
+
+def plot_times(stream: list[str], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    distinct = sorted(set(stream))
+    random.Random(0).shuffle(distinct)
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    for (method, most), marker in zip(MOST_SENTENCES.items(), "os^", strict=True):
+        print(f"Timing {method}", file=sys.stderr)
+        sizes = [1000 << k for k in range(20) if 1000 << k <= min(most, len(distinct))]
+        seconds = [alignment_seconds(distinct[:size], method) for size in sizes]
+        power = np.polyfit(np.log(sizes[-4:]), np.log(seconds[-4:]), 1)[0]
+        axes.loglog(sizes, seconds, marker=marker, label=f"{method}: grows as $n^{{{power:.1f}}}$")
+    axes.set(xlabel="Distinct sentences, n", ylabel="CPU seconds to align")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.3)
+    axes.legend(frameon=False, loc="lower right")
+    figure.savefig(path, dpi=120)
+
+
+def time_commands(lines: Sequence[str], *commands: str) -> list[str]:
+    """Each command is a process of its own, and reads the file that the last one wrote."""
+    # A child's peak memory starts at its parent's, so a small process stands in between.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(*resource.getrusage(resource.RUSAGE_CHILDREN)[:3])"
+    )
+    cpu = peak = 0.0
+    with tempfile.TemporaryDirectory() as folder:
+        file = f"{folder}/corpus"
+        Path(file).write_text("\n".join(lines), "utf-8")
+        start = time.perf_counter()
+        for command in commands:
+            product = [sys.executable, "-m", "ablstream", *command.split(), file, "-o", file]
+            usage = subprocess.check_output([sys.executable, "-c", measure, *product])
+            user, system, kibibytes = map(float, usage.split())
+            cpu, peak = cpu + user + system, max(peak, kibibytes * 1024 / 1e9)
+        wall = time.perf_counter() - start
+    name = ", ".join(f"`{command}`" for command in commands)
+    return [name, f"{len(lines):,}", f"{wall:.1f} s", f"{cpu:.1f} s", f"{peak:.1f} GB"]
+
+
+def command_table(atis: list[str], stream: list[str]) -> str:
+    print("Timing the commands", file=sys.stderr)
+    phases = ("align -a st4", "cluster", "select -s branch")
+    rows = [time_commands(atis, "align -a wm")]
+    rows += [time_commands(lines, *phases) for lines in (stream[:100_000], stream)]
+    machine = f"{os.cpu_count()} {platform.machine()} cores with Python {platform.python_version()}"
+    headings = ["Commands", "Sentences", "Wall", "CPU", "Peak memory"]
+    return f"{table(headings, rows)}\n\nMeasured on {machine}, one run each."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    with gzip.open(data / "streams/dialog.txt.gz", "rt", encoding="utf-8") as file:
+        stream = [line.strip() for line in file]
+    atis = [" ".join(tree.words) for tree in read_treebank(data / "trees/atis.mrg.gz")]
+
+    blocks = quality_tables(data / "trees")  # first, so that nothing is compiled while timed
+    plot_times(stream, DOCS / "images/paper-times.png")
+    blocks["commands"] = command_table(atis, stream)
+    page = (DOCS / "paper.md").read_text("utf-8")
+    for name, block in blocks.items():
+        page = re.sub(rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", rf"\1\n{block}\n\n\2", page)
+    (DOCS / "paper.md").write_text(page, "utf-8")
+
+
+if __name__ == "__main__":
+    main()
