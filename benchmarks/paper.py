@@ -1,21 +1,16 @@
 """Repeat the paper's experiments, and rewrite the tables and the plot of docs/paper.md.
 
-python benchmarks/paper.py DATA
+python -m benchmarks.paper DATA
 
 DATA holds trees/*.mrg.gz, with atis among them, and streams/dialog.txt.gz.
 """
 
 import argparse
-import gzip
-import os
-import platform
 import random
-import re
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,17 +21,13 @@ from ablstream.research.evaluation import Experiment, Result
 from ablstream.research.names import AlignMethod, SelectMethod
 from ablstream.research.treebank import read_treebank
 from ablstream.text.sentences import Sentences
+from benchmarks.measuring import command_cost, read_stream, write_lines
+from benchmarks.pages import DOCS, fill, machine, table
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
 ALIGNERS: tuple[AlignMethod, ...] = ("wm", "wb", "st1", "st2", "st3", "st4")
 SELECTORS: tuple[SelectMethod, ...] = ("first", "leaf", "branch")
 NEVER_CROSS = ("st1", "st2")
 MOST_SENTENCES: dict[AlignMethod, int] = {"wm": 16_000, "context": 128_000, "st4": 256_000}
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = ["| " + " | ".join(row) + " |" for row in (headings, *rows)]
-    return "\n".join([lines[0], "|---|" + "--:|" * (len(headings) - 1), *lines[1:]])
 
 
 def run_methods(treebank: Path) -> dict[str, Result]:
@@ -97,22 +88,11 @@ def plot_times(stream: list[str], path: Path) -> None:
 
 def time_commands(lines: Sequence[str], *commands: str) -> list[str]:
     """Each command is a process of its own, and reads the file that the last one wrote."""
-    # A child's peak memory starts at its parent's, so a small process stands in between.
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-        "print(*resource.getrusage(resource.RUSAGE_CHILDREN)[:3])"
-    )
-    cpu = peak = 0.0
     with tempfile.TemporaryDirectory() as folder:
-        file = f"{folder}/corpus"
-        Path(file).write_text("\n".join(lines), "utf-8")
-        start = time.perf_counter()
-        for command in commands:
-            product = [sys.executable, "-m", "ablstream", *command.split(), file, "-o", file]
-            usage = subprocess.check_output([sys.executable, "-c", measure, *product])
-            user, system, kibibytes = map(float, usage.split())
-            cpu, peak = cpu + user + system, max(peak, kibibytes * 1024 / 1e9)
-        wall = time.perf_counter() - start
+        file = write_lines(Path(folder, "corpus"), lines)
+        costs = [command_cost(*command.split(), file, "-o", file) for command in commands]
+    wall, cpu, _ = np.sum(costs, axis=0)
+    peak = max(cost.gigabytes for cost in costs)
     name = ", ".join(f"`{command}`" for command in commands)
     return [name, f"{len(lines):,}", f"{wall:.1f} s", f"{cpu:.1f} s", f"{peak:.1f} GB"]
 
@@ -122,26 +102,21 @@ def command_table(atis: list[str], stream: list[str]) -> str:
     phases = ("align -a st4", "cluster", "select -s branch")
     rows = [time_commands(atis, "align -a wm")]
     rows += [time_commands(lines, *phases) for lines in (stream[:100_000], stream)]
-    machine = f"{os.cpu_count()} {platform.machine()} cores with Python {platform.python_version()}"
     headings = ["Commands", "Sentences", "Wall", "CPU", "Peak memory"]
-    return f"{table(headings, rows)}\n\nMeasured on {machine}, one run each."
+    return f"{table(headings, rows)}\n\nMeasured on {machine()}, one run each."
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    with gzip.open(data / "streams/dialog.txt.gz", "rt", encoding="utf-8") as file:
-        stream = [line.strip() for line in file]
+    stream = read_stream(data)
     atis = [" ".join(tree.words) for tree in read_treebank(data / "trees/atis.mrg.gz")]
 
     blocks = quality_tables(data / "trees")  # first, so that nothing is compiled while timed
     plot_times(stream, DOCS / "images/paper-times.png")
     blocks["commands"] = command_table(atis, stream)
-    page = (DOCS / "paper.md").read_text("utf-8")
-    for name, block in blocks.items():
-        page = re.sub(rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", rf"\1\n{block}\n\n\2", page)
-    (DOCS / "paper.md").write_text(page, "utf-8")
+    fill("paper.md", **blocks)
 
 
 if __name__ == "__main__":
