@@ -1,12 +1,12 @@
 """Stand-ins for the engine: they keep what a source hands over, as the store would."""
 
 import threading
-import time
 
 import msgpack
 
 from ablstream.config import Settings
 from ablstream.sources.file import FileSource
+from tests.processes import wait_until
 
 
 def numbered(start, stop):
@@ -20,13 +20,6 @@ def as_bytes(lines):
 def append(path, data):
     with open(path, "ab") as file:
         file.write(data if isinstance(data, bytes) else as_bytes(data))
-
-
-def wait_until(condition, seconds=20):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.005)
 
 
 class Intake:

@@ -9,7 +9,8 @@ import pytest
 
 from ablstream.errors import InputError, SourceError
 from ablstream.sources import follow, tail
-from tests.sources.harness import append, as_bytes, numbered, wait_until
+from tests.processes import wait_until
+from tests.sources.harness import append, as_bytes, numbered
 
 
 def shift(log):
