@@ -29,7 +29,7 @@ class Connection:
             raise DaemonError("The token holds a control character.")
         self._http = httpx.Client(
             base_url=base,
-            headers={"Authorization": f"Bearer {token}".encode()} if token else None,
+            headers={b"Authorization": f"Bearer {token}".encode()} if token else None,
             # Certificates take longer to load than a local request does.
             verify=parsed.scheme == "https",
             # A proxy named in the environment has no way to this machine's daemon.

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import prometheus_client as prometheus
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from ablstream.sources.source import Source
+from ablstream.sources.source import Health
 from ablstream.text.batch import Reason
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -46,7 +46,7 @@ _LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 
 
 
 class Metrics:
-    def __init__(self, status: Callable[[], dict[str, Any]], sources: Sequence[Source]) -> None:
+    def __init__(self, status: Callable[[], dict[str, Any]], sources: Sequence[Health]) -> None:
         prometheus.disable_created_metrics()
         self._status = status
         self._sources = sources
@@ -88,7 +88,7 @@ class Metrics:
 
 def _engine_metrics(status: dict[str, Any]) -> Iterator[Metric]:
     created = status["snapshot_created"]
-    values = status | {
+    values: dict[str, Any] = status | {
         "snapshot_age": None if created is None else max(0.0, time.time() - created),
         "is_held": bool(status["held"]),
     }
@@ -110,7 +110,7 @@ def _engine_metrics(status: dict[str, Any]) -> Iterator[Metric]:
     yield rejected
 
 
-def _source_metrics(sources: Sequence[Source]) -> Iterator[Metric]:
+def _source_metrics(sources: Sequence[Health]) -> Iterator[Metric]:
     up = GaugeMetricFamily(
         "ablstream_source_up", "0 while a source has a problem.", labels=["source"]
     )

@@ -12,7 +12,7 @@ from ablstream.serve.app import build_app
 from ablstream.serve.gate import Gate
 from ablstream.serve.listener import Address
 from ablstream.serve.service import Service
-from ablstream.sources.source import Source
+from ablstream.sources.source import Health
 
 
 class _Uvicorn(uvicorn.Server):
@@ -25,7 +25,7 @@ class _Uvicorn(uvicorn.Server):
 class HttpServer:
     """Listens from the moment it is made, or raises DaemonError. Answers while `run` runs."""
 
-    def __init__(self, engine: Engine, sources: Sequence[Source] = ()) -> None:
+    def __init__(self, engine: Engine, sources: Sequence[Health] = ()) -> None:
         address = Address.parse(engine.settings.listen)
         access = Access(engine.settings, address)
         self._socket = address.bind()

@@ -16,7 +16,7 @@ from ablstream.serve.intake import Intake
 from ablstream.serve.metrics import Metrics
 from ablstream.serve.renderings import Renderings
 from ablstream.serve.replies import RETRY_SOON
-from ablstream.sources.source import Source
+from ablstream.sources.source import Health
 from ablstream.store.store import SnapshotInfo
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class Threads(ThreadPoolExecutor):
 
 
 class Service:
-    def __init__(self, engine: Engine, sources: Sequence[Source]) -> None:
+    def __init__(self, engine: Engine, sources: Sequence[Health]) -> None:
         self.engine = engine
         self.sources = sources
         self.stopping = False

@@ -31,6 +31,7 @@ function drawCard(found, query) {
       "span",
       { class: "members" },
       members.map(([phrase]) => html(query && phrase.includes(query) ? "mark" : "span", { dir: "auto" }, phrase)),
+      !members.length && html("span", { class: "muted" }, "Only phrases too rare to show"),
       rest > 0 && html("span", { class: "muted" }, `${whole(rest)} more`),
     ),
   );

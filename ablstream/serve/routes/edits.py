@@ -42,7 +42,7 @@ class Hold(BaseModel):
 
 
 def _post(path: str, fields: type[BaseModel] | None = None) -> Any:
-    body = fields and shapes.takes({"application/json": fields.model_json_schema()})
+    body = shapes.takes({"application/json": fields.model_json_schema()}) if fields else None
     return router.post(path, responses=shapes.answers(shapes.PUBLISHED), openapi_extra=body)
 
 
@@ -83,7 +83,7 @@ async def name(request: Request) -> Response:
 @_post("/v1/edits/unname", Class)
 async def unname(request: Request) -> Response:
     """Take a class's name away, and publish."""
-    return await _apply(request, Engine.name, (await _read(request, Class)).class_id, None)
+    return await _apply(request, Engine.unname, (await _read(request, Class)).class_id)
 
 
 @_post("/v1/edits/pin", Pin)

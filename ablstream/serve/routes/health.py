@@ -6,6 +6,7 @@ from ablstream.serve.metrics import CONTENT_TYPE
 from ablstream.serve.replies import RETRY_SOON, reply
 from ablstream.serve.routes import new_router, shapes
 from ablstream.serve.service import RESTORING, Service
+from ablstream.sources.source import Link
 
 router = new_router("health")
 
@@ -40,7 +41,9 @@ async def alive() -> Response:
 async def ready(request: Request) -> Response:
     """200 once the trees are rebuilt, while every source can be read."""
     service = Service.of(request)
-    problems = [f"{s.name}: {problem}" for s in service.sources if (problem := s.problem)]
+    # A silent shard, or a topic that cannot be written, is no reason to turn requests away.
+    sources = [source for source in service.sources if not isinstance(source, Link)]
+    problems = [f"{source.name}: {problem}" for source in sources if (problem := source.problem)]
     if not service.engine.ready:
         problems.insert(0, RESTORING)
     if problems:

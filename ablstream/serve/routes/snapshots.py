@@ -1,6 +1,6 @@
 """The list of snapshots, and views of them for people."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import orjson
 from fastapi import Query, Request, Response
@@ -69,7 +69,7 @@ async def uncovered(request: Request, version: str = "latest") -> Response:
     return reply(uncovered_of(await service.bulk.run(service.engine.snapshots.load, info.version)))
 
 
-def _listing(service: Service) -> tuple[str, dict[str, object]]:
+def _listing(service: Service) -> tuple[str, dict[str, Any]]:
     latest, kept = service.engine.snapshots.latest, service.engine.snapshots.list()
     held = service.engine.snapshots.held
     listing = {
