@@ -14,13 +14,14 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from pathlib import Path
 
 import confluent_kafka
 import pytest
 from kafka import KafkaAdminClient
+
+from tests.processes import wait_until
 
 SCRIPT = Path(__file__).parents[1] / "bin" / "kafka"
 USER, PASSWORD = "learner", "correct-horse-battery"
@@ -31,14 +32,6 @@ cluster = confluent_kafka.Producer({"test.mock.num.brokers": 1, "log_level": 0})
 print(cluster.list_topics().brokers[1].port, flush=True)
 sys.stdin.read()
 """
-
-
-def wait_until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return result
 
 
 def free_port():

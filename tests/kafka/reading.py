@@ -8,7 +8,7 @@ import msgpack
 from ablstream.config import Settings
 from ablstream.errors import AblstreamError
 from ablstream.sources.kafka import KafkaSource
-from tests.brokers import wait_until
+from tests.processes import wait_until
 
 
 def lines(word, count):

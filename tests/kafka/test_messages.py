@@ -12,7 +12,7 @@ from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError, SourceError
 from ablstream.sources.kafka import MessageTopic, SnapshotTopic, read_snapshot
 from ablstream.sources.kafka.chunks import Assembler, ChunkName, Version
-from tests.brokers import wait_until
+from tests.processes import wait_until
 
 MEGABYTE = 2**20
 

@@ -5,8 +5,9 @@ import threading
 import pytest
 from kafka import TopicPartition
 
-from tests.brokers import free_port, wait_until
+from tests.brokers import free_port
 from tests.kafka.reading import lines
+from tests.processes import wait_until
 
 
 def expire(kafka, topic, before):

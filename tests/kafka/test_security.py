@@ -7,7 +7,8 @@ from ablstream.config import Settings
 from ablstream.errors import SettingsError
 from ablstream.sources.kafka import KafkaSource, MessageTopic
 from ablstream.sources.kafka.url import KafkaUrl
-from tests.brokers import PASSWORD, USER, wait_until
+from tests.brokers import PASSWORD, USER
+from tests.processes import wait_until
 
 
 @pytest.fixture

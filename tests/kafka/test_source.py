@@ -8,8 +8,8 @@ from kafka import TopicPartition
 from kafka.record import MemoryRecords
 
 from ablstream.limits import BATCH_BYTES
-from tests.brokers import wait_until
 from tests.kafka.reading import lines
+from tests.processes import wait_until
 
 
 @pytest.mark.parametrize("fixture", ["kafka", "mock_kafka"])
