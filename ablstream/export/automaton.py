@@ -1,8 +1,8 @@
-"""The class graph as arrays, and the ways of cutting it down to a loader's size."""
+"""The class graph as arrays, with the sums over its paths."""
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -47,9 +47,14 @@ class Automaton:
         return len(self.weights)
 
     @cached_property
+    def visits(self) -> Float64s:
+        """For each state, the weight of all paths from the start to it."""
+        return sum_over_paths(self.at_start(), self.step_on)
+
+    @cached_property
     def endings(self) -> Float64s:
         """For each state, the weight of all paths from it to an end."""
-        return self._sum_over_paths(self.finals, self._step_back)
+        return sum_over_paths(self.finals, self._step_back)
 
     @property
     def mass(self) -> float:
@@ -71,68 +76,44 @@ class Automaton:
         """Without the arcs that lie on no path from the start to an end."""
         reached = _closure(np.arange(len(self.finals)) == 0, self.sources, self.targets)
         can_end = _closure(self.finals > 0, self.targets, self.sources)
-        return self._only(np.flatnonzero(reached[self.sources] & can_end[self.targets]))
+        return self.only(np.flatnonzero(reached[self.sources] & can_end[self.targets]))
 
     def pruned(self, budget: int) -> "Automaton":
         """The `budget` arcs that sentences use most."""
         if len(self) <= budget:
             return self
-        visits = self._sum_over_paths(self._at_start(), self._step_on)
-        uses = visits[self.sources] * self.weights * self.endings[self.targets]
-        return self._only(_largest(uses, budget)).trimmed()
+        uses = self.visits[self.sources] * self.weights * self.endings[self.targets]
+        return self.only(largest(uses, budget)).trimmed()
 
-    def unrolled(self, depth: int, budget: int) -> "Automaton":
-        """Without cycles: a copy of the states for each position, and the most used arcs."""
-        onward = self.weights * self.endings[self.targets]
-        visits = self._at_start()
-        positions, arcs, uses = [], [], []
-        for position in range(depth):
-            live = np.flatnonzero(visits[self.sources])
-            used = visits[self.sources[live]] * onward[live]
-            best = _largest(used, budget)
-            positions.append(np.full(len(best), position))
-            arcs.append(live[best])
-            uses.append(used[best])
-            visits = self._step_on(visits)
-        kept = _largest(np.concatenate(uses), budget)
-        offsets = np.concatenate(positions)[kept] * len(self.finals)
-        copies = self._only(np.concatenate(arcs)[kept])
-        return replace(
-            copies,
-            sources=copies.sources + offsets,
-            targets=copies.targets + offsets + len(self.finals),
-            finals=np.tile(self.finals, depth + 1),
-        ).trimmed()
-
-    def _only(self, arcs: Int64s) -> "Automaton":
+    def only(self, arcs: Int64s | Bools) -> "Automaton":
         sources, classes, targets = self.sources[arcs], self.classes[arcs], self.targets[arcs]
         return Automaton(self.labels, sources, classes, targets, self.weights[arcs], self.finals)
 
-    def _at_start(self) -> Float64s:
+    def at_start(self) -> Float64s:
         return (np.arange(len(self.finals)) == 0).astype(np.float64)
 
-    def _step_on(self, weights: Float64s) -> Float64s:
+    def step_on(self, weights: Float64s) -> Float64s:
         return sum_by(self.targets, weights[self.sources] * self.weights, len(weights))
 
     def _step_back(self, weights: Float64s) -> Float64s:
         return sum_by(self.sources, weights[self.targets] * self.weights, len(weights))
 
-    @staticmethod
-    def _sum_over_paths(term: Float64s, step: Callable[[Float64s], Float64s]) -> Float64s:
-        total = term.copy()
-        for _ in range(_ROUNDS):
-            term = step(term)
-            total += term
-            if term.max() < _SETTLED:
-                break
-        return total
+
+def sum_over_paths(term: Float64s, step: Callable[[Float64s], Float64s]) -> Float64s:
+    total = term.copy()
+    for _ in range(_ROUNDS):
+        term = step(term)
+        total += term
+        if term.max() < _SETTLED:
+            break
+    return total
 
 
 def sum_by(groups: Int64s, values: Float64s, size: int) -> Float64s:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
-def _largest(values: Float64s, count: int) -> Int64s:
+def largest(values: Float64s, count: int) -> Int64s:
     """The places of the `count` largest values, in order; ties go to the earliest."""
     if len(values) <= count:
         return np.arange(len(values))

@@ -7,7 +7,6 @@ With no recursion at all the whole grammar is one token, which is matched exactl
 
 import re
 from collections import defaultdict
-from functools import cache
 
 from ablstream.export.automaton import Automaton
 from ablstream.export.lexicon import Entry, build_lexicon
@@ -16,9 +15,10 @@ from ablstream.export.report import Report
 from ablstream.export.selection import select_graph
 from ablstream.export.spacing import Spacing
 from ablstream.export.templates import MAX_PHRASES
+from ablstream.export.unrolling import unrolled
 from ablstream.grammar.snapshot import Snapshot
 
-ARC_BUDGET = 40_000
+ARC_BUDGET = 80_000
 _MASKED = {
     "<number>": '"+"? "("? [0-9] ([0-9() .-]{0,22} [0-9])?',
     "<email>": '[a-zA-Z0-9._+-]{1,64} "@" [a-zA-Z0-9.-]{1,64} "." [a-zA-Z]{2,24}',
@@ -34,7 +34,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     spacing = Spacing(snapshot.tokenizer)
     lexicon = build_lexicon(snapshot.grammar, spacing.join)
     graph, report = select_graph(
-        snapshot, lexicon, options, lambda whole: whole.unrolled(MAX_PHRASES, ARC_BUDGET)
+        snapshot, lexicon, options, lambda whole: unrolled(whole, MAX_PHRASES, ARC_BUDGET)
     )
     class_rules: list[str] = []
     parts = {
@@ -47,7 +47,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         for found in _PLACEHOLDER.findall(" ".join(e.members))
     }
     class_rules += [f"masked-{name[1:-1]} ::= {_MASKED[name]}" for name in sorted(masked)]
-    return "\n".join([*_state_rules(graph, parts), "", *class_rules, ""]).encode(), report
+    return "\n".join([*class_rules, "", *_state_rules(graph, parts), ""]).encode(), report
 
 
 def _write_class(label: str, entry: Entry, spacing: Spacing, lines: list[str]) -> list[Part]:
@@ -76,21 +76,27 @@ def _literal(text: str) -> str:
 
 
 def _state_rules(graph: Automaton, parts: dict[str, list[Part]]) -> list[str]:
+    """Rules for states, and for a class followed by a state, which many states share."""
     rows = graph.rows()
-    names: dict[str, str] = {}  # by body: states that read the same share a rule
+    arrivals = defaultdict(set, {0: {False}})  # whether the phrase before wants a space after it
+    for label, target in {(label, target) for row in rows.values() for label, target, _ in row}:
+        arrivals[target].update(after for _, _, after in parts[label])
+    names: dict[str, str] = {}  # by body, so that equal rules are written once
+    rules: dict[tuple[int, bool], str] = {}
 
-    @cache
-    def rule(state: int, wants_space: bool) -> str:
-        spaced: list[str] = []
-        tight: list[str] = []
-        for label, target, _ in rows[state]:
-            for name, before, after in parts[label]:
-                way = f"{name} {rule(target, after)}" if target in rows else name
-                (spaced if wants_space and before else tight).append(way)
-        body = " | ".join([f'" " ({" | ".join(spaced)})', *tight] if spaced else tight)
-        if state and graph.finals[state]:
-            body = f"({body})?"
-        return names.setdefault(body, f"s{len(names)}")
+    def named(body: str) -> str:
+        return names.get(body) or names.setdefault(body, f"s{len(names)}")
 
-    root = f"root ::= {rule(0, False)}"
-    return [root, *(f"{name} ::= {body}" for body, name in reversed(names.items()))]
+    for state in sorted(rows, reverse=True):
+        ways = [
+            (named(f"{name} {rules[target, after]}") if target in rows else name, before)
+            for label, target, _ in rows[state]
+            for name, before, after in parts[label]
+        ]
+        for wants_space in sorted(arrivals[state]):
+            spaced = "|".join(way for way, before in ways if wants_space and before)
+            tight = [way for way, before in ways if not (wants_space and before)]
+            body = "|".join([f'" " ({spaced})', *tight] if spaced else tight)
+            ends_here = state and graph.finals[state]
+            rules[state, wants_space] = named(f"({body})?" if ends_here else body)
+    return [*(f"{name} ::= {body}" for body, name in names.items()), f"root ::= {rules[0, False]}"]

@@ -5,6 +5,7 @@ Wording is a list too, so that a handler can tell "turn on" from "turn off".
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import yaml
@@ -17,6 +18,8 @@ from ablstream.export.spacing import Spacing
 from ablstream.grammar.snapshot import Snapshot
 
 TEMPLATE_BUDGET = 2_000
+_MOST_KEYWORDS = 200
+_KEYWORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _SYNTAX = re.compile(r"[(){}<>\[\]|@]")  # makes hassil read a list value as a template
 _ESCAPED = re.compile(r"[(){}<>\[\]|;\\]")
 _MARKS = ".。,，?¿？؟!¡！;；:：…—–―"
@@ -54,13 +57,10 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     for template in templates:
         path = [classes[label] for label in template]
         last = snapshot.grammar.classes[template[-1]]
-        sentences = [_sentence(path)]
-        if options.wildcards and len(path) > 1 and last.open and last.slot:
+        open_ended = options.wildcards and len(path) > 1 and last.open and last.slot
+        if open_ended:
             lists["masked_words"] = {"wildcard": True}
-            sentences.append(_sentence(path, wildcard=True))
-        example = spacing.join([c.commonest for c in path])
-        data = {"sentences": sentences, "metadata": {"example": example}}
-        intents[lexicon.name_of(template)] = {"data": [data]}
+        intents[lexicon.name_of(template)] = {"data": [_block(path, spacing, open_ended)]}
     document = {"language": options.language, "intents": intents, "lists": lists}
     if rules:
         document["expansion_rules"] = rules
@@ -76,6 +76,8 @@ class _Class:
     def __init__(self, entry: Entry, spacing: Spacing, language: str) -> None:
         self.name = entry.name
         self.commonest = next(iter(entry.members))
+        self.uses = sum(entry.members.values())
+        self.keywords = _keywords(entry.members)
         self.before = {spacing.before(text) for text in entry.members}
         self.after = {spacing.after(text) for text in entry.members}
         self.values = [
@@ -89,6 +91,24 @@ class _Class:
         if not self.masked:
             return listed
         return f"({listed}|<{self.name}_masked>)" if self.values else f"<{self.name}_masked>"
+
+
+def _block(path: list[_Class], spacing: Spacing, open_ended: bool) -> dict[str, Any]:
+    block: dict[str, Any] = {"sentences": [_sentence(path)]}
+    if open_ended:
+        block["sentences"].append(_sentence(path, wildcard=True))
+    block["metadata"] = {"example": spacing.join([c.commonest for c in path])}
+    # With keywords hassil passes over most templates unread. It finds them between spaces.
+    keyed = [c for c in path[: len(path) - open_ended] if c.keywords]
+    if keyed and all(c.before == c.after == {True} for c in path):
+        block["required_keywords"] = min(keyed, key=lambda c: c.uses).keywords
+    return block
+
+
+def _keywords(members: Iterable[str]) -> list[str]:
+    """A word from each member, or none at all if some member has no plain one."""
+    words = [max(filter(_KEYWORD.fullmatch, text.split()), key=len, default="") for text in members]
+    return sorted(set(words)) if all(words) and len(set(words)) <= _MOST_KEYWORDS else []
 
 
 def _sentence(path: list[_Class], wildcard: bool = False) -> str:

@@ -1,5 +1,10 @@
 """A grammar for `nltk.PCFG.fromstring`: the graph, over the tokenizer's words."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
 from ablstream.export.lexicon import INEXPRESSIBLE, LeftOutError, build_lexicon
 from ablstream.export.options import Options
 from ablstream.export.report import Report
@@ -13,19 +18,22 @@ UNKNOWN = "<unk>"  # stands for a run of unknown words
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     lexicon = build_lexicon(snapshot.grammar, _spell, unknown=f"'{UNKNOWN}'")
     graph, report = select_graph(snapshot, lexicon, options, lambda g: g.pruned(ARC_BUDGET))
-    rows, finals = graph.rows(), graph.finals.tolist()
-    going_on = {state: sum(weight for _, _, weight in row) for state, row in rows.items()}
-    lines = []
-    for state, row in rows.items():
-        # NLTK's probabilistic parsers take no empty rules, so an arc that may end is two rules.
-        rules = []
+    # A state's rule derives what was read on the way to it. Then only phrases that begin the
+    # sentence start a state, and a bottom-up parser is many times faster than the other way round.
+    visits = np.maximum(graph.visits - graph.at_start(), 1e-100).tolist()
+    entered = set(graph.targets.tolist())
+    ways_in: defaultdict[int, list[tuple[str, float]]] = defaultdict(list)
+    for state, row in graph.rows().items():
         for label, target, weight in row:
-            name, onward = lexicon.entries[label].name, going_on.get(target, 0.0)
-            if finals[target]:
-                rules.append((name, weight * finals[target] / (finals[target] + onward)))
-            if onward:
-                rules.append((f"{name} s{target}", weight * onward / (finals[target] + onward)))
-        lines += _productions(f"s{state}", rules)
+            name = lexicon.entries[label].name
+            if state == 0:
+                ways_in[target].append((name, weight))
+            if state in entered:
+                ways_in[target].append((f"s{state} {name}", visits[state] * weight))
+    ends = [(f"s{s}", visits[s] * graph.finals[s]) for s in sorted(entered) if graph.finals[s]]
+    lines = _productions("root", ends)
+    for state in sorted(entered):
+        lines += _productions(f"s{state}", ways_in[state])
     for entry in lexicon.entries.values():
         lines += _productions(entry.name, list(entry.members.items()))
     return "\n".join([*lines, ""]).encode(), report
@@ -37,7 +45,7 @@ def _spell(words: list[str]) -> str:
     return " ".join(f'"{word}"' if "'" in word else f"'{word}'" for word in words)
 
 
-def _productions(name: str, rules: list[tuple[str, float]]) -> list[str]:
+def _productions(name: str, rules: Sequence[tuple[str, float]]) -> list[str]:
     """NLTK reads no exponents, and wants each name's probabilities to sum to 1."""
     total = sum(weight for _, weight in rules)
     return [f"{name} -> {right} [{max(weight / total, 1e-9):.9f}]" for right, weight in rules]

@@ -23,15 +23,17 @@ def best_templates(snapshot: Snapshot, shares: dict[str, float], limit: int) -> 
         share = math.prod(shares.get(label, 0.0) for label in template.classes)
         if share and 0 < len(template.classes) <= MAX_PHRASES:
             found[template.classes] = share * template.uses / max(snapshot.sentences, 1)
-    found = dict(_ranked(found)[:limit])
-    for path, weight in islice(
-        likeliest_paths(Automaton.of(snapshot.grammar.graph, shares)), limit
-    ):
-        if len(found) == limit:
-            break
-        if len(path) <= MAX_PHRASES:
-            found.setdefault(path, weight * snapshot.coverage)
-    return dict(_ranked(found))
+    counted = {template.classes: template.uses for template in snapshot.grammar.templates}
+    least = max(min(counted.values(), default=math.inf), 1) / max(snapshot.sentences, 1)
+    paths = likeliest_paths(Automaton.of(snapshot.grammar.graph, shares))
+    for path, weight in islice(paths, 2 * limit):
+        if path not in counted and len(path) <= MAX_PHRASES:
+            # A path as common as a counted template would have been counted: the graph overrates it.
+            share = weight * snapshot.coverage
+            found.setdefault(path, share * math.exp(-share / least))
+    ranked = _ranked(found)
+    ranked.sort(key=lambda item: item[0] not in counted)
+    return dict(ranked[:limit])
 
 
 def _ranked(templates: Templates) -> list[tuple[tuple[str, ...], float]]:

@@ -6,6 +6,7 @@ import pytest
 from ablstream.export.automaton import Automaton
 from ablstream.export.sampling import sample_paths
 from ablstream.export.templates import likeliest_paths, prefix_tree
+from ablstream.export.unrolling import unrolled
 from ablstream.grammar.model import Arc, Graph
 from tests.export.grammars import built, paths_of, random_graph, wording
 
@@ -33,18 +34,18 @@ def test_a_missing_class_loses_its_paths_and_a_partial_one_its_share(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_unrolling_keeps_exactly_the_short_paths(seed):
+def test_unrolling_keeps_every_short_path_and_has_no_cycle(seed):
     graph = random_graph(seed)
-    unrolled = Automaton.of(graph, WHOLE).unrolled(4, 1000)
-    same_paths(paths_of(as_graph(unrolled), 6), paths_of(graph, 4))
-    assert unrolled.mass == pytest.approx(sum(weight for _, weight in paths_of(graph, 4)))
+    copies = unrolled(Automaton.of(graph, WHOLE), 4, 1000)
+    same_paths(paths_of(as_graph(copies), 4), paths_of(graph, 4))
+    assert (copies.sources < copies.targets).all()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_cutting_to_a_budget_adds_no_path(seed):
     graph = random_graph(seed)
     whole = Automaton.of(graph, WHOLE)
-    for part in (whole.pruned(6), whole.unrolled(5, 6)):
+    for part in (whole.pruned(6), unrolled(whole, 5, 6)):
         assert len(part) <= 6
         assert part.mass <= whole.mass
         assert dict(paths_of(as_graph(part), 5)).keys() <= dict(paths_of(graph, 5)).keys()
@@ -53,7 +54,7 @@ def test_cutting_to_a_budget_adds_no_path(seed):
 def test_the_rarest_arcs_are_cut_first():
     classes = {label: wording(label) for label in WHOLE}
     whole = Automaton.of(built(classes, {"x1 x2": 90, "x3 x2": 10}).grammar.graph, WHOLE)
-    for part in (whole.pruned(3), whole.unrolled(5, 3)):
+    for part in (whole.pruned(3), unrolled(whole, 5, 3)):
         same_paths(paths_of(as_graph(part), 5), [(("x1", "x2"), 0.9)])
 
 
