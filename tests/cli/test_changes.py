@@ -1,0 +1,77 @@
+import json
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from ablstream.cli.main import main
+from tests.serve.served import class_of, serving, trips
+
+ESCAPE = "\x1b]0;title\x07"
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)))
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with serving(state=tmp_path_factory.mktemp("state"), tokenizer="whitespace") as served:
+        served.learn(trips())
+        served.engine.name(class_of(served.learn(trips(["lima"])), "rome"), "city")
+        served.learn(trips([ESCAPE]) + [f"goodbye {ESCAPE}"] * 10)
+        yield served
+
+
+def test_one_more_city_is_one_addition_however_the_versions_are_named(served, tmp_path):
+    state, files = served.engine.settings.state, [tmp_path / "1", tmp_path / "2"]
+    for file in files:
+        file.write_bytes(served.engine.snapshots.read(int(file.name)))
+    city = class_of(served.engine.snapshots.load(), "rome")
+    expected = f"Snapshot 1 to 2: coverage 100.0% to 100.0%.\n\nNew members\n  + {city}: lima\n"
+    assert run("diff", 1, 2, "--state", state) == expected
+    assert run("diff", *files) == expected
+    assert run("diff", files[0], "--snapshot", files[1]) == expected
+    assert run("diff", 1, 2, "--snapshot", served.url) == expected
+    assert run("diff", "--snapshot", f"{served.url}/v1/snapshots/2") == expected
+    assert f"Lost members\n  - {city}: lima" in run("diff", 2, 1, "--state", state)
+    assert "no name -> city" in run("diff", 2, 3, "--state", state)
+    assert "No class, member or template" in run("diff", 2, 2, "--state", state)
+
+
+def test_json_is_what_the_daemon_answers(served):
+    for command in ("diff", "uncovered"):
+        printed = run(command, "--json", "--state", served.engine.settings.state)
+        assert json.loads(printed) == served.http.get(f"/v1/{command}").json()
+
+
+def test_new_classes_and_templates_are_lost_the_other_way_round(served):
+    forward, backward = (served.http.get(f"/v1/diff?{q}").json() for q in ("from=3", "from=4&to=3"))
+    for part in ("classes", "templates"):
+        assert forward[part]["new"]
+        assert forward[part]["new"] == backward[part]["lost"]
+
+
+def test_control_characters_are_printed_as_text(served):
+    printed = run("diff", "--snapshot", served.url)
+    assert "\\x1b]0;title\\x07" in printed
+    assert "\x1b" not in printed
+
+
+def test_a_missing_version_is_explained(served):
+    assert "no snapshot 9" in run("diff", 9, "--snapshot", served.url, status=1)
+    assert "before version 1" in run("diff", "--snapshot", f"{served.url}/v1/snapshots/1", status=1)
+
+
+def test_uncovered_lists_the_commonest_first(served, tmp_path):
+    snapshot = replace(
+        served.engine.snapshots.load(), coverage=0.5, uncovered=[("hi there", 1200), (ESCAPE, 11)]
+    )
+    (tmp_path / "grammar").write_bytes(snapshot.to_bytes())
+    assert run("uncovered", "--snapshot", tmp_path / "grammar").splitlines() == [
+        "Snapshot 4 accepts 50.0% of 106 sentences.",
+        "    1,200  hi there",
+        "       11  \\x1b]0;title\\x07",
+    ]
