@@ -21,7 +21,7 @@ def served(tmp_path_factory):
     with serving(state=tmp_path_factory.mktemp("state"), tokenizer="whitespace") as served:
         served.learn(trips())
         served.engine.name(class_of(served.learn(trips(["lima"])), "rome"), "city")
-        served.learn(trips([ESCAPE]) + [f"goodbye {ESCAPE}"] * 10)
+        served.learn(trips([ESCAPE]) + ["goodbye now"] * 10)
         yield served
 
 
