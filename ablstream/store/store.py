@@ -26,6 +26,7 @@ class SnapshotInfo(NamedTuple):
 class Store(Database):
     def __init__(self, folder: Path | None, write: bool = False) -> None:
         super().__init__(folder, write)
+        self._positions: dict[str, Any] | None = None  # `learn` asks for them for each file
         try:
             self._reload()
         except BaseException:
@@ -48,8 +49,12 @@ class Store(Database):
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._lock:
-            with super().transaction():
-                yield
+            try:
+                with super().transaction():
+                    yield
+            except BaseException:
+                self._positions = None
+                raise
             self._reload()
 
     def count(self, more: Counters) -> None:
@@ -62,15 +67,21 @@ class Store(Database):
         self.totals = sum(self.parts.values(), self.counters)
 
     def positions(self) -> dict[str, Any]:
-        rows = self.query("SELECT key, value FROM positions ORDER BY rowid")
-        return {key: self._unpack(value) for key, value in rows}
+        with self._lock:
+            if self._positions is None:
+                rows = self.query("SELECT key, value FROM positions")
+                self._positions = {key: self._unpack(value) for key, value in rows}
+            return self._positions.copy()
 
     def move(self, positions: Mapping[str, Any]) -> None:
+        known = {} if self._positions is None else self._positions
         for key, value in positions.items():
             if value is None:
                 self.query("DELETE FROM positions WHERE key = ?", key)
+                known.pop(key, None)
             else:
-                self.query("REPLACE INTO positions VALUES (?, ?)", key, self._pack(value))
+                self.query("REPLACE INTO positions VALUES (?, ?)", key, packed := self._pack(value))
+                known[key] = self._unpack(packed)
 
     def append_batch(self, batch: bytes, number: int | None = None) -> None:
         self.query("INSERT INTO batches VALUES (?, ?)", number, self.seal(batch))

@@ -30,7 +30,8 @@ PLACEHOLDERS = tuple(PLACEHOLDER_OF.values())
 _INNER = rf"[{LETTER}_\u00ad\u200c\u200d\u2060]"
 _JOINER = r"(?:['’‘ʼ&.\-\u2010\u2011]|(?<=\d)[:,/](?=\d))"
 _UNICODE_WORD = regex.compile(
-    rf"\p{{Sc}}?(?!\p{{M}}){LETTER}{_INNER}*+(?:{_JOINER}{LETTER}{_INNER}*+)*+"
+    r"\x1b\[[0-9;]*+[A-Za-z](*SKIP)(*FAIL)"  # a terminal's colour code, as logs have them
+    rf"|\p{{Sc}}?(?!\p{{M}}){LETTER}{_INNER}*+(?:{_JOINER}{LETTER}{_INNER}*+)*+"
     rf"(?:(?:\+\+|[+#%])(?![{LETTER}{NUMBER}]))?"
     rf"|{UNSPACED}\p{{M}}*+"
     rf"|{EMAIL}+|{URL}+|{NUMBER}+|{'|'.join(PLACEHOLDERS)}"

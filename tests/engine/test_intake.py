@@ -5,7 +5,7 @@ import pytest
 
 from ablstream import Engine
 from ablstream.demo import sample_stream
-from ablstream.errors import DiskFullError, SettingsError, StateInUseError
+from ablstream.errors import DiskFullError, SettingsError, StateError, StateInUseError
 from ablstream.store.store import Store
 from ablstream.text.batch import Batch
 
@@ -62,7 +62,8 @@ def test_a_commit_that_fails_at_any_step_leaves_nothing(open_engine, monkeypatch
 
     batch = Batch(["hello"], positions={"file": 1})
     with open_engine() as engine:
-        with monkeypatch.context() as patched, pytest.raises(Exception, match="Cannot use"):
+        assert engine.positions() == {}
+        with monkeypatch.context() as patched, pytest.raises(StateError, match="Cannot use"):
             patched.setattr(Store, step, full)
             engine.add(batch, "key")
         assert (engine.status()["sentences"], engine.positions()) == (0, {})

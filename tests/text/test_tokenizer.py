@@ -20,6 +20,7 @@ from ablstream.text.tokenizer import Tokenizer, join_words
         ("ไปที่นั่น", "ไ ป ที่ นั่ น"),
         ("co\u00adoperate\u200bnow 👍🏽", "cooperate now 👍🏽"),
         ("?!", ""),
+        ("\x1b[1;32mall green\x1b[0m", "all green"),
         ("mail Kim.Lee+x@mail.example.org.", "mail <email>"),
         ("发到kim@example.org吧", "发 到 <email> 吧"),
         ("mail 20255501@example.org", "mail <email>"),
