@@ -11,8 +11,8 @@ from ablstream.limits import BATCH_BYTES
 from ablstream.sources.kafka.connection import ReadError
 from ablstream.sources.kafka.position import Position
 from ablstream.sources.kafka.unpacking import unpack
+from ablstream.sources.kafka.values import decode_values
 from ablstream.text.batch import Batch
-from ablstream.text.records import decode_records
 
 
 class Batcher:
@@ -50,9 +50,7 @@ class Batcher:
         yield self._finish(reached)
 
     def _finish(self, position: Position) -> tuple[Batch, Position]:
-        decoded = decode_records(
-            self._values, self._settings.input_format, self._settings.text_field
-        )
+        decoded = decode_values(self._values, self._settings)
         rejections = [
             rejection._replace(detail=f"{rejection.detail} ({self._place(rejection.record)})")
             for rejection in decoded.rejections

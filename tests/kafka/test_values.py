@@ -1,0 +1,16 @@
+from ablstream.config import Settings
+from ablstream.sources.kafka.values import decode_values
+
+VALUES = [b'{"text": "to rome"}', b"{smiles} hello", None, b'{"text": "cut', b"\xff", b' {"id": 1}']
+
+
+def test_json_objects_are_not_learned_as_text_by_default():
+    batch = decode_values(VALUES, Settings())
+    assert batch.texts == ["to rome", "{smiles} hello", "", "", "", ""]
+    reasons = [(rejection.record, rejection.reason) for rejection in batch.rejections]
+    assert reasons == [(3, "malformed"), (4, "invalid_utf8"), (5, "missing_field")]
+    assert [decode_values([value], Settings()).texts[0] for value in VALUES] == batch.texts
+
+
+def test_the_text_format_takes_values_as_they_are():
+    assert decode_values(VALUES[:1], Settings(input_format="text")).texts == ['{"text": "to rome"}']
