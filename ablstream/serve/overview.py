@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ablstream.grammar.model import Template
+from ablstream.grammar.model import PhraseClass, Template
 from ablstream.grammar.render import as_typed, render_template
 from ablstream.grammar.snapshot import Snapshot
 
@@ -22,7 +22,7 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
             "in_template": render_template(grammar, Template((label,), 0)),
             "members": [(write(member), uses) for member, uses in found.members.items()],
         }
-        for label, found in grammar.classes.items()
+        for label, found in sorted(grammar.classes.items(), key=lambda entry: _rank(entry[1]))
     ]
     return {
         "version": snapshot.version,
@@ -32,3 +32,8 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
         "templates": grammar.templates,
         "uncovered": snapshot.uncovered,
     }
+
+
+def _rank(found: PhraseClass) -> tuple[bool, bool, int]:
+    """Named classes, then slots, and of each kind first those with the most to show."""
+    return found.name is None, not found.slot, -sum(found.members.values())

@@ -7,13 +7,15 @@ import { edit, state, titleOf, toneOf } from "./state.js";
 import { trySentence } from "./tree.js";
 
 function drawTemplate({ classes, uses }) {
-  const parts = classes.map((id) =>
-    html(
+  const parts = classes.map((id) => {
+    const { slot, members, in_template: text } = state.classes.get(id);
+    return html(
       "button",
       { class: `chip ${toneOf(id)}`, dir: "auto", title: titleOf(id), onclick: () => openClass(id) },
-      state.classes.get(id).in_template,
-    ),
-  );
+      text,
+      slot && members.length > 0 && html("small", {}, `${members[0][0]}…`),
+    );
+  });
   return html("div", { class: "line" }, html("span", { class: "text chips" }, parts), html("span", { class: "count" }, whole(uses)));
 }
 

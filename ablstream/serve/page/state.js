@@ -17,7 +17,6 @@ export async function loadSnapshot() {
     ask("snapshots"),
     ask("snapshots/latest/overview"),
   ]);
-  overview.classes.sort((one, other) => other.slot - one.slot || other.uses - one.uses);
   const classes = new Map(overview.classes.map((found) => [found.id, found]));
   Object.assign(state, { overview, classes, listing });
   events.dispatchEvent(new Event("snapshot"));

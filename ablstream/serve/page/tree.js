@@ -2,10 +2,11 @@
 
 import { ask } from "./api.js";
 import { byId, nothing, svg } from "./dom.js";
-import { events, titleOf, toneOf } from "./state.js";
+import { events, state, titleOf, toneOf } from "./state.js";
 
-const LEVEL = 30;
+const LEVEL = 22;
 const GAP = 26;
+const SMALLEST_SCALE = 0.7;
 const RIGHT_TO_LEFT = /^\P{L}*[\p{Script=Arabic}\p{Script=Hebrew}]/u;
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -49,8 +50,11 @@ function drawTree(analysis) {
       svg("path", { d: `M${node.x} ${y(node)}H${child.x}V${y(child)}`, class: "branch" }),
     ),
   );
+  // Only a class's label means something to a person. The others show on hovering.
   const labels = nodes.map((node) =>
-    svg("text", { x: node.x, y: y(node) + 4, class: "label" }, titleOf(node.label)),
+    state.classes.has(node.label)
+      ? svg("text", { x: node.x, y: y(node) + 4, class: "label" }, titleOf(node.label))
+      : svg("circle", { cx: node.x, cy: y(node), r: 3.5 }, svg("title", {}, node.label)),
   );
   const phrases = analysis.phrases.map(([start, end, id]) => {
     const x = Math.min(edges[start], edges[end]) + 3;
@@ -65,8 +69,11 @@ function drawTree(analysis) {
   const words = analysis.tokens.map((token, at) =>
     svg("text", { x: middle(at, at + 1), y: base + 21, class: "word" }, token),
   );
-  const size = { width: Math.max(edges[0], edges.at(-1)), height: base + 50 };
-  return svg("svg", { ...size, role: "img", "aria-label": "The sentence's tree" }, branches, labels, phrases, words);
+  const width = Math.max(edges[0], edges.at(-1));
+  const frame = { viewBox: `0 0 ${width} ${base + 50}`, role: "img", "aria-label": "The tree" };
+  const tree = svg("svg", frame, branches, labels, phrases, words);
+  tree.style.width = `clamp(${SMALLEST_SCALE * width}px, 100%, ${width}px)`;
+  return tree;
 }
 
 let newest = 0;
@@ -90,5 +97,15 @@ export function trySentence(text) {
   parse();
 }
 
+function offerExample() {
+  const longestFirst = state.overview.templates
+    .slice(0, 5)
+    .map(({ classes }) => classes.map((id) => state.classes.get(id).members[0]?.[0]))
+    .filter((phrases) => phrases.every(Boolean))
+    .sort((one, other) => other.length - one.length);
+  byId("sentence").value ||= longestFirst[0]?.join(" ") ?? "";
+}
+
 byId("sentence").addEventListener("input", parse);
+events.addEventListener("snapshot", offerExample, { once: true });
 events.addEventListener("snapshot", parse);
