@@ -45,7 +45,7 @@ class FileSource:
             return
         ledger = Ledger(positions)
         with suppress(Stopped):
-            if self._follow and (os.path.isfile(self._path) or not os.path.exists(self._path)):
+            if self._follow:
                 followed = FollowedPath(self._path, self._settings, ledger, stop)
                 yield from Follower(self, followed).batches(stop)
                 if stop.is_set():

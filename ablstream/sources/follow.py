@@ -7,7 +7,7 @@ from threading import Event
 
 from ablstream.errors import InputError, SourceError
 from ablstream.sources.chunks import POLL_SECONDS, Rewritten
-from ablstream.sources.rotation import RotatedFiles
+from ablstream.sources.rotation import RotatedFiles, Unsettled
 from ablstream.sources.source import Source
 from ablstream.sources.stream import naming
 from ablstream.sources.tail import FollowedPath, Tail
@@ -35,17 +35,20 @@ class Follower:
         self._retry_at = 0.0
 
     def batches(self, stop: Event) -> Iterator[Batch]:
-        """Runs until it is stopped, or until the path turns out to be a pipe."""
+        """Runs until it is stopped, or until the path turns out to be no regular file."""
         starting = True
         try:
             while not stop.is_set():
                 try:
                     with naming(self._source.name):
-                        if self._followed.path.is_fifo():
+                        if self._followed.is_special():
                             return
                         for batch in self._look():
                             self._measure_lag()
                             yield batch
+                except Unsettled:
+                    self._drop_current()
+                    self._missing = False
                 except Rewritten:
                     self._drop_current()
                     self._rewritten = True
@@ -68,7 +71,7 @@ class Follower:
         current = self._current
         yield from self._rotated.drain(current is not None and current.file.status().st_size > 0)
         if current:
-            replaced = self._inode() != current.file.inode
+            replaced = self._followed.inode() != current.file.inode
             yield from current.drain()
             self._source.problem = None
             if replaced:
@@ -77,7 +80,7 @@ class Follower:
                 self._current = None
 
     def _open(self) -> None:
-        inode, was_missing = self._inode(), self._missing
+        inode, was_missing = self._followed.inode(), self._missing
         self._missing = inode is None
         if back := next((tail for tail in self._rotated.tails if tail.file.inode == inode), None):
             self._rotated.tails.remove(back)
@@ -92,12 +95,6 @@ class Follower:
         elif not was_missing:
             self._rotated.search(None, self._rewritten)
             self._report(f"{self._source.name} does not exist; waiting for it")
-
-    def _inode(self) -> int | None:
-        try:
-            return self._followed.path.stat().st_ino
-        except FileNotFoundError:
-            return None
 
     def _tails(self) -> list[Tail]:
         return [*self._rotated.tails, self._current] if self._current else self._rotated.tails

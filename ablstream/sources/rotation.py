@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from ablstream.errors import InputError, SourceError
-from ablstream.sources.chunks import OpenFile, Rewritten
+from ablstream.sources.chunks import OpenFile
 from ablstream.sources.ledger import Mark
 from ablstream.sources.neighbours import (
     Neighbour,
@@ -21,13 +22,16 @@ from ablstream.text.batch import Batch
 logger = logging.getLogger(__name__)
 
 
+class Unsettled(Exception):
+    """Files are being moved about right now, so the search has to be made again."""
+
+
 class RotatedFiles:
     """One search serves a rotation just seen and any number of them while no daemon ran."""
 
     def __init__(self, followed: FollowedPath) -> None:
         self.tails: list[Tail] = []
         self._followed = followed
-        self._first_search = True
         self._searched: tuple[Mark, set[int]] | None = None
 
     def drain(self, successor_has_text: bool) -> Iterator[Batch]:
@@ -49,19 +53,39 @@ class RotatedFiles:
 
         `rewritten` says that the file at the path was seen to lose what had been read from it.
         """
-        first, self._first_search = self._first_search, False
-        path, marks = self._followed.path, self._followed.marks()
+        marks, queued = self._followed.marks(), len(self.tails)
         if not marks:
             return False
-        last, files = marks[-1], neighbours(path)
-        self._searched = last, {file.inode for file in rotated_since(last, path, None, files)}
+        last, files = marks[-1], neighbours(self._followed.path)
         free = self._not_open(files, current)
-        if first and len(marks) > 1:  # its writer may have gone on after the rotation
+        if self._searched is None and len(marks) > 1:  # its writer may have gone on with it
             self._queue_rest(marks[-2], [file for file in free if file.inode == marks[-2]["inode"]])
+        rotated = self._queue_since(last, files, current, rewritten)
+        found = self._suspects(last, files)
+        moved = self._followed.inode() != (current and current.inode)
+        if moved or found != self._suspects(last, neighbours(self._followed.path)):
+            while len(self.tails) > queued:
+                self.tails.pop().file.close()
+            raise Unsettled
+        self._searched = last, {inode for _, inode in found}
+        return rotated
+
+    def check_no_more(self, current: OpenFile) -> None:
+        """Raise if the path was rotated again between the search and the reading of `current`."""
+        if self._searched and all(tail.file is not current for tail in self.tails):
+            (last, known), path = self._searched, self._followed.path
+            files = rotated_since(last, path, None, self._not_open(neighbours(path), current))
+            if any(file.inode not in known for file in files):
+                raise Unsettled
+
+    def _queue_since(
+        self, last: Mark, files: list[Neighbour], current: OpenFile | None, rewritten: bool
+    ) -> bool:
+        path = self._followed.path
         if tail := next((tail for tail in self.tails if tail.file.inode == last["inode"]), None):
             home = next((file.path for file in files if file.inode == last["inode"]), None)
         else:
-            homes = possible_homes(last, path, free)
+            homes = possible_homes(last, path, self._not_open(files, current))
             if homes and not rewritten and current and self._continues(current, last):
                 homes = [file for file in homes if file.inode == last["inode"]]
                 if not homes:
@@ -77,13 +101,10 @@ class RotatedFiles:
                 self.tails.append(Tail(file, self._followed.read_missed(file)))
         return rotated
 
-    def check_no_more(self) -> None:
-        """Raise if the path was copied and truncated again since the search, before being read."""
-        if self._searched:
-            (last, known), path = self._searched, self._followed.path
-            files = rotated_since(last, path, None, self._not_open(neighbours(path), None))
-            if any(file.inode not in known for file in files):
-                raise Rewritten("was rotated again")
+    def _suspects(self, last: Mark, files: list[Neighbour]) -> set[tuple[Path, int]]:
+        return {
+            (file.path, file.inode) for file in possible_homes(last, self._followed.path, files)
+        }
 
     def _not_open(self, files: list[Neighbour], current: OpenFile | None) -> list[Neighbour]:
         inodes = {tail.file.inode for tail in self.tails} | {current and current.inode}

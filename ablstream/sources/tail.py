@@ -1,6 +1,7 @@
 """Read one file of a followed path: the current one, or one that rotation has moved aside."""
 
 import secrets
+import stat
 import time
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
@@ -61,19 +62,36 @@ class FollowedPath:
     def marks(self) -> list[Mark]:
         return self._ledger.at(self._digest)
 
+    def inode(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except FileNotFoundError:
+            return None
+
+    def is_special(self) -> bool:
+        """Whether something other than a regular file is at the path, such as a pipe."""
+        try:
+            return not stat.S_ISREG(self.path.stat().st_mode)
+        except FileNotFoundError:
+            return False
+
     def open(self, path: Path, *, growing: bool) -> OpenFile:
         return OpenFile(path, self._stop, growing=growing)
 
     def examine(self, file: OpenFile) -> Content:
         return Content(file, self.path.name, self._settings, live=True)
 
-    def read_current(self, file: OpenFile, rotated: bool, check: Callable[[], None]) -> Steps:
+    def read_current(
+        self, file: OpenFile, rotated: bool, check: Callable[[OpenFile], None]
+    ) -> Steps:
         """Read the file at the path. After a rotation it is new, whatever it repeats.
 
         `check` is called once the file has text, before any of it is read.
         """
         content, emptied = yield from self._await_text(file)
-        check()
+        if content.is_blank:
+            return
+        check(file)
         last = [] if rotated else self.marks()[-1:]
         # A log may begin as its earlier files did, or as another log does.
         others = [

@@ -8,7 +8,8 @@ from itertools import count, islice
 import pytest
 
 from ablstream.errors import InputError, SourceError
-from ablstream.sources import follow, tail
+from ablstream.sources import follow, rotation, tail
+from ablstream.sources.neighbours import neighbours
 from tests.processes import wait_until
 from tests.sources.harness import append, as_bytes, numbered
 
@@ -101,6 +102,26 @@ def test_a_new_log_counts_even_if_it_repeats_the_old_one(rotate, log, intake):
         following.settle()
     with intake.follow(log):
         assert len(intake.texts) == 70
+
+
+def test_rotation_in_the_middle_of_the_search(log, intake, monkeypatch):
+    append(log, ["a"])
+    with intake.follow(log):
+        pass
+    for line in "bcd":
+        append(log, [line])
+        rename(log)
+    pending = [rename]
+
+    def list_then_rotate(path):
+        files = neighbours(path)
+        while pending:
+            pending.pop()(log)
+        return files
+
+    monkeypatch.setattr(rotation, "neighbours", list_then_rotate)
+    with intake.follow(log):
+        assert intake.texts == list("abcd")
 
 
 def test_a_renamed_file_is_read_until_its_writer_leaves(log, intake, monkeypatch):
