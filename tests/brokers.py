@@ -25,6 +25,7 @@ from tests.processes import wait_until
 
 SCRIPT = Path(__file__).parents[1] / "bin" / "kafka"
 USER, PASSWORD = "learner", "correct-horse-battery"
+GUEST = "guest"  # has the same password, and only the rights that ACLs give it
 
 _MOCK = """
 import sys, confluent_kafka
@@ -134,14 +135,17 @@ class RealBroker(Broker):
         listeners = f"SASL_SSL://{self.sasl_address},SSL://{self.tls_address}"
         self._environment["KAFKA_LISTENERS"] = listeners
         login, sasl = "org.apache.kafka.common.security", "listener.name.sasl_ssl"
+        users = f'user_{USER}="{PASSWORD}" user_{GUEST}="{PASSWORD}"'
         return f"""
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+super.users=User:ANONYMOUS;User:CN=broker;User:{USER}
 ssl.keystore.type=PEM
 ssl.keystore.location={keystore}
 ssl.truststore.type=PEM
 ssl.truststore.location={self.certificate}
 listener.name.ssl.ssl.client.auth=required
 sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
-{sasl}.plain.sasl.jaas.config={login}.plain.PlainLoginModule required user_{USER}="{PASSWORD}";
+{sasl}.plain.sasl.jaas.config={login}.plain.PlainLoginModule required {users};
 {sasl}.scram-sha-512.sasl.jaas.config={login}.scram.ScramLoginModule required;
 """
 

@@ -1,13 +1,21 @@
 import logging
 
 import pytest
-from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ResourcePattern,
+    ResourceType,
+    ScramMechanism,
+    UserScramCredentialUpsertion,
+)
 
 from ablstream.config import Settings
-from ablstream.errors import SettingsError
+from ablstream.errors import SettingsError, SourceError
 from ablstream.sources.kafka import KafkaSource, MessageTopic
 from ablstream.sources.kafka.url import KafkaUrl
-from tests.brokers import PASSWORD, USER
+from tests.brokers import GUEST, PASSWORD, USER
 from tests.processes import wait_until
 
 
@@ -35,6 +43,36 @@ def test_sasl_over_tls(kafka, sasl, reading, caplog, mechanism):
     messages.send("key", b"content" * 200_000)
     assert messages.newest() == {"key": b"content" * 200_000}
     assert PASSWORD not in caplog.text
+
+
+def allow(kafka, topic, *operations):
+    resource, allowed = ResourcePattern(ResourceType.TOPIC, topic), ACLPermissionType.ALLOW
+    acls = [ACL(f"User:{GUEST}", "*", ACLOperation[name], allowed, resource) for name in operations]
+    with kafka.admin() as admin:
+        assert not admin.create_acls(acls)["failed"]
+
+
+def test_a_source_needs_only_to_read_its_topic(kafka, sasl, reading, caplog):
+    topic = kafka.topic()
+    kafka.produce(topic, ["hello"])
+    url, sasl["kafka_username"] = f"kafka://{kafka.sasl_address}/{topic}", GUEST
+    assert "TopicAuthorizationFailed" in reading(url, **sasl).failure()
+    allow(kafka, topic, "READ")
+    read = reading(url, **sasl)
+    wait_until(lambda: "lag tools will not see us" in caplog.text)
+    assert read.until(1).texts == ["hello"]
+
+
+def test_the_rights_that_a_publisher_needs(kafka, sasl):
+    url, sasl["kafka_username"] = f"kafka://{kafka.sasl_address}/guarded", GUEST
+    messages = MessageTopic(url, Settings(**sasl))
+    for operations in [("READ",), ("CREATE",), ("DESCRIBE_CONFIGS",)]:
+        allow(kafka, "guarded", *operations)
+        with pytest.raises(SourceError, match="refused"):
+            messages.send("key", b"content")
+    allow(kafka, "guarded", "WRITE")
+    messages.send("key", b"content")
+    assert messages.newest() == {"key": b"content"}
 
 
 def test_mutual_tls(kafka, reading):

@@ -71,6 +71,7 @@ class Clients:
         producer = self._open(
             KafkaProducer,
             compression_type="zstd",
+            enable_idempotence=False,  # a repeated chunk is harmless, and this needs fewer rights
             allow_auto_create_topics=False,
             metrics_enabled=False,
             max_block_ms=TIMEOUT_MS,
