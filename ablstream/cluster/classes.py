@@ -10,13 +10,15 @@ from ablstream.cluster.exchange import EDGE, UNPLACED, count_pairs, exchange, me
 from ablstream.cluster.kinds import KINDS, Kinds
 from ablstream.cluster.members import Members
 from ablstream.cluster.memory import NO_ID, Memory, inherit_ids
+from ablstream.cluster.merging import merge_alike
 from ablstream.cluster.sample import Chunks, Sample
 from ablstream.text.phrase_table import ABSENT
 
 MOST_CLASSES = 400
 _PRIORS = (0.1, 0.3)
-_INERTIA = 3.0  # nats that a phrase must gain to leave the class it was published in
+_INERTIA = 6.0  # nats that a phrase must gain to leave the class it was published in
 _CONTEXT = 1
+_HERDING = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +62,13 @@ def partition(
     # First the phrases that the sample shows as chunks, among other chunks.
     judged = np.append(members.sampled, np.ones(len(patterns), bool))
     classes = np.where((uses == 0) & (start == UNPLACED), EDGE, start)
-    classes = exchange(pairs, classes, judged & ~frozen, size, 5, _PRIORS, _INERTIA)
+    classes = exchange(pairs, classes, judged & ~frozen, size, 5, _PRIORS, _INERTIA, _HERDING)
     # Then all the others, by their neighbours in the whole stream.
     late = np.append(np.where(judged, classes, start)[:count], UNPLACED)
     movable = np.append((~judged & ~frozen)[:count], True)
-    classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, _INERTIA)[:count]
+    classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, _INERTIA, _HERDING)[:count]
     if not settled:
-        classes = _merge_alike(pairs, classes, frozen, size)
+        classes = merge_alike(pairs, classes, before, frozen, size)
 
     old_ids = inherit_ids(before[1:], classes[1:], kept)
     new = [label for label in _by_use(classes, uses) if label not in old_ids]
@@ -113,13 +115,6 @@ def _make_room(before: Int32s, uses: Int64s, frozen: Bools) -> Int32s:
     weakest = np.argsort(class_uses, kind="stable")[: max(len(ids) + wanted - MOST_CLASSES, 0)]
     dissolved = np.isin(classes, weakest[np.isfinite(class_uses[weakest])])
     return np.where(new | dissolved, UNPLACED, classes).astype(np.int32)
-
-
-def _merge_alike(pairs: csr_array, classes: Int32s, frozen: Bools, size: int) -> Int32s:
-    """Exchange whole classes, which single moves cannot unite."""
-    grouped = merge_pairs(pairs, classes, size)
-    movable = (np.bincount(classes, frozen, size) == 0) & (grouped.sum(axis=1) > 0)
-    return exchange(grouped, np.arange(size, dtype=np.int32), movable, size, 2, _PRIORS)[classes]
 
 
 def _by_use(classes: Int32s, uses: Int64s) -> list[int]:

@@ -15,10 +15,11 @@ from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.successions import Successions
 
 MOST_ARCS = 50_000
-_GROUPS, _OPEN_GROUPS = 144, 16
-_DEBTS = 3
-_DRIFT = 0.5  # nats added to each step, so that only clearly usual steps pay off debt
-_SHUFFLED = 0.3  # the share of disorder that is any order at all, rather than a local slip
+_GROUPS = 160
+_OPEN_GROUPS = 16
+_DEBTS = 2
+_DRIFT = 0.6  # nats added to each step, so that only clearly usual steps pay off debt
+_SHUFFLED = 0.15  # the share of disorder that is any order at all, rather than a local slip
 _DISCOUNT = 0.7
 _FEWEST_USES = 0.003  # expected uses of an arc in as much text again
 

@@ -10,8 +10,11 @@ from ablstream.cluster.paths import UNKNOWN, Automaton, accepts, group_starts
 from ablstream.cluster.sample import Sample
 from ablstream.text.phrase_table import PhraseTable
 
-_LET_THROUGH = 0.07  # the share of disordered utterances that the graph may accept
-_STRICTEST, _LOOSEST = 1.5, 4.0  # nats
+_LET_THROUGH = 0.062  # the share of disordered utterances that the graph may accept
+_LOOSEST = 4.2  # nats
+# A large stream has many topics, and one topic's disorder is another's speech. Rejecting all of it
+# would reject too much else, so the least tolerance grows with the stream's words.
+_STREAM_WORDS, _STRICTEST = (2e5, 5e6), (1.5, 2.9)
 _TRIALS = 4000
 _SHORTEST = 4  # fewer words are often right in either order
 
@@ -30,8 +33,8 @@ def tolerant_arcs(
     trials = sample.sentences.take(long_enough[-_TRIALS:])
     text = np.where(members.number[trials.text] >= 0, trials.text, np.int32(UNKNOWN))
     places = trials.starts[:-1] + np.random.default_rng(seed).integers(trials.lengths - 1)
-    text[places], text[places + 1] = text[places + 1], text[places]
     changed = trials.text[places] != trials.text[places + 1]
+    text[places], text[places + 1] = text[places + 1], text[places]
     spans = table.find_spans(text, sample.spans.shape[1])
     lexicon = (
         np.flatnonzero(open_classes).astype(np.int32),
@@ -39,17 +42,19 @@ def tolerant_arcs(
         member_classes[1:],
     )
 
-    def lets_through(arcs: Arcs) -> bool:
+    def is_too_loose(arcs: Arcs) -> bool:
         size, inner = len(open_classes), arcs.classes != EDGE
         final = np.bincount(arcs.sources[~inner], minlength=arcs.states) > 0
         first_arc = group_starts((arcs.sources * size + arcs.classes)[inner], arcs.states * size)
-        targets = arcs.targets[inner].astype(np.int32)
-        automaton = Automaton(0, size, first_arc, targets, final, *lexicon)
-        accepted = accepts(automaton, trials.starts, text, spans)
-        return bool(accepted[changed].sum() > _LET_THROUGH * changed.sum())
+        automaton = Automaton(
+            0, size, first_arc, arcs.targets[inner].astype(np.int32), final, *lexicon
+        )
+        fooled = accepts(automaton, trials.starts, text, spans)[changed]
+        return bool(fooled.sum() > _LET_THROUGH * len(fooled))
 
-    low, high = _STRICTEST, _LOOSEST
-    for _ in range(5):
+    words = sample.scale * len(sample.units)
+    low, high = float(np.interp(np.log(words), np.log(_STREAM_WORDS), _STRICTEST)), _LOOSEST
+    for _ in range(6):
         middle = (low + high) / 2
-        low, high = (low, middle) if lets_through(contrast.arcs(middle)) else (middle, high)
+        low, high = (low, middle) if is_too_loose(contrast.arcs(middle)) else (middle, high)
     return contrast.arcs(low)

@@ -37,7 +37,7 @@ def induce_grammar(
         return empty, Memory(last.next_id, rest=last.rest).to_dict()
 
     kinds = Kinds.from_evidence(evidence, last.kinds, settled=mark == last.fingerprint)
-    joins = Joins(kinds)
+    joins = Joins(evidence, kinds)
     sample = Sample.from_evidence(evidence, kinds)
     chunks = sample.cut(~joins.in_text(sample.units))
     members = Members.choose(evidence, kinds, joins, sample, chunks)

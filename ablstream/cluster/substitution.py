@@ -1,0 +1,43 @@
+"""Pairs of words that stand where single values do, as "st. louis" stands where "boston" does."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.align.evidence import Evidence
+from ablstream.arrays import Float32s, Int32s
+from ablstream.cluster.exchange import EDGE, merge_pairs
+from ablstream.cluster.kinds import KINDS, Kinds
+
+_BOUND = 0.5  # one of the words has the other beside it this often
+_COMMON = 1e-2  # neither has more of the stream than this
+_ALIKE = 0.75  # Bhattacharyya coefficient of the neighbours, on the less alike side
+_VARIED = 3  # a kind of values has this many, counting by perplexity
+
+
+def substitutable_pairs(evidence: Evidence, kinds: Kinds) -> tuple[Int32s, Int32s]:
+    """The first and the second unit of each."""
+    table, uses = evidence.phrases, kinds.uses
+    rows = np.flatnonzero((table.lengths == 2) & evidence.public)
+    first, second = kinds.unit_of[table.prefix[rows]], kinds.unit_of[table.last[rows]]
+    bound = evidence.utterances[rows] > _BOUND * np.minimum(uses[first], uses[second])
+    bound &= np.maximum(uses[first], uses[second]) < _COMMON * uses.sum()
+    rows, first, second = rows[bound], first[bound], second[bound]
+
+    shares = uses / kinds.kind_uses.clip(1)[kinds.kind]
+    entropy = np.bincount(kinds.kind, -shares * np.log(shares.clip(1e-12)), KINDS)
+    values = np.flatnonzero(entropy > np.log(_VARIED))
+    follows = merge_pairs(kinds.pairs, kinds.kind, KINDS).toarray()
+    kind_of = kinds.kind[kinds.unit_of]
+    left = _roots(_by_kind(evidence.left[rows], kind_of)) @ _roots(follows.T[values]).T
+    right = _roots(_by_kind(evidence.right[rows], kind_of)) @ _roots(follows[values]).T
+    alike = np.minimum(left, right).max(axis=1, initial=0) > _ALIKE
+    return first[alike], second[alike]
+
+
+def _by_kind(neighbours: csr_array, kind_of: Int32s) -> Float32s:
+    cells = (neighbours.data.astype(np.float32), kind_of[neighbours.indices], neighbours.indptr)
+    return csr_array(cells, shape=(neighbours.shape[0], KINDS)).toarray()
+
+
+def _roots(counts: np.ndarray) -> Float32s:
+    return np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1), dtype=np.float32)
