@@ -21,6 +21,7 @@ _ZIP_MAGIC = b"PK\3\4"
 _UTF32 = re.compile(rb"(?:\xff\xfe\0\0|\xfe\xff\0\0\0)?(?:[ -~\r\n]\0\0\0){4}")
 _UTF16 = re.compile(rb"(?:\xff\xfe|\xfe\xff\0)?(?:[ -~\r\n]\0){4}")
 _LEGACY_LETTER = re.compile(rb"[A-Za-z][\x80-\xfd]|[\x80-\xfd][A-Za-z]")
+_UNLIKELY_LETTER = re.compile(rb"[\xfe\xff]")
 _DOCUMENT = re.compile(rb"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype html|<html)", re.IGNORECASE)
 _JSON_LINE = re.compile(rb'\s*(?:\[?\s*\{\s*"|\[\s*"|"[^"]*"\s*:|[][{}]+,?\s*$|".*",\s*$)')
 _AS_TEXT = "or --input-format text to take each line as it is"
@@ -48,7 +49,10 @@ def check_is_text(head: bytes, lines: Sequence[bytes], encoding: str, live: bool
     # A legacy encoding spoils only the lines with an accent, but it spoils all of those.
     accented = set(filter(_LEGACY_LETTER.search, invalid))
     legacy = len(accented) >= 5 and len(invalid) > max(len(lines) / 10, len(beyond_ascii) / 2)
-    if is_most(len(invalid), len(lines), live) or (legacy and not live):
+    mostly_invalid = is_most(len(invalid), len(lines), False)
+    # A burst of corrupt records must not end a daemon: it takes many different lines of text.
+    varied = len({line for line in invalid if not _UNLIKELY_LETTER.search(line)}) >= ENOUGH_LINES
+    if (mostly_invalid or legacy) and (varied or not live):
         raise InputError(
             f"is not in {'UTF-8' if is_utf8(encoding) else encoding}: {len(invalid)} of its first "
             f"{len(lines)} lines are invalid; pass its encoding, such as --encoding cp1252"

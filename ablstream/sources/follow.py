@@ -94,7 +94,9 @@ class Follower:
             self._rewritten = False
         elif not was_missing:
             self._rotated.search(None, self._rewritten)
-            self._report(f"{self._source.name} does not exist; waiting for it")
+            # No problem: its writer may start later, even wait for this daemon to be ready.
+            self._source.problem = None
+            logger.warning("%s does not exist; waiting for it", self._source.name)
 
     def _tails(self) -> list[Tail]:
         return [*self._rotated.tails, self._current] if self._current else self._rotated.tails

@@ -44,9 +44,9 @@ def compress(log):
 ROTATIONS = [rename, copy_truncate, compress]
 
 
-def test_waits_for_the_file_and_for_the_end_of_a_line(log, intake):
+def test_waits_for_the_file_and_for_the_end_of_a_line(log, intake, caplog):
     with intake.follow(log) as following:
-        assert "does not exist" in following.source.problem
+        assert (caplog.text.count("does not exist"), following.source.problem) == (1, None)
         for piece, texts in [(b"caf\xc3", []), (b"\xa9\r", []), (b"\nto ro", ["café"])]:
             append(log, piece)
             following.settle()
@@ -62,6 +62,18 @@ def test_a_bad_first_line_is_only_rejected(log, intake):
         append(log, b"good\n")
         following.settle()
     assert (intake.texts, intake.rejections) == (["good"], [(1, "invalid_utf8")])
+
+
+def test_a_burst_of_bad_lines_is_not_taken_for_another_encoding(log, intake):
+    log.write_bytes(b"".join(b"\xff bad %d\ncaf\xe9\n" % n for n in range(50)) + b"good\n")
+    with intake.follow(log):
+        assert (intake.texts, len(intake.rejections)) == (["good"], 100)
+
+
+def test_a_log_in_another_encoding_is_refused(log, intake):
+    log.write_bytes("".join(f"café {n}\nyes\nno\n" for n in range(10)).encode("cp1252"))
+    with pytest.raises(InputError, match="--encoding"), intake.follow(log):
+        pass
 
 
 @pytest.mark.parametrize("rotate", ROTATIONS)
