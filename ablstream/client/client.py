@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from ablstream.client.connection import Connection
-from ablstream.client.follower import Follower, Puller
+from ablstream.client.follower import Follower, Puller, load_snapshot
 from ablstream.errors import NoSnapshotError
 from ablstream.limits import BATCH_BYTES, MAX_RECORD_BYTES
 from ablstream.text.batch import Receipt, Rejection
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 class Client:
     """A daemon at `url`. `token` is the one for what you mean to do: read, feed or edit.
 
-    Failures raise DaemonError. `url` may end in /v1/snapshots/N, which `snapshot()` then pulls.
+    Failures raise DaemonError. `snapshot()` pulls what `url` names if that ends in
+    /v1/snapshots/N, or is a .json or .msgpack file on any web server.
     """
 
     def __init__(self, url: str, token: str | None = None, *, timeout: float = 60.0) -> None:
@@ -49,6 +50,9 @@ class Client:
 
     def snapshot(self, version: int | None = None) -> "Snapshot":
         """The latest snapshot, or `version`. One that has not changed is not downloaded again."""
+        if version is None and (file := self._connection.file):
+            response = self._connection.request("GET", file, follow_redirects=True)
+            return load_snapshot(response.content)
         wanted = self._connection.version if version is None else str(version)
         snapshot = self._puller.pull(wanted)
         if snapshot is None:

@@ -23,6 +23,7 @@ class Connection:
         self.version = version.strip("/") or "latest"
         base = parsed.copy_with(path=prefix, query=None, fragment=None)
         self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
+        self.file = str(parsed) if parsed.path.endswith((".json", ".msgpack")) else None
         self.timeout = timeout
         token = (token or "").strip()
         if not token.isprintable():
@@ -78,6 +79,11 @@ class Connection:
         except ValueError:
             raise DaemonError(f"{self.url} does not answer like an ablstream daemon.") from None
 
+    def require_daemon(self, refusal: httpx.Response) -> None:
+        """Raise unless it was a daemon that refused."""
+        if _cause_of(refusal) is None:
+            raise DaemonError(self._describe(refusal))
+
     @property
     def is_closed(self) -> bool:
         return self._http.is_closed
@@ -86,8 +92,12 @@ class Connection:
         self._http.close()
 
     def _describe(self, response: httpx.Response) -> str:
-        try:
-            cause = response.json()["error"]
-        except (ValueError, LookupError, TypeError):
-            cause = f"{response.reason_phrase}. Is it an ablstream daemon?"
+        cause = _cause_of(response) or f"{response.reason_phrase}. Is it an ablstream daemon?"
         return f"{self.url} answered {response.status_code}: {cause}"
+
+
+def _cause_of(refusal: httpx.Response) -> str | None:
+    try:
+        return refusal.json()["error"]
+    except (ValueError, LookupError, TypeError):
+        return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Self
 
 from ablstream.client.connection import Connection
-from ablstream.errors import AblstreamError, DaemonError
+from ablstream.errors import DaemonError
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
@@ -16,6 +16,12 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 25  # under the idle limit of common proxies
 _FIRST_PAUSE = 0.1
 _LONGEST_PAUSE = 5.0
+
+
+def load_snapshot(content: bytes) -> "Snapshot":
+    from ablstream.grammar.snapshot import Snapshot  # it imports Numba, which is slow
+
+    return Snapshot.from_bytes(content)
 
 
 class Puller:
@@ -40,10 +46,9 @@ class Puller:
         if response.status_code == 304:
             return snapshot
         if response.status_code == 404:
+            self._connection.require_daemon(response)
             return None
-        from ablstream.grammar.snapshot import Snapshot  # it imports Numba, which is slow
-
-        snapshot = Snapshot.from_bytes(response.content)
+        snapshot = load_snapshot(response.content)
         self._known = (response.headers.get("etag", '"none"'), snapshot)
         return snapshot
 
@@ -103,7 +108,7 @@ class Follower:
             try:
                 # After a failure, a plain request tells at once that the daemon is back.
                 snapshot = puller.pull("latest", 0 if self.problem else _POLL_SECONDS)
-            except AblstreamError as error:
+            except Exception as error:  # whatever it is, following must not end in silence
                 if self.problem is None and not self._connection.is_closed:
                     log.warning("%s Trying again.", error)
                 self.problem = str(error)

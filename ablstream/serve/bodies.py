@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,6 +29,8 @@ from ablstream.text.records import (
 
 _UPLOAD_SECONDS = 300
 _LIST_FIELDS = ("sentences", "texts")
+# An utterance may begin with a bracket, but hardly with a bracket and a quote.
+_JSON_START = re.compile(rb'\s*+(?:[\[{]\s*+)++["\]]')
 _KINDS = {
     "text/plain": "text",
     "application/json": "json",
@@ -99,13 +102,12 @@ class Body:
         if self.kind == "msgpack":
             return self._records(_load_msgpack(content))
         content = _to_utf8(content, self.charset).removeprefix(codecs.BOM_UTF8)
+        if b"\n" not in content:  # lines may end in CR alone
+            content = content.replace(b"\r", b"\n")
         if self.kind == "lines":
             return self._json_lines(content)
-        if self.kind == "json":
+        if self.kind == "json" or (self.kind == "unstated" and _JSON_START.match(content)):
             return self._json(content)
-        if self.kind == "unstated" and content.lstrip().startswith((b"{", b"[")):
-            with suppress(BadRecord):  # an utterance may begin with a bracket
-                return self._json(content)
         return decode_lines(content)
 
     def _json(self, content: bytes) -> Batch:

@@ -1,6 +1,9 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
 
 import httpx
 import pytest
@@ -71,6 +74,18 @@ def test_pulling(served, client):
     assert client.versions() == [1, 2]
     with Client(f"{served.url}/v1/snapshots/1?format=json") as first:
         assert first.snapshot().version == 1
+
+
+def test_a_snapshot_file_on_a_plain_web_server(served, tmp_path):
+    (tmp_path / "grammar.json").write_bytes(served.learn(trips()).to_json())
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as files:
+        Thread(target=files.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{files.server_port}"
+        assert Client(f"{url}/grammar.json?signed=1").snapshot().version == 1
+        with pytest.raises(DaemonError, match="Is it an ablstream daemon"):
+            Client(url).snapshot()
+        files.shutdown()
 
 
 def test_edits_and_their_undoing(client):

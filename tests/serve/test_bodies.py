@@ -33,6 +33,7 @@ def post(served, content, media_type, path="/v1/sentences", **headers):
         ("text/plain; charset=iso-8859-1", LINES.encode("latin-1")),
         ("text/plain; charset=utf-16", LINES.encode("utf-16")),
         (FORM, LINES),
+        (FORM, "\r".join(TEXTS)),
         (FORM, json.dumps({"sentences": TEXTS})),
         (FORM, JSON_LINES),
         ("application/json", json.dumps(TEXTS, indent=2)),
@@ -96,13 +97,14 @@ def test_a_bad_record_is_rejected_alone(served, media_type, content, reason):
     ("media_type", "content", "cause"),
     [
         ("application/json", '[\n"one",\n"two"\n', "not valid JSON at line 4"),
+        (FORM, '{"sentences": ["one",]}', "not valid JSON at line 1"),
         ("application/json", "[" * 100_000, "nests too deep"),
         ("application/msgpack", msgpack.packb(TEXTS)[:-2], "not valid msgpack"),
         ("application/msgpack", b"\xc1", "not valid msgpack"),
         ("text/plain", LINES.encode("utf-16"), "charset=utf-16"),
         (FORM, gzip.compress(LINES.encode()), "Content-Encoding"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_unreadable_body_is_refused_and_counted(served, media_type, content, cause):
     before = served.engine.status()

@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -81,3 +83,11 @@ def test_history_is_bounded_and_keeps_the_newest_point():
         history.record(dict.fromkeys(["sentences", "rejected", "checked", "covered"], count))
     counts = [point["sentences"] for point in history.points]
     assert (len(counts), counts[-1], counts) == (720, 4999, sorted(counts))
+
+
+def test_the_manual_names_every_metric_and_endpoint(learned):
+    manual = (Path(__file__).parents[2] / "docs/http.md").read_text("utf-8")
+    metrics = re.findall(r"# TYPE ablstream_(\w+)", learned.http.get("/metrics").text)
+    paths = learned.http.get("/openapi.json").json()["paths"]
+    names = [*metrics, *(path.replace("{version}", "N") for path in paths)]
+    assert [name for name in names if not re.search(rf"[` ]{name}[`{{?]", manual)] == []

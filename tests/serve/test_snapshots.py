@@ -126,12 +126,11 @@ def test_parse_answers_line_by_line_however_long_the_request(learned):
     assert learned.engine.status()["sentences"] == len(trips())
 
 
-def test_blocked_utterances_are_listed_as_uncovered(learned):
-    learned.learn(["goodbye"] * 12)
-    learned.http.post("/v1/edits/block", content='{"phrase": "Goodbye"}')
-    snapshot = learned.engine.snapshots.load()
-    listed = learned.http.get("/v1/uncovered").json()["uncovered"]
-    assert [(entry["text"], entry["count"]) for entry in listed] == list(snapshot.uncovered)
+def test_an_edit_needs_no_content_type_and_names_a_missing_field(learned):
+    assert learned.http.post("/v1/edits/block", content='{"phrase": "Oslo"}').json()["version"] == 2
+    assert learned.engine.edits.blocks == ("oslo",)
+    response = learned.http.post("/v1/edits/pin", json={"phrase": "quito"})
+    assert (response.status_code, response.json()) == (400, {"error": "class: Field required"})
 
 
 def test_nothing_cached_survives_forget(learned):
