@@ -17,7 +17,6 @@ from ablstream.text.phrase_table import ABSENT
 MOST_CLASSES = 400
 _PRIORS = (0.1, 0.3)
 _INERTIA = 6.0  # nats that a phrase must gain to leave the class it was published in
-_CONTEXT = 1
 _HERDING = 0.5
 
 
@@ -61,12 +60,16 @@ def partition(
 
     # First the phrases that the sample shows as chunks, among other chunks.
     judged = np.append(members.sampled, np.ones(len(patterns), bool))
-    classes = np.where((uses == 0) & (start == UNPLACED), EDGE, start)
-    classes = exchange(pairs, classes, judged & ~frozen, size, 5, _PRIORS, _INERTIA, _HERDING)
+    inertia = np.where(start == UNPLACED, 0.0, _INERTIA)
+    classes = _seed(start, np.where(judged, uses, 0), size)
+    classes[(uses == 0) & (classes == UNPLACED)] = EDGE
+    classes = exchange(pairs, classes, judged & ~frozen, size, 5, _PRIORS, inertia, _HERDING)
     # Then all the others, by their neighbours in the whole stream.
     late = np.append(np.where(judged, classes, start)[:count], UNPLACED)
     movable = np.append((~judged & ~frozen)[:count], True)
-    classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, _INERTIA, _HERDING)[:count]
+    classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, _INERTIA, _HERDING)[
+        :count
+    ]
     if not settled:
         classes = merge_alike(pairs, classes, before, frozen, size)
 
@@ -98,7 +101,7 @@ def _items(
     items = np.where(sample.units[starts] == EDGE, EDGE, members.number[chunks.rows]).astype(int)
     rare = items == ABSENT
     starts, lengths = starts[rare], chunks.lengths[rare]
-    keys = (kind[starts - 1] * _CONTEXT * KINDS + kind[starts + lengths - 1]) * 2 + (lengths > 1)
+    keys = (kind[starts - 1] * KINDS + kind[starts + lengths - 1]) * 2 + (lengths > 1)
     patterns, numbers = np.unique(keys, return_inverse=True)
     items[rare] = len(members) + numbers
     return items, list(map(str, patterns.tolist()))
@@ -115,6 +118,15 @@ def _make_room(before: Int32s, uses: Int64s, frozen: Bools) -> Int32s:
     weakest = np.argsort(class_uses, kind="stable")[: max(len(ids) + wanted - MOST_CLASSES, 0)]
     dissolved = np.isin(classes, weakest[np.isfinite(class_uses[weakest])])
     return np.where(new | dissolved, UNPLACED, classes).astype(np.int32)
+
+
+def _seed(classes: Int32s, uses: Int64s, size: int) -> Int32s:
+    """Give each empty class one of the commonest unplaced items, so that they start out apart."""
+    waiting = np.flatnonzero((classes == UNPLACED) & (uses > 0))
+    empty = np.setdiff1d(np.arange(size), classes)[: len(waiting)]
+    seeded = classes.copy()
+    seeded[waiting[np.argsort(-uses[waiting], kind="stable")[: len(empty)]]] = empty
+    return seeded
 
 
 def _by_use(classes: Int32s, uses: Int64s) -> list[int]:

@@ -12,15 +12,17 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int64s
 from ablstream.cluster.exchange import EDGE
+from ablstream.cluster.habits import follow_chances
 from ablstream.cluster.successions import Successions
 
 MOST_ARCS = 50_000
-_GROUPS = 160
+_GROUPS = 200
 _OPEN_GROUPS = 16
 _DEBTS = 2
-_DRIFT = 0.6  # nats added to each step, so that only clearly usual steps pay off debt
-_SHUFFLED = 0.15  # the share of disorder that is any order at all, rather than a local slip
-_DISCOUNT = 0.7
+_DRIFT = 0.8  # nats added to each step, so that only clearly usual steps pay off debt
+_SHUFFLED = 0.1  # the share of disorder that is any order at all, rather than a local slip
+_DISCOUNT = 0.8
+_PRIOR = 0.1  # uses added to both sides of the contrast
 _FEWEST_USES = 0.003  # expected uses of an arc in as much text again
 
 
@@ -49,13 +51,13 @@ class Contrast:
         natural, repeated = by_group(natural), by_group(successions.repeated) > 0
         self._uses = natural.sum(axis=1)
         shuffled = np.outer(self._uses, natural.sum(axis=0)) / max(natural.sum(), 1)
-        disorder = (1 - _SHUFFLED) * slipped + _SHUFFLED * shuffled + 0.1
+        disorder = (1 - _SHUFFLED) * slipped + _SHUFFLED * shuffled + _PRIOR
         expected = _smooth(natural, (natural > 0) & (natural <= 2) & ~repeated)
         self._chances = expected / expected.sum(axis=1, keepdims=True).clip(1e-9)
-        self._costs = _costs(disorder, expected + 0.1, open_classes, group) + _DRIFT
+        self._costs = _costs(disorder, expected + _PRIOR, open_classes, group) + _DRIFT
         self._costs[repeated] = self._costs[repeated].clip(max=0)
         self._repeated = repeated
-        self._weights = by_group(successions.traffic) + 0.1 * self._chances
+        self._weights = follow_chances(by_group(successions.traffic))
 
     def arcs(self, tolerance: float) -> Arcs:
         """The graph that allows a debt of `tolerance` nats, cut down to its most used arcs."""

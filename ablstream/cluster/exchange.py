@@ -26,7 +26,7 @@ def exchange(
     size: int,
     passes: int,
     priors: tuple[float, float] = (0.3, 0.6),
-    inertia: float = 0.0,
+    inertia: float | Float64s = 0.0,
     herding: float = 0.0,
 ) -> Int32s:
     """Classes below `size` for the items of `pairs`, where [a, b] counts b after a.
@@ -53,7 +53,16 @@ def exchange(
     sums, company = counts.sum(axis=1), np.zeros((2, size + 1), np.int64)
     crowds = np.bincount(placed[placed != EDGE], minlength=size + 1)
     pull = np.stack([crowds, herding * np.log(crowds.clip(1))])
-    state = (herding, pull, placed, counts, sums, company, np.zeros((2, size)), *_log_gammas(priors))
+    state = (
+        herding,
+        pull,
+        placed,
+        counts,
+        sums,
+        company,
+        np.zeros((2, size)),
+        *_log_gammas(priors),
+    )
     resistance = np.where(placed < size, inertia, 0.0)
     for _ in range(passes):
         if not _move_each(order, offsets, neighbours, weights, resistance, *state):

@@ -32,7 +32,7 @@ class Habits(NamedTuple):
         size = len(self.novelty)
         shares = uses / np.bincount(classes, uses, size).clip(1e-9)[classes]
         recalled = shares * (1 - self.novelty.clip(max=0.9))[classes] * np.exp(surprise.clip(0, 99))
-        follows = self._follow_chances().astype(np.float32)
+        follows = follow_chances(self.follows).astype(np.float32)
         return Weights(
             follows,
             np.ascontiguousarray(follows.T),
@@ -41,16 +41,6 @@ class Habits(NamedTuple):
             classes.astype(np.int32),
             recalled,
         )
-
-    def _follow_chances(self) -> Float64s:
-        """Smoothed after Kneser and Ney."""
-        seen = self.follows > 0
-        versatility = seen.sum(axis=0) + 0.1
-        spare = np.minimum(self.follows, _DISCOUNT).sum(axis=1) + 0.1
-        counts = (self.follows - _DISCOUNT).clip(0) + np.outer(
-            spare, versatility / versatility.sum()
-        )
-        return counts / counts.sum(axis=1, keepdims=True)
 
     def _spelling_chances(self) -> Float64s:
         """Backs off to the class's words in any place, and then to the stream's."""
@@ -65,6 +55,15 @@ class Habits(NamedTuple):
         chances = chances.clip(1e-10)  # smaller products would be denormal, and slow
         chances[:, :, EDGE] = 0
         return chances
+
+
+def follow_chances(follows: Float64s) -> Float64s:
+    """Each row of counts as probabilities, smoothed after Kneser and Ney."""
+    versatility = np.count_nonzero(follows, axis=0) + 0.1
+    discounts = np.minimum(follows, _DISCOUNT)
+    spare = np.outer(discounts.sum(axis=1) + 0.1, versatility / versatility.sum())
+    counts = follows - discounts + spare
+    return counts / counts.sum(axis=1, keepdims=True)
 
 
 def count_follows(classes: Records, size: int, weights: Records | None = None) -> Float64s:

@@ -61,7 +61,9 @@ def _collocations(kinds: Kinds, first: Records, second: Records, counts: Float64
         np.maximum.at(top, word, share)
         joined &= (exclusive[word] - forward * backward < _EXCLUSIVE) | (top[word] > _DOMINANT)
     commonest = np.maximum(uses[first], uses[second]) / total
-    joined &= commonest < np.where(np.maximum(forward, backward) > _DEPENDENT, _GRAMMATICAL, _COMMON)
+    joined &= commonest < np.where(
+        np.maximum(forward, backward) > _DEPENDENT, _GRAMMATICAL, _COMMON
+    )
     joined |= np.minimum(forward, backward) > _MUTUAL
     return joined & ~kinds.rare[first] & ~kinds.rare[second]
 

@@ -7,7 +7,10 @@ from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.usage import Usage
 
 _VARIED = 2.5  # a slot has at least this many values, counting by perplexity
+_QUITE_VARIED = 6
 _VERY_VARIED = 12
+_EVEN = 0.85
+_COMPLETE = 0.05
 
 
 def find_slots(usage: Usage, member_classes: Int32s) -> Bools:
@@ -24,7 +27,11 @@ def find_slots(usage: Usage, member_classes: Int32s) -> Bools:
     # Languages put their verbs first or last; that end is the one with less to choose from.
     spread = [_spread(usage, offset) for offset in (1, -1)]
     heading = (opening if spread[0] <= spread[1] else closing) / uses > 0.5
-    return variety >= np.where(heading, _VERY_VARIED, _VARIED)
+    # A few ways of saying one thing have a favourite, and need something to follow them.
+    even = variety > _EVEN * np.bincount(member_classes, minlength=size)
+    complete = (closing if spread[0] <= spread[1] else opening) / uses > _COMPLETE
+    least = np.where(heading, _VERY_VARIED, np.where(even | complete, _VARIED, _QUITE_VARIED))
+    return variety >= least
 
 
 def _spread(usage: Usage, offset: int) -> float:

@@ -4,15 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s
 from ablstream.cluster.classes import Partition
+from ablstream.cluster.discretion import telling_steps
 from ablstream.cluster.exchange import EDGE, merge_pairs
 from ablstream.cluster.habits import count_follows
 from ablstream.cluster.members import Members
 from ablstream.cluster.sample import Sample
 from ablstream.cluster.usage import Usage
-from ablstream.limits import PUBLIC_REPEATS
+from ablstream.limits import PUBLIC_REPEATS, PUBLIC_UTTERANCES
 from ablstream.text.phrase_table import ABSENT
+
+_CROWD = 30
 
 
 class Successions(NamedTuple):
@@ -21,7 +24,8 @@ class Successions(NamedTuple):
     natural: Float64s  # in different utterances of the stream
     skipping: Float64s  # the same, with one phrase between them
     traffic: Float64s  # repeats included
-    repeated: Float64s  # in utterances that are public by their repeats alone
+    repeated: Bools  # seen in an utterance that is public by its repeats alone
+    private: Bools  # would give away a pair of phrases that is not public
 
 
 def count_successions(
@@ -41,18 +45,19 @@ def count_successions(
     natural = merge_pairs(members.pairs, class_of, size).toarray().astype(float)
     natural = np.maximum(natural, in_stream(count_follows(classes, size)))
     skipping = in_stream(np.maximum(_skipping(classes, size), _skipping(by_words, size)))
-    repeated = sample.sentences.weights[sentences] >= PUBLIC_REPEATS
-    return Successions(
-        natural,
-        skipping,
-        count_follows(classes, size, sample.traffic[sentences]),
-        count_follows(classes, size, repeated),
-    )
+    repeats = sample.sentences.weights[sentences]
+    repeated = count_follows(classes, size, repeats >= PUBLIC_REPEATS) > 0
+    private = (natural < PUBLIC_UTTERANCES) & ~repeated & telling_steps(usage, partition.of_member)
+    # Among enough seldom-seen steps, many unseen ones become arcs too, and hide which were seen.
+    if np.count_nonzero(natural[private]) < _CROWD:
+        natural[private] = 0
+    traffic = count_follows(classes, size, sample.traffic[sentences]) * ~private
+    return Successions(natural, skipping, traffic, repeated, private)
 
 
 def _flatten(
-    members: Members, sample: Sample, usage: Usage, whole: np.ndarray, class_of: Int32s
-) -> tuple[Int32s, np.ndarray]:
+    members: Members, sample: Sample, usage: Usage, whole: Bools, class_of: Int32s
+) -> tuple[Int32s, Int64s]:
     """Classes in order, and the sentence of each, with chunks that are not `whole` taken apart."""
     chunks = usage.chunks
     words = members.number[sample.spans[:, 0]]

@@ -18,7 +18,7 @@ from ablstream.text.phrase_table import ABSENT
 
 _SELDOM = 6  # members used this seldom show what a class's unpublished phrases are like
 _FIRST_GUESS = 0.3  # the trust put in a rare phrase's pattern, before it is read in context
-_OPEN_SHARE = 0.1
+_OPEN_SHARE = 0.2
 _OPEN_USES = 3
 
 

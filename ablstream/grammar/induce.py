@@ -56,7 +56,9 @@ def induce_grammar(
     classes = edits.apply(_describe(labels, members, sample, groups, usage, open_classes))
     readable = {label for label, entry in classes.items() if entry.members or entry.open}
     graph = trimmed_graph(arcs, labels, np.array([label in readable for label in labels]))
-    grammar = Grammar(classes, graph, [], _reading(labels, kinds, members, usage, edits))
+    grammar = Grammar(
+        classes, graph, [], _reading(labels, kinds, members, usage, successions.private, edits)
+    )
     templates = find_templates(grammar, sample.sentences, sample.traffic, edits)
     return replace(grammar, templates=templates), groups.memory.to_dict()
 
@@ -84,12 +86,13 @@ def _describe(
 
 
 def _reading(
-    labels: list[str], kinds: Kinds, members: Members, usage: Usage, edits: Edits
+    labels: list[str], kinds: Kinds, members: Members, usage: Usage, private: Bools, edits: Edits
 ) -> dict[str, Any]:
     utterances = usage.utterances.round().astype(int)
     differing = np.flatnonzero(utterances != usage.traffic.round().clip(1))
     counts = {members.phrases[member]: int(utterances[member]) for member in differing if member}
-    reading = store_reading(labels, usage.habits, kinds, counts)
+    habits = usage.habits._replace(follows=usage.habits.follows * ~private)
+    reading = store_reading(labels, habits, kinds, counts)
     for table in (reading["words"], reading["utterances"]):
         for phrase in edits.blocked_among(table):
             del table[phrase]

@@ -41,6 +41,8 @@ class Template:
 
     classes: tuple[str, ...]
     uses: int  # estimated utterances in the stream
+    # For each class, the members that this template mostly uses, where they can be published.
+    wording: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True)

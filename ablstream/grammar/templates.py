@@ -1,7 +1,9 @@
 """Find the commonest whole paths through the graph."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from ablstream.arrays import Float64s
 from ablstream.grammar.edits import Edits
@@ -11,6 +13,14 @@ from ablstream.limits import PUBLIC_REPEATS, PUBLIC_UTTERANCES
 from ablstream.text.sentences import Sentences
 
 MOST_TEMPLATES = 3000
+_MOST_WORDINGS = 4
+_TYPICAL = 0.75  # the wordings listed account for at least this much of a template's traffic
+
+
+class _Utterance(NamedTuple):
+    phrases: list[str]
+    repeats: int
+    traffic: float
 
 
 def find_templates(
@@ -19,46 +29,80 @@ def find_templates(
     """Templates of distinct `sentences`, each of which stands for so much `traffic`.
 
     A sentence counts only where it matches: each phrase is a member, or unknown to an open class.
-    A template is held to the privacy rule, as a phrase is.
+    A template and its wording are held to the privacy rule, as a phrase is.
     """
     segmenter = Segmenter(grammar)
-    found = segmenter.segment(sentences)
-    classes, starts, ends = found.classes.tolist(), found.starts.tolist(), found.ends.tolist()
-    paths: defaultdict[tuple[int, ...], list[int]] = defaultdict(list)
-    bounds = list(pairwise(found.offsets.tolist()))
-    for sentence, (first, last) in enumerate(bounds):
-        paths[tuple(classes[first:last])].append(sentence)
-
-    repeats, text_starts = sentences.weights.tolist(), sentences.starts.tolist()
     known = segmenter.known_words
+
+    def matches(utterance: _Utterance, labels: tuple[str, ...]) -> bool:
+        members = 0
+        for phrase, label in zip(utterance.phrases, labels, strict=True):
+            entry = grammar.classes[label]
+            if phrase in entry.members:
+                members += 1
+            elif not (entry.open and known.isdisjoint(phrase.split(" "))):
+                return False
+        return members > 0 and not edits.blocked_among([" ".join(utterance.phrases)])
+
+    found = []
+    for labels, utterances in _common_paths(grammar, segmenter, sentences, traffic):
+        matching = [utterance for utterance in utterances if matches(utterance, labels)]
+        if _is_public(matching):
+            found.append((round(_traffic(matching)), labels, matching))
+    found.sort(key=lambda entry: (-entry[0], entry[1]))
+    return [
+        Template(labels, uses, tuple(_wordings(grammar, labels, matching)))
+        for uses, labels, matching in found[:MOST_TEMPLATES]
+    ]
+
+
+def _common_paths(
+    grammar: Grammar, segmenter: Segmenter, sentences: Sentences, traffic: Float64s
+) -> Iterator[tuple[tuple[str, ...], list[_Utterance]]]:
+    """The sequences of classes that the graph accepts and that could be public."""
+    offsets, starts, ends, classes = (column.tolist() for column in segmenter.segment(sentences))
+    readers: defaultdict[tuple[int, ...], list[int]] = defaultdict(list)
+    for sentence, (first, last) in enumerate(pairwise(offsets)):
+        readers[tuple(classes[first:last])].append(sentence)
+    repeats, bases = sentences.weights.tolist(), sentences.starts.tolist()
+    words = list(map(sentences.words.__getitem__, sentences.text.tolist()))
     steps = {(arc.source, arc.label): arc.target for arc in grammar.graph.arcs}
     finals = dict(grammar.graph.finals)
 
-    def is_public(chosen: list[int]) -> bool:
-        return len(chosen) >= PUBLIC_UTTERANCES or any(repeats[i] >= PUBLIC_REPEATS for i in chosen)
+    def utterance(sentence: int) -> _Utterance:
+        base, rows = bases[sentence], range(offsets[sentence], offsets[sentence + 1])
+        phrases = [" ".join(words[base + starts[row] : base + ends[row]]) for row in rows]
+        return _Utterance(phrases, repeats[sentence], traffic[sentence])
 
-    def is_path(labels: tuple[str, ...]) -> bool:
-        state: int | None = grammar.graph.start
+    for path, chosen in readers.items():
+        if len(chosen) < PUBLIC_UTTERANCES and max(repeats[i] for i in chosen) < PUBLIC_REPEATS:
+            continue
+        labels, state = tuple(segmenter.labels[label] for label in path), grammar.graph.start
         for label in labels:
-            state = None if state is None else steps.get((state, label))
-        return state in finals
+            state = steps.get((state, label), -1)
+        if state in finals:
+            yield labels, list(map(utterance, chosen))
 
-    def matches(sentence: int, labels: tuple[str, ...]) -> bool:
-        numbers = sentences.text[text_starts[sentence] : text_starts[sentence + 1] - 1]
-        words = [sentences.words[number] for number in numbers.tolist()]
-        for row, label in enumerate(labels, bounds[sentence][0]):
-            phrase, entry = words[starts[row] : ends[row]], grammar.classes[label]
-            if " ".join(phrase) not in entry.members and not (
-                entry.open and known.isdisjoint(phrase)
-            ):
-                return False
-        return not known.isdisjoint(words) and not edits.blocked_among([" ".join(words)])
 
-    uses: Counter[tuple[str, ...]] = Counter()
-    for path, chosen in paths.items():
-        if is_public(chosen) and is_path(labels := tuple(segmenter.labels[c] for c in path)):
-            chosen = [sentence for sentence in chosen if matches(sentence, labels)]
-            if is_public(chosen):
-                uses[labels] = round(traffic[chosen].sum())
-    ranked = sorted(uses.items(), key=lambda template: (-template[1], template[0]))
-    return [Template(*template) for template in ranked[:MOST_TEMPLATES]]
+def _wordings(
+    grammar: Grammar, labels: tuple[str, ...], utterances: list[_Utterance]
+) -> Iterator[tuple[str, ...]]:
+    enough = _TYPICAL * _traffic(utterances)
+    for place, label in enumerate(labels):
+        users: defaultdict[str, list[_Utterance]] = defaultdict(list)
+        entry = grammar.classes[label]
+        for utterance in () if entry.slot else utterances:
+            users[utterance.phrases[place]].append(utterance)
+        public = [p for p, some in users.items() if p in entry.members and _is_public(some)]
+        ranked = sorted((-_traffic(users[phrase]), phrase) for phrase in public)[:_MOST_WORDINGS]
+        typical = -sum(uses for uses, _ in ranked) >= enough
+        yield tuple(phrase for _, phrase in ranked) if typical else ()
+
+
+def _is_public(utterances: list[_Utterance]) -> bool:
+    repeated = any(utterance.repeats >= PUBLIC_REPEATS for utterance in utterances)
+    return repeated or len(utterances) >= PUBLIC_UTTERANCES
+
+
+def _traffic(utterances: list[_Utterance]) -> float:
+    return float(sum(utterance.traffic for utterance in utterances))
