@@ -1,4 +1,4 @@
-"""Take docs/page.png from a daemon that is learning Snips: `python -m benchmarks.screenshot DATA`."""
+"""Take docs/page.png while a daemon learns Snips: `python -m benchmarks.screenshot DATA`."""
 
 import gzip
 import json

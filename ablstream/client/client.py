@@ -134,7 +134,6 @@ class Client:
 
 
 def _parts(texts: Iterable[str]) -> Iterator[list[str]]:
-    """Lists short enough for an answer to name every rejected record."""
     part: list[str] = []
     size = 0
     for text in texts:

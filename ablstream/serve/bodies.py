@@ -1,13 +1,10 @@
-"""Read a request's body within the limit, and decode it into records."""
+"""Decode a request's body into records, in any of the shapes that people send."""
 
-import asyncio
 import codecs
-import gzip
 import io
 import json
 import re
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
@@ -17,7 +14,9 @@ from typing import Any
 import msgpack
 from fastapi import HTTPException, Request
 
-from ablstream.limits import MAX_BODY_BYTES
+from ablstream.limits import BATCH_BYTES
+from ablstream.serve.batches import append
+from ablstream.serve.upload import gunzip, read_body, to_utf8
 from ablstream.text.batch import Batch
 from ablstream.text.records import (
     BadRecord,
@@ -27,7 +26,8 @@ from ablstream.text.records import (
     texts_of,
 )
 
-_UPLOAD_SECONDS = 300
+_MOST_REJECTIONS = 100_000
+_RECORDS_A_PART = 10_000
 _LIST_FIELDS = ("sentences", "texts")
 # An utterance may begin with a bracket, but hardly with a bracket and a quote.
 _JSON_START = re.compile(rb'\s*+(?:[\[{]\s*+)++["\]]')
@@ -50,29 +50,6 @@ _KINDS = {
     "application/x-www-form-urlencoded": "unstated",
     "application/octet-stream": "unstated",
 }
-
-
-def _too_large() -> HTTPException:
-    return HTTPException(413, f"The body is over {MAX_BODY_BYTES >> 20} MiB. Send it in parts.")
-
-
-async def read_body(request: Request, reserve: Callable[[int], None] | None = None) -> bytes:
-    """The body. `reserve` is told the size of each part as it comes, and may raise."""
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        raise _too_large()
-    parts, size = [], 0
-    try:
-        async with asyncio.timeout(_UPLOAD_SECONDS):
-            async for part in request.stream():
-                size += len(part)
-                if size > MAX_BODY_BYTES:
-                    raise _too_large()
-                if reserve:
-                    reserve(len(part))
-                parts.append(part)
-    except TimeoutError:
-        raise HTTPException(408, f"The body took over {_UPLOAD_SECONDS} s to arrive.") from None
-    return b"".join(parts)
 
 
 @dataclass(frozen=True)
@@ -98,17 +75,17 @@ class Body:
 
     def decode(self) -> Batch:
         """Raises BadRecord if the records cannot even be told apart."""
-        content = _gunzip(self.content) if self.gzipped else self.content
+        content = gunzip(self.content) if self.gzipped else self.content
         if self.kind == "msgpack":
             return self._records(_load_msgpack(content))
-        content = _to_utf8(content, self.charset).removeprefix(codecs.BOM_UTF8)
+        content = to_utf8(content, self.charset).removeprefix(codecs.BOM_UTF8)
         if b"\n" not in content:  # lines may end in CR alone
             content = content.replace(b"\r", b"\n")
         if self.kind == "lines":
             return self._json_lines(content)
         if self.kind == "json" or (self.kind == "unstated" and _JSON_START.match(content)):
             return self._json(content)
-        return decode_lines(content)
+        return _decode_in_parts(decode_lines, _blocks_of_lines(content))
 
     def _json(self, content: bytes) -> Batch:
         try:
@@ -121,7 +98,10 @@ class Body:
             raise
 
     def _json_lines(self, content: bytes) -> Batch:
-        return decode_records(split_lines(content), "json", self.text_field)
+        return _decode_in_parts(
+            lambda block: decode_records(split_lines(block), "json", self.text_field),
+            _blocks_of_lines(content),
+        )
 
     def _records(self, values: list[Any]) -> Batch:
         records = []
@@ -130,7 +110,26 @@ class Body:
                 lists = (value[name] for name in _LIST_FIELDS if isinstance(value.get(name), list))
                 value = next(lists, value)
             records += value if isinstance(value, list) else [value]
-        return texts_of(records, self.text_field)
+        starts = range(0, len(records), _RECORDS_A_PART)
+        parts = (records[start : start + _RECORDS_A_PART] for start in starts)
+        return _decode_in_parts(lambda part: texts_of(part, self.text_field), parts)
+
+
+def _blocks_of_lines(content: bytes) -> Iterator[bytes]:
+    lines = io.BytesIO(content)
+    while block := lines.read(BATCH_BYTES) + lines.readline():
+        yield block
+
+
+def _decode_in_parts(decode: Callable[[Any], Batch], parts: Iterable[Any]) -> Batch:
+    """Stops early on garbage: explaining millions of rejections would take gigabytes."""
+    batch = Batch([])
+    for part in parts:
+        append(batch, decode(part))
+        if len(batch.rejections) > _MOST_REJECTIONS:
+            _, reason, detail = batch.rejections[0]
+            raise BadRecord(reason, f"over {_MOST_REJECTIONS:,} bad records; the first: {detail}")
+    return batch
 
 
 @lru_cache(maxsize=64)
@@ -145,33 +144,6 @@ def _content_type(header: str) -> tuple[str, str | None]:
     message = Message()
     message["content-type"] = header
     return kind, message.get_content_charset()
-
-
-def _gunzip(content: bytes) -> bytes:
-    try:
-        with gzip.open(io.BytesIO(content)) as unpacked:
-            content = unpacked.read(MAX_BODY_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise BadRecord("malformed", "not valid gzip") from None
-    if len(content) > MAX_BODY_BYTES:
-        raise _too_large()
-    return content
-
-
-def _to_utf8(content: bytes, charset: str | None) -> bytes:
-    if charset in (None, "utf-8", "utf8"):
-        # Parts of these would pass for lines of text.
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in content:
-            raise BadRecord("invalid_utf8", "UTF-16; add '; charset=utf-16' to its Content-Type")
-        if content.startswith(b"\x1f\x8b"):
-            raise BadRecord("invalid_utf8", "gzip; add the header 'Content-Encoding: gzip'")
-        return content
-    try:
-        return content.decode(charset or "").encode()
-    except LookupError:
-        raise HTTPException(415, "The charset in Content-Type is unknown.") from None
-    except UnicodeError:
-        raise BadRecord("invalid_utf8", "not in the charset that its Content-Type names") from None
 
 
 def _load_json(content: bytes) -> Any:

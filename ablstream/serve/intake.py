@@ -13,6 +13,7 @@ from fastapi import HTTPException, Request
 
 from ablstream.engine.engine import Engine
 from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
+from ablstream.serve.batches import append, cut
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import RETRY_SOON, stopping
 from ablstream.text.batch import Batch, Receipt, Rejection
@@ -20,7 +21,6 @@ from ablstream.text.records import BadRecord
 
 MAX_WAITING_BYTES = 2 * MAX_BODY_BYTES
 _REQUEST_BYTES = 8 * 1024  # what a waiting request costs besides its body
-_ORIGIN = "an HTTP request"
 
 
 class _Post(NamedTuple):
@@ -92,49 +92,36 @@ class Intake:
         return group
 
     def _commit(self, group: list[_Post]) -> list[Receipt | Exception]:
-        batches: list[Batch] = []
+        joined, sizes = Batch([]), []
         faults: dict[int, Exception] = {}
         for place, post in enumerate(group):
             try:
-                batches.append(post.body.decode())
+                batch = post.body.decode()
             except BadRecord as bad:  # the whole body counts as one rejected record
-                batches.append(Batch([""], [Rejection(0, bad.reason, bad.detail)]))
-                faults[place] = bad
+                batch, faults[place] = Batch([""], [Rejection(0, bad.reason, bad.detail)]), bad
             except Exception as error:
-                batches.append(Batch([]))
-                faults[place] = error
+                batch, faults[place] = Batch([]), error
+            append(joined, batch)
+            sizes.append(len(batch.texts))
         # A body that was refused whole must not use up its key: it may be mended and sent again.
         key = None if faults else group[0].key
         try:
-            receipts = self._divide(self._engine.add(_join(batches), key), batches)
+            receipts = self._divide(self._engine.add(joined, key), joined, sizes)
         except Exception as error:
             return [error] * len(group)
         return [faults.get(place, receipt) for place, receipt in enumerate(receipts)]
 
-    def _divide(self, whole: Receipt, batches: list[Batch]) -> list[Receipt]:
+    def _divide(self, whole: Receipt, joined: Batch, sizes: list[int]) -> list[Receipt]:
         """Each request's share of the receipt for their joined batch."""
-        if len(batches) == 1:
+        if len(sizes) == 1:
             return [whole]
-        rejections = deque(sorted(whole.rejections))
-        receipts, start = [], 0
-        for batch in batches:
-            own = []
-            while rejections and rejections[0].record < start + len(batch.texts):
-                own.append(rejections[0]._replace(record=rejections.popleft().record - start))
+        receipts = []
+        for part in cut(joined.texts, whole.rejections, sizes):
             skipped = 0
             if whole.skipped:
-                rejected = {rejection.record for rejection in own}
-                kept = (text for place, text in enumerate(batch.texts) if place not in rejected)
+                rejected = {rejection.record for rejection in part.rejections}
+                kept = (text for place, text in enumerate(part.texts) if place not in rejected)
                 skipped = sum(not self._engine.tokenizer.split(text) for text in kept)
-            receipts.append(Receipt(len(batch.texts) - len(own) - skipped, skipped, own))
-            start += len(batch.texts)
+            accepted = len(part.texts) - len(part.rejections) - skipped
+            receipts.append(Receipt(accepted, skipped, part.rejections))
         return receipts
-
-
-def _join(batches: list[Batch]) -> Batch:
-    joined = Batch([], origin=_ORIGIN)
-    for batch in batches:
-        start = len(joined.texts)
-        joined.rejections.extend(r._replace(record=r.record + start) for r in batch.rejections)
-        joined.texts.extend(batch.texts)
-    return joined

@@ -50,7 +50,6 @@ def test_every_shape_gives_the_same_utterances(served, media_type, content):
     assert post(served, content, media_type).json() == {
         "accepted": 2,
         "skipped": 0,
-        "rejected_count": 0,
         "rejected": [],
     }
     lines = post(served, content, media_type, "/v1/parse").text.splitlines()
@@ -98,13 +97,14 @@ def test_a_bad_record_is_rejected_alone(served, media_type, content, reason):
     [
         ("application/json", '[\n"one",\n"two"\n', "not valid JSON at line 4"),
         (FORM, '{"sentences": ["one",]}', "not valid JSON at line 1"),
+        ("text/plain", b"one\n" + b"\xff\n" * 2_000_000, "over 100,000 bad records"),
         ("application/json", "[" * 100_000, "nests too deep"),
         ("application/msgpack", msgpack.packb(TEXTS)[:-2], "not valid msgpack"),
         ("application/msgpack", b"\xc1", "not valid msgpack"),
         ("text/plain", LINES.encode("utf-16"), "charset=utf-16"),
         (FORM, gzip.compress(LINES.encode()), "Content-Encoding"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_unreadable_body_is_refused_and_counted(served, media_type, content, cause):
     before = served.engine.status()

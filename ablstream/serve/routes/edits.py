@@ -8,10 +8,10 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from ablstream.engine.engine import Engine
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.serve.bodies import read_body
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import new_router, shapes
 from ablstream.serve.service import Service
+from ablstream.serve.upload import read_body
 
 router = new_router("edits")
 

@@ -1,5 +1,6 @@
 """Sentences in; live statistics and parses out."""
 
+import math
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.limits import IDEMPOTENCY_SECONDS
+from ablstream.serve.batches import cut
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import new_router, shapes
@@ -17,7 +19,6 @@ from ablstream.text.records import BadRecord
 
 router = new_router("sentences")
 
-_LISTED_REJECTIONS = 10_000
 _LONGEST_KEY = 255
 _QUICK_PARSE_BYTES = 4096
 _PARSE_SLICE = 1000
@@ -54,10 +55,9 @@ def _describe(receipt: Receipt) -> dict[str, object]:
     return {
         "accepted": receipt.accepted,
         "skipped": receipt.skipped,
-        "rejected_count": len(receipt.rejections),
         "rejected": [
             {"index": record, "reason": reason, "detail": detail}
-            for record, reason, detail in receipt.rejections[:_LISTED_REJECTIONS]
+            for record, reason, detail in receipt.rejections
         ],
     }
 
@@ -110,12 +110,8 @@ async def parse(request: Request, version: int | None = None) -> Response:
 
 def _slices(batch: Batch) -> list[Batch]:
     """An answer is many times the size of its request, so it is made and sent in parts."""
-    starts = range(0, len(batch.texts), _PARSE_SLICE)
-    slices = [Batch(batch.texts[start : start + _PARSE_SLICE]) for start in starts]
-    for rejection in batch.rejections:
-        number, place = divmod(rejection.record, _PARSE_SLICE)
-        slices[number].rejections.append(rejection._replace(record=place))
-    return slices
+    count = math.ceil(len(batch.texts) / _PARSE_SLICE)
+    return cut(batch.texts, batch.rejections, [_PARSE_SLICE] * count)
 
 
 def _parse_lines(snapshot: Snapshot, batch: Batch) -> bytes:

@@ -55,7 +55,6 @@ TAKES_RECORDS = takes(
 RECEIPT = object_of(
     accepted=INTEGER,
     skipped=INTEGER | {"description": "Records without a word."},
-    rejected_count=INTEGER,
     rejected=list_of(
         object_of(
             index=INTEGER | {"description": "The record's place in the body, from 0."},
