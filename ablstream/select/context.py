@@ -10,13 +10,14 @@ import numpy as np
 from ablstream.align.evidence import Evidence
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, ranges
 from ablstream.select import chart, stored
+from ablstream.select.direction import should_mirror
 from ablstream.select.inputs import read_inputs
 from ablstream.select.network import Weights, run_network
 from ablstream.select.statistics import Statistics
 from ablstream.text.sentences import BOUNDARY, Sentences
 
 BRACKET_THRESHOLD = 0.4
-HYPOTHESIS_THRESHOLD = 0.05
+HYPOTHESIS_THRESHOLD = 0.035
 
 _CELLS_AT_ONCE = 6_000  # so that the network's layers stay in the processor's cache
 
@@ -42,9 +43,8 @@ class ContextModel:
         cls, evidence: Evidence, previous: Self | None = None, blocked: tuple[str, ...] = ()
     ) -> Self:
         """`previous` keeps a narrow choice of branching direction from flipping to and fro."""
-        was_mirrored = previous.statistics.mirrored if previous else None
-        statistics = Statistics.from_evidence(evidence, was_mirrored, blocked)
-        return cls(statistics, stored.fitted_weights())
+        mirrored = should_mirror(evidence, previous.statistics.mirrored if previous else None)
+        return cls(Statistics.from_evidence(evidence, mirrored, blocked), stored.fitted_weights())
 
     def to_dict(self) -> dict[str, Any]:
         return stored.encode(self.statistics, self.weights)

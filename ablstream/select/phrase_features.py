@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from ablstream.align.evidence import Evidence
 from ablstream.arrays import Float64s, Int32s, Int64s
 from ablstream.limits import PUBLIC_UTTERANCES
+from ablstream.select.direction import at_edge
 
 PHRASE_WIDTH = 7
 PAIR_WIDTH = 4
@@ -25,13 +26,13 @@ def describe_phrases(evidence: Evidence, rows: Int64s, mirrored: bool) -> Float6
     first = utterances[first_word] * 1.0 * utterances[rest]
     cohesion = np.log((counts + 0.5) * total / (np.maximum(first, last) + 1)) / 3
 
+    chance = (at_edge(evidence.left, np.arange(len(evidence.words))).sum() + 1) / total
     sides = []
     for side in (evidence.left, evidence.right):
         neighbours = side[rows]
-        seen, at_edge = neighbours.sum(axis=1), neighbours[:, [0]].toarray()[:, 0]
-        chance = (side[: table.levels[0].stop][:, [0]].sum() + 1) / total
+        seen = neighbours.sum(axis=1)
         variety = (np.diff(neighbours.indptr) + 0.5) / (seen + 0.5) ** 0.6
-        edge = (at_edge + _PRIOR * chance) / (seen + _PRIOR) / chance
+        edge = (at_edge(side, rows) + _PRIOR * chance) / (seen + _PRIOR) / chance
         sides.append([np.log(variety), np.log(edge + 0.03) / 1.5])
     left, right = sides[::-1] if mirrored else sides
     size = np.log(np.minimum(counts, 300) + 0.5) / 3

@@ -10,13 +10,14 @@ from scipy.sparse import csr_array
 from ablstream.align.evidence import Evidence
 from ablstream.arrays import Bools, Float64s, Int32s
 from ablstream.cluster.exchange import UNPLACED, exchange
+from ablstream.select.direction import at_edge
 from ablstream.select.lexicon import NUMERAL, OTHER, Lexicon
 from ablstream.select.phrase_features import describe_class_pairs, describe_phrases
 from ablstream.select.word_features import Units, describe_words
 from ablstream.text.phrase_table import PhraseTable
 
-MAX_WORDS = 15_000
-MAX_PHRASES = 60_000
+MAX_WORDS = 30_000
+MAX_PHRASES = 80_000
 WORD_CLASSES = 48
 STEP = 1 / 16  # features are stored as whole numbers of these
 
@@ -42,14 +43,11 @@ class Statistics:
 
     @classmethod
     def from_evidence(
-        cls, evidence: Evidence, was_mirrored: bool | None = None, blocked: tuple[str, ...] = ()
+        cls, evidence: Evidence, mirrored: bool, blocked: tuple[str, ...] = ()
     ) -> Self:
         vocabulary = len(evidence.words)
         kept = _publishable(evidence, blocked)
-        starts = evidence.left[:vocabulary][:, [0]].toarray()[:, 0]
-        ends = evidence.right[:vocabulary][:, [0]].toarray()[:, 0]
-        mirrored = _should_mirror(starts, ends, was_mirrored)
-        lexicon, units = _reduce_words(evidence, kept[:vocabulary], starts)
+        lexicon, units = _reduce_words(evidence, kept[:vocabulary])
         if mirrored:
             units = units._replace(pairs=units.pairs.T.tocsr())
         unplaced = np.full(len(lexicon), UNPLACED, np.int32)
@@ -68,20 +66,6 @@ class Statistics:
 
 def _in_steps(features: Float64s) -> Steps:
     return np.clip(np.rint(features / STEP), -4 / STEP, 4 / STEP).astype(np.int8)
-
-
-def _should_mirror(starts: Float64s, ends: Float64s, was_mirrored: bool | None) -> bool:
-    """Languages that put heads last end their sentences with fewer words than they start with.
-
-    A decision stands until the difference is clear of its sampling error the other way.
-    """
-
-    def entropy(counts: Float64s) -> float:
-        shares = counts[counts > 0] / counts.sum()
-        return float(-(shares * np.log2(shares)).sum())
-
-    margin = 0 if was_mirrored is None else 0.02 + 4 / np.sqrt(starts.sum() + 1)
-    return bool(entropy(starts) - entropy(ends) > (-margin if was_mirrored else margin))
 
 
 def _publishable(evidence: Evidence, blocked: tuple[str, ...]) -> Bools:
@@ -115,7 +99,7 @@ def _ends_with_any(evidence: Evidence, phrases: tuple[str, ...]) -> Bools:
     return marked
 
 
-def _reduce_words(evidence: Evidence, public: Bools, starts: Float64s) -> tuple[Lexicon, Units]:
+def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Lexicon, Units]:
     """Sum the counts of rare words by shape. Past a limit, only a fair part of them is read."""
     shown, hidden = np.flatnonzero(public), np.flatnonzero(~public)
     read = hidden[:: len(hidden) // _RARE_WORDS_READ + 1]
@@ -127,6 +111,7 @@ def _reduce_words(evidence: Evidence, public: Bools, starts: Float64s) -> tuple[
     unit_of[shown], unit_of[read] = np.arange(first_shape), shapes[first_shape:]
 
     after = evidence.right[: len(public)].tocoo()
+    starts = at_edge(evidence.left, np.arange(len(public)))
     first = np.concatenate((unit_of[after.row], np.zeros(size, int)))
     second = np.concatenate((unit_of[after.col], np.arange(size)))
     counts = np.concatenate((after.data, np.bincount(unit_of, starts, size)))

@@ -27,7 +27,7 @@ _PHRASE_STRUCTURE = {"gum"}
 _EXTRA_TEXT = {"gum": "prose", "ewt": "prose", "atis": "dialog"}
 _EXTRA_LINES = (15_000, 120_000)
 _SMALLER = (500, 1_000, 2_000)
-_OTHER_LANGUAGES = 6
+_OTHER_LANGUAGES = 14
 
 
 class Stream(NamedTuple):
@@ -73,5 +73,5 @@ def streams_of(data: Path, treebank: str) -> Iterator[Stream]:
             yield stream("larger", nodes, random.sample(raw, min(size, len(raw))))
     for _ in range(_OTHER_LANGUAGES):
         rules = variants.other_language(LANGUAGES[treebank] in _HEAD_FINAL, random)
-        chosen = random.sample(nodes, min(len(nodes), random.randint(1_200, 3_500)))
+        chosen = random.sample(nodes, min(len(nodes), random.randint(1_000, 3_000)))
         yield stream("rewritten", [variants.rewrite(node, rules) for node in chosen], [])

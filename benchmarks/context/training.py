@@ -16,16 +16,17 @@ from ablstream.text.sentences import Sentences
 from benchmarks.context.corpora import Stream
 from benchmarks.context.gradient import gradient
 
-WIDTHS = {"word": 16, "gap": 24, "span": 24, "hidden": 16}
-KIND_SHARES = {"whole": 1.0, "smaller": 1.0, "larger": 0.7, "rewritten": 1.5}
+WIDTHS = {"word": 16, "gap": 24, "span": 32, "hidden": 16}
+KIND_SHARES = {"whole": 1.0, "smaller": 1.0, "larger": 1.0, "rewritten": 2.5}
 TREEBANK_SHARES = {"gum": 1.5, "atis": 0.6, "atis_tr": 0.7}  # 1 for the others
-DEEP_SHARE = 0.3
+DEEP_SHARE = 0.4
 STREAMS_A_STEP = 4
 SENTENCES_A_STREAM = 8
 LONGEST = 40
-LEARNING_RATE = 0.01
-DECAY = 0.03
-SHIFT_NOISE = 0.2  # moves a feature for a whole stream, as another language would
+LEARNING_RATE = 0.02
+DECAY = 0.05
+DROPOUT = (0.07,) * 5 + (0,)
+SHIFT_NOISE = 0.35  # moves a feature for a whole stream, as another language would
 WORD_NOISE = 0.2
 
 
@@ -40,15 +41,14 @@ class Lesson:
     wanted: list[Float32s]
 
     @classmethod
-    def from_stream(cls, stream: Stream) -> "Lesson":
-        statistics = Statistics.from_evidence(stream.evidence)
+    def from_stream(cls, stream: Stream, mirrored: bool) -> "Lesson":
+        statistics = Statistics.from_evidence(stream.evidence, mirrored)
         both = zip(stream.trees, stream.deep_trees, strict=True)
         pairs = [pair for pair in both if 2 < len(pair[0].words) <= LONGEST]
         sentences = Sentences.from_words(tree.words for tree, _ in pairs)
         units = statistics.lexicon.units_of(sentences.words)[sentences.text]
         wanted = [
-            (1 - DEEP_SHARE) * _cells(tree, statistics.mirrored)
-            + DEEP_SHARE * _cells(deep, statistics.mirrored)
+            _cells(tree, statistics.mirrored) + 2 * _cells(deep, statistics.mirrored)
             for tree, deep in pairs
         ]
         units = np.split(units, sentences.starts[1:-1])
@@ -73,7 +73,11 @@ def fit(lessons: Sequence[Lesson], steps: int, seed: int = 0) -> Weights:
     for step, chosen in enumerate(plan, 1):
         parts, wanted = zip(*(_draw(lessons[n], chances[n], random) for n in chosen), strict=True)
         inputs = Inputs(*map(np.concatenate, zip(*parts, strict=True)))
-        slopes = gradient(weights, inputs, np.concatenate(wanted))
+        masks = [_dropout(len(matrix), d, random) for matrix, d in zip(weights, DROPOUT)]
+        slopes = gradient(
+            Weights(*map(np.multiply, weights, masks)), inputs, np.concatenate(wanted)
+        )
+        slopes = map(np.multiply, slopes, masks)
         rate = LEARNING_RATE * min(step / 50, 1 - step / steps)
         for matrix, slope, mean, square in zip(weights, slopes, means, squares, strict=True):
             mean += 0.1 * (slope - mean)
@@ -96,6 +100,12 @@ def initial_weights(random: np.random.Generator) -> Weights:
     return Weights(*(matrix.astype(np.float32) for matrix in matrices))
 
 
+def _dropout(rows: int, share: float, random: np.random.Generator) -> Float32s:
+    """Silences some of a layer's inputs for one step, but never its bias."""
+    kept = (random.random(rows - 1) >= share) / (1 - share)
+    return np.append(kept, 1).astype(np.float32)[:, None]
+
+
 def _draw(
     lesson: Lesson, chances: np.ndarray, random: np.random.Generator
 ) -> tuple[Inputs, Float32s]:
@@ -107,12 +117,14 @@ def _draw(
     words += SHIFT_NOISE * random.standard_normal(words.shape[1], np.float32)
     words += WORD_NOISE * random.standard_normal(words.shape, np.float32)
     scored = reversed(drawn) if lesson.statistics.mirrored else drawn
-    return inputs, np.concatenate([lesson.wanted[n] for n in scored])
+    return inputs, np.array([0, 1 - DEEP_SHARE, DEEP_SHARE, 1], np.float32)[
+        np.concatenate([lesson.wanted[n] for n in scored])
+    ]
 
 
 def _cells(tree: Tree, mirrored: bool) -> Float32s:
     length = len(tree.words)
-    cells = np.zeros(length * (length - 1) // 2, np.float32)
+    cells = np.zeros(length * (length - 1) // 2, np.int8)
     for start, end in tree.spans:
         if end - start > 1:
             start, end = (length - end, length - start) if mirrored else (start, end)

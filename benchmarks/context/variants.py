@@ -7,6 +7,7 @@ function words dropped, fused or split off. Tags are used here only, never by th
 from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
+from zlib import crc32
 
 from nltk import Tree as Parsed
 
@@ -27,6 +28,7 @@ _VERBS = {"VERB", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ"}
 _NOUNS = {"NOUN", "PROPN", "NN", "NNS", "NNP", "NNPS"}
 _ADJECTIVES = {"ADJ", "ADJP", "JJ"}
 _MARKERS = {"ADP", "SCONJ", "PART"}
+_LINKS = {"CCONJ", "CC"}
 
 
 def read_node(line: str) -> Node:
@@ -65,11 +67,31 @@ def rewrite(node: Node, rules: list[Rewrite]) -> Node:
 
 
 def other_language(head_final: bool, random: Random) -> list[Rewrite]:
+    spelling = [respell] * (random.random() < 0.25)
     if head_final:
-        return random.sample([split_endings, verbs_second, adjectives_after], random.randint(1, 2))
-    order = [verbs_last, adjectives_after, modifiers_first, postpositions]
-    form = [drop_determiners, fuse_adpositions, drop_auxiliaries]
-    return random.sample(order, random.randint(0, 2)) + random.sample(form, random.randint(1, 2))
+        rules = [split_endings, split_endings, verbs_second, adjectives_after, modifiers_last]
+        return [*dict.fromkeys(random.sample(rules, random.randint(1, 2))), *spelling]
+    order = random.choice(
+        [
+            [],
+            [adjectives_after],
+            [verbs_last],
+            [verbs_first, adjectives_after],
+            [modifiers_first],
+            [postpositions],
+            [modifiers_first, heads_last],
+            [modifiers_first, heads_last],
+        ]
+    )
+    form = [
+        agree,
+        drop_determiners,
+        drop_determiners,
+        fuse_adpositions,
+        drop_auxiliaries,
+        drop_pronouns,
+    ]
+    return [*dict.fromkeys(random.sample(form, random.randint(1, 3))), *order, *spelling]
 
 
 def deepen(tag: str, children: list[Node]) -> list[Node]:
@@ -166,3 +188,50 @@ def adjectives_after(tag: str, children: list[Node]) -> list[Node]:
             at += 1
         at += 1
     return children
+
+
+def verbs_first(tag: str, children: list[Node]) -> list[Node]:
+    return sorted(children, key=lambda c: (c.tag not in _MARKERS | _LINKS, c.tag not in _VERBS))
+
+
+def heads_last(tag: str, children: list[Node]) -> list[Node]:
+    """Clauses come before their noun, and a verb, its auxiliaries and a marker end their phrase."""
+    ranks = (
+        dict.fromkeys(_VERBS, 1) | {"AUX": 2, "MD": 2} | dict.fromkeys(_MARKERS | _ADPOSITIONS, 3)
+    )
+    ranks |= dict.fromkeys(("S", "VP", "SBAR"), -1 if tag in ("NP", "PP") else 0)
+    return sorted(
+        children, key=lambda child: -2 if child.tag in _LINKS else ranks.get(child.tag, 0)
+    )
+
+
+def modifiers_last(tag: str, children: list[Node]) -> list[Node]:
+    """Phrases within a noun phrase go after its words."""
+    return sorted(children, key=lambda child: tag == "NP" and not child.word)
+
+
+def drop_pronouns(tag: str, children: list[Node]) -> list[Node]:
+    return children[1:] if children[0].tag in ("PRON", "PRP") and children[1:] else children
+
+
+def agree(tag: str, children: list[Node]) -> list[Node]:
+    """Nouns and their modifiers show gender and case, and verbs agree with what precedes them."""
+    nouns = [child.word for child in children if child.tag in _NOUNS]
+    gender = crc32("".join(nouns[-1:]).encode()) % 3
+    case = 1 + len(children[0].word) % 2 if children[0].tag in _ADPOSITIONS else 0
+    nominal = ("os", "a", "um", "em", "ai", "u", "om", "ou", "em")[3 * case + gender]
+    verbal = ("it", "nt", "mi", "si")[len(children[0].word) % 4]
+    endings = dict.fromkeys(_NOUNS | _ADJECTIVES | _DETERMINERS, nominal) | dict.fromkeys(
+        _VERBS, verbal
+    )
+    return [c._replace(word=c.word + endings.get(c.tag, "")) if c.word else c for c in children]
+
+
+def respell(tag: str, children: list[Node]) -> list[Node]:
+    """Words become one or two ideographs, so that their endings and lengths say little."""
+
+    def spell(word: str) -> str:
+        codes = divmod(crc32(word.encode()) % 1500**2, 1500)
+        return "".join(chr(0x4E00 + code) for code in codes[: 1 + (len(word) > 3)])
+
+    return [child._replace(word=spell(child.word)) if child.word else child for child in children]
