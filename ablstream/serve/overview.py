@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ablstream.grammar.model import PhraseClass, Template
+from ablstream.grammar.model import Grammar, PhraseClass, Template
 from ablstream.grammar.render import as_typed, render_template
 from ablstream.grammar.snapshot import Snapshot
 
@@ -19,7 +19,6 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
             "slot": found.slot,
             "open": found.open,
             "uses": sum(found.members.values()) + found.unknown,
-            "in_template": render_template(grammar, Template((label,), 0)),
             "members": [(write(member), uses) for member, uses in found.members.items()],
         }
         for label, found in sorted(grammar.classes.items(), key=lambda entry: _rank(entry[1]))
@@ -29,9 +28,20 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
         "sentences": snapshot.sentences,
         "coverage": snapshot.coverage,
         "classes": classes,
-        "templates": grammar.templates,
+        "templates": [
+            {"classes": template.classes, "parts": _parts(grammar, template), "uses": template.uses}
+            for template in grammar.templates
+        ],
         "uncovered": snapshot.uncovered,
     }
+
+
+def _parts(grammar: Grammar, template: Template) -> list[str]:
+    """How each of its classes reads in this template."""
+    return [
+        render_template(grammar, Template((label,), 0, template.wording[place : place + 1]))
+        for place, label in enumerate(template.classes)
+    ]
 
 
 def _rank(found: PhraseClass) -> tuple[bool, bool, int]:

@@ -1,16 +1,14 @@
 """What must not leave a real daemon, by any door."""
 
-import pytest
-
 from ablstream.export import FORMATS
 from tests.processes import Daemon, ablstream
-from tests.serve.served import serving, trips
+from tests.serve.served import trips
 
 MASKED = ["sam.quokka@example.com", "https://example.org/wombat", "+1 202 555 0143"]
 # Each stays one short of being public: two utterances, and nine repeats of one.
 RARE = ["fly to zanzibar on monday", "fly to zanzibar on friday", *["fly to xanadu on monday"] * 9]
 RARE_PHRASE = "cairo train hotels"  # of words that are all public
-SECRETS = ["quokka", "wombat", "555 0143", "5550143", "zanzibar", "xanadu", "yeti"]
+SECRETS = ["quokka", "wombat", "555 0143", "5550143", "zanzibar", "xanadu", RARE_PHRASE, "yeti"]
 
 
 def every_answer(http):
@@ -64,11 +62,3 @@ def test_masked_and_rare_text_never_leaves(tmp_path):
     said = "\n".join([*printed, *(f"{a.headers.items()} {a.text}" for a in answers + refusals)])
     assert all(public in said for public in ("new york", "<email>", "<url>", "<number>"))
     assert [secret for secret in SECRETS if secret in said.lower()] == []
-
-
-@pytest.mark.xfail(reason="a class and its arcs may rest on one utterance, which exports spell out")
-def test_a_rare_phrase_of_public_words_never_leaves():
-    with serving() as served:
-        served.learn(trips())
-        served.learn([*trips(MASKED), *RARE, RARE_PHRASE])
-        assert [a.url for a in every_answer(served.http) if RARE_PHRASE in a.text] == []

@@ -13,7 +13,12 @@ function picker(end, version, versions) {
     events.dispatchEvent(new Event("view"));
   }
   const options = versions.map((kept) => html("option", { selected: kept === version }, kept));
-  return html("label", {}, `${end === "from" ? "From snapshot" : "to"} `, html("select", { onchange }, options));
+  return html(
+    "label",
+    {},
+    `${end === "from" ? "From snapshot" : "to"} `,
+    html("select", { onchange }, options),
+  );
 }
 
 function phrases(list, tag) {
@@ -35,12 +40,17 @@ function drawChange({ id, note, added = [], lost = [] }) {
 }
 
 function sections({ classes, members, renamed, templates }) {
-  const each = (changes, describe) => Object.entries(changes).map(([id, change]) => ({ id, ...describe(change) }));
+  const each = (changes, describe) =>
+    Object.entries(changes).map(([id, change]) => ({ id, ...describe(change) }));
   return {
     Classes: [
       ...each(classes.new, (added) => ({ added, note: "new" })),
       ...each(classes.lost, (lost) => ({ lost, note: "lost" })),
-      ...each(renamed, ([was, now]) => ({ added: now ? [now] : [], lost: was ? [was] : [], note: "renamed" })),
+      ...each(renamed, ([was, now]) => ({
+        added: now ? [now] : [],
+        lost: was ? [was] : [],
+        note: "renamed",
+      })),
     ],
     Members: each(members, (change) => ({ added: change.new, lost: change.lost })),
     Templates: [
@@ -54,7 +64,9 @@ export async function changesView(query) {
   const versions = state.listing.snapshots.map(({ version }) => version);
   if (versions.length < 2) return nothing("Changes appear with the second snapshot.");
   const to = versions.includes(chosen.to) ? chosen.to : state.overview.version;
-  const from = versions.includes(chosen.from) ? chosen.from : (versions.findLast((kept) => kept < to) ?? to);
+  const from = versions.includes(chosen.from)
+    ? chosen.from
+    : (versions.findLast((kept) => kept < to) ?? to);
   const diff = await ask(`diff?from=${from}&to=${to}`);
   const matches = ({ id = "", added = [], lost = [] }) =>
     [id, titleOf(id), ...added, ...lost].some((text) => text.toLowerCase().includes(query));
@@ -62,11 +74,21 @@ export async function changesView(query) {
     const shown = changes.filter(matches);
     return shown.length ? [html("h3", {}, title), paged(shown, drawChange, "lines", 12)] : [];
   });
-  const coverage = html("span", { class: "muted" }, `Coverage ${diff.coverage.map(percent).join(" → ")}`);
+  const coverage = html(
+    "span",
+    { class: "muted" },
+    `Coverage ${diff.coverage.map(percent).join(" → ")}`,
+  );
   return html(
     "div",
     {},
-    html("p", { class: "chips" }, picker("from", from, versions), picker("to", to, versions), coverage),
+    html(
+      "p",
+      { class: "chips" },
+      picker("from", from, versions),
+      picker("to", to, versions),
+      coverage,
+    ),
     lists.length ? lists : nothing(query ? "No change matches." : "Only the counts changed."),
   );
 }

@@ -25,12 +25,18 @@ function drawCard(found, query) {
       "span",
       { class: "row" },
       html("span", { class: `chip ${toneOf(found.id)}` }, titleOf(found.id)),
-      html("span", { class: "muted" }, `${found.slot ? "slot" : "wording"} · ${counted(found.uses, "use")}`),
+      html(
+        "span",
+        { class: "muted" },
+        `${found.slot ? "slot" : "wording"} · ${counted(found.uses, "use")}`,
+      ),
     ),
     html(
       "span",
       { class: "members" },
-      members.map(([phrase]) => html(query && phrase.includes(query) ? "mark" : "span", { dir: "auto" }, phrase)),
+      members.map(([phrase]) =>
+        html(query && phrase.includes(query) ? "mark" : "span", { dir: "auto" }, phrase),
+      ),
       !members.length && html("span", { class: "muted" }, "Only phrases too rare to show"),
       rest > 0 && html("span", { class: "muted" }, `${whole(rest)} more`),
     ),
@@ -41,7 +47,8 @@ export function classesView(query) {
   const matches = state.overview.classes.filter(
     (found) => isCalled(found, query) || found.members.some(([phrase]) => phrase.includes(query)),
   );
-  if (!matches.length) return nothing(query ? "No class matches." : "No phrase is common enough yet.");
+  if (!matches.length)
+    return nothing(query ? "No class matches." : "No phrase is common enough yet.");
   return paged(matches, (found) => drawCard(found, query), "cards", 24);
 }
 
@@ -85,7 +92,8 @@ byId("name-form").addEventListener("submit", (event) => {
 byId("pin-form").addEventListener("submit", async (event) => {
   event.preventDefault();
   const phrase = event.target.elements.phrase.value;
-  if (await edit("edits/pin", { class: opened.id, phrase }, `“${phrase}” is pinned`)) event.target.reset();
+  if (await edit("edits/pin", { class: opened.id, phrase }, `“${phrase}” is pinned`))
+    event.target.reset();
 });
 
 events.addEventListener("snapshot", () => dialog.open && showClass());

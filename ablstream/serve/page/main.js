@@ -49,10 +49,12 @@ function showHealth(word, problem = "") {
 function showStatus(status) {
   const problems = status.sources.filter(({ problem }) => problem);
   if (!status.ready) showHealth("Restoring", "The trees are being rebuilt from the state.");
-  else if (problems.length) showHealth("Waiting", problems.map(({ name, problem }) => `${name}: ${problem}`).join(" "));
+  else if (problems.length)
+    showHealth("Waiting", problems.map(({ name, problem }) => `${name}: ${problem}`).join(" "));
   else showHealth("Learning");
   const age = status.held ? "held" : `${duration(Date.now() / 1000 - status.snapshot_created)} old`;
-  byId("version").textContent = status.snapshot === null ? "" : `Snapshot ${status.snapshot}, ${age}`;
+  byId("version").textContent =
+    status.snapshot === null ? "" : `Snapshot ${status.snapshot}, ${age}`;
   byId("publish").hidden = !status.pending;
   byId("empty").hidden = status.snapshot !== null;
   byId("learned").hidden = status.snapshot === null;
@@ -61,7 +63,8 @@ function showStatus(status) {
 async function refresh() {
   try {
     const status = await ask("status");
-    if (status.snapshot !== null && status.snapshot !== state.overview?.version) await loadSnapshot();
+    if (status.snapshot !== null && status.snapshot !== state.overview?.version)
+      await loadSnapshot();
     showStatus(status);
     showStream(status, (await ask("history")).points, state.overview);
   } catch (error) {
@@ -70,7 +73,8 @@ async function refresh() {
   setTimeout(refresh, REFRESH_MILLISECONDS);
 }
 
-byId("feed-command").textContent = `curl --data-binary @sentences.txt ${new URL("v1/sentences", location)}`;
+byId("feed-command").textContent =
+  `curl --data-binary @sentences.txt ${new URL("v1/sentences", location)}`;
 byId("publish").addEventListener("click", () => edit("snapshots", {}, "Everything so far is"));
 byId("search").addEventListener("input", showView);
 addEventListener("hashchange", showView);

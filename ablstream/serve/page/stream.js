@@ -13,7 +13,9 @@ const coverageOf = (from, to) =>
 export function duration(seconds) {
   if (seconds < 120) return `${Math.max(0, Math.round(seconds))} s`;
   if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
-  return seconds < 172800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86400)} days`;
+  return seconds < 172800
+    ? `${Math.round(seconds / 3600)} h`
+    : `${Math.round(seconds / 86400)} days`;
 }
 
 // [time, value] for each stretch of the history in which `measure` has a value.
@@ -40,7 +42,11 @@ function drawChart(place, points, values, top, label, name) {
     : [];
   place.replaceChildren(
     html("span", { class: "top" }, label(top)),
-    svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": name }, marks),
+    svg(
+      "svg",
+      { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": name },
+      marks,
+    ),
     html("span", {}, `${duration(end - start)} ago`),
     html("span", { class: "now" }, "now"),
   );
@@ -55,14 +61,22 @@ export function showStream(status, points, overview) {
   const rates = series(points, rateOf);
   const top = roundUp(Math.max(1, ...rates.map(([, rate]) => rate)));
   drawChart(byId("intake-chart"), points, rates, top, compact.format, "Intake over time");
-  drawChart(byId("coverage-chart"), points, series(points, coverageOf), 1, percent, "Coverage over time");
+  drawChart(
+    byId("coverage-chart"),
+    points,
+    series(points, coverageOf),
+    1,
+    percent,
+    "Coverage over time",
+  );
 
   const recent = points.slice(-RECENT_POINTS);
   const rate = recent.length > 1 ? rateOf(recent[0], recent.at(-1)) : 0;
   byId("rate").textContent = rate > 0 && rate < 10 ? rate.toFixed(1) : whole(rate);
   const coverage = status.coverage ?? overview?.coverage;
   byId("coverage").textContent = coverage === undefined ? "–" : percent(coverage);
-  byId("coverage-of").textContent = `of ${status.coverage === null ? "learned" : "incoming"} sentences accepted`;
+  byId("coverage-of").textContent =
+    `of ${status.coverage === null ? "learned" : "incoming"} sentences accepted`;
 
   const mebibytes = (bytes) => whole(bytes / 2 ** 20);
   const totals = [
@@ -73,7 +87,10 @@ export function showStream(status, points, overview) {
     ["Trees", `${mebibytes(status.index_bytes)} of ${mebibytes(status.memory_budget_bytes)} MiB`],
     ...status.sources
       .filter((source) => source.lag)
-      .map((source) => [`Lag of ${source.name}`, `${compact.format(source.lag)} ${source.lag_unit}`]),
+      .map((source) => [
+        `Lag of ${source.name}`,
+        `${compact.format(source.lag)} ${source.lag_unit}`,
+      ]),
   ];
   byId("totals").replaceChildren(
     ...totals.flatMap(([term, value]) => [html("dt", {}, term), html("dd", {}, value)]),

@@ -88,7 +88,9 @@ async function parse() {
   const parsed = !analysis.error && analysis.tokens?.length > 0;
   byId("verdict").textContent = parsed ? (analysis.accepted ? "Accepted" : "Not accepted") : "";
   byId("verdict").className = analysis.accepted ? "good" : "bad";
-  byId("tree").replaceChildren(parsed ? drawTree(analysis) : analysis.error ? nothing(analysis.error) : "");
+  byId("tree").replaceChildren(
+    parsed ? drawTree(analysis) : analysis.error ? nothing(analysis.error) : "",
+  );
 }
 
 export function trySentence(text) {
