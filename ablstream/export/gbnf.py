@@ -7,6 +7,8 @@ With no recursion at all the whole grammar is one token, which is matched exactl
 
 import re
 from collections import defaultdict
+from itertools import groupby
+from os.path import commonprefix
 
 from ablstream.export.automaton import Automaton
 from ablstream.export.lexicon import Entry, build_lexicon
@@ -19,6 +21,10 @@ from ablstream.export.unrolling import unrolled
 from ablstream.grammar.snapshot import Snapshot
 
 ARC_BUDGET = 80_000
+# llama.cpp follows each alternative by itself. Past this many phrases, speed outranks legibility
+# and members share their first letters.
+PLAIN_PHRASES = 10_000
+_FEW = 4
 _MASKED = {
     "<number>": '"+"? "("? [0-9] ([0-9() .-]{0,22} [0-9])?',
     "<email>": '[a-zA-Z0-9._+-]{1,64} "@" [a-zA-Z0-9.-]{1,64} "." [a-zA-Z]{2,24}',
@@ -36,9 +42,10 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     graph, report = select_graph(
         snapshot, lexicon, options, lambda whole: unrolled(whole, MAX_PHRASES, ARC_BUDGET)
     )
+    factored = sum(len(entry.members) for entry in lexicon.entries.values()) > PLAIN_PHRASES
     class_rules: list[str] = []
     parts = {
-        label: _write_class(label, entry, spacing, class_rules)
+        label: _write_class(label, entry, spacing, factored, class_rules)
         for label, entry in lexicon.entries.items()
     }
     masked = {
@@ -50,19 +57,37 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     return "\n".join([*class_rules, "", *_state_rules(graph, parts), ""]).encode(), report
 
 
-def _write_class(label: str, entry: Entry, spacing: Spacing, lines: list[str]) -> list[Part]:
+def _write_class(
+    label: str, entry: Entry, spacing: Spacing, factored: bool, lines: list[str]
+) -> list[Part]:
     name = entry.name.replace("_", "-").lower() if entry.name.isascii() else label
     if name != entry.name:
         lines.append(f"# {entry.name}")
     groups = defaultdict(list)
     for text in entry.members:
-        groups[spacing.before(text), spacing.after(text)].append(_literal(text))
+        groups[spacing.before(text), spacing.after(text)].append(text)
     parts = []
-    for number, ((before, after), literals) in enumerate(groups.items()):
+    for number, ((before, after), texts) in enumerate(groups.items()):
         rule = f"{label}--{number}" if number else name
-        lines.append(f"{rule} ::= {' | '.join(literals)}")
+        whole = [text for text in texts if not factored or _PLACEHOLDER.search(text)]
+        alternatives = [*map(_literal, whole), *_factor(sorted({*texts} - {*whole}))]
+        lines.append(f"{rule} ::= {' | '.join(alternatives)}")
         parts.append((rule, before, after))
     return parts
+
+
+def _factor(texts: list[str], depth: int = 3) -> list[str]:
+    """Alternatives that read the sorted `texts`, with common beginnings written once."""
+    if len(texts) <= _FEW or not depth:
+        return [_literal(text) for text in texts]
+    alternatives = []
+    for _, alike in groupby(texts, key=lambda text: text[0]):
+        group = list(alike)
+        common = commonprefix(group)
+        rests = _factor([text[len(common) :] for text in group if text != common], depth - 1)
+        tail = f" ({'|'.join(rests)}){'?' * (common in group)}" if rests else ""
+        alternatives.append(_literal(common) + tail)
+    return alternatives
 
 
 def _literal(text: str) -> str:

@@ -58,6 +58,15 @@ def test_graph_formats_accept_exactly_what_the_graph_does(format, seed):
     assert set(filter(accepts, sentences)) == expected
 
 
+def test_gbnf_reads_the_same_members_once_they_share_their_first_letters(monkeypatch):
+    monkeypatch.setattr("ablstream.export.gbnf.PLAIN_PHRASES", 0)
+    texts = ["".join(run) for size in range(1, 6) for run in product('a"\\', repeat=size)]
+    members = random.Random(0).sample(texts, 150)
+    accepts = load(built({"x1": phrases(*members, "a <number>")}, {"x1": 9}, "whitespace"), "gbnf")
+    assert set(filter(accepts, texts)) == set(members)
+    assert accepts("a 5550100")
+
+
 @pytest.mark.parametrize("format", STRICT)
 def test_templates_follow_the_learners_and_then_the_likeliest_paths(format):
     classes = {"x1": wording("so"), "x2": phrases("good", "bad")}
