@@ -6,6 +6,7 @@ Wording is a list too, so that a handler can tell "turn on" from "turn off".
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -53,13 +54,14 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         lists |= _MASKED_LISTS
         rules |= {f"masked_{name[1:-1]}": body for name, body in _MASKED.items()}
 
-    intents = {}
-    for template in templates:
+    intents, gained = {}, 0.0
+    for template, share in templates.items():
         path = [classes[label] for label in template]
         last = snapshot.grammar.classes[template[-1]]
         open_ended = options.wildcards and len(path) > 1 and last.open and last.slot
         if open_ended:
             lists["masked_words"] = {"wildcard": True}
+            gained += share / lexicon.entries[template[-1]].share - share
         intents[lexicon.name_of(template)] = {"data": [_block(path, spacing, open_ended)]}
     document = {"language": options.language, "intents": intents, "lists": lists}
     if rules:
@@ -67,7 +69,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     dumped = yaml.dump(
         document, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False, width=1_000_000
     )
-    return dumped.encode(), report
+    return dumped.encode(), replace(report, coverage=min(report.coverage + gained, 1.0))
 
 
 class _Class:

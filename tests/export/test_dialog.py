@@ -33,7 +33,9 @@ def test_hassil_gives_each_use_of_a_class_a_slot_of_its_own():
 def test_a_wildcard_takes_only_the_end_of_a_sentence_and_only_if_asked():
     assert heard(journeys(), "go from kyiv to la paz") is None
     assert heard(journeys(), "go from kyiv to la paz", wildcards=True)[1]["city__2"] == "la paz"
-    assert heard(journeys(), "go from la paz to kyiv", wildcards=True) is None
+    assert heard(journeys(), "leave from kyiv to la paz", wildcards=True) is None
+    exact, wild = (export_snapshot(journeys(), "hassil", wildcards=w) for w in (False, True))
+    assert exact.report.coverage < wild.report.coverage <= 1
 
 
 @pytest.mark.parametrize("text", ["Große Straße", "grosse strasse"])
