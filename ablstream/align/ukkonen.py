@@ -231,7 +231,9 @@ def list_branches(
     """
     for row in range(len(found)):
         number = _wide(found[row])
-        branching = number >= ROOT and forks[number].depth == depth
+        if number == ROOT:
+            continue
+        branching = number > ROOT and forks[number].depth == depth
         word = forks[number].first_child if branching else text[nodes[number].start + depth]
         for place in range(offsets[row], offsets[row + 1]):
             child = number
