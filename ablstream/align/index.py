@@ -26,6 +26,11 @@ class Index:
     def nbytes(self) -> int:
         return self.corpus.nbytes + self.suffixes.nbytes + self.prefixes.nbytes
 
+    def make_room(self, batch: Sentences) -> None:
+        """Do the slow part of the next `add` now. Reads may overlap this."""
+        for tree in (self.suffixes, self.prefixes):
+            tree.make_room(len(batch.text))
+
     def add(self, batch: Sentences) -> Int32s:
         """Returns the suffix tree's forks whose support has risen markedly."""
         corpus = self.corpus

@@ -16,8 +16,9 @@ from ablstream.text.sentences import BOUNDARY
 SUBSTITUTES = 10
 _LONGEST_SUBSTITUTE = 3
 _CONTEXTS_A_SIDE = 2
-_BEAM = 100
-_BRANCHES = 4_000  # read at each step of a search
+_BEAM = 60
+_NEIGHBOURS = 4_000  # of the phrase itself that are read
+_BRANCHES = 600  # that are read at each step of a search
 
 
 class Branching(TypedDict):
@@ -88,7 +89,7 @@ def _fillers(
     tree: SuffixTree, mirror: SuffixTree, phrase: Int32s
 ) -> Iterator[tuple[Int32s, np.ndarray]]:
     """Phrases between the phrase's commonest neighbours, and in how many utterances each is."""
-    for before in _extend(mirror, phrase[None, ::-1], _CONTEXTS_A_SIDE)[:, ::-1]:
+    for before in _extend(mirror, phrase[None, ::-1], _CONTEXTS_A_SIDE, _NEIGHBOURS)[:, ::-1]:
         # A second word of context narrows the search, where the first is followed by too many.
         if tree.fan_out(tree.locate(before[None, :1]), 1)[0] > _BRANCHES:
             before = next(iter(_extend(mirror, before[None, ::-1], 1)), before[::-1])[::-1]
@@ -103,11 +104,11 @@ def _fillers(
             yield paths[closed != ROOT, lead:], shared[closed != ROOT].astype(float)
 
 
-def _extend(tree: SuffixTree, paths: Int32s, count: int) -> Int32s:
+def _extend(tree: SuffixTree, paths: Int32s, count: int, most: int = _BRANCHES) -> Int32s:
     """The commonest ways to add one word to the paths, which come commonest first."""
     found, length = tree.locate(paths), paths.shape[1]
-    affordable = np.cumsum(tree.fan_out(found, length).clip(0, _BRANCHES)) <= _BRANCHES
-    branches = tree.branches(found[affordable], length, _BRANCHES)
+    affordable = np.cumsum(tree.fan_out(found, length).clip(0, most)) <= most
+    branches = tree.branches(found[affordable], length, most)
     inside = np.flatnonzero(branches.words != BOUNDARY)
     best = inside[np.argsort(-branches.utterances[inside])[:count]]
     return np.column_stack([paths[branches.rows[best]], branches.words[best]])

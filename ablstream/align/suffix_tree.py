@@ -53,7 +53,7 @@ class SuffixTree:
         """Count these sentences of `text`, which must only ever grow. See `ukkonen.insert`."""
         lengths = starts[sentences + 1] - starts[sentences]
         self.text = text
-        self._make_room(int(lengths[sentences >= first_new].sum()))
+        self.make_room(int(lengths[sentences >= first_new].sum()))
         leaves = np.empty(lengths.max(initial=0), np.int32)
         risen = np.empty(2 * lengths.sum(), np.int32)
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
@@ -92,7 +92,8 @@ class SuffixTree:
     def _arrays(self) -> tuple[Int32s, Records, Records, Records]:
         return self.text, self.nodes, self.forks, self.edges
 
-    def _make_room(self, new_words: int) -> None:
+    def make_room(self, new_words: int) -> None:
+        """Reads may go on meanwhile: an array is replaced only once its successor is filled."""
         needed = len(self) + 2 * new_words
         self.forks = grown(self.forks, self.fork_count + new_words)
         if needed > len(self.nodes):

@@ -82,6 +82,7 @@ class Stream:
             with self._indexing:
                 if self.indexed < through:
                     sentences, reached, load = self._read(self.indexed, through)
+                    self.index.make_room(sentences)
                     with self.querying:
                         self.ranking.add(sentences)
                     self.indexed, self.retained = reached, self.index.corpus.retained
