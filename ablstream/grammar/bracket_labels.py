@@ -4,12 +4,10 @@ A bracket that is one phrase has that phrase's class, such as x17. Any other is 
 classes that it begins and ends with, such as y204. Class ids are stable, so these labels are too.
 """
 
-from functools import lru_cache
-from typing import NamedTuple
-
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.align.hypotheses import SENTENCE_TYPE, Hypotheses
+from ablstream.arrays import Bools, Int32s, Int64s, kernel
 from ablstream.grammar.analysis import SENTENCE_LABEL
 from ablstream.grammar.segment import Segmentation
 from ablstream.select.context import Spans
@@ -18,51 +16,61 @@ from ablstream.text.sentences import Sentences
 _Y_LABELS = 10**9  # so that every type fits 32 bits
 
 
-class Brackets(NamedTuple):
-    """Sentence i has the rows `offsets[i] : offsets[i + 1]`, outer brackets first."""
-
-    offsets: Int64s
-    starts: Int64s
-    ends: Int64s
-    types: Int64s
+def type_of(class_id: str) -> int:
+    """Labels as numbers: 0 for the sentence, odd for a class and even for any other."""
+    return 2 * int(class_id[1:]) + 1
 
 
-def type_of(label: str) -> int:
-    """A label as a number: 0 for the sentence, odd for a class and even for any other."""
-    return 0 if label == SENTENCE_LABEL else 2 * int(label[1:]) + (1 if label[0] == "x" else 2)
-
-
-@lru_cache(1 << 16)
 def label_of(number: int) -> str:
     return f"{'yx'[number % 2]}{(number - 1) // 2}" if number else SENTENCE_LABEL
 
 
 def label_brackets(
-    sentences: Sentences, spans: Spans, phrases: Segmentation, class_types: Int32s, slots: Bools
-) -> Brackets:
-    """Label `spans`, and add each whole sentence and each one-word slot.
+    sentences: Sentences, spans: Spans, phrases: Segmentation, types: Int32s, slots: Bools
+) -> Hypotheses:
+    """Label `spans`, and add each whole sentence and each one-word slot. Outer ones come first.
 
-    `class_types` and `slots` have an entry for each phrase.
+    `types` and `slots` have an entry for each class.
     """
-    firsts, lengths = sentences.starts[:-1], sentences.lengths
-    owners = np.repeat(np.arange(len(sentences)), np.diff(phrases.offsets))
-    phrase_starts, sizes = firsts[owners] + phrases.starts, phrases.ends - phrases.starts
-    opening, closing = (
-        np.searchsorted(phrase_starts, firsts[spans.sentence] + word, "right") - 1
-        for word in (spans.start, spans.end - 1)
-    )
-    first, last = (class_types[phrase].astype(np.int64) // 2 for phrase in (opening, closing))
-    paired = ((first + last) * (first + last + 1) // 2 + last) % _Y_LABELS  # Cantor's pairing
-    is_phrase = (opening == closing) & (sizes[opening] == spans.end - spans.start)
-    span_types = np.where(is_phrase, class_types[opening], 2 * paired + 2)
+    offsets = np.zeros(len(sentences) + 1, np.int64)
+    rows = np.empty((3, len(sentences) + len(spans.start) + len(phrases.starts)), np.int32)
+    _label(spans.sentence, spans.start, spans.end, *phrases, types, slots, offsets, rows)
+    return Hypotheses(sentences, offsets, *rows[:, : offsets[-1]])
 
-    whole = np.flatnonzero(lengths)
-    single = np.flatnonzero(slots & (sizes == 1) & (lengths[owners] > 1))
-    sentence = np.concatenate((whole, spans.sentence, owners[single]))
-    starts = np.concatenate((0 * whole, spans.start, phrases.starts[single]))
-    ends = np.concatenate((lengths[whole], spans.end, phrases.ends[single]))
-    types = np.concatenate((0 * whole, span_types, class_types[single]))
-    # Of brackets that start together, the outer ones are already first.
-    order = np.argsort(firsts[sentence] + starts, kind="stable")
-    offsets = np.searchsorted(sentence[order], np.arange(len(sentences) + 1))
-    return Brackets(offsets, starts[order], ends[order], types[order])
+
+@kernel
+def _label(
+    sentences: Int32s,
+    starts: Int32s,
+    ends: Int32s,
+    phrase_offsets: Int64s,
+    phrase_starts: Int32s,
+    phrase_ends: Int32s,
+    classes: Int32s,
+    types: Int32s,
+    slots: Bools,
+    offsets: Int64s,
+    rows: Int32s,
+) -> None:
+    span = row = 0
+    for sentence in range(len(offsets) - 1):
+        first, stop = phrase_offsets[sentence], phrase_offsets[sentence + 1]
+        if first < stop:
+            rows[0, row], rows[1, row], rows[2, row] = 0, phrase_ends[stop - 1], SENTENCE_TYPE
+            row += 1
+        for phrase in range(first, stop):
+            start, end, own = phrase_starts[phrase], phrase_ends[phrase], types[classes[phrase]]
+            while span < len(starts) and sentences[span] == sentence and starts[span] < end:
+                closing = phrase
+                while phrase_ends[closing] < ends[span]:
+                    closing += 1
+                opens, closes = own // 2, types[classes[closing]] // 2
+                paired = (opens + closes) * (opens + closes + 1) // 2 + closes  # Cantor's pairing
+                is_phrase = starts[span] == start and ends[span] == end
+                rows[0, row], rows[1, row] = starts[span], ends[span]
+                rows[2, row] = own if is_phrase else 2 * (paired % _Y_LABELS) + 2
+                span, row = span + 1, row + 1
+            if end - start == 1 and stop - first > 1 and slots[classes[phrase]]:
+                rows[0, row], rows[1, row], rows[2, row] = start, end, own
+                row += 1
+        offsets[sentence + 1] = row

@@ -1,22 +1,47 @@
 """Analyse utterances with a snapshot's grammar and its bracket model."""
 
-from collections.abc import Iterable
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice, pairwise
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ablstream.align.hypotheses import Hypotheses
 from ablstream.arrays import Bools, Int64s
 from ablstream.grammar.analysis import Analysis, LabelledSpan, Slot
 from ablstream.grammar.bracket_labels import label_brackets, label_of, type_of
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.segment import Segmentation, Segmenter
+from ablstream.grammar.offsets import in_characters
+from ablstream.grammar.segment import Segmenter
 from ablstream.select.context import ContextModel
 from ablstream.text.admission import admit
 from ablstream.text.batch import Batch
-from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
+
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True, eq=False)
+class Parses:
+    """A batch's analyses as flat arrays, with no object for a single one."""
+
+    texts: list[str]
+    brackets: Hypotheses
+    phrases: Hypotheses
+    slots: Hypotheses  # these count characters
+    accepted: Bools
+    errors: dict[int, str]  # by place in `texts`
+
+    def slot_texts(self) -> list[str]:
+        columns = (
+            self.slots.for_each_row(np.arange(len(self.texts))),
+            self.slots.starts,
+            self.slots.ends,
+        )
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        return [self.texts[place][start:end] for place, start, end in rows]
 
 
 class Parser:
@@ -25,11 +50,10 @@ class Parser:
     def __init__(self, tokenizer: Tokenizer, grammar: Grammar, context: ContextModel) -> None:
         self._tokenizer, self._context = tokenizer, context
         self.segmenter = Segmenter(grammar)
-        labels = self.segmenter.labels
-        classes = [grammar.classes.get(label) for label in labels]
-        self._types = np.array([type_of(label) for label in labels], np.int32)
-        self._is_slot = np.array([bool(each and each.slot) for each in classes], bool)
-        self._names = [each.name if each else None for each in classes]
+        self.slot_names = {label: c.name for label, c in grammar.classes.items() if c.slot}
+        self.label_of = cache(label_of)
+        self._types = np.array([type_of(label) for label in self.segmenter.labels], np.int32)
+        self._is_slot = np.array([label in self.slot_names for label in self.segmenter.labels])
 
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
         if isinstance(texts, str):
@@ -37,59 +61,38 @@ class Parser:
         return self.parse_batch(Batch(list(texts)))
 
     def parse_batch(self, batch: Batch) -> list[Analysis]:
+        return list(self.analyses(self.parse_to_arrays(batch)))
+
+    def parse_to_arrays(self, batch: Batch) -> Parses:
         sentences, rejections = admit(batch, self._tokenizer)
-        phrases = self.segmenter.segment(sentences)
-        types, is_slot = self._types[phrases.classes], self._is_slot[phrases.classes]
-        spans = self._context.brackets(sentences)
-        tokens = list(sentences)
-        analyses = list(
-            map(
-                Analysis,
-                tokens,
-                _labelled(*label_brackets(sentences, spans, phrases, types, is_slot)),
-                _labelled(phrases.offsets, phrases.starts, phrases.ends, types),
-                self.segmenter.accepts(sentences).tolist(),
-                self._slots(batch.texts, tokens, sentences, phrases, is_slot),
-            )
+        found, spans = self.segmenter.segment(sentences), self._context.brackets(sentences)
+        phrases = Hypotheses(sentences, *found[:3], self._types[found.classes])
+        return Parses(
+            batch.texts,
+            label_brackets(sentences, spans, found, self._types, self._is_slot),
+            phrases,
+            in_characters(phrases.keep(self._is_slot[found.classes]), batch.texts, self._tokenizer),
+            self.segmenter.accepts(sentences),
+            {record: f"{reason}: {detail}" for record, reason, detail in rejections},
         )
-        for rejection in rejections:
-            analyses[rejection.record].error = f"{rejection.reason}: {rejection.detail}"
-        return analyses
 
-    def _slots(
-        self,
-        texts: list[str],
-        tokens: list[list[str]],
-        sentences: Sentences,
-        phrases: Segmentation,
-        is_slot: Bools,
-    ) -> list[list[Slot]]:
-        rows = np.flatnonzero(is_slot)
-        owners = np.searchsorted(phrases.offsets, rows, "right") - 1
-        starts, ends = phrases.starts[rows], phrases.ends[rows]
-        # Where a text is just its tokens and single spaces, their lengths give the offsets.
-        widths = np.fromiter(map(len, sentences.words), np.int64)[sentences.text] + 1
-        places, firsts = np.cumsum(widths) - widths, sentences.starts[owners]
-        begins, stops = (places[firsts + word] - places[firsts] for word in (starts, ends))
+    def analyses(self, parses: Parses) -> Iterator[Analysis]:
+        values = zip(self._labelled(parses.slots), parses.slot_texts(), strict=True)
+        slots = (Slot(label, self.slot_names[label], text, i, j) for (i, j, label), text in values)
+        return map(
+            Analysis,
+            parses.phrases.sentences,
+            _by_sentence(self._labelled(parses.brackets), parses.brackets.offsets),
+            _by_sentence(self._labelled(parses.phrases), parses.phrases.offsets),
+            parses.accepted.tolist(),
+            _by_sentence(slots, parses.slots.offsets),
+            map(parses.errors.get, range(len(parses.texts))),
+        )
 
-        labels, names = self.segmenter.labels, self._names
-        slots: list[list[Slot]] = [[] for _ in texts]
-        current, text, located = -1, "", None
-        columns = (owners, phrases.classes[rows], starts, ends - 1, begins, stops - 1)
-        for owner, kind, first, last, begin, stop in zip(
-            *(c.tolist() for c in columns), strict=True
-        ):
-            if owner != current:
-                current, text = owner, texts[owner]
-                located = None if text == " ".join(tokens[owner]) else self._tokenizer.locate(text)
-            if located:
-                begin, stop = located[first][1], located[last][2]
-            slots[owner].append(Slot(labels[kind], names[kind], text[begin:stop], begin, stop))
-        return slots
+    def _labelled(self, spans: Hypotheses) -> Iterator[LabelledSpan]:
+        labels = map(self.label_of, spans.types.tolist())
+        return zip(spans.starts.tolist(), spans.ends.tolist(), labels, strict=True)
 
 
-def _labelled(
-    offsets: Int64s, starts: NDArray[Any], ends: NDArray[Any], types: NDArray[Any]
-) -> list[list[LabelledSpan]]:
-    spans = list(zip(starts.tolist(), ends.tolist(), map(label_of, types.tolist()), strict=True))
-    return [spans[first:stop] for first, stop in pairwise(offsets.tolist())]
+def _by_sentence(rows: Iterator[Row], offsets: Int64s) -> Iterator[list[Row]]:
+    return (list(islice(rows, stop - first)) for first, stop in pairwise(offsets.tolist()))

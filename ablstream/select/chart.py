@@ -20,8 +20,9 @@ _WORD_WEIGHT = 0.01
 
 def chart_starts(lengths: NDArray[Any]) -> Int64s:
     """Sentence i has the cells `result[i] : result[i + 1]`."""
-    lengths = lengths.astype(np.int64)
-    return np.concatenate(([0], np.cumsum(lengths * (lengths - 1) // 2)))
+    lengths, starts = lengths.astype(np.int64), np.zeros(len(lengths) + 1, np.int64)
+    starts[1:] = (lengths * (lengths - 1) // 2).cumsum()
+    return starts
 
 
 def cell_of(length: Any, start: Any, end: Any) -> Any:
@@ -53,7 +54,7 @@ def marginals(lengths: NDArray[Any], scores: Float32s) -> Float32s:
     side = int(lengths.max(initial=0)) + 1
     if side > MAX_MARGINAL_WORDS + 1:
         raise ValueError(f"marginals need sentences of at most {MAX_MARGINAL_WORDS} words")
-    weights = np.exp(np.clip(scores, -50.0, _MAX_SCORE), dtype=np.float32)
+    weights = np.exp(np.minimum(np.maximum(scores, -50.0), _MAX_SCORE), dtype=np.float32)
     _inside_outside(lengths, weights, *np.empty((5, side, side)))
     return weights
 

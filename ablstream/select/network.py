@@ -14,7 +14,7 @@ from ablstream.select.inputs import Inputs
 REACH = 2  # words seen on each side of a gap
 
 # BLAS multiplies blocks this small on the calling thread, and the same way in a batch of any size.
-_BLOCK = 32
+_BLOCK = 64
 
 
 class Weights(NamedTuple):
@@ -67,13 +67,16 @@ def _layer(values: Float32s, weights: Float32s, floor: float) -> Float32s:
 def _multiply(values: Float32s, weights: Float32s) -> Float32s:
     """`values @ weights` without the bias, a block of rows at a time."""
     (count, width), matrix = values.shape, weights[:-1]
-    blocks, left_over = divmod(count, _BLOCK)
-    result = np.empty((blocks + 1, _BLOCK, matrix.shape[1]), np.float32)
-    np.matmul(values[: count - left_over].reshape(blocks, _BLOCK, width), matrix, out=result[:-1])
+    whole = count - count % _BLOCK
     last = np.zeros((_BLOCK, width), np.float32)
-    last[:left_over] = values[count - left_over :]
-    np.matmul(last, matrix, out=result[-1])
-    return result.reshape(-1, matrix.shape[1])[:count]
+    last[: count - whole] = values[whole:]
+    if not whole:
+        return (last @ matrix)[:count]
+    result = np.empty((whole + _BLOCK, matrix.shape[1]), np.float32)
+    blocks = result.reshape(-1, _BLOCK, matrix.shape[1])
+    np.matmul(values[:whole].reshape(-1, _BLOCK, width), matrix, out=blocks[:-1])
+    np.matmul(last, matrix, out=blocks[-1])
+    return result[:count]
 
 
 @fast_kernel

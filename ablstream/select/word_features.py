@@ -64,7 +64,11 @@ def describe_words(units: Units, classes: Int32s) -> Float64s:
         standard(mean_by(classes, commonness)),
         standard(mean_by(classes, units.rare.astype(float))),
     ]
-    shape = [standard(np.log(units.letters + 1)), units.rare * 1.0, units.numeral * 1.0]
+    shape: list[Float64s] = [
+        standard(np.log(units.letters + 1)),
+        units.rare * 1.0,
+        units.numeral * 1.0,
+    ]
 
     boundary, chance = (np.arange(len(counts)) == 0).astype(float), (counts[0] + 1) / total
     edges = [np.log(rate / chance + 0.03) / 1.5 for s in sides for rate in smooth(s @ boundary)]

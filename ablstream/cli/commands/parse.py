@@ -1,15 +1,14 @@
 """`ablstream parse`: the brackets, phrases and slots of each utterance."""
 
-import gc
 import sys
 
 import click
 
 from ablstream.cli.options import READING, snapshot_options
+from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 
 _REJECTIONS_SHOWN = 10
-_CONTROLS = {code: f"\\u{code:04x}" for code in (*range(10), *range(11, 32), *range(127, 160))}
 
 
 @click.command()
@@ -34,15 +33,11 @@ def parse(settings: Settings, snapshot_spec: str | None, file: str, format: str)
     from ablstream.sources.file import read_batches
 
     parser = open_snapshot(settings, snapshot_spec).parser
-    # Analyses are many small objects without cycles, which the collector would scan for nothing.
-    gc.set_threshold(1_000_000)
     rejected = 0
-    for batch, lines, refusals in parse_to_lines(parser, read_batches(file, settings), format):
-        if sys.stdout.isatty():  # a terminal would obey the control characters in a word
-            lines = lines.decode().translate(_CONTROLS).encode()
-        click.echo(lines, nl=False)
-        for record, error in refusals[: max(_REJECTIONS_SHOWN - rejected, 0)]:
+    for batch, lines, errors in parse_to_lines(parser, read_batches(file, settings), format):
+        click.echo((printable(lines) if sys.stdout.isatty() else lines).encode(), nl=False)
+        for record, error in errors[: max(_REJECTIONS_SHOWN - rejected, 0)]:
             click.echo(f"{batch.origin}, record {batch.first_record + record}: {error}", err=True)
-        rejected += len(refusals)
+        rejected += len(errors)
     if rejected > _REJECTIONS_SHOWN:
         click.echo(f"{rejected:,} records were rejected in all.", err=True)

@@ -1,0 +1,81 @@
+"""The lines of `Analysis.to_json` for a whole batch, several times faster than one at a time.
+
+Each distinct word, number and label is written once, and the lines are joined from those pieces.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from ablstream.align.hypotheses import Hypotheses
+from ablstream.arrays import Int64s
+from ablstream.grammar.parse import Parser, Parses
+from ablstream.text.sentences import BOUNDARY
+
+Pieces = NDArray[np.object_]
+
+
+def json_lines(parser: Parser, parses: Parses) -> list[str]:
+    sentences, slots = parses.phrases.sentences, parses.slots
+    words = _pieces(f"{_json(word)}," for word in sentences.words)
+    words[BOUNDARY] = "\n"
+    kinds, kind_of = np.unique(slots.types, return_inverse=True)
+    heads = _pieces(
+        f'{{"class":"{label}","name":{_json(parser.slot_names[label])},"text":'
+        for label in map(parser.label_of, kinds.tolist())
+    )
+    values = _pieces(map(_json, parses.slot_texts()))
+    starts, ends = _numbers(',"start":%d', slots.starts), _numbers(',"end":%d},', slots.ends)
+    errors = [""] * len(sentences)
+    for place, error in parses.errors.items():
+        errors[place] = f',"error":{_json(error)}'
+    return [
+        f'{{"tokens":[{tokens}],"brackets":[{brackets}],"phrases":[{phrases}],'
+        f'"accepted":{"true" if accepted else "false"},"slots":[{found}]{error}}}'
+        for tokens, brackets, phrases, accepted, found, error in zip(
+            _split(words[sentences.text]),
+            _span_lists(parser, parses.brackets),
+            _span_lists(parser, parses.phrases),
+            parses.accepted.tolist(),
+            _lists(slots.offsets, heads[kind_of], values, starts, ends),
+            errors,
+            strict=True,
+        )
+    ]
+
+
+def _span_lists(parser: Parser, spans: Hypotheses) -> list[str]:
+    types, type_of = np.unique(spans.types, return_inverse=True)
+    labels = _pieces([f'"{label}"],' for label in map(parser.label_of, types.tolist())])
+    starts, ends = _numbers("[%d,", spans.starts), _numbers("%d,", spans.ends)
+    return _lists(spans.offsets, starts, ends, labels[type_of])
+
+
+def _lists(offsets: Int64s, *columns: Pieces) -> list[str]:
+    """The inside of each sentence's list, from rows whose last piece ends with a comma."""
+    sentences, width = len(offsets) - 1, len(columns)
+    pieces = np.empty(offsets[-1] * width + sentences, object)
+    places = np.arange(offsets[-1]) * width + np.repeat(np.arange(sentences), np.diff(offsets))
+    for shift, column in enumerate(columns):
+        pieces[places + shift] = column
+    pieces[offsets[1:] * width + np.arange(sentences)] = "\n"
+    return _split(pieces)
+
+
+def _split(pieces: Pieces) -> list[str]:
+    return "".join(pieces.tolist()).replace(",\n", "\n").split("\n")[:-1]
+
+
+def _numbers(form: str, numbers: NDArray[Any]) -> Pieces:
+    return _pieces(form % number for number in range(numbers.max(initial=0) + 1))[numbers]
+
+
+def _pieces(strings: Iterable[str]) -> Pieces:
+    return np.fromiter(strings, object)
+
+
+def _json(value: str | None) -> str:
+    return orjson.dumps(value).decode()
