@@ -34,7 +34,7 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
         "Templates", (f"{t.uses:>9,}  {render_template(grammar, t)}" for t in templates)
     )
     shown = {label for template in templates for label in template.classes}
-    slots.sort(key=lambda s: (not classes[s].name, s not in shown, -_uses(classes[s])))
+    slots.sort(key=lambda s: (not classes[s].name, -_uses(classes[s]) * (3 if s in shown else 1)))
     slots = sorted(slots[: limit + limit // 3], key=lambda label: -_uses(classes[label]))
     yield from _section("Slots", _class_lines(grammar, slots))
     if not templates or not slots:
@@ -93,7 +93,14 @@ def _section(heading: str, lines: Iterable[str]) -> Iterator[str]:
     for number, line in enumerate(map(printable, lines)):
         if not number:
             yield from ("", click.style(heading, bold=True))
-        yield line if cell_len(line) <= width else set_cell_size(line, width - 1) + "…"
+        yield line if cell_len(line) <= width else _shorten(line, width)
+
+
+def _shorten(line: str, width: int) -> str:
+    """Cut after a whole member where there is one, so that no half word looks like a member."""
+    fitting = set_cell_size(line[: 4 * width], width - 2)
+    head, comma, _ = fitting.rpartition(", ")
+    return f"{head}, …" if comma else f"{fitting} …"
 
 
 def _title(label: str, entry: PhraseClass) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Int32s, Int64s
-from ablstream.cluster.exchange import EDGE, UNPLACED, count_pairs, exchange, merge_pairs
+from ablstream.cluster.exchange import EDGE, UNPLACED, count_pairs, due_for_review, exchange, merge_pairs
 from ablstream.cluster.kinds import KINDS, Kinds
 from ablstream.cluster.members import Members
 from ablstream.cluster.memory import NO_ID, Memory, inherit_ids
@@ -17,6 +17,7 @@ from ablstream.text.phrase_table import ABSENT
 MOST_CLASSES = 400
 _PRIORS = (0.1, 0.3)
 _INERTIA = 6.0  # nats that a phrase must gain to leave the class it was published in
+_INERTIA_A_USE = 0.1
 _HERDING = 0.5
 
 
@@ -56,18 +57,19 @@ def partition(
     pairs = count_pairs(np.roll(items, 1), items, np.ones(len(items)), len(before))
     uses = np.bincount(items, minlength=len(before))
     start = _make_room(before, uses, frozen)
-    size = min(MOST_CLASSES, len(before) + 1)
+    size = max(min(MOST_CLASSES, len(before) + 1), int(start.max()) + 1)
 
     # First the phrases that the sample shows as chunks, among other chunks.
     judged = np.append(members.sampled, np.ones(len(patterns), bool))
-    inertia = np.where(start == UNPLACED, 0.0, _INERTIA)
+    inertia = np.where(start == UNPLACED, 0.0, _INERTIA + _INERTIA_A_USE * uses)
     classes = _seed(start, np.where(judged, uses, 0), size)
     classes[(uses == 0) & (classes == UNPLACED)] = EDGE
     classes = exchange(pairs, classes, judged & ~frozen, size, 5, _PRIORS, inertia, _HERDING)
     # Then all the others, by their neighbours in the whole stream.
     late = np.append(np.where(judged, classes, start)[:count], UNPLACED)
-    movable = np.append((~judged & ~frozen)[:count], True)
-    classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, _INERTIA, _HERDING)[
+    movable = np.append((~judged & ~frozen)[:count], True) & due_for_review(members.pairs)
+    inertia = _INERTIA + _INERTIA_A_USE * members.pairs.sum(axis=1)
+    classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, inertia, _HERDING)[
         :count
     ]
     if not settled:

@@ -15,7 +15,7 @@ from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.habits import follow_chances
 from ablstream.cluster.successions import Successions
 
-MOST_ARCS = 50_000
+MOST_ARCS = 60_000
 _GROUPS = 200
 _OPEN_GROUPS = 16
 _DEBTS = 2
@@ -23,7 +23,7 @@ _DRIFT = 0.8  # nats added to each step, so that only clearly usual steps pay of
 _SHUFFLED = 0.1  # the share of disorder that is any order at all, rather than a local slip
 _DISCOUNT = 0.8
 _PRIOR = 0.1  # uses added to both sides of the contrast
-_FEWEST_USES = 0.003  # expected uses of an arc in as much text again
+_FEWEST_USES = 0.02  # expected uses of an arc in as much text again
 
 
 class Arcs(NamedTuple):

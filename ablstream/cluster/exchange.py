@@ -16,6 +16,8 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, kernel
 EDGE = 0  # the item, and the class, that stands before and after every sentence
 UNPLACED = -1
 
+_SETTLED = 0.005  # the share of items still moving at which another pass is not worth its time
+_RECONSIDERED = 5000
 _TABULATED = 1 << 14
 
 
@@ -65,9 +67,15 @@ def exchange(
     )
     resistance = np.where(placed < size, inertia, 0.0)
     for _ in range(passes):
-        if not _move_each(order, offsets, neighbours, weights, resistance, *state):
+        moved = _move_each(order, offsets, neighbours, weights, resistance, *state)
+        if moved <= _SETTLED * len(order):
             break
     return placed
+
+
+def due_for_review(pairs: csr_array) -> Bools:
+    """A bounded choice of items, which changes as the counts do: it bounds a later run's time."""
+    return np.random.default_rng(pairs.nnz).permutation(pairs.shape[0]) < _RECONSIDERED
 
 
 def merge_pairs(pairs: csr_array, groups: Int32s, size: int) -> csr_array:
@@ -93,6 +101,8 @@ def _add_gains(counts: Int64s, added: int, prior: float, table: Float64s, gains:
         count = counts[own]
         if count + added < _TABULATED:
             gains[own] += table[count + added] - table[count]
+        elif 16 * added < count:  # the midpoint rule is near enough, and far quicker
+            gains[own] += added * math.log(count + prior + (added - 1) / 2)
         else:
             gains[own] += math.lgamma(count + added + prior) - math.lgamma(count + prior)
 

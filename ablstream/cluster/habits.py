@@ -7,7 +7,7 @@ import numpy as np
 from ablstream.arrays import Float64s, Int32s, Records, ranges
 from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.kinds import KINDS
-from ablstream.cluster.lattice import ALONE, FIRST, LAST, MIDDLE, Weights
+from ablstream.cluster.lattice import ALONE, BLOCK, FIRST, LAST, MIDDLE, Weights
 from ablstream.cluster.paths import group_starts
 
 PLACES = 4
@@ -32,11 +32,10 @@ class Habits(NamedTuple):
         size = len(self.novelty)
         shares = uses / np.bincount(classes, uses, size).clip(1e-9)[classes]
         recalled = shares * (1 - self.novelty.clip(max=0.9))[classes] * np.exp(surprise.clip(0, 99))
-        follows = follow_chances(self.follows).astype(np.float32)
+        padding = (0, -size % BLOCK)
         return Weights(
-            follows,
-            np.ascontiguousarray(follows.T),
-            self._spelling_chances().astype(np.float32),
+            np.pad(follow_chances(self.follows), padding).astype(np.float32, "C"),
+            np.pad(self._spelling_chances(), ((0, 0), (0, 0), padding)).astype(np.float32, "C"),
             group_starts(rows, table_size),
             classes.astype(np.int32),
             recalled,

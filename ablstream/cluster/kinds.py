@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from ablstream.align.evidence import Evidence
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s
-from ablstream.cluster.exchange import EDGE, UNPLACED, count_pairs, exchange
+from ablstream.cluster.exchange import EDGE, UNPLACED, count_pairs, due_for_review, exchange
 
 WORD_KINDS = 192
 SHAPES = 16
@@ -69,7 +69,7 @@ class Kinds:
         pairs = _unit_pairs(evidence, unit_of, len(rows) + SHAPES)
 
         kind = np.array([previous.get(word, UNPLACED) for word in words] + [UNPLACED] * SHAPES)
-        movable, passes = np.full(len(kind), not settled), 2 if previous else 4
+        movable, passes = due_for_review(pairs) & (not settled), 2 if previous else 4
         kind = exchange(pairs, kind, movable, WORD_KINDS, passes, inertia=_INERTIA)
         kind[len(rows) :] = np.arange(SHAPELESS, KINDS)
         shape = kind.copy()

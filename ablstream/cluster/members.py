@@ -57,11 +57,14 @@ class Members:
 
 
 def _spell(evidence: Evidence, rows: Int64s) -> list[str]:
-    words = evidence.words
-    single = int(np.searchsorted(rows, len(words)))
-    return [words[row] for row in rows[:single].tolist()] + list(
-        map(evidence.spell, rows[single:].tolist())
-    )
+    table, words = evidence.phrases, evidence.words
+    phrases = [words[word] for word in table.last[rows].tolist()]
+    prefixes = table.prefix[rows]
+    while len(longer := np.flatnonzero(prefixes != ABSENT)):
+        for index, word in zip(longer.tolist(), table.last[prefixes[longer]].tolist(), strict=True):
+            phrases[index] = f"{words[word]} {phrases[index]}"
+        prefixes[longer] = table.prefix[prefixes[longer]]
+    return phrases
 
 
 def _standing_alone(evidence: Evidence, kinds: Kinds, joins: Joins, wanted: Bools) -> Int64s:

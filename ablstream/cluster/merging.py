@@ -12,7 +12,7 @@ from ablstream.cluster.exchange import EDGE, merge_pairs
 from ablstream.cluster.memory import NO_ID
 
 _ALIKE = 0.72  # Bhattacharyya coefficient, as a geometric mean of the two sides
-_LOYALTY = 0.05  # so much less keeps a published class together, and so much more unites two
+_LOYALTY = 0.06  # so much less keeps a published class together, and so much more unites two
 _ROUNDS = 12
 
 

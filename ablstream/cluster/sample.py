@@ -17,6 +17,13 @@ from ablstream.text.sentences import Sentences
 _MOST_WORDS = 400_000
 
 
+def draw_traffic(evidence: Evidence, most_words: int) -> tuple[Sentences, Float64s]:
+    """Distinct sentences, and the utterances that each of them stands for."""
+    sentences, _, threshold = draw_sample(evidence.sample, evidence.sample_hashes, most_words)
+    traffic = np.maximum(sentences.weights, max(threshold, evidence.sample_threshold))
+    return sentences, traffic.astype(float)
+
+
 class Chunks(NamedTuple):
     """Pieces that tile the text. The boundary after each sentence is one too."""
 
@@ -35,12 +42,11 @@ class Sample:
 
     @classmethod
     def from_evidence(cls, evidence: Evidence, kinds: Kinds) -> Self:
-        sentences, _, threshold = draw_sample(evidence.sample, evidence.sample_hashes, _MOST_WORDS)
-        traffic = np.maximum(sentences.weights, max(threshold, evidence.sample_threshold))
+        sentences, traffic = draw_traffic(evidence, _MOST_WORDS)
         spans = evidence.phrases.find_spans(sentences.text, max(len(evidence.phrases.levels), 1))
         spans[~evidence.public[spans]] = ABSENT
         scale = max(kinds.uses.sum() / max(len(sentences.text), 1), 1.0)
-        return cls(sentences, traffic.astype(float), kinds.unit_of[sentences.text], spans, scale)
+        return cls(sentences, traffic, kinds.unit_of[sentences.text], spans, scale)
 
     @cached_property
     def sentence_of(self) -> Int64s:

@@ -66,8 +66,7 @@ class Usage:
 
         chunks = sample.cut(labels != NO_PHRASE)
         numbers = members.number[chunks.rows]
-        classes = np.where(numbers == ABSENT, labels[chunks.starts], partition.of_member[numbers])
-        classes = classes.clip(EDGE)
+        classes = labels[chunks.starts].clip(EDGE)
         rare_words = np.add.reduceat(kinds.rare[sample.units], chunks.starts, dtype=np.int64)
         unknown = rare_words == chunks.lengths
         unknown_uses = np.bincount(classes[unknown], minlength=size)

@@ -12,6 +12,7 @@ from ablstream.grammar.model import Grammar
 
 _LONGEST = 60  # phrases; a longer walk is started again
 _ATTEMPTS = 1000
+_NOTHING = "The grammar has no utterance made of public phrases yet. Learn from more text."
 
 Option = TypeVar("Option")
 
@@ -28,11 +29,7 @@ class _Choice(Generic[Option]):
 
 def generate(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
     """The words of `count` random walks through the graph, which read members by their uses."""
-    members = {
-        label: _Choice(entry.members.items())
-        for label, entry in grammar.classes.items()
-        if entry.members
-    }
+    members = _member_choices(grammar)
     options: defaultdict[int, list[tuple[tuple[str, int] | None, float]]] = defaultdict(list)
     for state, weight in grammar.graph.finals:
         options[state].append((None, weight))
@@ -53,6 +50,27 @@ def generate(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
                     break
                 phrases.append(members[step[0]].draw(rng))
                 state = step[1]
-        raise SnapshotError("The grammar has no utterance made of public phrases yet. Learn more.")
+        raise SnapshotError(_NOTHING)
 
     return [utterance() for _ in range(count)]
+
+
+def fill_templates(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
+    """The words of `count` random templates with their slots filled: less varied, more fluent."""
+    members = _member_choices(grammar)
+    usable = [(t, t.uses) for t in grammar.templates if t.classes and members.keys() >= {*t.classes}]
+    if not usable:
+        raise SnapshotError(_NOTHING)
+    templates, rng = _Choice(usable), random.Random(seed)
+
+    def utterance() -> list[str]:
+        places = templates.draw(rng).places()
+        phrases = (rng.choice(own) if own else members[label].draw(rng) for label, own in places)
+        return " ".join(phrases).split(" ")
+
+    return [utterance() for _ in range(count)]
+
+
+def _member_choices(grammar: Grammar) -> dict[str, _Choice[str]]:
+    classes = grammar.classes.items()
+    return {label: _Choice(entry.members.items()) for label, entry in classes if entry.members}

@@ -59,7 +59,7 @@ def induce_grammar(
     grammar = Grammar(
         classes, graph, [], _reading(labels, kinds, members, usage, successions.private, edits)
     )
-    templates = find_templates(grammar, sample.sentences, sample.traffic, edits)
+    templates = find_templates(grammar, evidence, edits)
     return replace(grammar, templates=templates), groups.memory.to_dict()
 
 

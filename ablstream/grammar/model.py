@@ -1,6 +1,8 @@
 """The grammar as plain data: phrase classes, the weighted graph over them, and templates."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 UNCLASSED = "x0"  # the label of a phrase when there is no class yet; never a class's id
@@ -43,6 +45,10 @@ class Template:
     uses: int  # estimated utterances in the stream
     # For each class, the members that this template mostly uses, where they can be published.
     wording: tuple[tuple[str, ...], ...] = ()
+
+    def places(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each class with its wording, which is empty where any member will do."""
+        return zip(self.classes, chain(self.wording, repeat(())), strict=False)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Write a template for people to read."""
 
-from itertools import chain, islice, repeat, takewhile
+from itertools import islice, takewhile
 
 from ablstream.grammar.model import Grammar, PhraseClass, Template
 from ablstream.text.tokenizer import join_words
@@ -11,7 +11,7 @@ _FAINT = 0.05  # a choice this much rarer than the commonest is not worth its sp
 
 def render_template(grammar: Grammar, template: Template) -> str:
     """Such as `(show me | list) flights from {x17} to {x17}`. A named class shows its name."""
-    places = zip(template.classes, chain(template.wording, repeat(())), strict=False)
+    places = template.places()
     return " ".join(_render(label, grammar.classes[label], wording) for label, wording in places)
 
 

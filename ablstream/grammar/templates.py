@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from ablstream.align.evidence import Evidence
 from ablstream.arrays import Float64s
+from ablstream.cluster.sample import draw_traffic
 from ablstream.grammar.edits import Edits
 from ablstream.grammar.model import Grammar, Template
 from ablstream.grammar.segment import Segmenter
@@ -13,6 +15,7 @@ from ablstream.limits import PUBLIC_REPEATS, PUBLIC_UTTERANCES
 from ablstream.text.sentences import Sentences
 
 MOST_TEMPLATES = 3000
+_MOST_WORDS = 150_000
 _MOST_WORDINGS = 4
 _TYPICAL = 0.75  # the wordings listed account for at least this much of a template's traffic
 
@@ -23,14 +26,14 @@ class _Utterance(NamedTuple):
     traffic: float
 
 
-def find_templates(
-    grammar: Grammar, sentences: Sentences, traffic: Float64s, edits: Edits
-) -> list[Template]:
-    """Templates of distinct `sentences`, each of which stands for so much `traffic`.
+def find_templates(grammar: Grammar, evidence: Evidence, edits: Edits) -> list[Template]:
+    """The templates of a sample of the stream, commonest first.
 
     A sentence counts only where it matches: each phrase is a member, or unknown to an open class.
     A template and its wording are held to the privacy rule, as a phrase is.
     """
+    sentences, traffic = draw_traffic(evidence, _MOST_WORDS)
+    sentences = sentences.without_unused_words()
     segmenter = Segmenter(grammar)
     known = segmenter.known_words
 

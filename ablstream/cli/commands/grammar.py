@@ -38,10 +38,12 @@ def show(class_id: str | None, settings: Settings, snapshot_spec: str | None, li
     show_default=True,
     help="Utterances to print.",
 )
-def generate(settings: Settings, snapshot_spec: str | None, count: int) -> None:
+@click.option("--templates", is_flag=True, help="Fill templates, instead of walking the graph.")
+def generate(settings: Settings, snapshot_spec: str | None, count: int, templates: bool) -> None:
     """Print utterances drawn at random from the grammar."""
-    from ablstream.grammar.generate import generate as draw
+    from ablstream.grammar import generate as sampling
     from ablstream.text.tokenizer import join_words
 
     grammar = open_snapshot(settings, snapshot_spec).grammar
+    draw = sampling.fill_templates if templates else sampling.generate
     click.echo(printable("\n".join(map(join_words, draw(grammar, count, settings.seed)))))
