@@ -21,7 +21,8 @@ MAX_PHRASES = 80_000
 WORD_CLASSES = 48
 STEP = 1 / 16  # features are stored as whole numbers of these
 
-_RARE_WORDS_READ = 100_000
+_RARE_WORDS_READ = 40_000
+_PAIRS_FOR_FEWER_PASSES = 200_000
 
 Steps = NDArray[np.int8]
 
@@ -51,7 +52,8 @@ class Statistics:
         if mirrored:
             units = units._replace(pairs=units.pairs.T.tocsr())
         unplaced = np.full(len(lexicon), UNPLACED, np.int32)
-        classes = exchange(units.pairs, unplaced, np.ones(len(lexicon), bool), WORD_CLASSES, 3)
+        passes = 2 if units.pairs.nnz > _PAIRS_FOR_FEWER_PASSES else 3
+        classes = exchange(units.pairs, unplaced, np.ones(len(lexicon), bool), WORD_CLASSES, passes)
         longer = vocabulary + np.flatnonzero(kept[vocabulary:])
         return cls(
             mirrored,

@@ -64,11 +64,7 @@ def describe_words(units: Units, classes: Int32s) -> Float64s:
         standard(mean_by(classes, commonness)),
         standard(mean_by(classes, units.rare.astype(float))),
     ]
-    shape: list[Float64s] = [
-        standard(np.log(units.letters + 1)),
-        units.rare * 1.0,
-        units.numeral * 1.0,
-    ]
+    letters = standard(np.log(units.letters + 1))
 
     boundary, chance = (np.arange(len(counts)) == 0).astype(float), (counts[0] + 1) / total
     edges = [np.log(rate / chance + 0.03) / 1.5 for s in sides for rate in smooth(s @ boundary)]
@@ -87,9 +83,11 @@ def describe_words(units: Units, classes: Int32s) -> Float64s:
     starts, ends = edges[0], edges[3]
     neighbours = []
     for side in sides:
-        near = [around(side, f) for f in (commonness, starts, ends, shape[0], *branching[::3])]
+        near = [around(side, f) for f in (commonness, starts, ends, letters, *branching[::3])]
         neighbours += [*near, around(side, near[0]), around(side, near[1 if side is before else 2])]
-    return np.column_stack([*frequency, *shape, *edges, *branching, *neighbours])
+    return np.column_stack(
+        [*frequency, letters, units.rare, units.numeral, *edges, *branching, *neighbours]
+    )
 
 
 def _share_of_commoner(typical: Float64s, share: Float64s) -> Float64s:

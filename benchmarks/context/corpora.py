@@ -10,7 +10,8 @@ from ablstream.align.evidence import Evidence
 from ablstream.align.index import Index
 from ablstream.research.tree import Tree
 from ablstream.text.sentences import Sentences
-from benchmarks.context import variants
+from benchmarks.context.languages import other_language
+from benchmarks.context.tagged_trees import Node, deepen, flatten, read_node, rewrite
 
 LANGUAGES = {
     "atis": "en",
@@ -55,12 +56,12 @@ def evidence_of(sentences: list[list[str]]) -> Evidence:
 
 def streams_of(data: Path, treebank: str) -> Iterator[Stream]:
     random = Random(treebank)
-    nodes = list(map(variants.read_node, read_lines(data / "trees" / f"{treebank}.mrg.gz")))
-    deepening = [] if treebank in _PHRASE_STRUCTURE else [variants.deepen]
+    nodes = list(map(read_node, read_lines(data / "trees" / f"{treebank}.mrg.gz")))
+    deepening = [] if treebank in _PHRASE_STRUCTURE else [deepen]
 
-    def stream(kind: str, nodes: list[variants.Node], extra: list[list[str]]) -> Stream:
-        trees = [Tree(*variants.flatten(node)) for node in nodes]
-        deep = [Tree(*variants.flatten(variants.rewrite(node, deepening))) for node in nodes]
+    def stream(kind: str, nodes: list[Node], extra: list[list[str]]) -> Stream:
+        trees = [Tree(*flatten(node)) for node in nodes]
+        deep = [Tree(*flatten(rewrite(node, deepening))) for node in nodes]
         return Stream(treebank, kind, evidence_of(extra + [t.words for t in trees]), trees, deep)
 
     yield stream("whole", nodes, [])
@@ -72,6 +73,6 @@ def streams_of(data: Path, treebank: str) -> Iterator[Stream]:
         for size in _EXTRA_LINES:
             yield stream("larger", nodes, random.sample(raw, min(size, len(raw))))
     for _ in range(_OTHER_LANGUAGES):
-        rules = variants.other_language(LANGUAGES[treebank] in _HEAD_FINAL, random)
+        rules = other_language(LANGUAGES[treebank] in _HEAD_FINAL, random)
         chosen = random.sample(nodes, min(len(nodes), random.randint(1_000, 3_000)))
-        yield stream("rewritten", [variants.rewrite(node, rules) for node in chosen], [])
+        yield stream("rewritten", [rewrite(node, rules) for node in chosen], [])

@@ -1,33 +1,38 @@
 """Fit the network's weights by Adam, on small batches drawn from many streams at once."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Float32s
+from ablstream.arrays import Float32s, Int32s
 from ablstream.research.tree import Tree
 from ablstream.select import chart, word_features
+from ablstream.select.direction import should_mirror
 from ablstream.select.inputs import LINK_WIDTH, SPAN_WIDTH, Inputs, read_inputs
 from ablstream.select.network import REACH, Weights
 from ablstream.select.statistics import Statistics
 from ablstream.text.sentences import Sentences
-from benchmarks.context.corpora import Stream
+from benchmarks.context.corpora import LANGUAGES, Stream, streams_of
 from benchmarks.context.gradient import gradient
 
-WIDTHS = {"word": 16, "gap": 24, "span": 32, "hidden": 16}
-KIND_SHARES = {"whole": 1.0, "smaller": 1.0, "larger": 1.0, "rewritten": 2.5}
-TREEBANK_SHARES = {"gum": 1.5, "atis": 0.6, "atis_tr": 0.7}  # 1 for the others
-DEEP_SHARE = 0.4
+STEPS = 5_000
+WIDTHS = {"word": 16, "gap": 24, "span": 24, "hidden": 16}
+KIND_SHARES = {"whole": 0.6, "smaller": 1.0, "larger": 2.0, "rewritten": 2.5}
+TREEBANK_SHARES = {"atis": 0.4, "atis_tr": 0.7, "ewt": 0.6}  # 1 for the others
+DEEP_SHARE = 0.4  # users' idea of a tree is unknown, so the fit aims between both styles
 STREAMS_A_STEP = 4
 SENTENCES_A_STREAM = 8
 LONGEST = 40
 LEARNING_RATE = 0.02
 DECAY = 0.05
-DROPOUT = (0.07,) * 5 + (0,)
+DROPOUT = 0.05
 SHIFT_NOISE = 0.35  # moves a feature for a whole stream, as another language would
-WORD_NOISE = 0.2
+WORD_NOISE = 0.15
 
 
 @dataclass(frozen=True)
@@ -37,25 +42,38 @@ class Lesson:
     treebank: str
     kind: str
     statistics: Statistics
-    units: list[np.ndarray]
-    wanted: list[Float32s]
+    trees: list[Tree]
+    deep_trees: list[Tree]
+    units: list[Int32s]  # of each sentence that is fitted on
+    wanted: list[Float32s]  # its chart
 
     @classmethod
-    def from_stream(cls, stream: Stream, mirrored: bool) -> "Lesson":
+    def from_stream(cls, stream: Stream) -> Self:
+        mirrored = should_mirror(stream.evidence)
         statistics = Statistics.from_evidence(stream.evidence, mirrored)
         both = zip(stream.trees, stream.deep_trees, strict=True)
         pairs = [pair for pair in both if 2 < len(pair[0].words) <= LONGEST]
         sentences = Sentences.from_words(tree.words for tree, _ in pairs)
-        units = statistics.lexicon.units_of(sentences.words)[sentences.text]
+        text = statistics.lexicon.units_of(sentences.words)[sentences.text]
         wanted = [
-            _cells(tree, statistics.mirrored) + 2 * _cells(deep, statistics.mirrored)
+            (1 - DEEP_SHARE) * _cells(tree, mirrored) + DEEP_SHARE * _cells(deep, mirrored)
             for tree, deep in pairs
         ]
-        units = np.split(units, sentences.starts[1:-1])
-        return cls(stream.treebank, stream.kind, statistics, units, wanted)
+        units = np.split(text, sentences.starts[1:-1])
+        return cls(
+            stream.treebank, stream.kind, statistics, stream.trees, stream.deep_trees, units, wanted
+        )
 
 
-def fit(lessons: Sequence[Lesson], steps: int, seed: int = 0) -> Weights:
+def read_lessons(data: Path) -> list[Lesson]:
+    lessons: list[Lesson] = []
+    for treebank in LANGUAGES:
+        print(f"Learning streams from {treebank}", file=sys.stderr)
+        lessons += map(Lesson.from_stream, streams_of(data, treebank))
+    return lessons
+
+
+def fit(lessons: Sequence[Lesson], steps: int = STEPS, seed: int = 0) -> Weights:
     random = np.random.default_rng(seed)
     alike = Counter((each.treebank, each.kind) for each in lessons)
     shares = [
@@ -67,13 +85,13 @@ def fit(lessons: Sequence[Lesson], steps: int, seed: int = 0) -> Weights:
     # Every sentence counts the same in F1, but a long one has more brackets to learn from.
     chances = [np.cumsum([1 / len(units) for units in each.units]) for each in lessons]
 
-    weights = initial_weights(random)
+    weights = _initial_weights(random)
     means, squares = ([np.zeros_like(matrix) for matrix in weights] for _ in range(2))
     plan = random.choice(len(lessons), (steps, STREAMS_A_STEP), p=shares / np.sum(shares))
     for step, chosen in enumerate(plan, 1):
         parts, wanted = zip(*(_draw(lessons[n], chances[n], random) for n in chosen), strict=True)
         inputs = Inputs(*map(np.concatenate, zip(*parts, strict=True)))
-        masks = [_dropout(len(matrix), d, random) for matrix, d in zip(weights, DROPOUT)]
+        masks = [_dropout(len(matrix), random) for matrix in weights[:-1]] + [np.float32(1)]
         slopes = gradient(
             Weights(*map(np.multiply, weights, masks)), inputs, np.concatenate(wanted)
         )
@@ -86,7 +104,7 @@ def fit(lessons: Sequence[Lesson], steps: int, seed: int = 0) -> Weights:
     return weights
 
 
-def initial_weights(random: np.random.Generator) -> Weights:
+def _initial_weights(random: np.random.Generator) -> Weights:
     word, gap, span, hidden = WIDTHS.values()
     shapes = [
         (word_features.WIDTH, word),
@@ -100,9 +118,9 @@ def initial_weights(random: np.random.Generator) -> Weights:
     return Weights(*(matrix.astype(np.float32) for matrix in matrices))
 
 
-def _dropout(rows: int, share: float, random: np.random.Generator) -> Float32s:
+def _dropout(rows: int, random: np.random.Generator) -> Float32s:
     """Silences some of a layer's inputs for one step, but never its bias."""
-    kept = (random.random(rows - 1) >= share) / (1 - share)
+    kept = (random.random(rows - 1) >= DROPOUT) / (1 - DROPOUT)
     return np.append(kept, 1).astype(np.float32)[:, None]
 
 
@@ -117,14 +135,12 @@ def _draw(
     words += SHIFT_NOISE * random.standard_normal(words.shape[1], np.float32)
     words += WORD_NOISE * random.standard_normal(words.shape, np.float32)
     scored = reversed(drawn) if lesson.statistics.mirrored else drawn
-    return inputs, np.array([0, 1 - DEEP_SHARE, DEEP_SHARE, 1], np.float32)[
-        np.concatenate([lesson.wanted[n] for n in scored])
-    ]
+    return inputs, np.concatenate([lesson.wanted[n] for n in scored])
 
 
 def _cells(tree: Tree, mirrored: bool) -> Float32s:
     length = len(tree.words)
-    cells = np.zeros(length * (length - 1) // 2, np.int8)
+    cells = np.zeros(length * (length - 1) // 2, np.float32)
     for start, end in tree.spans:
         if end - start > 1:
             start, end = (length - end, length - start) if mirrored else (start, end)

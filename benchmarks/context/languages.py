@@ -1,69 +1,23 @@
-"""Rewrite trees into languages and bracketing styles that the treebanks lack.
+"""Rewrite trees into kinds of language that the treebanks lack.
 
-Five languages are too few to fit on, so the fit also sees them with other word orders and with
-function words dropped, fused or split off. Tags are used here only, never by the scorer.
+Five languages are too few to fit on, so the fit also sees them with other word orders, with
+function words dropped, fused or split off, and with other spellings.
 """
 
-from collections.abc import Callable
 from random import Random
-from typing import NamedTuple
 from zlib import crc32
 
-from nltk import Tree as Parsed
-
-from ablstream.research.tree import Span
-
-
-class Node(NamedTuple):
-    tag: str
-    word: str = ""
-    children: tuple["Node", ...] = ()
-
-
-Rewrite = Callable[[str, list[Node]], list[Node]]
-
-_ADPOSITIONS = {"ADP", "IN", "TO"}
-_DETERMINERS = {"DET", "DT"}
-_VERBS = {"VERB", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ"}
-_NOUNS = {"NOUN", "PROPN", "NN", "NNS", "NNP", "NNPS"}
-_ADJECTIVES = {"ADJ", "ADJP", "JJ"}
-_MARKERS = {"ADP", "SCONJ", "PART"}
-_LINKS = {"CCONJ", "CC"}
-
-
-def read_node(line: str) -> Node:
-    def convert(parsed: Parsed) -> Node:
-        if isinstance(parsed[0], str):
-            return Node(parsed.label(), parsed[0])
-        return Node(parsed.label(), "", tuple(map(convert, parsed)))
-
-    return convert(Parsed.fromstring(line))
-
-
-def flatten(node: Node) -> tuple[list[str], set[Span]]:
-    words: list[str] = []
-    spans = set()
-
-    def visit(node: Node) -> None:
-        start = len(words)
-        if node.word:
-            words.append(node.word)
-        else:
-            for child in node.children:
-                visit(child)
-            spans.add((start, len(words)))
-
-    visit(node)
-    return words, spans
-
-
-def rewrite(node: Node, rules: list[Rewrite]) -> Node:
-    if node.word:
-        return node
-    children = [rewrite(child, rules) for child in node.children]
-    for rule in rules:
-        children = rule(node.tag, children)
-    return Node(node.tag, "", tuple(children))
+from benchmarks.context.tagged_trees import (
+    ADJECTIVES,
+    ADPOSITIONS,
+    DETERMINERS,
+    LINKS,
+    MARKERS,
+    NOUNS,
+    VERBS,
+    Node,
+    Rewrite,
+)
 
 
 def other_language(head_final: bool, random: Random) -> list[Rewrite]:
@@ -94,30 +48,8 @@ def other_language(head_final: bool, random: Random) -> list[Rewrite]:
     return [*dict.fromkeys(random.sample(form, random.randint(1, 3))), *order, *spelling]
 
 
-def deepen(tag: str, children: list[Node]) -> list[Node]:
-    """Add to a flat dependency bracket the levels that phrase-structure treebanks have."""
-    tags = [child.tag for child in children]
-    if len(children) < 3:
-        return children
-    if tags[0] in _MARKERS or tags[0] == "CCONJ":
-        return [children[0], _group(tag, children[1:])]
-    if tags[-1] in _MARKERS and tag == "PP":
-        return [_group(tag, children[:-1]), children[-1]]
-    verb = next((i for i, t in enumerate(tags) if t in ("AUX", "VERB")), len(tags))
-    if verb < len(tags) - 1 and (verb > 0 or tags[0] == "AUX") and children[-1].tag != "AUX":
-        return [*children[: max(verb, 1)], _group(tag, children[max(verb, 1) :])]
-    noun = max((i for i, t in enumerate(tags) if t in _NOUNS), default=0)
-    if 0 < noun < len(tags) - 1 and verb == len(tags) and children[-1].children:
-        return [Node(tag, "", tuple(children[: noun + 1])), *children[noun + 1 :]]
-    return children
-
-
-def _group(tag: str, children: list[Node]) -> Node:
-    return Node(tag, "", tuple(deepen(tag, children)))
-
-
 def drop_determiners(tag: str, children: list[Node]) -> list[Node]:
-    return [child for child in children if child.tag not in _DETERMINERS] or children
+    return [child for child in children if child.tag not in DETERMINERS] or children
 
 
 def drop_auxiliaries(tag: str, children: list[Node]) -> list[Node]:
@@ -127,11 +59,11 @@ def drop_auxiliaries(tag: str, children: list[Node]) -> list[Node]:
 def fuse_adpositions(tag: str, children: list[Node]) -> list[Node]:
     """The shortest prepositions become case endings."""
     first, *rest = children
-    if first.tag not in _ADPOSITIONS or not rest or not 0 < len(first.word) <= 2:
+    if first.tag not in ADPOSITIONS or not rest or not 0 < len(first.word) <= 2:
         return children
 
     def inflect(nodes: list[Node]) -> list[Node]:
-        at = max((i for i, node in enumerate(nodes) if node.tag in _NOUNS), default=0)
+        at = max((i for i, node in enumerate(nodes) if node.tag in NOUNS), default=0)
         head = nodes[at]
         if head.word:
             nodes[at] = head._replace(word=head.word + first.word)
@@ -156,24 +88,24 @@ def split_endings(tag: str, children: list[Node]) -> list[Node]:
 
 
 def verbs_last(tag: str, children: list[Node]) -> list[Node]:
-    return sorted(children, key=lambda child: child.tag in _VERBS)
+    return sorted(children, key=lambda child: child.tag in VERBS)
 
 
 def verbs_second(tag: str, children: list[Node]) -> list[Node]:
-    if len(children) > 2 and children[-1].tag in _VERBS:
+    if len(children) > 2 and children[-1].tag in VERBS:
         return [children[0], children[-1], *children[1:-1]]
     return children
 
 
 def postpositions(tag: str, children: list[Node]) -> list[Node]:
-    return sorted(children, key=lambda child: tag == "PP" and child.tag in _ADPOSITIONS)
+    return sorted(children, key=lambda child: tag == "PP" and child.tag in ADPOSITIONS)
 
 
 def modifiers_first(tag: str, children: list[Node]) -> list[Node]:
     """Prepositional phrases go before their head."""
-    heads = _VERBS | _NOUNS | _DETERMINERS | _ADJECTIVES
+    heads = VERBS | NOUNS | DETERMINERS | ADJECTIVES
     at = next((i for i, child in enumerate(children) if child.tag in heads), 0)
-    if tag == "PP" and children[0].tag in _ADPOSITIONS:
+    if tag == "PP" and children[0].tag in ADPOSITIONS:
         at = max(at, 1)
     return children[:at] + sorted(children[at:], key=lambda child: child.tag != "PP")
 
@@ -183,7 +115,7 @@ def adjectives_after(tag: str, children: list[Node]) -> list[Node]:
     children, at = list(children), 0
     while at < len(children) - 1:
         tags = {children[at].tag, children[at + 1].tag}
-        if tags & _ADJECTIVES and tags & _NOUNS:
+        if tags & ADJECTIVES and tags & NOUNS:
             children[at], children[at + 1] = children[at + 1], children[at]
             at += 1
         at += 1
@@ -191,18 +123,14 @@ def adjectives_after(tag: str, children: list[Node]) -> list[Node]:
 
 
 def verbs_first(tag: str, children: list[Node]) -> list[Node]:
-    return sorted(children, key=lambda c: (c.tag not in _MARKERS | _LINKS, c.tag not in _VERBS))
+    return sorted(children, key=lambda c: (c.tag not in MARKERS | LINKS, c.tag not in VERBS))
 
 
 def heads_last(tag: str, children: list[Node]) -> list[Node]:
     """Clauses come before their noun, and a verb, its auxiliaries and a marker end their phrase."""
-    ranks = (
-        dict.fromkeys(_VERBS, 1) | {"AUX": 2, "MD": 2} | dict.fromkeys(_MARKERS | _ADPOSITIONS, 3)
-    )
+    ranks = dict.fromkeys(VERBS, 1) | {"AUX": 2, "MD": 2} | dict.fromkeys(MARKERS | ADPOSITIONS, 3)
     ranks |= dict.fromkeys(("S", "VP", "SBAR"), -1 if tag in ("NP", "PP") else 0)
-    return sorted(
-        children, key=lambda child: -2 if child.tag in _LINKS else ranks.get(child.tag, 0)
-    )
+    return sorted(children, key=lambda child: -2 if child.tag in LINKS else ranks.get(child.tag, 0))
 
 
 def modifiers_last(tag: str, children: list[Node]) -> list[Node]:
@@ -216,13 +144,13 @@ def drop_pronouns(tag: str, children: list[Node]) -> list[Node]:
 
 def agree(tag: str, children: list[Node]) -> list[Node]:
     """Nouns and their modifiers show gender and case, and verbs agree with what precedes them."""
-    nouns = [child.word for child in children if child.tag in _NOUNS]
+    nouns = [child.word for child in children if child.tag in NOUNS]
     gender = crc32("".join(nouns[-1:]).encode()) % 3
-    case = 1 + len(children[0].word) % 2 if children[0].tag in _ADPOSITIONS else 0
+    case = 1 + len(children[0].word) % 2 if children[0].tag in ADPOSITIONS else 0
     nominal = ("os", "a", "um", "em", "ai", "u", "om", "ou", "em")[3 * case + gender]
     verbal = ("it", "nt", "mi", "si")[len(children[0].word) % 4]
-    endings = dict.fromkeys(_NOUNS | _ADJECTIVES | _DETERMINERS, nominal) | dict.fromkeys(
-        _VERBS, verbal
+    endings = dict.fromkeys(NOUNS | ADJECTIVES | DETERMINERS, nominal) | dict.fromkeys(
+        VERBS, verbal
     )
     return [c._replace(word=c.word + endings.get(c.tag, "")) if c.word else c for c in children]
 
