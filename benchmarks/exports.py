@@ -1,8 +1,8 @@
-"""Export a grammar in every format, and try each file in its real loader.
+"""Try every export in its real loader, and rewrite the tables of docs/exports.md.
 
-python -m benchmarks.exports DATA [--snapshot FILE --stream FILE] [--formats gbnf hassil]
+python -m benchmarks.exports DATA [--corpus snips|dialog]
 
-DATA holds dialog/snips.{train,test}.jsonl.gz. Needs the test extra. Times are CPU times.
+DATA holds dialog/snips.{train,test}.jsonl.gz and streams/dialog.txt.gz. Needs the test extra.
 """
 
 import argparse
@@ -14,11 +14,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+import pocketsphinx
+
 from ablstream import Engine, Snapshot, export_snapshot
-from tests.export.loaders import LOADERS, read_rasa
+from benchmarks.pages import fill, machine, table
+from tests.export.loaders import DICTIONARY, LOADERS
 
 Result = TypeVar("Result")
-HEADINGS = "Format|Size, MB|Export, s|Load, s|Reported|Stream|New|Swapped|Sentence, ms".split("|")
+HEADER = ["Format", "MB", "Export, s", "Load, s", "Reported", "Stream", "New", "Swapped", "ms"]
+SAMPLE = 200
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float]:
@@ -45,50 +49,56 @@ def shares(accepts: Callable[[str], bool], samples: list[list[str]]) -> list[str
     return [f"{sum(map(accepts, texts)) / len(texts):.0%}" for texts in samples]
 
 
+def decoder_seconds(snapshot: Snapshot) -> float:
+    """Parsing JSGF is the smaller part of making a decoder ready."""
+    content = export_snapshot(snapshot, "jsgf", dictionary=DICTIONARY).content
+    decoder = pocketsphinx.Decoder(lm=None, loglevel="FATAL")
+    return timed(lambda: decoder.add_jsgf_string("grammar", content))[1]
+
+
 def measure(snapshot: Snapshot, format: str, samples: list[list[str]]) -> list[str]:
     export, exporting = timed(lambda: export_snapshot(snapshot, format))
-    row = [format, f"{len(export.content) / 1e6:.1f}", f"{exporting:.2f}"]
+    row = [f"`{format}`", f"{len(export.content) / 1e6:.1f}", f"{exporting:.1f}"]
     reported = f"{export.report.coverage:.0%}"
     if format == "rasa":  # training data accepts nothing by itself
-        read_rasa(export.content)
         return [*row, "", reported, "", "", "", ""]
     accepts, loading = timed(lambda: LOADERS[format](export.content))
+    if format == "jsgf":
+        loading = decoder_seconds(snapshot)
     accepted, matching = timed(lambda: shares(accepts, samples))
     each = 1000 * matching / sum(map(len, samples))
     return [*row, f"{loading:.1f}", reported, *accepted, f"{each:.0f}"]
 
 
+def read_corpus(data: Path, corpus: str) -> tuple[list[str], list[str]]:
+    """What is learned, and what is held out."""
+    if corpus == "snips":
+        return read_snips(data, "train"), read_snips(data, "test")
+    lines = gzip.decompress((data / "streams" / "dialog.txt.gz").read_bytes()).decode().splitlines()
+    return [line for number, line in enumerate(lines) if number % 1000], lines[::1000]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--snapshot", type=Path, help="instead of learning from snips")
-    parser.add_argument("--stream", type=Path, help="the text file that it was learned from")
-    parser.add_argument("--formats", nargs="+", default=[*LOADERS, "rasa"])
-    parser.add_argument("--sample", type=int, default=200, help="sentences in each column")
+    parser.add_argument("--corpus", choices=["snips", "dialog"], default="snips")
     arguments = parser.parse_args()
 
-    if arguments.stream:
-        stream = arguments.stream.read_text(encoding="utf-8").splitlines()
-    else:
-        stream = read_snips(arguments.data, "train")
-    if arguments.snapshot:
-        snapshot = Snapshot.load(arguments.snapshot)
-    else:
-        with Engine() as engine:
-            engine.learn(stream)
-            snapshot = engine.publish()
-
+    stream, held_out = read_corpus(arguments.data, arguments.corpus)
+    with Engine() as engine:
+        engine.learn(stream)
+        snapshot = engine.publish()
     rng = random.Random(0)
     seen, new = (
-        [snapshot.tokenizer.split(text) for text in rng.sample(texts, arguments.sample)]
-        for texts in (stream, read_snips(arguments.data, "test"))
+        [snapshot.tokenizer.split(text) for text in rng.sample(texts, SAMPLE)]
+        for texts in (stream, held_out)
     )
     samples = [[" ".join(words) for words in part] for part in (seen, new, swapped(new, rng))]
-    print(f"| {' | '.join(HEADINGS)} |\n|---|{'--:|' * (len(HEADINGS) - 1)}")
     own = shares(lambda text: snapshot.parse(text).accepted, samples)
-    print(f"| the snapshot | | | | {snapshot.coverage:.0%} | {' | '.join(own)} | |")
-    for format in arguments.formats:
-        print(f"| {' | '.join(measure(snapshot, format, samples))} |", flush=True)
+    rows = [["the snapshot", "", "", "", f"{snapshot.coverage:.0%}", *own, ""]]
+    rows += [measure(snapshot, format, samples) for format in [*LOADERS, "rasa"]]
+    caption = f"{arguments.corpus}: {len(stream):,} utterances; {machine()}."
+    fill("exports.md", **{arguments.corpus: f"{caption}\n\n{table(HEADER, rows)}"})
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 python -m benchmarks.speech DATA
 
+Rewrites the table in docs/exports.md.
 DATA holds trees/atis.mrg.gz. Needs the test extra, and flite to speak the requests.
 """
 
@@ -21,6 +22,7 @@ from ablstream import Engine, export_snapshot
 from ablstream.export.dictionary import read_dictionary
 from ablstream.research.treebank import read_treebank
 from ablstream.text.tokenizer import Tokenizer
+from benchmarks.pages import fill, table
 
 DICTIONARY = Path(pocketsphinx.get_model_path("en-us/cmudict-en-us.dict"))
 SILENCE = bytes(2 * 3200)  # 0.2 s at 16 kHz
@@ -88,25 +90,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--utterances", type=int, default=100)
-    parser.add_argument("--models", nargs="+", default=["default", "trigram", "ablstream"])
     arguments = parser.parse_args()
 
     train, test = split_corpus(arguments.data, arguments.utterances)
     with Engine() as engine:
         engine.learn(" ".join(words) for words in train)
         export = export_snapshot(engine.publish(), "arpa", dictionary=DICTIONARY)
-    spoken = sum(map(len, test))
-    print(f"{len(train):,} sentences learned; {len(test)} spoken, with {spoken:,} words\n")
-    print("| Language model | Word errors | Rate |\n|---|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        models = {name: Path(folder, f"{name}.arpa") for name in ("trigram", "ablstream")}
-        models["trigram"].write_bytes(plain_trigrams(train))
-        models["ablstream"].write_bytes(export.content)
-        models["default"] = Path(pocketsphinx.get_model_path("en-us/en-us.lm.bin"))
+        plain, ours = Path(folder, "plain.arpa"), Path(folder, "ours.arpa")
+        plain.write_bytes(plain_trigrams(train))
+        ours.write_bytes(export.content)
+        models = {
+            "PocketSphinx's default": Path(pocketsphinx.get_model_path("en-us/en-us.lm.bin")),
+            "The `arpa` export": ours,
+            "Plain trigrams from the same text": plain,
+        }
         recordings = [speak(words, Path(folder, "speech.wav")) for words in test]
-        for name in arguments.models:
-            errors = word_errors(models[name], test, recordings)
-            print(f"| {name} | {errors} | {errors / spoken:.1%} |", flush=True)
+        errors = {name: word_errors(path, test, recordings) for name, path in models.items()}
+    spoken = sum(map(len, test))
+    rows = [[name, count, f"{count / spoken:.1%}"] for name, count in errors.items()]
+    caption = f"{len(train):,} requests learned; {len(test)} others spoken, with {spoken:,} words."
+    fill("exports.md", speech=f"{caption}\n\n{table(['Model', 'Word errors', 'Rate'], rows)}")
 
 
 if __name__ == "__main__":

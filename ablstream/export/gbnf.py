@@ -13,10 +13,10 @@ from os.path import commonprefix
 from ablstream.export.automaton import Automaton
 from ablstream.export.lexicon import Entry, build_lexicon
 from ablstream.export.options import Options
+from ablstream.export.paths import MAX_PHRASES
 from ablstream.export.report import Report
 from ablstream.export.selection import select_graph
 from ablstream.export.spacing import Spacing
-from ablstream.export.templates import MAX_PHRASES
 from ablstream.export.unrolling import unrolled
 from ablstream.grammar.snapshot import Snapshot
 
@@ -83,7 +83,7 @@ def _factor(texts: list[str], depth: int = 3) -> list[str]:
     alternatives = []
     for _, alike in groupby(texts, key=lambda text: text[0]):
         group = list(alike)
-        common = commonprefix(group)
+        common = commonprefix(group)  # noqa: RUF071 (these are not paths)
         rests = _factor([text[len(common) :] for text in group if text != common], depth - 1)
         tail = f" ({'|'.join(rests)}){'?' * (common in group)}" if rests else ""
         alternatives.append(_literal(common) + tail)

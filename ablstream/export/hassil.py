@@ -7,10 +7,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import add
 from typing import Any
 
 import yaml
 
+from ablstream.export.examples import Examples
 from ablstream.export.lexicon import INEXPRESSIBLE, Entry, LeftOutError, build_lexicon
 from ablstream.export.options import Options
 from ablstream.export.report import Report
@@ -54,6 +56,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         lists |= _MASKED_LISTS
         rules |= {f"masked_{name[1:-1]}": body for name, body in _MASKED.items()}
 
+    examples = Examples(snapshot.grammar, lexicon, spacing)
     intents, gained = {}, 0.0
     for template, share in templates.items():
         path = [classes[label] for label in template]
@@ -62,7 +65,9 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         if open_ended:
             lists["masked_words"] = {"wildcard": True}
             gained += share / lexicon.entries[template[-1]].share - share
-        intents[lexicon.name_of(template)] = {"data": [_block(path, spacing, open_ended)]}
+        phrases = examples.commonest(template)
+        example = "".join(map(add, spacing.gaps(phrases), phrases))
+        intents[lexicon.name_of(template)] = {"data": [_block(path, example, open_ended)]}
     document = {"language": options.language, "intents": intents, "lists": lists}
     if rules:
         document["expansion_rules"] = rules
@@ -77,7 +82,6 @@ class _Class:
 
     def __init__(self, entry: Entry, spacing: Spacing, language: str) -> None:
         self.name = entry.name
-        self.commonest = next(iter(entry.members))
         self.uses = sum(entry.members.values())
         self.keywords = _keywords(entry.members)
         self.before = {spacing.before(text) for text in entry.members}
@@ -95,11 +99,11 @@ class _Class:
         return f"({listed}|<{self.name}_masked>)" if self.values else f"<{self.name}_masked>"
 
 
-def _block(path: list[_Class], spacing: Spacing, open_ended: bool) -> dict[str, Any]:
+def _block(path: list[_Class], example: str, open_ended: bool) -> dict[str, Any]:
     block: dict[str, Any] = {"sentences": [_sentence(path)]}
     if open_ended:
         block["sentences"].append(_sentence(path, wildcard=True))
-    block["metadata"] = {"example": spacing.join([c.commonest for c in path])}
+    block["metadata"] = {"example": example}
     # With keywords hassil passes over most templates unread. It finds them between spaces.
     keyed = [c for c in path[: len(path) - open_ended] if c.keywords]
     if keyed and all(c.before == c.after == {True} for c in path):

@@ -11,8 +11,8 @@ from ablstream.export.templates import Templates, prefix_tree
 from ablstream.grammar.snapshot import Snapshot
 
 # PocketSphinx copies a rule into every place that uses it. This bounds the words in all copies.
-WORD_BUDGET = 60_000
-_CANDIDATES = 5_000
+WORD_BUDGET = 16_000
+_CANDIDATES = 3_000
 _WORDS_PER_COPY = 4  # what entering and leaving a rule costs
 # PocketSphinx keeps the quotes of a quoted token, so these cannot be escaped.
 _SYNTAX = re.compile(r'[=;|*+<>()\[\]{}/"\\]')

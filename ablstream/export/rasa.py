@@ -3,12 +3,11 @@
 Members of a class are not synonyms ("turn on", "turn off"), so none are written.
 """
 
-import math
 import re
 from collections.abc import Iterator
-from itertools import cycle
 
-from ablstream.export.lexicon import INEXPRESSIBLE, LeftOutError, Lexicon, build_lexicon
+from ablstream.export.examples import Examples
+from ablstream.export.lexicon import INEXPRESSIBLE, LeftOutError, build_lexicon
 from ablstream.export.options import Options
 from ablstream.export.report import Report
 from ablstream.export.selection import select_templates
@@ -33,21 +32,24 @@ _PLACEHOLDER = re.compile("|".join(_STAND_INS))
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     spacing = Spacing(snapshot.tokenizer)
     lexicon = build_lexicon(snapshot.grammar, lambda words: _writable(spacing.join(words)))
-    templates, report = select_templates(snapshot, lexicon, options.templates or TEMPLATE_BUDGET)
-    classes = snapshot.grammar.classes
-    entities = {label for label in lexicon.entries if classes[label].slot or classes[label].name}
-    # Each use of a class takes its next member, so that the examples show as many as they can.
-    turns = {label: cycle(entry.members) for label, entry in lexicon.entries.items()}
+    # Rasa generalises by itself, and an intent that nobody was seen to use would only mislead it.
+    shares = lexicon.shares
+    counted = sum(all(map(shares.get, t.classes)) for t in snapshot.grammar.templates)
+    limit = options.templates or min(counted or TEMPLATE_BUDGET, TEMPLATE_BUDGET)
+    templates, report = select_templates(snapshot, lexicon, limit)
+    classes, examples = snapshot.grammar.classes, Examples(snapshot.grammar, lexicon, spacing)
+    entities = {
+        label: entry.name
+        for label, entry in lexicon.entries.items()
+        if classes[label].slot or classes[label].name
+    }
     lines = ['version: "3.1"', "nlu:"]
-    total = sum(templates.values()) or 1.0
+    total = sum(templates.values())
     for template, share in templates.items():
         wanted = min(max(round(_EXAMPLES * share / total), _FEWEST_EXAMPLES), _MOST_EXAMPLES)
-        possible = math.prod(len(lexicon.entries[label].members) for label in template)
-        examples = [
-            _example(template, turns, entities, lexicon, spacing)
-            for _ in range(min(wanted, possible))
-        ]
-        lines += _block("intent", lexicon.name_of(template), list(dict.fromkeys(examples)))
+        names = [entities.get(label) for label in template]
+        annotated = [_annotate(e, names, spacing) for e in examples.several(template, wanted)]
+        lines += _block("intent", lexicon.name_of(template), annotated)
     for entry in lexicon.entries.values():
         if values := [text for text in entry.members if not _PLACEHOLDER.search(text)]:
             lines += _block("lookup", entry.name, values)
@@ -60,20 +62,12 @@ def _writable(text: str) -> str:
     return text
 
 
-def _example(
-    template: tuple[str, ...],
-    turns: dict[str, "cycle[str]"],
-    entities: set[str],
-    lexicon: Lexicon,
-    spacing: Spacing,
-) -> str:
-    example = previous = ""
-    for label in template:
-        text = _PLACEHOLDER.sub(lambda match: _STAND_INS[match[0]], next(turns[label]))
-        example += spacing.between(previous, text) if previous else ""
-        example += f"[{text}]({lexicon.entries[label].name})" if label in entities else text
-        previous = text
-    return example
+def _annotate(phrases: tuple[str, ...], entities: list[str | None], spacing: Spacing) -> str:
+    texts = [_PLACEHOLDER.sub(lambda match: _STAND_INS[match[0]], phrase) for phrase in phrases]
+    return "".join(
+        f"{gap}[{text}]({entity})" if entity else gap + text
+        for gap, text, entity in zip(spacing.gaps(texts), texts, entities, strict=True)
+    )
 
 
 def _block(kind: str, name: str, examples: list[str]) -> Iterator[str]:

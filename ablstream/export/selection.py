@@ -40,12 +40,13 @@ def select_templates(
     fit: Callable[[Templates], Templates] = lambda templates: templates,
 ) -> tuple[Templates, Report]:
     """The best `limit` templates, as `fit` cuts them down."""
-    candidates = best_templates(snapshot, lexicon.shares, limit)
+    graph = Automaton.of(snapshot.grammar.graph, lexicon.shares)
+    candidates = best_templates(snapshot, graph, lexicon.shares, limit)
     if not candidates:
         raise nothing_to_export(snapshot, lexicon.left_out)
     templates = fit(candidates)
     coverage = min(sum(templates.values()), snapshot.coverage)
-    whole = snapshot.coverage * Automaton.of(snapshot.grammar.graph, lexicon.shares).mass
+    whole = snapshot.coverage * graph.mass
     left_out = lexicon.left_out
     if whole - coverage > 0.0005:
         left_out += (f"rarer templates, about {whole - coverage:.1%} of the stream",)

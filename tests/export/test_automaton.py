@@ -2,10 +2,12 @@ from itertools import islice, takewhile
 
 import numpy as np
 import pytest
+from nltk import edit_distance
 
 from ablstream.export.automaton import Automaton
+from ablstream.export.paths import likeliest_paths, variations
 from ablstream.export.sampling import sample_paths
-from ablstream.export.templates import likeliest_paths, prefix_tree
+from ablstream.export.templates import prefix_tree
 from ablstream.export.unrolling import unrolled
 from ablstream.grammar.model import Arc, Graph
 from tests.export.grammars import built, paths_of, random_graph, wording
@@ -67,6 +69,15 @@ def test_likeliest_paths_agree_with_enumeration(seed):
     floor = min(weights, default=0) * 1.001
     found = [(p, w) for p, w in takewhile(lambda row: row[1] > floor, best) if len(p) <= 6]
     same_paths(found, [(path, weight) for path, weight in paths_of(graph, 6) if weight > floor])
+
+
+def test_variations_are_the_paths_one_edit_away():
+    classes = {label: wording(label) for label in WHOLE}
+    graph = built(classes, {"x1 x2 x3": 5, "x1 x3 x3 x1": 3, "x2 x2 x1 x1": 2}).grammar.graph
+    path = ("x1", "x2", "x3")
+    expected = {other for other, _ in paths_of(graph, 5) if edit_distance(path, other) <= 1}
+    assert len(expected) > 4
+    assert variations(Automaton.of(graph, WHOLE), {path: 1.0}).keys() == expected
 
 
 def test_a_prefix_tree_reads_its_templates_with_their_weights():

@@ -31,7 +31,7 @@ def test_the_file_goes_to_stdout_and_the_report_to_stderr(state, format):
     result = run(state, "--format", format)
     expected = export_snapshot(Snapshot.load(state / "saved"), format)
     assert result.stdout_bytes == expected.content
-    assert result.stderr == f"{expected.report}\n"
+    assert result.stderr.startswith(f"{expected.report}\n")
 
 
 @pytest.mark.parametrize("format", ["arpa", "gbnf", "hassil"])

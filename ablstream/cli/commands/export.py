@@ -75,6 +75,8 @@ def export(
     else:
         _write(output, result.content)
     click.echo(result.report, err=True)
+    if format == "jsgf" and not options["dictionary"]:
+        click.echo("A recogniser refuses words that it cannot say. See --dictionary.", err=True)
 
 
 def _format_of(path: Path) -> str:
