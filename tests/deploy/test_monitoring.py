@@ -28,7 +28,13 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def daemon(folder):
+def demo_report():
+    """Before the daemon, as in the image: compiling reports inner kernels, and loading does not."""
+    return ablstream("demo", env=CACHE_REPORT).stdout
+
+
+@pytest.fixture(scope="module")
+def daemon(folder, demo_report):
     (folder / "input.txt").write_text(FLIGHTS)
     arguments = ["--source", folder / "input.txt", "--snapshot-every", 0.2, "--read-token", TOKEN]
     with (
@@ -97,7 +103,7 @@ def test_every_panel_gets_data_and_no_rule_matches(prometheus):
     assert [rule["alert"] for rule in RULES if prometheus(rule["expr"])] == []
 
 
-def test_the_demo_caches_all_the_code_that_a_daemon_runs(daemon, folder):
+def test_the_demo_caches_all_the_code_that_a_daemon_runs(daemon, folder, demo_report):
     """The image relies on it."""
     daemon.http.get("/v1/phrases?text=fly").raise_for_status()
     daemon.http.post("/v1/parse", content="fly from rome").raise_for_status()
@@ -108,4 +114,4 @@ def test_the_demo_caches_all_the_code_that_a_daemon_runs(daemon, folder):
 
     by_daemon = kernels((folder / "cache.log").read_text())
     assert by_daemon
-    assert by_daemon - kernels(ablstream("demo", env=CACHE_REPORT).stdout) == set()
+    assert by_daemon - kernels(demo_report) == set()
