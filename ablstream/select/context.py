@@ -16,9 +16,11 @@ from ablstream.select.network import Weights, run_network
 from ablstream.select.statistics import Statistics
 from ablstream.text.sentences import BOUNDARY, Sentences
 
-BRACKET_THRESHOLD = 0.4
 HYPOTHESIS_THRESHOLD = 0.035
 
+_SHARE_OF_F1 = (
+    0.4  # a little under a half, as the network is too sure of itself on new kinds of text
+)
 _CELLS_AT_ONCE = 6_000  # so that the network's layers stay in the processor's cache
 
 
@@ -105,7 +107,7 @@ def _best_for_f1(lengths: Int64s, chances: Float32s) -> Bools:
     firsts = starts[:-1][parsed]
     chances[firsts + lengths[parsed] - 2] = 0  # the whole sentence is a bracket in any case
     shared, total = (np.add.reduceat(terms, firsts) for terms in (chances * chances, chances))
-    thresholds = BRACKET_THRESHOLD * shared / (total + 1e-9)
+    thresholds = _SHARE_OF_F1 * shared / (total + 1e-9)
     return chart.best_spans(lengths, chances - np.repeat(thresholds, np.diff(starts)[parsed]))
 
 

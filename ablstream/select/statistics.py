@@ -75,9 +75,10 @@ def _publishable(evidence: Evidence, blocked: tuple[str, ...]) -> Bools:
     table, vocabulary = evidence.phrases, len(evidence.words)
     kept = evidence.public & ~_ends_with_any(evidence, blocked)
     for part, most in ((slice(vocabulary), MAX_WORDS), (slice(vocabulary, None), MAX_PHRASES)):
-        counts = evidence.utterances[part] * kept[part]
-        if len(counts) > most:
-            kept[part] &= counts > np.partition(counts, -most - 1)[-most - 1]
+        # New sentences meet a short phrase more often than a long one of the same count.
+        worth = evidence.utterances[part] * kept[part] / table.lengths[part] ** 2
+        if len(worth) > most:
+            kept[part] &= worth > np.partition(worth, -most - 1)[-most - 1]
     kept[0] = True
     for level in table.levels[1:]:
         kept[level] &= kept[table.prefix[level]] & kept[table.last[level]]

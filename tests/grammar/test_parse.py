@@ -1,0 +1,147 @@
+from random import Random
+
+import orjson
+import pytest
+
+from ablstream.grammar.analysis import Slot
+from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
+from ablstream.grammar.parse import Parser
+from ablstream.grammar.parse_output import FORMATS, parse_to_lines
+from ablstream.select.context import ContextModel
+from ablstream.text.batch import Batch, Rejection
+from ablstream.text.tokenizer import Tokenizer
+from tests.select.streams import CITIES, DAYS, cross, evidence_of, requests
+
+PIECES = [
+    *["to", "To", "OSLO", "oslo,", "(rome)", "Cape  Town", "new-delhi", "on\tFriday!", '"lima"'],
+    *[
+        "Straße",
+        "İzmir",
+        "cafe\u0301",
+        "i’m",
+        "i'm",
+        "東京へ",
+        "ΟΔΟΣ",
+        "👩‍👩‍👧",
+        "\\",
+        "\x1b[2J",
+        "$5",
+    ],
+    *["me@example.org", "https://example.org/oslo", "+1 202 555 0143", "<url>", "...", "a,\n"],
+]
+
+
+def awkward_texts(count):
+    random = Random(0)
+    return [" ".join(random.choices(PIECES, k=random.randint(0, 7))) for _ in range(count)]
+
+
+def parser_of(tokenizer):
+    members = [["show me", "book", "find"], ["a", "the"], ["train", "bus", "ferry"], ["to"], ["on"]]
+    classes = {
+        f"x{n}": PhraseClass(dict.fromkeys(phrases, 50), open=False, slot=False)
+        for n, phrases in enumerate(members, 1)
+    }
+    classes["x17"] = PhraseClass(dict.fromkeys(CITIES, 20), True, True, unknown=20, name="city")
+    classes["x18"] = PhraseClass(dict.fromkeys(DAYS, 20), open=False, slot=True)
+    path = ["x1", "x2", "x3", "x4", "x17", "x5", "x18"]
+    graph = Graph(0, [Arc(n, label, n + 1, 1.0) for n, label in enumerate(path)], [(7, 1.0)])
+    context = ContextModel.from_evidence(evidence_of(requests(600)))
+    return Parser(tokenizer, Grammar(classes, graph, []), context)
+
+
+@pytest.fixture(scope="module", params=["unicode", "whitespace"])
+def tokenizer(request):
+    return Tokenizer(request.param)
+
+
+@pytest.fixture(scope="module")
+def parser(tokenizer):
+    return parser_of(tokenizer)
+
+
+def test_an_accepted_utterance():
+    [analysis] = parser_of(Tokenizer()).parse(["  Book a ferry to Cape  Town, on FRIDAY!"])
+    assert analysis.tokens == ["book", "a", "ferry", "to", "cape", "town", "on", "friday"]
+    assert analysis.accepted
+    assert analysis.phrases[3:5] == [(3, 4, "x4"), (4, 6, "x17")]
+    assert analysis.brackets[0] == (0, 8, "s")
+    assert analysis.brackets[-1] == (7, 8, "x18")
+    assert analysis.slots == [
+        Slot("x17", "city", "Cape  Town", 18, 28),
+        Slot("x18", None, "FRIDAY", 33, 39),
+    ]
+    assert analysis.to_dict()["slots"][0] == {
+        "class": "x17",
+        "name": "city",
+        "text": "Cape  Town",
+        "start": 18,
+        "end": 28,
+    }
+    assert "error" not in analysis.to_dict()
+
+
+def test_brackets_that_substitute_share_a_label(parser):
+    texts = ["book a bus to rome on friday", "show me the ferry to new delhi on monday"]
+    first, second = (
+        {" ".join(each.tokens[i:j]): label for i, j, label in each.brackets}
+        for each in parser.parse(texts)
+    )
+    assert first["to rome"] == second["to new delhi"] != first["on friday"] == second["on monday"]
+    assert first["to rome"].startswith("y")
+
+
+def test_every_analysis_is_well_formed(parser, tokenizer):
+    texts = [*requests(100, seed=1), *awkward_texts(600), "to rome " * 150]
+    for text, analysis in zip(texts, parser.parse(texts), strict=True):
+        located, size = tokenizer.locate(text), len(analysis.tokens)
+        assert analysis.tokens == [word for word, _, _ in located]
+        assert [k for i, j, _ in analysis.phrases for k in range(i, j)] == list(range(size))
+        assert analysis.brackets[:1] == ([(0, size, "s")] if size else [])
+        assert not cross(analysis.brackets)
+        spans = [(i, j) for i, j, _ in analysis.brackets]
+        assert spans == sorted(set(spans), key=lambda span: (span[0], -span[1]))
+        classes = {(i, j): label for i, j, label in analysis.phrases}
+        for i, j, label in analysis.brackets[1:]:
+            assert label == classes[i, j] if (i, j) in classes else label.startswith("y")
+        values = [(i, j) for i, j, label in analysis.phrases if label in ("x17", "x18")]
+        places = [(located[i][1], located[j - 1][2]) for i, j in values]
+        assert [slot[2:] for slot in analysis.slots] == [(text[a:b], a, b) for a, b in places]
+
+
+def test_blank_and_rejected_texts_keep_their_place(parser):
+    analyses = parser.parse(["", "a " * 2001, "x" * 70_000, "to \ud800", "to rome"])
+    reasons = [each.error and each.error.partition(":")[0] for each in analyses]
+    assert reasons == [None, "too_many_words", "too_large", "invalid_utf8", None]
+    assert [each.tokens for each in analyses] == [[], [], [], [], ["to", "rome"]]
+    assert not any(each.accepted for each in analyses)
+    assert parser.parse([]) == []
+
+
+def test_one_string_is_not_taken_for_a_list(parser):
+    with pytest.raises(TypeError, match="list of utterances"):
+        parser.parse("to rome")
+
+
+@pytest.mark.parametrize("remembered", [0, 10**9])
+def test_json_lines_equal_single_analyses(parser, remembered, monkeypatch):
+    monkeypatch.setattr("ablstream.grammar.parse_output._REMEMBERED_BYTES", remembered)
+    texts = ["", "a " * 2001, *requests(30), *awkward_texts(200)]
+    batch = Batch([*texts, "", *texts], [Rejection(len(texts), "malformed", 'no "end"')])
+    expected = [analysis.to_json() for analysis in parser.parse_batch(batch)]
+    first, nothing, again = parse_to_lines(parser, [batch, Batch([]), batch], "json")
+    assert first.lines.encode().split(b"\n") == [*expected, b""]
+    assert [place for place, _ in first.errors] == [1, len(texts), len(texts) + 2]
+    assert orjson.loads(expected[len(texts)])["error"] == 'malformed: no "end"'
+    assert (nothing.lines, again) == ("", first)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_each_format_has_a_line_for_each_record(parser, format):
+    [written] = parse_to_lines(parser, [Batch(awkward_texts(200))], format)
+    assert written.lines.count("\n") == 200
+
+
+def test_parentheses_in_words_cannot_break_a_tree():
+    [analysis] = parser_of(Tokenizer("whitespace")).parse([":)"])
+    assert analysis.to_brackets() == "(s :-RRB-)"
