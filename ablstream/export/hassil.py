@@ -81,7 +81,7 @@ class _Class:
     """A list of the plain members, and a rule for those with a placeholder."""
 
     def __init__(self, entry: Entry, spacing: Spacing, language: str) -> None:
-        self.name = entry.name
+        self.name, self.slot = entry.name, entry.slot
         self.uses = sum(entry.members.values())
         self.keywords = _keywords(entry.members)
         self.before = {spacing.before(text) for text in entry.members}
@@ -124,8 +124,8 @@ def _sentence(path: list[_Class], wildcard: bool = False) -> str:
         if position:
             spaces = {a and b for a in path[position - 1].after for b in current.before}
             pieces.append("[ ]" if len(spaces) == 2 else " " * spaces.pop())
-        seen[current.name] += 1
-        slot = current.name if seen[current.name] == 1 else f"{current.name}__{seen[current.name]}"
+        seen[current.slot] += 1
+        slot = current.slot if seen[current.slot] == 1 else f"{current.slot}__{seen[current.slot]}"
         open_ended = wildcard and position == len(path) - 1
         pieces.append(f"{{masked_words:{slot}}}" if open_ended else current.reference(slot))
     return "".join(pieces)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ablstream.export.names import rule_names
+from ablstream.export.names import readable, rule_names
 from ablstream.export.report import counted
 from ablstream.grammar.model import Grammar
 
@@ -24,7 +24,8 @@ Speller = Callable[[list[str]], str]
 
 @dataclass(frozen=True)
 class Entry:
-    name: str
+    name: str  # of its rule
+    slot: str  # what a match is reported as; classes that were given one name share it
     members: dict[str, int]  # as spelled, with their uses; commonest first
     share: float  # of the class's uses that those members account for
 
@@ -64,7 +65,8 @@ def build_lexicon(grammar: Grammar, spell: Speller, unknown: str | None = None) 
         if unknown and unknown_uses:
             members[unknown] = unknown_uses
         if members:
-            entries[label] = Entry(names[label], members, sum(members.values()) / total)
+            slot = readable(phrase_class.name) or label
+            entries[label] = Entry(names[label], slot, members, sum(members.values()) / total)
 
     left_out = [describe_refusal(reason, phrases) for reason, phrases in refused.items()]
     open_classes = sum(phrase_class.open for phrase_class in grammar.classes.values())

@@ -11,13 +11,17 @@ _UNREADABLE = regex.compile(r"[^\p{Lu}\p{Ll}\p{Lo}0-9]+")
 _RESERVED = regex.compile(r"root|start|null|void|garbage|masked_.*|[sx][0-9]+(_.*)?")
 
 
+def readable(name: str | None) -> str:
+    """Letters and digits, with one `_` for each run of anything else. May be empty."""
+    return _UNREADABLE.sub("_", unicodedata.normalize("NFKC", name or "")).strip("_")
+
+
 def rule_names(grammar: Grammar) -> dict[str, str]:
-    """A name for each class id: letters, digits and `_`, and distinct even without case."""
+    """A name for each class id, distinct even without case."""
     names = {label: label for label in grammar.classes}
     taken: set[str] = set()
     for label, phrase_class in grammar.classes.items():
-        given = unicodedata.normalize("NFKC", phrase_class.name or "")
-        name = _UNREADABLE.sub("_", given).strip("_")
+        name = readable(phrase_class.name)
         if not name:
             continue
         if name[0].isdigit() or _RESERVED.fullmatch(name.lower()) or name.lower() in taken:

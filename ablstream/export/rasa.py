@@ -4,7 +4,9 @@ Members of a class are not synonyms ("turn on", "turn off"), so none are written
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from ablstream.export.examples import Examples
 from ablstream.export.lexicon import INEXPRESSIBLE, LeftOutError, build_lexicon
@@ -39,7 +41,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     templates, report = select_templates(snapshot, lexicon, limit)
     classes, examples = snapshot.grammar.classes, Examples(snapshot.grammar, lexicon, spacing)
     entities = {
-        label: entry.name
+        label: entry.slot
         for label, entry in lexicon.entries.items()
         if classes[label].slot or classes[label].name
     }
@@ -50,9 +52,12 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         names = [entities.get(label) for label in template]
         annotated = [_annotate(e, names, spacing) for e in examples.several(template, wanted)]
         lines += _block("intent", lexicon.name_of(template), annotated)
+    lookups = defaultdict(list)
     for entry in lexicon.entries.values():
-        if values := [text for text in entry.members if not _PLACEHOLDER.search(text)]:
-            lines += _block("lookup", entry.name, values)
+        for text in filterfalse(_PLACEHOLDER.search, entry.members):
+            lookups[entry.slot].append(text)
+    for name, values in lookups.items():
+        lines += _block("lookup", name, list(dict.fromkeys(values)))
     return "\n".join([*lines, ""]).encode(), report
 
 

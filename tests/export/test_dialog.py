@@ -48,7 +48,17 @@ def test_rasa_annotates_slots_and_lists_every_class():
     classes = {"x1": wording("飞 往"), "x2": phrases("广 州", "<email>", name="null")}
     examples, lookups = read_rasa(export_snapshot(built(classes, {"x1 x2": 9}), "rasa").content)
     assert examples == [
-        ("x1__x2_null", "飞往广州", [("广州", "x2_null")]),
-        ("x1__x2_null", "飞往name@host.invalid", [("name@host.invalid", "x2_null")]),
+        ("x1__x2_null", "飞往广州", [("广州", "null")]),
+        ("x1__x2_null", "飞往name@host.invalid", [("name@host.invalid", "null")]),
     ]
-    assert lookups == {"x1": ["飞往"], "x2_null": ["广州"]}
+    assert lookups == {"x1": ["飞往"], "null": ["广州"]}
+
+
+def test_classes_with_one_name_fill_one_slot():
+    classes = {"x1": phrases("kyiv", name="city"), "x2": phrases("bath", name="city")}
+    snapshot = built(classes, {"x1": 5, "x2": 5, "x2 x1": 5})
+    assert heard(snapshot, "bath")[1] == {"city": "bath"}
+    assert heard(snapshot, "bath kyiv")[1] == {"city": "bath", "city__2": "kyiv"}
+    examples, lookups = read_rasa(export_snapshot(snapshot, "rasa").content)
+    assert {entity for _, _, found in examples for _, entity in found} == {"city"}
+    assert lookups == {"city": ["kyiv", "bath"]}
