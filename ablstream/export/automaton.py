@@ -10,8 +10,9 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Int64s
 from ablstream.grammar.model import Graph
 
-# Enough for the sums over paths to settle; they only rank arcs and estimate coverage.
+# Sums over paths stop once they settle, or when a loop has had this many rounds and this much work.
 _ROUNDS = 200
+_ARC_VISITS = 30_000_000
 _SETTLED = 1e-7
 
 
@@ -49,12 +50,12 @@ class Automaton:
     @cached_property
     def visits(self) -> Float64s:
         """For each state, the weight of all paths from the start to it."""
-        return sum_over_paths(self.at_start(), self.step_on)
+        return self.sum_over_paths(self.at_start(), self.step_on)
 
     @cached_property
     def endings(self) -> Float64s:
         """For each state, the weight of all paths from it to an end."""
-        return sum_over_paths(self.finals, self._step_back)
+        return self.sum_over_paths(self.finals, self._step_back)
 
     @property
     def mass(self) -> float:
@@ -98,15 +99,14 @@ class Automaton:
     def _step_back(self, weights: Float64s) -> Float64s:
         return sum_by(self.sources, weights[self.targets] * self.weights, len(weights))
 
-
-def sum_over_paths(term: Float64s, step: Callable[[Float64s], Float64s]) -> Float64s:
-    total = term.copy()
-    for _ in range(_ROUNDS):
-        term = step(term)
-        total += term
-        if term.max() < _SETTLED:
-            break
-    return total
+    def sum_over_paths(self, term: Float64s, step: Callable[[Float64s], Float64s]) -> Float64s:
+        total = term.copy()
+        for _ in range(max(_ROUNDS, _ARC_VISITS // (len(self) + len(term) + 1000))):
+            term = step(term)
+            total += term
+            if term.max() < _SETTLED:
+                break
+        return total
 
 
 def sum_by(groups: Int64s, values: Float64s, size: int) -> Float64s:

@@ -50,7 +50,12 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     classes = {
         label: _Class(entry, spacing, options.language) for label, entry in lexicon.entries.items()
     }
-    lists: dict[str, Any] = {c.name: {"values": c.values} for c in classes.values() if c.values}
+    # The intents refer to these keywords by YAML alias, so any intent can be deleted.
+    lists: dict[str, Any] = {
+        c.name: {"values": c.values, **({"keywords": c.keywords} if c.keywords else {})}
+        for c in classes.values()
+        if c.values
+    }
     rules = {f"{c.name}_masked": c.masked for c in classes.values() if c.masked}
     if rules:
         lists |= _MASKED_LISTS
@@ -68,7 +73,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         phrases = examples.commonest(template)
         example = "".join(map(add, spacing.gaps(phrases), phrases))
         intents[lexicon.name_of(template)] = {"data": [_block(path, example, open_ended)]}
-    document = {"language": options.language, "intents": intents, "lists": lists}
+    document = {"language": options.language, "lists": lists, "intents": intents}
     if rules:
         document["expansion_rules"] = rules
     dumped = yaml.dump(
@@ -83,7 +88,6 @@ class _Class:
     def __init__(self, entry: Entry, spacing: Spacing, language: str) -> None:
         self.name, self.slot = entry.name, entry.slot
         self.uses = sum(entry.members.values())
-        self.keywords = _keywords(entry.members)
         self.before = {spacing.before(text) for text in entry.members}
         self.after = {spacing.after(text) for text in entry.members}
         self.values = [
@@ -91,6 +95,7 @@ class _Class:
         ]
         masked = [_template(text) for text in entry.members if _PLACEHOLDER.search(text)]
         self.masked = f"({'|'.join(masked)})" if masked else None
+        self.keywords = _keywords(entry.members) if self.values else []
 
     def reference(self, slot: str) -> str:
         listed = f"{{{self.name}}}" if slot == self.name else f"{{{self.name}:{slot}}}"

@@ -65,7 +65,8 @@ def build_lexicon(grammar: Grammar, spell: Speller, unknown: str | None = None) 
         if unknown and unknown_uses:
             members[unknown] = unknown_uses
         if members:
-            slot = readable(phrase_class.name) or label
+            given = readable(phrase_class.name)
+            slot = given if given and given not in names else names[label]
             entries[label] = Entry(names[label], slot, members, sum(members.values()) / total)
 
     left_out = [describe_refusal(reason, phrases) for reason, phrases in refused.items()]

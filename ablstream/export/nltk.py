@@ -11,7 +11,7 @@ from ablstream.export.report import Report
 from ablstream.export.selection import select_graph
 from ablstream.grammar.snapshot import Snapshot
 
-ARC_BUDGET = 50_000
+ARC_BUDGET = 80_000
 UNKNOWN = "<unk>"  # stands for a run of unknown words
 
 

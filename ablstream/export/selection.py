@@ -23,7 +23,7 @@ def select_graph(
         return prefix_tree(templates), report
     whole = Automaton.of(snapshot.grammar.graph, lexicon.shares)
     part = fit(whole)
-    if not len(part):
+    if not len(part) or not _has_phrases(snapshot):
         raise nothing_to_export(snapshot, lexicon.left_out)
     left_out = lexicon.left_out
     if part.mass < whole.mass * (1 - 1e-5):
@@ -55,10 +55,14 @@ def select_templates(
 
 
 def nothing_to_export(snapshot: Snapshot, left_out: tuple[str, ...]) -> ExportError:
-    if not any(phrase_class.members for phrase_class in snapshot.grammar.classes.values()):
+    if not _has_phrases(snapshot):
         return ExportError("The grammar has no phrases yet. It needs more text.")
     reasons = "".join(f" Left out: {line}." for line in left_out)
     return ExportError(f"No sentence of the grammar can be written in this format.{reasons}")
+
+
+def _has_phrases(snapshot: Snapshot) -> bool:
+    return any(phrase_class.members for phrase_class in snapshot.grammar.classes.values())
 
 
 def _phrases(lexicon: Lexicon) -> str:

@@ -8,7 +8,7 @@ onward, so most sentences need few copies.
 import numpy as np
 
 from ablstream.arrays import Int64s
-from ablstream.export.automaton import Automaton, largest, sum_over_paths
+from ablstream.export.automaton import Automaton, largest
 
 _STAGES = 8  # more would save arcs, but loaders recurse as deep as the longest path
 
@@ -43,7 +43,7 @@ def unrolled(graph: Automaton, copies: int, budget: int) -> Automaton:
 
 def _order(graph: Automaton) -> tuple[Int64s, Int64s]:
     """Each state's rank by mean position, and its stage. Stages have equal traffic."""
-    positions = sum_over_paths(graph.visits, graph.step_on) / np.maximum(graph.visits, 1e-300)
+    positions = graph.sum_over_paths(graph.visits, graph.step_on) / np.maximum(graph.visits, 1e-300)
     positions[0] = -1
     order = np.argsort(positions, kind="stable")
     traffic = np.cumsum((graph.visits * graph.endings)[order])

@@ -183,6 +183,8 @@ def test_any_name_shows_and_changes_nothing(format):
 def test_a_grammar_with_nothing_to_write_is_refused(format):
     with pytest.raises(ExportError, match="no phrases yet"):
         export_snapshot(holding(Grammar({}, Graph(0, [], []), []), 0), format)
+    with pytest.raises(ExportError, match="no phrases yet"):
+        export_snapshot(built({"x1": phrases(unknown=9)}, {"x1": 9}), format)
     with pytest.raises(ExportError, match="1 phrase with a control character"):
         export_snapshot(built({"x1": phrases("a\x07")}, {"x1": 10}, "whitespace"), format)
 

@@ -53,6 +53,11 @@ def test_cutting_to_a_budget_adds_no_path(seed):
         assert dict(paths_of(as_graph(part), 5)).keys() <= dict(paths_of(graph, 5)).keys()
 
 
+def test_a_long_loop_is_counted_in_full():
+    graph = built({"x1": wording("ha")}, {"x1 " * 500: 10}).grammar.graph
+    assert Automaton.of(graph, WHOLE).mass == pytest.approx(1, abs=1e-3)
+
+
 def test_the_rarest_arcs_are_cut_first():
     classes = {label: wording(label) for label in WHOLE}
     whole = Automaton.of(built(classes, {"x1 x2": 90, "x3 x2": 10}).grammar.graph, WHOLE)
