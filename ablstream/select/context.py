@@ -21,7 +21,7 @@ HYPOTHESIS_THRESHOLD = 0.035
 _SHARE_OF_F1 = (
     0.4  # a little under a half, as the network is too sure of itself on new kinds of text
 )
-_CELLS_AT_ONCE = 6_000  # so that the network's layers stay in the processor's cache
+_CELLS_AT_ONCE = 12_000  # so that the network's layers stay in the processor's cache
 
 
 class Spans(NamedTuple):

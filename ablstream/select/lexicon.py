@@ -46,13 +46,12 @@ class Lexicon:
         return np.array(units, np.int32)
 
     def shape_of(self, word: str) -> int:
-        if _DIGIT.search(word):
+        if not word.isalpha() and _DIGIT.search(word):
             return NUMERAL
-        shapes = self._ending_shapes
-        for size in range(min(_LONGEST_ENDING, len(word) - 1), 0, -1):
-            if word[-size:] in shapes:
-                return shapes[word[-size:]]
-        return OTHER
+        shapes, ending = self._ending_shapes, word[1:][-_LONGEST_ENDING:]
+        while ending and ending not in shapes:
+            ending = ending[1:]
+        return shapes.get(ending, OTHER)
 
     @cached_property
     def _word_units(self) -> dict[str, int]:
