@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Int32s, Int64s
-from ablstream.cluster.exchange import EDGE, UNPLACED, count_pairs, due_for_review, exchange, merge_pairs
+from ablstream.cluster.exchange import EDGE, UNPLACED, due_for_review, exchange
 from ablstream.cluster.kinds import KINDS, Kinds
 from ablstream.cluster.members import Members
 from ablstream.cluster.memory import NO_ID, Memory, inherit_ids
 from ablstream.cluster.merging import merge_alike
 from ablstream.cluster.sample import Chunks, Sample
+from ablstream.cluster.tallies import count_pairs, tally
 from ablstream.text.phrase_table import ABSENT
 
 MOST_CLASSES = 400
@@ -68,12 +68,13 @@ def partition(
     # Then all the others, by their neighbours in the whole stream.
     late = np.append(np.where(judged, classes, start)[:count], UNPLACED)
     movable = np.append((~judged & ~frozen)[:count], True) & due_for_review(members.pairs)
-    inertia = _INERTIA + _INERTIA_A_USE * members.pairs.sum(axis=1)
+    # Any class would suit these about as well, so they need more reason to move.
+    inertia = 2 * _INERTIA + _INERTIA_A_USE * members.pairs.sum(axis=1)
     classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, inertia, _HERDING)[
         :count
     ]
     if not settled:
-        classes = merge_alike(pairs, classes, before, frozen, size)
+        classes = merge_alike(pairs, items, classes, before, frozen, size)
 
     old_ids = inherit_ids(before[1:], classes[1:], kept)
     new = [label for label in _by_use(classes, uses) if label not in old_ids]
@@ -81,8 +82,8 @@ def partition(
     id_of = np.zeros(size, np.int32)
     id_of[[*old_ids, *new]] = [*old_ids.values(), *range(memory.next_id, next_id)]
     rest, next_id = (memory.rest, next_id) if memory.rest else (next_id, next_id + 1)
-    ids, classes = np.unique(id_of[classes], return_inverse=True)
-    now = ids[classes].tolist()
+    ids, numbered = np.unique(id_of[classes], return_inverse=True)
+    now = id_of[classes].tolist()
     memory = Memory(
         next_id,
         dict(zip(kinds.words[1:], kinds.kind[1:].tolist(), strict=False)),
@@ -91,7 +92,7 @@ def partition(
         rest,
         fingerprint,
     )
-    classes = classes.astype(np.int32)
+    classes = numbered.astype(np.int32)
     return Partition([*ids.tolist(), rest], classes[:count], classes[items], memory)
 
 
@@ -115,7 +116,7 @@ def _make_room(before: Int32s, uses: Int64s, frozen: Bools) -> Int32s:
     new = before == NO_ID
     new[EDGE] = False
     wanted = int(MOST_CLASSES * uses[new].sum() / max(uses.sum(), 1))
-    class_uses = np.bincount(classes, np.where(frozen, np.inf, uses))
+    class_uses = tally(classes, np.where(frozen, np.inf, uses), len(ids))
     class_uses[EDGE] = np.inf
     weakest = np.argsort(class_uses, kind="stable")[: max(len(ids) + wanted - MOST_CLASSES, 0)]
     dissolved = np.isin(classes, weakest[np.isfinite(class_uses[weakest])])

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int64s
+from ablstream.arrays import Bools, Float64s, Int64s, Records
 from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.habits import follow_chances
 from ablstream.cluster.successions import Successions
+from ablstream.cluster.tallies import tally
 
 MOST_ARCS = 60_000
 _GROUPS = 200
@@ -42,7 +43,7 @@ class Contrast:
         natural = successions.natural
         self._group = group = _groups(natural, open_classes)
 
-        def by_group(counts: Float64s) -> Float64s:
+        def by_group(counts: Records) -> Float64s:
             grouped = np.zeros((group.max() + 1, len(group)))
             np.add.at(grouped, group, counts)
             return grouped
@@ -69,16 +70,18 @@ class Contrast:
         targets[:, :, EDGE] = 0
         visits = np.zeros((_DEBTS, groups))
         visits[0] = self._uses
-        for _ in range(3):
-            visits = np.bincount(
+        for _ in range(3):  # spread each group's uses over its debts
+            visits = tally(
                 targets.ravel(), (visits[:, :, None] * self._chances * allowed).ravel(), visits.size
             ).reshape(visits.shape)
             visits[0] += 1e-6
             visits *= self._uses / visits.sum(axis=0)
         flow = visits[:, :, None] * self._chances * allowed
-        flow[0][self._repeated] = np.inf
-        floor = np.sort(flow, axis=None)[-MOST_ARCS:][0] if flow.size > MOST_ARCS else 0
-        debt, group, classes = np.nonzero(flow > max(floor, _FEWEST_USES))
+        flow[0] += self._repeated * self._uses.sum()
+        cells = np.flatnonzero(flow > _FEWEST_USES)
+        if len(cells) > MOST_ARCS:
+            cells = np.sort(cells[np.argpartition(-flow.ravel()[cells], MOST_ARCS)[:MOST_ARCS]])
+        debt, group, classes = np.unravel_index(cells, flow.shape)
         weights = self._weights[group, classes]
         return Arcs(
             visits.size, debt * groups + group, classes, targets[debt, group, classes], weights

@@ -8,6 +8,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Int32s
 from ablstream.cluster.exchange import EDGE
+from ablstream.cluster.tallies import tally
 from ablstream.cluster.usage import Usage
 
 _DOMINANT = 0.5  # a class in which one member has this share as good as names that member
@@ -18,7 +19,7 @@ def telling_steps(usage: Usage, member_classes: Int32s) -> Bools:
     size, utterances = len(usage.open), usage.utterances.clip(1)
     top = np.zeros(size)
     np.maximum.at(top, member_classes, utterances)
-    uses = np.bincount(member_classes, utterances, size)
+    uses = tally(member_classes, utterances, size)
     uses += np.bincount(usage.classes[usage.members < 0], minlength=size)
     telling = (top > 0) & (top >= _DOMINANT * uses)
     telling[EDGE] = False

@@ -9,9 +9,9 @@ import math
 from functools import cache
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, kernel
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, kernel
 
 EDGE = 0  # the item, and the class, that stands before and after every sentence
 UNPLACED = -1
@@ -76,16 +76,6 @@ def exchange(
 def due_for_review(pairs: csr_array) -> Bools:
     """A bounded choice of items, which changes as the counts do: it bounds a later run's time."""
     return np.random.default_rng(pairs.nnz).permutation(pairs.shape[0]) < _RECONSIDERED
-
-
-def merge_pairs(pairs: csr_array, groups: Int32s, size: int) -> csr_array:
-    """Add up the rows, and the columns, of each group."""
-    entries = pairs.tocoo()
-    return count_pairs(groups[entries.row], groups[entries.col], entries.data, size)
-
-
-def count_pairs(first: Records, second: Records, counts: Records, size: int) -> csr_array:
-    return coo_array((counts.astype(np.int64), (first, second)), shape=(size, size)).tocsr()
 
 
 @cache

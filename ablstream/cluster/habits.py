@@ -8,10 +8,11 @@ from ablstream.arrays import Float64s, Int32s, Records, ranges
 from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.kinds import KINDS
 from ablstream.cluster.lattice import ALONE, BLOCK, FIRST, LAST, MIDDLE, Weights
-from ablstream.cluster.paths import group_starts
+from ablstream.cluster.tallies import group_starts, tally
 
 PLACES = 4
 _DISCOUNT = 0.7
+_SELDOM = 4  # a step seen more often says nothing of steps unseen
 _PLACE_PRIOR = np.array([0.8, 0.2, 0.3, 0.7])
 _RIVAL_PLACE = [FIRST, ALONE, LAST, MIDDLE]
 
@@ -30,7 +31,7 @@ class Habits(NamedTuple):
         A member's `surprise` is minus the log chance of its words, given their kinds.
         """
         size = len(self.novelty)
-        shares = uses / np.bincount(classes, uses, size).clip(1e-9)[classes]
+        shares = uses / tally(classes, uses, size).clip(1e-9)[classes]
         recalled = shares * (1 - self.novelty.clip(max=0.9))[classes] * np.exp(surprise.clip(0, 99))
         padding = (0, -size % BLOCK)
         return Weights(
@@ -59,7 +60,7 @@ class Habits(NamedTuple):
 def follow_chances(follows: Float64s) -> Float64s:
     """Each row of counts as probabilities, smoothed after Kneser and Ney."""
     versatility = np.count_nonzero(follows, axis=0) + 0.1
-    discounts = np.minimum(follows, _DISCOUNT)
+    discounts = np.minimum(follows, _DISCOUNT) * (follows <= _SELDOM)
     spare = np.outer(discounts.sum(axis=1) + 0.1, versatility / versatility.sum())
     counts = follows - discounts + spare
     return counts / counts.sum(axis=1, keepdims=True)
@@ -68,7 +69,7 @@ def follow_chances(follows: Float64s) -> Float64s:
 def count_follows(classes: Records, size: int, weights: Records | None = None) -> Float64s:
     """Neighbours in a sequence that ends with the edge."""
     cells = np.roll(classes, 1).astype(np.int64) * size + classes
-    return np.bincount(cells, weights, size * size).reshape(size, size).astype(float)
+    return tally(cells, weights, size * size).reshape(size, size)
 
 
 def count_spelled(
@@ -80,8 +81,7 @@ def count_spelled(
     last = positions == np.repeat(starts + lengths - 1, lengths)
     places = np.where(first, np.where(last, ALONE, FIRST), np.where(last, LAST, MIDDLE))
     cells = (kinds[positions] * PLACES + places) * size + np.repeat(classes, lengths)
-    counts = np.bincount(cells, minlength=KINDS * PLACES * size)
-    return counts.reshape(KINDS, PLACES, size).astype(float)
+    return tally(cells, None, KINDS * PLACES * size).reshape(KINDS, PLACES, size)
 
 
 def word_surprise(kinds: Records, uses: Float64s, kind_uses: Float64s) -> Float64s:

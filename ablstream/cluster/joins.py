@@ -7,15 +7,18 @@ import numpy as np
 
 from ablstream.align.evidence import Evidence
 from ablstream.arrays import Bools, Float64s, Int32s, Records
-from ablstream.cluster.exchange import EDGE, count_pairs
+from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.kinds import SHAPELESS, Kinds
 from ablstream.cluster.quantities import Quantities
 from ablstream.cluster.substitution import substitutable_pairs
+from ablstream.cluster.tallies import count_pairs, tally
 
-_COLLOCATION = 0.6  # normalised pointwise mutual information
+_COLLOCATION = 0.6  # the strength of a pair
+_NEARLY = 0.9
 _MUTUAL = 0.6  # each word of a fixed pair has the other beside it this often
-_DEPENDENT = 0.7
-_EXCLUSIVE, _DOMINANT = 0.65, 0.55
+_DEPENDENT = 0.7  # a word with the other beside it this often hardly occurs without it
+_EXCLUSIVE = 0.65  # a word introduces values if this share of its neighbours have only it,
+_DOMINANT = 0.55  # and none of them has this share
 _CONTENT = 2e-4  # a content word is of a kind whose words each have less of the stream than this
 _COMMON = 1e-2  # a word with more of the stream joins only a word that hardly occurs without it
 _GRAMMATICAL = 3e-2  # and one with more than this joins only in a fixed pair
@@ -29,11 +32,14 @@ class Joins:
         entries = kinds.pairs.tocoo()
         first, second, counts = entries.row, entries.col, entries.data.astype(float)
         content = _content(kinds) & ~quantities.numeric
-        joined = _collocations(kinds, first, second, counts)
+        strength = _strength(kinds, first, second, counts)
+        joined = _collocations(kinds, first, second, counts, strength)
         joined &= quantities.numeric[first] | ~quantities.numeric[second]
         joined |= content[first] & content[second]
         joined |= quantities.joins(first, second)
         joined &= (first != EDGE) & (second != EDGE)
+        near = strength > _NEARLY * _COLLOCATION
+        self._near = count_pairs(first[near], second[near], counts[near], len(kinds.kind))
         more = substitutable_pairs(evidence, kinds)
         first, second = np.append(first[joined], more[0]), np.append(second[joined], more[1])
         self._joined = count_pairs(first, second, np.ones(len(first)), len(kinds.kind))
@@ -41,22 +47,32 @@ class Joins:
     def between(self, first: Records, second: Records) -> Bools:
         return self._joined[first, second] > 0 if len(first) else np.zeros(0, bool)
 
+    def nearly_between(self, first: Records, second: Records) -> Bools:
+        """A looser verdict, so that a published phrase does not come and go at the threshold."""
+        return self.between(first, second) | (self._near[first, second] > 0)
+
     def in_text(self, units: Int32s) -> Bools:
         """Whether each position belongs with the one before."""
         links = self._quantities.links(units)
         return self.between(np.roll(units, 1), units) | links | np.roll(links, 1)
 
 
-def _collocations(kinds: Kinds, first: Records, second: Records, counts: Float64s) -> Bools:
+def _strength(kinds: Kinds, first: Records, second: Records, counts: Float64s) -> Float64s:
+    """Normalised pointwise mutual information, with one occurrence left out."""
+    uses, total, sure = kinds.uses, kinds.uses.sum(), np.maximum(counts - 1, 1)
+    return np.log(sure * total / (uses[first] * uses[second])) / np.log(total / sure + 1e-9)
+
+
+def _collocations(
+    kinds: Kinds, first: Records, second: Records, counts: Float64s, strength: Float64s
+) -> Bools:
     """Pairs that are far commoner than chance, unless one word is just a value of the other."""
     uses, total = kinds.uses, kinds.uses.sum()
     forward, backward = counts / uses[first], counts / uses[second]
-    sure = np.maximum(counts - 1, 1)
-    strength = np.log(sure * total / (uses[first] * uses[second])) / np.log(total / sure + 1e-9)
     joined = (counts >= 3) & (strength > _COLLOCATION)
     for word, share in ((first, forward), (second, backward)):
         # "play" has many followers that follow nothing else, and none of them stands out.
-        exclusive = np.bincount(word, forward * backward, len(uses))
+        exclusive = tally(word, forward * backward, len(uses))
         top = np.zeros(len(uses))
         np.maximum.at(top, word, share)
         joined &= (exclusive[word] - forward * backward < _EXCLUSIVE) | (top[word] > _DOMINANT)

@@ -12,7 +12,8 @@ from scipy.sparse import csr_array
 
 from ablstream.align.evidence import Evidence
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s
-from ablstream.cluster.exchange import EDGE, UNPLACED, count_pairs, due_for_review, exchange
+from ablstream.cluster.exchange import EDGE, UNPLACED, due_for_review, exchange
+from ablstream.cluster.tallies import count_pairs, tally
 
 WORD_KINDS = 192
 SHAPES = 16
@@ -86,11 +87,11 @@ class Kinds:
 
     @cached_property
     def kind_uses(self) -> Float64s:
-        return np.bincount(self.kind, self.uses, KINDS)
+        return tally(self.kind, self.uses, KINDS)
 
     def mean_in_kind(self, totals: Float64s) -> Float64s:
         """For each unit, its kind's sum of `totals` for each use."""
-        return (np.bincount(self.kind, totals, KINDS) / self.kind_uses.clip(1))[self.kind]
+        return (tally(self.kind, totals, KINDS) / self.kind_uses.clip(1))[self.kind]
 
 
 def _unit_pairs(evidence: Evidence, unit_of: Int32s, units: int) -> csr_array:

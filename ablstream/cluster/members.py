@@ -1,19 +1,21 @@
 """Choose the hypotheses that become members of classes: those that stand as a phrase alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.align.evidence import Evidence
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records
-from ablstream.cluster.exchange import EDGE, count_pairs
+from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.joins import Joins
 from ablstream.cluster.kinds import Kinds
 from ablstream.cluster.sample import Chunks, Sample
+from ablstream.cluster.tallies import count_pairs, tally
 from ablstream.text.phrase_table import ABSENT
+from ablstream.text.sentences import Sentences
 
 _WELL_SAMPLED = 10
 
@@ -30,7 +32,13 @@ class Members:
 
     @classmethod
     def choose(
-        cls, evidence: Evidence, kinds: Kinds, joins: Joins, sample: Sample, chunks: Chunks
+        cls,
+        evidence: Evidence,
+        kinds: Kinds,
+        joins: Joins,
+        sample: Sample,
+        chunks: Chunks,
+        published: Iterable[str],
     ) -> Self:
         size, words = len(evidence.phrases), len(evidence.words)
         chunked = np.bincount(chunks.rows[chunks.rows != ABSENT], minlength=size)
@@ -38,6 +46,7 @@ class Members:
         chosen = (chunked >= 2) | ((chunked == 1) & (seen <= 2))
         if sample.scale > 1:
             chosen[_standing_alone(evidence, kinds, joins, seen < 3)] = True
+        chosen[_still_joined(evidence, kinds, joins, published)] = True
         chosen[:words] = False
         chosen[kinds.rows] = ~_enclosed(evidence, kinds, sample, chunks, chosen)
         chosen[EDGE] = True
@@ -50,10 +59,6 @@ class Members:
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    @cached_property
-    def uses(self) -> Float64s:
-        return self.pairs.sum(axis=1)[:-1].astype(float)
 
 
 def _spell(evidence: Evidence, rows: Int64s) -> list[str]:
@@ -81,9 +86,30 @@ def _standing_alone(evidence: Evidence, kinds: Kinds, joins: Joins, wanted: Bool
     left, right = evidence.left[rows].tocoo(), evidence.right[rows].tocoo()
     left_joined = joins.between(unit_of[left.col], unit_of[first[rows]][left.row])
     right_joined = joins.between(unit_of[table.last[rows]][right.row], unit_of[right.col])
-    joined = np.bincount(left.row, left.data * left_joined, len(rows))
-    joined += np.bincount(right.row, right.data * right_joined, len(rows))
-    return rows[joined < 0.5 * evidence.utterances[rows]]
+    attached = tally(left.row, left.data * left_joined, len(rows))
+    attached += tally(right.row, right.data * right_joined, len(rows))
+    return rows[attached < 0.5 * evidence.utterances[rows]]
+
+
+def _still_joined(
+    evidence: Evidence, kinds: Kinds, joins: Joins, published: Iterable[str]
+) -> Int32s:
+    """The longer phrases of the last snapshot that are still public, and nearly joined."""
+    phrases = Sentences.from_words(phrase.split(" ") for phrase in published if " " in phrase)
+    row_of = dict(zip(kinds.words, kinds.rows.tolist(), strict=True))
+    text = np.array([row_of.get(word, ABSENT) for word in phrases.words], np.int32)[phrases.text]
+    if not len(phrases):
+        return text
+    units, starts = kinds.unit_of[text], phrases.starts[:-1]
+    loose = ~joins.nearly_between(units, np.roll(units, -1))
+    spans = evidence.phrases.find_spans(text, phrases.lengths.max())
+    rows = spans[starts, phrases.lengths - 1]
+    # The gaps on both sides of each boundary are loose.
+    whole = (
+        np.add.reduceat(loose | (text == EDGE) | (np.roll(text, -1) == EDGE), starts, dtype=int)
+        == 2
+    )
+    return rows[whole & (rows != ABSENT) & evidence.public[rows]]
 
 
 def _enclosed(
@@ -110,8 +136,8 @@ def _pairs(evidence: Evidence, kinds: Kinds, rows: Int64s, number: Int32s) -> cs
     words = kinds.pairs.tocoo()
     left, right = evidence.left[rows[single:]].tocoo(), evidence.right[rows[single:]].tocoo()
     before, after = member_of[kinds.unit_of[left.col]], member_of[kinds.unit_of[right.col]]
-    first: Records = np.concatenate([member_of[words.row], before, right.row + single])
-    second: Records = np.concatenate([member_of[words.col], left.row + single, after])
+    first = np.concatenate([member_of[words.row], before, right.row + single])
+    second = np.concatenate([member_of[words.col], left.row + single, after])
     counts = np.concatenate([words.data, left.data, right.data])
     # A run of rare words is read as one phrase.
     kept = (first != ABSENT) & (second != ABSENT) & (np.minimum(first, second) < len(rows))

@@ -22,11 +22,6 @@ class Automaton(NamedTuple):
     member_classes: Int32s
 
 
-def group_starts(sorted_groups: np.ndarray, groups: int) -> Int32s:
-    """Where each group starts in a sorted array, and where the last one ends."""
-    return np.cumsum(np.bincount(sorted_groups + 1, minlength=groups + 1), dtype=np.int32)
-
-
 def accepts(automaton: Automaton, starts: Int64s, text: Int32s, spans: Int32s) -> Bools:
     """True where a path reads the whole sentence and at least one word is known."""
     accepted = np.zeros(len(starts) - 1, bool)

@@ -6,6 +6,7 @@ from ablstream.align.evidence import Evidence
 from ablstream.arrays import Bools, Float64s, Int32s, Records
 from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.kinds import SHAPELESS, Kinds
+from ablstream.cluster.tallies import tally
 
 _NUMERIC = 0.25  # a kind with this share of numerals holds number words too: "seven"
 _BOUND = 0.5  # a bound word has a number beside it this often
@@ -52,4 +53,4 @@ def _two_after(evidence: Evidence, kinds: Kinds, numeric: Bools) -> Float64s:
     table = evidence.phrases
     pairs = table.levels[1] if len(table.levels) > 1 else slice(0, 0)
     counts = evidence.left[pairs] @ numeric[kinds.unit_of].astype(float)
-    return np.bincount(kinds.unit_of[table.last[pairs]], counts, len(kinds.kind))
+    return tally(kinds.unit_of[table.last[pairs]], counts, len(kinds.kind))

@@ -11,6 +11,7 @@ from ablstream.align.sampling import draw_sample
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s
 from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.kinds import Kinds
+from ablstream.cluster.tallies import tally
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import Sentences
 
@@ -63,4 +64,4 @@ class Sample:
     def occurrences(self, rows: int, weights: Float64s) -> Float64s:
         """For each row, the summed weights of the positions where it starts, as a chunk or not."""
         positions, lengths = np.nonzero(self.spans != ABSENT)
-        return np.bincount(self.spans[positions, lengths], weights[positions], rows)
+        return tally(self.spans[positions, lengths], weights[positions], rows)

@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 
 from ablstream.align.evidence import Evidence
 from ablstream.arrays import Float32s, Int32s
-from ablstream.cluster.exchange import EDGE, merge_pairs
 from ablstream.cluster.kinds import KINDS, Kinds
+from ablstream.cluster.tallies import entropies, merge_pairs, root_shares
 
 _BOUND = 0.5  # one of the words has the other beside it this often
 _COMMON = 1e-2  # neither has more of the stream than this
@@ -23,13 +23,11 @@ def substitutable_pairs(evidence: Evidence, kinds: Kinds) -> tuple[Int32s, Int32
     bound &= np.maximum(uses[first], uses[second]) < _COMMON * uses.sum()
     rows, first, second = rows[bound], first[bound], second[bound]
 
-    shares = uses / kinds.kind_uses.clip(1)[kinds.kind]
-    entropy = np.bincount(kinds.kind, -shares * np.log(shares.clip(1e-12)), KINDS)
-    values = np.flatnonzero(entropy > np.log(_VARIED))
+    values = np.flatnonzero(entropies(kinds.kind, uses, KINDS) > np.log(_VARIED))
     follows = merge_pairs(kinds.pairs, kinds.kind, KINDS).toarray()
     kind_of = kinds.kind[kinds.unit_of]
-    left = _roots(_by_kind(evidence.left[rows], kind_of)) @ _roots(follows.T[values]).T
-    right = _roots(_by_kind(evidence.right[rows], kind_of)) @ _roots(follows[values]).T
+    left = root_shares(_by_kind(evidence.left[rows], kind_of)) @ root_shares(follows.T[values]).T
+    right = root_shares(_by_kind(evidence.right[rows], kind_of)) @ root_shares(follows[values]).T
     alike = np.minimum(left, right).max(axis=1, initial=0) > _ALIKE
     return first[alike], second[alike]
 
@@ -37,7 +35,3 @@ def substitutable_pairs(evidence: Evidence, kinds: Kinds) -> tuple[Int32s, Int32
 def _by_kind(neighbours: csr_array, kind_of: Int32s) -> Float32s:
     cells = (neighbours.data.astype(np.float32), kind_of[neighbours.indices], neighbours.indptr)
     return csr_array(cells, shape=(neighbours.shape[0], KINDS)).toarray()
-
-
-def _roots(counts: np.ndarray) -> Float32s:
-    return np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1), dtype=np.float32)

@@ -7,10 +7,11 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s
 from ablstream.cluster.classes import Partition
 from ablstream.cluster.discretion import telling_steps
-from ablstream.cluster.exchange import EDGE, merge_pairs
+from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.habits import count_follows
 from ablstream.cluster.members import Members
 from ablstream.cluster.sample import Sample
+from ablstream.cluster.tallies import merge_pairs, tally
 from ablstream.cluster.usage import Usage
 from ablstream.limits import PUBLIC_REPEATS, PUBLIC_UTTERANCES
 from ablstream.text.phrase_table import ABSENT
@@ -71,4 +72,4 @@ def _flatten(
 
 def _skipping(classes: Int32s, size: int) -> Float64s:
     cells = np.roll(classes, 1).astype(np.int64) * size + np.roll(classes, -1)
-    return np.bincount(cells[classes != EDGE], minlength=size * size).reshape(size, size) * 1.0
+    return tally(cells[classes != EDGE], None, size * size).reshape(size, size)

@@ -6,8 +6,9 @@ from ablstream.arrays import Bools, Int32s
 from ablstream.cluster.contrast import Arcs, Contrast
 from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.members import Members
-from ablstream.cluster.paths import UNKNOWN, Automaton, accepts, group_starts
+from ablstream.cluster.paths import UNKNOWN, Automaton, accepts
 from ablstream.cluster.sample import Sample
+from ablstream.cluster.tallies import group_starts
 from ablstream.text.phrase_table import PhraseTable
 
 _LET_THROUGH = 0.068  # the share of disordered utterances that the graph may accept

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ablstream.align.evidence import Evidence
-from ablstream.arrays import Bools, Float64s, Int32s
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s
 from ablstream.cluster.classes import Partition
 from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.habits import Habits, count_follows, count_spelled, word_surprise
@@ -14,6 +14,7 @@ from ablstream.cluster.kinds import KINDS, Kinds
 from ablstream.cluster.lattice import NO_PHRASE, read
 from ablstream.cluster.members import Members
 from ablstream.cluster.sample import Chunks, Sample
+from ablstream.cluster.tallies import tally
 from ablstream.text.phrase_table import ABSENT
 
 _SELDOM = 6  # members used this seldom show what a class's unpublished phrases are like
@@ -49,12 +50,10 @@ class Usage:
         ones, traffic = np.ones(len(sample.units)), sample.traffic[sample.sentence_of]
         seen = sample.occurrences(len(evidence.phrases), ones)[rows]
 
-        def uses(chunks: Chunks, weights: Float64s, seen: Float64s, totals: Float64s) -> Float64s:
+        def uses(chunks: Chunks, weights: Float64s, seen: Float64s, totals: Int64s) -> Float64s:
             """The stream's count, times the share of the sample's that stand as a phrase."""
-            used = np.bincount(
-                members.number[chunks.rows] + 1, weights[chunks.starts], len(rows) + 1
-            )[1:]
-            return totals[rows] * np.where(seen > 0, used / seen.clip(1e-9), 1)
+            used = tally(members.number[chunks.rows] + 1, weights[chunks.starts], len(rows) + 1)[1:]
+            return np.where(seen > 0, used / seen.clip(1e-9), 1.0) * totals[rows].astype(float)
 
         utterances = uses(chunks, ones, seen, evidence.utterances).clip(0.2)
         habits = _habits(kinds, members, sample, chunks, partition.of_chunk, size, _FIRST_GUESS)
@@ -69,8 +68,8 @@ class Usage:
         classes = labels[chunks.starts].clip(EDGE)
         rare_words = np.add.reduceat(kinds.rare[sample.units], chunks.starts, dtype=np.int64)
         unknown = rare_words == chunks.lengths
-        unknown_uses = np.bincount(classes[unknown], minlength=size)
-        enough = np.maximum(_OPEN_SHARE * np.bincount(classes, minlength=size), _OPEN_USES)
+        unknown_uses = tally(classes[unknown], None, size)
+        enough = np.maximum(_OPEN_SHARE * tally(classes, None, size), _OPEN_USES)
         seen_traffic = sample.occurrences(len(evidence.phrases), traffic)[rows]
         return cls(
             chunks,
@@ -99,18 +98,19 @@ def _habits(
     _, first, counts = np.unique(numbers, return_index=True, return_counts=True)
     seldom = first[(counts <= _SELDOM) & (numbers[first] != ABSENT)]
 
-    def spelled(kind: Int32s, chosen: np.ndarray) -> Float64s:
+    def spelled(kind: Int32s, chosen: Int64s) -> Float64s:
         starts, lengths = chunks.starts[chosen], chunks.lengths[chosen]
         return count_spelled(kind[sample.units], starts, lengths, classes[chosen], size)
 
     were_rare = np.where(kinds.uses <= 2 * _SELDOM * sample.scale, kinds.shape, kinds.kind)
-    counts = (spelled(kinds.kind, seldom) + spelled(were_rare, seldom)) / 2
-    counts += trust * spelled(kinds.kind, rare)
-    new = np.bincount(classes[seldom], minlength=size) * (1.1 - trust) + 0.02
-    new += trust * np.bincount(classes[rare], minlength=size)
-    novelty = new / (np.bincount(classes, minlength=size) + 3)
+    words = (spelled(kinds.kind, seldom) + spelled(were_rare, seldom)) / 2
+    words += trust * spelled(kinds.kind, rare)
+    # Seldom-used members speak for the unpublished phrases as far as those cannot yet.
+    new = tally(classes[seldom], None, size) * (1.1 - trust) + 0.02
+    new += trust * tally(classes[rare], None, size)
+    novelty = new / (tally(classes, None, size) + 3)
     kind_uses = np.where(np.arange(KINDS) == EDGE, 0, kinds.kind_uses)
-    return Habits(count_follows(classes, size), counts, novelty, kind_uses)
+    return Habits(count_follows(classes, size), words, novelty, kind_uses)
 
 
 def _surprise(evidence: Evidence, kinds: Kinds, members: Members) -> Float64s:

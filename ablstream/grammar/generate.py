@@ -58,7 +58,9 @@ def generate(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
 def fill_templates(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
     """The words of `count` random templates with their slots filled: less varied, more fluent."""
     members = _member_choices(grammar)
-    usable = [(t, t.uses) for t in grammar.templates if t.classes and members.keys() >= {*t.classes}]
+    usable = [
+        (t, t.uses) for t in grammar.templates if t.classes and members.keys() >= {*t.classes}
+    ]
     if not usable:
         raise SnapshotError(_NOTHING)
     templates, rng = _Choice(usable), random.Random(seed)

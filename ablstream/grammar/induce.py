@@ -16,6 +16,7 @@ from ablstream.cluster.memory import Memory, fingerprint
 from ablstream.cluster.sample import Sample
 from ablstream.cluster.slots import find_slots
 from ablstream.cluster.successions import count_successions
+from ablstream.cluster.tallies import tally
 from ablstream.cluster.tolerance import tolerant_arcs
 from ablstream.cluster.usage import Usage
 from ablstream.grammar.edits import Edits
@@ -40,7 +41,7 @@ def induce_grammar(
     joins = Joins(evidence, kinds)
     sample = Sample.from_evidence(evidence, kinds)
     chunks = sample.cut(~joins.in_text(sample.units))
-    members = Members.choose(evidence, kinds, joins, sample, chunks)
+    members = Members.choose(evidence, kinds, joins, sample, chunks, last.members)
     groups = partition(kinds, members, sample, chunks, last, kept, mark)
     usage = Usage.measure(evidence, kinds, members, sample, chunks, groups)
 
@@ -78,7 +79,7 @@ def _describe(
         listed[label][phrase] = count
     rare = usage.members < 0
     traffic = sample.traffic[sample.sentence_of[usage.chunks.starts[rare]]]
-    unknown = np.bincount(usage.classes[rare], traffic, len(labels)).round().astype(int).tolist()
+    unknown = tally(usage.classes[rare], traffic, len(labels)).round().astype(int).tolist()
     slots = find_slots(usage, groups.of_member)
     slots[groups.rest] = True
     described = map(PhraseClass, listed, open_classes.tolist(), slots.tolist(), unknown)

@@ -65,7 +65,7 @@ def _load(stored: dict[str, Any], labels: list[str]) -> Reading:
     kinds, uses = np.array(list(stored["words"].values()), np.int64).reshape(-1, 2).T
     shapes = {shape: int(kind) for shape, kind in stored["shapes"].items()}
     np.ravel_multi_index([np.append(kinds, list(shapes.values())).astype(int)], [KINDS])  # in range
-    surprise = word_surprise(kinds, uses, kind_uses)
+    surprise = word_surprise(kinds, uses.astype(float), kind_uses)
     words = zip(stored["words"], zip(kinds.tolist(), surprise.tolist(), strict=True), strict=True)
     utterances = {phrase: int(count) for phrase, count in stored["utterances"].items()}
     return Reading(habits, dict(words), shapes, utterances)

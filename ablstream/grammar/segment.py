@@ -10,8 +10,9 @@ import numpy as np
 from ablstream.arrays import Bools, Int32s, Int64s
 from ablstream.cluster import lattice, paths
 from ablstream.cluster.kinds import SHAPELESS, shape_of
+from ablstream.cluster.tallies import group_starts, tally
 from ablstream.grammar.lexicon import Lexicon
-from ablstream.grammar.model import UNCLASSED, Grammar
+from ablstream.grammar.model import UNCLASSED, Grammar, Graph
 from ablstream.grammar.reading import Reading, load_reading
 from ablstream.text.sentences import BOUNDARY, Sentences
 
@@ -103,7 +104,7 @@ class Segmenter:
     def _weights(self) -> lattice.Weights:
         lexicon, (habits, _, _, utterances) = self._lexicon, self._reading
         owners = np.repeat(np.arange(len(lexicon.rows)), lexicon.lengths)
-        surprise = np.bincount(owners, self._traits[1][lexicon.text], len(lexicon.rows))
+        surprise = tally(owners, self._traits[1][lexicon.text], len(lexicon.rows))
         uses = np.fromiter(map(utterances.get, lexicon.phrases, lexicon.uses.tolist()), float)
         return habits.weights(
             lexicon.rows, lexicon.classes, uses.clip(0.2), surprise, len(lexicon.table)
@@ -113,10 +114,9 @@ class Segmenter:
     def _automaton(self) -> paths.Automaton:
         graph, lexicon, size = self._grammar.graph, self._lexicon, len(self.labels)
         number = {label: index for index, label in enumerate(self.labels)}
-        sources, labels, targets, _ = zip(*graph.arcs, strict=True) if graph.arcs else [()] * 4
-        finals = [state for state, _ in graph.finals]
+        sources, labels, targets, finals = _columns(graph)
         states, numbered = np.unique(
-            [graph.start, *sources, *targets, *finals], return_inverse=True
+            np.concatenate([[graph.start], sources, targets, finals]), return_inverse=True
         )
         start, sources, targets, finals = np.split(numbered, 1 + len(labels) * np.arange(3))
         cells = sources * size + np.fromiter(map(number.__getitem__, labels), np.int64)
@@ -125,10 +125,22 @@ class Segmenter:
         return paths.Automaton(
             int(start[0]),
             size,
-            paths.group_starts(cells[order], len(states) * size),
+            group_starts(cells[order], len(states) * size),
             targets[order].astype(np.int32),
             np.bincount(finals, minlength=len(states)) > 0,
             np.array([number[label] for label in classes if classes[label].open], np.int32),
-            paths.group_starts(lexicon.rows, len(lexicon.table)),
+            group_starts(lexicon.rows, len(lexicon.table)),
             lexicon.classes,
         )
+
+
+def _columns(graph: Graph) -> tuple[Int64s, tuple[str, ...], Int64s, Int64s]:
+    """The arcs' sources, labels and targets, and the final states."""
+    sources, labels, targets, _ = zip(*graph.arcs, strict=True) if graph.arcs else [()] * 4
+    finals = [state for state, _ in graph.finals]
+    return (
+        np.array(sources, np.int64),
+        labels,
+        np.array(targets, np.int64),
+        np.array(finals, np.int64),
+    )
