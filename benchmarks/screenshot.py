@@ -15,12 +15,12 @@ from ablstream import Client
 from benchmarks.pages import DOCS
 from tests.processes import Daemon
 
-SENTENCE = "Add this track to my workout playlist"
+SENTENCE = "Will it be chilly in North Dakota tomorrow?"
 NAMES = {
     "spotify": "service",
     "chilly": "temperature",
     "brasserie": "restaurant",
-    "rain": "weather",
+    "utah": "place",
 }
 
 
@@ -45,7 +45,7 @@ def main(data):
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 1010})
+        page = browser.new_page(viewport={"width": 1200, "height": 932})
         feed(client, texts[1500:])
         for label, found in client.snapshot(client.publish()).grammar.classes.items():
             for member in NAMES.keys() & found.members.keys():
