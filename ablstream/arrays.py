@@ -45,6 +45,11 @@ def fast_kernel(function: Function) -> Function:
     return cast(Function, _compiler()(function, fastmath=fastmath))
 
 
+def inline_kernel(function: Function) -> Function:
+    """A small kernel in a hot loop of another, where a call would cost more than its work."""
+    return cast(Function, _compiler()(function, forceinline=True))
+
+
 @cache
 def _compiler() -> Callable[..., Any]:
     from numba import njit

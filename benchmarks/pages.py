@@ -17,7 +17,8 @@ def table(header, rows):
 def machine():
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     cores = len(os.sched_getaffinity(0))
-    return f"{cores} cores of {model[1] if model else platform.machine()}, Python {platform.python_version()}"
+    processor = model[1] if model else platform.machine()
+    return f"{cores} cores of {processor}, Python {platform.python_version()}"
 
 
 def fill(page, **blocks):

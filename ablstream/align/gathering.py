@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 
 from ablstream.align.corpus import Corpus
 from ablstream.align.evidence import Evidence
+from ablstream.align.nodes import ROOT
 from ablstream.align.privacy import are_public, find_witnesses
 from ablstream.align.sampling import draw_sample
 from ablstream.align.suffix_tree import Branches, SuffixTree
-from ablstream.align.ukkonen import ROOT
 from ablstream.arrays import Bools, Int32s, Int64s
 from ablstream.limits import PUBLIC_REPEATS, PUBLIC_UTTERANCES
 from ablstream.text.phrase_table import ABSENT, PhraseTable

@@ -7,9 +7,9 @@ from typing import TypedDict
 import numpy as np
 
 from ablstream.align.index import Index
+from ablstream.align.nodes import ROOT
 from ablstream.align.privacy import are_public
 from ablstream.align.suffix_tree import SuffixTree
-from ablstream.align.ukkonen import ROOT
 from ablstream.arrays import Int32s
 from ablstream.text.sentences import BOUNDARY
 
@@ -63,7 +63,7 @@ def _branching(tree: SuffixTree, found: Int32s, length: int) -> Branching:
 
 
 def _substitutes(index: Index, phrase: Int32s) -> list[Substitute]:
-    """Public phrases in the same contexts, first those that are often there and seldom elsewhere."""
+    """Public phrases in the same contexts, first those often there and seldom elsewhere."""
     corpus, suffixes, prefixes = index.corpus, index.suffixes, index.prefixes
     overlap: Counter[tuple[int, ...]] = Counter()
     for tree, mirror, step in ((suffixes, prefixes, 1), (prefixes, suffixes, -1)):

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.align import ukkonen
-from ablstream.align.ukkonen import EDGE, FORK, NODE, ROOT
+from ablstream.align import tree_walks, ukkonen
+from ablstream.align.nodes import EDGE, FORK, LANE, NODE, ROOT, rehash
 from ablstream.arrays import Float64s, Int32s, Int64s, Records, grown
+
+_LANES = 256
 
 
 class Branches(NamedTuple):
@@ -58,14 +60,14 @@ class SuffixTree:
         risen = np.empty(2 * lengths.sum(), np.int32)
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
             *self._arrays, self.fork_count, self.leaf_count,
-            starts, sentences, weights, first_new, leaves, risen,
+            starts, sentences, weights, first_new, np.empty(_LANES, LANE), leaves, risen,
         )  # fmt: skip
         return risen[:risen_count]
 
     def locate(self, phrases: Int32s) -> Int32s:
         """The node of each row of word numbers."""
         found = np.empty(len(phrases), np.int32)
-        ukkonen.locate(*self._arrays, np.ascontiguousarray(phrases, np.int32), found)
+        tree_walks.locate(*self._arrays, np.ascontiguousarray(phrases, np.int32), found)
         return found
 
     def fan_out(self, found: Int32s, length: int) -> Int32s:
@@ -85,7 +87,7 @@ class SuffixTree:
         offsets = np.zeros(len(found) + 1, np.int64)
         np.cumsum(self.fan_out(found, length).clip(0, most), out=offsets[1:])
         branches = Branches(offsets, *(np.empty(offsets[-1], np.int32) for _ in range(3)))
-        ukkonen.list_branches(*self._arrays, found, length, *branches)
+        tree_walks.list_branches(*self._arrays, found, length, np.empty(_LANES, LANE), *branches)
         return branches
 
     @property
@@ -104,5 +106,5 @@ class SuffixTree:
             self.nodes = nodes
         if 1.5 * needed > len(self.edges):
             edges = np.zeros(1 << int(1.5 * needed).bit_length(), EDGE)
-            ukkonen.rehash(self.edges, edges)
+            rehash(self.edges, edges)
             self.edges = edges

@@ -2,88 +2,48 @@
 
 E. Ukkonen, "On-line construction of suffix trees", Algorithmica 14(3), 1995. Adding a sentence
 takes time linear in its length plus the forks that its suffixes pass through.
-
-Forks (inner nodes) are numbered from 0, the root, upwards, and leaves from -1 downwards, so both
-share `nodes` and only forks pay for `forks`. `edges` is an open-addressing table of node numbers,
-keyed by each node's (parent, word); ROOT marks a free slot. All sentences end in the same word,
-BOUNDARY, so a suffix that is already present ends on an existing leaf.
 """
-
-from collections.abc import Callable
-from math import log2
-from typing import Any
 
 import numpy as np
 
+from ablstream.align.nodes import ROOT, c_log_c, guess_child, hash_edge, slot_of, wide
+from ablstream.align.prefetch import prefetch
 from ablstream.arrays import Int32s, Int64s, Records, kernel
 from ablstream.text.sentences import BOUNDARY
 
-ROOT = 0
-
-# Numba compiles a kernel again for each integer type that it is called with.
-_wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-
-NODE = np.dtype(
-    [
-        ("start", np.int32),  # of the phrase's first occurrence in the text
-        ("parent", np.int32),
-        ("word", np.int32),  # the first on the edge from the parent
-        ("sibling", np.int32),  # the word of the parent's next child; a split leaves it valid
-        ("utterances", np.int32),  # distinct sentences that hold the phrase
-        ("newest", np.int32),  # the last of those
-        ("count", np.int64),  # occurrences, repeats included
-    ],
-    align=True,
-)
-FORK = np.dtype(
-    [
-        ("depth", np.int32),
-        ("link", np.int32),
-        ("children", np.int32),
-        ("first_child", np.int32),  # a word, like `sibling`
-        ("waiting", np.int32),  # while counting: children that have yet to report
-        ("gain", np.int32),  # while counting: occurrences that they have reported
-        ("c_log_c", np.float64),  # summed over the children's counts
-    ],
-    align=True,
-)
-EDGE = np.dtype([("hash", np.uint32), ("child", np.int32)], align=True)
+_STEPS_AHEAD = 6
 
 
 @kernel
-def _hash(parent: int, word: int) -> int:
-    return ((parent * 0x1E3779B97F4A7C15 + word) * 0x3F58476D1CE4E5B9 >> 32) & 0xFFFFFFFF
+def _look_ahead(
+    text: Int32s, nodes: Records, forks: Records, edges: Records, lanes: Records, count: int
+) -> None:
+    """Walk these suffixes down the tree side by side, only to fill the cache.
 
-
-@kernel
-def _slot(nodes: Records, edges: Records, parent: int, word: int) -> int:
-    """Where the edge is, or where it would go."""
-    hashed, mask = _hash(parent, word), len(edges) - 1
-    slot = hashed & mask
-    while edges[slot].child != ROOT:
-        # The stored hash saves a cache miss on each node that is not the one sought.
-        if edges[slot].hash == hashed:
-            node = nodes[edges[slot].child]
-            if node.parent == parent and node.word == word:
-                break
-        slot = (slot + 1) & mask
-    return slot
-
-
-@kernel
-def _c_log_c(count: int) -> float:
-    return count * log2(count) if count > 1 else 0.0
-
-
-@kernel
-def rehash(edges: Records, larger: Records) -> None:
-    mask = len(larger) - 1
-    for old in range(len(edges)):
-        if edges[old].child != ROOT:
-            slot = _wide(edges[old].hash) & mask
-            while larger[slot].child != ROOT:
-                slot = (slot + 1) & mask
-            larger[slot] = edges[old]
+    Insertion waits for memory at each step, as each depends on the last. These walks do not
+    depend on each other, so their waits overlap.
+    """
+    mask = len(edges) - 1
+    for _ in range(_STEPS_AHEAD):
+        going = 0
+        for index in range(count):
+            lane = lanes[index]
+            place = lane.start + forks[lane.node].depth
+            if place < lane.end:
+                lane.hash = hash_edge(wide(lane.node), wide(text[place]))
+                prefetch(edges, lane.hash & mask)
+                lanes[going] = lane
+                going += 1
+        for index in range(going):
+            lane = lanes[index]
+            lane.node = guess_child(edges, wide(lane.hash))
+            prefetch(nodes, lane.node)
+            prefetch(forks, max(lane.node, ROOT))
+        count = 0
+        for index in range(going):
+            prefetch(text, nodes[lanes[index].node].start)
+            lanes[count] = lanes[index]
+            count += lanes[index].node > ROOT
 
 
 @kernel
@@ -98,36 +58,47 @@ def insert(
     sentences: Int32s,
     weights: Int64s,
     first_new: int,
+    lanes: Records,
     leaves: Int32s,
     risen: Int32s,
 ) -> tuple[int, int, int]:
     """Add `weights[i]` occurrences of each `sentences[i]`; those from `first_new` on are new.
 
-    The arrays must have room for a fork and a leaf for each new word. `leaves` is scratch space as
-    long as the longest sentence. Forks whose utterances have grown by about a quarter go to
-    `risen`, while there is room. Returns the numbers of forks, of leaves and of risen forks.
+    The arrays must have room for a fork and a leaf for each new word. `lanes` and `leaves` are
+    scratch space, the second as long as the longest sentence. Forks whose utterances have grown by
+    about a quarter go to `risen`, while there is room. Returns the numbers of forks, of leaves and
+    of risen forks.
     """
-    risen_count = 0
+    risen_count = ahead = 0
     for index in range(len(sentences)):
+        if ahead == index:
+            count = 0
+            while ahead < len(sentences) and count < len(lanes) // 2:
+                begin, end = starts[sentences[ahead]], starts[sentences[ahead] + 1]
+                for start in range(begin, min(end, begin + len(lanes) - count)):
+                    lanes[count].start, lanes[count].end, lanes[count].node = start, end, ROOT
+                    count += 1
+                ahead += 1
+            _look_ahead(text, nodes, forks, edges, lanes, count)
         sentence = sentences[index]
         begin, end = starts[sentence], starts[sentence + 1]
 
         # The active point is text[suffix:position], at or below `active`.
-        active, suffix = _wide(ROOT), begin
+        active, suffix = wide(ROOT), begin
         for position in range(begin, end):
-            word = _wide(text[position])
-            unlinked = _wide(ROOT)
+            word = wide(text[position])
+            unlinked = wide(ROOT)
             while suffix <= position:
                 matched, depth = position - suffix, forks[active].depth
-                slot = _slot(nodes, edges, active, _wide(text[suffix + depth]))
-                child = _wide(edges[slot].child)
+                slot = slot_of(nodes, edges, active, wide(text[suffix + depth]))
+                child = wide(edges[slot].child)
                 if child > ROOT and forks[child].depth <= matched:
                     active = child
                     continue
                 fork, present = active, child != ROOT
                 if present and matched > depth:
                     lower = nodes[child]
-                    following = _wide(text[lower.start + matched])
+                    following = wide(text[lower.start + matched])
                     present = following == word
                     if not present:
                         fork = fork_count
@@ -137,14 +108,14 @@ def insert(
                         forks[fork].depth = matched
                         forks[fork].children = 1
                         forks[fork].first_child = following
-                        forks[fork].c_log_c = _c_log_c(lower.count)
+                        forks[fork].c_log_c = c_log_c(lower.count)
                         lower.parent, lower.word = fork, following
-                        edge = edges[_slot(nodes, edges, fork, following)]
-                        edge.hash, edge.child = _hash(fork, following), child
-                        slot = _slot(nodes, edges, fork, word)
+                        edge = edges[slot_of(nodes, edges, fork, following)]
+                        edge.hash, edge.child = hash_edge(fork, following), child
+                        slot = slot_of(nodes, edges, fork, word)
                 if unlinked != ROOT:
                     forks[unlinked].link = fork
-                unlinked = fork if fork != active else _wide(ROOT)
+                unlinked = fork if fork != active else wide(ROOT)
                 if not present:
                     leaf_count += 1
                     child = -leaf_count
@@ -153,12 +124,12 @@ def insert(
                     leaf.sibling = forks[fork].first_child
                     forks[fork].first_child = word
                     forks[fork].children += 1
-                    edges[slot].hash, edges[slot].child = _hash(fork, word), child
+                    edges[slot].hash, edges[slot].child = hash_edge(fork, word), child
                 elif word != BOUNDARY:
                     break
                 leaves[suffix - begin] = child
                 suffix += 1
-                active = _wide(forks[active].link)
+                active = wide(forks[active].link)
 
         # Count from the leaves upwards. A fork waits for all its children that this sentence
         # reaches, so it is updated once even if the sentence repeats a phrase 2,000 times.
@@ -173,9 +144,9 @@ def insert(
             while number != ROOT:
                 node = nodes[number]
                 parent = forks[node.parent]
-                before = _c_log_c(node.count)
+                before = c_log_c(node.count)
                 node.count += gain * weights[index]
-                parent.c_log_c += _c_log_c(node.count) - before
+                parent.c_log_c += c_log_c(node.count) - before
                 if sentence >= first_new:
                     node.utterances += 1
                     node.newest = sentence
@@ -190,55 +161,3 @@ def insert(
                 number, gain = node.parent, parent.gain
                 parent.gain = 0
     return fork_count, leaf_count, risen_count
-
-
-@kernel
-def locate(
-    text: Int32s, nodes: Records, forks: Records, edges: Records, phrases: Int32s, found: Int32s
-) -> None:
-    """For each row of `phrases`, the node at or just below its end; ROOT if it never occurs."""
-    for row in range(len(phrases)):
-        number = _wide(ROOT)
-        for depth in range(phrases.shape[1]):
-            word = _wide(phrases[row, depth])
-            if depth > 0 and phrases[row, depth - 1] == BOUNDARY:
-                number = ROOT
-            elif number >= ROOT and forks[number].depth == depth:
-                number = edges[_slot(nodes, edges, number, word)].child
-            elif text[nodes[number].start + depth] != word:
-                number = ROOT
-            if number == ROOT:
-                break
-        found[row] = number
-
-
-@kernel
-def list_branches(
-    text: Int32s,
-    nodes: Records,
-    forks: Records,
-    edges: Records,
-    found: Int32s,
-    depth: int,
-    offsets: Int64s,
-    words: Int32s,
-    children: Int32s,
-    utterances: Int32s,
-) -> None:
-    """What follows the phrases of length `depth` that end at or above the nodes `found`.
-
-    Phrase i fills the outputs from `offsets[i]` to `offsets[i + 1]`, newest branch first.
-    """
-    for row in range(len(found)):
-        number = _wide(found[row])
-        if number == ROOT:
-            continue
-        branching = number > ROOT and forks[number].depth == depth
-        word = forks[number].first_child if branching else text[nodes[number].start + depth]
-        for place in range(offsets[row], offsets[row + 1]):
-            child = number
-            if branching:
-                child = edges[_slot(nodes, edges, number, _wide(word))].child
-            words[place], children[place] = word, child
-            utterances[place] = nodes[child].utterances
-            word = nodes[child].sibling

@@ -1,6 +1,7 @@
 """The `ablstream` command."""
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -37,6 +38,8 @@ def main() -> None:
     """Learn the grammar of a text stream, with no labels. Try `ablstream demo` first."""
     # Our matrices are small, and BLAS threads would only spin against the trees' own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A batch makes thousands of short-lived lists, which need no search for cycles.
+    gc.set_threshold(100_000)
     log = logging.getLogger("ablstream")
     log.handlers = [_Log()]
     log.setLevel(logging.INFO)

@@ -23,7 +23,7 @@ from ablstream.text.masking import (
     hide_all_numbers,
     hide_numbers,
 )
-from ablstream.text.sentences import Sentences, numbering
+from ablstream.text.sentences import BOUNDARY, Sentences, numbering
 
 PLACEHOLDERS = tuple(PLACEHOLDER_OF.values())
 
@@ -72,7 +72,10 @@ class Tokenizer:
             texts = hide_all_numbers(texts, self._by_spaces)
         runs = numbering()
         run_text = _numbers(runs, chain.from_iterable([*text.split(), ""] for text in texts))
-        pieces_of_run = [self._pieces(run) if run else [""] for run in runs]
+        pieces_of_run = [
+            [run] if run.isascii() and run.isalnum() else self._pieces(run) for run in runs
+        ]
+        pieces_of_run[BOUNDARY] = [""]
         pieces, words = numbering(), numbering()
         piece_text = _numbers(pieces, chain.from_iterable(pieces_of_run))
         word_of_piece = _numbers(words, map(_normalise, pieces))
@@ -90,8 +93,6 @@ class Tokenizer:
         return _WHITESPACE_WORD if self._by_spaces else _UNICODE_WORD
 
     def _pieces(self, run: str) -> list[str]:
-        if run.isascii() and run.isalnum():
-            return [run]
         return self._pattern.findall(hide_addresses(run) if self.mask else run)
 
 

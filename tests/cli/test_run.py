@@ -60,7 +60,9 @@ def test_a_disk_that_fills_stops_the_daemon_and_loses_nothing(tmp_path):
 
 
 def test_a_dead_thread_ends_the_process_without_quoting_anyone(tmp_path):
-    patch = "from ablstream.sources.file import FileSource\nFileSource.batches = lambda *_: {}['se' 'cret']"
+    patch = (
+        "from ablstream.sources import file\nfile.FileSource.batches = lambda *_: {}['s' 'ecret']"
+    )
     with Daemon(tmp_path / "state", "--source", "-", command=patched(patch)) as daemon:
         assert daemon.process.wait(PATIENCE) == 1
         assert "The stdin thread died of KeyError" in daemon.log
@@ -72,7 +74,7 @@ def test_a_failed_snapshot_is_counted_and_the_last_one_served(tmp_path):
     patch = """
 from ablstream.engine import publisher
 learn = publisher.learn_snapshot
-publisher.learn_snapshot = lambda evidence, last, *rest: 1 / 0 if last else learn(evidence, last, *rest)
+publisher.learn_snapshot = lambda new, last, *rest: 1 / 0 if last else learn(new, last, *rest)
 """
     with Daemon(tmp_path, "--snapshot-every", 0.1, command=patched(patch)) as daemon:
         daemon.http.post("/v1/sentences", content="more")
