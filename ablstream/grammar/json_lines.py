@@ -13,21 +13,19 @@ from numpy.typing import NDArray
 from ablstream.align.hypotheses import Hypotheses
 from ablstream.arrays import Int64s
 from ablstream.grammar.parse import Parser, Parses
-from ablstream.text.sentences import BOUNDARY
 
 Pieces = NDArray[np.object_]
 
 
 def json_lines(parser: Parser, parses: Parses) -> list[str]:
     sentences, slots = parses.phrases.sentences, parses.slots
-    words = _pieces(f"{_json(word)}," for word in sentences.words)
-    words[BOUNDARY] = "\n"
+    words = _pieces(f"{word}," for word in _quoted(sentences.words))[sentences.text]
     kinds, kind_of = np.unique(slots.types, return_inverse=True)
     heads = _pieces(
         f'{{"class":"{label}","name":{_json(parser.slot_names[label])},"text":'
         for label in map(parser.label_of, kinds.tolist())
     )
-    values = _pieces(map(_json, parses.slot_texts()))
+    values = _pieces(_quoted(parses.slot_texts()))
     starts, ends = _numbers(',"start":%d', slots.starts), _numbers(',"end":%d},', slots.ends)
     errors = [""] * len(sentences)
     for place, error in parses.errors.items():
@@ -36,7 +34,7 @@ def json_lines(parser: Parser, parses: Parses) -> list[str]:
         f'{{"tokens":[{tokens}],"brackets":[{brackets}],"phrases":[{phrases}],'
         f'"accepted":{"true" if accepted else "false"},"slots":[{found}]{error}}}'
         for tokens, brackets, phrases, accepted, found, error in zip(
-            _split(words[sentences.text]),
+            _split(words, sentences.starts[1:] - 1),
             _span_lists(parser, parses.brackets),
             _span_lists(parser, parses.phrases),
             parses.accepted.tolist(),
@@ -61,12 +59,20 @@ def _lists(offsets: Int64s, *columns: Pieces) -> list[str]:
     places = np.arange(offsets[-1]) * width + np.repeat(np.arange(sentences), np.diff(offsets))
     for shift, column in enumerate(columns):
         pieces[places + shift] = column
-    pieces[offsets[1:] * width + np.arange(sentences)] = "\n"
-    return _split(pieces)
+    return _split(pieces, offsets[1:] * width + np.arange(sentences))
 
 
-def _split(pieces: Pieces) -> list[str]:
-    return "".join(pieces.tolist()).replace(",\n", "\n").split("\n")[:-1]
+def _split(pieces: Pieces, ends: Int64s) -> list[str]:
+    """Join the pieces before each of `ends`, without their last comma."""
+    pieces[ends] = "\n"
+    pieces[ends[np.diff(ends, prepend=-1) == 1]] = ",\n"
+    return "".join(pieces.tolist()).split(",\n")[:-1]
+
+
+def _quoted(strings: list[str]) -> list[str]:
+    """Each as a JSON string, in one call: an indented list has one on each line."""
+    lines = orjson.dumps([None, *strings, None], option=orjson.OPT_INDENT_2).decode()
+    return lines.split(",\n  ")[1:-1]
 
 
 def _numbers(form: str, numbers: NDArray[Any]) -> Pieces:

@@ -1,6 +1,7 @@
 """Write analyses as lines of JSON, brackets or ABL, parsing a repeated utterance only once."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ablstream.align.abl_writer import format_abl
@@ -33,25 +34,31 @@ FORMATS: dict[str, Callable[[Parser, Parses], list[str]]] = {
 }
 
 
-def parse_to_lines(parser: Parser, batches: Iterable[Batch], format: str) -> Iterator[Written]:
+def parse_to_lines(
+    parser: Parser, batches: Iterable[Batch], format: str, together: int = 1
+) -> Iterator[Written]:
+    """Parsing several batches `together` is faster, but the first must wait for the last."""
+    write, remaining = FORMATS[format], iter(batches)
     lines: dict[str, str] = {}
     errors: dict[str, str] = {}
     size = 0
-    for batch in batches:
+    while group := list(islice(remaining, together)):
         if size > _REMEMBERED_BYTES:
             lines, errors, size = {}, {}, 0
-        new = [text for text in dict.fromkeys(batch.texts) if text not in lines]
-        # Records that could not be decoded have no text to be known by, so they come after.
-        undecoded = [r._replace(record=n) for n, r in enumerate(batch.rejections, len(new))]
-        parses = parser.parse_to_arrays(Batch(new + [""] * len(undecoded), undecoded))
-        written = FORMATS[format](parser, parses)
-        lines.update(zip(new, written, strict=False))
-        errors.update((new[n], error) for n, error in parses.errors.items() if n < len(new))
+        distinct = dict.fromkeys(chain.from_iterable(batch.texts for batch in group))
+        new = [text for text in distinct if text not in lines]
+        parses = parser.parse_to_arrays(Batch(new))
+        written = write(parser, parses)
+        lines.update(zip(new, written, strict=True))
+        errors.update((new[place], error) for place, error in parses.errors.items())
         size += sum(map(len, written)) + sum(map(len, new)) + _BYTES_AN_ENTRY * len(new)
 
-        output = [lines[text] for text in batch.texts]
-        rejected = [(n, errors[text]) for n, text in enumerate(batch.texts) if text in errors]
-        for place, rejection in enumerate(batch.rejections, len(new)):
-            output[rejection.record] = written[place]
-            rejected.append((rejection.record, parses.errors[place]))
-        yield Written(batch, "\n".join([*output, ""]), sorted(rejected))
+        for batch in group:
+            output = [lines[text] for text in batch.texts]
+            rejected = {n: errors[text] for n, text in enumerate(batch.texts) if text in errors}
+            if batch.rejections:  # these could not be decoded, so no text tells them apart
+                parses = parser.parse_to_arrays(Batch([""] * len(output), batch.rejections))
+                written = write(parser, parses)
+                for place, error in parses.errors.items():
+                    output[place], rejected[place] = written[place], error
+            yield Written(batch, "\n".join([*output, ""]), sorted(rejected.items()))

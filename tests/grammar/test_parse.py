@@ -123,13 +123,13 @@ def test_one_string_is_not_taken_for_a_list(parser):
         parser.parse("to rome")
 
 
-@pytest.mark.parametrize("remembered", [0, 10**9])
-def test_json_lines_equal_single_analyses(parser, remembered, monkeypatch):
+@pytest.mark.parametrize(("remembered", "together"), [(0, 1), (10**9, 1), (0, 3)])
+def test_json_lines_equal_single_analyses(parser, remembered, together, monkeypatch):
     monkeypatch.setattr("ablstream.grammar.parse_output._REMEMBERED_BYTES", remembered)
     texts = ["", "a " * 2001, *requests(30), *awkward_texts(200)]
     batch = Batch([*texts, "", *texts], [Rejection(len(texts), "malformed", 'no "end"')])
     expected = [analysis.to_json() for analysis in parser.parse_batch(batch)]
-    first, nothing, again = parse_to_lines(parser, [batch, Batch([]), batch], "json")
+    first, nothing, again = parse_to_lines(parser, [batch, Batch([]), batch], "json", together)
     assert first.lines.encode().split(b"\n") == [*expected, b""]
     assert [place for place, _ in first.errors] == [1, len(texts), len(texts) + 2]
     assert orjson.loads(expected[len(texts)])["error"] == 'malformed: no "end"'
