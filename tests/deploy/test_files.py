@@ -40,7 +40,10 @@ def test_the_image_copies_what_exists_and_compiles_as_its_own_user():
 
 
 def test_compose_accepts_its_file_only_with_the_tokens():
-    command = [tool("docker-compose"), "-f", DEPLOY / "compose.yaml", "config"]
+    compose = tool("docker-compose", required_in_ci=False)  # Debian 12 has only version 1
+    if subprocess.check_output([compose, "version", "--short"]).startswith(b"1."):
+        pytest.skip("needs docker-compose 2 or later")
+    command = [compose, "-f", DEPLOY / "compose.yaml", "config"]
     bare = {"PATH": os.environ["PATH"], "GRAFANA_PASSWORD": "password"}
     assert b"_TOKEN" in subprocess.run(command, env=bare, capture_output=True).stderr
     services = yaml.safe_load(subprocess.check_output(command, env=bare | TOKENS))["services"]

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -6,5 +7,6 @@ import pytest
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
 
-def tool(name):
-    return shutil.which(name) or pytest.skip(f"needs {name}")
+def tool(name, required_in_ci=True):
+    give_up = pytest.fail if required_in_ci and os.environ.get("CI") == "true" else pytest.skip
+    return shutil.which(name) or give_up(f"needs {name}")
