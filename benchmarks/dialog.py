@@ -113,7 +113,7 @@ def ablation(data, corpora):
 
     changes = {
         "Nothing": (replace, nullcontext()),
-        "Word counts (runs of content words)": (replace, patch.object(joins, "_CONTENT", 1e-300)),
+        "Word counts (runs of rare words)": (replace, patch.object(joins, "_rare_runs", no_pairs)),
         "Pair counts and branching (collocations)": (
             replace,
             patch.object(joins, "_collocations", no_pairs),

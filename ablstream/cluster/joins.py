@@ -19,7 +19,6 @@ _MUTUAL = 0.6  # each word of a fixed pair has the other beside it this often
 _DEPENDENT = 0.7  # a word with the other beside it this often hardly occurs without it
 _EXCLUSIVE = 0.65  # a word introduces values if this share of its neighbours have only it,
 _DOMINANT = 0.55  # and none of them has this share
-_CONTENT = 2e-4  # a content word is of a kind whose words each have less of the stream than this
 _COMMON = 1e-2  # a word with more of the stream joins only a word that hardly occurs without it
 _GRAMMATICAL = 3e-2  # and one with more than this joins only in a fixed pair
 
@@ -31,11 +30,10 @@ class Joins:
         self._quantities = quantities = Quantities(evidence, kinds)
         entries = kinds.pairs.tocoo()
         first, second, counts = entries.row, entries.col, entries.data.astype(float)
-        content = _content(kinds) & ~quantities.numeric
         strength = _strength(kinds, first, second, counts)
         joined = _collocations(kinds, first, second, counts, strength)
         joined &= quantities.numeric[first] | ~quantities.numeric[second]
-        joined |= content[first] & content[second]
+        joined |= _rare_runs(kinds, first, second)
         joined |= quantities.joins(first, second)
         joined &= (first != EDGE) & (second != EDGE)
         near = strength > _NEARLY * _COLLOCATION
@@ -84,8 +82,6 @@ def _collocations(
     return joined & ~kinds.rare[first] & ~kinds.rare[second]
 
 
-def _content(kinds: Kinds) -> Bools:
-    """Runs of these words are the unequal parts between shared context."""
-    frequency = np.log(kinds.uses.clip(1) / kinds.uses.sum())
-    infrequent = kinds.mean_in_kind(kinds.uses * frequency) < np.log(_CONTENT)
-    return infrequent | (kinds.kind == SHAPELESS)
+def _rare_runs(kinds: Kinds, first: Records, second: Records) -> Bools:
+    """Rare words in a row are the unequal part between shared context."""
+    return (kinds.kind[first] == SHAPELESS) & (kinds.kind[second] == SHAPELESS)

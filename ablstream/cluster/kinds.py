@@ -15,6 +15,7 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s
 from ablstream.cluster.exchange import EDGE, UNPLACED, due_for_review, exchange
 from ablstream.cluster.tallies import count_pairs, tally
 
+# Snapshots and states store kinds by number, so changing these two makes a new stored format.
 WORD_KINDS = 192
 SHAPES = 16
 KINDS = WORD_KINDS + SHAPES

@@ -11,12 +11,12 @@ from ablstream.cluster.sample import Sample
 from ablstream.cluster.tallies import group_starts
 from ablstream.text.phrase_table import PhraseTable
 
-_LET_THROUGH = 0.068  # the share of disordered utterances that the graph may accept
+_LET_THROUGH = 0.062  # the share of disordered utterances that the graph may accept
 _LOOSEST = 4.8  # nats
 # The least tolerance, by the stream's words. A tiny stream is mostly unknown words, whose order
 # cannot be judged. In a huge one, one topic's disorder is another's speech.
-_STREAM_WORDS = (1e3, 2e4, 2e5, 5e6)
-_STRICTEST = (4.0, 2.0, 2.0, 3.4)
+_STREAM_WORDS = (1e3, 1e4, 2e5, 5e6)
+_STRICTEST = (4.0, 1.5, 1.5, 3.4)
 _TRIALS = 4000
 _SHORTEST = 4  # fewer words are often right in either order
 
