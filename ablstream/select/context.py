@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ablstream.align.evidence import Evidence
-from ablstream.arrays import Bools, Float32s, Int32s, Int64s, ranges
+from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, kernel, ranges
 from ablstream.select import chart, stored
 from ablstream.select.direction import should_mirror
 from ablstream.select.inputs import read_inputs
@@ -67,9 +67,9 @@ class ContextModel:
     def _choose(self, sentences: Sentences, choose: Callable[[Int64s, Float32s], Bools]) -> Spans:
         units = self.statistics.lexicon.units_of(sentences.words)[sentences.text]
         pieces = _cut(units, sentences.lengths)
-        positions = np.concatenate(([0], np.cumsum(pieces.lengths + 1)))
-        work = np.cumsum(pieces.lengths * (pieces.lengths + 1) // 2 + 1) // _CELLS_AT_ONCE
-        breaks = np.flatnonzero(work[1:] != work[:-1]) + 1
+        positions = np.concatenate(([0], (pieces.lengths + 1).cumsum()))
+        work = (pieces.lengths * (pieces.lengths + 1) // 2 + 1).cumsum() // _CELLS_AT_ONCE
+        breaks = (work[1:] != work[:-1]).nonzero()[0] + 1
 
         found, probabilities = [], []
         for first, stop in pairwise([0, *breaks.tolist(), len(work)]):
@@ -88,9 +88,9 @@ class ContextModel:
         length = pieces.lengths.astype(np.int32)[piece]
         if self.statistics.mirrored:
             start, end = length - end, length - start
-        proper = np.flatnonzero(end - start < length)
+        proper = (end - start < length).nonzero()[0]
         rank = (positions[piece] + start) * (chart.MAX_MARGINAL_WORDS + 1) - end
-        order = proper[np.argsort(rank[proper], kind="stable")]
+        order = proper[rank[proper].argsort(kind="stable")]
         piece, offset = piece[order], pieces.offsets[piece[order]]
         probability = np.concatenate(probabilities)[order]
         return Spans(
@@ -99,16 +99,27 @@ class ContextModel:
 
 
 def _best_for_f1(lengths: Int64s, chances: Float32s) -> Bools:
+    gains = np.empty(len(chances))
+    _gains_in_f1(lengths, chances, gains)
+    return chart.best_spans(lengths, gains)
+
+
+@kernel
+def _gains_in_f1(lengths: Int64s, chances: Float32s, gains: Float64s) -> None:
     """A bracket raises a sentence's expected F1 if its probability is over half of that F1.
 
     That F1 is estimated as the share of brackets that two trees drawn from the chart would share.
     """
-    starts, parsed = chart.chart_starts(lengths), lengths > 1
-    firsts = starts[:-1][parsed]
-    chances[firsts + lengths[parsed] - 2] = 0  # the whole sentence is a bracket in any case
-    shared, total = (np.add.reduceat(terms, firsts) for terms in (chances * chances, chances))
-    thresholds = _SHARE_OF_F1 * shared / (total + 1e-9)
-    return chart.best_spans(lengths, chances - np.repeat(thresholds, np.diff(starts)[parsed]))
+    first = 0
+    for length in lengths:
+        stop, shared, total = first + length * (length - 1) // 2, 0.0, 1e-9
+        for cell in range(first, stop):
+            if cell != first + length - 2:  # the whole sentence is a bracket in any case
+                shared += chances[cell] ** 2
+                total += chances[cell]
+        for cell in range(first, stop):
+            gains[cell] = chances[cell] - _SHARE_OF_F1 * shared / total
+        first = stop
 
 
 class _Pieces(NamedTuple):
