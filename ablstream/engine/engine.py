@@ -1,14 +1,11 @@
 """Sentences in, snapshots out."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from threading import Event
 from typing import Any, Self
-
-import numpy as np
 
 from ablstream.align.evidence import Evidence
 from ablstream.align.lookup import PhraseReport, look_up
@@ -19,6 +16,7 @@ from ablstream.engine.budget import Budget
 from ablstream.engine.coverage import Coverage
 from ablstream.engine.publisher import Publisher
 from ablstream.engine.stream import Stream, pack_pieces
+from ablstream.engine.tally import tally
 from ablstream.errors import InputError, SettingsError, StateError
 from ablstream.grammar.edits import Edits
 from ablstream.grammar.snapshot import Snapshot
@@ -99,8 +97,14 @@ class Engine:
         2. The trees read it back. A crash before that loses nothing, as a restart does the same.
         """
         self._wait_until_ready()
-        sentences, receipt, counted = tally(batch, self.tokenizer)
-        pieces = pack_pieces(sentences) if receipt.accepted else []
+        pieces: list[bytes] = []
+        last_slice: list[Sentences] = []
+
+        def take(sentences: Sentences) -> None:
+            pieces.extend(pack_pieces(sentences))
+            last_slice[:] = [sentences]
+
+        receipt, counted = tally(batch, self.tokenizer, take)
         store = self.store
         with store.transaction():
             if (earlier := store.receipt(key) if key else None) is None:
@@ -113,7 +117,7 @@ class Engine:
             last = store.batch_range()[1]
         self._stream.catch_up(last)
         if pieces and not earlier and self.snapshots.latest:
-            self._coverage.observe(self.snapshots.load(), sentences)
+            self._coverage.observe(self.snapshots.load(), last_slice[0])
         return earlier or receipt
 
     def positions(self) -> dict[str, Any]:
@@ -223,24 +227,14 @@ class Engine:
         self.check()
 
 
-def tally(batch: Batch, tokenizer: Tokenizer) -> tuple[Sentences, Receipt, Counters]:
-    """The sentences that are accepted, and an account of every record."""
-    sentences, rejections = admit(batch, tokenizer)
-    if not sentences.lengths.all():
-        sentences = sentences.take(np.flatnonzero(sentences.lengths))
-    count = len(sentences)
-    skipped = len(batch.texts) - count - len(rejections)
-    reasons: dict[str, int] = dict(Counter(rejection.reason for rejection in rejections))
-    counted = Counters(count, len(sentences.text) - count, skipped=skipped, rejections=reasons)
-    return sentences, Receipt(count, skipped, rejections), counted
-
-
 def _fix_tokenizer(store: Store, settings: Settings) -> Tokenizer:
-    """The first use of a state decides how its text is split and masked."""
+    """How text is split and masked is fixed once the state has read something."""
     asked = {"name": settings.tokenizer, "mask": settings.mask}
     asked = {key: value for key, value in asked.items() if value is not None}
-    if (stored := store.get("tokenizer")) is None:
-        stored = vars(Tokenizer()) | asked
+    stored = store.get("tokenizer")
+    is_unused = not (store.totals.sentences or store.positions() or store.snapshots())
+    if stored is None or (is_unused and stored | asked != stored):
+        stored = vars(Tokenizer()) | (stored or {}) | asked
         with store.transaction():
             store.put("tokenizer", stored)
     if stored | asked != stored:

@@ -59,12 +59,14 @@ def learn_snapshot(
     spaced = tokenizer.name == "unicode"
     public = (sample.weights >= PUBLIC_REPEATS) | _are_public_phrases(evidence, len(sample))
     shown = commonest(np.flatnonzero(public & accepted & (sample.lengths > 3)), _EXAMPLES)
-    return replace(
+    measured = replace(
         snapshot,
         coverage=round(float(traffic[accepted].sum() / max(traffic.sum(), 1)), 4),
         uncovered=commonest(np.flatnonzero(public & ~accepted), _UNCOVERED),
         examples=[found.to_brackets() for found in snapshot.parser.parse([t for t, _ in shown])],
-    ), memory
+    )
+    vars(measured)["parser"] = snapshot.parser  # ready, so that no request waits for it
+    return measured, memory
 
 
 def _are_public_phrases(evidence: Evidence, count: int) -> np.ndarray:

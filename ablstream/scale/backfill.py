@@ -11,7 +11,8 @@ from ablstream.align.evidence import Evidence
 from ablstream.align.evidence_format import pack_evidence, unpack_evidence
 from ablstream.align.index import Index
 from ablstream.align.summing import sum_evidence
-from ablstream.engine.engine import Engine, tally
+from ablstream.engine.engine import Engine
+from ablstream.engine.tally import tally
 from ablstream.errors import SettingsError, SourceError
 from ablstream.sources.source import Source
 from ablstream.store.counters import Counters
@@ -72,11 +73,8 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
 
 
 def gather_part(batches: list[Batch], tokenizer: Tokenizer) -> Part:
-    index, total = Index(), Counters()
-    for batch in batches:
-        sentences, _, counted = tally(batch, tokenizer)
-        index.add(sentences)
-        total += counted
+    index = Index()
+    total = sum((tally(batch, tokenizer, index.add)[1] for batch in batches), Counters())
     return pack_evidence(index.evidence(rare=True)), total
 
 

@@ -26,7 +26,10 @@ def test_every_record_is_accounted_for_across_a_restart(open_engine):
 def test_rejections_are_numbered_through_the_whole_call():
     with Engine() as engine:
         receipt = engine.learn("w " * 2001 if n in (5, 9000) else "ok" for n in range(9001))
+        large = engine.add(Batch(["w " * (2001 if n == 290 else 2000) for n in range(300)]))
+        assert engine.status()["retained"] == 8999 + 299
     assert [rejection.record for rejection in receipt.rejections] == [5, 9000]
+    assert [rejection.record for rejection in large.rejections] == [290]
 
 
 def test_a_key_counts_once_even_at_once_and_after_a_restart(open_engine):
@@ -85,8 +88,10 @@ def test_a_full_disk_is_named_and_intake_resumes(open_engine):
 
 
 def test_the_state_fixes_the_tokenizer_and_has_one_writer(open_engine):
-    with open_engine(tokenizer="whitespace"), pytest.raises(StateInUseError):
+    with open_engine(), pytest.raises(StateInUseError):
         open_engine()
+    with open_engine(tokenizer="whitespace") as engine:
+        engine.learn(["now it is fixed"])
     with pytest.raises(SettingsError, match="--tokenizer whitespace"):
         open_engine(tokenizer="unicode")
     with open_engine() as engine:
