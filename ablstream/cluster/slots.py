@@ -8,7 +8,7 @@ from ablstream.cluster.tallies import entropies, information, tally
 from ablstream.cluster.usage import Usage
 
 _VARIED = 2.5  # a slot has at least this many values, counting by perplexity
-_QUITE_VARIED = 6  # or this many, if it looks like wording
+_QUITE_VARIED = 6  # or this many, if it looks like wording or opens utterances
 _VERY_VARIED = 12  # or this many, if it heads utterances
 _EVEN = 0.85  # perplexity over members
 _COMPLETE = 0.05  # the share of its uses at the utterance's other end
@@ -30,7 +30,8 @@ def find_slots(usage: Usage, member_classes: Int32s) -> Bools:
     # A few ways of saying one thing have a favourite, and need something to follow them.
     even = variety > _EVEN * tally(member_classes, None, size)
     complete = tail / uses > _COMPLETE
-    least = np.where(heading, _VERY_VARIED, np.where(even | complete, _VARIED, _QUITE_VARIED))
+    likely = (even | complete) & (follows[EDGE] / uses <= 0.5)
+    least = np.where(heading, _VERY_VARIED, np.where(likely, _VARIED, _QUITE_VARIED))
     return variety >= least
 
 

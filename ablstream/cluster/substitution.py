@@ -5,13 +5,15 @@ from scipy.sparse import csr_array
 
 from ablstream.align.evidence import Evidence
 from ablstream.arrays import Float32s, Int32s
+from ablstream.cluster.exchange import EDGE
 from ablstream.cluster.kinds import KINDS, Kinds
 from ablstream.cluster.tallies import entropies, merge_pairs, root_shares
 
 _BOUND = 0.5  # one of the words has the other beside it this often
 _COMMON = 1e-2  # neither has more of the stream than this
+_FEW = 6  # unless it has fewer uses than this
 _ALIKE = 0.75  # Bhattacharyya coefficient of the neighbours, on the less alike side
-_VARIED = 3  # a kind of values has this many, counting by perplexity
+_VARIED = 1.9  # a kind of values has more than this many, counting by perplexity
 
 
 def substitutable_pairs(evidence: Evidence, kinds: Kinds) -> tuple[Int32s, Int32s]:
@@ -20,11 +22,13 @@ def substitutable_pairs(evidence: Evidence, kinds: Kinds) -> tuple[Int32s, Int32
     rows = np.flatnonzero((table.lengths == 2) & evidence.public)
     first, second = kinds.unit_of[table.prefix[rows]], kinds.unit_of[table.last[rows]]
     bound = evidence.utterances[rows] > _BOUND * np.minimum(uses[first], uses[second])
-    bound &= np.maximum(uses[first], uses[second]) < _COMMON * uses.sum()
+    bound &= np.maximum(uses[first], uses[second]) < max(_COMMON * uses.sum(), _FEW)
     rows, first, second = rows[bound], first[bound], second[bound]
 
-    values = np.flatnonzero(entropies(kinds.kind, uses, KINDS) > np.log(_VARIED))
     follows = merge_pairs(kinds.pairs, kinds.kind, KINDS).toarray()
+    # Any short utterance stands where "yes" and "stop" do, which proves nothing.
+    alone = np.minimum(follows[EDGE], follows[:, EDGE]) > kinds.kind_uses / 2
+    values = np.flatnonzero((entropies(kinds.kind, uses, KINDS) > np.log(_VARIED)) & ~alone)
     kind_of = kinds.kind[kinds.unit_of]
     left = root_shares(_by_kind(evidence.left[rows], kind_of)) @ root_shares(follows.T[values]).T
     right = root_shares(_by_kind(evidence.right[rows], kind_of)) @ root_shares(follows[values]).T

@@ -47,6 +47,18 @@ def test_slots_are_told_from_wording():
     assert rendered(grammar) == [f"(show me | list) flights from {{{city}}} to {{{city}}}"]
 
 
+def test_values_that_share_a_word_are_kept_whole():
+    cities = {"rome", "oslo", "new york", "new delhi", "san jose", "san diego"}
+    grammar, _ = learn([f"fly to {city}" for city in sorted(cities)] * 10)
+    assert grammar.classes[homes(grammar)["rome"]].members.keys() == cities
+
+
+def test_a_few_verbs_are_wording_even_if_the_end_never_varies():
+    verbs = ("check", "find", "list")
+    grammar, _ = learn([f"{verb} {city} hotels for me" for verb in verbs for city in CITIES])
+    assert rendered(grammar)[0].startswith("(check | find | list) {")
+
+
 def test_requests_that_share_only_their_shape_stay_apart():
     grammar, _ = learn([*FLIGHTS, "play jazz", "play rock", "play hip hop"] * 10)
     assert accepts(grammar, "play hip hop", "play rome", "fly to jazz") == [True, False, False]
