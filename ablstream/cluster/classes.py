@@ -16,8 +16,9 @@ from ablstream.text.phrase_table import ABSENT
 
 MOST_CLASSES = 400
 _PRIORS = (0.1, 0.3)
-_INERTIA = 6.0  # nats that a phrase must gain to leave the class it was published in
-_INERTIA_A_USE = 0.1
+_INERTIA = 4.0  # nats that a phrase must gain to leave the class it was published in
+_IDLE_INERTIA = 12.0  # for one that seldom stands alone, and would suit many classes as well
+_INERTIA_A_USE = 0.1  # and so much more for each use
 _HERDING = 0.5
 
 
@@ -68,8 +69,7 @@ def partition(
     # Then all the others, by their neighbours in the whole stream.
     late = np.append(np.where(judged, classes, start)[:count], UNPLACED)
     movable = np.append((~judged & ~frozen)[:count], True) & due_for_review(members.pairs)
-    # Any class would suit these about as well, so they need more reason to move.
-    inertia = 2 * _INERTIA + _INERTIA_A_USE * members.pairs.sum(axis=1)
+    inertia = _IDLE_INERTIA + _INERTIA_A_USE * members.pairs.sum(axis=1)
     classes[:count] = exchange(members.pairs, late, movable, size, 2, _PRIORS, inertia, _HERDING)[
         :count
     ]
