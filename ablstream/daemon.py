@@ -76,6 +76,7 @@ class Daemon:
         self, engine: Engine, publish: Callable[[], None], followers: list[Follower]
     ) -> None:
         gc.freeze()  # or each full collection would stall requests to walk every loaded module
+        warm_up(engine)
         engine.restore()
         log.info("Ready, with %s sentences.", f"{engine.status()['retained']:,}")
         rejections = RejectionLog()
@@ -85,7 +86,6 @@ class Daemon:
         for follow in followers:
             self._start("topic", partial(follow, self._stop))
         due = time.monotonic() + self._settings.snapshot_every
-        warm_up()
         while not self._stop.wait(max(due - time.monotonic(), 0)):
             due = time.monotonic() + self._settings.snapshot_every
             try:

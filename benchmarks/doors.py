@@ -78,7 +78,6 @@ def interfaces(_, folder, dialog):
     with Daemon(state, *live.NO_TIMER) as daemon, Client(daemon.url) as client:
         http = live.connect(daemon)
         live.ask(http, "/v1/sentences", "ready")
-        time.sleep(3)
         for path in ("/v1/sentences", "/v1/parse"):
             yield (
                 f"`POST {path}`, one sentence",

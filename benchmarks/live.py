@@ -67,7 +67,6 @@ def restart_and_snapshots(state, log, more):
     with Daemon(state, "--source", log, *NO_TIMER) as daemon:
         daemon.wait_for(lambda: daemon.http.get("/readyz").is_success)
         restart = time.perf_counter() - start
-        time.sleep(3)  # for the learner's kernels to load
         connection = connect(daemon)
         before, hundredth = retained(connection), len(more) // 100
         write_lines(log, more[:hundredth])
@@ -94,8 +93,6 @@ def latencies(state, log, lines):
     with Daemon(state, "--source", log, *NO_TIMER) as daemon:
         connection = connect(daemon)
         daemon.wait_for(lambda: daemon.http.get("/readyz").is_success)
-        time.sleep(3)
-        ask(connection, "/v1/parse", lines[0])
         target = retained(connection) + len(lines)
         write_lines(log, lines)
         for line in cycle(lines[::997]):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from threading import Event
 
 from ablstream.engine.engine import Engine
+from ablstream.limits import PUBLIC_REPEATS
 from ablstream.sources.source import Source
 from ablstream.text.batch import Batch, Receipt
 
@@ -38,9 +39,10 @@ def feed(
         report(batch, engine.add(batch))
 
 
-def warm_up() -> None:
-    """Load or compile the learner's kernels on a throwaway stream, so that no request waits."""
-    with Engine() as engine:
-        engine.learn(f"{n % 3} a {n % 5} b {n}" for n in range(30))
-        engine.publish().parse("1 a 2 b 3")
-        engine.phrase("a")
+def warm_up(engine: Engine) -> None:
+    """Load the kernels and the parser that requests need, so that the first one does not wait."""
+    with Engine() as throwaway:
+        throwaway.learn(["a b"] * PUBLIC_REPEATS)
+        throwaway.phrase("a")
+    if engine.snapshots.latest:
+        engine.snapshots.load().parse("a b")
