@@ -1,4 +1,4 @@
-"""Take docs/page.png while a daemon learns Snips: `python -m benchmarks.screenshot DATA`."""
+"""Take the picture of the page while a daemon learns Snips: python -m benchmarks.screenshot DATA"""
 
 import gzip
 import json
@@ -55,7 +55,7 @@ def main(data):
         page.wait_for_selector("#tree svg")
         page.fill("#sentence", SENTENCE)
         page.wait_for_timeout(1000)
-        page.screenshot(path=DOCS / "page.png")
+        page.screenshot(path=DOCS / "images" / "page.png")
 
 
 if __name__ == "__main__":
