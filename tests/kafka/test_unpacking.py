@@ -53,6 +53,19 @@ def test_a_large_batch_is_cut_with_the_position_after_each_piece():
     assert texts == [value.decode() for value in values[7:]]
 
 
+def test_lone_records_are_gathered_into_bounded_batches():
+    values = [b"%d %s" % (number, b"x" * 999) for number in range(400)]
+    data = b"".join(n.to_bytes(8) + built([value])[8:] for n, value in enumerate(values))
+    texts = []
+    for batch, position in Batcher(START, "name", Settings()).cut(
+        fetched(data), START.moved({0: 400})
+    ):
+        texts += batch.texts
+        assert 1000 < sum(map(len, batch.texts)) <= BATCH_BYTES
+        assert position.offsets == {0: len(texts)}
+    assert texts == [value.decode() for value in values]
+
+
 def test_what_precedes_a_batch_that_cannot_be_decompressed_is_kept():
     damaged = bytearray(built([b"hello" * 50] * 2, codec=1))
     damaged[7], damaged[-12] = 2, damaged[-12] ^ 255

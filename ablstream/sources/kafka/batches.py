@@ -25,6 +25,9 @@ class Batcher:
     ) -> Iterator[tuple[Batch, Position]]:
         """The last batch may be empty: a transaction marker moves the position too."""
         for item in fetched:
+            if type(item.value) is bytes and len(item.value) < self._room:
+                self._add_lone(item)
+                continue
             try:
                 offsets, values = unpack(item)
             except Exception as error:  # each codec has errors of its own
@@ -48,6 +51,14 @@ class Batcher:
                 start = end
             self._moves[partition] = item.offset + 1
         yield self._finish(reached)
+
+    def _add_lone(self, record: ConsumerRecord) -> None:
+        """A producer that is never busy sends every record in a batch of its own."""
+        self._values.append(record.value)
+        self._offsets.append(record.offset)
+        self._partitions.append(record.partition)
+        self._room -= len(record.value) + 1
+        self._moves[record.partition] = record.offset + 1
 
     def _finish(self, position: Position) -> tuple[Batch, Position]:
         decoded = decode_values(self._values, self._settings)
