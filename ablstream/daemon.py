@@ -59,6 +59,8 @@ class Daemon:
                 while not (self._stop_asked or self._failures):
                     engine.check()
                     time.sleep(0.05)
+            except Exception as error:
+                self._failures.append(("indexing", error))
             finally:
                 self._stop.set()
                 server.stop()

@@ -62,13 +62,22 @@ def http_intake(state, lines, each):
 
 
 def restart_and_snapshots(state, log, more):
-    """Seconds until ready, and for a snapshot after `more`; then the intake rate during another."""
+    """Seconds until ready, and for a snapshot after 1% of `more`; then the share of its rate that
+    intake keeps during another. The budget is doubled, or the extra text would start an eviction.
+    """
     start = time.perf_counter()
-    with Daemon(state, "--source", log, *NO_TIMER) as daemon:
-        daemon.wait_for(lambda: daemon.http.get("/readyz").is_success)
+    with Daemon(state, "--source", log, "--memory-mb", 6144, *NO_TIMER) as daemon:
+        daemon.wait_for(lambda: "Ready" in daemon.log)
         restart = time.perf_counter() - start
-        connection = connect(daemon)
-        before, hundredth = retained(connection), len(more) // 100
+        connection, hundredth = connect(daemon), len(more) // 100
+        before = retained(connection)
+
+        def rate(end, going):
+            first, start = retained(connection), time.perf_counter()
+            while (last := retained(connection)) < before + end and going():
+                time.sleep(0.05)
+            return (last - first) / (time.perf_counter() - start)
+
         write_lines(log, more[:hundredth])
         wait_for_retained(daemon, before + hundredth)
         start = time.perf_counter()
@@ -76,15 +85,12 @@ def restart_and_snapshots(state, log, more):
         snapshot = time.perf_counter() - start
 
         write_lines(log, more[hundredth:])
-        wait_for_retained(daemon, before + hundredth + 1)
-        first, start = retained(connection), time.perf_counter()
+        alone = rate(20 * hundredth, lambda: True)
         builder = threading.Thread(target=ask, args=(connect(daemon), "/v1/snapshots", ""))
         builder.start()
-        while (last := retained(connection)) < before + len(more) and builder.is_alive():
-            time.sleep(0.05)
-        rate = (last - first) / (time.perf_counter() - start)
+        meanwhile = rate(len(more), builder.is_alive)
         builder.join()
-    return restart, snapshot, rate
+    return restart, snapshot, meanwhile / alone
 
 
 def latencies(state, log, lines):

@@ -88,12 +88,12 @@ class Bench:
         ]
         more = [line for start in range(100) for line in more[start::100]]
         state = shutil.copytree(self.learned[0], self.path())
-        restart, snapshot, rate = live.restart_and_snapshots(state, self.file([]), more)
+        restart, snapshot, share = live.restart_and_snapshots(state, self.file([]), more)
         yield "Restart, until ready", self.time(restart), "4 Y"
         yield "A snapshot after 1% more text", self.time(snapshot), "3 Y"
         yield (
             "Intake during a snapshot",
-            f"{rate / self.file_intake[1]:.2f} of the file rate",
+            f"{share:.2f} of its rate just before",
             "0.5",
         )
         state = self.path()

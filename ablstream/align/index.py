@@ -31,11 +31,11 @@ class Index:
         for tree in (self.suffixes, self.prefixes):
             tree.make_room(len(batch.text))
 
-    def add(self, batch: Sentences) -> Int32s:
-        """Returns the suffix tree's forks whose support has risen markedly."""
+    def add(self, batch: Sentences, least_risen: int = 0) -> Int32s:
+        """Returns the suffix tree's forks whose utterances rose markedly, to at least this many."""
         corpus = self.corpus
         first_new = corpus.distinct
-        change = (*corpus.add(batch), first_new)
+        change = (*corpus.add(batch), first_new, least_risen)
         if len(batch.text) < _WORDS_FOR_A_THREAD:
             self.prefixes.add(corpus.backwards, corpus.starts, *change)
             return self.suffixes.add(corpus.forwards, corpus.starts, *change)

@@ -13,7 +13,7 @@ from ablstream.text.sentences import BOUNDARY, Sentences
 
 _LENGTHS = range(2, 7)
 _KEPT = 200  # more than are shown, since a phrase that drops out waits for its next rise
-_MOST_WAITING = 20_000
+_MOST_WAITING = 5_000
 
 
 class Hypothesis(TypedDict):
@@ -37,7 +37,9 @@ class Ranking:
 
     def add(self, sentences: Sentences) -> None:
         """Extend the index."""
-        risen = self.index.add(sentences)
+        floor = -self._ranked[-1][0] if len(self._ranked) == _KEPT else 0
+        # No entropy exceeds log2(utterances), which rules most forks out unread.
+        risen = self.index.add(sentences, max(int(2**floor**0.5), PUBLIC_UTTERANCES))
         self._waiting.append(risen.copy())
         self._waiting_count += len(risen) + 20
         if self._waiting_count > _MOST_WAITING:
@@ -58,11 +60,7 @@ class Ranking:
 
     def _score(self) -> None:
         suffixes, prefixes = self.index.suffixes, self.index.prefixes
-        floor = -self._ranked[-1][0] if len(self._ranked) == _KEPT else 0
         risen = np.concatenate(self._waiting)
-        utterances = suffixes.nodes["utterances"][risen]
-        # No entropy exceeds log2(utterances), which rules most forks out unread.
-        risen = risen[(utterances >= PUBLIC_UTTERANCES) & (np.log2(utterances) ** 2 > floor)]
         forks = np.union1d(risen, np.array([fork for _, fork in self._ranked], np.int32))
         self._waiting, self._waiting_count = [], 0
         self._ranked.clear()

@@ -50,7 +50,13 @@ class SuffixTree:
         return len(self) * (NODE.itemsize + 3 * EDGE.itemsize) + self.fork_count * FORK.itemsize
 
     def add(
-        self, text: Int32s, starts: Int64s, sentences: Int32s, weights: Int64s, first_new: int
+        self,
+        text: Int32s,
+        starts: Int64s,
+        sentences: Int32s,
+        weights: Int64s,
+        first_new: int,
+        least_risen: int,
     ) -> Int32s:
         """Count these sentences of `text`, which must only ever grow. See `ukkonen.insert`."""
         lengths = starts[sentences + 1] - starts[sentences]
@@ -60,7 +66,7 @@ class SuffixTree:
         risen = np.empty(2 * lengths.sum(), np.int32)
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
             *self._arrays, self.fork_count, self.leaf_count,
-            starts, sentences, weights, first_new, np.empty(_LANES, LANE), leaves, risen,
+            starts, sentences, weights, first_new, least_risen, np.empty(_LANES, LANE), leaves, risen,
         )  # fmt: skip
         return risen[:risen_count]
 

@@ -58,6 +58,7 @@ def insert(
     sentences: Int32s,
     weights: Int64s,
     first_new: int,
+    least_risen: int,
     lanes: Records,
     leaves: Int32s,
     risen: Int32s,
@@ -66,8 +67,8 @@ def insert(
 
     The arrays must have room for a fork and a leaf for each new word. `lanes` and `leaves` are
     scratch space, the second as long as the longest sentence. Forks whose utterances have grown by
-    about a quarter go to `risen`, while there is room. Returns the numbers of forks, of leaves and
-    of risen forks.
+    about a quarter, to `least_risen` or more, go to `risen` while there is room. Returns the numbers
+    of forks, of leaves and of risen forks.
     """
     risen_count = ahead = 0
     for index in range(len(sentences)):
@@ -151,7 +152,8 @@ def insert(
                     node.utterances += 1
                     node.newest = sentence
                     is_round = (node.utterances & -node.utterances) * 8 > node.utterances
-                    if number > ROOT and is_round and risen_count < len(risen):
+                    is_notable = number > ROOT and node.utterances >= least_risen
+                    if is_round and is_notable and risen_count < len(risen):
                         risen[risen_count] = number
                         risen_count += 1
                 parent.gain += gain

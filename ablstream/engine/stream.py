@@ -52,6 +52,7 @@ class Stream:
         self._load = self._compacted_load = 0  # the work of reading the store back
         self._worker = ThreadPoolExecutor(1, "upkeep")
         self._job: Future[None] | None = None
+        self._failure: Exception | None = None
         self._closed = Event()
 
     @property
@@ -63,7 +64,9 @@ class Stream:
         self._worker.shutdown(wait=False)
 
     def check(self) -> None:
-        """Raise what the background job raised, if anything."""
+        """Raise if the trees or the background job have failed."""
+        if self._failure:
+            raise self._failure
         if (job := self._job) and job.done():
             job.result()
 
@@ -81,12 +84,7 @@ class Stream:
                 job.result()
             with self._indexing:
                 if self.indexed < through:
-                    sentences, reached, load = self._read(self.indexed, through)
-                    self.index.make_room(sentences)
-                    with self.querying:
-                        self.ranking.add(sentences)
-                    self.indexed, self.retained = reached, self.index.corpus.retained
-                    self._load += load
+                    self._index_piece(through)
                     self._start_upkeep()
 
     def evidence(self, rare: bool = False) -> Evidence:
@@ -137,6 +135,20 @@ class Stream:
             self.retained = self.index.corpus.retained
             self._compacted_load = _load_of(rebuilt.batches)
             self._load = self._compacted_load + load
+
+    def _index_piece(self, through: int) -> None:
+        self.check()
+        try:
+            sentences, reached, load = self._read(self.indexed, through)
+            self.index.make_room(sentences)
+            with self.querying:
+                self.ranking.add(sentences)
+        except Exception as error:
+            # The trees may hold part of the piece, so only a restart can make them right.
+            self._failure = error
+            raise
+        self.indexed, self.retained = reached, self.index.corpus.retained
+        self._load += load
 
     def _start_upkeep(self) -> None:
         if self._job and not (self._job.done() and not self._job.exception()):

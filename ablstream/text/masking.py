@@ -18,6 +18,7 @@ _LONG_NUMBER = re.compile(
 )
 _DAY, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:19|20)\d\d"
 _DATE = re.compile(rf"{_YEAR}([-/.]){_DAY}\1{_DAY}|{_DAY}([-/.]){_DAY}\2{_YEAR}")
+_OTHER_ASCII = bytes(set(range(128)) - set(b"0123456789\n"))
 _NOT_SPACE = re.compile(r"\S")
 
 # The look-behinds start each attempt at the start of a run, which keeps the search linear.
@@ -45,8 +46,12 @@ def hide_numbers(text: str, keep_spaces: bool) -> str:
 
 
 def hide_all_numbers(texts: list[str], keep_spaces: bool) -> list[str]:
-    search = _LONG_NUMBER.search
-    return [hide_numbers(text, keep_spaces) if search(text) else text for text in texts]
+    """Searches only the texts with seven bytes that may belong to digits, which few have."""
+    digits = "\n".join(texts).encode(errors="replace").translate(None, _OTHER_ASCII).split(b"\n")
+    if len(digits) != len(texts):  # some text holds a line break
+        return [hide_numbers(text, keep_spaces) for text in texts]
+    pairs = zip(texts, digits, strict=True)
+    return [hide_numbers(text, keep_spaces) if len(own) >= 7 else text for text, own in pairs]
 
 
 def hide_addresses(text: str) -> str:

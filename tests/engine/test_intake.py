@@ -75,6 +75,17 @@ def test_a_commit_that_fails_at_any_step_leaves_nothing(open_engine, monkeypatch
         assert engine.status()["retained"] == 1
 
 
+def test_a_failure_after_the_commit_stops_the_engine_and_loses_nothing(open_engine, monkeypatch):
+    with open_engine() as engine:
+        with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+            patched.setattr("ablstream.align.suffix_tree.SuffixTree.add", lambda *_: 1 / 0)
+            engine.learn(["stored"])
+        with pytest.raises(ZeroDivisionError):
+            engine.learn(["refused"])
+    with open_engine() as engine:
+        assert engine.status()["retained"] == 1
+
+
 def test_a_full_disk_is_named_and_intake_resumes(open_engine):
     with open_engine() as engine:
         engine.learn(["kept"])

@@ -38,6 +38,7 @@ from ablstream.text.tokenizer import Tokenizer, join_words
 )
 def test_words(typed, words):
     assert Tokenizer().split(typed) == words.split()
+    assert list(Tokenizer().number([typed, typed])) == [words.split()] * 2
     assert Tokenizer().split(join_words(words.split())) == words.split()
 
 
