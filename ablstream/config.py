@@ -43,7 +43,7 @@ class Settings:
         (), "A file to follow, - for stdin, or kafka://HOST:PORT/TOPIC. May be repeated."
     )
     input_format: InputFormat = _setting(
-        "auto", "How records are written. auto goes by a file's name, and is text elsewhere."
+        "auto", "How records are written. auto tells text from JSON and tables."
     )
     text_field: str | None = _setting(
         None, "The field or column that holds the utterance. A number picks a column."

@@ -43,7 +43,7 @@ class Corpus:
     def add(self, batch: Sentences) -> tuple[Int32s, Int64s]:
         """Returns the distinct sentences of `batch`, by number, and the weight that each gained."""
         text = self._learn_words(batch.words)[batch.text]
-        self._make_room(len(batch), len(text))
+        self.make_room(batch)
         touched, before = np.empty(len(batch), np.int32), np.empty(len(batch), np.int64)
         self.distinct, touched_count = _merge(
             text, batch.starts, np.array(batch.weights, np.int64), self._word_hashes, self._table,
@@ -83,9 +83,9 @@ class Corpus:
             self._word_hashes[known : len(self.words)] = np.frombuffer(digests, "<u8")
         return numbers
 
-    def _make_room(self, sentences: int, words: int) -> None:
-        words += int(self.starts[self.distinct])
-        sentences += self.distinct
+    def make_room(self, batch: Sentences) -> None:
+        words = int(self.starts[self.distinct]) + len(batch.text)
+        sentences = self.distinct + len(batch)
         self.forwards, self.backwards = grown(self.forwards, words), grown(self.backwards, words)
         self.starts = grown(self.starts, sentences + 1)
         self.weights = grown(self.weights, sentences)

@@ -1,5 +1,6 @@
 """Copy evidence out of the trees, one phrase length at a time."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
@@ -24,8 +25,11 @@ PHRASES_A_LENGTH = 300_000
 
 def gather_evidence(
     corpus: Corpus, suffixes: SuffixTree, prefixes: SuffixTree, helper: Executor, rare: bool
-) -> Evidence:
-    """With `rare`, phrases that are not public fill what room the public ones leave."""
+) -> Callable[[], Evidence]:
+    """Read the trees now. The function returned does the rest, and the trees may grow meanwhile.
+
+    With `rare`, phrases that are not public fill what room the public ones leave.
+    """
     vocabulary = len(corpus.words)
     phrases = np.arange(vocabulary, dtype=np.int32)[:, None]
     found = suffixes.locate(phrases)
@@ -50,19 +54,26 @@ def gather_evidence(
     found = np.concatenate(nodes)
     public = are_public(corpus, suffixes, found)
     public[BOUNDARY] = True
-    sample, hashes, threshold = draw_sample(corpus.freeze(), corpus.hashes[: corpus.distinct])
-    return Evidence(
-        phrases=PhraseTable(np.concatenate(prefix), np.concatenate(last)),
-        counts=suffixes.nodes["count"][found],
-        utterances=suffixes.nodes["utterances"][found].astype(np.int64),
-        public=public,
-        right=_stack(rights, vocabulary),
-        left=_stack([future.result() for future in lefts], vocabulary),
-        witnesses=find_witnesses(corpus, suffixes, found, public),
-        sample=sample,
-        sample_hashes=hashes,
-        sample_threshold=threshold,
-    )
+    records, witnesses = suffixes.nodes[found], find_witnesses(corpus, suffixes, found, public)
+    sentences, all_hashes = corpus.freeze(), corpus.hashes[: corpus.distinct]
+    left_levels = [future.result() for future in lefts]
+
+    def finish() -> Evidence:
+        sample, hashes, threshold = draw_sample(sentences, all_hashes)
+        return Evidence(
+            phrases=PhraseTable(np.concatenate(prefix), np.concatenate(last)),
+            counts=records["count"].copy(),
+            utterances=records["utterances"].astype(np.int64),
+            public=public,
+            right=_stack(rights, vocabulary),
+            left=_stack(left_levels, vocabulary),
+            witnesses=witnesses,
+            sample=sample,
+            sample_hashes=hashes,
+            sample_threshold=threshold,
+        )
+
+    return finish
 
 
 def _unless_boundary(phrases: Int32s, found: Int32s) -> Int32s:

@@ -1,5 +1,6 @@
 """The corpus and its two trees, extended together."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from ablstream.align.corpus import Corpus
@@ -28,6 +29,7 @@ class Index:
 
     def make_room(self, batch: Sentences) -> None:
         """Do the slow part of the next `add` now. Reads may overlap this."""
+        self.corpus.make_room(batch)
         for tree in (self.suffixes, self.prefixes):
             tree.make_room(len(batch.text))
 
@@ -46,4 +48,8 @@ class Index:
 
     def evidence(self, rare: bool = False) -> Evidence:
         """With `rare`, it also holds phrases that only a sum with others could make public."""
+        return self.gather(rare)()
+
+    def gather(self, rare: bool) -> Callable[[], Evidence]:
+        """The part of `evidence` that must not overlap `add`; it returns the rest of the work."""
         return gather_evidence(self.corpus, self.suffixes, self.prefixes, self._helper, rare)

@@ -63,13 +63,15 @@ def _branching(tree: SuffixTree, found: Int32s, length: int) -> Branching:
 
 
 def _substitutes(index: Index, phrase: Int32s) -> list[Substitute]:
-    """Public phrases in the same contexts, first those often there and seldom elsewhere."""
+    """Public phrases in the same contexts. Those that are common anywhere count for less."""
     corpus, suffixes, prefixes = index.corpus, index.suffixes, index.prefixes
+    own_utterances = suffixes.nodes["utterances"][suffixes.locate(phrase[None])[0]]
     overlap: Counter[tuple[int, ...]] = Counter()
     for tree, mirror, step in ((suffixes, prefixes, 1), (prefixes, suffixes, -1)):
         for fillers, shared in _fillers(tree, mirror, phrase[::step]):
             found = tree.locate(fillers)
-            shares = shared**2 / (shared + tree.nodes["utterances"][found])
+            # Each context adds little, so that a phrase found in several comes first.
+            shares = np.log1p(shared / (1 + tree.nodes["utterances"][found] / own_utterances))
             public = are_public(corpus, tree, found)
             keys = map(tuple, fillers[public, ::step].tolist())
             overlap.update(dict(zip(keys, shares[public].tolist(), strict=True)))

@@ -66,7 +66,8 @@ class SuffixTree:
         risen = np.empty(2 * lengths.sum(), np.int32)
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
             *self._arrays, self.fork_count, self.leaf_count,
-            starts, sentences, weights, first_new, least_risen, np.empty(_LANES, LANE), leaves, risen,
+            starts, sentences, weights, first_new, least_risen,
+            np.empty(_LANES, LANE), leaves, risen,
         )  # fmt: skip
         return risen[:risen_count]
 

@@ -67,8 +67,8 @@ def insert(
 
     The arrays must have room for a fork and a leaf for each new word. `lanes` and `leaves` are
     scratch space, the second as long as the longest sentence. Forks whose utterances have grown by
-    about a quarter, to `least_risen` or more, go to `risen` while there is room. Returns the numbers
-    of forks, of leaves and of risen forks.
+    about a quarter, to `least_risen` or more, go to `risen` while there is room. Returns the
+    numbers of forks, of leaves and of risen forks.
     """
     risen_count = ahead = 0
     for index in range(len(sentences)):

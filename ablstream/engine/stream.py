@@ -89,7 +89,8 @@ class Stream:
 
     def evidence(self, rare: bool = False) -> Evidence:
         with self._indexing:
-            return self.index.evidence(rare)
+            finish = self.index.gather(rare)
+        return finish()
 
     def rebuild(self, erased: list[str] | None = None) -> Rebuilt:
         """New trees without the sentences that hold these words, or else without the oldest.
