@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 import time
 import traceback
@@ -30,7 +31,7 @@ class Daemon:
     """If any thread dies, all stop and `run` raises: the process never just looks healthy."""
 
     def __init__(self, settings: Settings) -> None:
-        if len(set(settings.source)) < len(settings.source):
+        if len(set(map(os.path.realpath, settings.source))) < len(settings.source):
             raise SettingsError("A source is given twice.")
         self._settings = settings
         self._sources = [_open_source(spec, settings) for spec in settings.source]
@@ -68,10 +69,10 @@ class Daemon:
                 for thread in self._awaited:
                     thread.join(max(deadline - time.monotonic(), 0))
                 address.unlink(missing_ok=True)
-        for name, error in self._failures:
-            if isinstance(error, AblstreamError):
-                raise error
-            raise DaemonError(f"The {name} thread died of {_describe(error)}")
+        for name, failure in self._failures:
+            if isinstance(failure, AblstreamError):
+                raise failure
+            raise DaemonError(f"The {name} thread died of {_describe(failure)}")
         log.info("Stopped.")
 
     def _begin(

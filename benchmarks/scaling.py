@@ -10,8 +10,6 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from benchmarks.dialog import FIGURES, LABELLED, row
-from benchmarks.dialog_scores import labelled_corpus, scores
 
 from ablstream import Engine, Settings
 from ablstream.align.evidence_format import pack_evidence, unpack_evidence
@@ -20,6 +18,8 @@ from ablstream.align.summing import sum_evidence
 from ablstream.research.scoring import score_brackets
 from ablstream.research.treebank import read_treebank
 from ablstream.text.sentences import Sentences
+from benchmarks.dialog import FIGURES, LABELLED, row
+from benchmarks.dialog_scores import labelled_corpus, scores
 from benchmarks.measuring import cost_of, read_stream
 from benchmarks.pages import fill, machine, table
 from tests.processes import ABLSTREAM

@@ -53,18 +53,13 @@ class Publisher:
         return self._store.totals.changes + self._stream.indexed
 
     def publish(self) -> Snapshot:
-        while True:
-            with self._stream.upkeep:
-                if not self.pending and self.shelf.list():
-                    return self.shelf.load(self.shelf.list()[-1].version)
-                if not self._erasures:
-                    draft = self._draft(self._stream.evidence, self.edits)
-                    # A snapshot that was begun before a call to `forget` must never be seen.
-                    if not self._erasures:
-                        with self._store.transaction():
-                            self._write(draft)
-                        return self._announce(draft)
-            time.sleep(0.01)
+        try:
+            while (snapshot := self._publish_unless_erasing()) is None:
+                time.sleep(0.01)
+        except Exception:
+            self.failures += 1
+            raise
+        return snapshot
 
     def edit(self, change: curation.Change) -> Snapshot:
         with self._stream.upkeep:
@@ -117,23 +112,30 @@ class Publisher:
         store.scrub()
         return rebuilt.dropped
 
+    def _publish_unless_erasing(self) -> Snapshot | None:
+        """A snapshot that was begun before a call to `forget` must never be seen."""
+        with self._stream.upkeep:
+            if not self.pending and (newest := self.shelf.newest()):
+                return newest
+            draft = None if self._erasures else self._draft(self._stream.evidence, self.edits)
+            if draft is None or self._erasures:
+                return None
+            with self._store.transaction():
+                self._write(draft)
+            return self._announce(draft)
+
     def _draft(self, gather: Callable[[bool], Evidence], edits: Edits) -> _Draft:
-        started, store = time.perf_counter(), self._store
-        try:
-            # Sentences that are stored but not yet in the trees are left for the next snapshot.
-            changes = self.changes()
-            snapshot, memory = learn_snapshot(
-                self.parts.added_to(gather),
-                self.shelf.newest(),
-                store.get("memory"),
-                edits,
-                self._tokenizer,
-                self._settings.seed,
-            )
-            content = snapshot.to_bytes()
-        except Exception:
-            self.failures += 1
-            raise
+        # Sentences that are stored but not yet in the trees are left for the next snapshot.
+        started, changes = time.perf_counter(), self.changes()
+        snapshot, memory = learn_snapshot(
+            self.parts.added_to(gather),
+            self.shelf.newest(),
+            self._store.get("memory"),
+            edits,
+            self._tokenizer,
+            self._settings.seed,
+        )
+        content = snapshot.to_bytes()
         self.seconds = time.perf_counter() - started
         return _Draft(snapshot, memory, content, changes)
 

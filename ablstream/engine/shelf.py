@@ -12,17 +12,18 @@ class Shelf:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._loading = Lock()
+        self._loading, self._refreshing = Lock(), Lock()
         self._loaded: Snapshot | None = None
         self.refresh()
 
     def refresh(self, published: Snapshot | None = None) -> None:
-        kept, version = self._store.snapshots(), self._store.latest_version()
-        if published and published.version == version:
-            self._loaded = published
-        self._kept = kept
-        self.held: int | None = self._store.get("held")
-        self.latest = next((info for info in kept if info.version == version), None)
+        with self._refreshing:
+            kept, version = self._store.snapshots(), self._store.latest_version()
+            if published and published.version == version:
+                self._loaded = published
+            self._kept = kept
+            self.held: int | None = self._store.get("held")
+            self.latest = next((info for info in kept if info.version == version), None)
 
     def read(self, version: int | None = None) -> bytes:
         return self._store.snapshot(version)

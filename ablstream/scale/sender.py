@@ -24,6 +24,10 @@ class Sender:
             raise SettingsError(
                 "--shard shares out Kafka partitions: every source must be a topic."
             )
+        if settings.publish_to:
+            raise SettingsError(
+                "A shard has no snapshots. Give --publish-to to the merging daemon."
+            )
         number, total = Shard.parse(settings.shard)
         self._engine = engine
         self._topic = MessageTopic(settings.evidence_topic, settings)

@@ -171,6 +171,8 @@ class Database:
         except Timeout:
             raise StateInUseError(f"Another ablstream process is using {folder}.") from None
         self._closers.append(lock.release)
+        # Left by a killed daemon, it could send an edit to whichever one listens there now.
+        (folder / ADDRESS_FILE).unlink(missing_ok=True)
 
     def _read_tally(self, tally: Path) -> int | None:
         if not tally.exists():

@@ -2,6 +2,7 @@ import resource
 import subprocess
 import sys
 
+from ablstream import Engine, Settings
 from ablstream.demo import sample_stream
 from tests.processes import PATIENCE, Daemon, ablstream, stored_status
 
@@ -43,6 +44,8 @@ def test_commands_reach_the_daemon_that_holds_the_state(tmp_path):
         ablstream("hold", 1, *state, "--edit-token", "e")
         assert daemon.status()["snapshot"] == stored_status(tmp_path / "state")["snapshot"] == 1
         ablstream("backup", tmp_path / "copy", *state)
+    with Engine(Settings(state=tmp_path / "state")):
+        assert "Another ablstream process" in ablstream("release", *state, check=False).stderr
     with Daemon(tmp_path / "copy") as restored:
         restored.wait_for_status(retained=30, snapshot=1)
 

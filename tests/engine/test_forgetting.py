@@ -89,13 +89,16 @@ def test_forget_leaves_no_byte_behind(open_engine, state):
         engine.learn(sample_stream(500) + secret)
         first = engine.publish()
         engine.pin("zebulon quartz junior", next(iter(first.grammar.classes)))
+        for *_, label in first.parse(secret[0]).phrases:
+            engine.name(label, "named, so kept")
         engine.hold(1)
+        last = engine.publish().version
         assert b"zebulon" in bytes_in(state)
         assert engine.forget("Zebulon Quartz") == 12
         assert not any(word in bytes_in(state) for word in (b"zebulon", b"quartz", b"wombats"))
         assert engine.phrase("zebulon")["count"] == 0
-        assert [info.version for info in engine.snapshots.list()] == [3]
-        assert engine.publish().version == engine.snapshots.latest.version == 3
+        assert [info.version for info in engine.snapshots.list()] == [last + 1]
+        assert engine.publish().version == engine.snapshots.latest.version == last + 1
     with open_engine() as engine:
         assert [engine.status()[k] for k in ("sentences", "retained")] == [512, 500]
 

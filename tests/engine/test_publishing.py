@@ -8,7 +8,6 @@ import pytest
 from ablstream import Engine, Settings, Snapshot
 from ablstream.demo import sample_stream
 from ablstream.engine import engine as engine_module
-from ablstream.engine import publisher
 from ablstream.errors import EditError, NoSnapshotError, SnapshotError
 from ablstream.text import tokenizer
 
@@ -58,13 +57,16 @@ def test_versions_are_made_on_change_pruned_and_held(open_engine):
         assert engine.snapshots.load().version == 4
 
 
-def test_a_failed_snapshot_leaves_the_last_one(open_engine, monkeypatch):
+@pytest.mark.parametrize(
+    "step", ["ablstream.engine.publisher.learn_snapshot", "ablstream.store.store.Store.put"]
+)
+def test_a_failed_snapshot_leaves_the_last_one(open_engine, monkeypatch, step):
     with open_engine() as engine:
         engine.learn(FLIGHTS)
         engine.publish()
         engine.learn(FLIGHTS)
         with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
-            patched.setattr(publisher, "learn_snapshot", lambda *_: 1 / 0)
+            patched.setattr(step, lambda *_: 1 / 0)
             engine.publish()
         assert (engine.status()["snapshot"], engine.status()["snapshot_failures"]) == (1, 1)
         assert engine.publish().version == 2
