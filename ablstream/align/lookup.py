@@ -12,6 +12,7 @@ from ablstream.align.privacy import are_public
 from ablstream.align.suffix_tree import SuffixTree
 from ablstream.arrays import Int32s
 from ablstream.text.sentences import BOUNDARY
+from ablstream.text.tokenizer import holds
 
 SUBSTITUTES = 10
 _LONGEST_SUBSTITUTE = 3
@@ -75,11 +76,11 @@ def _substitutes(index: Index, phrase: Int32s) -> list[Substitute]:
             public = are_public(corpus, tree, found)
             keys = map(tuple, fillers[public, ::step].tolist())
             overlap.update(dict(zip(keys, shares[public].tolist(), strict=True)))
-    own = f" {' '.join(corpus.words[word] for word in phrase)} "
+    own = " ".join(corpus.words[word] for word in phrase)
     substitutes: list[Substitute] = []
     for filler, _ in overlap.most_common():
         text = " ".join(corpus.words[word] for word in filler)
-        if own not in f" {text} " and f" {text} " not in own:
+        if not (holds(text, own) or holds(own, text)):
             count = suffixes.nodes["count"][suffixes.locate(np.array([filler]))[0]]
             substitutes.append(Substitute(phrase=text, count=int(count)))
         if len(substitutes) == SUBSTITUTES:

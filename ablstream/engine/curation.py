@@ -9,7 +9,7 @@ from ablstream.grammar.edits import Edits
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.admission import admit
 from ablstream.text.batch import Batch
-from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
+from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer, holds
 
 Change = Callable[[Edits, Snapshot | None], Edits]  # given the newest snapshot
 
@@ -34,12 +34,8 @@ def read_phrase(text: str, tokenizer: Tokenizer) -> str:
     return " ".join(words)
 
 
-def with_name(edits: Edits, snapshot: Snapshot | None, class_id: str, name: str | None) -> Edits:
-    if name is None and class_id in edits.names:
-        return replace(edits, names={k: v for k, v in edits.names.items() if k != class_id})
+def with_name(edits: Edits, snapshot: Snapshot | None, class_id: str, name: str) -> Edits:
     class_id = _find_class(snapshot, class_id)
-    if name is None:
-        raise EditError(f"Class {class_id} has no name.")
     if not 0 < len(name.strip()) <= LONGEST_NAME or not name.isprintable():
         raise EditError(f"A name is 1 to {LONGEST_NAME} printable characters.")
     if re.fullmatch(r"[xy]\d+", name.strip()):
@@ -47,10 +43,16 @@ def with_name(edits: Edits, snapshot: Snapshot | None, class_id: str, name: str 
     return replace(edits, names=edits.names | {class_id: name.strip()})
 
 
+def without_name(edits: Edits, snapshot: Snapshot | None, class_id: str) -> Edits:
+    if class_id not in edits.names:
+        raise EditError(f"Class {_find_class(snapshot, class_id)} has no name.")
+    return replace(edits, names={k: v for k, v in edits.names.items() if k != class_id})
+
+
 def with_pin(edits: Edits, snapshot: Snapshot | None, phrase: str, class_id: str) -> Edits:
     if phrase.count(" ") >= LONGEST_PIN:
         raise EditError(f"A pinned phrase has at most {LONGEST_PIN} words.")
-    if any(holds(phrase, blocked) for blocked in edits.blocks):
+    if edits.blocked_among([phrase]):
         raise EditError("The phrase holds one that is blocked. Unblock that first.")
     return replace(edits, pins=edits.pins | {phrase: _find_class(snapshot, class_id)})
 
@@ -78,10 +80,6 @@ def without_mention(edits: Edits, phrase: str) -> Edits:
         pins={pin: label for pin, label in edits.pins.items() if not holds(pin, phrase)},
         blocks=tuple(block for block in edits.blocks if not holds(block, phrase)),
     )
-
-
-def holds(text: str, phrase: str) -> bool:
-    return f" {phrase} " in f" {text} "
 
 
 def _find_class(snapshot: Snapshot | None, wanted: str) -> str:

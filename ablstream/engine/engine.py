@@ -163,12 +163,12 @@ class Engine:
     def edits(self) -> Edits:
         return self._publisher.edits
 
-    def name(self, class_id: str, name: str | None) -> Snapshot:
+    def name(self, class_id: str, name: str) -> Snapshot:
         """Like every edit, this publishes."""
         return self._edit(lambda edits, newest: curation.with_name(edits, newest, class_id, name))
 
     def unname(self, class_id: str) -> Snapshot:
-        return self.name(class_id, None)
+        return self._edit(lambda edits, newest: curation.without_name(edits, newest, class_id))
 
     def pin(self, phrase: str, class_id: str) -> Snapshot:
         words = self._read(phrase)

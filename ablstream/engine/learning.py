@@ -9,7 +9,6 @@ from ablstream.align.evidence import Evidence
 from ablstream.align.gathering import LONGEST_PHRASE
 from ablstream.align.sampling import priorities
 from ablstream.arrays import Int64s
-from ablstream.engine.curation import holds
 from ablstream.grammar.edits import Edits
 from ablstream.grammar.induce import induce_grammar
 from ablstream.grammar.snapshot import Snapshot
@@ -50,7 +49,7 @@ def learn_snapshot(
         found = sample.take(chosen[np.argsort(-sample.weights[chosen], kind="stable")])
         listed = []
         for words, weight in zip(found.without_unused_words(), found.weights.tolist(), strict=True):
-            if not any(holds(" ".join(words), blocked) for blocked in edits.blocks):
+            if not edits.blocked_among([" ".join(words)]):
                 listed.append((join_words(words) if spaced else " ".join(words), weight))
             if len(listed) == count:
                 break

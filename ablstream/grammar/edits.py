@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from ablstream.grammar.model import PhraseClass
+from ablstream.text.tokenizer import holds
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Edits:
         """The phrases that contain a blocked one."""
         firsts = {block.split(" ", 1)[0] for block in self.blocks}
         suspects = (p for p in phrases if not firsts.isdisjoint(p.split(" "))) if firsts else ()
-        return {p for p in suspects if any(f" {block} " in f" {p} " for block in self.blocks)}
+        return {p for p in suspects if any(holds(p, block) for block in self.blocks)}
 
     def apply(self, classes: dict[str, PhraseClass]) -> dict[str, PhraseClass]:
         """The classes as edited. One that is left unable to read anything goes, unless kept."""

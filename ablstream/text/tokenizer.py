@@ -110,6 +110,11 @@ def join_words(words: Iterable[str]) -> str:
     return "".join(f" {word}" if last and needs_space(last, word) else word for last, word in pairs)
 
 
+def holds(text: str, phrase: str) -> bool:
+    """Whether the phrase's words are in the text in a row. Both are joined by single spaces."""
+    return f" {phrase} " in f" {text} "
+
+
 def _numbers(numbers: dict[str, int], strings: Iterable[str]) -> Int32s:
     return np.fromiter(map(numbers.__getitem__, strings), np.int32)
 
