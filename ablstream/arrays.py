@@ -34,6 +34,16 @@ def grown(array: NDArray[Any], needed: int) -> NDArray[Any]:
     return longer
 
 
+def tally(groups: Records, weights: Records | None, size: int) -> Float64s:
+    """Each group's sum of `weights`, or its number of entries."""
+    return np.bincount(groups, weights, size).astype(float, copy=False)
+
+
+def group_starts(sorted_groups: Records, size: int) -> Int32s:
+    """Where each group starts in a sorted array, and where the last one ends."""
+    return np.cumsum(np.bincount(sorted_groups + 1, minlength=size + 1), dtype=np.int32)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk and run without the GIL. A kernel cannot allocate."""
     return cast(Function, _compiler()(function))

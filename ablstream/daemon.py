@@ -16,7 +16,7 @@ from ablstream.engine.engine import Engine
 from ablstream.engine.feeding import RejectionLog, feed, warm_up
 from ablstream.errors import AblstreamError, DaemonError, SettingsError
 from ablstream.serve.server import HttpServer
-from ablstream.sources.file import FileSource
+from ablstream.sources.files.file import FileSource
 from ablstream.sources.source import Health, Source
 from ablstream.store.database import ADDRESS_FILE
 

@@ -1,4 +1,4 @@
-"""The stated limits and the privacy rule."""
+"""The stated limits."""
 
 MAX_RECORD_BYTES = 64 * 1024
 MAX_RECORD_WORDS = 2_000
@@ -9,7 +9,3 @@ BATCH_BYTES = 128 * 1024
 
 IDEMPOTENCY_SECONDS = 24 * 60 * 60
 IDEMPOTENCY_KEYS = 100_000
-
-# A phrase is public once it is in this many different utterances, or in one repeated this often.
-PUBLIC_UTTERANCES = 3
-PUBLIC_REPEATS = 10

@@ -14,12 +14,13 @@ from random import Random
 
 import numpy as np
 
-from ablstream.research.scoring import Score, score_baselines, score_brackets
-from ablstream.research.tree import Span, Tree
-from ablstream.select import word_features
-from ablstream.select.context import ContextModel, Spans
-from ablstream.select.network import Weights
-from ablstream.select.stored import fitted_weights
+from ablstream.abl.scoring import Score, score_baselines, score_brackets
+from ablstream.abl.tree import Span, Tree
+from ablstream.brackets.context import ContextModel, Spans
+from ablstream.brackets.network import Weights
+from ablstream.brackets.stored import fitted_weights
+from ablstream.learn.brackets import word_features
+from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.sentences import Sentences
 from benchmarks.context.corpora import LANGUAGES, evidence_of, read_raw
 from benchmarks.context.training import Lesson, fit, read_lessons
@@ -133,7 +134,7 @@ def plot_growth(data: Path, lessons: list[Lesson], left_out: dict[str, Weights])
         sizes = [*(size for size in doubling if size < 0.8 * len(stream)), len(stream)]
         scores = []
         for size in sizes:
-            model = ContextModel.from_evidence(evidence_of(stream[:size]))
+            model = learn_brackets(evidence_of(stream[:size]))
             model = replace(model, weights=left_out[name])
             scores.append(score(model.brackets, trees[:PLOTTED_SENTENCES]).sentence_f1)
         label = "gum, then prose" if name == "gum" else name

@@ -12,11 +12,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from ablstream.align.index import Index
-from ablstream.cluster import classes, contrast, joins, quantities
-from ablstream.grammar.edits import Edits
-from ablstream.grammar.induce import induce_grammar
+from ablstream.learn.classes import phrase_classes
+from ablstream.learn.edits import Edits
+from ablstream.learn.graph import contrast
+from ablstream.learn.induce import induce_grammar
+from ablstream.learn.phrases import phrase_boundaries, quantities
 from ablstream.text.sentences import Sentences
+from ablstream.trees.index import Index
 from benchmarks.dialog_scores import (
     labelled_corpus,
     numbered,
@@ -113,10 +115,13 @@ def ablation(data, corpora):
 
     changes = {
         "Nothing": (replace, nullcontext()),
-        "Word counts (runs of rare words)": (replace, patch.object(joins, "_rare_runs", no_pairs)),
+        "Word counts (runs of rare words)": (
+            replace,
+            patch.object(phrase_boundaries, "_rare_runs", no_pairs),
+        ),
         "Pair counts and branching (collocations)": (
             replace,
-            patch.object(joins, "_collocations", no_pairs),
+            patch.object(phrase_boundaries, "_collocations", no_pairs),
         ),
         "Neighbours of numbers (quantities)": (replace, patch.object(quantities, "_BOUND", 2)),
         "Neighbours of longer phrases": (without_longer_neighbours, nullcontext()),
@@ -125,7 +130,7 @@ def ablation(data, corpora):
         "Debt in the graph's states": (replace, patch.object(contrast, "_DEBTS", 1)),
         "Uniting alike classes": (
             replace,
-            patch.object(classes, "merge_alike", lambda pairs, items, classes, *_: classes),
+            patch.object(phrase_classes, "merge_alike", lambda pairs, items, classes, *_: classes),
         ),
     }
     evidence, rows = list(map(evidence_of, corpora)), []

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
+from ablstream.abl.treebank import read_treebank
 from ablstream.grammar.segment import Segmenter
-from ablstream.research.treebank import read_treebank
 from ablstream.text.sentences import Sentences
 
 MOST_NAMES = 100

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import orjson
 
-from ablstream.select.stored import WEIGHTS_FILE, encode_weights
+from ablstream.brackets.stored import WEIGHTS_FILE, encode_weights
 from benchmarks.context.training import fit, read_lessons
 
 

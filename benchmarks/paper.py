@@ -15,11 +15,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ablstream.align.abl_writer import format_abl
-from ablstream.research import methods
-from ablstream.research.evaluation import Experiment, Result
-from ablstream.research.names import AlignMethod, SelectMethod
-from ablstream.research.treebank import read_treebank
+from ablstream.abl import methods
+from ablstream.abl.abl_writer import format_abl
+from ablstream.abl.evaluation import Experiment, Result
+from ablstream.abl.names import AlignMethod, SelectMethod
+from ablstream.abl.treebank import read_treebank
 from ablstream.text.sentences import Sentences
 from benchmarks.measuring import command_cost, read_stream, write_lines
 from benchmarks.pages import DOCS, fill, machine, table

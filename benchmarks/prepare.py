@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 
 from ablstream import Settings
-from ablstream.research.treebank import read_treebank
-from ablstream.sources.file import read_batches
+from ablstream.abl.treebank import read_treebank
+from ablstream.sources.files.file import read_batches
 from ablstream.text.tokenizer import Tokenizer
 
 

@@ -12,12 +12,12 @@ from statistics import mean
 import numpy as np
 
 from ablstream import Engine, Settings
-from ablstream.align.evidence_format import pack_evidence, unpack_evidence
-from ablstream.align.index import Index
-from ablstream.align.summing import sum_evidence
-from ablstream.research.scoring import score_brackets
-from ablstream.research.treebank import read_treebank
+from ablstream.abl.scoring import score_brackets
+from ablstream.abl.treebank import read_treebank
 from ablstream.text.sentences import Sentences
+from ablstream.trees.evidence_format import pack_evidence, unpack_evidence
+from ablstream.trees.evidence_sum import sum_evidence
+from ablstream.trees.index import Index
 from benchmarks.dialog import FIGURES, LABELLED, row
 from benchmarks.dialog_scores import labelled_corpus, scores
 from benchmarks.measuring import cost_of, read_stream
@@ -26,8 +26,8 @@ from tests.processes import ABLSTREAM
 
 _SUM_FILES = """
 import pathlib, sys
-from ablstream.align.evidence_format import unpack_evidence
-from ablstream.align.summing import sum_evidence
+from ablstream.trees.evidence_format import unpack_evidence
+from ablstream.trees.evidence_sum import sum_evidence
 sum_evidence(unpack_evidence(path.read_bytes()) for path in pathlib.Path(sys.argv[1]).iterdir())
 """
 
@@ -87,7 +87,7 @@ def merged_snapshot(sentences, total):
             with Engine(settings) as shard:
                 shard.learn(texts[number::total])
                 evidence, counters = shard.share()
-            merger.parts.put(str(number), pack_evidence(evidence), counters, {})
+            merger.remote.put(str(number), pack_evidence(evidence), counters, {})
         return merger.publish()
 
 

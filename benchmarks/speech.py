@@ -19,8 +19,8 @@ import nltk
 import pocketsphinx
 
 from ablstream import Engine, export_snapshot
+from ablstream.abl.treebank import read_treebank
 from ablstream.export.dictionary import read_dictionary
-from ablstream.research.treebank import read_treebank
 from ablstream.text.tokenizer import Tokenizer
 from benchmarks.pages import fill, table
 

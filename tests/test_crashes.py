@@ -13,6 +13,7 @@ from functools import partial
 from itertools import count
 
 import httpx
+import pytest
 
 from ablstream.demo import sample_stream
 from ablstream.grammar.snapshot import Snapshot
@@ -82,6 +83,7 @@ def whole_snapshots(http):
     return snapshots
 
 
+@pytest.mark.soak
 def test_a_daemon_killed_during_intake_and_snapshots(tmp_path):
     rng, log, done = random.Random(0), tmp_path / "app.log", threading.Event()
     seen = {}

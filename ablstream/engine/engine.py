@@ -7,25 +7,25 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Self
 
-from ablstream.align.evidence import Evidence
-from ablstream.align.lookup import PhraseReport, look_up
-from ablstream.align.ranking import Hypothesis
 from ablstream.config import Settings
-from ablstream.engine import curation
+from ablstream.engine import editing
 from ablstream.engine.budget import Budget
 from ablstream.engine.coverage import Coverage
 from ablstream.engine.publisher import Publisher
+from ablstream.engine.receipts import split_batch
 from ablstream.engine.stream import Stream, pack_pieces
-from ablstream.engine.tally import tally
 from ablstream.errors import InputError, SettingsError, StateError
-from ablstream.grammar.edits import Edits
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.learn.edits import Edits
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
-from ablstream.text.admission import admit
+from ablstream.text.admission import admit_phrase
 from ablstream.text.batch import Batch, Receipt, Rejection
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
+from ablstream.trees.evidence import Evidence
+from ablstream.trees.hypotheses import Hypothesis
+from ablstream.trees.lookup import PhraseReport, look_up
 
 _TEXTS_A_BATCH = 4_000
 
@@ -49,7 +49,7 @@ class Engine:
         try:
             self.tokenizer = _fix_tokenizer(self.store, settings)
             self._publisher = Publisher(self.store, self._stream, self.tokenizer, settings)
-            self.snapshots, self.parts = self._publisher.shelf, self._publisher.parts
+            self.snapshots, self.remote = self._publisher.snapshots, self._publisher.remote
             if restore:
                 self.restore()
         except BaseException:
@@ -104,7 +104,7 @@ class Engine:
             pieces.extend(pack_pieces(sentences))
             last_slice[:] = [sentences]
 
-        receipt, counted = tally(batch, self.tokenizer, take)
+        receipt, counted = split_batch(batch, self.tokenizer, take)
         store = self.store
         with store.transaction():
             if (earlier := store.receipt(key) if key else None) is None:
@@ -125,14 +125,11 @@ class Engine:
 
     def phrase(self, text: str) -> PhraseReport:
         """Live from the trees: count, branching on both sides, and substitutes."""
-        sentences, rejections = admit(Batch([text]), self.tokenizer)
-        if not sentences.lengths[0]:
-            cause = rejections[0].detail if rejections else "it holds no word"
-            raise InputError(f"The phrase cannot be looked up: {cause}.")
+        words = admit_phrase(text, self.tokenizer, InputError)
         self._wait_until_ready()
         with self._stream.querying:
-            live = look_up(self._stream.index, next(iter(sentences)))
-        return self.parts.complete(live)
+            live = look_up(self._stream.index, words)
+        return self.remote.complete(live)
 
     def strongest(self, count: int = 20) -> list[Hypothesis]:
         with self._stream.querying:
@@ -147,7 +144,7 @@ class Engine:
         """All that this engine knows, for another to add to its own."""
         self._wait_until_ready()
         with self._stream.upkeep:
-            evidence = self.parts.added_to(self._stream.evidence, rare=True)
+            evidence = self.remote.added_to(self._stream.evidence, rare=True)
             totals = self.store.totals
         # Sentences that are stored but not yet in the trees wait for the next time.
         return evidence, replace(totals, sentences=int(evidence.counts[0]) + totals.forgotten)
@@ -165,23 +162,23 @@ class Engine:
 
     def name(self, class_id: str, name: str) -> Snapshot:
         """Like every edit, this publishes."""
-        return self._edit(lambda edits, newest: curation.with_name(edits, newest, class_id, name))
+        return self._edit(lambda edits, newest: editing.with_name(edits, newest, class_id, name))
 
     def unname(self, class_id: str) -> Snapshot:
-        return self._edit(lambda edits, newest: curation.without_name(edits, newest, class_id))
+        return self._edit(lambda edits, newest: editing.without_name(edits, newest, class_id))
 
     def pin(self, phrase: str, class_id: str) -> Snapshot:
         words = self._read(phrase)
-        return self._edit(lambda edits, newest: curation.with_pin(edits, newest, words, class_id))
+        return self._edit(lambda edits, newest: editing.with_pin(edits, newest, words, class_id))
 
     def unpin(self, phrase: str) -> Snapshot:
-        return self._edit(lambda edits, _: curation.without_pin(edits, self._read(phrase)))
+        return self._edit(lambda edits, _: editing.without_pin(edits, self._read(phrase)))
 
     def block(self, phrase: str) -> Snapshot:
-        return self._edit(lambda edits, _: curation.with_block(edits, self._read(phrase)))
+        return self._edit(lambda edits, _: editing.with_block(edits, self._read(phrase)))
 
     def unblock(self, phrase: str) -> Snapshot:
-        return self._edit(lambda edits, _: curation.without_block(edits, self._read(phrase)))
+        return self._edit(lambda edits, _: editing.without_block(edits, self._read(phrase)))
 
     def forget(self, phrase: str) -> int:
         """Erase the sentences that hold the phrase, and the snapshots so far. Returns how many."""
@@ -214,9 +211,9 @@ class Engine:
         }
 
     def _read(self, phrase: str) -> str:
-        return curation.read_phrase(phrase, self.tokenizer)
+        return editing.read_phrase(phrase, self.tokenizer)
 
-    def _edit(self, change: curation.Change) -> Snapshot:
+    def _edit(self, change: editing.Change) -> Snapshot:
         self._wait_until_ready()
         return self._publisher.edit(change)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from threading import Event
 
 from ablstream.engine.engine import Engine
-from ablstream.limits import PUBLIC_REPEATS
 from ablstream.sources.source import Source
 from ablstream.text.batch import Batch, Receipt
+from ablstream.text.privacy import PUBLIC_REPEATS
 
 log = logging.getLogger(__name__)
 

@@ -2,25 +2,25 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ablstream.align.evidence import Evidence
 from ablstream.config import Settings
-from ablstream.engine import curation
-from ablstream.engine.learning import Memory, learn_snapshot
-from ablstream.engine.parts import Parts
-from ablstream.engine.shelf import Shelf
+from ablstream.engine import editing
+from ablstream.engine.remote_evidence import RemoteEvidence
+from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.engine.stream import Stream
-from ablstream.grammar.edits import Edits
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.learn.edits import Edits
+from ablstream.learn.snapshot import learn_snapshot
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
 from ablstream.text.tokenizer import Tokenizer
+from ablstream.trees.evidence import Evidence
 
 
 class _Draft(NamedTuple):
     snapshot: Snapshot
-    memory: Memory
+    memory: dict[str, Any]
     content: bytes
     changes: int  # that it takes into account
 
@@ -33,7 +33,7 @@ class Publisher:
     ) -> None:
         self._store, self._stream = store, stream
         self._tokenizer, self._settings = tokenizer, settings
-        self.shelf, self.parts = Shelf(store), Parts(store)
+        self.snapshots, self.remote = SnapshotHistory(store), RemoteEvidence(store)
         self.published_changes: int = store.get("published_changes", 0)
         self.seconds: float | None = store.get("snapshot_seconds")
         self.failures = 0
@@ -61,10 +61,10 @@ class Publisher:
             raise
         return snapshot
 
-    def edit(self, change: curation.Change) -> Snapshot:
+    def edit(self, change: editing.Change) -> Snapshot:
         with self._stream.upkeep:
             before = self.edits
-            if (edits := change(before, self.shelf.newest())) != before:
+            if (edits := change(before, self.snapshots.newest())) != before:
                 with self._store.transaction():
                     self._store.put("edits", vars(edits))
                     self._store.count(Counters(changes=1))
@@ -75,7 +75,7 @@ class Publisher:
             if version is not None:
                 self._store.snapshot(version)
             self._store.put("held", version)
-        self.shelf.refresh()
+        self.snapshots.refresh()
 
     def forget(self, phrase: str) -> int:
         """Sentences, edits, snapshots and the learner's memory all change in one transaction."""
@@ -89,13 +89,13 @@ class Publisher:
 
     def _forget(self, phrase: str) -> int:
         store, words = self._store, phrase.split(" ")
-        self.parts.check_erasable(words)
+        self.remote.check_erasable(words)
         rebuilt = self._stream.rebuild(erased=words)
-        edits = curation.without_mention(self.edits, phrase)
+        edits = editing.without_mention(self.edits, phrase)
         # An old snapshot may know the phrase from sentences that have since been evicted.
         tainted = [
             info.version
-            for info in self.shelf.list()
+            for info in self.snapshots.list()
             if rebuilt.dropped or all(w.encode() in store.snapshot(info.version) for w in words)
         ]
         draft = self._draft(rebuilt.ranking.index.evidence, edits)
@@ -115,7 +115,7 @@ class Publisher:
     def _publish_unless_erasing(self) -> Snapshot | None:
         """A snapshot that was begun before a call to `forget` must never be seen."""
         with self._stream.upkeep:
-            if not self.pending and (newest := self.shelf.newest()):
+            if not self.pending and (newest := self.snapshots.newest()):
                 return newest
             draft = None if self._erasures else self._draft(self._stream.evidence, self.edits)
             if draft is None or self._erasures:
@@ -128,8 +128,8 @@ class Publisher:
         # Sentences that are stored but not yet in the trees are left for the next snapshot.
         started, changes = time.perf_counter(), self.changes()
         snapshot, memory = learn_snapshot(
-            self.parts.added_to(gather),
-            self.shelf.newest(),
+            self.remote.added_to(gather),
+            self.snapshots.newest(),
             self._store.get("memory"),
             edits,
             self._tokenizer,
@@ -150,6 +150,6 @@ class Publisher:
                 store.drop_snapshot(info.version)
 
     def _announce(self, draft: _Draft) -> Snapshot:
-        self.shelf.refresh(draft.snapshot)
+        self.snapshots.refresh(draft.snapshot)
         self.published_changes = self._store.get("published_changes")
         return draft.snapshot

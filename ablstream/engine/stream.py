@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.align.evidence import Evidence
-from ablstream.align.index import Index
-from ablstream.align.ranking import Ranking
 from ablstream.engine.budget import Budget
 from ablstream.errors import StateError
 from ablstream.store.counters import Counters
-from ablstream.store.packing import pack_sentences, unpack_sentences
 from ablstream.store.store import Store
+from ablstream.text.packing import pack_sentences, unpack_sentences
 from ablstream.text.sentences import Sentences
+from ablstream.trees.evidence import Evidence
+from ablstream.trees.hypotheses import Ranking
+from ablstream.trees.index import Index
 
 # Queries wait for one piece at most.
 PIECE_WORDS = 32_000

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from ablstream.errors import InputError
-from ablstream.export.lexicon import INEXPRESSIBLE, LeftOutError, Speller
 from ablstream.export.options import Options
 from ablstream.export.spacing import Spacing
+from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Speller
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 
 _VARIANT = re.compile(r"\(\d+\)$")

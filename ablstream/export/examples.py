@@ -4,9 +4,9 @@ import math
 import random
 from itertools import product
 
-from ablstream.export.lexicon import Lexicon
 from ablstream.export.paths import Labels
 from ablstream.export.spacing import Spacing
+from ablstream.export.word_lists import WordLists
 from ablstream.grammar.model import Grammar
 
 _DRAWS = 4  # for each example wanted, as some come out the same
@@ -15,7 +15,7 @@ _DRAWS = 4  # for each example wanted, as some come out the same
 class Examples:
     """An example is a member for each class of its template. The lexicon must be as typed."""
 
-    def __init__(self, grammar: Grammar, lexicon: Lexicon, spacing: Spacing) -> None:
+    def __init__(self, grammar: Grammar, lexicon: WordLists, spacing: Spacing) -> None:
         self._lexicon, self._spacing = lexicon, spacing
         self._wordings = {template.classes: template.wording for template in grammar.templates}
 

@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 from ablstream.errors import ExportError
 from ablstream.export.automaton import Automaton
-from ablstream.export.lexicon import Lexicon
 from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
 from ablstream.export.templates import Templates, best_templates, prefix_tree
+from ablstream.export.word_lists import WordLists
 from ablstream.grammar.snapshot import Snapshot
 
 
 def select_graph(
     snapshot: Snapshot,
-    lexicon: Lexicon,
+    lexicon: WordLists,
     options: Options,
     fit: Callable[[Automaton], Automaton] = lambda graph: graph,
 ) -> tuple[Automaton, Report]:
@@ -35,7 +35,7 @@ def select_graph(
 
 def select_templates(
     snapshot: Snapshot,
-    lexicon: Lexicon,
+    lexicon: WordLists,
     limit: int,
     fit: Callable[[Templates], Templates] = lambda templates: templates,
 ) -> tuple[Templates, Report]:
@@ -65,5 +65,5 @@ def _has_phrases(snapshot: Snapshot) -> bool:
     return any(phrase_class.members for phrase_class in snapshot.grammar.classes.values())
 
 
-def _phrases(lexicon: Lexicon) -> str:
+def _phrases(lexicon: WordLists) -> str:
     return counted(sum(len(entry.members) for entry in lexicon.entries.values()), "phrase")

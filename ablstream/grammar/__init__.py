@@ -1,1 +1,1 @@
-"""The snapshot: classes, graph and templates, and what can be done with them."""
+"""The snapshot and its parser: what a user loads. It imports no learner, store or source."""

@@ -1,8 +1,8 @@
 """What parsing says about one utterance."""
 
 import re
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 import orjson
 
@@ -33,34 +33,39 @@ class Analysis:
     accepted: bool
     slots: list[Slot]
     error: str | None = None
+    _line: str = field(default="", repr=False, compare=False)
+
+    @classmethod
+    def from_json(cls, line: str) -> Self:
+        """From a line of `parse --format json`."""
+        keys = orjson.loads(line)
+        brackets, phrases = list(map(tuple, keys["brackets"])), list(map(tuple, keys["phrases"]))
+        slots = [Slot(*slot.values()) for slot in keys["slots"]]
+        return cls(
+            keys["tokens"], brackets, phrases, keys["accepted"], slots, keys.get("error"), line
+        )
 
     def to_json(self) -> bytes:
-        fields = {
-            "tokens": self.tokens,
-            "brackets": self.brackets,
-            "phrases": self.phrases,
-            "accepted": self.accepted,
-            "slots": [
-                {"class": class_id, "name": name, "text": text, "start": start, "end": end}
-                for class_id, name, text, start, end in self.slots
-            ],
-        }
-        return orjson.dumps(fields if self.error is None else {**fields, "error": self.error})
+        return self._line.encode()
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `parse --format json` prints."""
         return orjson.loads(self.to_json())
 
     def to_brackets(self) -> str:
-        """The tree on one line, with parentheses in words written as in the Penn Treebank.
+        return bracket_line(self.tokens, self.brackets)
 
-        >>> Analysis(["to", "rome"], [(0, 2, "s"), (1, 2, "x17")], [], True, []).to_brackets()
-        '(s to (x17 rome))'
-        """
-        parts = list(self.tokens)
-        if _PARENTHESIS.search("".join(parts)):
-            parts = [token.replace("(", "-LRB-").replace(")", "-RRB-") for token in parts]
-        for start, end, label in reversed(self.brackets):
-            parts[start] = f"({label} {parts[start]}"
-            parts[end - 1] += ")"
-        return " ".join(parts)
+
+def bracket_line(tokens: list[str], brackets: list[LabelledSpan]) -> str:
+    """The tree on one line, with parentheses in words written as in the Penn Treebank.
+
+    >>> bracket_line(["to", "rome"], [(0, 2, "s"), (1, 2, "x17")])
+    '(s to (x17 rome))'
+    """
+    parts = list(tokens)
+    if _PARENTHESIS.search("".join(parts)):
+        parts = [token.replace("(", "-LRB-").replace(")", "-RRB-") for token in parts]
+    for start, end, label in reversed(brackets):
+        parts[start] = f"({label} {parts[start]}"
+        parts[end - 1] += ")"
+    return " ".join(parts)

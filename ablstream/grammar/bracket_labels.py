@@ -6,12 +6,12 @@ classes that it begins and ends with, such as y204. Class ids are stable, so the
 
 import numpy as np
 
-from ablstream.align.hypotheses import SENTENCE_TYPE, Hypotheses
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
+from ablstream.brackets.context import Spans
 from ablstream.grammar.analysis import SENTENCE_LABEL
 from ablstream.grammar.segment import Segmentation
-from ablstream.select.context import Spans
 from ablstream.text.sentences import Sentences
+from ablstream.text.spans import SENTENCE_TYPE, TypedSpans
 
 _Y_LABELS = 10**9  # so that every type fits 32 bits
 
@@ -27,7 +27,7 @@ def label_of(number: int) -> str:
 
 def label_brackets(
     sentences: Sentences, spans: Spans, phrases: Segmentation, types: Int32s, slots: Bools
-) -> Hypotheses:
+) -> TypedSpans:
     """Label `spans`, and add each whole sentence and each one-word slot. Outer ones come first.
 
     `types` and `slots` have an entry for each class.
@@ -35,7 +35,7 @@ def label_brackets(
     offsets = np.zeros(len(sentences) + 1, np.int64)
     rows = np.empty((3, len(sentences) + len(spans.start) + len(phrases.starts)), np.int32)
     _label(spans.sentence, spans.start, spans.end, *phrases, types, slots, offsets, rows)
-    return Hypotheses(sentences, offsets, *rows[:, : offsets[-1]])
+    return TypedSpans(sentences, offsets, *rows[:, : offsets[-1]])
 
 
 @kernel

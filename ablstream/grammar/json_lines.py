@@ -1,29 +1,52 @@
-"""The lines of `Analysis.to_json` for a whole batch, several times faster than one at a time.
+"""A batch's analyses as lines of JSON.
 
 Each distinct word, number and label is written once, and the lines are joined from those pieces.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from ablstream.align.hypotheses import Hypotheses
-from ablstream.arrays import Int64s
-from ablstream.grammar.parse import Parser, Parses
+from ablstream.arrays import Bools, Int64s
+from ablstream.text.spans import TypedSpans
 
 Pieces = NDArray[np.object_]
 
 
-def json_lines(parser: Parser, parses: Parses) -> list[str]:
+@dataclass(frozen=True, eq=False)
+class Parses:
+    """A batch's analyses as flat arrays, with no object for a single one."""
+
+    texts: list[str]
+    brackets: TypedSpans
+    phrases: TypedSpans
+    slots: TypedSpans  # these count characters
+    accepted: Bools
+    errors: dict[int, str]  # by place in `texts`
+    label_of: Callable[[int], str]
+    slot_names: dict[str, str | None]
+
+    def slot_texts(self) -> list[str]:
+        columns = (
+            self.slots.for_each_row(np.arange(len(self.texts))),
+            self.slots.starts,
+            self.slots.ends,
+        )
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        return [self.texts[place][start:end] for place, start, end in rows]
+
+
+def json_lines(parses: Parses) -> list[str]:
     sentences, slots = parses.phrases.sentences, parses.slots
     words = _pieces(f"{word}," for word in _quoted(sentences.words))[sentences.text]
     kinds, kind_of = np.unique(slots.types, return_inverse=True)
     heads = _pieces(
-        f'{{"class":"{label}","name":{_json(parser.slot_names[label])},"text":'
-        for label in map(parser.label_of, kinds.tolist())
+        f'{{"class":"{label}","name":{_json(parses.slot_names[label])},"text":'
+        for label in map(parses.label_of, kinds.tolist())
     )
     values = _pieces(_quoted(parses.slot_texts()))
     starts, ends = _numbers(',"start":%d', slots.starts), _numbers(',"end":%d},', slots.ends)
@@ -35,8 +58,8 @@ def json_lines(parser: Parser, parses: Parses) -> list[str]:
         f'"accepted":{"true" if accepted else "false"},"slots":[{found}]{error}}}'
         for tokens, brackets, phrases, accepted, found, error in zip(
             _split(words, sentences.starts[1:] - 1),
-            _span_lists(parser, parses.brackets),
-            _span_lists(parser, parses.phrases),
+            _span_lists(parses, parses.brackets),
+            _span_lists(parses, parses.phrases),
             parses.accepted.tolist(),
             _lists(slots.offsets, heads[kind_of], values, starts, ends),
             errors,
@@ -45,9 +68,9 @@ def json_lines(parser: Parser, parses: Parses) -> list[str]:
     ]
 
 
-def _span_lists(parser: Parser, spans: Hypotheses) -> list[str]:
+def _span_lists(parses: Parses, spans: TypedSpans) -> list[str]:
     types, type_of = np.unique(spans.types, return_inverse=True)
-    labels = _pieces([f'"{label}"],' for label in map(parser.label_of, types.tolist())])
+    labels = _pieces([f'"{label}"],' for label in map(parses.label_of, types.tolist())])
     starts, ends = _numbers("[%d,", spans.starts), _numbers("%d,", spans.ends)
     return _lists(spans.offsets, starts, ends, labels[type_of])
 

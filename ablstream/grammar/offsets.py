@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ablstream.align.hypotheses import Hypotheses
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
 from ablstream.text.sentences import BOUNDARY
+from ablstream.text.spans import TypedSpans
 from ablstream.text.tokenizer import Tokenizer
 
 Letters = NDArray[np.uint32]
 
 
-def in_characters(spans: Hypotheses, texts: list[str], tokenizer: Tokenizer) -> Hypotheses:
+def in_characters(spans: TypedSpans, texts: list[str], tokenizer: Tokenizer) -> TypedSpans:
     """The same spans, counting characters of `texts` instead of their words.
 
     Most words stand in the case-folded text as they are, and a search finds them. Only a text

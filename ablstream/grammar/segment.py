@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s
-from ablstream.cluster import lattice, paths
-from ablstream.cluster.kinds import SHAPELESS, shape_of
-from ablstream.cluster.tallies import group_starts, tally
-from ablstream.grammar.lexicon import Lexicon
+from ablstream.arrays import Bools, Int32s, Int64s, group_starts, tally
+from ablstream.grammar import graph_walk, semi_markov
+from ablstream.grammar.member_table import MemberTable
 from ablstream.grammar.model import UNCLASSED, Grammar, Graph
-from ablstream.grammar.reading import Reading, load_reading
+from ablstream.grammar.segmenter_format import Reading, load_reading
+from ablstream.grammar.word_shapes import SHAPELESS, shape_of
 from ablstream.text.sentences import BOUNDARY, Sentences
 
 _BLOCK_CELLS = 1 << 21  # spans looked up at a time
@@ -35,14 +34,14 @@ class Segmenter:
     def __init__(self, grammar: Grammar) -> None:
         self.labels = [UNCLASSED, *grammar.classes]
         self._grammar = grammar
-        self._lexicon = Lexicon.from_grammar(grammar)
+        self._lexicon = MemberTable.from_grammar(grammar)
         self.known_words = self._lexicon.numbers.keys()
 
     def accepts(self, sentences: Sentences) -> Bools:
         """True where a path through the graph reads the sentence, and some word is known."""
         text = self._number(sentences)[sentences.text]
         verdicts = [
-            paths.accepts(self._automaton, starts, text[block], spans)
+            graph_walk.accepts(self._automaton, starts, text[block], spans)
             for block, starts, spans in self._blocks(sentences, text)
         ]
         return np.concatenate([np.zeros(0, bool), *verdicts])
@@ -51,17 +50,17 @@ class Segmenter:
         """The likeliest phrases, accepted or not. A phrase may be new to its class."""
         numbers = self._number(sentences)
         kinds, shapes = self._kinds[numbers], self._reading.shapes
-        unknown = np.flatnonzero(numbers == paths.UNKNOWN).tolist()
+        unknown = np.flatnonzero(numbers == graph_walk.UNKNOWN).tolist()
         kinds[unknown] = [shapes.get(shape_of(sentences.words[i]), SHAPELESS) for i in unknown]
         text = numbers[sentences.text]
         classes = np.empty(len(text), np.int32)
         for block, starts, spans in self._blocks(sentences, text):
-            classes[block] = lattice.read(
+            classes[block] = semi_markov.read(
                 self._weights, starts, kinds[sentences.text[block]], spans
             )
 
         boundaries = sentences.text == BOUNDARY
-        cuts = np.flatnonzero((classes != lattice.NO_PHRASE) | boundaries)
+        cuts = np.flatnonzero((classes != semi_markov.NO_PHRASE) | boundaries)
         inner = np.flatnonzero(~boundaries[cuts])
         starts, ends = cuts[inner], cuts[inner + 1]
         offsets = np.searchsorted(starts, sentences.starts)
@@ -74,7 +73,7 @@ class Segmenter:
         )
 
     def _number(self, sentences: Sentences) -> Int32s:
-        numbers = map(self._lexicon.numbers.get, sentences.words, repeat(paths.UNKNOWN))
+        numbers = map(self._lexicon.numbers.get, sentences.words, repeat(graph_walk.UNKNOWN))
         return np.fromiter(numbers, np.int32, len(sentences.words))
 
     def _blocks(self, sentences: Sentences, text: Int32s) -> Iterator[tuple[slice, Int64s, Int32s]]:
@@ -101,17 +100,17 @@ class Segmenter:
         return self._traits[0].astype(np.int32)
 
     @cached_property
-    def _weights(self) -> lattice.Weights:
-        lexicon, (habits, _, _, utterances) = self._lexicon, self._reading
+    def _weights(self) -> semi_markov.Weights:
+        lexicon, (bigrams, _, _, utterances) = self._lexicon, self._reading
         owners = np.repeat(np.arange(len(lexicon.rows)), lexicon.lengths)
         surprise = tally(owners, self._traits[1][lexicon.text], len(lexicon.rows))
         uses = np.fromiter(map(utterances.get, lexicon.phrases, lexicon.uses.tolist()), float)
-        return habits.weights(
+        return bigrams.weights(
             lexicon.rows, lexicon.classes, uses.clip(0.2), surprise, len(lexicon.table)
         )
 
     @cached_property
-    def _automaton(self) -> paths.Automaton:
+    def _automaton(self) -> graph_walk.Automaton:
         graph, lexicon, size = self._grammar.graph, self._lexicon, len(self.labels)
         number = {label: index for index, label in enumerate(self.labels)}
         sources, labels, targets, finals = _columns(graph)
@@ -122,7 +121,7 @@ class Segmenter:
         cells = sources * size + np.fromiter(map(number.__getitem__, labels), np.int64)
         order = np.argsort(cells)
         classes = self._grammar.classes
-        return paths.Automaton(
+        return graph_walk.Automaton(
             int(start[0]),
             size,
             group_starts(cells[order], len(states) * size),

@@ -8,12 +8,12 @@ from typing import Any, Self
 import msgpack
 import orjson
 
+from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
 from ablstream.grammar import snapshot_format
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
-from ablstream.select.context import ContextModel
 from ablstream.text.tokenizer import Tokenizer
 
 

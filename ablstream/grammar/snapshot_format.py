@@ -11,10 +11,10 @@ import msgpack
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
+from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
 from ablstream.grammar.model import Grammar, Graph, PhraseClass, Template
 from ablstream.limits import MAX_RECORD_WORDS
-from ablstream.select.context import ContextModel
 from ablstream.text.tokenizer import Tokenizer
 
 FORMAT = 1

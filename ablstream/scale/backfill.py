@@ -7,17 +7,17 @@ from itertools import islice
 from threading import Event
 from typing import Any
 
-from ablstream.align.evidence import Evidence
-from ablstream.align.evidence_format import pack_evidence, unpack_evidence
-from ablstream.align.index import Index
-from ablstream.align.summing import sum_evidence
 from ablstream.engine.engine import Engine
-from ablstream.engine.tally import tally
+from ablstream.engine.receipts import split_batch
 from ablstream.errors import SettingsError, SourceError
 from ablstream.sources.source import Source
 from ablstream.store.counters import Counters
 from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import Tokenizer
+from ablstream.trees.evidence import Evidence
+from ablstream.trees.evidence_format import pack_evidence, unpack_evidence
+from ablstream.trees.evidence_sum import sum_evidence
+from ablstream.trees.index import Index
 
 Part = tuple[bytes, Counters]  # packed evidence, and what was counted on the way
 
@@ -65,7 +65,7 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
             raise SourceError(f"The cluster failed ({cause}), and nothing was stored.") from error
     if total.sentences:
         name = f"backfill {len(engine.store.parts) + 1}"
-        engine.parts.put(name, pack_evidence(summed), total, moved)
+        engine.remote.put(name, pack_evidence(summed), total, moved)
     else:
         with engine.store.transaction():
             engine.store.count(total)
@@ -74,7 +74,7 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
 
 def gather_part(batches: list[Batch], tokenizer: Tokenizer) -> Part:
     index = Index()
-    total = sum((tally(batch, tokenizer, index.add)[1] for batch in batches), Counters())
+    total = sum((split_batch(batch, tokenizer, index.add)[1] for batch in batches), Counters())
     return pack_evidence(index.evidence(rare=True)), total
 
 

@@ -52,7 +52,7 @@ class Merger:
         if not (message.evidence and message.counters):
             return
         if known is None or progress_of(message.counters) > progress_of(known):
-            self._engine.parts.put(
+            self._engine.remote.put(
                 name, message.evidence, message.counters, {_TOTAL: message.total}
             )
 

@@ -3,12 +3,12 @@
 import logging
 from dataclasses import replace
 
-from ablstream.align.evidence_format import pack_evidence
 from ablstream.engine.engine import Engine
 from ablstream.errors import SettingsError, SourceError
 from ablstream.scale.shard_message import ShardMessage, progress_of
 from ablstream.sources.kafka import MessageTopic, Shard
 from ablstream.sources.source import Link
+from ablstream.trees.evidence_format import pack_evidence
 
 log = logging.getLogger(__name__)
 

@@ -17,14 +17,14 @@ from fastapi import HTTPException, Request
 from ablstream.limits import BATCH_BYTES
 from ablstream.serve.batches import append
 from ablstream.serve.upload import gunzip, read_body, to_utf8
-from ablstream.text.batch import Batch
-from ablstream.text.records import (
+from ablstream.sources.formats.layout import Lines
+from ablstream.sources.formats.records import (
+    DEFAULT_TEXT_FIELD,
     BadRecord,
     decode_lines,
-    decode_records,
-    split_lines,
     texts_of,
 )
+from ablstream.text.batch import Batch
 
 _MOST_REJECTIONS = 100_000
 _RECORDS_A_PART = 10_000
@@ -99,7 +99,7 @@ class Body:
 
     def _json_lines(self, content: bytes) -> Batch:
         return _decode_in_parts(
-            lambda block: decode_records(split_lines(block), "json", self.text_field),
+            lambda block: Lines(self.text_field or DEFAULT_TEXT_FIELD).decode(block, True)[0],
             _blocks_of_lines(content),
         )
 

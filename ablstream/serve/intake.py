@@ -16,8 +16,8 @@ from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
 from ablstream.serve.batches import append, cut
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import RETRY_SOON, stopping
+from ablstream.sources.formats.records import BadRecord
 from ablstream.text.batch import Batch, Receipt, Rejection
-from ablstream.text.records import BadRecord
 
 MAX_WAITING_BYTES = 2 * MAX_BODY_BYTES
 _REQUEST_BYTES = 8 * 1024  # what a waiting request costs besides its body

@@ -9,8 +9,8 @@ import uvicorn
 from ablstream.engine.engine import Engine
 from ablstream.serve.access import Access
 from ablstream.serve.app import build_app
-from ablstream.serve.gate import Gate
 from ablstream.serve.listener import Address
+from ablstream.serve.middleware import Middleware
 from ablstream.serve.service import Service
 from ablstream.sources.source import Health
 
@@ -32,7 +32,7 @@ class HttpServer:
         self.url = f"http://{address.with_port(self._socket.getsockname()[1])}"
         self._service = Service(engine, sources)
         config = uvicorn.Config(
-            Gate(build_app(self._service), access, self._service.metrics),
+            Middleware(build_app(self._service), access, self._service.metrics),
             interface="asgi3",
             lifespan="off",
             ws="none",

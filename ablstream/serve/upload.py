@@ -2,15 +2,15 @@
 
 import asyncio
 import codecs
-import gzip
-import io
 import zlib
 from collections.abc import Callable
 
 from fastapi import HTTPException, Request
 
+from ablstream.errors import InputError
 from ablstream.limits import MAX_BODY_BYTES
-from ablstream.text.records import BadRecord
+from ablstream.sources.formats.lines import gunzipped
+from ablstream.sources.formats.records import BadRecord
 
 _UPLOAD_SECONDS = 300
 
@@ -39,14 +39,15 @@ async def read_body(request: Request, reserve: Callable[[int], None] | None = No
 
 
 def gunzip(content: bytes) -> bytes:
+    parts, size = [], 0
     try:
-        with gzip.open(io.BytesIO(content)) as unpacked:
-            content = unpacked.read(MAX_BODY_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
+        for part in gunzipped(iter([content]), unfinished=False):
+            parts.append(part)
+            if (size := size + len(part)) > MAX_BODY_BYTES:
+                raise _too_large()
+    except (InputError, zlib.error):
         raise BadRecord("malformed", "not valid gzip") from None
-    if len(content) > MAX_BODY_BYTES:
-        raise _too_large()
-    return content
+    return b"".join(parts)
 
 
 def to_utf8(content: bytes, charset: str | None) -> bytes:

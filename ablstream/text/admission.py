@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ablstream.errors import AblstreamError
 from ablstream.limits import MAX_RECORD_BYTES, MAX_RECORD_WORDS
 from ablstream.text.batch import Batch, Rejection
 from ablstream.text.sentences import BOUNDARY, Sentences
@@ -26,6 +27,17 @@ def admit(batch: Batch, tokenizer: Tokenizer) -> tuple[Sentences, list[Rejection
         sentences = Sentences(sentences.words, sentences.text[kept], sentences.weights)
         sentences = sentences.without_unused_words()
     return sentences, sorted(rejections)
+
+
+def admit_phrase(text: str, tokenizer: Tokenizer, error: type[AblstreamError]) -> list[str]:
+    """The words of a phrase that a person typed. Raises `error` if it has none."""
+    sentences, rejections = admit(Batch([text]), tokenizer)
+    if rejections:
+        raise error(f"The phrase is refused: {rejections[0].detail}.")
+    [words] = sentences
+    if not words:
+        raise error("The phrase holds no word.")
+    return words
 
 
 def _fault(record: int, text: str) -> Rejection | None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from ablstream.align.evidence import Evidence
-from ablstream.align.index import Index
-from ablstream.research.tree import Tree
+from ablstream.abl.tree import Tree
 from ablstream.text.sentences import Sentences
+from ablstream.trees.evidence import Evidence
+from ablstream.trees.index import Index
 from benchmarks.context.languages import other_language
 from benchmarks.context.tagged_trees import Node, deepen, flatten, read_node, rewrite
 

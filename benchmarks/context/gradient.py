@@ -3,9 +3,9 @@
 import numpy as np
 
 from ablstream.arrays import Float32s, Int64s, fast_kernel
-from ablstream.select import chart
-from ablstream.select.inputs import Inputs
-from ablstream.select.network import Weights, run_network
+from ablstream.brackets import chart
+from ablstream.brackets.inputs import Inputs
+from ablstream.brackets.network import Weights, run_network
 
 
 def gradient(weights: Weights, inputs: Inputs, wanted: Float32s) -> Weights:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nltk import Tree as Parsed
 
-from ablstream.research.tree import Span
+from ablstream.abl.tree import Span
 
 # Universal Dependencies' tags, and the Penn Treebank's.
 ADPOSITIONS = {"ADP", "IN", "TO"}

@@ -9,13 +9,14 @@ from typing import Self
 
 import numpy as np
 
+from ablstream.abl.tree import Tree
 from ablstream.arrays import Float32s, Int32s
-from ablstream.research.tree import Tree
-from ablstream.select import chart, word_features
-from ablstream.select.direction import should_mirror
-from ablstream.select.inputs import LINK_WIDTH, SPAN_WIDTH, Inputs, read_inputs
-from ablstream.select.network import REACH, Weights
-from ablstream.select.statistics import Statistics
+from ablstream.brackets import chart
+from ablstream.brackets.inputs import LINK_WIDTH, SPAN_WIDTH, Inputs, read_inputs
+from ablstream.brackets.network import REACH, Weights
+from ablstream.brackets.statistics import WORD_WIDTH, Statistics
+from ablstream.learn.brackets.direction import should_mirror
+from ablstream.learn.brackets.statistics import measure_statistics
 from ablstream.text.sentences import Sentences
 from benchmarks.context.corpora import LANGUAGES, Stream, streams_of
 from benchmarks.context.gradient import gradient
@@ -50,7 +51,7 @@ class Lesson:
     @classmethod
     def from_stream(cls, stream: Stream) -> Self:
         mirrored = should_mirror(stream.evidence)
-        statistics = Statistics.from_evidence(stream.evidence, mirrored)
+        statistics = measure_statistics(stream.evidence, mirrored)
         both = zip(stream.trees, stream.deep_trees, strict=True)
         pairs = [pair for pair in both if 2 < len(pair[0].words) <= LONGEST]
         sentences = Sentences.from_words(tree.words for tree, _ in pairs)
@@ -107,7 +108,7 @@ def fit(lessons: Sequence[Lesson], steps: int = STEPS, seed: int = 0) -> Weights
 def _initial_weights(random: np.random.Generator) -> Weights:
     word, gap, span, hidden = WIDTHS.values()
     shapes = [
-        (word_features.WIDTH, word),
+        (WORD_WIDTH, word),
         (2 * REACH * (word + LINK_WIDTH), gap),
         (gap, 3 * span),
         (SPAN_WIDTH, span),

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from ablstream.cli import pair_progress
 from ablstream.cli.main import main
-from tests.abl import PAIR
+from tests.abl.reference import PAIR
 
 ALIGNED = (
     "Ze ziet Jan op het leuke feest @@@ (0,7,[0])(1,2,[1])(3,4,[2])(5,7,[3])\n"

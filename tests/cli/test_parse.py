@@ -5,8 +5,8 @@ import orjson
 import pytest
 from nltk import Tree
 
+from tests.brackets.streams import requests
 from tests.processes import ablstream
-from tests.select.streams import requests
 
 INPUT = b"Book a ferry to Rome on Friday\r\n\r\nbad \xff\r\nbus"
 STDIN = {"input": INPUT.decode("latin-1"), "encoding": "latin-1"}  # the same bytes

@@ -78,7 +78,7 @@ def test_a_commit_that_fails_at_any_step_leaves_nothing(open_engine, monkeypatch
 def test_a_failure_after_the_commit_stops_the_engine_and_loses_nothing(open_engine, monkeypatch):
     with open_engine() as engine:
         with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
-            patched.setattr("ablstream.align.suffix_tree.SuffixTree.add", lambda *_: 1 / 0)
+            patched.setattr("ablstream.trees.suffix_tree.SuffixTree.add", lambda *_: 1 / 0)
             engine.learn(["stored"])
         with pytest.raises(ZeroDivisionError):
             engine.learn(["refused"])

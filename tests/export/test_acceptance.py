@@ -59,7 +59,7 @@ def test_graph_formats_accept_exactly_what_the_graph_does(format, seed):
 
 
 def test_gbnf_reads_the_same_members_once_they_share_their_first_letters(monkeypatch):
-    monkeypatch.setattr("ablstream.export.gbnf.PLAIN_PHRASES", 0)
+    monkeypatch.setattr("ablstream.export.formats.gbnf.PLAIN_PHRASES", 0)
     texts = ["".join(run) for size in range(1, 6) for run in product('a"\\', repeat=size)]
     members = random.Random(0).sample(texts, 150)
     accepts = load(built({"x1": phrases(*members, "a <number>")}, {"x1": 9}, "whitespace"), "gbnf")
@@ -191,10 +191,10 @@ def test_a_grammar_with_nothing_to_write_is_refused(format):
 
 @pytest.mark.parametrize("format", STRICT)
 def test_a_graph_far_too_large_for_templates_still_loads(format, monkeypatch):
-    monkeypatch.setattr("ablstream.export.jsgf.WORD_BUDGET", 2_000)
-    monkeypatch.setattr("ablstream.export.hassil.TEMPLATE_BUDGET", 50)
-    monkeypatch.setattr("ablstream.export.gbnf.ARC_BUDGET", 200)
-    monkeypatch.setattr("ablstream.export.nltk.ARC_BUDGET", 200)
+    monkeypatch.setattr("ablstream.export.formats.jsgf.WORD_BUDGET", 2_000)
+    monkeypatch.setattr("ablstream.export.formats.hassil.TEMPLATE_BUDGET", 50)
+    monkeypatch.setattr("ablstream.export.formats.gbnf.ARC_BUDGET", 200)
+    monkeypatch.setattr("ablstream.export.formats.nltk.ARC_BUDGET", 200)
     rng = random.Random(0)
     classes = {f"x{n}": phrases(*(f"w{n}{end}" for end in "abcde")) for n in range(1, 31)}
     uses = {" ".join(rng.sample(sorted(classes), 4)): 1 for _ in range(400)} | {"x1 x2 x3": 400}

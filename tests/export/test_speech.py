@@ -26,7 +26,7 @@ def trips(*more):
 
 @pytest.mark.parametrize("budget", [1_000_000, 40])
 def test_every_history_of_an_arpa_model_sums_to_one(budget, monkeypatch):
-    monkeypatch.setattr("ablstream.export.arpa.NGRAM_BUDGET", budget)
+    monkeypatch.setattr("ablstream.export.formats.arpa.NGRAM_BUDGET", budget)
     rng = random.Random(0)
     words = [f"w{n}" for n in range(12)]
     members = [" ".join(rng.sample(words, rng.randint(1, 3))) for _ in range(20)]

@@ -3,7 +3,7 @@ import pytest
 from ablstream.demo import sample_stream
 from ablstream.errors import SnapshotError
 from ablstream.grammar.generate import fill_templates, generate
-from tests.grammar.learning import accepts, learn, rare_words
+from tests.learn.learning import accepts, learn, rare_words
 
 pytestmark = pytest.mark.parametrize("draw", [generate, fill_templates])
 

@@ -3,14 +3,14 @@ from random import Random
 import orjson
 import pytest
 
+from ablstream.export.parse_output import FORMATS, parse_to_lines
 from ablstream.grammar.analysis import Slot
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
 from ablstream.grammar.parse import Parser
-from ablstream.grammar.parse_output import FORMATS, parse_to_lines
-from ablstream.select.context import ContextModel
+from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.batch import Batch, Rejection
 from ablstream.text.tokenizer import Tokenizer
-from tests.select.streams import CITIES, DAYS, cross, evidence_of, requests
+from tests.brackets.streams import CITIES, DAYS, cross, evidence_of, requests
 
 PIECES = [
     *["to", "To", "OSLO", "oslo,", "(rome)", "Cape  Town", "new-delhi", "on\tFriday!", '"lima"'],
@@ -46,7 +46,7 @@ def parser_of(tokenizer):
     classes["x18"] = PhraseClass(dict.fromkeys(DAYS, 20), open=False, slot=True)
     path = ["x1", "x2", "x3", "x4", "x17", "x5", "x18"]
     graph = Graph(0, [Arc(n, label, n + 1, 1.0) for n, label in enumerate(path)], [(7, 1.0)])
-    context = ContextModel.from_evidence(evidence_of(requests(600)))
+    context = learn_brackets(evidence_of(requests(600)))
     return Parser(tokenizer, Grammar(classes, graph, []), context)
 
 
@@ -125,7 +125,7 @@ def test_one_string_is_not_taken_for_a_list(parser):
 
 @pytest.mark.parametrize(("remembered", "together"), [(0, 1), (10**9, 1), (0, 3)])
 def test_json_lines_equal_single_analyses(parser, remembered, together, monkeypatch):
-    monkeypatch.setattr("ablstream.grammar.parse_output._REMEMBERED_BYTES", remembered)
+    monkeypatch.setattr("ablstream.export.parse_output._REMEMBERED_BYTES", remembered)
     texts = ["", "a " * 2001, *requests(30), *awkward_texts(200)]
     batch = Batch([*texts, "", *texts], [Rejection(len(texts), "malformed", 'no "end"')])
     expected = [analysis.to_json() for analysis in parser.parse_batch(batch)]

@@ -9,7 +9,7 @@ from ablstream.errors import SnapshotError
 from ablstream.grammar import segment
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
 from ablstream.grammar.segment import Segmenter
-from tests.grammar.learning import FLIGHTS, learn, numbered, phrases_of
+from tests.learn.learning import FLIGHTS, learn, numbered, phrases_of
 
 
 def random_grammar(rng):

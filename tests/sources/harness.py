@@ -5,7 +5,7 @@ import threading
 import msgpack
 
 from ablstream.config import Settings
-from ablstream.sources.file import FileSource
+from ablstream.sources.files.file import FileSource
 from tests.processes import wait_until
 
 

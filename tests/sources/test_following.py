@@ -8,8 +8,8 @@ from itertools import count, islice
 import pytest
 
 from ablstream.errors import InputError, SourceError
-from ablstream.sources import follow, rotation, tail
-from ablstream.sources.neighbours import neighbours
+from ablstream.sources.files import follow, rotation, tail
+from ablstream.sources.files.rotated_files import neighbours
 from tests.processes import wait_until
 from tests.sources.harness import append, as_bytes, numbered
 

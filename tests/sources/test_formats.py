@@ -12,7 +12,7 @@ from ablstream.config import Settings
 from ablstream.demo import sample_stream
 from ablstream.errors import InputError
 from ablstream.limits import MAX_RECORD_BYTES
-from ablstream.sources.file import read_batches
+from ablstream.sources.files.file import read_batches
 from tests.sources.harness import Intake, as_bytes, numbered
 
 TEXTS = ["fly to rome", "café, please", "to oslo"]

@@ -7,8 +7,8 @@ import pytest
 
 from ablstream.config import Settings
 from ablstream.errors import InputError, SourceError
-from ablstream.sources import ledger
-from ablstream.sources.file import FileSource
+from ablstream.sources.files import ledger
+from ablstream.sources.files.file import FileSource
 from tests.sources.harness import append, as_bytes, numbered
 
 

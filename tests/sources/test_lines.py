@@ -7,7 +7,7 @@ import pytest
 
 from ablstream.errors import InputError, SettingsError
 from ablstream.limits import MAX_RECORD_BYTES
-from ablstream.sources.lines import line_blocks
+from ablstream.sources.formats.lines import line_blocks
 
 
 def in_pieces(data, rng):

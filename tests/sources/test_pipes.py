@@ -12,7 +12,7 @@ from tests.sources.harness import append, as_bytes, numbered
 ECHO_STDIN = """
 import signal, threading
 from ablstream.config import Settings
-from ablstream.sources.stdin import StdinSource
+from ablstream.sources.files.stdin import StdinSource
 
 stop = threading.Event()
 signal.signal(signal.SIGTERM, lambda *_: stop.set())

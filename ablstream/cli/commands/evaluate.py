@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
+from ablstream.abl.names import AlignMethod, SelectMethod
 from ablstream.cli.pair_progress import pair_progress
-from ablstream.research.names import AlignMethod, SelectMethod
 
 if TYPE_CHECKING:
-    from ablstream.research.evaluation import Result
+    from ablstream.abl.evaluation import Result
 
 _HEADINGS = ("precision", "recall", "F1", "sentence F1", "recall bound", "removed")
 _FILE = click.Path(dir_okay=False, allow_dash=True, readable=False)
@@ -51,8 +51,8 @@ def evaluate(
     as `align`, `select` or `parse` wrote them, or as a treebank. Without it, the default method and
     any other that you name learn from the treebank's words.
     """
-    from ablstream.research.tree import without_punctuation
-    from ablstream.research.treebank import read_trees
+    from ablstream.abl.tree import without_punctuation
+    from ablstream.abl.treebank import read_trees
 
     if brackets and (aligner or selectors or brackets == treebank == "-"):
         raise click.UsageError("Give a treebank, and either a file of brackets or a method.")
@@ -64,8 +64,8 @@ def evaluate(
         click.echo("\n".join(f" {line}" if line[0] == "#" else line for line in lines).encode())
         return
 
-    from ablstream.research.evaluation import Experiment
-    from ablstream.research.parses import read_parses
+    from ablstream.abl.evaluation import Experiment
+    from ablstream.abl.parses import read_parses
 
     experiment, results = Experiment(trees), []
     if brackets:

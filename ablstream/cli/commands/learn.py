@@ -30,7 +30,7 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
     """
     started, state = time.monotonic(), require_state(settings)
     from ablstream.engine.engine import Engine
-    from ablstream.sources.file import FileSource
+    from ablstream.sources.files.file import FileSource
 
     with progress("Opening the state"):
         engine = Engine(settings)

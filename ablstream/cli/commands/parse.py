@@ -32,8 +32,8 @@ def parse(settings: Settings, snapshot_spec: str | None, file: str, format: str)
     Prints one line for each record, in order, even for one that is blank or rejected.
     """
     from ablstream.cli.snapshots import open_snapshot
-    from ablstream.grammar.parse_output import parse_to_lines
-    from ablstream.sources.file import read_batches
+    from ablstream.export.parse_output import parse_to_lines
+    from ablstream.sources.files.file import read_batches
 
     parser = open_snapshot(settings, snapshot_spec).parser
     gc.set_threshold(100_000)  # a batch makes many small lists, and no cycles

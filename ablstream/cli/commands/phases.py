@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
+from ablstream.abl.names import AlignMethod, SelectMethod
 from ablstream.cli.options import READING, Command, settings_options
 from ablstream.cli.pair_progress import pair_progress
 from ablstream.config import Settings
-from ablstream.research.names import AlignMethod, SelectMethod
 
 if TYPE_CHECKING:
-    from ablstream.align.hypotheses import Hypotheses
+    from ablstream.text.spans import TypedSpans
 
 logger = logging.getLogger(__name__)
 
@@ -53,8 +53,8 @@ def align(
     context      the graded hypotheses of the default method
     left, right  the branching baselines
     """
-    from ablstream.research import methods
-    from ablstream.research.corpus import read_sentences
+    from ablstream.abl import methods
+    from ablstream.abl.corpus import read_sentences
 
     sentences, comments = read_sentences(_one_input(file, input_file), settings)
     if comments:
@@ -74,8 +74,8 @@ def cluster(file: str | None, input_file: str | None, output: str, exclude_empty
 
     Reads the ABL format from FILE or standard input.
     """
-    from ablstream.cluster.types import merge_types
-    from ablstream.research.corpus import read_hypotheses
+    from ablstream.abl.clustering import merge_types
+    from ablstream.abl.corpus import read_hypotheses
 
     corpus, comments = read_hypotheses(_one_input(file, input_file), not exclude_empty)
     _write(comments, merge_types(corpus), output)
@@ -97,8 +97,8 @@ def select(
     branch   by the probability of its words given its type
     context  by the probability that the default method gives it
     """
-    from ablstream.research import methods
-    from ablstream.research.corpus import read_hypotheses
+    from ablstream.abl import methods
+    from ablstream.abl.corpus import read_hypotheses
 
     corpus, comments = read_hypotheses(_one_input(file, input_file), not exclude_empty)
     _write(comments, methods.select(corpus, method), output)
@@ -110,9 +110,9 @@ def _one_input(file: str | None, input_file: str | None) -> str:
     return file or input_file or "-"
 
 
-def _write(comments: list[str], corpus: Iterable["Hypotheses"], output: str) -> None:
+def _write(comments: list[str], corpus: Iterable["TypedSpans"], output: str) -> None:
     """The input has been read in full, so `output` may be the same file."""
-    from ablstream.align.abl_writer import format_abl
+    from ablstream.abl.abl_writer import format_abl
 
     with click.open_file(output, "wb") as file:
         file.write("".join(f"{comment}\n" for comment in comments).encode())

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from ablstream.grammar.json_lines import json_lines
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.limits import IDEMPOTENCY_SECONDS
 from ablstream.serve.batches import cut
@@ -14,8 +15,8 @@ from ablstream.serve.bodies import Body
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import new_router, shapes
 from ablstream.serve.service import Service
+from ablstream.sources.formats.records import BadRecord
 from ablstream.text.batch import Batch, Receipt, Rejection
-from ablstream.text.records import BadRecord
 
 router = new_router("sentences")
 
@@ -115,5 +116,4 @@ def _slices(batch: Batch) -> list[Batch]:
 
 
 def _parse_lines(snapshot: Snapshot, batch: Batch) -> bytes:
-    analyses = snapshot.parser.parse_batch(batch)
-    return b"".join(analysis.to_json() + b"\n" for analysis in analyses)
+    return "\n".join([*json_lines(snapshot.parser.parse_to_arrays(batch)), ""]).encode()

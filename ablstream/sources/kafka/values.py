@@ -3,8 +3,8 @@
 import re
 
 from ablstream.config import Settings
+from ablstream.sources.formats.records import decode_records
 from ablstream.text.batch import Batch
-from ablstream.text.records import decode_records
 
 _JSON_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
 

@@ -1,1 +1,0 @@
-"""Alignment learning: the two trees, their statistics and the hypotheses."""

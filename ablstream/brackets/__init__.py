@@ -1,0 +1,1 @@
+"""Score spans, and choose brackets that do not cross."""

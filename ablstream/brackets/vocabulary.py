@@ -1,0 +1,62 @@
+"""What the scorer sees in place of a word: a public word, or else its shape or common ending."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ablstream.arrays import Int32s
+
+# After the words come these two shapes, and then the endings.
+OTHER, NUMERAL, SHAPES = 0, 1, 2
+
+_LONGEST_ENDING = 3
+_WORDS_AN_ENDING = 12
+_MAX_ENDINGS = 1_000
+_DIGIT = re.compile(r"\d")
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Numbers every possible word as a unit. `words[0]` is the boundary."""
+
+    words: list[str]
+    endings: list[str]
+
+    @classmethod
+    def from_words(cls, public: list[str], rare: Sequence[str]) -> Self:
+        """An ending is kept only if a public word has it too, so it tells nothing of a rare one."""
+        endings: list[tuple[int, str]] = []
+        for size in range(1, _LONGEST_ENDING + 1):
+            shown = {word[-size:] for word in public}
+            counts = Counter([word[-size:] for word in rare if len(word) > size])
+            endings += [(-n, e) for e, n in counts.items() if n >= _WORDS_AN_ENDING and e in shown]
+        return cls(public, [ending for _, ending in sorted(endings)[:_MAX_ENDINGS]])
+
+    def __len__(self) -> int:
+        return len(self.words) + SHAPES + len(self.endings)
+
+    def units_of(self, words: Sequence[str]) -> Int32s:
+        known, first_shape = self._word_units, len(self.words)
+        units = [known[w] if w in known else first_shape + self.shape_of(w) for w in words]
+        return np.array(units, np.int32)
+
+    def shape_of(self, word: str) -> int:
+        if not word.isalpha() and _DIGIT.search(word):
+            return NUMERAL
+        shapes, ending = self._ending_shapes, word[1:][-_LONGEST_ENDING:]
+        while ending and ending not in shapes:
+            ending = ending[1:]
+        return shapes.get(ending, OTHER)
+
+    @cached_property
+    def _word_units(self) -> dict[str, int]:
+        return {word: unit for unit, word in enumerate(self.words)}
+
+    @cached_property
+    def _ending_shapes(self) -> dict[str, int]:
+        return {ending: shape for shape, ending in enumerate(self.endings, SHAPES)}

@@ -1,1 +1,0 @@
-"""Group substitutable phrases into classes."""

@@ -1,0 +1,39 @@
+"""Split a batch into sentences, and account for each of its records."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from ablstream.limits import BATCH_BYTES
+from ablstream.store.counters import Counters
+from ablstream.text.admission import admit
+from ablstream.text.batch import Batch, Receipt
+from ablstream.text.sentences import Sentences
+from ablstream.text.tokenizer import Tokenizer
+
+# Splitting takes up to fifty times its text in memory, so a large batch is split in slices.
+_SLICE_CHARACTERS = 4 * BATCH_BYTES
+
+
+def split_batch(
+    batch: Batch, tokenizer: Tokenizer, take: Callable[[Sentences], object]
+) -> tuple[Receipt, Counters]:
+    """`take` is given the sentences that are accepted, a slice at a time."""
+    slices = (np.fromiter(map(len, batch.texts), np.int64) + 1).cumsum() // _SLICE_CHARACTERS
+    cuts = [0, *(np.flatnonzero(np.diff(slices)) + 1).tolist(), len(batch.texts)]
+    rejections, accepted, words = list(batch.rejections), 0, 0
+    for start, end in pairwise(cuts):
+        sentences, refused = admit(Batch(batch.texts[start:end]), tokenizer)
+        rejections += [each._replace(record=start + each.record) for each in refused]
+        if not sentences.lengths.all():
+            sentences = sentences.take(np.flatnonzero(sentences.lengths))
+        if len(sentences):
+            take(sentences)
+        accepted += len(sentences)
+        words += len(sentences.text) - len(sentences)
+    skipped = len(batch.texts) - accepted - len(rejections)
+    reasons: dict[str, int] = dict(Counter(rejection.reason for rejection in rejections))
+    counted = Counters(accepted, words, skipped=skipped, rejections=reasons)
+    return Receipt(accepted, skipped, sorted(rejections)), counted

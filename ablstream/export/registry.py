@@ -1,0 +1,85 @@
+"""The table of formats, and the one call that writes any of them."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ablstream.errors import ExportError
+from ablstream.export.options import Options
+from ablstream.export.report import Report
+
+if TYPE_CHECKING:
+    from ablstream.grammar.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Format:
+    description: str
+    media_type: str
+    suffix: str
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Export:
+    content: bytes
+    media_type: str
+    suffix: str
+    report: Report
+
+
+_TEXT = "text/plain; charset=utf-8"
+_YAML = "application/yaml"
+
+# Each is written by the module of the same name, which is imported only when it is asked for.
+FORMATS = {
+    "json": Format("The whole snapshot", "application/json", ".json"),
+    "msgpack": Format("The whole snapshot, compact", "application/vnd.msgpack", ".msgpack"),
+    "jsgf": Format("A strict speech grammar", _TEXT, ".gram", ("dictionary", "templates")),
+    "arpa": Format("A trigram model for speech recognisers", _TEXT, ".arpa", ("dictionary",)),
+    "srgs": Format(
+        "A W3C speech grammar",
+        "application/srgs+xml",
+        ".grxml",
+        ("dictionary", "language", "templates"),
+    ),
+    "hassil": Format(
+        "Home Assistant sentences", _YAML, ".yaml", ("language", "templates", "wildcards")
+    ),
+    "rasa": Format("Rasa training data", _YAML, ".yml", ("templates",)),
+    "gbnf": Format("A constraint for language models", _TEXT, ".gbnf", ("templates",)),
+    "nltk": Format("A probabilistic grammar for NLTK", _TEXT, ".pcfg", ("templates",)),
+}
+
+
+def export_snapshot(
+    snapshot: "Snapshot",
+    format: str,
+    *,
+    dictionary: Path | str | None = None,
+    language: str | None = None,
+    templates: int | None = None,
+    wildcards: bool = False,
+) -> Export:
+    """The snapshot in one of FORMATS. The same snapshot and options give the same bytes."""
+    if format not in FORMATS:
+        raise ExportError(f"Unknown format {format!r}. Choose from {', '.join(FORMATS)}.")
+    options = _options_for(
+        format,
+        dictionary=dictionary,
+        language=language,
+        templates=templates,
+        wildcards=wildcards or None,
+    )
+    content, report = import_module(f"ablstream.export.formats.{format}").write(snapshot, options)
+    return Export(content, FORMATS[format].media_type, FORMATS[format].suffix, report)
+
+
+def _options_for(format: str, **options: Any) -> Options:
+    given = {option: value for option, value in options.items() if value is not None}
+    for option in given:
+        if option not in FORMATS[format].options:
+            takers = ", ".join(name for name in FORMATS if option in FORMATS[name].options)
+            raise ExportError(f"The option {option} is for {takers}, not for {format}.")
+    return Options(**given)

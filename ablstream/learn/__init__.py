@@ -1,0 +1,1 @@
+"""Evidence and people's answers in, a grammar out."""

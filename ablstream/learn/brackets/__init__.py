@@ -1,0 +1,1 @@
+"""The statistics that the bracket scorer reads, computed from evidence."""

@@ -1,0 +1,117 @@
+"""Reduce the trees' statistics to what the bracket scorer reads and a snapshot may hold."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Float64s
+from ablstream.brackets.context import ContextModel
+from ablstream.brackets.statistics import STEP, Statistics, Steps
+from ablstream.brackets.stored import fitted_weights
+from ablstream.brackets.vocabulary import NUMERAL, OTHER, Vocabulary
+from ablstream.learn.brackets.direction import at_edge, should_mirror
+from ablstream.learn.brackets.phrase_features import describe_class_pairs, describe_phrases
+from ablstream.learn.brackets.word_features import Units, describe_words
+from ablstream.learn.exchange import UNPLACED, exchange
+from ablstream.trees.evidence import Evidence
+
+MAX_WORDS = 30_000
+MAX_PHRASES = 80_000
+WORD_CLASSES = 48
+
+_RARE_WORDS_READ = 40_000
+_PAIRS_FOR_FEWER_PASSES = 200_000
+
+
+def learn_brackets(
+    evidence: Evidence, previous: ContextModel | None = None, blocked: tuple[str, ...] = ()
+) -> ContextModel:
+    """`previous` keeps a narrow choice of branching direction from flipping to and fro."""
+    mirrored = should_mirror(evidence, previous.statistics.mirrored if previous else None)
+    return ContextModel(measure_statistics(evidence, mirrored, blocked), fitted_weights())
+
+
+def measure_statistics(
+    evidence: Evidence, mirrored: bool, blocked: tuple[str, ...] = ()
+) -> Statistics:
+    vocabulary = len(evidence.words)
+    kept = _publishable(evidence, blocked)
+    lexicon, units = _reduce_words(evidence, kept[:vocabulary])
+    if mirrored:
+        units = units._replace(pairs=units.pairs.T.tocsr())
+    unplaced = np.full(len(lexicon), UNPLACED, np.int32)
+    passes = 2 if units.pairs.nnz > _PAIRS_FOR_FEWER_PASSES else 3
+    classes = exchange(units.pairs, unplaced, np.ones(len(lexicon), bool), WORD_CLASSES, passes)
+    longer = vocabulary + np.flatnonzero(kept[vocabulary:])
+    return Statistics(
+        mirrored,
+        lexicon,
+        _in_steps(describe_words(units, classes)),
+        classes,
+        _in_steps(describe_class_pairs(units.pairs, classes)),
+        evidence.phrases.keep(kept),
+        _in_steps(describe_phrases(evidence, longer, mirrored)),
+    )
+
+
+def _in_steps(features: Float64s) -> Steps:
+    return np.clip(np.rint(features / STEP), -4 / STEP, 4 / STEP).astype(np.int8)
+
+
+def _publishable(evidence: Evidence, blocked: tuple[str, ...]) -> Bools:
+    """The commonest public rows that hold no blocked phrase, each with its words and prefixes."""
+    table, vocabulary = evidence.phrases, len(evidence.words)
+    kept = evidence.public & ~_ends_with_any(evidence, blocked)
+    for part, most in ((slice(vocabulary), MAX_WORDS), (slice(vocabulary, None), MAX_PHRASES)):
+        # New sentences meet a short phrase more often than a long one of the same count.
+        worth = evidence.utterances[part] * kept[part] / table.lengths[part] ** 2
+        if len(worth) > most:
+            kept[part] &= worth > np.partition(worth, -most - 1)[-most - 1]
+    kept[0] = True
+    for level in table.levels[1:]:
+        kept[level] &= kept[table.prefix[level]] & kept[table.last[level]]
+    return kept
+
+
+def _ends_with_any(evidence: Evidence, phrases: tuple[str, ...]) -> Bools:
+    table = evidence.phrases
+    marked = np.zeros(len(table), bool)
+    wanted = {word for phrase in phrases for word in phrase.split()}
+    numbers = {w: n for n, w in enumerate(evidence.words) if w in wanted} if wanted else {}
+    for phrase in filter(str.strip, phrases):
+        *others, last = (numbers.get(word, -1) for word in phrase.split())
+        rows = np.flatnonzero(table.last == last)
+        reached = rows.astype(np.int32)
+        for word in reversed(others):
+            reached = table.prefix[reached]
+            matches = (reached >= 0) & (table.last[reached] == word)
+            rows, reached = rows[matches], reached[matches]
+        marked[rows] = True
+    return marked
+
+
+def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Vocabulary, Units]:
+    """Sum the counts of rare words by shape. Past a limit, only a fair part of them is read."""
+    shown, hidden = np.flatnonzero(public), np.flatnonzero(~public)
+    read = hidden[:: len(hidden) // _RARE_WORDS_READ + 1]
+    words, rare = ([evidence.words[n] for n in part.tolist()] for part in (shown, read))
+    lexicon = Vocabulary.from_words(words, rare)
+    size, first_shape = len(lexicon), len(words)
+    shapes = first_shape + np.array([lexicon.shape_of(word) for word in words + rare])
+    unit_of = np.full(len(public), first_shape + OTHER)
+    unit_of[shown], unit_of[read] = np.arange(first_shape), shapes[first_shape:]
+
+    after = evidence.right[: len(public)].tocoo()
+    starts = at_edge(evidence.left, np.arange(len(public)))
+    first = np.concatenate((unit_of[after.row], np.zeros(size, int)))
+    second = np.concatenate((unit_of[after.col], np.arange(size)))
+    counts = np.concatenate((after.data, np.bincount(unit_of, starts, size)))
+    pairs = csr_array((counts, (first, second)), (size, size))
+    pairs.eliminate_zeros()
+
+    measured = unit_of[np.concatenate((shown, read))]
+    lengths = np.bincount(measured, list(map(len, words + rare)), size)
+    letters = lengths / np.maximum(np.bincount(measured, minlength=size), 1)
+    shapes = np.concatenate((shapes[:first_shape], np.arange(first_shape, size)))
+    types = np.maximum(np.bincount(unit_of, minlength=size), 1.0)
+    is_shape, numeral = np.arange(size) >= first_shape, shapes == first_shape + NUMERAL
+    return lexicon, Units(pairs, types, letters, shapes, is_shape, numeral)

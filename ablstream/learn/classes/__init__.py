@@ -1,0 +1,1 @@
+"""Group substitutable words and phrases into classes."""

@@ -1,0 +1,168 @@
+"""The exchange algorithm (Kneser and Ney 1993): group items that keep the same company.
+
+Each item in turn moves to the class that makes the class-to-class counts likeliest. Counts are
+scored by their Dirichlet marginal instead of their maximum likelihood, so a class has to earn its
+place, and a small stream gets few classes. A pass costs O(classes x pairs).
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, kernel
+from ablstream.grammar.class_bigrams import EDGE
+
+UNPLACED = -1
+
+_SETTLED = 0.005  # the share of items still moving at which another pass is not worth its time
+_RECONSIDERED = 5000
+_TABULATED = 1 << 14
+
+
+def exchange(
+    pairs: csr_array,
+    classes: Int32s,
+    movable: Bools,
+    size: int,
+    passes: int,
+    priors: tuple[float, float] = (0.3, 0.6),
+    inertia: float | Float64s = 0.0,
+    herding: float = 0.0,
+) -> Int32s:
+    """Classes below `size` for the items of `pairs`, where [a, b] counts b after a.
+
+    Starts from `classes`. Items that are UNPLACED there are placed first, commonest first. The
+    others leave their class only for a gain of more than `inertia` nats. `priors` are those of a
+    pair of classes and of a class; smaller ones give fewer classes. `herding` weighs a prior that
+    draws items to classes of many items, which keeps a stray word out of the class of "the".
+    """
+    following, preceding = pairs.tocsr(), pairs.T.tocsr()
+    # One more class holds the unplaced items, so that they count as company meanwhile.
+    placed = np.where(classes == UNPLACED, size, classes).astype(np.int32)
+    placed[EDGE] = EDGE
+    order = np.lexsort((-(pairs.sum(axis=0) + pairs.sum(axis=1)), placed < size))
+    order = order[(movable | (placed == size))[order] & (order != EDGE)]
+
+    entries = following.tocoo()
+    counts = np.zeros((2, size + 1, size + 1), np.int64)
+    np.add.at(counts[1], (placed[entries.row], placed[entries.col]), entries.data.astype(np.int64))
+    counts[0] = counts[1].T
+    offsets = np.stack([following.indptr, preceding.indptr + following.nnz]).astype(np.int64)
+    neighbours = np.concatenate([following.indices, preceding.indices]).astype(np.int32)
+    weights = np.concatenate([following.data, preceding.data]).astype(np.int64)
+    sums, company = counts.sum(axis=1), np.zeros((2, size + 1), np.int64)
+    crowds = np.bincount(placed[placed != EDGE], minlength=size + 1)
+    pull = np.stack([crowds, herding * np.log(crowds.clip(1))])
+    state = (
+        herding,
+        pull,
+        placed,
+        counts,
+        sums,
+        company,
+        np.zeros((2, size)),
+        *_log_gammas(priors),
+    )
+    resistance = np.where(placed < size, inertia, 0.0)
+    for _ in range(passes):
+        moved = _move_each(order, offsets, neighbours, weights, resistance, *state)
+        if moved <= _SETTLED * len(order):
+            break
+    return placed
+
+
+def due_for_review(pairs: csr_array) -> Bools:
+    """A bounded choice of items, which changes as the counts do: it bounds a later run's time."""
+    return np.random.default_rng(pairs.nnz).permutation(pairs.shape[0]) < _RECONSIDERED
+
+
+@cache
+def _log_gammas(priors: tuple[float, float]) -> tuple[Float64s, Float64s]:
+    table = [[math.lgamma(count + prior) for count in range(_TABULATED)] for prior in priors]
+    return np.array(priors), np.array(table)
+
+
+@kernel
+def _add_gains(counts: Int64s, added: int, prior: float, table: Float64s, gains: Float64s) -> None:
+    """What each count's term would gain from `added` more."""
+    for own in range(len(gains)):
+        count = counts[own]
+        if count + added < _TABULATED:
+            gains[own] += table[count + added] - table[count]
+        elif 16 * added < count:  # the midpoint rule is near enough, and far quicker
+            gains[own] += added * math.log(count + prior + (added - 1) / 2)
+        else:
+            gains[own] += math.lgamma(count + added + prior) - math.lgamma(count + prior)
+
+
+@kernel
+def _move_each(
+    order: Int64s,
+    offsets: Int64s,
+    neighbours: Int32s,
+    weights: Int64s,
+    resistance: Float64s,
+    herding: float,
+    pull: Float64s,
+    classes: Int32s,
+    counts: Int64s,
+    sums: Int64s,
+    company: Int64s,
+    gains: Float64s,
+    priors: Float64s,
+    table: Float64s,
+) -> int:
+    """Side 0 is what follows an item and side 1 what precedes it.
+
+    `counts[side, other, own]` pairs a class with its company, and `sums[side, own]` adds those up.
+    `gains` holds each class's gain in pairs, and its loss for growing. `pull` holds the number
+    of its items, and the log prior of one more.
+    """
+    size, moved = gains.shape[1], 0
+    for item in order:
+        loops = 0
+        for side in range(2):
+            for own in range(size):
+                gains[side, own] = 0.0
+            for other in range(size + 1):
+                company[side, other] = 0
+            for entry in range(offsets[side, item], offsets[side, item + 1]):
+                if neighbours[entry] != item:
+                    company[side, classes[neighbours[entry]]] += weights[entry]
+                elif side == 0:
+                    loops += weights[entry]
+        home = best = classes[item]
+        for sign in range(-1, 2, 2):  # take the item out and choose, then put it back
+            pull[0, best] += sign
+            pull[1, best] = herding * math.log(max(pull[0, best], 1.0))
+            for side in range(2):
+                counts[side, best, best] += sign * loops
+                sums[side, best] += sign * loops
+                for other in range(size + 1):
+                    seen = company[side, other]
+                    if seen:
+                        counts[side, other, best] += sign * seen
+                        counts[1 - side, best, other] += sign * seen
+                        sums[side, best] += sign * seen
+            if sign > 0:
+                break
+            for side in range(2):
+                total = loops
+                for other in range(size + 1):
+                    seen = company[side, other]
+                    if seen:
+                        total += seen
+                        _add_gains(counts[side, other], seen, priors[0], table[0], gains[0])
+                _add_gains(sums[side], total, priors[1], table[1], gains[1])
+            for own in range(size):
+                gains[0, own] += pull[1, own] - gains[1, own]
+            best = home if home < size else 1
+            gains[0, best] += resistance[item]
+            for own in range(1, size):
+                if gains[0, own] > gains[0, best] + 1e-6:
+                    best = own
+        moved += best != home
+        classes[item] = best
+    return moved

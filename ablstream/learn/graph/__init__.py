@@ -1,0 +1,1 @@
+"""The weighted graph over classes, and its commonest paths."""

@@ -1,0 +1,1 @@
+"""Which runs of words are phrases."""

@@ -1,1 +1,0 @@
-"""The experiments of the paper: treebanks, its methods by name, and scores."""

@@ -1,1 +1,0 @@
-"""Selection learning: choose brackets that do not cross."""

@@ -1,0 +1,63 @@
+"""What every request passes through: access rules, protective headers and timing."""
+
+import logging
+import time
+import traceback
+
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ablstream.serve.access import Access
+from ablstream.serve.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+_HEADERS = [
+    # A copy in a browser's or a proxy's cache would outlive `forget`.
+    (b"cache-control", b"no-store"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (
+        b"content-security-policy",
+        b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        b"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
+]
+
+
+class Middleware:
+    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics) -> None:
+        self._app = app
+        self._access = access
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = time.perf_counter()
+        status = 0
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        if scope["method"] == "HEAD":  # uvicorn still sees HEAD, and leaves the body out
+            scope = {**scope, "method": "GET"}
+        refusal = self._access.refuse(scope["method"], scope["path"], dict(scope["headers"]))
+        try:
+            await (refusal or self._app)(scope, receive, send_with_headers)
+        except ClientDisconnect:
+            return
+        except Exception as error:
+            # An exception's message may quote users' text, so only its type and place are logged.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            log.error("%s while answering %s\n%s", type(error).__name__, _route(scope), frames)
+        waited = b"wait=" in scope["query_string"]
+        seconds = None if waited else time.perf_counter() - started
+        self._metrics.count_request(_route(scope), status, seconds)
+
+
+def _route(scope: Scope) -> str:
+    """The route's pattern, since the path itself is a caller's text."""
+    return getattr(scope.get("route"), "path", "other")

@@ -1,0 +1,1 @@
+"""Read and follow files and pipes, and remember positions in them."""

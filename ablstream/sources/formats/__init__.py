@@ -1,0 +1,1 @@
+"""Decode bytes into records, for every kind of source."""

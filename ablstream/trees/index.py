@@ -1,0 +1,55 @@
+"""The corpus and its two trees, extended together."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from ablstream.arrays import Int32s
+from ablstream.text.sentences import Sentences
+from ablstream.trees.corpus import Corpus
+from ablstream.trees.evidence import Evidence
+from ablstream.trees.gathering import gather_evidence
+from ablstream.trees.suffix_tree import SuffixTree
+
+# Below this many words, waking a thread costs more than it saves.
+_WORDS_FOR_A_THREAD = 500
+
+
+class Index:
+    """Not thread-safe: reads may overlap each other, but not `add`."""
+
+    def __init__(self, reserve_bytes: int = 0) -> None:
+        self.corpus = Corpus()
+        self.suffixes = SuffixTree(reserve_bytes // 2)
+        self.prefixes = SuffixTree(reserve_bytes // 2)
+        self._helper = ThreadPoolExecutor(1, "prefix-tree")
+
+    @property
+    def nbytes(self) -> int:
+        return self.corpus.nbytes + self.suffixes.nbytes + self.prefixes.nbytes
+
+    def make_room(self, batch: Sentences) -> None:
+        """Do the slow part of the next `add` now. Reads may overlap this."""
+        self.corpus.make_room(batch)
+        for tree in (self.suffixes, self.prefixes):
+            tree.make_room(len(batch.text))
+
+    def add(self, batch: Sentences, least_risen: int = 0) -> Int32s:
+        """Returns the suffix tree's forks whose utterances rose markedly, to at least this many."""
+        corpus = self.corpus
+        first_new = corpus.distinct
+        change = (*corpus.add(batch), first_new, least_risen)
+        if len(batch.text) < _WORDS_FOR_A_THREAD:
+            self.prefixes.add(corpus.backwards, corpus.starts, *change)
+            return self.suffixes.add(corpus.forwards, corpus.starts, *change)
+        mirrored = self._helper.submit(self.prefixes.add, corpus.backwards, corpus.starts, *change)
+        risen = self.suffixes.add(corpus.forwards, corpus.starts, *change)
+        mirrored.result()
+        return risen
+
+    def evidence(self, rare: bool = False) -> Evidence:
+        """With `rare`, it also holds phrases that only a sum with others could make public."""
+        return self.gather(rare)()
+
+    def gather(self, rare: bool) -> Callable[[], Evidence]:
+        """The part of `evidence` that must not overlap `add`; it returns the rest of the work."""
+        return gather_evidence(self.corpus, self.suffixes, self.prefixes, self._helper, rare)

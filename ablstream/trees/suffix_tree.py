@@ -1,0 +1,117 @@
+"""A suffix tree over words that grows in place. Fed reversed sentences, it is the prefix tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ablstream.arrays import Float64s, Int32s, Int64s, Records, grown
+from ablstream.trees import tree_walks, ukkonen
+from ablstream.trees.nodes import EDGE, FORK, LANE, NODE, ROOT, rehash
+
+_LANES = 256
+
+
+class Branches(NamedTuple):
+    """What follows some phrases: entries `offsets[i] : offsets[i + 1]` belong to phrase i."""
+
+    offsets: Int64s
+    words: Int32s
+    nodes: Int32s  # of the phrase with that word added
+    utterances: Int32s
+
+    @property
+    def rows(self) -> Int64s:
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+
+class SuffixTree:
+    """About 60 bytes for each word of a distinct sentence. A repeat takes no space.
+
+    A phrase is addressed by its length and its node: the one at or just below its end, whose
+    `count` and `utterances` are also the phrase's. ROOT, whose counts stay 0, means "unseen".
+    """
+
+    def __init__(self, reserve_bytes: int = 0) -> None:
+        # Zeroed memory costs nothing until it is written, and reserving it avoids copies.
+        room = max(reserve_bytes // NODE.itemsize, 1)
+        self.text = np.zeros(1, np.int32)
+        self.nodes = np.zeros(room, NODE)
+        self.forks = np.zeros(room, FORK)
+        self.edges = np.zeros(16, EDGE)
+        self.fork_count = 1
+        self.leaf_count = 0
+
+    def __len__(self) -> int:
+        return self.fork_count + self.leaf_count
+
+    @property
+    def nbytes(self) -> int:
+        # The edge table is charged at its emptiest, so that the figure never jumps.
+        return len(self) * (NODE.itemsize + 3 * EDGE.itemsize) + self.fork_count * FORK.itemsize
+
+    def add(
+        self,
+        text: Int32s,
+        starts: Int64s,
+        sentences: Int32s,
+        weights: Int64s,
+        first_new: int,
+        least_risen: int,
+    ) -> Int32s:
+        """Count these sentences of `text`, which must only ever grow. See `ukkonen.insert`."""
+        lengths = starts[sentences + 1] - starts[sentences]
+        self.text = text
+        self.make_room(int(lengths[sentences >= first_new].sum()))
+        leaves = np.empty(lengths.max(initial=0), np.int32)
+        risen = np.empty(2 * lengths.sum(), np.int32)
+        self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
+            *self._arrays, self.fork_count, self.leaf_count,
+            starts, sentences, weights, first_new, least_risen,
+            np.empty(_LANES, LANE), leaves, risen,
+        )  # fmt: skip
+        return risen[:risen_count]
+
+    def locate(self, phrases: Int32s) -> Int32s:
+        """The node of each row of word numbers."""
+        found = np.empty(len(phrases), np.int32)
+        tree_walks.locate(*self._arrays, np.ascontiguousarray(phrases, np.int32), found)
+        return found
+
+    def fan_out(self, found: Int32s, length: int) -> Int32s:
+        """How many different words follow each phrase. The sentence's end counts as one."""
+        forks = self.forks[np.maximum(found, ROOT)]
+        children = np.where(forks["depth"] == length, forks["children"], 1)
+        return np.where(found == ROOT, 0, children)
+
+    def entropy(self, found: Int32s, length: int) -> Float64s:
+        """In bits, of the word that follows each phrase."""
+        counts = np.maximum(self.nodes["count"][found], 1)
+        bits = np.log2(counts) - self.forks["c_log_c"][np.maximum(found, ROOT)] / counts
+        return np.where(self.fan_out(found, length) > 1, np.maximum(bits, 0), 0)
+
+    def branches(self, found: Int32s, length: int, most: int | None = None) -> Branches:
+        """The words that follow each phrase: all of them, or the `most` newest."""
+        offsets = np.zeros(len(found) + 1, np.int64)
+        np.cumsum(self.fan_out(found, length).clip(0, most), out=offsets[1:])
+        branches = Branches(offsets, *(np.empty(offsets[-1], np.int32) for _ in range(3)))
+        tree_walks.list_branches(*self._arrays, found, length, np.empty(_LANES, LANE), *branches)
+        return branches
+
+    @property
+    def _arrays(self) -> tuple[Int32s, Records, Records, Records]:
+        return self.text, self.nodes, self.forks, self.edges
+
+    def make_room(self, new_words: int) -> None:
+        """Reads may go on meanwhile: an array is replaced only once its successor is filled."""
+        needed = len(self) + 2 * new_words
+        self.forks = grown(self.forks, self.fork_count + new_words)
+        if needed > len(self.nodes):
+            nodes = np.zeros(2 * needed, NODE)
+            nodes[: self.fork_count] = self.nodes[: self.fork_count]
+            if self.leaf_count:
+                nodes[-self.leaf_count :] = self.nodes[-self.leaf_count :]
+            self.nodes = nodes
+        if 1.5 * needed > len(self.edges):
+            edges = np.zeros(1 << int(1.5 * needed).bit_length(), EDGE)
+            rehash(self.edges, edges)
+            self.edges = edges
