@@ -37,6 +37,12 @@ class Settings:
     memory_mb: int = _setting(
         3072, "Memory budget in MiB. Past it the oldest sentences are forgotten.", least=512
     )
+    encoder: str | None = _setting(
+        None, "A sentence encoder's hub name or folder. It helps to find intents, while learning."
+    )
+    gate: Path | None = _setting(
+        None, "Labelled utterances. A snapshot that does clearly worse on them is not served."
+    )
     keep_snapshots: int = _setting(10, "How many snapshots are kept.", least=1)
 
     source: tuple[str, ...] = _setting(

@@ -15,7 +15,7 @@ Command = Callable[..., Any]
 
 _FIELDS = {field.name: field for field in fields(Settings)}
 READING = ("input_format", "text_field", "encoding")
-LEARNING = ("state", "tokenizer", "mask", "seed", "memory_mb", "keep_snapshots")
+LEARNING = ("state", "tokenizer", "mask", "seed", "memory_mb", "encoder", "keep_snapshots")
 KAFKA = tuple(name for name in _FIELDS if name.startswith("kafka_"))
 EVERYTHING = tuple(_FIELDS)
 

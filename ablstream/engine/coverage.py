@@ -2,6 +2,7 @@
 
 from collections import deque
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -32,3 +33,6 @@ class Coverage:
             self.covered += sum(accepted)
             self._window.extend(accepted)
             self.recent = self._window.count(True) / len(self._window)
+
+    def status(self) -> dict[str, Any]:
+        return {"checked": self.checked, "covered": self.covered, "coverage": self.recent}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ablstream.config import Settings
-from ablstream.engine import editing
+from ablstream.engine import edit_checks
 from ablstream.engine.remote_evidence import RemoteEvidence
 from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.engine.stream import Stream
@@ -18,7 +18,7 @@ from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
 
 
-class _Draft(NamedTuple):
+class Draft(NamedTuple):
     snapshot: Snapshot
     memory: dict[str, Any]
     content: bytes
@@ -37,7 +37,7 @@ class Publisher:
         self.published_changes: int = store.get("published_changes", 0)
         self.seconds: float | None = store.get("snapshot_seconds")
         self.failures = 0
-        self._erasures: list[str] = []  # asked for and not yet done
+        self.erasures: list[str] = []  # asked for and not yet done
 
     @property
     def edits(self) -> Edits:
@@ -47,6 +47,16 @@ class Publisher:
     @property
     def pending(self) -> bool:
         return self.changes() != self.published_changes
+
+    def status(self) -> dict[str, Any]:
+        latest = self.snapshots.latest
+        return {
+            "snapshot": latest and latest.version,
+            "held": self.snapshots.held,
+            "snapshot_created": latest and latest.created,
+            "snapshot_seconds": self.seconds,
+            "snapshot_failures": self.failures,
+        }
 
     def changes(self) -> int:
         """A number that grows whenever a snapshot would see something new."""
@@ -61,7 +71,7 @@ class Publisher:
             raise
         return snapshot
 
-    def edit(self, change: editing.Change) -> Snapshot:
+    def edit(self, change: edit_checks.Change) -> Snapshot:
         with self._stream.upkeep:
             before = self.edits
             if (edits := change(before, self.snapshots.newest())) != before:
@@ -77,54 +87,19 @@ class Publisher:
             self._store.put("held", version)
         self.snapshots.refresh()
 
-    def forget(self, phrase: str) -> int:
-        """Sentences, edits, snapshots and the learner's memory all change in one transaction."""
-        self._stream.catch_up(self._store.batch_range()[1])
-        self._erasures.append(phrase)
-        try:
-            with self._stream.upkeep:
-                return self._forget(phrase)
-        finally:
-            self._erasures.remove(phrase)
-
-    def _forget(self, phrase: str) -> int:
-        store, words = self._store, phrase.split(" ")
-        self.remote.check_erasable(words)
-        rebuilt = self._stream.rebuild(erased=words)
-        edits = editing.without_mention(self.edits, phrase)
-        # An old snapshot may know the phrase from sentences that have since been evicted.
-        tainted = [
-            info.version
-            for info in self.snapshots.list()
-            if rebuilt.dropped or all(w.encode() in store.snapshot(info.version) for w in words)
-        ]
-        draft = self._draft(rebuilt.ranking.index.evidence, edits)
-        with self._stream.replacing(rebuilt):
-            for version in tainted:
-                store.drop_snapshot(version)
-            if store.get("held") in tainted:
-                store.put("held", None)
-            store.put("edits", vars(edits))
-            # Unless more has come in meanwhile, the draft is up to date.
-            current = self._stream.indexed == rebuilt.through
-            self._write(draft._replace(changes=draft.changes + 1 if current else 0))
-        self._announce(draft)
-        store.scrub()
-        return rebuilt.dropped
-
     def _publish_unless_erasing(self) -> Snapshot | None:
         """A snapshot that was begun before a call to `forget` must never be seen."""
         with self._stream.upkeep:
             if not self.pending and (newest := self.snapshots.newest()):
                 return newest
-            draft = None if self._erasures else self._draft(self._stream.evidence, self.edits)
-            if draft is None or self._erasures:
+            draft = None if self.erasures else self.draft(self._stream.evidence, self.edits)
+            if draft is None or self.erasures:
                 return None
             with self._store.transaction():
-                self._write(draft)
-            return self._announce(draft)
+                self.write(draft)
+            return self.announce(draft)
 
-    def _draft(self, gather: Callable[[bool], Evidence], edits: Edits) -> _Draft:
+    def draft(self, gather: Callable[[bool], Evidence], edits: Edits) -> Draft:
         # Sentences that are stored but not yet in the trees are left for the next snapshot.
         started, changes = time.perf_counter(), self.changes()
         snapshot, memory = learn_snapshot(
@@ -137,9 +112,9 @@ class Publisher:
         )
         content = snapshot.to_bytes()
         self.seconds = time.perf_counter() - started
-        return _Draft(snapshot, memory, content, changes)
+        return Draft(snapshot, memory, content, changes)
 
-    def _write(self, draft: _Draft) -> None:
+    def write(self, draft: Draft) -> None:
         store = self._store
         store.add_snapshot(draft.snapshot.version, draft.content)
         store.put("memory", draft.memory)
@@ -149,7 +124,7 @@ class Publisher:
             if info.version != store.get("held"):
                 store.drop_snapshot(info.version)
 
-    def _announce(self, draft: _Draft) -> Snapshot:
+    def announce(self, draft: Draft) -> Snapshot:
         self.snapshots.refresh(draft.snapshot)
         self.published_changes = self._store.get("published_changes")
         return draft.snapshot

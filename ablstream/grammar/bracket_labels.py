@@ -9,7 +9,7 @@ import numpy as np
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
 from ablstream.brackets.context import Spans
 from ablstream.grammar.analysis import SENTENCE_LABEL
-from ablstream.grammar.segment import Segmentation
+from ablstream.grammar.segmentation import Segmentation
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import SENTENCE_TYPE, TypedSpans
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
+from ablstream.grammar.rules import Rule
+
 UNCLASSED = "x0"  # the label of a phrase when there is no class yet; never a class's id
 
 
@@ -17,6 +19,20 @@ class PhraseClass:
     slot: bool  # holds values (cities, dates) rather than wording ("show me", "list")
     unknown: int = 0  # estimated uses by phrases too rare to publish
     name: str | None = None  # given by a person
+    patterns: tuple[str, ...] = ()  # of numbers and codes too private to list; 9 is any digit
+
+
+@dataclass(frozen=True)
+class Intent:
+    """Utterances that ask for the same thing."""
+
+    name: str | None  # given or taught by a person; intents that share a name are one
+    uses: int  # estimated utterances in the stream
+    share: float  # of the stream's traffic
+    keywords: tuple[str, ...]
+    examples: tuple[str, ...] = ()  # whole utterances that are public
+    rules: tuple[Rule, ...] = ()  # commonest first
+    missed: int = 0  # of its `uses`, those that the snapshot does not accept
 
 
 class Arc(NamedTuple):
@@ -60,3 +76,6 @@ class Grammar:
     templates: list[Template]  # commonest first
     # Plain data with which `Segmenter` reads phrases that are not members. It can do without.
     reading: dict[str, Any] = field(default_factory=dict)
+    intents: dict[str, Intent] = field(
+        default_factory=dict
+    )  # by ids such as "i12"; commonest first

@@ -7,7 +7,7 @@ import numpy as np
 
 from ablstream.brackets.context import ContextModel
 from ablstream.grammar.analysis import Analysis
-from ablstream.grammar.bracket_labels import label_brackets, label_of, type_of
+from ablstream.grammar.bracket_labels import label_brackets, label_of
 from ablstream.grammar.json_lines import Parses, json_lines
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.offsets import in_characters
@@ -26,8 +26,10 @@ class Parser:
         self.segmenter = Segmenter(grammar)
         self.slot_names = {label: c.name for label, c in grammar.classes.items() if c.slot}
         self.label_of = cache(label_of)
-        self._types = np.array([type_of(label) for label in self.segmenter.labels], np.int32)
-        self._is_slot = np.array([label in self.slot_names for label in self.segmenter.labels])
+        size = max(int(label[1:]) for label in self.segmenter.labels) + 1
+        self._types = 2 * np.arange(size, dtype=np.int32) + 1
+        self._is_slot = np.zeros(size, bool)
+        self._is_slot[[int(label[1:]) for label in self.slot_names]] = True
 
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
         if isinstance(texts, str):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise, repeat
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ablstream.arrays import Bools, Int32s, Int64s, group_starts, tally
 from ablstream.grammar import graph_walk, semi_markov
 from ablstream.grammar.member_table import MemberTable
 from ablstream.grammar.model import UNCLASSED, Grammar, Graph
+from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.segmenter_format import Reading, load_reading
 from ablstream.grammar.word_shapes import SHAPELESS, shape_of
 from ablstream.text.sentences import BOUNDARY, Sentences
@@ -19,20 +19,12 @@ _BLOCK_CELLS = 1 << 21  # spans looked up at a time
 _UNLEARNED = (SHAPELESS, 10.0)  # the kind and surprise of a word that only a person put there
 
 
-class Segmentation(NamedTuple):
-    """The phrases of sentence i are rows `offsets[i] : offsets[i + 1]`. They tile the sentence."""
-
-    offsets: Int64s
-    starts: Int32s  # in words, within the sentence
-    ends: Int32s
-    classes: Int32s  # index `Segmenter.labels`
-
-
 class Segmenter:
     """Safe to share between threads. Each half is prepared when it is first used."""
 
     def __init__(self, grammar: Grammar) -> None:
         self.labels = [UNCLASSED, *grammar.classes]
+        self._ids = np.array([int(label[1:]) for label in self.labels], np.int32)
         self._grammar = grammar
         self._lexicon = MemberTable.from_grammar(grammar)
         self.known_words = self._lexicon.numbers.keys()
@@ -69,7 +61,7 @@ class Segmenter:
             offsets,
             (starts - bases).astype(np.int32),
             (ends - bases).astype(np.int32),
-            classes[starts],
+            self._ids[classes[starts]],
         )
 
     def _number(self, sentences: Sentences) -> Int32s:

@@ -3,7 +3,7 @@
 import codecs
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
-from ablstream.grammar.model import Grammar, Graph, PhraseClass, Template
+from ablstream.grammar.model import Grammar, Graph, Intent, PhraseClass, Template
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.text.tokenizer import Tokenizer
 
@@ -36,6 +36,7 @@ class _Stored:
     examples: list[str]
     reading: dict[str, Any]
     context: dict[str, Any]
+    intents: dict[str, Intent] = field(default_factory=dict)
 
 
 def encode(snapshot: dict[str, Any]) -> bytes:

@@ -28,6 +28,7 @@ class Batch:
     positions: dict[str, Any] = field(default_factory=dict)
     origin: str = "records"  # for messages, such as a file's name
     first_record: int = 1  # for messages: the number of texts[0] in `origin`
+    speakers: list[str] | None = None  # one for each text if any is known, and "" for the others
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,10 @@ def test_a_disk_that_fills_stops_the_daemon_and_loses_nothing(tmp_path):
 
 
 def test_a_dead_thread_ends_the_process_without_quoting_anyone(tmp_path):
-    patch = "from ablstream.sources.files import file\nfile.FileSource.batches = lambda *_: {}['s' 'ecret']"
+    patch = (
+        "from ablstream.sources.files import file\n"
+        "file.FileSource.batches = lambda *_: {}['s' 'ecret']"
+    )
     with Daemon(tmp_path / "state", "--source", "-", command=patched(patch)) as daemon:
         assert daemon.process.wait(PATIENCE) == 1
         assert "The stdin thread died of KeyError" in daemon.log

@@ -40,7 +40,7 @@ def accepts(grammar, *lines):
 def phrases_of(grammar, line):
     segmenter, words = Segmenter(grammar), line.split()
     _, *columns = segmenter.segment(numbered([line]))
-    return [(" ".join(words[i:j]), segmenter.labels[c]) for i, j, c in zip(*columns, strict=True)]
+    return [(" ".join(words[i:j]), f"x{c}") for i, j, c in zip(*columns, strict=True)]
 
 
 def rare_words(count):

@@ -80,7 +80,7 @@ def _common_paths(
     for path, chosen in readers.items():
         if not is_public(len(chosen), max(repeats[i] for i in chosen)):
             continue
-        labels, state = tuple(segmenter.labels[label] for label in path), grammar.graph.start
+        labels, state = tuple(f"x{label}" for label in path), grammar.graph.start
         for label in labels:
             state = steps.get((state, label), -1)
         if state in finals:

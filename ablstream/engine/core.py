@@ -1,0 +1,190 @@
+"""Sentences in, snapshots out."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from threading import Event
+from typing import Any, Self
+
+from ablstream.config import Settings
+from ablstream.engine.budget import Budget
+from ablstream.engine.coverage import Coverage
+from ablstream.engine.publisher import Publisher
+from ablstream.engine.receipts import split_batch
+from ablstream.engine.stream import Stream, pack_pieces
+from ablstream.errors import InputError, SettingsError, StateError
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.store.counters import Counters
+from ablstream.store.store import Store
+from ablstream.text.admission import admit_phrase
+from ablstream.text.batch import Batch, Receipt, Rejection
+from ablstream.text.sentences import Sentences
+from ablstream.text.tokenizer import Tokenizer
+from ablstream.trees.evidence import Evidence
+from ablstream.trees.hypotheses import Hypothesis
+from ablstream.trees.lookup import PhraseReport, look_up
+
+_TEXTS_A_BATCH = 4_000
+
+
+class Core:
+    """The store and the trees, kept in step, and the snapshots made from them."""
+
+    def __init__(self, settings: Settings | None = None, restore: bool = True) -> None:
+        self.settings = settings = settings or Settings()
+        self.store = Store(None if settings.state is None else Path(settings.state), write=True)
+        self._opened, self._coverage = Event(), Coverage()
+        self.ready = False
+        self._stream = Stream(self.store, Budget.of(settings.memory_mb))
+        try:
+            self.tokenizer = _fix_tokenizer(self.store, settings)
+            self._publisher = Publisher(self.store, self._stream, self.tokenizer, settings)
+            self.snapshots, self.remote = self._publisher.snapshots, self._publisher.remote
+            if restore:
+                self.restore()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.ready = False
+        self._opened.set()
+        self._stream.close()
+        self.store.close()
+
+    def restore(self) -> None:
+        """Rebuild the trees from the stored sentences. Calls that need them wait until then."""
+        self._stream.restore()
+        self.ready = True
+        self._opened.set()
+
+    def check(self) -> None:
+        """Raise if background work has failed."""
+        self._stream.check()
+
+    def learn(self, texts: Iterable[str]) -> Receipt:
+        """Add utterances, from a list or a generator of any length."""
+        if isinstance(texts, str):
+            raise TypeError("learn takes a list of utterances, not one string")
+        texts, accepted, skipped = iter(texts), 0, 0
+        rejections: list[Rejection] = []
+        while batch := list(islice(texts, _TEXTS_A_BATCH)):
+            before, receipt = accepted + skipped + len(rejections), self.add(Batch(batch))
+            accepted, skipped = accepted + receipt.accepted, skipped + receipt.skipped
+            rejections += [r._replace(record=before + r.record) for r in receipt.rejections]
+        return Receipt(accepted, skipped, rejections)
+
+    def add(self, batch: Batch, key: str | None = None) -> Receipt:
+        """Store the batch, once for each `key`, and return when both trees hold it.
+
+        1. Its sentences, counts, positions and receipt are committed together, or not at all.
+        2. The trees read it back. A crash before that loses nothing, as a restart does the same.
+        """
+        self._wait_until_ready()
+        pieces: list[bytes] = []
+        last_slice: list[Sentences] = []
+
+        def take(sentences: Sentences) -> None:
+            pieces.extend(pack_pieces(sentences))
+            last_slice[:] = [sentences]
+
+        receipt, counted = split_batch(batch, self.tokenizer, take)
+        store = self.store
+        with store.transaction():
+            if (earlier := store.receipt(key) if key else None) is None:
+                for piece in pieces:
+                    store.append_batch(piece)
+                store.count(counted)
+                store.move(batch.positions)
+                if key:
+                    store.keep_receipt(key, receipt)
+            last = store.batch_range()[1]
+        self._stream.catch_up(last)
+        if pieces and not earlier and self.snapshots.latest:
+            self._coverage.observe(self.snapshots.load(), last_slice[0])
+        return earlier or receipt
+
+    def positions(self) -> dict[str, Any]:
+        return self.store.positions()
+
+    def phrase(self, text: str) -> PhraseReport:
+        """Live from the trees: count, branching on both sides, and substitutes."""
+        words = admit_phrase(text, self.tokenizer, InputError)
+        self._wait_until_ready()
+        with self._stream.querying:
+            live = look_up(self._stream.index, words)
+        return self.remote.complete(live)
+
+    def strongest(self, count: int = 20) -> list[Hypothesis]:
+        with self._stream.querying:
+            return self._stream.ranking.strongest(count)
+
+    def publish(self) -> Snapshot:
+        """The newest snapshot, which is built now if anything has changed."""
+        self._wait_until_ready()
+        return self._publisher.publish()
+
+    def share(self) -> tuple[Evidence, Counters]:
+        """All that this engine knows, for another to add to its own."""
+        self._wait_until_ready()
+        with self._stream.upkeep:
+            evidence = self.remote.added_to(self._stream.evidence, rare=True)
+            totals = self.store.totals
+        # Sentences that are stored but not yet in the trees wait for the next time.
+        return evidence, replace(totals, sentences=int(evidence.counts[0]) + totals.forgotten)
+
+    def hold(self, version: int) -> None:
+        """Serve this version as the latest until `release`. Learning goes on."""
+        self._publisher.hold(version)
+
+    def release(self) -> None:
+        self._publisher.hold(None)
+
+    def status(self) -> dict[str, Any]:
+        """Never waits."""
+        store, index, publisher = self.store, self._stream.index, self._publisher
+        trees = {"suffix": index.suffixes, "prefix": index.prefixes}
+        return store.totals.report() | {
+            "retained": self._stream.retained + sum(part.retained for part in store.parts.values()),
+            "distinct": index.corpus.distinct,
+            "vocabulary": len(index.corpus.words) - 1,
+            "nodes": {name: len(tree) for name, tree in trees.items()},
+            "hypotheses": {name: tree.fork_count - 1 for name, tree in trees.items()},
+            "index_bytes": index.nbytes,
+            "memory_budget_bytes": self.settings.memory_mb << 20,
+            "state_bytes": store.nbytes,
+            "pending": self.ready and publisher.pending,
+            **publisher.status(),
+            **self._coverage.status(),
+        }
+
+    def _wait_until_ready(self) -> None:
+        self._opened.wait()
+        if not self.ready:
+            raise StateError("The engine is closed.")
+        self.check()
+
+
+def _fix_tokenizer(store: Store, settings: Settings) -> Tokenizer:
+    """How text is split and masked is fixed once the state has read something."""
+    asked = {"name": settings.tokenizer, "mask": settings.mask}
+    asked = {key: value for key, value in asked.items() if value is not None}
+    stored = store.get("tokenizer")
+    is_unused = not (store.totals.sentences or store.positions() or store.snapshots())
+    if stored is None or (is_unused and stored | asked != stored):
+        stored = vars(Tokenizer()) | (stored or {}) | asked
+        with store.transaction():
+            store.put("tokenizer", stored)
+    if stored | asked != stored:
+        flags = f"--tokenizer {stored['name']} --{'' if stored['mask'] else 'no-'}mask"
+        raise SettingsError(
+            f"{store.folder} was made with {flags}. Other choices need a new state."
+        )
+    return Tokenizer(**stored)

@@ -1,0 +1,14 @@
+"""Sentences cut into phrases, as flat arrays."""
+
+from typing import NamedTuple
+
+from ablstream.arrays import Int32s, Int64s
+
+
+class Segmentation(NamedTuple):
+    """The phrases of sentence i are rows `offsets[i] : offsets[i + 1]`. They tile the sentence."""
+
+    offsets: Int64s
+    starts: Int32s  # in words, within the sentence
+    ends: Int32s
+    classes: Int32s  # the numbers in their ids, such as 17 for "x17"
