@@ -1,8 +1,9 @@
 """Array types, and the one way in which kernels are compiled."""
 
 import logging
+import threading
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, partial, update_wrapper
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -46,18 +47,42 @@ def group_starts(sorted_groups: Records, size: int) -> Int32s:
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk and run without the GIL. A kernel cannot allocate."""
-    return cast(Function, _compiler()(function))
+    return cast(Function, _Kernel(function))
 
 
 def fast_kernel(function: Function) -> Function:
     """A kernel whose float arithmetic may be reordered, so that its loops vectorise."""
     fastmath = {"reassoc", "contract", "arcp", "nsz", "afn"}
-    return cast(Function, _compiler()(function, fastmath=fastmath))
+    return cast(Function, _Kernel(function, fastmath=fastmath))
 
 
 def inline_kernel(function: Function) -> Function:
     """A small kernel in a hot loop of another, where a call would cost more than its work."""
-    return cast(Function, _compiler()(function, forceinline=True))
+    return cast(Function, _Kernel(function, forceinline=True))
+
+
+class _Kernel:
+    """Stands in for a compiled function, so that Numba is not imported before the first call."""
+
+    _preparing = threading.Lock()
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        update_wrapper(self, function)
+        self._prepare = lambda: _compiler()(function, **options)
+        self._dispatcher: Any = None
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return (self._dispatcher or self._prepared())(*arguments, **named)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba asks for when one kernel calls another."""
+        return self._prepared()._numba_type_
+
+    def _prepared(self) -> Any:
+        with self._preparing:
+            self._dispatcher = self._dispatcher or self._prepare()
+        return self._dispatcher
 
 
 @cache
