@@ -16,11 +16,19 @@ _PARENTHESIS = re.compile("[()]")
 class Slot(NamedTuple):
     """A value in an utterance. `text` is `utterance[start:end]`, exactly as it was typed."""
 
-    class_id: str
-    name: str | None  # the name that a person gave the class
+    class_id: str  # of its phrase, or of the phrase that has most of its words
+    name: str | None  # its taught name, or else the name that a person gave the class
     text: str
     start: int
     end: int
+
+
+class IntentGuess(NamedTuple):
+    """What an utterance most likely asks for, whether or not it is accepted."""
+
+    id: str
+    name: str | None  # None until a person names or teaches the intent
+    confidence: float
 
 
 @dataclass(slots=True)
@@ -33,6 +41,8 @@ class Analysis:
     accepted: bool
     slots: list[Slot]
     error: str | None = None
+    intent: IntentGuess | None = None  # None if no word is known
+    score: float = 0.0  # from 0 to 1: how like the stream it is
     _line: str = field(default="", repr=False, compare=False)
 
     @classmethod
@@ -42,7 +52,15 @@ class Analysis:
         brackets, phrases = list(map(tuple, keys["brackets"])), list(map(tuple, keys["phrases"]))
         slots = [Slot(*slot.values()) for slot in keys["slots"]]
         return cls(
-            keys["tokens"], brackets, phrases, keys["accepted"], slots, keys.get("error"), line
+            keys["tokens"],
+            brackets,
+            phrases,
+            keys["accepted"],
+            slots,
+            keys.get("error"),
+            keys["intent"] and IntentGuess(*keys["intent"].values()),
+            keys["score"],
+            line,
         )
 
     def to_json(self) -> bytes:

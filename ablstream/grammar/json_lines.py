@@ -11,7 +11,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from ablstream.arrays import Bools, Int64s
+from ablstream.arrays import Int32s, Int64s
+from ablstream.grammar.understanding import Understanding
 from ablstream.text.spans import TypedSpans
 
 Pieces = NDArray[np.object_]
@@ -25,10 +26,12 @@ class Parses:
     brackets: TypedSpans
     phrases: TypedSpans
     slots: TypedSpans  # these count characters
-    accepted: Bools
+    slot_name_of: Int32s  # for each slot, an index into `slot_names`
+    understanding: Understanding
     errors: dict[int, str]  # by place in `texts`
     label_of: Callable[[int], str]
-    slot_names: dict[str, str | None]
+    slot_names: list[str | None]
+    intents: list[tuple[str, str | None]]  # the id and name of each
 
     def slot_texts(self) -> list[str]:
         columns = (
@@ -44,10 +47,16 @@ def json_lines(parses: Parses) -> list[str]:
     sentences, slots = parses.phrases.sentences, parses.slots
     words = _pieces(f"{word}," for word in _quoted(sentences.words))[sentences.text]
     kinds, kind_of = np.unique(slots.types, return_inverse=True)
-    heads = _pieces(
-        f'{{"class":"{label}","name":{_json(parses.slot_names[label])},"text":'
-        for label in map(parses.label_of, kinds.tolist())
-    )
+    heads = _pieces(f'{{"class":"{label}",' for label in map(parses.label_of, kinds.tolist()))
+    names = _pieces(f'"name":{_json(name)},"text":' for name in parses.slot_names)
+    found = parses.understanding
+    intents = [
+        f'{{"id":"{parses.intents[n][0]}","name":{_json(parses.intents[n][1])},'
+        f'"confidence":{round(confidence, 3)}}}'
+        if n >= 0
+        else "null"
+        for n, confidence in zip(found.intents.tolist(), found.confidence.tolist(), strict=True)
+    ]
     values = _pieces(_quoted(parses.slot_texts()))
     starts, ends = _numbers(',"start":%d', slots.starts), _numbers(',"end":%d},', slots.ends)
     errors = [""] * len(sentences)
@@ -55,13 +64,16 @@ def json_lines(parses: Parses) -> list[str]:
         errors[place] = f',"error":{_json(error)}'
     return [
         f'{{"tokens":[{tokens}],"brackets":[{brackets}],"phrases":[{phrases}],'
+        f'"intent":{intent},"score":{round(score, 3)},'
         f'"accepted":{"true" if accepted else "false"},"slots":[{found}]{error}}}'
-        for tokens, brackets, phrases, accepted, found, error in zip(
+        for tokens, brackets, phrases, intent, score, accepted, found, error in zip(
             _split(words, sentences.starts[1:] - 1),
             _span_lists(parses, parses.brackets),
             _span_lists(parses, parses.phrases),
-            parses.accepted.tolist(),
-            _lists(slots.offsets, heads[kind_of], values, starts, ends),
+            intents,
+            found.scores.tolist(),
+            found.accepted.tolist(),
+            _lists(slots.offsets, heads[kind_of], names[parses.slot_name_of], values, starts, ends),
             errors,
             strict=True,
         )

@@ -28,7 +28,11 @@ def test_each_line_gets_an_object_and_a_rejected_one_is_explained(parsed):
     good, blank, bad, last = map(orjson.loads, parsed.stdout.splitlines())
     assert good["accepted"]
     assert good["brackets"][0] == [0, 7, "s"]
-    assert blank == {"tokens": [], "brackets": [], "phrases": [], "accepted": False, "slots": []}
+    assert blank == {"tokens": [], "brackets": [], "phrases": [], "slots": []} | {
+        "intent": None,
+        "score": 0.0,
+        "accepted": False,
+    }
     assert bad["error"].startswith("invalid_utf8")
     assert last["tokens"] == ["bus"]
     assert "stdin, record 3: invalid_utf8" in parsed.stderr
