@@ -1,7 +1,100 @@
 """The engine's calls for teaching."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from ablstream.engine.core import Core
+from ablstream.errors import EditError, InputError
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.learn.answers import Row
+from ablstream.teach.checks import spell
+from ablstream.teach.files import MAX_ANSWERS, Labelled, read_answers
+from ablstream.teach.guesses import guess
+from ablstream.teach.scores import score, try_snapshot
+from ablstream.teach.stored import written_out
+
+MAX_SUGGESTIONS = 1_000
+_RECENT = 100  # the newest answers that `accuracy` counts: older ones tested a poorer model
 
 
 class Teaching(Core):
-    pass
+    def teach(self, answers: Labelled) -> Snapshot:
+        """Take all of the answers or none, and publish. One replaces any for the same words."""
+        self._wait_until_ready()
+        taught = self._by_words(read_answers(answers, self.tokenizer))
+        guesses = self._guess_before_teaching(taught)
+
+        def add(stored: list[Row] | None) -> list[Row]:
+            rows = self._by_words(stored or ())
+            for words, row in taught.items():
+                earlier = rows.get(words)
+                if earlier is None:
+                    rows[words] = row | guesses.get(words, {})
+                elif earlier["text"] == row["text"]:  # the guess counts this text's characters
+                    rows[words] = row | {key: earlier[key] for key in earlier.keys() & {"guess"}}
+                else:
+                    rows[words] = row
+            if len(rows) > MAX_ANSWERS:
+                raise InputError(f"A state holds at most {MAX_ANSWERS:,} answers.")
+            return list(rows.values())
+
+        return self._publisher.change("answers", add)
+
+    def answers(self) -> list[Row]:
+        """Oldest first, in the form that `teach` takes."""
+        return written_out(self.store.get("answers"))
+
+    def withdraw(self, texts: str | Iterable[str]) -> Snapshot:
+        """Take back the answers for these utterances, and publish."""
+        self._wait_until_ready()
+        unwanted = {self._words(t): t for t in ([texts] if isinstance(texts, str) else texts)}
+
+        def remove(stored: list[Row] | None) -> list[Row]:
+            rows = self._by_words(stored or ())
+            for words, text in unwanted.items():
+                if rows.pop(words, None) is None:
+                    raise EditError(f"There is no answer for {text!r}.")
+            return list(rows.values())
+
+        return self._publisher.change("answers", remove)
+
+    def suggest(self, count: int = 10) -> list[dict[str, Any]]:
+        """The stored utterances most worth labelling, with the present guess. They are private."""
+        if not 1 <= count <= MAX_SUGGESTIONS:
+            raise InputError(f"Ask for 1 to {MAX_SUGGESTIONS:,} suggestions.")
+        self._wait_until_ready()
+        texts = [spell(words, self.tokenizer) for words in self._publisher.suggest(count)]
+        return guess(self.snapshots.newest() or self.publish(), texts)
+
+    def accuracy(self) -> dict[str, Any]:
+        """Scores of the guesses for the newest answers, each made before its answer was taken."""
+        rows = self.store.get("answers") or []
+        pairs = [(row, row["guess"]) for row in rows if "guess" in row][-_RECENT:]
+        return {"answers": len(rows), **score(pairs)}
+
+    def test(self, labelled: Labelled, version: int | None = None) -> dict[str, Any]:
+        """Scores of the served snapshot on labelled utterances, which it does not learn from."""
+        snapshot = self.snapshots.load(version)
+        pairs = try_snapshot(snapshot, read_answers(labelled, self.tokenizer))
+        return {"snapshot": snapshot.version, **score(pairs)}
+
+    def _words(self, text: str) -> tuple[str, ...]:
+        return tuple(self.tokenizer.split(text))
+
+    def _by_words(self, rows: Iterable[Row]) -> dict[tuple[str, ...], Row]:
+        return {self._words(row["text"]): row for row in rows}
+
+    def _guess_before_teaching(self, taught: dict[tuple[str, ...], Row]) -> dict[Any, Row]:
+        """A model that was never taught has no names, and its guesses would say nothing."""
+        if not self.store.get("answers") or (snapshot := self.snapshots.newest()) is None:
+            return {}
+        recent = list(taught)[-_RECENT:]
+        guesses = {}
+        for words, (_, found) in zip(
+            recent, try_snapshot(snapshot, [taught[words] for words in recent]), strict=True
+        ):
+            slots = [
+                {key: slot[key] for key in ("start", "end", "name")} for slot in found["slots"]
+            ]
+            guesses[words] = {"guess": {"intent": found["intent"], "slots": slots}}
+        return guesses

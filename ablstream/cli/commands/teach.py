@@ -1,0 +1,141 @@
+"""Commands that turn a learned grammar into a tested assistant."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import click
+
+from ablstream.cli.editor import editing_options, open_editor
+from ablstream.cli.options import require_state, snapshot_options
+from ablstream.cli.terminal import printable
+from ablstream.config import Settings
+from ablstream.errors import DaemonError, InputError
+
+
+def _format_option(*choices: str) -> Any:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option("--format", "-f", type=kind, default=choices[0], show_default=True)
+
+
+@click.command()
+@click.option("--count", "-n", type=click.IntRange(1), default=10, show_default=True)
+@_format_option("text", "json")
+@editing_options
+def suggest(count: int, format: str, url: str | None, settings: Settings) -> None:
+    """Print the utterances most worth labelling, each with the present guess.
+
+    They are stored utterances, whole, so keep them as private as the log. In JSON each line is an
+    answer: correct it, and give the file to `teach`.
+    """
+    with open_editor(settings, url) as editor:
+        suggestions = editor.suggest(count)
+    _print(suggestions, format)
+    if not suggestions:
+        click.echo("No utterance is left to label.", err=True)
+
+
+@click.command()
+@click.argument("file")
+@editing_options
+def teach(file: str, url: str | None, settings: Settings) -> None:
+    """Take the answers in FILE (JSON Lines, or Rasa's NLU YAML), and publish."""
+    from ablstream.teach.files import read_content
+
+    content = read_content(file)
+    with open_editor(settings, url) as editor:
+        try:
+            result = editor.teach(content)
+        except (InputError, DaemonError) as error:
+            raise type(error)(f"{file}: {error}") from error
+        count = editor.accuracy()["answers"]
+    version = getattr(result, "version", result)
+    click.echo(f"Snapshot {version} is taught with {count:,} answer{'s' * (count != 1)}.")
+
+
+@click.command()
+@click.option("--withdraw", metavar="TEXT", multiple=True, help="Take back the answer for TEXT.")
+@_format_option("json", "text", "rasa")
+@editing_options
+def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: Settings) -> None:
+    """Print the answers that were taught, oldest first, or withdraw some."""
+    from ablstream.store.store import Store
+    from ablstream.teach.rasa import write_rasa
+    from ablstream.teach.stored import written_out
+
+    if withdraw:
+        with open_editor(settings, url) as editor:
+            result = editor.withdraw(withdraw)
+        click.echo(f"Snapshot {getattr(result, 'version', result)} is taught without that.")
+        return
+    if url:
+        with open_editor(settings, url) as editor:
+            rows = editor.answers()
+    else:
+        with Store(require_state(settings)) as store:
+            rows = written_out(store.get("answers"))
+    if format != "rasa":
+        _print(rows, format)
+        return
+    click.echo(write_rasa(row for row in rows if "intent" in row).encode(), nl=False)
+    if left_out := sum("intent" not in row for row in rows):
+        click.echo(f"Left out {left_out:,} with no intent, which Rasa's format needs.", err=True)
+
+
+@click.command()
+@click.argument("file")
+@click.option(
+    "--fail-under",
+    metavar="PERCENT",
+    type=click.FloatRange(0, 100),
+    default=0,
+    help="Exit with status 1 if fewer utterances are wholly right.",
+)
+@_format_option("text", "json")
+@snapshot_options()
+def test(
+    file: str, fail_under: float, format: str, snapshot_spec: str | None, settings: Settings
+) -> None:
+    """Score a snapshot on the labelled utterances in FILE, which has the form of answers."""
+    from ablstream.cli.snapshots import open_snapshot
+    from ablstream.teach.files import read_file
+    from ablstream.teach.scores import is_exact, score, try_snapshot
+
+    snapshot = open_snapshot(settings, snapshot_spec)
+    pairs = try_snapshot(snapshot, read_file(file, snapshot.tokenizer))
+    scores = score(pairs)
+    if format == "json":
+        _print([{"snapshot": snapshot.version, **scores}], format)
+    else:
+        click.echo(f"Snapshot {snapshot.version} on {len(pairs):,} utterances\n")
+        click.echo(printable("\n".join(_report(scores))))
+    if 100 * sum(is_exact(*pair) for pair in pairs) / len(pairs) < fail_under:
+        raise click.ClickException(f"{scores['exact']}% are wholly right, under {fail_under:g}%.")
+
+
+def _print(rows: Iterable[dict[str, Any]], format: str) -> None:
+    import orjson
+
+    from ablstream.teach.guesses import one_line
+
+    lines = (orjson.dumps(row).decode() if format == "json" else one_line(row) for row in rows)
+    text = "".join(f"{line}\n" for line in lines)
+    click.echo((printable(text) if sys.stdout.isatty() else text).encode(), nl=False)
+
+
+def _report(scores: dict[str, Any]) -> Iterator[str]:
+    for key, title in (
+        ("intent_accuracy", "Intents right"),
+        ("slot_precision", "Slot precision"),
+        ("slot_recall", "Slot recall"),
+        ("slot_f1", "Slot F1"),
+        ("exact", "Wholly right"),
+    ):
+        if scores[key] is not None:
+            yield f"  {title:<16}{scores[key]:6.1f}%"
+    for kind in ("intent", "slot"):
+        if confusions := scores[f"{kind}_confusions"]:
+            yield f"\nCommonest {kind} errors (expected -> found)"
+        for each in confusions:
+            expected, found = (each[side] or "(none)" for side in ("expected", "found"))
+            yield f"{each['count']:7,}  {expected} -> {found}"

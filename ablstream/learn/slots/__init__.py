@@ -1,0 +1,1 @@
+"""Slots with roles, learned from answers with the help of the stream."""

@@ -1,0 +1,1 @@
+"""Answers as people write them: files, checks, suggestions and test scores."""

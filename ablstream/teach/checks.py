@@ -1,0 +1,119 @@
+"""Check an answer, and put it in the form that is stored: masked, with slots on whole words."""
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+from ablstream.errors import InputError
+from ablstream.learn.answers import Row, Span, words_touched
+from ablstream.text.admission import admit_phrase
+from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer, join_words
+
+LONGEST_NAME = 64
+# Text that is this short, and holds no lone surrogate, is within every limit on a record.
+_SURELY_ADMITTED = re.compile(r"[^\ud800-\udfff]{0,1000}")
+_KEYS = ("text", "intent", "slots")
+
+Located = list[tuple[str, int, int]]
+
+
+def check_answer(given: Any, tokenizer: Tokenizer, counted: bool = True) -> Row:
+    """Raises InputError. `counted` offsets may be miscounted, so they must not split a word."""
+    fields = _fields(given, "an answer")
+    for key in fields.keys() - _KEYS:
+        if meant := _meant(key):
+            raise InputError(f'{key!r} is not a key of an answer. Is it "{meant}"?')
+    text, intent, slots = map(fields.get, _KEYS)
+    if not isinstance(text, str):
+        raise InputError('an answer needs "text", a string')
+    if not _SURELY_ADMITTED.fullmatch(text):
+        admit_phrase(text, tokenizer, InputError)
+    if not (located := tokenizer.locate(text)):
+        raise InputError("the text holds no word")
+    if intent is None and slots is None:
+        raise InputError('an answer needs "intent", "slots" or both')
+    if not isinstance(slots, list | tuple | None):
+        raise InputError('"slots" must be a list')
+    spans = sorted(_span(slot, text, located, counted) for slot in slots or ())
+    for (_, end, name), (start, _, other) in pairwise(spans):
+        if start < end:
+            raise InputError(f"the slots {name!r} and {other!r} share a word")
+
+    row: Row = {"text": _masked(text, located, tokenizer)}
+    if intent is not None:
+        row["intent"] = _name(intent, "intent")
+    if slots is not None:
+        places = located if row["text"] == text else tokenizer.locate(row["text"])
+        row["slots"] = [
+            {"start": places[start][1], "end": places[end - 1][2], "name": name}
+            for start, end, name in spans
+        ]
+    return row
+
+
+def spell(words: Sequence[str], tokenizer: Tokenizer) -> str:
+    """A text that splits into these words again."""
+    if tokenizer.name == "whitespace":
+        return " ".join(words)
+    # Without the punctuation between them, short numbers may read as a long one and be masked.
+    texts = (join_words(words), " ".join(words), "; ".join(words))
+    return next((text for text in texts if tokenizer.split(text) == list(words)), texts[0])
+
+
+def _fields(given: Any, what: str) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"{what} must be an object, in braces")
+    return {str(key).strip().lower(): value for key, value in given.items()}
+
+
+@lru_cache(maxsize=64)
+def _meant(key: str) -> str | None:
+    """Other keys are ignored, but one that is misspelt would lose its labels in silence."""
+    close = get_close_matches(key, _KEYS, 1, cutoff=0.82)
+    return "slots" if key == "entities" else next(iter(close), None)
+
+
+def _name(name: Any, kind: str) -> str:
+    if not (isinstance(name, str) and 0 < len(name.strip()) <= LONGEST_NAME and name.isprintable()):
+        raise InputError(f"the {kind} needs a name of 1 to {LONGEST_NAME} printable characters")
+    if re.fullmatch(r"[ixy]\d+", name.strip()):
+        raise InputError(f"{name!r} looks like an id. Give the {kind} a name")
+    return name.strip()
+
+
+def _span(slot: Any, text: str, located: Located, counted: bool) -> Span:
+    fields = _fields(slot, "a slot")
+    start, end, name = fields.get("start"), fields.get("end"), _name(fields.get("name"), "slot")
+    if type(start) is not int or type(end) is not int:
+        raise InputError(f'the slot {name!r} needs "start" and "end", as whole numbers')
+    where = f"the slot {name!r}, from {start} to {end},"
+    if not 0 <= start < end <= len(text):
+        raise InputError(f"{where} is not within the text's {len(text)} characters")
+    if fields.get("text", text[start:end]) != text[start:end]:
+        raise InputError(f'{where} holds {text[start:end]!r}, which is not its "text"')
+    first, stop = words_touched(located, start, end)
+    if first >= stop:
+        raise InputError(f"{where} holds no word")
+    for cut, (_, left, right) in ((start, located[first]), (end, located[stop - 1])):
+        if counted and left < cut < right and text[cut - 1 : cut + 1].isalpha():
+            raise InputError(
+                f"{where} splits the word {text[left:right]!r}. "
+                "Offsets count characters from 0, and exclude the end"
+            )
+    return first, stop, name
+
+
+def _masked(text: str, located: Located, tokenizer: Tokenizer) -> str:
+    masked = text
+    for word, start, end in reversed(located):
+        if word in PLACEHOLDERS:
+            masked = masked[:start] + word + masked[end:]
+    words = [word for word, _, _ in located]
+    if masked != text and tokenizer.split(masked) != words:
+        masked = spell(words, tokenizer)
+        if len(tokenizer.split(masked)) != len(words):
+            raise InputError("the text has other words once its personal details are masked")
+    return masked

@@ -1,0 +1,89 @@
+"""Read labelled utterances, from a file's content or from a program's objects."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ablstream.abl.input_file import LineError, reading
+from ablstream.errors import InputError
+from ablstream.learn.answers import Row
+from ablstream.limits import MAX_BODY_BYTES
+from ablstream.teach.checks import check_answer
+from ablstream.teach.rasa import read_rasa
+from ablstream.text.tokenizer import Tokenizer
+
+MAX_ANSWERS = 50_000
+
+Labelled = str | Iterable[Mapping[str, Any]]  # JSON Lines or Rasa's YAML, or the answers themselves
+
+_JSON = re.compile(r"\s*[{\[]")
+_BETWEEN = re.compile(r"[\s,\ufeff]*")
+
+
+def read_content(path: str | Path) -> str:
+    """A file's text, or that of standard input for "-"."""
+    content, size = [], 0
+    with reading(path) as lines:
+        for line in lines:
+            content.append(line)
+            if (size := size + len(line)) > MAX_BODY_BYTES:
+                raise LineError(len(content), f"the limit is {MAX_BODY_BYTES >> 20} MB")
+    return "".join(content)
+
+
+def read_file(path: str | Path, tokenizer: Tokenizer) -> list[Row]:
+    content = read_content(path)
+    try:
+        return read_answers(content, tokenizer)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_answers(labelled: Labelled, tokenizer: Tokenizer) -> list[Row]:
+    """Checked and masked. The InputError for a bad answer gives its line and the cause."""
+    numbered: Iterable[tuple[int, Any]]
+    unit, counted = "line", True
+    if isinstance(labelled, Mapping):
+        raise TypeError("expected a list of answers, not one answer")
+    if not isinstance(labelled, str):
+        unit, numbered = "answer", enumerate(labelled, 1)
+    elif not (content := labelled.removeprefix("\ufeff")).strip() or _JSON.match(content):
+        numbered = _json_objects(content)
+    else:
+        counted, numbered = False, read_rasa(content)
+    rows: list[Row] = []
+    for number, given in numbered:
+        try:
+            if len(rows) == MAX_ANSWERS:
+                raise InputError(f"the limit is {MAX_ANSWERS:,} answers")
+            rows.append(check_answer(given, tokenizer, counted))
+        except InputError as error:
+            raise InputError(f"{unit} {number}: {error}") from None
+    if not rows:
+        raise InputError("there is no answer in it")
+    return rows
+
+
+def _json_objects(content: str) -> Iterator[tuple[int, Any]]:
+    """One a line, or indented, or in one list: editors and other tools write all three."""
+    content = content.rstrip()
+    in_list = content.lstrip().startswith("[") and content.endswith("]")
+    at, stop = (content.index("[") + 1, len(content) - 1) if in_list else (0, len(content))
+    decoder, line, counted_to = json.JSONDecoder(), 1, 0
+    while (at := _skip(content, at)) < stop:
+        line, counted_to = line + content.count("\n", counted_to, at), at
+        try:
+            value, at = decoder.raw_decode(content, at)
+        except json.JSONDecodeError as error:
+            where = f"column {error.colno}" + f" of line {error.lineno}" * (error.lineno != line)
+            raise LineError(line, f"not JSON: {error.msg.removesuffix(' at')} at {where}") from None
+        except (RecursionError, ValueError):
+            raise LineError(line, "the JSON is nested too deeply, or has a huge number") from None
+        yield line, value
+
+
+def _skip(content: str, at: int) -> int:
+    match = _BETWEEN.match(content, at)
+    return match.end() if match else at
