@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from ablstream.errors import SettingsError
 
 TokenizerName = Literal["unicode", "whitespace"]
-InputFormat = Literal["auto", "text", "json", "csv", "tsv", "msgpack"]
+InputFormat = Literal["auto", "text", "json", "csv", "tsv", "subtitles", "rasa", "msgpack"]
 KafkaProtocol = Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]
 SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 
@@ -49,10 +49,19 @@ class Settings:
         (), "A file to follow, - for stdin, or kafka://HOST:PORT/TOPIC. May be repeated."
     )
     input_format: InputFormat = _setting(
-        "auto", "How records are written. auto tells text from JSON and tables."
+        "auto", "How records are written. auto goes by the name and the content."
     )
     text_field: str | None = _setting(
         None, "The field or column that holds the utterance. A number picks a column."
+    )
+    speaker_field: str | None = _setting(
+        None, "The field or column that tells who spoke. On Kafka, key names the record's key."
+    )
+    where: tuple[str, ...] = _setting(
+        (), "Read only records with FIELD=VALUE, or FIELD!=VALUE. May be repeated."
+    )
+    line_pattern: str | None = _setting(
+        None, "A regular expression for lines, with a group named text, and perhaps speaker."
     )
     encoding: str = _setting("utf-8", "The encoding of input files.")
 
@@ -78,6 +87,8 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
+        if isinstance(self.where, str):
+            object.__setattr__(self, "where", (self.where,))
         for setting in fields(self):
             value, least = getattr(self, setting.name), setting.metadata["least"]
             if least is not None and not value >= least:
