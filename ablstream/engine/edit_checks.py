@@ -1,8 +1,9 @@
-"""Check people's edits, and apply them to those already made."""
+"""Check people's edits, and add them to those already made."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from ablstream.errors import EditError
 from ablstream.grammar.snapshot import Snapshot
@@ -11,6 +12,7 @@ from ablstream.text.admission import admit_phrase
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer, holds
 
 Change = Callable[[Edits, Snapshot | None], Edits]  # given the newest snapshot
+Value = TypeVar("Value")
 
 LONGEST_NAME = 64
 LONGEST_PIN = 32
@@ -28,61 +30,126 @@ def read_phrase(text: str, tokenizer: Tokenizer) -> str:
     return " ".join(words)
 
 
-def with_name(edits: Edits, snapshot: Snapshot | None, class_id: str, name: str) -> Edits:
-    class_id = _find_class(snapshot, class_id)
+def read_name(name: str) -> str:
     if not 0 < len(name.strip()) <= LONGEST_NAME or not name.isprintable():
         raise EditError(f"A name is 1 to {LONGEST_NAME} printable characters.")
-    if re.fullmatch(r"[xy]\d+", name.strip()):
-        raise EditError("A name cannot look like a class id.")
-    return replace(edits, names=edits.names | {class_id: name.strip()})
+    if re.fullmatch(r"[ixy]\d+", name.strip()):
+        raise EditError("A name cannot look like the id of a class or an intent.")
+    return name.strip()
 
 
-def without_name(edits: Edits, snapshot: Snapshot | None, class_id: str) -> Edits:
-    if class_id not in edits.names:
-        raise EditError(f"Class {_find_class(snapshot, class_id)} has no name.")
-    return replace(edits, names={k: v for k, v in edits.names.items() if k != class_id})
+def with_name(edits: Edits, snapshot: Snapshot | None, wanted: str, name: str) -> Edits:
+    label = _find(snapshot, wanted, intents=True)
+    return replace(edits, names=edits.names | {label: read_name(name)})
+
+
+def without_name(edits: Edits, snapshot: Snapshot | None, wanted: str) -> Edits:
+    label = wanted if wanted in edits.names else _find(snapshot, wanted, intents=True)
+    if label not in edits.names:
+        raise EditError(f"Nobody has named {label}.")
+    return replace(edits, names=_without(edits.names, label))
 
 
 def with_pin(edits: Edits, snapshot: Snapshot | None, phrase: str, class_id: str) -> Edits:
-    if phrase.count(" ") >= LONGEST_PIN:
-        raise EditError(f"A pinned phrase has at most {LONGEST_PIN} words.")
-    if edits.blocked_among([phrase]):
-        raise EditError("The phrase holds one that is blocked. Unblock that first.")
-    return replace(edits, pins=edits.pins | {phrase: _find_class(snapshot, class_id)})
+    return _pinned(edits, [phrase], _find(snapshot, class_id))
 
 
 def without_pin(edits: Edits, phrase: str) -> Edits:
     if phrase not in edits.pins:
         raise EditError("That phrase is not pinned.")
-    return replace(edits, pins={k: v for k, v in edits.pins.items() if k != phrase})
+    return replace(edits, pins=_without(edits.pins, phrase))
+
+
+def with_class(
+    edits: Edits, snapshot: Snapshot | None, name: str, phrases: list[str], free_id: int
+) -> Edits:
+    """`free_id` is a number from which on the learner has given out no id."""
+    name, classes = read_name(name), _published(snapshot).grammar.classes
+    if not phrases:
+        raise EditError("A new class needs at least one phrase.")
+    if taken := [label for label, entry in classes.items() if entry.name == name]:
+        raise EditError(f"{taken[0]} is already called {name!r}. Pin the phrases to it instead.")
+    edits, label = _take_id(edits, free_id)
+    return _pinned(replace(edits, names=edits.names | {label: name}), phrases, label)
+
+
+def with_removal(
+    edits: Edits, snapshot: Snapshot | None, phrase: str, class_id: str, free_id: int
+) -> Edits:
+    label = _find(snapshot, class_id, phrase=phrase)
+    if label in edits.removals.get(phrase, ()) and edits.pins.get(phrase) != label:
+        return edits
+    if phrase not in _published(snapshot).grammar.classes[label].members:
+        raise EditError(f"That phrase is not a member of {class_id}.")
+    if not edits.strays:
+        edits, strays = _take_id(edits, free_id)
+        edits = replace(edits, strays=strays)
+    removals = edits.removals | {phrase: sorted({*edits.removals.get(phrase, ()), label})}
+    return replace(edits, pins=_without(edits.pins, phrase), removals=removals)
+
+
+def without_removal(edits: Edits, phrase: str, class_id: str) -> Edits:
+    left = edits.removals.get(phrase, [])
+    others = [label for label in left if class_id not in (label, edits.names.get(label))]
+    if others == left:
+        raise EditError(f"That phrase was not removed from {class_id}.")
+    removals = edits.removals | {phrase: others} if others else _without(edits.removals, phrase)
+    return replace(edits, removals=removals)
 
 
 def with_block(edits: Edits, phrase: str) -> Edits:
-    pins = without_mention(edits, phrase).pins
-    return replace(edits, pins=pins, blocks=tuple(sorted({*edits.blocks, phrase})))
+    """Pins that hold the phrase are kept, and come back if it is unblocked."""
+    if edits.hash_of(phrase) in edits.hashed_blocks:
+        return edits
+    return replace(edits, blocks=tuple(sorted({*edits.blocks, phrase})))
 
 
 def without_block(edits: Edits, phrase: str) -> Edits:
-    if phrase not in edits.blocks:
+    if phrase not in edits.recognising([phrase]).blocks:
         raise EditError("That phrase is not blocked.")
-    return replace(edits, blocks=tuple(block for block in edits.blocks if block != phrase))
-
-
-def without_mention(edits: Edits, phrase: str) -> Edits:
     return replace(
         edits,
-        pins={pin: label for pin, label in edits.pins.items() if not holds(pin, phrase)},
-        blocks=tuple(block for block in edits.blocks if not holds(block, phrase)),
+        blocks=tuple(block for block in edits.blocks if block != phrase),
+        hashed_blocks=_without(edits.hashed_blocks, edits.hash_of(phrase)),
     )
 
 
-def _find_class(snapshot: Snapshot | None, wanted: str) -> str:
-    """By its id, or by a name that only it has."""
+def without_mention(edits: Edits, phrase: str) -> Edits:
+    return replace(edits.forgetting(lambda text: holds(text, phrase)), erased=None)
+
+
+def _pinned(edits: Edits, phrases: list[str], label: str) -> Edits:
+    if any(phrase.count(" ") >= LONGEST_PIN for phrase in phrases):
+        raise EditError(f"A pinned phrase has at most {LONGEST_PIN} words.")
+    if blocked := edits.recognising(phrases).blocked_among(phrases):
+        raise EditError(f"{min(blocked)!r} holds a phrase that is blocked. Unblock that first.")
+    return replace(edits, pins=edits.pins | dict.fromkeys(phrases, label))
+
+
+def _take_id(edits: Edits, free_id: int) -> tuple[Edits, str]:
+    number = max(free_id, edits.last_id + 1)
+    return replace(edits, last_id=number), f"x{number}"
+
+
+def _without(table: dict[str, Value], unwanted: str) -> dict[str, Value]:
+    return {key: value for key, value in table.items() if key != unwanted}
+
+
+def _published(snapshot: Snapshot | None) -> Snapshot:
     if snapshot is None:
         raise EditError("There are no classes yet: no snapshot has been published.")
+    return snapshot
+
+
+def _find(snapshot: Snapshot | None, wanted: str, intents: bool = False, phrase: str = "") -> str:
+    """By its id, or by a name that only it has, or that only it has among holders of `phrase`."""
+    snapshot = _published(snapshot)
     classes = snapshot.grammar.classes
-    found = [label for label, entry in classes.items() if wanted in (label, entry.name)]
+    entries = [*classes.items(), *(snapshot.grammar.intents.items() if intents else ())]
+    found = [label for label, entry in entries if wanted in (label, entry.name)]
+    found = [label for label in found if phrase and phrase in classes[label].members] or found
     if len(found) != 1:
-        which = f"more than one class ({', '.join(found)})" if found else "no class"
+        what = "class or intent" if intents else "class"
+        which = f"more than one {what} ({', '.join(found)})" if found else f"no {what}"
         raise EditError(f"Snapshot {snapshot.version} has {which} called {wanted!r}.")
     return found[0]

@@ -17,6 +17,7 @@ from ablstream.text.sentences import BOUNDARY, Sentences
 
 _BLOCK_CELLS = 1 << 21  # spans looked up at a time
 _UNLEARNED = (SHAPELESS, 10.0)  # the kind and surprise of a word that only a person put there
+_PINNED = 25.0  # nats in favour of reading a pinned phrase whole, whatever its context
 
 
 class Segmenter:
@@ -93,9 +94,10 @@ class Segmenter:
 
     @cached_property
     def _weights(self) -> semi_markov.Weights:
-        lexicon, (bigrams, _, _, utterances) = self._lexicon, self._reading
+        lexicon, (bigrams, _, _, utterances, pinned) = self._lexicon, self._reading
         owners = np.repeat(np.arange(len(lexicon.rows)), lexicon.lengths)
         surprise = tally(owners, self._traits[1][lexicon.text], len(lexicon.rows))
+        surprise += _PINNED * np.fromiter(map(pinned.__contains__, lexicon.phrases), bool)
         uses = np.fromiter(map(utterances.get, lexicon.phrases, lexicon.uses.tolist()), float)
         return bigrams.weights(
             lexicon.rows, lexicon.classes, uses.clip(0.2), surprise, len(lexicon.table)

@@ -1,5 +1,6 @@
 """The stored form of the segmenter's statistics: `Grammar.reading`."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ class Reading(NamedTuple):
     words: dict[str, tuple[int, float]]  # a word's kind, and its surprise within that kind
     shapes: dict[str, int]
     utterances: dict[str, int]  # a member's uses without repeats, where that differs
+    pinned: frozenset[str] = frozenset()  # members that are, or hold, a pinned phrase
 
 
 def store_reading(
@@ -41,6 +43,18 @@ def store_reading(
     }
 
 
+def edited_reading(
+    stored: dict[str, Any], blocked_among: Callable[[Iterable[str]], set[str]], pinned: set[str]
+) -> dict[str, Any]:
+    edited = stored | {"pinned": sorted(pinned)} if stored and pinned else dict(stored)
+    for key in ("words", "utterances") if stored else ():
+        if blocked := blocked_among(stored[key]):
+            edited[key] = {
+                text: entry for text, entry in stored[key].items() if text not in blocked
+            }
+    return edited
+
+
 def load_reading(grammar: Grammar) -> Reading:
     """What the grammar stores, or else what its graph implies."""
     if not grammar.reading:
@@ -58,8 +72,9 @@ def _load(stored: dict[str, Any], labels: list[str]) -> Reading:
     # A class that is not stored takes an empty place at the end.
     order, size = [number.get(label, len(number)) for label in labels], len(number) + 1
     kind_uses = np.array(stored["kind_uses"], float).reshape(KINDS)
+    follows = _dense(stored["follows"], (size, size))
     bigrams = ClassBigrams(
-        _dense(stored["follows"], (size, size))[np.ix_(order, order)],
+        follows[np.ix_(order, order)],
         _dense(stored["spelled"], (KINDS, PLACES, size))[:, :, order],
         np.array([*stored["novelty"], 0], float)[order],
         kind_uses,
@@ -70,7 +85,7 @@ def _load(stored: dict[str, Any], labels: list[str]) -> Reading:
     surprise = word_surprise(kinds, uses.astype(float), kind_uses)
     words = zip(stored["words"], zip(kinds.tolist(), surprise.tolist(), strict=True), strict=True)
     utterances = {phrase: int(count) for phrase, count in stored["utterances"].items()}
-    return Reading(bigrams, dict(words), shapes, utterances)
+    return Reading(bigrams, dict(words), shapes, utterances, frozenset(stored.get("pinned", ())))
 
 
 def _sparse(table: Float64s) -> list[list[Any]]:

@@ -1,9 +1,13 @@
 """What people have decided about the grammar. It outranks what is learned."""
 
-from collections.abc import Iterable
+import secrets
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from typing import Any, Self
 
-from ablstream.grammar.model import PhraseClass
+from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.segmenter_format import edited_reading
 from ablstream.text.tokenizer import holds
 
 
@@ -11,34 +15,115 @@ from ablstream.text.tokenizer import holds
 class Edits:
     """Phrases are normalised words joined by single spaces."""
 
-    names: dict[str, str] = field(default_factory=dict)  # class id -> name
+    names: dict[str, str] = field(default_factory=dict)  # class or intent id -> name
     pins: dict[str, str] = field(default_factory=dict)  # phrase -> class id
     blocks: tuple[str, ...] = ()
+    removals: dict[str, list[str]] = field(default_factory=dict)  # phrase -> ids of classes
+    strays: str = ""  # the id of the class of wording that takes removed phrases
+    last_id: int = 0  # the number in the last class id that an edit took
+    # Blocks whose text was forgotten: keyed hash -> number of words.
+    hashed_blocks: dict[str, int] = field(default_factory=dict)
+    hash_key: str = ""
+    # Only while text is being erased, and never stored: whether a phrase mentions it.
+    erased: Callable[[str], bool] | None = field(default=None, compare=False)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"blocks": tuple(stored.get("blocks", ()))})
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "erased"}
 
     @property
     def kept_classes(self) -> set[str]:
         """The classes that someone relies on, which must outlive any relearning."""
-        return {*self.names, *self.pins.values()}
+        return {label for label in self.names if label[0] == "x"}.union(self.pins.values())
 
     def blocked_among(self, phrases: Iterable[str]) -> set[str]:
         """The phrases that contain a blocked one."""
-        firsts = {block.split(" ", 1)[0] for block in self.blocks}
-        suspects = (p for p in phrases if not firsts.isdisjoint(p.split(" "))) if firsts else ()
-        return {p for p in suspects if any(holds(p, block) for block in self.blocks)}
+        return holding(phrases, self.blocks)
 
-    def apply(self, classes: dict[str, PhraseClass]) -> dict[str, PhraseClass]:
-        """The classes as edited. One that is left unable to read anything goes, unless kept."""
-        uses = {phrase: n for entry in classes.values() for phrase, n in entry.members.items()}
-        blocked = self.blocked_among([*uses, *self.pins])
-        gone, kept = blocked.union(self.pins), self.kept_classes
-        missing = {label: PhraseClass({}, False, True) for label in sorted(kept - set(classes))}
-        edited = {}
-        for label, entry in (classes | missing).items():
-            members = {phrase: n for phrase, n in entry.members.items() if phrase not in gone}
-            if label in kept:
-                pinned = (p for p, home in self.pins.items() if home == label and p not in blocked)
-                members |= {phrase: uses.get(phrase, 1) for phrase in pinned}
-                members = dict(sorted(members.items(), key=lambda member: -member[1]))
-            if members or entry.open or label in kept:
-                edited[label] = replace(entry, members=members, name=self.names.get(label))
-        return edited
+    def hash_of(self, phrase: str) -> str:
+        return blake2b(phrase.encode(), key=self.hash_key.encode(), digest_size=16).hexdigest()
+
+    def forgetting(self, erased: Callable[[str], bool]) -> Self:
+        """Without the text of the phrases that are `erased`. Blocks among them stay in force."""
+        keyed = replace(self, hash_key=self.hash_key or secrets.token_hex(16))
+        hashed = {keyed.hash_of(b): b.count(" ") + 1 for b in self.blocks if erased(b)}
+        return replace(
+            keyed if hashed else self,
+            pins={phrase: label for phrase, label in self.pins.items() if not erased(phrase)},
+            blocks=tuple(block for block in self.blocks if not erased(block)),
+            removals={phrase: ids for phrase, ids in self.removals.items() if not erased(phrase)},
+            hashed_blocks=self.hashed_blocks | hashed,
+            erased=erased,
+        )
+
+    def recognising(self, texts: Iterable[str]) -> Self:
+        """With the hashed blocks that these texts hold as plain ones too. Never store it."""
+        lengths, found = set(self.hashed_blocks.values()), set()
+        for words in (text.split(" ") for text in texts) if lengths else ():
+            spans = (" ".join(words[i : i + n]) for n in lengths for i in range(len(words) - n + 1))
+            found.update(span for span in spans if self.hash_of(span) in self.hashed_blocks)
+        return replace(self, blocks=tuple(sorted(found.union(self.blocks)))) if found else self
+
+    def apply(self, grammar: Grammar) -> Grammar:
+        """The learned grammar as edited. It reads no evidence, and takes milliseconds."""
+        classes = self._edit_classes(grammar.classes)
+        members = (phrase for entry in classes.values() for phrase in entry.members)
+        pinned = holding(members, self.pins.keys() - self.blocked_among(self.pins))
+        intents = {
+            label: replace(intent, name=self.names.get(label, intent.name))
+            for label, intent in grammar.intents.items()
+        }
+        arcs = [arc for arc in grammar.graph.arcs if arc.label in classes]
+        return replace(
+            grammar,
+            classes=classes,
+            graph=replace(grammar.graph, arcs=arcs),
+            templates=[t for t in grammar.templates if classes.keys() >= set(t.classes)],
+            reading=edited_reading(grammar.reading, self.blocked_among, pinned),
+            intents=intents,
+        )
+
+    def _edit_classes(self, learned: dict[str, PhraseClass]) -> dict[str, PhraseClass]:
+        """A class that is left unable to read anything goes, unless someone relies on it."""
+        kept = self.kept_classes
+        empty = {label: PhraseClass({}, False, label in kept) for label in [*kept, self.strays]}
+        classes = learned | {label: empty[label] for label in sorted(empty.keys() - learned)}
+        homes = {phrase: label for label, entry in learned.items() for phrase in entry.members}
+        moves = {p: self.strays for p, ids in self.removals.items() if homes.get(p) in ids}
+        moves |= self.pins
+        blocked = self.blocked_among([*homes, *moves])
+
+        changed: dict[str, dict[str, int]] = {}
+
+        def members_of(label: str) -> dict[str, int]:
+            if label not in changed:
+                changed[label] = dict(classes[label].members)
+            return changed[label]
+
+        for phrase in blocked.union(moves):
+            uses = members_of(homes[phrase]).pop(phrase) if phrase in homes else 1
+            if phrase not in blocked:
+                members_of(moves[phrase])[phrase] = uses
+        for label, members in changed.items():
+            commonest_first = sorted(members.items(), key=lambda member: (-member[1], member[0]))
+            classes[label] = replace(classes[label], members=dict(commonest_first))
+        for label in kept & self.names.keys():
+            classes[label] = replace(classes[label], name=self.names[label], slot=True)
+        return {label: c for label, c in classes.items() if c.members or c.open or label in kept}
+
+
+def holding(phrases: Iterable[str], parts: Iterable[str]) -> set[str]:
+    """The phrases that contain one of the parts as whole words."""
+    starting: dict[str, list[str]] = {}
+    for part in parts:
+        starting.setdefault(part.split(" ", 1)[0], []).append(part)
+    firsts = starting.keys()
+    suspects = (p for p in phrases if not firsts.isdisjoint(p.split(" "))) if firsts else ()
+    return {
+        phrase
+        for phrase in suspects
+        if any(holds(phrase, part) for word in phrase.split(" ") for part in starting.get(word, ()))
+    }

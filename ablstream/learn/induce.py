@@ -28,12 +28,12 @@ from ablstream.trees.evidence import Evidence
 def induce_grammar(
     evidence: Evidence, memory: dict[str, Any] | None, edits: Edits, seed: int
 ) -> tuple[Grammar, dict[str, Any]]:
-    """The grammar, and the memory to pass in next time. The same arguments give the same result."""
+    """The grammar before edits, and the memory to pass in next time."""
     last, mark = WarmStart.from_dict(memory), fingerprint(evidence)
     kept = {int(label[1:]) for label in edits.kept_classes}
-    last = replace(last, next_id=max([last.next_id, *(number + 1 for number in kept)]))
+    last = replace(last, next_id=max([last.next_id, edits.last_id + 1, *(n + 1 for n in kept)]))
     if not len(evidence.sample):
-        empty = Grammar(edits.apply({}), Graph(0, [], []), [])
+        empty = Grammar({}, Graph(0, [], []), [])
         return empty, WarmStart(last.next_id, rest=last.rest).to_dict()
 
     kinds = WordClasses.from_evidence(evidence, last.kinds, settled=mark == last.fingerprint)
@@ -53,11 +53,12 @@ def induce_grammar(
     )
 
     labels = ["", *(f"x{number}" for number in groups.ids[1:])]
-    classes = edits.apply(_describe(labels, members, sample, groups, usage, open_classes))
+    classes = _describe(labels, members, sample, groups, usage, open_classes)
     readable = {label for label, entry in classes.items() if entry.members or entry.open}
+    classes = {label: entry for label, entry in classes.items() if label in readable}
     graph = trimmed_graph(arcs, labels, np.array([label in readable for label in labels]))
     grammar = Grammar(
-        classes, graph, [], _reading(labels, kinds, members, usage, successions.private, edits)
+        classes, graph, [], _reading(labels, kinds, members, usage, successions.private)
     )
     templates = find_templates(grammar, evidence, edits)
     return replace(grammar, templates=templates), groups.memory.to_dict()
@@ -91,7 +92,6 @@ def _reading(
     members: Members,
     usage: ClassCounts,
     private: Bools,
-    edits: Edits,
 ) -> dict[str, Any]:
     utterances = usage.utterances.round().astype(int)
     differing = np.flatnonzero(utterances != usage.traffic.round().clip(1))
@@ -100,8 +100,4 @@ def _reading(
     public = slice(1, len(kinds.words))
     words = zip(kinds.kind[public].tolist(), kinds.uses[public].astype(int).tolist(), strict=True)
     traits = dict(zip(kinds.words[public], map(list, words), strict=True))
-    reading = store_reading(labels, bigrams, traits, kinds.shapes, counts)
-    for table in (reading["words"], reading["utterances"]):
-        for phrase in edits.blocked_among(table):
-            del table[phrase]
-    return reading
+    return store_reading(labels, bigrams, traits, kinds.shapes, counts)

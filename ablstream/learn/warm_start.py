@@ -10,6 +10,7 @@ from ablstream.arrays import Int32s
 from ablstream.trees.evidence import Evidence
 
 NO_ID = 0
+MOST_CLASSES = 400
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class WarmStart:
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
+
+    def free_id(self, last_taken: int) -> int:
+        """An id for an edit to take, beyond any that a learner now at work could give out."""
+        return max(self.next_id, last_taken + 1) + MOST_CLASSES + 1
 
 
 _FIELDS = set(vars(WarmStart()))

@@ -22,7 +22,8 @@ def numbered(lines):
 def learn(lines, memory=None, edits=NO_EDITS):
     index = Index()
     index.add(numbered(lines))
-    return induce_grammar(index.evidence(), memory, edits, 0)
+    grammar, memory = induce_grammar(index.evidence(), memory, edits, 0)
+    return edits.apply(grammar), memory
 
 
 def homes(grammar):

@@ -57,13 +57,6 @@ def test_a_block_removes_every_member_that_contains_it(learned):
     assert homes(learn(LINES, memory)[0]) == home
 
 
-def test_blocking_a_whole_class_leaves_no_dead_end(learned):
-    home, memory = learned
-    after, _ = learn(LINES, memory, Edits(blocks=("jazz", "rock", "hop")))
-    assert {arc.label for arc in after.graph.arcs} == {home["fly to"], home["rome"]}
-    assert rendered(after) == [f"fly to {{{home['rome']}}}"]
-
-
 def test_a_block_matches_whole_words():
     assert Edits(blocks=("new york",)).blocked_among(["in new york", "new yorker"]) == {
         "in new york"

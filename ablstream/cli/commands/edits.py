@@ -1,33 +1,56 @@
 """Commands that change a state, whether or not a daemon is running on it."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ablstream.cli.editor import editing_options, open_editor
 from ablstream.config import Settings
 
+if TYPE_CHECKING:
+    from ablstream.cli.editor import Editor
+    from ablstream.engine.editing import Member
+
+_LISTED = 20
 _undo = click.option("--undo", is_flag=True, help="Take the edit back.")
 
 
-def _published(result: Any) -> None:
-    click.echo(f"Snapshot {getattr(result, 'version', result)} shows the edit.")
+def _report(editor: "Editor", result: Any) -> None:
+    version, held = getattr(result, "version", result), editor.status()["held"]
+    if held in (None, version):
+        click.echo(f"Snapshot {version} shows the edit.")
+    else:
+        click.echo(
+            f"Snapshot {version} has the edit, but snapshot {held} is held and is still served. "
+            "`ablstream release` serves the newest."
+        )
+
+
+def _report_moves(members: list["Member"], class_id: str) -> None:
+    for member in members:
+        if member["name"] and class_id not in (member["class"], member["name"]):
+            click.echo(f"It takes {_describe(member)}.")
+
+
+def _describe(member: "Member") -> str:
+    home = f"{member['name']} ({member['class']})" if member["name"] else member["class"]
+    return f"{member['phrase']!r} from {home}"
 
 
 @click.command()
-@click.argument("class_id", metavar="CLASS")
+@click.argument("class_id", metavar="ID")
 @click.argument("new_name", metavar="NAME", required=False)
 @_undo
 @editing_options
 def name(
     class_id: str, new_name: str | None, undo: bool, url: str | None, settings: Settings
 ) -> None:
-    """Give a class a name, which exports use for its slot."""
+    """Name an intent, or a class, which makes it a slot."""
     if undo == (new_name is not None):
         raise click.UsageError("Give either a NAME or --undo.")
     with open_editor(settings, url) as editor:
         result = editor.unname(class_id) if new_name is None else editor.name(class_id, new_name)
-    _published(result)
+        _report(editor, result)
 
 
 @click.command()
@@ -40,8 +63,35 @@ def pin(phrase: str, class_id: str | None, undo: bool, url: str | None, settings
     if undo == (class_id is not None):
         raise click.UsageError("Give either a CLASS or --undo.")
     with open_editor(settings, url) as editor:
-        result = editor.unpin(phrase) if class_id is None else editor.pin(phrase, class_id)
-    _published(result)
+        if class_id is None:
+            _report(editor, editor.unpin(phrase))
+        else:
+            members = editor.members(phrase, exact=True)
+            _report(editor, editor.pin(phrase, class_id))
+            _report_moves(members, class_id)
+
+
+@click.command()
+@click.argument("phrase")
+@click.argument("class_id", metavar="CLASS")
+@_undo
+@editing_options
+def remove(phrase: str, class_id: str, undo: bool, url: str | None, settings: Settings) -> None:
+    """Take one member out of one class."""
+    with open_editor(settings, url) as editor:
+        _report(editor, (editor.unremove if undo else editor.remove)(phrase, class_id))
+
+
+@click.command("new-class")
+@click.argument("new_name", metavar="NAME")
+@click.argument("phrases", metavar="PHRASE...", nargs=-1, required=True)
+@editing_options
+def new_class(new_name: str, phrases: tuple[str, ...], url: str | None, settings: Settings) -> None:
+    """Start a class of your own, with these phrases as its members."""
+    with open_editor(settings, url) as editor:
+        members = [member for phrase in phrases for member in editor.members(phrase, exact=True)]
+        _report(editor, editor.new_class(new_name, phrases))
+        _report_moves(members, new_name)
 
 
 @click.command()
@@ -49,10 +99,16 @@ def pin(phrase: str, class_id: str | None, undo: bool, url: str | None, settings
 @_undo
 @editing_options
 def block(phrase: str, undo: bool, url: str | None, settings: Settings) -> None:
-    """Keep a phrase out of the grammar."""
+    """Keep a phrase, and every member that holds it, out of the grammar."""
     with open_editor(settings, url) as editor:
-        result = editor.unblock(phrase) if undo else editor.block(phrase)
-    _published(result)
+        taken = [] if undo else editor.members(phrase)
+        _report(editor, editor.unblock(phrase) if undo else editor.block(phrase))
+    for member in sorted(taken, key=lambda member: member["name"] is None)[:_LISTED]:
+        click.echo(f"It takes {_describe(member)}.")
+    if len(taken) > _LISTED:
+        click.echo(f"It takes {len(taken) - _LISTED:,} more members.")
+    if len(taken) > 1:
+        click.echo("To take one member out of one class, undo this and use `ablstream remove`.")
 
 
 @click.command()

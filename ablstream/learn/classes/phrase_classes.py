@@ -13,10 +13,9 @@ from ablstream.learn.counts import count_pairs
 from ablstream.learn.exchange import UNPLACED, due_for_review, exchange
 from ablstream.learn.phrases.members import Members
 from ablstream.learn.sample import Chunks, Sample
-from ablstream.learn.warm_start import NO_ID, WarmStart, inherit_ids
+from ablstream.learn.warm_start import MOST_CLASSES, NO_ID, WarmStart, inherit_ids
 from ablstream.text.phrase_table import ABSENT
 
-MOST_CLASSES = 400
 _PRIORS = (0.1, 0.3)
 _INERTIA = 4.0  # nats that a phrase must gain to leave the class it was published in
 _IDLE_INERTIA = 12.0  # for one that seldom stands alone, and would suit many classes as well

@@ -54,14 +54,14 @@ class Members:
         number = np.full(size + 1, ABSENT, np.int32)
         number[rows] = np.arange(len(rows))
         sampled = chunked[rows] >= np.minimum(_WELL_SAMPLED, 0.3 * evidence.utterances[rows])
-        phrases = _spell(evidence, rows)
+        phrases = spell_rows(evidence, rows)
         return cls(rows, phrases, number, sampled, _pairs(evidence, kinds, rows, number))
 
     def __len__(self) -> int:
         return len(self.rows)
 
 
-def _spell(evidence: Evidence, rows: Int64s) -> list[str]:
+def spell_rows(evidence: Evidence, rows: Int64s) -> list[str]:
     table, words = evidence.phrases, evidence.words
     phrases = [words[word] for word in table.last[rows].tolist()]
     prefixes = table.prefix[rows]
