@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import resource
 import sys
 import time
 import traceback
@@ -15,6 +16,7 @@ from ablstream.config import Settings, names_kafka
 from ablstream.engine.engine import Engine
 from ablstream.engine.feeding import RejectionLog, feed, warm_up
 from ablstream.errors import AblstreamError, DaemonError, SettingsError
+from ablstream.limits import MAX_CONNECTIONS
 from ablstream.serve.server import HttpServer
 from ablstream.sources.files.file import FileSource
 from ablstream.sources.source import Health, Source
@@ -47,6 +49,7 @@ class Daemon:
     def run(self) -> None:
         # A thread that wants the GIL waits this long for it, and a request wants it many times.
         sys.setswitchinterval(0.0005)
+        _allow_open_files()
         with Engine(self._settings, restore=False) as engine:
             watched: list[Health] = list(self._sources)
             publish, followers = _plan(engine, watched)
@@ -109,6 +112,12 @@ class Daemon:
         thread.start()
         if awaited:
             self._awaited.append(thread)
+
+
+def _allow_open_files() -> None:
+    """Each connection is a file, and the usual soft limit is only 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * MAX_CONNECTIONS, hard)), hard))
 
 
 def _plan(engine: Engine, watched: list[Health]) -> tuple[Callable[[], None], list[Follower]]:

@@ -1,4 +1,4 @@
-"""Who may ask for what: three tokens, and the Origin and Host rules."""
+"""Who may ask for what: the tokens, and the Origin and Host rules."""
 
 import hmac
 import ipaddress
@@ -14,22 +14,27 @@ from ablstream.errors import DaemonError
 from ablstream.serve.listener import Address
 from ablstream.serve.replies import refusal
 
-Role = Literal["read", "feed", "edit"]
+Role = Literal["read", "feed", "edit", "owner"]
 
 # These hold no data. The page is among them because it is where a person enters a token.
 _OPEN_PATHS = {"/", "/healthz", "/readyz", "/openapi.json"}
-_POSTS: dict[str, Role] = {"/v1/sentences": "feed", "/v1/parse": "read"}
+_GETS: dict[str, Role] = {"/v1/suggestions": "owner", "/v1/answers": "edit", "/v1/accuracy": "edit"}
+_POSTS: dict[str, Role] = {"/v1/sentences": "feed", "/v1/parse": "read", "/v1/test": "read"}
+_FOR_THE_OWNER = (
+    "This shows stored utterances, so it needs the edit token or the one that `ablstream page` "
+    "prints, sent as 'Authorization: Bearer TOKEN'."
+)
 
 
 def role_for(method: str, path: str) -> Role | None:
     """The token that a request needs. Whatever is not known to be harmless is an edit."""
     if method == "GET":
-        return None if path in _OPEN_PATHS or path.startswith("/page/") else "read"
+        return None if path in _OPEN_PATHS or path.startswith("/page/") else _GETS.get(path, "read")
     return _POSTS.get(path, "edit")
 
 
 class Access:
-    def __init__(self, settings: Settings, address: Address) -> None:
+    def __init__(self, settings: Settings, address: Address, owner_token: str) -> None:
         given = {
             "read": settings.read_token,
             "feed": settings.feed_token,
@@ -39,6 +44,7 @@ class Access:
         self._tokens = {
             role: token.strip().encode() for role, token in given.items() if token and token.strip()
         }
+        self._tokens["owner"] = owner_token.encode()
         self._address = address
         self._loopback = address.is_loopback
         if self._loopback:
@@ -47,7 +53,7 @@ class Access:
         exposed = f"{settings.listen} can be reached from other machines"
         if missing:
             raise DaemonError(f"{exposed}, so it needs tokens. Set {', '.join(missing)}.")
-        if len(set(self._tokens.values())) < len(given):
+        if len(set(self._tokens.values())) < len(self._tokens):
             raise DaemonError(f"{exposed}, so the read, feed and edit tokens must all differ.")
 
     def refuse(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> Response | None:
@@ -66,9 +72,11 @@ class Access:
         scheme, _, offered = headers.get(b"authorization", b"").partition(b" ")
         offered = offered.strip() if scheme.lower() == b"bearer" else b""
         held = [name for name, token in self._tokens.items() if hmac.compare_digest(offered, token)]
-        if role in held:
+        if role in held or (role == "owner" and "edit" in held):
             return None
         challenge = {"WWW-Authenticate": f'Bearer realm="{role}"'}
+        if role == "owner":
+            return refusal(403 if held else 401, _FOR_THE_OWNER, challenge)
         if held:
             return refusal(403, f"This needs the {role} token, not the {held[0]} token.", challenge)
         cause = "That token is wrong. " if offered else ""

@@ -1,15 +1,16 @@
 """The routes put together, and their OpenAPI description."""
 
-from typing import Any
+from typing import Any, get_args
 
 from fastapi import FastAPI
 
-from ablstream.serve.access import role_for
+from ablstream.serve.access import Role, role_for
 from ablstream.serve.replies import EXPLAINED, explain
 from ablstream.serve.routes import edits, exports, health, page, sentences, snapshots
 from ablstream.serve.service import Service
 
 _PARTS = (sentences, health, exports, snapshots, edits, page)
+_OPENED_BY: dict[Role | None, list[Role | None]] = {None: [], "owner": ["edit", "owner"]}
 _ERROR = {
     "description": "A refusal, with its cause.",
     "content": {
@@ -27,13 +28,13 @@ class _App(FastAPI):
         description["components"] = {
             "securitySchemes": {
                 role: {"type": "http", "scheme": "bearer", "description": f"The {role} token."}
-                for role in ("read", "feed", "edit")
+                for role in get_args(Role)
             }
         }
         for path, operations in description["paths"].items():
             for method, operation in operations.items():
                 role = role_for(method.upper(), path)
-                operation["security"] = [{role: []}] if role else []
+                operation["security"] = [{each: []} for each in _OPENED_BY.get(role, [role])]
                 operation["responses"].pop("422", None)
                 operation["responses"]["default"] = _ERROR
         return description
@@ -43,7 +44,8 @@ def build_app(service: Service) -> FastAPI:
     app = _App(
         title="ablstream",
         summary="Learns the grammar of a live text stream, with no labels.",
-        description="On loopback, a token is needed only if the daemon was given it.",
+        description="On loopback, a token is needed only if the daemon was given it, "
+        "but suggestions always need one.",
         version="1",
         # These pages load their scripts from elsewhere, and traces would hold query strings.
         docs_url=None,

@@ -1,9 +1,11 @@
 """ETags, 304 and long polls."""
 
+import asyncio
 import hashlib
 from collections.abc import Callable
 
 from fastapi import Request, Response
+from starlette.requests import ClientDisconnect
 
 from ablstream.serve.renderings import Rendering
 from ablstream.serve.service import Service
@@ -24,9 +26,25 @@ def _known_tags(request: Request) -> set[str]:
 
 
 async def wait_for_another(request: Request, tag: Callable[[], str | None], wait: float) -> None:
-    if wait:
-        known = {None, *(_known_tags(request) or [tag()])}
-        await Service.of(request).until(lambda: tag() not in known, min(wait, _LONGEST_WAIT))
+    """Raises ClientDisconnect as soon as the client leaves."""
+    if not wait:
+        return
+    known = {None, *(_known_tags(request) or [tag()])}
+    published = Service.of(request).until(lambda: tag() not in known, min(wait, _LONGEST_WAIT))
+    tasks = [asyncio.create_task(_departure(request)), asyncio.create_task(published)]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+    if tasks[0] in done:
+        raise ClientDisconnect
+    tasks[1].result()
+
+
+async def _departure(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 def not_modified(request: Request, tag: str) -> Response | None:

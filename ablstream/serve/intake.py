@@ -1,4 +1,4 @@
-"""The bounded queue between posted sentences and the engine.
+"""The queue between posted sentences and the engine.
 
 One thread empties it. Requests that arrive during a commit share the next one, so many small
 requests cost few writes to disk.
@@ -9,18 +9,15 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from fastapi import HTTPException, Request
+from fastapi import Request
 
 from ablstream.engine.engine import Engine
-from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
+from ablstream.limits import BATCH_BYTES
 from ablstream.serve.batches import append, cut
 from ablstream.serve.bodies import Body
-from ablstream.serve.replies import RETRY_SOON, stopping
+from ablstream.serve.replies import stopping
 from ablstream.sources.formats.records import BadRecord
 from ablstream.text.batch import Batch, Receipt, Rejection
-
-MAX_WAITING_BYTES = 2 * MAX_BODY_BYTES
-_REQUEST_BYTES = 8 * 1024  # what a waiting request costs besides its body
 
 
 class _Post(NamedTuple):
@@ -31,7 +28,6 @@ class _Post(NamedTuple):
 
 class Intake:
     def __init__(self, engine: Engine) -> None:
-        self.waiting_bytes = 0
         self._engine = engine
         self._posts: deque[_Post] = deque()
         self._thread = ThreadPoolExecutor(1, "http-intake")
@@ -40,26 +36,13 @@ class Intake:
 
     async def add(self, request: Request, key: str | None) -> Receipt:
         """Returns once the sentences are on disk. Raises BadRecord as Body.decode does."""
-        reserved = 0
-
-        def reserve(size: int) -> None:
-            nonlocal reserved
-            if self.waiting_bytes + size > MAX_WAITING_BYTES:
-                raise HTTPException(429, "Intake is behind. Nothing was stored.", RETRY_SOON)
-            self.waiting_bytes += size
-            reserved += size
-
-        try:
-            reserve(_REQUEST_BYTES)
-            body = await Body.read(request, self._engine.settings.text_field, reserve)
-            if self._closed:
-                raise stopping()
-            post = _Post(body, key, asyncio.get_running_loop().create_future())
-            self._posts.append(post)
-            self._committing = self._committing or asyncio.create_task(self._commit_all())
-            outcome = await asyncio.shield(post.outcome)
-        finally:
-            self.waiting_bytes -= reserved
+        body = await Body.read(request, self._engine.settings.text_field)
+        if self._closed:
+            raise stopping()
+        post = _Post(body, key, asyncio.get_running_loop().create_future())
+        self._posts.append(post)
+        self._committing = self._committing or asyncio.create_task(self._commit_all())
+        outcome = await asyncio.shield(post.outcome)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome

@@ -19,6 +19,7 @@ _COUNTERS = {
     "skipped": ("skipped_records", "Records without a word."),
     "forgotten": ("forgotten_sentences", "Sentences no longer retained."),
     "snapshot_failures": ("snapshot_failures", "Snapshots that could not be built or stored."),
+    "refused_connections": ("http_refused_connections", "Connections closed at the limit."),
     "checked": ("checked_sentences", "Incoming sentences tested against the current snapshot."),
     "covered": ("covered_sentences", "Tested sentences that the snapshot accepted."),
 }
@@ -36,7 +37,8 @@ _GAUGES = {
     "pending": ("snapshot_pending", "1 while there are changes that no snapshot holds."),
     "is_held": ("snapshot_held", "1 while an operator holds latest at one version."),
     "coverage": ("coverage_ratio", "Share of recent sentences that the snapshot accepted."),
-    "waiting_bytes": ("http_waiting_bytes", "Request bodies that wait for the engine."),
+    "waiting_bytes": ("http_waiting_bytes", "Bodies of unanswered requests."),
+    "connections": ("http_connections", "Open connections."),
 }
 _TREE_GAUGES = {
     "nodes": ("tree_nodes", "Nodes in each tree."),

@@ -1,4 +1,4 @@
-"""What every request passes through: access rules, protective headers and timing."""
+"""What every request passes through: access rules, limits, protective headers and timing."""
 
 import logging
 import time
@@ -7,8 +7,8 @@ import traceback
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ablstream.serve.access import Access
-from ablstream.serve.metrics import Metrics
+from ablstream.serve.access import Access, role_for
+from ablstream.serve.service import Service
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +26,10 @@ _HEADERS = [
 
 
 class Middleware:
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, access: Access, service: Service) -> None:
         self._app = app
         self._access = access
-        self._metrics = metrics
+        self._service = service
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.perf_counter()
@@ -45,8 +45,14 @@ class Middleware:
         if scope["method"] == "HEAD":  # uvicorn still sees HEAD, and leaves the body out
             scope = {**scope, "method": "GET"}
         refusal = self._access.refuse(scope["method"], scope["path"], dict(scope["headers"]))
+        feeds = role_for(scope["method"], scope["path"]) == "feed"
+        allowance = self._service.feed_allowance if feeds else self._service.other_allowance
         try:
-            await (refusal or self._app)(scope, receive, send_with_headers)
+            with allowance.metered(receive) as metered:
+                app = refusal or self._app
+                await app(
+                    scope, receive if scope["method"] == "GET" else metered, send_with_headers
+                )
         except ClientDisconnect:
             return
         except Exception as error:
@@ -55,7 +61,7 @@ class Middleware:
             log.error("%s while answering %s\n%s", type(error).__name__, _route(scope), frames)
         waited = b"wait=" in scope["query_string"]
         seconds = None if waited else time.perf_counter() - started
-        self._metrics.count_request(_route(scope), status, seconds)
+        self._service.metrics.count_request(_route(scope), status, seconds)
 
 
 def _route(scope: Scope) -> str:

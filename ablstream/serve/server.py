@@ -3,14 +3,18 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import uvicorn
 
 from ablstream.engine.engine import Engine
+from ablstream.limits import IDLE_SECONDS
 from ablstream.serve.access import Access
 from ablstream.serve.app import build_app
+from ablstream.serve.connections import Connection
 from ablstream.serve.listener import Address
 from ablstream.serve.middleware import Middleware
+from ablstream.serve.owner import keep_owner_token
 from ablstream.serve.service import Service
 from ablstream.sources.source import Health
 
@@ -27,12 +31,14 @@ class HttpServer:
 
     def __init__(self, engine: Engine, sources: Sequence[Health] = ()) -> None:
         address = Address.parse(engine.settings.listen)
-        access = Access(engine.settings, address)
+        self.owner_token = keep_owner_token(engine.store.folder)
+        access = Access(engine.settings, address, self.owner_token)
         self._socket = address.bind()
         self.url = f"http://{address.with_port(self._socket.getsockname()[1])}"
         self._service = Service(engine, sources)
         config = uvicorn.Config(
-            Middleware(build_app(self._service), access, self._service.metrics),
+            Middleware(build_app(self._service), access, self._service),
+            http=partial(Connection, self._service.connections),  # type: ignore[arg-type]
             interface="asgi3",
             lifespan="off",
             ws="none",
@@ -41,8 +47,7 @@ class HttpServer:
             log_level="error",
             proxy_headers=False,
             server_header=False,
-            # Longer than a client's idle time, or a request may meet a connection being closed.
-            timeout_keep_alive=75,
+            timeout_keep_alive=IDLE_SECONDS,
             timeout_graceful_shutdown=5,
         )
         self._uvicorn = _Uvicorn(config)
@@ -62,4 +67,5 @@ class HttpServer:
         self._uvicorn.should_exit = True
 
     async def _serve(self) -> None:
-        await asyncio.gather(self._uvicorn.serve([self._socket]), self._service.watch())
+        service = self._service
+        await asyncio.gather(self._uvicorn.serve([self._socket]), service.watch(), service.tidy())

@@ -11,6 +11,8 @@ from fastapi import HTTPException, Request
 
 from ablstream.engine.engine import Engine
 from ablstream.errors import NoSnapshotError
+from ablstream.serve.allowance import Allowance
+from ablstream.serve.connections import Connections
 from ablstream.serve.history import History
 from ablstream.serve.intake import Intake
 from ablstream.serve.metrics import Metrics
@@ -23,6 +25,7 @@ T = TypeVar("T")
 
 RESTORING = "The trees are being rebuilt from the state."
 _LOOK_EVERY = 0.05
+_TIDY_EVERY = 1.0
 _RESTORE_PATIENCE = 20.0
 
 
@@ -41,6 +44,8 @@ class Service:
         self.bulk = Threads(2, "http-bulk")
         self.edits = Threads(4, "http-edit")
         self.intake = Intake(engine)
+        self.connections = Connections()
+        self.feed_allowance, self.other_allowance = Allowance(), Allowance()
         self.renderings = Renderings(self.bulk)
         self.history = History()
         self.metrics = Metrics(self.status, sources)
@@ -54,7 +59,9 @@ class Service:
         """Never waits, so the event loop may call it."""
         return self.engine.status() | {
             "ready": self.engine.ready,
-            "waiting_bytes": self.intake.waiting_bytes,
+            "waiting_bytes": self.feed_allowance.held + self.other_allowance.held,
+            "connections": len(self.connections.open),
+            "refused_connections": self.connections.refused,
             "sources": [
                 {"name": s.name, "lag": s.lag, "lag_unit": s.lag_unit, "problem": s.problem}
                 for s in self.sources
@@ -101,6 +108,12 @@ class Service:
             await asyncio.sleep(_LOOK_EVERY)
         self._wake()
         self.intake.close()
+
+    async def tidy(self) -> None:
+        """Close silent connections, until `stopping` is set."""
+        while not self.stopping:
+            self.connections.close_silent()
+            await self.until(lambda: False, _TIDY_EVERY)
 
     def close(self) -> None:
         for threads in (self.queries, self.bulk, self.edits):

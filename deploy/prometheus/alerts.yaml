@@ -25,7 +25,10 @@ groups:
           summary: Lag is large and not shrinking. Records that expire unread are lost.
 
       - alert: AblstreamSnapshotsFailing
-        expr: increase(ablstream_snapshot_failures_total[15m]) > 0
+        # increase() cannot see what a counter held at its first scrape, hence the second line.
+        expr: |
+          increase(ablstream_snapshot_failures_total[15m]) > 0
+          or (ablstream_snapshot_failures_total > 0 unless ablstream_snapshot_failures_total offset 15m)
         labels: {severity: warning}
         annotations:
           summary: A snapshot failed. The last good one is served; the log has the cause.
@@ -54,10 +57,13 @@ groups:
           summary: Over one record in twenty is rejected. Check the input format and text field.
 
       - alert: AblstreamDiskFull
-        expr: rate(ablstream_http_requests_total{status="507"}[5m]) > 0
+        expr: |
+          increase(ablstream_http_requests_total{status="507"}[15m]) > 0
+          or (ablstream_http_requests_total{status="507"} > 0
+            unless ablstream_http_requests_total{status="507"} offset 15m)
         labels: {severity: critical}
         annotations:
-          summary: Posted sentences are refused because the state cannot be written.
+          summary: Requests are refused because the state cannot be written.
 
       - alert: AblstreamOverMemoryBudget
         expr: ablstream_resident_memory_bytes > ablstream_memory_budget_bytes

@@ -19,6 +19,7 @@ WELL = {
     "ablstream_memory_budget_bytes": "1000x750",
     "ablstream_coverage_ratio": "0.6x750",
     'ablstream_http_requests_total{status="200"}': "0+10x750",
+    'ablstream_http_requests_total{status="507"}': "_x100 40x650",
 }
 FAULTS = {
     "AblstreamDown": {'up{job="ablstream"}': "1x700"},
@@ -32,6 +33,11 @@ FAULTS = {
     "AblstreamOverMemoryBudget": {"ablstream_resident_memory_bytes": "1100x750"},
     "AblstreamCoverageFell": {"ablstream_coverage_ratio": "0.6x700 0.1x50"},
 }
+# All the failures came before the series was first scraped, and none since.
+SUDDEN_FAULTS = {
+    "AblstreamDiskFull": {'ablstream_http_requests_total{status="507"}': "_x746 40x4"},
+    "AblstreamSnapshotsFailing": {"ablstream_snapshot_failures_total": "_x746 1x4"},
+}
 
 
 def test_each_alert_fires_on_its_fault_and_none_when_all_is_well(tmp_path):
@@ -39,7 +45,7 @@ def test_each_alert_fires_on_its_fault_and_none_when_all_is_well(tmp_path):
     rules = yaml.safe_load(rules_file.read_text())["groups"][0]["rules"]
     assert {rule["alert"] for rule in rules} == FAULTS.keys()
     tests = []
-    for alert, fault in [(None, {}), *FAULTS.items()]:
+    for alert, fault in [(None, {}), *FAULTS.items(), *SUDDEN_FAULTS.items()]:
         series = [{"series": name, "values": values} for name, values in (WELL | fault).items()]
         fired = [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else []
         query = 'count by (alertname) (ALERTS{alertstate="firing"})'

@@ -2,8 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ablstream import limits
 from ablstream.errors import DiskFullError, StateError
-from ablstream.serve import intake
+from ablstream.serve import allowance
 from tests.processes import wait_until
 from tests.serve.served import serving, trips
 
@@ -45,7 +46,7 @@ def test_requests_that_share_a_commit_get_their_own_receipts():
     with serving(restore=False) as served, ThreadPoolExecutor(8) as threads:
         answers = threads.map(lambda b: served.http.post("/v1/sentences", content=b).json(), bodies)
         wait_until(
-            lambda: waiting_bytes(served) >= 8 * intake._REQUEST_BYTES + len(b"".join(bodies))
+            lambda: waiting_bytes(served) >= 8 * allowance._REQUEST_BYTES + len(b"".join(bodies))
         )
         served.engine.restore()
         for n, answer in enumerate(answers):
@@ -58,7 +59,7 @@ def test_requests_that_share_a_commit_get_their_own_receipts():
 
 
 def test_too_much_waiting_gets_429_and_stores_nothing(monkeypatch):
-    monkeypatch.setattr(intake, "MAX_WAITING_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MAX_WAITING_BYTES", 100_000)
     body = b"hello there\n" * 5000
     with serving(restore=False) as served, ThreadPoolExecutor(1) as threads:
         first = threads.submit(served.http.post, "/v1/sentences", content=body)
