@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from ablstream.client.connection import Connection
@@ -13,6 +13,8 @@ from ablstream.text.batch import Receipt, Rejection
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
+
+Labelled = str | Iterable[Mapping[str, Any]]
 
 
 class Client:
@@ -91,7 +93,7 @@ class Client:
         return Receipt(accepted, skipped, rejections)
 
     def edits(self) -> dict[str, Any]:
-        """The `names`, `pins` and `blocks` in force."""
+        """The `names`, `pins`, `removals` and `blocks` in force."""
         return self._connection.ask("GET", "/v1/edits")
 
     def name(self, class_id: str, name: str) -> int:
@@ -107,6 +109,21 @@ class Client:
     def unpin(self, phrase: str) -> int:
         return self._post("edits/unpin", phrase=phrase)["version"]
 
+    def remove(self, phrase: str, class_id: str) -> int:
+        return self._post("edits/remove", phrase=phrase, class_id=class_id)["version"]
+
+    def unremove(self, phrase: str, class_id: str) -> int:
+        return self._post("edits/unremove", phrase=phrase, class_id=class_id)["version"]
+
+    def new_class(self, name: str, phrases: Iterable[str]) -> int:
+        if isinstance(phrases, str):
+            raise TypeError("new_class takes a list of phrases, not one string")
+        return self._post("edits/new_class", name=name, phrases=list(phrases))["version"]
+
+    def members(self, phrase: str, exact: bool = False) -> list[dict[str, Any]]:
+        """The members that hold the phrase, which a block would take. With `exact`, only itself."""
+        return self._get("members", phrase=phrase, exact=exact)["members"]
+
     def block(self, phrase: str) -> int:
         return self._post("edits/block", phrase=phrase)["version"]
 
@@ -117,6 +134,29 @@ class Client:
         """Erase the sentences that hold `phrase`, and return their number."""
         return self._post("edits/forget", phrase=phrase)["forgotten"]
 
+    def suggest(self, count: int = 10) -> list[dict[str, Any]]:
+        """The utterances most worth labelling. This needs the edit token, or the owner's."""
+        return self._get("suggestions", n=count)["suggestions"]
+
+    def teach(self, answers: Labelled) -> int:
+        """Take a list of answers, or a file's content, and return the version that has them."""
+        return self._post_labelled("answers", answers)["version"]
+
+    def answers(self) -> list[dict[str, Any]]:
+        return self._get("answers")["answers"]
+
+    def withdraw(self, texts: str | Iterable[str]) -> int:
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        return self._post("answers/withdraw", texts=texts)["version"]
+
+    def accuracy(self) -> dict[str, Any]:
+        """Scores of the guesses for the newest answers, each made before its answer was taken."""
+        return self._get("accuracy")
+
+    def test(self, labelled: Labelled, version: int | None = None) -> dict[str, Any]:
+        """Scores of the served snapshot, or `version`, on labelled utterances."""
+        return self._post_labelled("test", labelled, version=version)
+
     def publish(self) -> int:
         """Publish now, if anything has changed, and return the newest version."""
         return self._post("snapshots")["version"]
@@ -125,12 +165,32 @@ class Client:
         """Serve `version` as the latest until `release`."""
         self._post("hold", version=version)
 
+    def held(self) -> int | None:
+        return self._get("hold")["held"]
+
     def release(self) -> None:
         self._post("release")
+
+    def _get(self, path: str, **query: Any) -> Any:
+        return self._connection.ask("GET", f"/v1/{path}", params=_given(query), takes=None)
+
+    def _post_labelled(self, path: str, labelled: Labelled, **query: Any) -> dict[str, Any]:
+        if isinstance(labelled, Mapping):
+            raise TypeError("expected a list of answers, not one answer")
+        if not isinstance(labelled, str):
+            labelled = "".join(f"{json.dumps(dict(answer))}\n" for answer in labelled)
+        content = labelled.encode(errors="surrogatepass")
+        return self._connection.ask(
+            "POST", f"/v1/{path}", content=content, params=_given(query), takes=None
+        )
 
     def _post(self, path: str, **fields: Any) -> dict[str, Any]:
         # An edit is answered once a snapshot shows it, however long learning takes.
         return self._connection.ask("POST", f"/v1/{path}", content=json.dumps(fields), takes=None)
+
+
+def _given(query: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in query.items() if value is not None}
 
 
 def _parts(texts: Iterable[str]) -> Iterator[list[str]]:

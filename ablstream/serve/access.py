@@ -18,7 +18,11 @@ Role = Literal["read", "feed", "edit", "owner"]
 
 # These hold no data. The page is among them because it is where a person enters a token.
 _OPEN_PATHS = {"/", "/healthz", "/readyz", "/openapi.json"}
-_GETS: dict[str, Role] = {"/v1/suggestions": "owner", "/v1/answers": "edit", "/v1/accuracy": "edit"}
+_EDITORS: tuple[Role, ...] = ("read", "edit", "owner")  # the commands that edit need these too
+_GETS: dict[str, tuple[Role, ...]] = {
+    "/v1/suggestions": ("owner", "edit"),
+    **dict.fromkeys(["/v1/answers", "/v1/accuracy", "/v1/members", "/v1/hold"], _EDITORS),
+}
 _POSTS: dict[str, Role] = {"/v1/sentences": "feed", "/v1/parse": "read", "/v1/test": "read"}
 _FOR_THE_OWNER = (
     "This shows stored utterances, so it needs the edit token or the one that `ablstream page` "
@@ -26,11 +30,16 @@ _FOR_THE_OWNER = (
 )
 
 
-def role_for(method: str, path: str) -> Role | None:
-    """The token that a request needs. Whatever is not known to be harmless is an edit."""
+def roles_for(method: str, path: str) -> tuple[Role, ...]:
+    """The tokens that open a request. It needs none unless the first of them is set.
+
+    Whatever is not known to be harmless is an edit.
+    """
     if method == "GET":
-        return None if path in _OPEN_PATHS or path.startswith("/page/") else _GETS.get(path, "read")
-    return _POSTS.get(path, "edit")
+        return (
+            () if path in _OPEN_PATHS or path.startswith("/page/") else _GETS.get(path, ("read",))
+        )
+    return (_POSTS.get(path, "edit"),)
 
 
 class Access:
@@ -66,13 +75,13 @@ class Access:
         if origin is not None and origin.decode("latin-1").lower() not in own_origins:
             return refusal(403, "Requests from a foreign Origin are refused.")
 
-        role = role_for(method, path)
-        if role not in self._tokens:
+        roles = roles_for(method, path)
+        if not roles or (role := roles[0]) not in self._tokens:
             return None
         scheme, _, offered = headers.get(b"authorization", b"").partition(b" ")
         offered = offered.strip() if scheme.lower() == b"bearer" else b""
         held = [name for name, token in self._tokens.items() if hmac.compare_digest(offered, token)]
-        if role in held or (role == "owner" and "edit" in held):
+        if set(roles).intersection(held):
             return None
         challenge = {"WWW-Authenticate": f'Bearer realm="{role}"'}
         if role == "owner":

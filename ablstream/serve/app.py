@@ -4,13 +4,12 @@ from typing import Any, get_args
 
 from fastapi import FastAPI
 
-from ablstream.serve.access import Role, role_for
+from ablstream.serve.access import Role, roles_for
 from ablstream.serve.replies import EXPLAINED, explain
-from ablstream.serve.routes import edits, exports, health, page, sentences, snapshots
+from ablstream.serve.routes import edits, exports, health, page, sentences, snapshots, teaching
 from ablstream.serve.service import Service
 
-_PARTS = (sentences, health, exports, snapshots, edits, page)
-_OPENED_BY: dict[Role | None, list[Role | None]] = {None: [], "owner": ["edit", "owner"]}
+_PARTS = (sentences, health, exports, snapshots, edits, teaching, page)
 _ERROR = {
     "description": "A refusal, with its cause.",
     "content": {
@@ -33,8 +32,8 @@ class _App(FastAPI):
         }
         for path, operations in description["paths"].items():
             for method, operation in operations.items():
-                role = role_for(method.upper(), path)
-                operation["security"] = [{each: []} for each in _OPENED_BY.get(role, [role])]
+                roles = roles_for(method.upper(), path)
+                operation["security"] = [{role: []} for role in roles]
                 operation["responses"].pop("422", None)
                 operation["responses"]["default"] = _ERROR
         return description

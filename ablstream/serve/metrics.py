@@ -22,6 +22,7 @@ _COUNTERS = {
     "refused_connections": ("http_refused_connections", "Connections closed at the limit."),
     "checked": ("checked_sentences", "Incoming sentences tested against the current snapshot."),
     "covered": ("covered_sentences", "Tested sentences that the snapshot accepted."),
+    "unnamed": ("unnamed_sentences", "Incoming sentences whose intent nobody has named."),
 }
 _GAUGES = {
     "ready": ("ready", "1 once the trees are rebuilt from the state."),
@@ -103,6 +104,12 @@ def _engine_metrics(status: dict[str, Any]) -> Iterator[Metric]:
         for tree, value in status[key].items():
             gauge.add_metric([tree], value)
         yield gauge
+    traffic = CounterMetricFamily(
+        "ablstream_intent_sentences", "Incoming sentences, by intent id.", labels=["intent"]
+    )
+    for label, count in status["traffic"].items():
+        traffic.add_metric([label], count)
+    yield traffic
     # Each reason is there from the start, or rate() would miss its first rejection.
     rejected = CounterMetricFamily(
         "ablstream_rejected_records", "Records refused, by reason.", labels=["reason"]

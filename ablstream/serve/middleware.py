@@ -7,7 +7,7 @@ import traceback
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ablstream.serve.access import Access, role_for
+from ablstream.serve.access import Access, roles_for
 from ablstream.serve.service import Service
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Middleware:
         if scope["method"] == "HEAD":  # uvicorn still sees HEAD, and leaves the body out
             scope = {**scope, "method": "GET"}
         refusal = self._access.refuse(scope["method"], scope["path"], dict(scope["headers"]))
-        feeds = role_for(scope["method"], scope["path"]) == "feed"
+        feeds = "feed" in roles_for(scope["method"], scope["path"])
         allowance = self._service.feed_allowance if feeds else self._service.other_allowance
         try:
             with allowance.metered(receive) as metered:

@@ -55,6 +55,11 @@ class Service:
     def of(request: Request) -> "Service":
         return request.app.state.service
 
+    @property
+    def served(self) -> int | None:
+        latest = self.engine.snapshots.latest
+        return latest.version if latest else None
+
     def status(self) -> dict[str, Any]:
         """Never waits, so the event loop may call it."""
         return self.engine.status() | {

@@ -37,6 +37,10 @@ class Served:
     http: httpx.Client
     url: str
 
+    @property
+    def as_owner(self):
+        return {"Authorization": f"Bearer {self.server.owner_token}"}
+
     def learn(self, texts):
         self.engine.add(Batch(texts))
         return self.engine.publish()

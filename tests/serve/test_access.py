@@ -30,22 +30,28 @@ def test_off_loopback_needs_three_different_tokens(tokens, cause):
 
 def test_each_operation_takes_its_own_token_and_no_other(guarded):
     needed = {}
+    tokens = {role: bearer(role) for role in ROLES} | {"owner": guarded.as_owner}
     for path, operations in guarded.http.get("/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
             url = path.replace("{version}", "latest")
             admitted = [
                 role
-                for role in ROLES
-                if guarded.http.request(method, url, headers=bearer(role)).status_code != 403
+                for role, headers in tokens.items()
+                if guarded.http.request(method, url, headers=headers).status_code != 403
             ]
             if guarded.http.request(method, url).status_code != 401:
                 admitted = []
-            assert operation["security"] == [{role: []} for role in admitted]
+            assert {role for each in operation["security"] for role in each} == set(admitted)
             needed[f"{method} {path}"] = admitted
     assert [name for name, roles in needed.items() if not roles] == ["get /healthz", "get /readyz"]
     assert [name for name, roles in needed.items() if roles == ["feed"]] == ["post /v1/sentences"]
     posts = {name for name in needed if name.startswith("post")}
-    assert [name for name in posts if needed[name] == ["read"]] == ["post /v1/parse"]
+    assert sorted(name for name in posts if needed[name] == ["read"]) == [
+        "post /v1/parse",
+        "post /v1/test",
+    ]
+    assert [name for name in posts if "owner" in needed[name]] == []
+    assert needed["get /v1/suggestions"] == ["edit", "owner"]
 
 
 def test_a_wrong_token_stores_nothing(guarded):

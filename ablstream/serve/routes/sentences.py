@@ -7,8 +7,6 @@ from typing import Annotated
 from fastapi import HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from ablstream.grammar.json_lines import json_lines
-from ablstream.grammar.snapshot import Snapshot
 from ablstream.limits import IDEMPOTENCY_SECONDS
 from ablstream.serve.batches import cut
 from ablstream.serve.bodies import Body
@@ -23,7 +21,6 @@ router = new_router("sentences")
 _LONGEST_KEY = 255
 _QUICK_PARSE_BYTES = 4096
 _PARSE_SLICE = 1000
-_JSON_LINES = "application/x-ndjson"
 _KEY = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -79,7 +76,7 @@ async def look_up_phrase(
 @router.post(
     "/v1/parse",
     response_class=Response,
-    responses=shapes.answers(shapes.ANALYSIS, _JSON_LINES),
+    responses=shapes.answers(shapes.ANALYSIS, shapes.JSON_LINES),
     openapi_extra=shapes.TAKES_RECORDS,
 )
 async def parse(request: Request, version: int | None = None) -> Response:
@@ -95,25 +92,21 @@ async def parse(request: Request, version: int | None = None) -> Response:
 
     if len(body.content) <= _QUICK_PARSE_BYTES and not body.gzipped:
         lines = await service.queries.run(
-            lambda: _parse_lines(service.engine.snapshots.load(version), decode())
+            lambda: service.engine.snapshots.load(version).parser.json_lines(decode())
         )
-        return Response(lines, media_type=_JSON_LINES)
+        return Response(lines, media_type=shapes.JSON_LINES)
 
     snapshot = await service.bulk.run(service.engine.snapshots.load, version)
     slices = await service.bulk.run(lambda: _slices(decode()))
 
     async def parse_slices() -> AsyncIterator[bytes]:
         for batch in slices:
-            yield await service.bulk.run(_parse_lines, snapshot, batch)
+            yield await service.bulk.run(lambda part: snapshot.parser.json_lines(part), batch)
 
-    return StreamingResponse(parse_slices(), media_type=_JSON_LINES)
+    return StreamingResponse(parse_slices(), media_type=shapes.JSON_LINES)
 
 
 def _slices(batch: Batch) -> list[Batch]:
     """An answer is many times the size of its request, so it is made and sent in parts."""
     count = math.ceil(len(batch.texts) / _PARSE_SLICE)
     return cut(batch.texts, batch.rejections, [_PARSE_SLICE] * count)
-
-
-def _parse_lines(snapshot: Snapshot, batch: Batch) -> bytes:
-    return "\n".join([*json_lines(snapshot.parser.parse_to_arrays(batch)), ""]).encode()

@@ -4,6 +4,9 @@ from typing import Any, get_args
 
 from ablstream.text.batch import Reason
 
+JSON_LINES = "application/x-ndjson"
+YAML = "application/yaml"
+
 STRING = {"type": "string"}
 INTEGER = {"type": "integer"}
 NUMBER = {"type": "number"}
@@ -38,7 +41,7 @@ TAKES_RECORDS = takes(
     {
         "text/plain": STRING | {"description": "One utterance a line."},
         "application/json": _RECORDS,
-        "application/x-ndjson": _RECORD,
+        JSON_LINES: _RECORD,
         "application/msgpack": _RECORDS,
     }
 ) | {
@@ -51,6 +54,16 @@ TAKES_RECORDS = takes(
         }
     ]
 }
+
+_SLOTS = list_of(object_of(start=INTEGER, end=INTEGER, name=STRING))
+_ANSWER = object_of(text=STRING, intent=STRING, slots=_SLOTS)
+TAKES_LABELLED = takes(
+    {
+        JSON_LINES: _ANSWER,
+        "application/json": list_of(_ANSWER),
+        YAML: STRING | {"description": "Rasa's NLU training data."},
+    }
+)
 
 RECEIPT = object_of(
     accepted=INTEGER,
@@ -65,7 +78,16 @@ RECEIPT = object_of(
 )
 
 _SPANS = list_of({"type": "array", "prefixItems": [INTEGER, INTEGER, STRING]})
-ANALYSIS = object_of(tokens=list_of(STRING), brackets=_SPANS, phrases=_SPANS, accepted=BOOLEAN)
+ANALYSIS = object_of(
+    tokens=list_of(STRING),
+    intent=object_of(id=STRING, name={"type": ["string", "null"]}, confidence=NUMBER)
+    | {"type": ["object", "null"]},
+    slots=list_of(object_of(start=INTEGER, end=INTEGER, text=STRING)),
+    score=NUMBER,
+    accepted=BOOLEAN,
+    brackets=_SPANS,
+    phrases=_SPANS,
+)
 
 _VERSION = {"type": ["integer", "null"]}
 STATUS = object_of(
