@@ -30,9 +30,11 @@ def editing_options(command: Callable[..., None]) -> Command:
 def open_editor(settings: Settings, url: str | None, trees: bool = True) -> Iterator["Editor"]:
     """The daemon that has the state open, or else an engine of our own."""
     from ablstream.client import Client
+    from ablstream.serve.owner import owner_token
     from ablstream.store.database import ADDRESS_FILE
     from ablstream.store.store import Store
 
+    token = settings.edit_token
     if url is None:
         state = require_state(settings)
         Store(state).close()  # a mistyped folder must not become a new state
@@ -41,10 +43,10 @@ def open_editor(settings: Settings, url: str | None, trees: bool = True) -> Iter
         except StateInUseError:
             if not (state / ADDRESS_FILE).exists():
                 raise
-            url = (state / ADDRESS_FILE).read_text()
+            url, token = (state / ADDRESS_FILE).read_text(), token or owner_token(state)
     with progress("Applying"):
         if url:
-            editor: Editor = Client(url, settings.edit_token)
+            editor: Editor = Client(url, token)
         else:
             from ablstream.engine.engine import Engine
 

@@ -80,6 +80,10 @@ class Editing(Core):
             if member == words or not exact
         ]
 
+    def held(self) -> int | None:
+        """The version that is served in place of the newest, which then hides any edit."""
+        return self.snapshots.held
+
     def _free_id(self) -> int:
         return WarmStart.from_dict(self.store.get("memory")).free_id(self.edits.last_id)
 

@@ -16,7 +16,7 @@ _undo = click.option("--undo", is_flag=True, help="Take the edit back.")
 
 
 def _report(editor: "Editor", result: Any) -> None:
-    version, held = getattr(result, "version", result), editor.status()["held"]
+    version, held = getattr(result, "version", result), editor.held()
     if held in (None, version):
         click.echo(f"Snapshot {version} shows the edit.")
     else:
