@@ -1,11 +1,11 @@
-"""The grammar as plain data: phrase classes, the weighted graph over them, and templates."""
+"""The grammar as plain data: phrase classes, intents with their rules, and the graph."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
-from ablstream.grammar.rules import Rule
+from ablstream.grammar.rules import Example, Rule
 
 UNCLASSED = "x0"  # the label of a phrase when there is no class yet; never a class's id
 
@@ -33,6 +33,9 @@ class Intent:
     examples: tuple[str, ...] = ()  # whole utterances that are public
     rules: tuple[Rule, ...] = ()  # commonest first
     missed: int = 0  # of its `uses`, those that the snapshot does not accept
+    annotated: tuple[Example, ...] = ()  # its taught and public utterances, with their slots
+    taught: int = 0  # how many of those, from the first on, were taught
+    phrases: dict[str, int] = field(default_factory=dict)  # typical wording that no rule holds
 
 
 class Arc(NamedTuple):
@@ -55,7 +58,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class Template:
-    """A common path through the graph."""
+    """A sequence of classes in which people often say a rule."""
 
     classes: tuple[str, ...]
     uses: int  # estimated utterances in the stream
@@ -76,6 +79,13 @@ class Grammar:
     templates: list[Template]  # commonest first
     # Plain data with which `Segmenter` reads phrases that are not members. It can do without.
     reading: dict[str, Any] = field(default_factory=dict)
-    intents: dict[str, Intent] = field(
-        default_factory=dict
-    )  # by ids such as "i12"; commonest first
+    # By ids such as "i12", commonest first.
+    intents: dict[str, Intent] = field(default_factory=dict)
+    slots: dict[str, PhraseClass] = field(default_factory=dict)  # the values of taught slots
+    # What may come before and after any rule, such as "could you" and "please", with its uses.
+    openings: dict[str, int] = field(default_factory=dict)
+    closings: dict[str, int] = field(default_factory=dict)
+
+    def values_of(self, key: str) -> PhraseClass:
+        """The taught slot or the class that a rule writes as `{key}`."""
+        return self.slots.get(key) or self.classes[key]
