@@ -54,6 +54,7 @@ class Graph:
     start: int
     arcs: list[Arc]
     finals: list[tuple[int, float]]
+    coverage: float | None = None  # the share of the stream that its paths read; None in format 1
 
 
 @dataclass(frozen=True)
