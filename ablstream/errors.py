@@ -13,6 +13,13 @@ class InputError(AblstreamError):
     """A file or an argument cannot be read as asked."""
 
 
+class LineError(InputError):
+    """What is wrong with a line. Whoever opened the file adds its name."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"line {line}: {problem}")
+
+
 class SourceError(AblstreamError):
     """A source cannot go on without losing or repeating records."""
 

@@ -1,48 +1,63 @@
 """Build snapshots while intake goes on, and publish each one atomically."""
 
+from ablstream.errors import EditError, InputError
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import RLock
 from typing import Any, NamedTuple
 
 from ablstream.config import Settings
-from ablstream.engine import edit_checks
 from ablstream.engine.remote_evidence import RemoteEvidence
 from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.engine.stream import Stream
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.learn.answers import Answer, load_answers
 from ablstream.learn.edits import Edits
-from ablstream.learn.snapshot import learn_snapshot
-from ablstream.store.counters import Counters
+from ablstream.learn.intents.ids import IntentIds
+from ablstream.learn.snapshot import Model, Previous
 from ablstream.store.store import Store
 from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
 
+Rows = list[dict[str, Any]]  # answers as they are stored
+
 
 class Draft(NamedTuple):
     snapshot: Snapshot
-    memory: dict[str, Any]
-    content: bytes
+    model: Model
     changes: int  # that it takes into account
+    edits: Edits
+    answers: Rows
 
 
 class Publisher:
-    """A snapshot, the learner's memory and the pruning of old versions are one transaction."""
+    """A snapshot, what it was made with and the pruning of old versions are one transaction.
 
-    def __init__(
-        self, store: Store, stream: Stream, tokenizer: Tokenizer, settings: Settings
-    ) -> None:
+    The last model stays in memory, so an edit or an answer is served without learning again, even
+    while the next model is being learned. `publishing` is taken after the stream's `upkeep`.
+    """
+
+    def __init__(self, store: Store, stream: Stream, tokenizer: Tokenizer, settings: Settings) -> None:
         self._store, self._stream = store, stream
         self._tokenizer, self._settings = tokenizer, settings
         self.snapshots, self.remote = SnapshotHistory(store), RemoteEvidence(store)
         self.published_changes: int = store.get("published_changes", 0)
         self.seconds: float | None = store.get("snapshot_seconds")
         self.failures = 0
-        self.erasures: list[str] = []  # asked for and not yet done
+        self.erasures: list[Any] = []  # asked for and not yet done
+        self.publishing = RLock()
+        self._model: Model | None = None
+        self._intent_ids = IntentIds(store.get("intent_ids"))
+        self._loaded: tuple[Rows, tuple[Answer, ...]] = [], ()
 
     @property
     def edits(self) -> Edits:
-        stored = self._store.get("edits", {})
-        return Edits(**stored | {"blocks": tuple(stored.get("blocks", ()))})
+        return Edits.from_dict(self._store.get("edits", {}))
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        return self._load(self._store.get("answers", []))
 
     @property
     def pending(self) -> bool:
@@ -59,26 +74,49 @@ class Publisher:
         }
 
     def changes(self) -> int:
-        """A number that grows whenever a snapshot would see something new."""
+        """A number that grows whenever learning would see something new."""
         return self._store.totals.changes + self._stream.indexed
 
     def publish(self) -> Snapshot:
-        try:
-            while (snapshot := self._publish_unless_erasing()) is None:
+        """The newest snapshot, which is learned now if the stream has changed."""
+        with self._counting_failures():
+            while True:
+                with self._stream.upkeep:
+                    if not self.pending and (newest := self.snapshots.newest()):
+                        return newest
+                    if not self.erasures and (snapshot := self._learn_and_publish()):
+                        return snapshot
                 time.sleep(0.01)
-        except Exception:
-            self.failures += 1
-            raise
-        return snapshot
 
-    def edit(self, change: edit_checks.Change) -> Snapshot:
-        with self._stream.upkeep:
-            before = self.edits
-            if (edits := change(before, self.snapshots.newest())) != before:
-                with self._store.transaction():
-                    self._store.put("edits", vars(edits))
-                    self._store.count(Counters(changes=1))
-        return self.publish()
+    def prepare(self) -> None:
+        """Have a model in memory. After a restart that takes learning again."""
+        if self._model is None and (self.pending or not self.snapshots.list()):
+            self.publish()
+        if self._model is None:
+            with self._stream.upkeep:
+                self._model = self._model or self.draft(self._stream.evidence, self.edits).model
+
+    def edit(self, change: Callable[[Edits, Snapshot | None], Edits]) -> Snapshot:
+        return self.change(
+            "edits", lambda _: change(self.edits, self.snapshots.newest()).to_dict()
+        )
+
+    def change(self, key: str, change: Callable[[Any], Any]) -> Snapshot:
+        """Replace the stored "edits" or "answers" and publish, both or neither."""
+        with self._model_in_hand() as model, self._counting_failures():
+            said = {"edits": self.edits.to_dict(), "answers": self._store.get("answers", [])}
+            changed = said | {key: change(said[key])}
+            if changed == said and (newest := self.snapshots.newest()):
+                return newest
+            edits = Edits.from_dict(changed["edits"])
+            draft = self._compose(model, self.published_changes, edits, changed["answers"])
+            with self._store.transaction():
+                self.write(draft)
+            return self.announce(draft)
+
+    def suggest(self, count: int) -> list[list[str]]:
+        with self._model_in_hand() as model:
+            return model.suggest(self.edits, self.answers, count)
 
     def hold(self, version: int | None) -> None:
         with self._store.transaction():
@@ -87,44 +125,81 @@ class Publisher:
             self._store.put("held", version)
         self.snapshots.refresh()
 
-    def _publish_unless_erasing(self) -> Snapshot | None:
-        """A snapshot that was begun before a call to `forget` must never be seen."""
-        with self._stream.upkeep:
-            if not self.pending and (newest := self.snapshots.newest()):
-                return newest
-            draft = None if self.erasures else self.draft(self._stream.evidence, self.edits)
-            if draft is None or self.erasures:
+    def draft(self, gather: Callable[[bool], Evidence], edits: Edits, answers: Rows | None = None) -> Draft:
+        """Learn. The caller holds `upkeep`, and `publishing` too if it is to `write` this draft."""
+        # Sentences that are stored but not yet in the trees are left for the next snapshot.
+        started, changes, store = time.perf_counter(), self.changes(), self._store
+        newest = self.snapshots.newest()
+        previous = Previous(store.get("memory"), store.get("assignments"), newest and newest.context)
+        evidence, seed = self.remote.added_to(gather), self._settings.seed
+        model = Model(evidence, previous, edits, self._intent_ids, self._tokenizer, seed)
+        del evidence
+        answers = store.get("answers", []) if answers is None else answers
+        draft = self._compose(model, changes, edits, answers)
+        self.seconds = time.perf_counter() - started
+        return draft
+
+    def write(self, draft: Draft) -> None:
+        """Within a transaction."""
+        store, is_learned = self._store, draft.model is not self._model
+        store.put("edits", draft.edits.to_dict())
+        store.put("answers", draft.answers)
+        store.put("intent_ids", self._intent_ids.to_dict({row.get("intent") for row in draft.answers}))
+        if is_learned:
+            store.put("memory", draft.model.left.classes)
+            store.put("assignments", draft.model.left.intents)
+            store.put("published_changes", draft.changes)
+            store.put("snapshot_seconds", self.seconds)
+        self.snapshots.add(draft.snapshot, is_learned, self._settings.keep_snapshots)
+
+    def announce(self, draft: Draft) -> Snapshot:
+        """Once that transaction is committed."""
+        self._model = draft.model
+        self.snapshots.refresh(draft.snapshot)
+        self.published_changes = self._store.get("published_changes")
+        return draft.snapshot
+
+    def _learn_and_publish(self) -> Snapshot | None:
+        """None if the draft was overtaken. One begun before a call to `forget` is never seen."""
+        newest = self.snapshots.list()[-1:]
+        draft = self.draft(self._stream.evidence, self.edits)
+        with self.publishing:
+            if self.erasures:
                 return None
+            if self.snapshots.list()[-1:] != newest:  # someone edited or taught meanwhile
+                edits, served = self.edits, self._model
+                relied_on = {*edits.names, *edits.pins.values()}
+                if served and any(served.has(x) and not draft.model.has(x) for x in relied_on - {*draft.edits.names}):
+                    return None
+                draft = self._compose(draft.model, draft.changes, edits, self._store.get("answers", []))
             with self._store.transaction():
                 self.write(draft)
             return self.announce(draft)
 
-    def draft(self, gather: Callable[[bool], Evidence], edits: Edits) -> Draft:
-        # Sentences that are stored but not yet in the trees are left for the next snapshot.
-        started, changes = time.perf_counter(), self.changes()
-        snapshot, memory = learn_snapshot(
-            self.remote.added_to(gather),
-            self.snapshots.newest(),
-            self._store.get("memory"),
-            edits,
-            self._tokenizer,
-            self._settings.seed,
-        )
-        content = snapshot.to_bytes()
-        self.seconds = time.perf_counter() - started
-        return Draft(snapshot, memory, content, changes)
+    def _compose(self, model: Model, changes: int, edits: Edits, answers: Rows) -> Draft:
+        version = max((info.version for info in self.snapshots.list()), default=0) + 1
+        snapshot = model.compose(edits, self._load(answers), version)
+        snapshot.to_bytes()  # now, and not while the store is locked
+        return Draft(snapshot, model, changes, edits, answers)
 
-    def write(self, draft: Draft) -> None:
-        store = self._store
-        store.add_snapshot(draft.snapshot.version, draft.content)
-        store.put("memory", draft.memory)
-        store.put("published_changes", draft.changes)
-        store.put("snapshot_seconds", self.seconds)
-        for info in store.snapshots()[: -self._settings.keep_snapshots]:
-            if info.version != store.get("held"):
-                store.drop_snapshot(info.version)
+    def _load(self, rows: Rows) -> tuple[Answer, ...]:
+        if (loaded := self._loaded)[0] != rows:
+            loaded = self._loaded = rows, load_answers(rows, self._tokenizer)
+        return loaded[1]
 
-    def announce(self, draft: Draft) -> Snapshot:
-        self.snapshots.refresh(draft.snapshot)
-        self.published_changes = self._store.get("published_changes")
-        return draft.snapshot
+    @contextmanager
+    def _model_in_hand(self) -> Iterator[Model]:
+        self.prepare()
+        with self.publishing:
+            assert self._model is not None
+            yield self._model
+
+    @contextmanager
+    def _counting_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (EditError, InputError):
+            raise
+        except Exception:
+            self.failures += 1
+            raise

@@ -25,6 +25,18 @@ class SnapshotHistory:
             self.held: int | None = self._store.get("held")
             self.latest = next((info for info in kept if info.version == version), None)
 
+    def add(self, snapshot: Snapshot, is_learned: bool, keep: int) -> None:
+        """Within a transaction. Those that edits make are counted apart, and push out no others."""
+        store = self._store
+        store.add_snapshot(snapshot.version, snapshot.to_bytes())
+        kept = [info.version for info in store.snapshots()]
+        edited = [version for version in store.get("edited_snapshots", []) if version in kept]
+        edited += [] if is_learned else [snapshot.version]
+        store.put("edited_snapshots", edited)
+        learned = [version for version in kept if version not in edited]
+        for version in {*learned[:-keep], *edited[:-keep]} - {store.get("held")}:
+            store.drop_snapshot(version)
+
     def read(self, version: int | None = None) -> bytes:
         return self._store.snapshot(version)
 

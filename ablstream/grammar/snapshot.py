@@ -1,5 +1,6 @@
 """A published grammar, with all that is needed to use it away from the daemon."""
 
+from ablstream.grammar.classifier import Classifier
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -29,10 +30,11 @@ class Snapshot:
     coverage: float = 0.0  # the share of those that the grammar accepts
     uncovered: list[tuple[str, int]] = field(default_factory=list)  # the commonest of the rest
     examples: list[str] = field(default_factory=list)  # common utterances, bracketed
+    classifier: Classifier | None = None  # of intents
 
     def __repr__(self) -> str:
-        classes = len(self.grammar.classes)
-        return f"<Snapshot {self.version}: {classes} classes from {self.sentences:,} sentences>"
+        sizes = f"{len(self.grammar.intents)} intents and {len(self.grammar.classes)} classes"
+        return f"<Snapshot {self.version}: {sizes} from {self.sentences:,} sentences>"
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -58,7 +60,7 @@ class Snapshot:
 
     @cached_property
     def parser(self) -> Parser:
-        return Parser(self.tokenizer, self.grammar, self.context)
+        return Parser(self.tokenizer, self.grammar, self.context, None, self.classifier)
 
     def parse(self, text: str) -> Analysis:
         """For many texts, `parser.parse` is faster."""

@@ -1,5 +1,8 @@
 """The stored form of a snapshot: one map, in msgpack or JSON. Nothing in it is trusted."""
 
+from itertools import chain
+from weakref import WeakKeyDictionary
+from ablstream.grammar.classifier import Classifier
 import codecs
 import re
 import zlib
@@ -17,35 +20,45 @@ from ablstream.grammar.model import Grammar, Graph, Intent, PhraseClass, Templat
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.text.tokenizer import Tokenizer
 
-FORMAT = 1
+FORMAT = 2
+_MODELS: dict[str, Any] = {"context": ContextModel, "classifier": Classifier}
 
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal
 _MOST_USES = 2**63
 
 
+# An edit leaves most models as they were.
+_packed_models: WeakKeyDictionary[Any, bytes] = WeakKeyDictionary()
+
+
 @dataclass
-class _Stored:
+class _Summary:
     version: int
     tokenizer: Tokenizer
     sentences: int
     coverage: float
-    classes: dict[str, PhraseClass]
-    graph: Graph
-    templates: list[Template]
     uncovered: list[tuple[str, int]]
     examples: list[str]
-    reading: dict[str, Any]
-    context: dict[str, Any]
-    intents: dict[str, Intent] = field(default_factory=dict)
 
 
 def encode(snapshot: dict[str, Any]) -> bytes:
     """From a snapshot's fields."""
-    fields = snapshot | vars(snapshot["grammar"]) | {"context": snapshot["context"].to_dict()}
-    stored = {name: fields[name] for name in _Stored.__annotations__}
-    blank = {"format": FORMAT, **stored, "checksum": "0" * _CHECKSUM_DIGITS}
-    body = msgpack.packb(blank, default=vars)[:-_CHECKSUM_DIGITS]
+    summary = {name: snapshot[name] for name in _Summary.__annotations__}
+    plain = {"format": FORMAT, **summary, **vars(snapshot["grammar"])}
+    packer = msgpack.Packer(default=_fields_of)
+    parts = [packer.pack_map_header(len(plain) + len(_MODELS) + 1)]
+    parts += map(packer.pack, chain.from_iterable(plain.items()))
+    for name in _MODELS:
+        if (model := snapshot[name]) is not None and model not in _packed_models:
+            _packed_models[model] = packer.pack(model.to_dict())
+        parts += packer.pack(name), packer.pack(None) if model is None else _packed_models[model]
+    parts += packer.pack("checksum"), packer.pack("0" * _CHECKSUM_DIGITS)[:-_CHECKSUM_DIGITS]
+    body = b"".join(parts)
     return body + _checksum(body)
+
+
+def _fields_of(value: Any) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 
 def decode(content: bytes) -> dict[str, Any]:
@@ -57,32 +70,43 @@ def decode(content: bytes) -> dict[str, Any]:
         version = data["format"]
     except (ValueError, TypeError, KeyError, msgpack.UnpackException) as error:
         raise SnapshotError("it is not a whole snapshot in msgpack or UTF-8 JSON") from error
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise SnapshotError(
-            f"the snapshot has format {version!r:.20}, and this release reads format {FORMAT}"
+            f"the snapshot has format {version!r:.20}, and this release reads 1 to {FORMAT}"
         )
     _require(
         is_json or content[-_CHECKSUM_DIGITS:] == _checksum(content[:-_CHECKSUM_DIGITS]),
         "it fails its checksum",
     )
     try:
-        fields = vars(_reader().validate_python(data))
+        summary, grammar = (_reader(kind).validate_python(data) for kind in (_Summary, Grammar))
     except ValidationError as error:
         fault = error.errors()[0]
         raise _damage(f"in {fault['loc'][0]!r}, {fault['msg'].lower()}") from None
-    grammar = Grammar(**{name: fields.pop(name) for name in Grammar.__annotations__})
     _check(grammar)
-    return fields | {"grammar": grammar, "context": ContextModel.from_dict(fields["context"])}
+    models = {name: _decode_model(name, data.get(name)) for name in _MODELS}
+    _require(models["context"] is not None, "it has no bracket model")
+    intents = len(classifier.groups) if (classifier := models["classifier"]) else 0
+    _require(intents in (0, len(grammar.intents)), "the classifier is for other intents")
+    return vars(summary) | models | {"grammar": grammar}
+
+
+def _decode_model(name: str, data: Any) -> Any:
+    try:
+        return None if data is None else _MODELS[name].from_dict(data)
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        raise _damage(f"a part of {name!r} is missing or of the wrong type") from error
 
 
 @cache
-def _reader() -> TypeAdapter[_Stored]:
-    return TypeAdapter(_Stored)
+def _reader(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 def _check(grammar: Grammar) -> None:
     classes, graph = grammar.classes, grammar.graph
     _require(all(re.fullmatch(r"x[1-9][0-9]{0,7}", label) for label in classes), "a bad class id")
+    _require(all(re.fullmatch(r"i[1-9][0-9]*", label) for label in grammar.intents), "a bad intent id")
     for entry in classes.values():
         for member in entry.members:
             words = member.split()

@@ -1,72 +1,112 @@
-"""From evidence to a snapshot: cluster, select, and measure the result on the sample."""
+"""From evidence to a snapshot, in two stages.
 
+Learning reads the evidence, and takes seconds. Composing adds what people have said, and is all
+that an edit or an answer has to wait for.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ablstream.arrays import Int64s
+from ablstream.brackets.context import ContextModel
+from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.learn.answers import Answer
 from ablstream.learn.brackets.statistics import learn_brackets
-from ablstream.learn.edits import Edits
+from ablstream.learn.coverage import measure
+from ablstream.learn.edits import Edits, holding
+from ablstream.learn.hashed_blocks import returned_blocks
 from ablstream.learn.induce import induce_grammar
-from ablstream.text.phrase_table import ABSENT
-from ablstream.text.privacy import is_public
-from ablstream.text.tokenizer import Tokenizer, join_words
+from ablstream.learn.intents.discovery import Assignments, hashes_of
+from ablstream.learn.intents.ids import IntentIds
+from ablstream.learn.intents.learner import IntentLearner, Intents
+from ablstream.learn.intents.questions import choose_questions
+from ablstream.learn.utterances import Utterances
+from ablstream.text.sentences import Sentences
+from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
-from ablstream.trees.gathering import LONGEST_PHRASE
-from ablstream.trees.priority_sampling import priorities
 
-_MEASURED = 10_000  # sentences of the sample
-_UNCOVERED = 200
-_EXAMPLES = 20
+T = TypeVar("T")
+
+_NO_INTENTS = Intents({}, None, np.zeros(0, np.int32), None)
 
 
-def learn_snapshot(
-    evidence: Evidence,
-    previous: Snapshot | None,
-    memory: dict[str, Any] | None,
-    edits: Edits,
-    tokenizer: Tokenizer,
-    seed: int,
-) -> tuple[Snapshot, dict[str, Any]]:
-    """The next snapshot, and what the learner wants to be told next time."""
-    grammar, memory = induce_grammar(evidence, memory, edits, seed)
-    context = learn_brackets(evidence, previous.context if previous else None, edits.blocks)
-    version = previous.version + 1 if previous else 1
-    snapshot = Snapshot(version, tokenizer, int(evidence.counts[0]), grammar, context)
+class Previous(NamedTuple):
+    """What the last learning left for this one."""
 
-    sample = evidence.sample.take(np.arange(min(_MEASURED, len(evidence.sample))))
-    accepted = snapshot.parser.segmenter.accepts(sample)
-    left_out = priorities(evidence.sample.weights, evidence.sample_hashes)[_MEASURED:]
-    traffic = np.maximum(sample.weights, left_out.max(initial=evidence.sample_threshold))
-
-    def commonest(chosen: Int64s, count: int) -> list[tuple[str, int]]:
-        found = sample.take(chosen[np.argsort(-sample.weights[chosen], kind="stable")])
-        listed = []
-        for words, weight in zip(found.without_unused_words(), found.weights.tolist(), strict=True):
-            if not edits.blocked_among([" ".join(words)]):
-                listed.append((join_words(words) if spaced else " ".join(words), weight))
-            if len(listed) == count:
-                break
-        return listed
-
-    spaced = tokenizer.name == "unicode"
-    public = is_public(1, sample.weights) | _are_public_phrases(evidence, len(sample))
-    shown = commonest(np.flatnonzero(public & accepted & (sample.lengths > 3)), _EXAMPLES)
-    measured = replace(
-        snapshot,
-        coverage=round(float(traffic[accepted].sum() / max(traffic.sum(), 1)), 4),
-        uncovered=commonest(np.flatnonzero(public & ~accepted), _UNCOVERED),
-        examples=[found.to_brackets() for found in snapshot.parser.parse([t for t, _ in shown])],
-    )
-    vars(measured)["parser"] = snapshot.parser  # ready, so that no request waits for it
-    return measured, memory
+    classes: dict[str, Any] | None = None
+    intents: dict[str, Any] | None = None
+    brackets: ContextModel | None = None
 
 
-def _are_public_phrases(evidence: Evidence, count: int) -> np.ndarray:
-    """For the first sentences of the sample: whether the whole sentence is a public phrase."""
-    starts, lengths = evidence.sample.starts[: count + 1], evidence.sample.lengths[:count]
-    spans = evidence.phrases.find_spans(evidence.sample.text[: starts[-1]], LONGEST_PHRASE)
-    rows = spans[starts[:-1], lengths.clip(1, LONGEST_PHRASE) - 1]
-    return (lengths <= LONGEST_PHRASE) & (rows != ABSENT) & evidence.public[rows]
+class Model:
+    """All that was learned from one piece of evidence. It holds a sample, so it stays at home."""
+
+    def __init__(
+        self, evidence: Evidence, previous: Previous, edits: Edits, ids: IntentIds, tokenizer: Tokenizer, seed: int
+    ) -> None:
+        self._tokenizer, self._sentences = tokenizer, int(evidence.counts[0])
+        self._returned_blocks = returned_blocks(edits, evidence)
+        self._grammar, classes = induce_grammar(evidence, previous.classes, edits, seed)
+        segmenter = Segmenter(self._grammar)
+        self._utterances = Utterances.read(evidence, segmenter)
+        self._intents, assignments = None, Assignments.from_dict(previous.intents)
+        if len(self._utterances):
+            kept = set(_intent_names(edits))
+            self._intents = IntentLearner(self._utterances, segmenter, assignments, ids, kept, seed)
+        assignments = self._intents.assignments if self._intents else Assignments()
+        self._brackets = learn_brackets(evidence, previous.brackets, edits.blocks)
+        self.left = Previous(classes, assignments.to_dict(), self._brackets)
+        self._steps: dict[str, tuple[Any, Any]] = {}
+
+    def has(self, label: str) -> bool:
+        """Whether there is a class or an intent with this id."""
+        numbers = self._intents.numbers if self._intents else ()
+        return label in self._grammar.classes or (label[0] == "i" and int(label[1:]) in numbers)
+
+    def compose(self, edits: Edits, answers: Sequence[Answer], version: int) -> Snapshot:
+        """Not thread-safe. Each step is done again only if what it reads has changed."""
+        edits = edits.recognising(self._returned_blocks)
+        intents = self._fit_intents(edits, answers := _unblocked(answers, edits))
+        described = {
+            label: replace(intent, keywords=tuple(w for w in intent.keywords if w not in edits.blocks))
+            for label, intent in intents.by_id.items()
+        }
+        grammar = edits.apply(replace(self._grammar, intents=described))
+        names = [intent.name for intent in grammar.intents.values()]
+        classifier = intents.classifier and intents.classifier.grouped(names).without(edits.blocks)
+        snapshot = Snapshot(
+            version, self._tokenizer, self._sentences, grammar, self._brackets, classifier=classifier
+        )
+        return measure(snapshot, self._utterances, intents.of_sentence, edits.blocks)
+
+    def suggest(self, edits: Edits, answers: Sequence[Answer], count: int) -> list[list[str]]:
+        """The utterances most worth labelling. They are raw, and for the state's owner only."""
+        if self._intents is None:
+            return []
+        sentences = self._utterances.sentences
+        answered = np.isin(self._intents.hashes, hashes_of(Sentences.from_words(a.words for a in answers)))
+        chosen = choose_questions(self._intents.clusters, answered, np.ones(len(answered)), count)
+        return list(sentences.take(np.array(chosen, np.int64)))
+
+    def _fit_intents(self, edits: Edits, answers: Sequence[Answer]) -> Intents:
+        if (learner := self._intents) is None:
+            return _NO_INTENTS
+        given = _intent_names(edits)
+        return self._step("intents", (answers, answers and given), lambda: learner.fit(answers, given))
+
+    def _step(self, name: str, inputs: Any, work: Callable[[], T]) -> T:
+        if name not in self._steps or self._steps[name][0] != inputs:
+            self._steps[name] = inputs, work()
+        return self._steps[name][1]
+
+
+def _intent_names(edits: Edits) -> dict[int, str]:
+    return {int(label[1:]): name for label, name in edits.names.items() if label[0] == "i"}
+
+
+def _unblocked(answers: Sequence[Answer], edits: Edits) -> tuple[Answer, ...]:
+    blocked = holding((" ".join(answer.words) for answer in answers), edits.blocks)
+    return tuple(answer for answer in answers if " ".join(answer.words) not in blocked)

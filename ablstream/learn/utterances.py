@@ -1,12 +1,12 @@
 """A sample of the stream, cut into phrases: what intents, rules and slots are learned from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.learn.sample import draw_traffic
@@ -20,7 +20,7 @@ MOST_WORDS = 400_000
 
 @dataclass(frozen=True, eq=False)
 class Utterances:
-    """Distinct utterances, numbered as the evidence's words are.
+    """Distinct utterances, numbered as the evidence's words are. Any first part is a fair sample.
 
     A learner may know a word that is not public only by its shape.
     """
@@ -42,13 +42,38 @@ class Utterances:
     def __len__(self) -> int:
         return len(self.sentences)
 
+    @property
+    def distinct(self) -> float:
+        """About how many different utterances the stream has."""
+        return float((self.traffic / self.sentences.weights).sum())
+
+    @cached_property
+    def sentence_of(self) -> Int64s:
+        """[position]"""
+        return np.repeat(np.arange(len(self)), self.sentences.lengths + 1)
+
+    @cached_property
+    def anonymous(self) -> Sentences:
+        """The sentences, with one word that no text holds in place of each that is not public."""
+        public, sentences = self.public_words, self.sentences
+        words = [sentences.words[word] for word in np.flatnonzero(public).tolist()]
+        numbers = np.where(public, np.cumsum(public) - 1, len(words)).astype(np.int32)
+        return replace(sentences, words=[*words, " "], text=numbers[sentences.text])
+
     @cached_property
     def public(self) -> Bools:
         """[sentence]: whether the whole of it may be published."""
-        sentences = self.sentences
+        sentences, each = self.sentences, np.arange(len(self))
         whole = self.public_lengths[sentences.starts[:-1]] >= sentences.lengths
-        return whole | is_public(1, sentences.weights)
+        repeated = self.vouch(each, each, len(self))
+        repeated[self.sentence_of[~self.public_words[sentences.text]]] = False
+        return whole | repeated
+
+    def vouch(self, chosen: Records, groups: Records, size: int) -> Bools:
+        """For each group of the chosen sentences, whether what they share may be published."""
+        repeats = np.zeros(size, np.int64)
+        np.maximum.at(repeats, groups, self.sentences.weights[chosen])
+        return is_public(np.bincount(groups, minlength=size), repeats)
 
     def vouch_for(self, chosen: Int64s) -> bool:
-        """Whether what these sentences have in common may be published."""
-        return bool(is_public(len(chosen), self.sentences.weights[chosen].max(initial=0)))
+        return bool(self.vouch(chosen, np.zeros_like(chosen), 1)[0])

@@ -54,8 +54,9 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
     click.echo(
         f"{new['sentences']:,} new sentences, {new['rejected']:,} rejected, "
         f"{new['skipped']:,} without a word, in {time.monotonic() - started:.1f} s.\n"
-        f"Snapshot {snapshot.version} has {len(snapshot.grammar.classes)} classes and accepts "
-        f"{snapshot.coverage:.0%} of the {snapshot.sentences:,} sentences retained.\n"
+        f"Snapshot {snapshot.version} has {len(snapshot.grammar.intents):,} intents and "
+        f"{len(snapshot.grammar.classes)} classes, and accepts {snapshot.coverage:.0%} "
+        f"of the {snapshot.sentences:,} sentences retained.\n"
         f"See it with: ablstream show --state {state}"
     )
 

@@ -1,0 +1,121 @@
+"""An utterance as a bag of features: its words, their stems, its word pairs and its classes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import Any, Self
+
+import numpy as np
+
+from ablstream.arrays import Int32s, Int64s, kernel
+from ablstream.grammar.segmentation import Segmentation
+from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.text.sentences import Sentences
+
+WORD, STEM, PAIR, CLASS = range(4)
+COLUMNS = 4
+NO_FEATURE = 0
+STEM_LETTERS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Features are numbered in the order of these fields. `words[0]`, the boundary, is none."""
+
+    words: list[str]
+    stems: list[str]
+    pairs: Int64s  # first word * len(words) + second word, sorted
+    classes: Int64s  # the numbers in their ids, sorted
+
+    @cached_property
+    def firsts(self) -> Int64s:
+        """The first feature of each column, and the number of all."""
+        return np.cumsum([0, *map(len, (self.words, self.stems, self.pairs, self.classes))])
+
+    def __len__(self) -> int:
+        return int(self.firsts[-1])
+
+    def of(self, sentences: Sentences, phrases: Segmentation) -> Int32s:
+        """[position, column]. A pair stands at its second word, and a class at its first."""
+        words, stems = self.number(sentences.words), self._stem_features
+        # A misspelt or inflected word often keeps the stem of a known one.
+        stem_of = [stems.get(word[:STEM_LETTERS], NO_FEATURE) for word in sentences.words]
+        found = np.zeros((len(sentences.text), COLUMNS), np.int32)
+        _list_features(
+            sentences.text, sentences.starts, words, np.array(stem_of, np.int32),
+            self.pairs, self._first_pairs, self.classes, self.firsts,
+            phrases.offsets, phrases.starts, phrases.classes, found,
+        )  # fmt: skip
+        return found
+
+    def number(self, words: list[str]) -> Int32s:
+        """Each word's feature, or -1."""
+        return np.fromiter(map(self._word_features.get, words, repeat(-1)), np.int32, len(words))
+
+    def to_dict(self) -> dict[str, Any]:
+        arrays = {"pairs": encode_array(self.pairs), "classes": encode_array(self.classes)}
+        return {"words": self.words, "stems": self.stems, **arrays}
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        words, stems = list(data["words"]), list(data["stems"])
+        require(set(map(type, words + stems)) == {str} and words[:1] == [""], "a bad feature")
+        pairs, classes = (decode_array(data, name, np.int64, None) for name in ("pairs", "classes"))
+        require((np.diff(pairs) > 0).all(), "the classifier's pairs are out of order")
+        return cls(words, stems, pairs, classes)
+
+    @cached_property
+    def _word_features(self) -> dict[str, int]:
+        return {word: feature for feature, word in enumerate(self.words)}
+
+    @cached_property
+    def _stem_features(self) -> dict[str, int]:
+        return {stem: feature for feature, stem in enumerate(self.stems, len(self.words))}
+
+    @cached_property
+    def _first_pairs(self) -> Int64s:
+        return np.searchsorted(self.pairs, np.arange(len(self.words) + 1) * len(self.words))
+
+
+@kernel
+def find_sorted(values: Int64s, low: int, high: int, wanted: int) -> int:
+    """The place of `wanted` in the sorted `values[low:high]`, or -1."""
+    end = high
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < end and values[low] == wanted else -1
+
+
+@kernel
+def _list_features(
+    text: Int32s,
+    starts: Int64s,
+    words: Int32s,
+    stems: Int32s,
+    pairs: Int64s,
+    first_pairs: Int64s,
+    classes: Int64s,
+    firsts: Int64s,
+    phrase_offsets: Int64s,
+    phrase_starts: Int32s,
+    phrase_classes: Int32s,
+    found: Int32s,
+) -> None:
+    before = np.int64(0)
+    for position in range(len(text)):
+        word = np.int64(words[text[position]])
+        found[position, WORD], found[position, STEM] = max(word, 0), stems[text[position]]
+        if min(before, word) >= 0:
+            key = before * firsts[STEM] + word
+            pair = find_sorted(pairs, first_pairs[before], first_pairs[before + 1], key)
+            found[position, PAIR] = firsts[PAIR] + pair if pair >= 0 else NO_FEATURE
+        before = word
+    for sentence in range(len(starts) - 1):
+        for phrase in range(phrase_offsets[sentence], phrase_offsets[sentence + 1]):
+            place = find_sorted(classes, np.int64(0), len(classes), np.int64(phrase_classes[phrase]))
+            if place >= 0:
+                found[starts[sentence] + phrase_starts[phrase], CLASS] = firsts[CLASS] + place

@@ -1,0 +1,84 @@
+"""Sharpen clusters as a Dirichlet mixture of multinomials (Yin and Wang 2014).
+
+Each utterance in turn moves to the cluster that best predicts its features, of those that its
+neighbours are in. So a pass takes time linear in the sample, however many clusters there are.
+"""
+
+import math
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Float32s, Int32s, fast_kernel
+from ablstream.learn.intents import tuning
+
+_PASSES = 4
+_MOST_CELLS = 12_000_000
+
+
+def refine(
+    rows: csr_array, walk: csr_array, labels: Int32s, homes: Int32s, inertia: Float32s
+) -> Int32s:
+    """Row i is in cluster `homes[i]` for `inertia[i]` nats less."""
+    size = int(labels.max()) + 1
+    if rows.shape[1] * size > _MOST_CELLS:
+        spread = np.bincount(rows.indices, minlength=rows.shape[1])
+        rows = rows[:, np.sort(np.argsort(-spread, kind="stable")[: _MOST_CELLS // size])]
+    labels = labels.astype(np.int32)
+    _move_each(
+        rows.indptr, rows.indices, rows.data, walk.indptr, walk.indices, walk.data,
+        homes, inertia, tuning.PRIOR, tuning.PEER_PRESSURE, _PASSES,
+        np.zeros((size, rows.shape[1]), np.float32), *np.zeros((2, size), np.float32),
+        np.empty(size + 1, np.int32), labels,
+    )  # fmt: skip
+    return labels
+
+
+@fast_kernel
+def _move_each(
+    offsets: Int32s,
+    features: Int32s,
+    values: Float32s,
+    first_neighbours: Int32s,
+    neighbours: Int32s,
+    chances: Float32s,
+    homes: Int32s,
+    inertia: Float32s,
+    prior: float,
+    pressure: float,
+    passes: int,
+    counts: Float32s,
+    totals: Float32s,
+    votes: Float32s,
+    candidates: Int32s,
+    labels: Int32s,
+) -> None:
+    for step in range(-len(labels), passes * len(labels)):
+        row = step % len(labels)
+        own, best, mass = range(offsets[row], offsets[row + 1]), labels[row], 1e-9
+        if step >= 0:  # the steps before only count
+            for entry in own:
+                counts[best, features[entry]] -= values[entry]
+                mass += values[entry]
+            totals[best] -= mass
+            candidates[0], votes[best], count = best, 1e-9, 1
+            for entry in range(first_neighbours[row], first_neighbours[row + 1]):
+                if neighbours[entry] != row:
+                    label = labels[neighbours[entry]]
+                    candidates[count] = label
+                    count += votes[label] == 0
+                    votes[label] += chances[entry]
+            top = -np.inf
+            for label in candidates[:count]:
+                score = pressure * votes[label] + inertia[row] * (label == homes[row])
+                votes[label] = 0
+                for entry in own if count > 1 else range(offsets[0], offsets[0]):
+                    seen = np.float32(max(counts[label, features[entry]], 0) + prior)
+                    score += values[entry] / mass * math.log(seen)
+                score -= math.log(max(totals[label], 0) + prior * counts.shape[1] + 1e-9)
+                if score > top:
+                    best, top = label, score
+        labels[row] = best
+        for entry in own:
+            counts[best, features[entry]] += values[entry]
+            totals[best] += values[entry]

@@ -1,0 +1,143 @@
+"""Each utterance's nearest neighbours, and an embedding in which neighbours lie close together."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Float32s, Int32s, Records, fast_kernel
+from ablstream.learn.intents import tuning
+
+_ROWS_AT_ONCE = 512
+
+
+def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
+    """[query, row]: the cosines of about the nearest rows, found through an inverted index.
+
+    Time is linear in the number of queries, as each reads only its rarest features' entries.
+    """
+    index = rows.T.tocsr()
+    spread = np.diff(index.indptr)[queries.indices]
+    owners = np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))
+    order = np.argsort(owners * (rows.shape[0] + 1) + spread, kind="stable")
+    shape = (queries.shape[0], tuning.CANDIDATES)
+    nearest, likeness = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+    _search(
+        queries.indptr, queries.indices[order], queries.data[order],
+        index.indptr, index.indices.view(np.uint32), index.data, tuning.ENTRIES_READ,
+        np.zeros(rows.shape[0], np.float32), np.empty(tuning.ENTRIES_READ, np.uint32),
+        nearest, likeness,
+    )  # fmt: skip
+    _cosines(
+        queries.indptr, queries.indices, queries.data, rows.indptr, rows.indices, rows.data,
+        np.zeros(rows.shape[1], np.float32), nearest, likeness,
+    )  # fmt: skip
+    return _keep_nearest(nearest, likeness, rows.shape[0])
+
+
+def dense_neighbours(queries: Float32s, rows: Float32s) -> csr_array:
+    """The same for an encoder's vectors, exactly."""
+    count, size = min(tuning.NEIGHBOURS, len(rows)), len(rows)
+    nearest, likeness = [], []
+    for start in range(0, len(queries), _ROWS_AT_ONCE):
+        cosines = queries[start : start + _ROWS_AT_ONCE] @ rows.T
+        nearest.append(np.argpartition(cosines, size - count, axis=1)[:, size - count :].copy())
+        likeness.append(np.take_along_axis(cosines, nearest[-1], 1).clip(0))
+    return _keep_nearest(np.concatenate(nearest), np.concatenate(likeness), size)
+
+
+def random_walk(neighbours: csr_array) -> csr_array:
+    """The chances of a step to a neighbour, in either direction."""
+    return stochastic(neighbours + neighbours.T)
+
+
+def stochastic(rows: csr_array) -> csr_array:
+    """With rows that sum to 1."""
+    rows = csr_array(rows, copy=True)
+    rows.data /= rows.sum(axis=1).clip(1e-9).repeat(np.diff(rows.indptr))
+    return rows
+
+
+def embed(points: Float32s, walk: csr_array, steps: int) -> Float32s:
+    """Average each point over its neighbours, again and again."""
+    for _ in range(steps):
+        points = walk @ points
+    return unit_rows(points)
+
+
+def unit_rows(points: Float32s) -> Float32s:
+    return points / np.sqrt(np.einsum("ij,ij->i", points, points)).clip(1e-9)[:, None]
+
+
+def _keep_nearest(nearest: Records, likeness: Float32s, size: int) -> csr_array:
+    best = np.argsort(-likeness, axis=1, kind="stable")[:, : tuning.NEIGHBOURS]
+    values, columns = (np.take_along_axis(a, best, 1).ravel() for a in (likeness, nearest))
+    offsets = np.arange(len(best) + 1, dtype=np.int32) * np.int32(best.shape[1])
+    graph = csr_array((values, columns.astype(np.int32), offsets), shape=(len(best), size))
+    graph.eliminate_zeros()
+    return graph
+
+
+@fast_kernel
+def _search(
+    offsets: Int32s,
+    features: Int32s,
+    values: Float32s,
+    first_entries: Int32s,
+    entry_rows: Records,
+    entry_values: Float32s,
+    budget: int,
+    sums: Float32s,
+    touched: Records,
+    nearest: Int32s,
+    likeness: Float32s,
+) -> None:
+    """The rows that share most of each query's first features, best first."""
+    last = nearest.shape[1] - 1
+    for query in range(len(nearest)):
+        count, left = 0, budget
+        for place in range(offsets[query], offsets[query + 1]):
+            first, size = first_entries[features[place]], first_entries[features[place] + 1]
+            size -= first
+            if size > left:  # each query reads another part of a long list
+                first, size = first + query * 7919 % (size - left + 1), left
+            for entry in range(np.uint64(first), np.uint64(first + size)):
+                row = entry_rows[entry]
+                touched[count] = row
+                count += sums[row] == 0
+                sums[row] += values[place] * entry_values[entry]
+            left -= size
+        for index in range(count):
+            row = touched[index]
+            total, sums[row] = sums[row], 0
+            if total > likeness[query, last]:
+                place = last
+                while place and likeness[query, place - 1] < total:
+                    nearest[query, place] = nearest[query, place - 1]
+                    likeness[query, place] = likeness[query, place - 1]
+                    place -= 1
+                nearest[query, place], likeness[query, place] = row, total
+
+
+@fast_kernel
+def _cosines(
+    offsets: Int32s,
+    features: Int32s,
+    values: Float32s,
+    row_offsets: Int32s,
+    row_features: Int32s,
+    row_values: Float32s,
+    dense: Float32s,
+    nearest: Int32s,
+    likeness: Float32s,
+) -> None:
+    """Replace each partial sum by the whole product."""
+    for query in range(len(nearest)):
+        for place in range(offsets[query], offsets[query + 1]):
+            dense[features[place]] = values[place]
+        for index in range(nearest.shape[1]):
+            if likeness[query, index] > 0:
+                row, total = nearest[query, index], np.float32(0)
+                for entry in range(np.uint64(row_offsets[row]), np.uint64(row_offsets[row + 1])):
+                    total += dense[np.uint32(row_features[entry])] * row_values[entry]
+                likeness[query, index] = total
+        for place in range(offsets[query], offsets[query + 1]):
+            dense[features[place]] = 0

@@ -1,0 +1,86 @@
+"""Fit the classifier's weights by stochastic gradient descent.
+
+A library's solver would fit every pair of feature and intent. Only a few pairs are public, and a
+thousand intents leave no time for the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Float32s, Int32s, Int64s, Records, fast_kernel
+from ablstream.grammar.classifier import softmax
+from ablstream.grammar.intent_features import COLUMNS
+from ablstream.learn.intents import tuning
+from ablstream.learn.intents.vectors import Vectors
+from ablstream.learn.utterances import Utterances
+
+_LEAST_STEPS = 3000  # so that a small stream's confidence is not just a short fit's
+_MOST_STEPS = 80_000
+
+
+class Weights(NamedTuple):
+    """Feature f has the entries `offsets[f] : offsets[f + 1]`."""
+
+    offsets: Int64s
+    intents: Int32s
+    weights: Float32s
+
+
+def public_counts(utterances: Utterances, rows: csr_array, labels: Int32s, size: int) -> csr_array:
+    """[feature, intent]: the utterances that have both, where they are enough to publish that."""
+    owners = np.repeat(np.arange(len(labels)), np.diff(rows.indptr))
+    keys = rows.indices.astype(np.int64) * size + labels[owners]
+    cells, cell_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    sampled = owners < len(utterances)
+    kept = utterances.vouch(owners[sampled], cell_of[sampled], len(cells))
+    kept[cell_of[~sampled]] = True  # the rows after the sample's were taught
+    places = np.divmod(cells[kept], size)
+    return csr_array((counts[kept].astype(np.float32), places), shape=(rows.shape[1], size))
+
+
+def fit_weights(
+    vectors: Vectors, labels: Int32s, counts: csr_array, lessons: Int64s, seed: int
+) -> Weights:
+    """`lessons` are the sentences of one epoch. A weight exists only where there is a count."""
+    sizes, features = np.diff(counts.indptr), counts.tocoo().row
+    shares = counts.data / (np.bincount(labels, minlength=counts.shape[1]) + 10)[counts.indices]
+    rank = np.empty(counts.nnz, np.int64)
+    rank[np.lexsort((-shares, features))] = np.arange(counts.nnz) - counts.indptr[features]
+    intents = counts.indices[rank < tuning.INTENTS_A_FEATURE].astype(np.int32)
+    offsets = np.cumsum(np.append(0, sizes.clip(0, tuning.INTENTS_A_FEATURE)), dtype=np.int64)
+
+    steps = np.clip(tuning.EPOCHS * len(lessons), _LEAST_STEPS, max(_MOST_STEPS, len(lessons)))
+    order = np.resize(np.random.default_rng(seed).permutation(lessons), steps)
+    weights = np.zeros(len(intents), np.float32)
+    _descend(
+        vectors.found.ravel(), vectors.starts, labels, order, tuning.LEARNING_RATE, vectors.scales,
+        offsets, intents.view(np.uint32), weights, np.empty(counts.shape[1], np.float32),
+    )  # fmt: skip
+    return Weights(offsets, intents, weights)
+
+
+@fast_kernel
+def _descend(
+    found: Int32s,
+    starts: Int64s,
+    labels: Int32s,
+    order: Int64s,
+    rate: float,
+    scales: Float32s,
+    offsets: Int64s,
+    intents: Records,
+    weights: Float32s,
+    errors: Float32s,
+) -> None:
+    for step in range(len(order)):
+        sentence = order[step]
+        own = found[COLUMNS * starts[sentence] : COLUMNS * starts[sentence + 1]]
+        shrink = softmax(own, scales, offsets, intents, weights, errors)
+        errors[labels[sentence]] -= 1
+        pace = np.float32(rate * (1 - step / len(order)) * shrink)
+        for feature in own:
+            change = pace * scales[feature]
+            for entry in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
+                weights[entry] -= change * errors[intents[entry]]
