@@ -1,6 +1,5 @@
 """Build snapshots while intake goes on, and publish each one atomically."""
 
-from ablstream.errors import EditError, InputError
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from ablstream.config import Settings
 from ablstream.engine.remote_evidence import RemoteEvidence
 from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.engine.stream import Stream
+from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Answer, load_answers
 from ablstream.learn.edits import Edits
@@ -38,7 +38,9 @@ class Publisher:
     while the next model is being learned. `publishing` is taken after the stream's `upkeep`.
     """
 
-    def __init__(self, store: Store, stream: Stream, tokenizer: Tokenizer, settings: Settings) -> None:
+    def __init__(
+        self, store: Store, stream: Stream, tokenizer: Tokenizer, settings: Settings
+    ) -> None:
         self._store, self._stream = store, stream
         self._tokenizer, self._settings = tokenizer, settings
         self.snapshots, self.remote = SnapshotHistory(store), RemoteEvidence(store)
@@ -97,9 +99,7 @@ class Publisher:
                 self._model = self._model or self.draft(self._stream.evidence, self.edits).model
 
     def edit(self, change: Callable[[Edits, Snapshot | None], Edits]) -> Snapshot:
-        return self.change(
-            "edits", lambda _: change(self.edits, self.snapshots.newest()).to_dict()
-        )
+        return self.change("edits", lambda _: change(self.edits, self.snapshots.newest()).to_dict())
 
     def change(self, key: str, change: Callable[[Any], Any]) -> Snapshot:
         """Replace the stored "edits" or "answers" and publish, both or neither."""
@@ -125,12 +125,16 @@ class Publisher:
             self._store.put("held", version)
         self.snapshots.refresh()
 
-    def draft(self, gather: Callable[[bool], Evidence], edits: Edits, answers: Rows | None = None) -> Draft:
+    def draft(
+        self, gather: Callable[[bool], Evidence], edits: Edits, answers: Rows | None = None
+    ) -> Draft:
         """Learn. The caller holds `upkeep`, and `publishing` too if it is to `write` this draft."""
         # Sentences that are stored but not yet in the trees are left for the next snapshot.
         started, changes, store = time.perf_counter(), self.changes(), self._store
         newest = self.snapshots.newest()
-        previous = Previous(store.get("memory"), store.get("assignments"), newest and newest.context)
+        previous = Previous(
+            store.get("memory"), store.get("assignments"), newest.context if newest else None
+        )
         evidence, seed = self.remote.added_to(gather), self._settings.seed
         model = Model(evidence, previous, edits, self._intent_ids, self._tokenizer, seed)
         del evidence
@@ -144,7 +148,9 @@ class Publisher:
         store, is_learned = self._store, draft.model is not self._model
         store.put("edits", draft.edits.to_dict())
         store.put("answers", draft.answers)
-        store.put("intent_ids", self._intent_ids.to_dict({row.get("intent") for row in draft.answers}))
+        store.put(
+            "intent_ids", self._intent_ids.to_dict({row.get("intent") for row in draft.answers})
+        )
         if is_learned:
             store.put("memory", draft.model.left.classes)
             store.put("assignments", draft.model.left.intents)
@@ -169,9 +175,14 @@ class Publisher:
             if self.snapshots.list()[-1:] != newest:  # someone edited or taught meanwhile
                 edits, served = self.edits, self._model
                 relied_on = {*edits.names, *edits.pins.values()}
-                if served and any(served.has(x) and not draft.model.has(x) for x in relied_on - {*draft.edits.names}):
+                if served and any(
+                    served.has(x) and not draft.model.has(x)
+                    for x in relied_on - {*draft.edits.names}
+                ):
                     return None
-                draft = self._compose(draft.model, draft.changes, edits, self._store.get("answers", []))
+                draft = self._compose(
+                    draft.model, draft.changes, edits, self._store.get("answers", [])
+                )
             with self._store.transaction():
                 self.write(draft)
             return self.announce(draft)

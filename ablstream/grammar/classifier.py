@@ -8,7 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel, kernel
-from ablstream.grammar.intent_features import COLUMNS, NO_FEATURE, STEM_LETTERS, Features, find_sorted
+from ablstream.grammar.intent_features import (
+    COLUMNS,
+    NO_FEATURE,
+    STEM_LETTERS,
+    Features,
+    find_sorted,
+)
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.understanding import NO_INTENT
 from ablstream.stored_arrays import decode_array, encode_array, require

@@ -1,6 +1,5 @@
 """A published grammar, with all that is needed to use it away from the daemon."""
 
-from ablstream.grammar.classifier import Classifier
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
 from ablstream.grammar import snapshot_format
 from ablstream.grammar.analysis import Analysis
+from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
 from ablstream.text.tokenizer import Tokenizer

@@ -1,14 +1,13 @@
 """The stored form of a snapshot: one map, in msgpack or JSON. Nothing in it is trusted."""
 
-from itertools import chain
-from weakref import WeakKeyDictionary
-from ablstream.grammar.classifier import Classifier
 import codecs
 import re
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgpack
 import orjson
@@ -16,7 +15,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
-from ablstream.grammar.model import Grammar, Graph, Intent, PhraseClass, Template
+from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.model import Grammar
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.text.tokenizer import Tokenizer
 
@@ -106,7 +106,9 @@ def _reader(kind: type) -> TypeAdapter[Any]:
 def _check(grammar: Grammar) -> None:
     classes, graph = grammar.classes, grammar.graph
     _require(all(re.fullmatch(r"x[1-9][0-9]{0,7}", label) for label in classes), "a bad class id")
-    _require(all(re.fullmatch(r"i[1-9][0-9]*", label) for label in grammar.intents), "a bad intent id")
+    _require(
+        all(re.fullmatch(r"i[1-9][0-9]*", label) for label in grammar.intents), "a bad intent id"
+    )
     for entry in classes.values():
         for member in entry.members:
             words = member.split()

@@ -17,13 +17,17 @@ _BRACKETED = 20
 _EXAMPLES_AN_INTENT = 5
 
 
-def measure(snapshot: Snapshot, utterances: Utterances, intent_of: Int32s, blocks: tuple[str, ...]) -> Snapshot:
+def measure(
+    snapshot: Snapshot, utterances: Utterances, intent_of: Int32s, blocks: tuple[str, ...]
+) -> Snapshot:
     """The snapshot with its coverage, and with examples that are public and not blocked."""
     sentences, public, traffic = utterances.sentences, utterances.public, utterances.traffic
     measured = np.arange(len(utterances)) < _MEASURED
     tried = np.flatnonzero(measured | public)
     accepted = np.zeros(len(utterances), bool)
-    accepted[tried] = snapshot.parser.understand(sentences.take(tried).without_unused_words()).accepted
+    accepted[tried] = snapshot.parser.understand(
+        sentences.take(tried).without_unused_words()
+    ).accepted
     join = join_words if snapshot.tokenizer.name == "unicode" else " ".join
 
     def commonest(chosen: Bools) -> Iterator[tuple[str, int]]:
@@ -35,13 +39,17 @@ def measure(snapshot: Snapshot, utterances: Utterances, intent_of: Int32s, block
                 yield join(words), int(sentences.weights[place])
 
     size = len(snapshot.grammar.intents) + 1
-    all_uses, missed = (tally(intent_of + 1, traffic * part, size) for part in (measured, measured & ~accepted))
+    all_uses, missed = (
+        tally(intent_of + 1, traffic * part, size) for part in (measured, measured & ~accepted)
+    )
     shares = (missed / all_uses.clip(1)).tolist()
     intents = {}
     for number, (label, intent) in enumerate(snapshot.grammar.intents.items()):
         examples = islice(commonest(public & (intent_of == number)), _EXAMPLES_AN_INTENT)
         missing = round(intent.uses * shares[number + 1])
-        intents[label] = replace(intent, examples=tuple(text for text, _ in examples), missed=missing)
+        intents[label] = replace(
+            intent, examples=tuple(text for text, _ in examples), missed=missing
+        )
     shown = islice(commonest(public & accepted & (sentences.lengths > 3)), _BRACKETED)
     result = replace(
         snapshot,

@@ -45,7 +45,13 @@ class Model:
     """All that was learned from one piece of evidence. It holds a sample, so it stays at home."""
 
     def __init__(
-        self, evidence: Evidence, previous: Previous, edits: Edits, ids: IntentIds, tokenizer: Tokenizer, seed: int
+        self,
+        evidence: Evidence,
+        previous: Previous,
+        edits: Edits,
+        ids: IntentIds,
+        tokenizer: Tokenizer,
+        seed: int,
     ) -> None:
         self._tokenizer, self._sentences = tokenizer, int(evidence.counts[0])
         self._returned_blocks = returned_blocks(edits, evidence)
@@ -71,14 +77,21 @@ class Model:
         edits = edits.recognising(self._returned_blocks)
         intents = self._fit_intents(edits, answers := _unblocked(answers, edits))
         described = {
-            label: replace(intent, keywords=tuple(w for w in intent.keywords if w not in edits.blocks))
+            label: replace(
+                intent, keywords=tuple(w for w in intent.keywords if w not in edits.blocks)
+            )
             for label, intent in intents.by_id.items()
         }
         grammar = edits.apply(replace(self._grammar, intents=described))
         names = [intent.name for intent in grammar.intents.values()]
         classifier = intents.classifier and intents.classifier.grouped(names).without(edits.blocks)
         snapshot = Snapshot(
-            version, self._tokenizer, self._sentences, grammar, self._brackets, classifier=classifier
+            version,
+            self._tokenizer,
+            self._sentences,
+            grammar,
+            self._brackets,
+            classifier=classifier,
         )
         return measure(snapshot, self._utterances, intents.of_sentence, edits.blocks)
 
@@ -87,7 +100,9 @@ class Model:
         if self._intents is None:
             return []
         sentences = self._utterances.sentences
-        answered = np.isin(self._intents.hashes, hashes_of(Sentences.from_words(a.words for a in answers)))
+        answered = np.isin(
+            self._intents.hashes, hashes_of(Sentences.from_words(a.words for a in answers))
+        )
         chosen = choose_questions(self._intents.clusters, answered, np.ones(len(answered)), count)
         return list(sentences.take(np.array(chosen, np.int64)))
 
@@ -95,7 +110,9 @@ class Model:
         if (learner := self._intents) is None:
             return _NO_INTENTS
         given = _intent_names(edits)
-        return self._step("intents", (answers, answers and given), lambda: learner.fit(answers, given))
+        return self._step(
+            "intents", (answers, answers and given), lambda: learner.fit(answers, given)
+        )
 
     def _step(self, name: str, inputs: Any, work: Callable[[], T]) -> T:
         if name not in self._steps or self._steps[name][0] != inputs:

@@ -65,8 +65,8 @@ def discover(utterances: Utterances, before: Int32s, kept: set[int], seed: int) 
     projection = random.standard_normal((rows.shape[1], tuning.DIMENSIONS), np.float32)
     points = embed(rows @ projection, walk, tuning.SMOOTHING_STEPS)
 
-    ids, homes = np.unique(np.append(before, NO_ID), return_inverse=True)
-    ids, homes = ids[1:], (homes[:-1] - 1).astype(np.int32)
+    ids, places = np.unique(np.append(before, NO_ID), return_inverse=True)
+    ids, homes = ids[1:], (places[:-1] - 1).astype(np.int32)
     labels = homes
     if (new := homes == NEW).any():
         most = round(min(tuning.INTENTS_A_ROOT * utterances.distinct**0.5, tuning.MOST_INTENTS))

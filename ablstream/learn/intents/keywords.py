@@ -8,7 +8,9 @@ from ablstream.arrays import Int64s
 _KEYWORDS = 8  # more than are shown, as a block may take some
 
 
-def find_keywords(words: list[str], counts: csr_array, spread: Int64s, sizes: Int64s) -> list[tuple[str, ...]]:
+def find_keywords(
+    words: list[str], counts: csr_array, spread: Int64s, sizes: Int64s
+) -> list[tuple[str, ...]]:
     """By their part in its divergence from the stream. `counts` is [word, intent], and public."""
     cells = counts[: len(words)].tocoo()
     shares = cells.data / sizes[cells.col].clip(1)

@@ -21,7 +21,7 @@ def indicator(labels: Records, size: int) -> csr_array:
 
 
 def kmeans(points: Float32s, before: Int32s, more: int, random: np.random.Generator) -> Int32s:
-    """Labels that continue those in `before`, with up to `more` new ones seeded among NEW points."""
+    """Labels that continue those in `before`, and up to `more` seeded among the NEW points."""
     old = np.flatnonzero(before != NEW)
     centres = unit_rows(indicator(before[old], before.max() + 1).T @ points[old])
     fresh = np.flatnonzero(before == NEW)[: _POINTS_A_SEED * more]
@@ -29,7 +29,9 @@ def kmeans(points: Float32s, before: Int32s, more: int, random: np.random.Genera
     # Centres need only a fair part of a large sample, and any first part is one.
     part = slice(max(20 * len(centres), 20_000))
     for _ in range(_ROUNDS):
-        sums = indicator(_nearest(points[part], centres, before[part]), len(centres)).T @ points[part]
+        sums = (
+            indicator(_nearest(points[part], centres, before[part]), len(centres)).T @ points[part]
+        )
         centres = np.where(sums.any(axis=1, keepdims=True), unit_rows(sums), centres)
     return _nearest(points, centres, before)
 
@@ -71,7 +73,9 @@ def merge_clusters(points: Float32s, labels: Int32s, most: int, old: Bools, fixe
         gaps[other] = gaps[:, other] = costs[other] = costs[:, other] = np.inf
 
 
-def _seeds(points: Float32s, centres: Float32s, count: int, random: np.random.Generator) -> Float32s:
+def _seeds(
+    points: Float32s, centres: Float32s, count: int, random: np.random.Generator
+) -> Float32s:
     """Greedy k-means++: of a few points drawn far from every centre, the one that helps most."""
     gaps = 1 - (points @ centres.T).max(axis=1, initial=-1)
     seeds: list[int] = []

@@ -35,7 +35,13 @@ class IntentLearner:
     """Clusters the sample once. `fit` may then be called for each new set of answers."""
 
     def __init__(
-        self, utterances: Utterances, segmenter: Segmenter, last: Assignments, ids: IntentIds, kept: set[int], seed: int
+        self,
+        utterances: Utterances,
+        segmenter: Segmenter,
+        last: Assignments,
+        ids: IntentIds,
+        kept: set[int],
+        seed: int,
     ) -> None:
         self._utterances, self._segmenter, self._ids, self._seed = utterances, segmenter, ids, seed
         self.hashes = hashes_of(utterances.sentences)
@@ -55,9 +61,13 @@ class IntentLearner:
         if answers := [answer for answer in answers if answer.intent]:
             sentences = Sentences.from_words(answer.words for answer in answers)
             phrases = self._segmenter.segment(sentences)
-            labels, numbers, names, certainty = self._teach(vectors.of(sentences, phrases), answers, given)
+            labels, numbers, names, certainty = self._teach(
+                vectors.of(sentences, phrases), answers, given
+            )
             vectors = vectors.extended(sentences, phrases)
-        return self._describe(vectors, labels, numbers, names, set(given))._replace(certainty=certainty)
+        return self._describe(vectors, labels, numbers, names, set(given))._replace(
+            certainty=certainty
+        )
 
     def _teach(
         self, taught: Vectors, answers: list[Answer], given: Mapping[int, str]
@@ -71,7 +81,9 @@ class IntentLearner:
         said = np.array([number_of[str(answer.intent)] for answer in answers], np.int32)
         spread = spread_answers(self.clusters, taught.matrix, said)
         labels, numbers = self.clusters.labels, list(self.numbers)
-        votes = (indicator(labels, len(numbers)).T @ indicator(spread.names + 1, len(called) + 1)).toarray()
+        votes = (
+            indicator(labels, len(numbers)).T @ indicator(spread.names + 1, len(called) + 1)
+        ).toarray()
         name_of = votes.argmax(axis=1) - 1
         fixed = np.isin(numbers, list(given))
         name_of[fixed] = [number_of.get(given[n], UNTAUGHT) for n in numbers if n in given]
@@ -89,11 +101,18 @@ class IntentLearner:
         return labels.astype(np.int32), numbers, names, spread.certainty
 
     def _describe(
-        self, vectors: Vectors, labels: Int32s, numbers: list[int], names: list[str | None], named: set[int]
+        self,
+        vectors: Vectors,
+        labels: Int32s,
+        numbers: list[int],
+        names: list[str | None],
+        named: set[int],
     ) -> Intents:
         utterances, size, sampled = self._utterances, len(numbers), len(self._utterances)
         counts = public_counts(utterances, vectors.matrix, labels, size)
-        lessons = np.append(np.arange(sampled), np.arange(sampled, len(labels)).repeat(_ANSWER_REPEATS))
+        lessons = np.append(
+            np.arange(sampled), np.arange(sampled, len(labels)).repeat(_ANSWER_REPEATS)
+        )
         offsets, intents, weights = fit_weights(vectors, labels, counts, lessons, self._seed)
         classifier = Classifier(
             vectors.features,
@@ -111,14 +130,19 @@ class IntentLearner:
         uses = tally(found + 1, utterances.traffic, size + 1)[1:]
         wanted = (uses > 0) | np.isin(numbers, list(named))
         wanted[labels[sampled:]] = True
-        order = np.lexsort((numbers, -uses))
+        order = np.lexsort((np.array(numbers), -uses))
         order = order[wanted[order]]
         spread = np.bincount(vectors.matrix.indices, minlength=len(vectors.features))
-        keywords = find_keywords(vectors.features.words, counts, spread, np.bincount(labels, minlength=size))
+        keywords = find_keywords(
+            vectors.features.words, counts, spread, np.bincount(labels, minlength=size)
+        )
         total = max(float(utterances.traffic.sum()), 1.0)
         by_id = {
             f"i{numbers[label]}": Intent(
-                names[label], round(uses[label]), round(float(uses[label]) / total, 6), keywords[label]
+                names[label],
+                round(uses[label]),
+                round(float(uses[label]) / total, 6),
+                keywords[label],
             )
             for label in order.tolist()
         }

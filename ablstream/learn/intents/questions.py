@@ -8,9 +8,7 @@ from ablstream.learn.intents.discovery import Clusters
 _CANDIDATES = 2000
 
 
-def choose_questions(
-    clusters: Clusters, answered: Bools, worth: Float64s, count: int
-) -> list[int]:
+def choose_questions(clusters: Clusters, answered: Bools, worth: Float64s, count: int) -> list[int]:
     """Greedily, each the one that brings most utterances closer to an answer."""
     points = clusters.points[: 3 * _CANDIDATES]
     candidates = np.flatnonzero(~answered)[: max(_CANDIDATES, count)]
