@@ -154,7 +154,7 @@ class Core:
         return store.totals.report() | {
             "retained": self._stream.retained + sum(part.retained for part in store.parts.values()),
             "distinct": index.corpus.distinct,
-            "vocabulary": len(index.corpus.words) - 1,
+            "vocabulary": len(index.corpus.vocabulary.words) - 1,
             "nodes": {name: len(tree) for name, tree in trees.items()},
             "hypotheses": {name: tree.fork_count - 1 for name, tree in trees.items()},
             "index_bytes": index.nbytes,

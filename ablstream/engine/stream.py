@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from threading import Event, Lock, RLock
 from typing import NamedTuple
 
-import numpy as np
-
 from ablstream.engine.budget import Budget
 from ablstream.errors import StateError
 from ablstream.store.counters import Counters
@@ -15,6 +13,7 @@ from ablstream.store.store import Store
 from ablstream.text.packing import pack_sentences, unpack_sentences
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
+from ablstream.trees.history import History
 from ablstream.trees.hypotheses import Ranking
 from ablstream.trees.index import Index
 
@@ -97,19 +96,19 @@ class Stream:
 
         Intake goes on meanwhile. The caller holds `upkeep`.
         """
-        sentences, order, through = self._freeze()
-        if erased:
-            order = order[~sentences.containing(erased)[order]]
-        ranking = Ranking(Index(self._budget.full))
-        for piece in sentences.take(order[::-1]).pieces(PIECE_WORDS):
+        whole, through = self._freeze()
+        history = whole.keep(~whole.sentences.containing(erased)[whole.said]) if erased else whole
+        ranking, taken = Ranking(Index(self._budget.full)), 0
+        for piece in history.keep(slice(None, None, -1)).pieces(PIECE_WORDS):
             if not erased and ranking.index.nbytes >= self._budget.kept:
                 break
             self._check_open()
             ranking.add(piece)
+            taken += len(piece)
         corpus = ranking.index.corpus
         corpus.reverse_recency()
-        batches = pack_pieces(sentences.take(order[len(order) - corpus.distinct :]))
-        return Rebuilt(ranking, batches, through, int(sentences.weights.sum()) - corpus.retained)
+        batches = _pack_history(history.keep(slice(len(history.said) - taken, None)))
+        return Rebuilt(ranking, batches, through, int(whole.weights.sum()) - corpus.retained)
 
     @contextmanager
     def replacing(self, rebuilt: Rebuilt) -> Iterator[None]:
@@ -171,16 +170,16 @@ class Stream:
         """Store each distinct sentence once, so that repeats and tiny batches take no space."""
         with self.upkeep:
             replaced = self._load
-            sentences, order, through = self._freeze()
-            batches = pack_pieces(sentences.take(order))
+            history, through = self._freeze()
+            batches = _pack_history(history)
             with self._indexing, self._store.transaction():
                 self._store.replace_batches(through, batches)
                 self._compacted_load = _load_of(batches)
                 self._load += self._compacted_load - replaced
 
-    def _freeze(self) -> tuple[Sentences, np.ndarray, int]:
+    def _freeze(self) -> tuple[History, int]:
         with self._indexing:
-            return self.index.corpus.freeze(), self.index.corpus.oldest_first(), self.indexed
+            return self.index.corpus.history(), self.indexed
 
     def _read(self, after: int, through: int) -> tuple[Sentences, int, int]:
         """About one piece of what follows a batch, the last batch read, and their load."""
@@ -204,6 +203,10 @@ class Stream:
 
 def pack_pieces(sentences: Sentences) -> list[bytes]:
     return [pack_sentences(piece) for piece in sentences.pieces(PIECE_WORDS)]
+
+
+def _pack_history(history: History) -> list[bytes]:
+    return [pack_sentences(piece) for piece in history.pieces(PIECE_WORDS)]
 
 
 def _load_of(batches: list[bytes]) -> int:

@@ -18,10 +18,14 @@ _MOST_WORDS = 400_000
 
 
 def draw_traffic(evidence: Evidence, most_words: int) -> tuple[Sentences, Float64s]:
-    """Distinct sentences, and the utterances that each of them stands for."""
-    sentences, _, threshold = draw_sample(evidence.sample, evidence.sample_hashes, most_words)
-    traffic = np.maximum(sentences.weights, max(threshold, evidence.sample_threshold))
-    return sentences, traffic.astype(float)
+    """Distinct sentences, and the utterances that each of them stands for.
+
+    Any first part is a fair sample. Neither the stream's order nor its rare words change them.
+    """
+    weights = np.maximum(evidence.sample.weights, evidence.sample_threshold)
+    lengths = evidence.sample.lengths
+    chosen, threshold = draw_sample(weights, evidence.blind_hashes, lengths, most_words)
+    return evidence.sample.take(chosen), np.maximum(weights[chosen], threshold)
 
 
 class Chunks(NamedTuple):

@@ -50,6 +50,13 @@ class PhraseTable:
             row = self.prefix[row]
         return words[::-1]
 
+    def holding(self, marked: Bools) -> Bools:
+        """Which rows hold any of the marked words."""
+        holds = marked[self.last]
+        for level in self.levels[1:]:
+            holds[level] |= holds[self.prefix[level]]
+        return holds
+
     def find_spans(self, text: Int32s, longest: int) -> Int32s:
         """`result[i, n - 1]` is the row of `text[i : i + n]`, or ABSENT.
 

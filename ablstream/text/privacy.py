@@ -1,14 +1,83 @@
-"""The privacy rule: what may leave the daemon."""
+"""The privacy rule: what may leave the daemon.
 
+A phrase needs three voices. A voice is a speaker, or a different utterance whose speaker is not
+known. A phrase with a code in it needs twenty different utterances as well.
+"""
+
+import re
+from collections.abc import Sequence
 from typing import Any
 
-PUBLIC_UTTERANCES = 3
-PUBLIC_REPEATS = 10
+import numpy as np
+
+from ablstream.arrays import Bools, Int32s, Records
+from ablstream.text.sentences import Sentences
+
+PUBLIC_VOICES = PUBLIC_UTTERANCES = 3
+PUBLIC_REPEATS = 10  # of an utterance whose speaker is not known, which then needs no other voice
+CODE_UTTERANCES = 20
+CODE_DIGITS = 3
+
+# Voices are kept in pairs: 0 is none, and the second is CROWD once there are enough.
+CROWD = -1
+
+_DIGIT = re.compile(r"\d")
+_CLOCK_TIME = re.compile(
+    r"(?<!\d)(?:[01]?\d|2[0-4])(?:(?::[0-5]\d){1,2}|h[0-5]\d|\.?[0-5]\d(?=[ap]\.?m\b))(?![:.]?\d)"
+)
 
 
-def is_public(utterances: Any, repeats: Any = 0) -> Any:
-    """Whether something in this many different utterances may be published. Takes arrays too.
+def is_public(voices: Any, repeats: Any = 0) -> Any:
+    """Whether something with this many voices may be published, codes aside. Takes arrays too.
 
-    `repeats` is how often the commonest of those utterances was said.
+    `repeats` is how often the commonest of its utterances with no known speaker was said.
     """
-    return (utterances >= PUBLIC_UTTERANCES) | (repeats >= PUBLIC_REPEATS)
+    return (voices >= PUBLIC_VOICES) | (repeats >= PUBLIC_REPEATS)
+
+
+def clears_codes(holds_code: Bools, utterances: Records) -> Bools:
+    return ~holds_code | (utterances >= CODE_UTTERANCES)
+
+
+def is_code(word: str) -> bool:
+    """Whether the word could be a PIN, key or birth date.
+
+    >>> [is_code(word) for word in ("4711", "a1b2c3", "3/4/85", "42", "10:30pm", "9:15-10:45")]
+    [True, True, True, False, False, False]
+    """
+    if word.isalpha() or len(_DIGIT.findall(word)) < CODE_DIGITS:
+        return False
+    in_ascii = _DIGIT.sub(lambda digit: str(int(digit[0])), word)
+    return bool(_DIGIT.search(_CLOCK_TIME.sub("", in_ascii)))
+
+
+def are_codes(words: Sequence[str]) -> Bools:
+    return np.fromiter(map(is_code, words), bool, len(words))
+
+
+def vouch(
+    sample: Sentences, chosen: Records, groups: Records | None = None, size: int = 1
+) -> Bools:
+    """For each group of sentences, whether the public words that they share may be published.
+
+    `chosen[i]` indexes `sample` and is in group `groups[i]`; without `groups` there is only one.
+    """
+    groups = np.zeros(len(chosen), int) if groups is None else groups
+    if sample.voices is None:
+        repeated = is_public(1, sample.weights[chosen])
+        voices = np.column_stack([chosen + 1, np.where(repeated, CROWD, 0)])
+    else:
+        voices = sample.voices[chosen]
+    return unite_voices(voices, groups, size)[:, 1] == CROWD
+
+
+def unite_voices(voices: Records, groups: Records, size: int) -> Int32s:
+    """The pair of voices of each group, given those of its members."""
+    heard = voices != 0
+    keys = np.unique((groups.astype(np.int64)[:, None] << 32 | voices.astype(np.uint32))[heard])
+    group, voice = keys >> 32, keys.astype(np.int32)
+    united = np.zeros((size, 2), np.int32)
+    united[group, (np.diff(group, prepend=-1) == 0).astype(int)] = voice
+    united[is_public(np.bincount(group, minlength=size))] = CROWD
+    united[group[voice == CROWD]] = CROWD
+    return united

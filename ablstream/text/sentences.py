@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, pairwise
 from typing import Any, Self
@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ablstream.arrays import Bools, Int32s, Int64s, ranges
+from ablstream.arrays import Bools, Hashes, Int32s, Int64s, ranges
 
 BOUNDARY = 0  # the number of the empty word, which ends every sentence
 
@@ -30,6 +30,8 @@ class Sentences:
     words: list[str]
     text: Int32s
     weights: Int64s  # how often each sentence was seen
+    speakers: Hashes | None = None  # who said each, if any is known: see text/speakers.py
+    voices: Int32s | None = None  # a pair for each sentence of a sample, if any speaker is known
 
     @classmethod
     def from_words(cls, sentences: Iterable[Sequence[str]]) -> Self:
@@ -42,7 +44,14 @@ class Sentences:
     def concatenate(cls, parts: Sequence["Sentences"]) -> Self:
         numbers = numbering()
         text = [np.fromiter(map(numbers.__getitem__, p.words), np.int32)[p.text] for p in parts]
-        return cls(list(numbers), np.concatenate(text), np.concatenate([p.weights for p in parts]))
+        weights, speakers = np.concatenate([part.weights for part in parts]), None
+        if any(part.speakers is not None for part in parts):
+            speakers = np.concatenate([part.all_speakers for part in parts])
+        return cls(list(numbers), np.concatenate(text), weights, speakers)
+
+    @property
+    def all_speakers(self) -> Hashes:
+        return np.zeros(len(self), np.uint64) if self.speakers is None else self.speakers
 
     @cached_property
     def starts(self) -> Int64s:
@@ -64,7 +73,8 @@ class Sentences:
         """The sentences at these indices, in that order, with the same numbering."""
         starts = self.starts[chosen]
         text = self.text[ranges(starts, self.starts[chosen + 1] - starts)]
-        return type(self)(self.words, text, self.weights[chosen])
+        speakers, voices = (a if a is None else a[chosen] for a in (self.speakers, self.voices))
+        return type(self)(self.words, text, self.weights[chosen], speakers, voices)
 
     def without_unused_words(self) -> Self:
         used = np.zeros(len(self.words), bool)
@@ -74,7 +84,7 @@ class Sentences:
             return self
         renumbered = np.cumsum(used, dtype=np.int32) - np.int32(1)
         words = list(map(self.words.__getitem__, np.flatnonzero(used).tolist()))
-        return type(self)(words, renumbered[self.text], self.weights)
+        return replace(self, words=words, text=renumbered[self.text])
 
     def pieces(self, words: int) -> Iterator[Self]:
         """Self-contained runs of sentences, each of about this many words."""
@@ -84,6 +94,13 @@ class Sentences:
         cuts = np.searchsorted(self.starts, np.arange(0, len(self.text), words))
         for start, end in pairwise(np.unique([*cuts, len(self)])):
             yield self.take(np.arange(start, end)).without_unused_words()
+
+    def holding(self, marked: Bools) -> Bools:
+        """Which sentences hold any of the marked words."""
+        found = np.zeros(len(self), bool)
+        places = np.flatnonzero(marked[self.text])
+        found[np.searchsorted(self.starts, places, side="right") - 1] = True
+        return found
 
     def containing(self, phrase: Sequence[str]) -> Bools:
         """Which sentences hold these words in a row."""

@@ -1,14 +1,13 @@
 """The distinct sentences that are retained, with their weights and when each was last seen."""
 
-from hashlib import blake2b
-from itertools import islice
-
 import numpy as np
 
 from ablstream.arrays import Hashes, Int32s, Int64s, grown, kernel
-from ablstream.text.sentences import BOUNDARY, Sentences, numbering
+from ablstream.text.sentences import BOUNDARY, Sentences
+from ablstream.trees.history import History
+from ablstream.trees.sayings import Sayings
+from ablstream.trees.vocabulary import Vocabulary
 
-_BYTES_A_WORD = 200  # a str, an int, a dict entry, a list entry and a hash
 _BYTES_A_SENTENCE = 48
 
 
@@ -20,68 +19,78 @@ class Corpus:
     """
 
     def __init__(self) -> None:
-        self.numbers = numbering()
-        self.words = [""]
+        self.vocabulary = Vocabulary()
+        self.sayings: Sayings | None = None
         self.forwards = np.zeros(1, np.int32)
         self.backwards = np.zeros(1, np.int32)
         self.starts = np.zeros(1, np.int64)
-        self.weights = np.zeros(0, np.int64)
+        self.weights = np.zeros(0, np.int64)  # the repeats that count: see `Sayings`
         self.last_seen = np.zeros(0, np.int64)
         self.hashes = np.zeros(0, np.uint64)
         self.distinct = 0
-        self.retained = 0  # repeats included
+        self.retained = 0  # all repeats included
         self._clock = 0
-        self._spelling_bytes = 0
-        self._word_hashes = np.zeros(1, np.uint64)
         self._table = np.zeros(0, np.int32)
 
     @property
+    def numbers(self) -> dict[str, int]:
+        return self.vocabulary.numbers
+
+    @property
     def nbytes(self) -> int:
-        vocabulary = _BYTES_A_WORD * len(self.words) + self._spelling_bytes
-        return 8 * int(self.starts[self.distinct]) + _BYTES_A_SENTENCE * self.distinct + vocabulary
+        own = 8 * int(self.starts[self.distinct]) + _BYTES_A_SENTENCE * self.distinct
+        return own + self.vocabulary.nbytes + (self.sayings.nbytes if self.sayings else 0)
 
     def add(self, batch: Sentences) -> tuple[Int32s, Int64s]:
         """Returns the distinct sentences of `batch`, by number, and the weight that each gained."""
-        text = self._learn_words(batch.words)[batch.text]
+        numbers = self.vocabulary.learn(batch.words)
         self.make_room(batch)
-        touched, before = np.empty(len(batch), np.int32), np.empty(len(batch), np.int64)
-        self.distinct, touched_count = _merge(
-            text, batch.starts, np.array(batch.weights, np.int64), self._word_hashes, self._table,
-            self.forwards, self.backwards, self.starts, self.weights, self.last_seen, self.hashes,
-            self.distinct, self._clock, touched, before,
+        found = np.empty(len(batch), np.int32)
+        self.distinct = _merge(
+            numbers[batch.text], batch.starts, self.vocabulary.hashes, self._table,
+            self.forwards, self.backwards, self.starts, self.hashes, self.distinct, found,
         )  # fmt: skip
+        gains = np.array(batch.weights, np.int64)
+        if self.sayings:
+            times = self._clock + 1 + np.arange(len(batch))
+            gains = self.sayings.add(found, batch.lengths, batch.all_speakers, gains, times)
+        self.vocabulary.count(batch, numbers, gains)
+        touched, before = np.empty(len(batch), np.int32), np.empty(len(batch), np.int64)
+        count = _weigh(found, gains, self.weights, self.last_seen, self._clock, touched, before)
         self._clock += len(batch)
         self.retained += int(batch.weights.sum())
-        touched = touched[:touched_count]
-        return touched, self.weights[touched] - before[:touched_count]
+        return touched[:count], self.weights[touched[:count]] - before[:count]
+
+    def start_speakers(self) -> Sayings:
+        """From now on, keep who says what. Nobody known said the sentences so far."""
+        self.sayings, count = Sayings(), self.distinct
+        numbers, unknown = np.arange(count, dtype=np.int32), np.zeros(count, np.uint64)
+        lengths = np.diff(self.starts[: count + 1]) - 1
+        self.sayings.add(numbers, lengths, unknown, self.weights[:count], self.last_seen[:count])
+        return self.sayings
 
     def freeze(self) -> Sentences:
         """Every distinct sentence, in order of first arrival. Later additions do not affect it."""
         text = self.forwards[: self.starts[self.distinct]]
-        return Sentences(self.words.copy(), text, self.weights[: self.distinct].copy())
+        return Sentences(self.vocabulary.words.copy(), text, self.weights[: self.distinct].copy())
 
-    def oldest_first(self) -> Int64s:
-        """The sentences' numbers, by when each was last seen."""
-        return np.argsort(self.last_seen[: self.distinct])
+    def history(self) -> History:
+        """All that is needed to build this corpus again. Later additions do not affect it."""
+        sentences = self.freeze()
+        if not self.sayings:
+            order = np.argsort(self.last_seen[: self.distinct])
+            return History(sentences, order, sentences.weights[order], None)
+        said = self.sayings.records[np.argsort(self.sayings.records["last_seen"])]
+        return History(sentences, said["sentence"], said["weight"], said["speaker"])
 
     def reverse_recency(self) -> None:
         """For a corpus that was filled newest first."""
         self.last_seen[: self.distinct] = self._clock + 1 - self.last_seen[: self.distinct]
+        if self.sayings:
+            self.sayings.records["last_seen"] = self._clock + 1 - self.sayings.records["last_seen"]
 
     def sentence_at(self, positions: Int32s) -> Int64s:
         return np.searchsorted(self.starts[: self.distinct], positions, side="right") - 1
-
-    def _learn_words(self, words: list[str]) -> Int32s:
-        numbers = np.fromiter(map(self.numbers.__getitem__, words), np.int32, len(words))
-        known = len(self.words)
-        new = list(islice(reversed(self.numbers), len(self.numbers) - known))[::-1]
-        if new:
-            self.words += new
-            self._spelling_bytes += sum(len(w) * (1 if w.isascii() else 4) for w in new)
-            digests = b"".join([blake2b(word.encode(), digest_size=8).digest() for word in new])
-            self._word_hashes = grown(self._word_hashes, len(self.words))
-            self._word_hashes[known : len(self.words)] = np.frombuffer(digests, "<u8")
-        return numbers
 
     def make_room(self, batch: Sentences) -> None:
         words = int(self.starts[self.distinct]) + len(batch.text)
@@ -110,24 +119,18 @@ def _rehash(table: Int32s, hashes: Hashes, distinct: int) -> None:
 def _merge(
     batch_text: Int32s,
     batch_starts: Int64s,
-    batch_weights: Int64s,
     word_hashes: Hashes,
     table: Int32s,
     forwards: Int32s,
     backwards: Int32s,
     starts: Int64s,
-    weights: Int64s,
-    last_seen: Int64s,
     hashes: Hashes,
     distinct: int,
-    clock: int,
-    touched: Int32s,
-    before: Int64s,
-) -> tuple[int, int]:
-    """Append new sentences and weigh all. Each goes once to `touched`, with its old weight."""
+    found: Int32s,
+) -> int:
+    """Append the new sentences, and give each its number in `found`. Returns how many there are."""
     mask = len(table) - 1
-    touched_count = 0
-    for index in range(len(batch_weights)):
+    for index in range(len(found)):
         begin = batch_starts[index]
         length = batch_starts[index + 1] - begin - 1
         digest = np.uint64(length)
@@ -154,11 +157,26 @@ def _merge(
             table[slot], hashes[distinct] = distinct, digest
             distinct += 1
             starts[distinct] = start + length + 1
+        found[index] = table[slot]
+    return distinct
 
-        sentence = table[slot]
+
+@kernel
+def _weigh(
+    found: Int32s,
+    gains: Int64s,
+    weights: Int64s,
+    last_seen: Int64s,
+    clock: int,
+    touched: Int32s,
+    before: Int64s,
+) -> int:
+    """Each sentence goes once to `touched`, with its old weight. Returns how many did."""
+    count = 0
+    for index, sentence in enumerate(found):
         if last_seen[sentence] <= clock:
-            touched[touched_count], before[touched_count] = sentence, weights[sentence]
-            touched_count += 1
-        weights[sentence] += batch_weights[index]
+            touched[count], before[count] = sentence, weights[sentence]
+            count += 1
+        weights[sentence] += gains[index]
         last_seen[sentence] = clock + index + 1
-    return distinct, touched_count
+    return count

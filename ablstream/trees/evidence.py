@@ -1,25 +1,32 @@
 """All that learning sees of the stream: a frozen copy of what the two trees know."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Hashes, Int32s, Int64s
 from ablstream.text.phrase_table import PhraseTable
 from ablstream.text.sentences import Sentences
+from ablstream.trees.priority_sampling import blind_hashes
 
 
 class Witnesses(NamedTuple):
-    """Every utterance that holds a phrase that is not public: at most two entries a row.
+    """Every voice of a phrase that is not public: at most two entries a row.
 
     They let a sum of evidence apply the privacy rule exactly, since one utterance seen by three
-    shards is still one utterance.
+    shards is still one utterance. A speaker's tag stands in place of an utterance, with no repeats.
     """
 
     rows: Int32s
     utterances: Hashes
     repeats: Int64s
+
+    @classmethod
+    def concatenate(cls, *parts: "Witnesses") -> "Witnesses":
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +35,8 @@ class Evidence:
 
     `phrases` holds every word, and the commonest public phrases. The arrays have one entry for
     each of its rows; row 0, the boundary, counts sentences. Only rows marked `public` may reach a
-    snapshot.
+    snapshot. Public words come first, by spelling, so no public row depends on a rare word or on
+    the stream's order.
 
     Neighbours are counted in different utterances, so a flood of one utterance moves `counts`
     and the sample's weights (the traffic) and nothing else (the structure).
@@ -50,6 +58,17 @@ class Evidence:
     @property
     def words(self) -> list[str]:
         return self.sample.words
+
+    @cached_property
+    def blind_hashes(self) -> Hashes:
+        """To stand in for `sample_hashes` in learning, as they say nothing of rare words."""
+        words = len(self.words)
+        return blind_hashes(self.sample, self.public[:words], self.utterances[:words])
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever learning would see something else."""
+        return f"{self.counts.sum()} {self.utterances.sum()} {self.blind_hashes.sum()}"
 
     def spell(self, row: int) -> str:
         return " ".join(self.words[word] for word in self.phrases.words_of(row))

@@ -78,6 +78,7 @@ def _assemble(fields: dict[str, Any]) -> Evidence:
         known and len(witnesses.rows) == len(witnesses.utterances) == len(witnesses.repeats),
         "a witness has no phrase",
     )
+    _require(arrays["public"][0], "its boundary is not public")
     _require(len(arrays["sample_hashes"]) == len(sample), "a sentence has no hash")
 
     def neighbours(side: str) -> csr_array:

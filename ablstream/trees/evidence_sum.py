@@ -1,18 +1,22 @@
 """Add up evidence from different parts of a stream. Thresholds apply only to the sum."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.arrays import Bools, Hashes, Int32s, Int64s
 from ablstream.text.phrase_table import ABSENT, PhraseTable
-from ablstream.text.privacy import is_public
-from ablstream.text.sentences import Sentences, numbering
+from ablstream.text.privacy import are_codes, clears_codes, is_public, unite_voices
+from ablstream.text.sentences import Sentences
+from ablstream.text.spelling import fold
 from ablstream.trees.evidence import Evidence, Witnesses
 from ablstream.trees.gathering import commonest
 from ablstream.trees.priority_sampling import draw_sample
+from ablstream.trees.public_nodes import crowd_witnesses, utterance_voices
+from ablstream.trees.vocabulary import commonest_spelling, public_first
 
 _ROWS_AT_ONCE = 6_000_000
 
@@ -31,15 +35,15 @@ def sum_evidence(parts: Iterable[Evidence], rare: bool = False) -> Evidence:
 
 
 def _add(parts: Sequence[Evidence]) -> Evidence:
-    numbers = numbering()
-    words = [np.fromiter(map(numbers.__getitem__, part.words), np.int32) for part in parts]
-    phrases, rows = _unite([part.phrases for part in parts], words, len(numbers))
-    counts, utterances = np.zeros((2, len(phrases)), np.int64)
-    public = np.zeros(len(phrases), bool)
+    spellings, words = _unite_words(parts)
+    phrases, rows = _unite([part.phrases for part in parts], words, len(spellings))
+    counts, utterances, most = np.zeros((3, len(phrases)), np.int64)
+    heard = np.zeros(len(phrases), bool)  # by enough voices
     for part, own in zip(parts, rows, strict=True):
-        counts[own] += part.counts
-        utterances[own] += part.utterances
-        public[own] |= part.public
+        np.add.at(counts, own, part.counts)
+        np.add.at(utterances, own, part.utterances)
+        np.maximum.at(most, own, part.utterances)
+        heard[own[part.public]] = True
 
     def neighbours(matrices: list[csr_array]) -> csr_array:
         row = np.concatenate(
@@ -47,23 +51,24 @@ def _add(parts: Sequence[Evidence]) -> Evidence:
         )
         word = np.concatenate([w[m.indices] for m, w in zip(matrices, words, strict=True)])
         data = np.concatenate([m.data for m in matrices])
-        return coo_array((data, (row, word)), (len(phrases), len(numbers))).tocsr()
+        return coo_array((data, (row, word)), (len(phrases), len(spellings))).tocsr()
 
-    witnesses = _unite_witnesses([part.witnesses for part in parts], rows, public)
-    different = np.bincount(witnesses.rows, minlength=len(phrases))
-    utterances = np.where(public, utterances, different)
-    public |= is_public(different)
-    public[witnesses.rows[is_public(1, witnesses.repeats)]] = True
+    witnesses = _unite_witnesses([part.witnesses for part in parts], rows, heard)
+    voices = np.bincount(witnesses.rows, minlength=len(phrases))
+    utterances = np.where(heard, utterances, np.maximum(voices, most))
+    heard |= is_public(voices)
+    heard[witnesses.rows[is_public(1, witnesses.repeats)]] = True
 
-    text = np.concatenate([w[part.sample.text] for part, w in zip(parts, words, strict=True)])
-    pooled = Sentences(list(numbers), text, np.concatenate([p.sample.weights for p in parts]))
-    all_hashes = np.concatenate([part.sample_hashes for part in parts])
-    hashes, first, same = np.unique(all_hashes, return_index=True, return_inverse=True)
-    weights = np.zeros(len(hashes), np.int64)
-    np.add.at(weights, same, pooled.weights)
-    distinct = replace(pooled.take(first), weights=weights)
-    sample, hashes, threshold = draw_sample(distinct, hashes)
-    utterances[0] -= len(pooled) - len(distinct)
+    pooled, hashes = _unite_samples(parts, spellings, words)
+    utterances[0] -= sum(len(part.sample) for part in parts) - len(pooled)
+    # Parts may share utterances, so a code's are counted in the samples, which can only miss some.
+    holds_code = phrases.holding(codes := are_codes(spellings))
+    unsure = ~clears_codes(holds_code, most)
+    utterances[unsure] = np.maximum(most, _utterances_with(codes, pooled, phrases))[unsure]
+    public = heard & clears_codes(holds_code, utterances)
+    kept = _select(witnesses, ~heard[witnesses.rows])
+    waiting = crowd_witnesses(np.flatnonzero(heard & ~public))
+    drawn, threshold = draw_sample(pooled.weights, hashes, pooled.lengths)
     return Evidence(
         phrases=phrases,
         counts=counts,
@@ -71,11 +76,59 @@ def _add(parts: Sequence[Evidence]) -> Evidence:
         public=public,
         left=neighbours([part.left for part in parts]),
         right=neighbours([part.right for part in parts]),
-        witnesses=_select(witnesses, ~public[witnesses.rows]),
-        sample=sample,
-        sample_hashes=hashes,
+        witnesses=Witnesses.concatenate(kept, waiting),
+        sample=pooled.take(drawn),
+        sample_hashes=hashes[drawn],
         sample_threshold=max(threshold, *(part.sample_threshold for part in parts)),
     )
+
+
+def _unite_words(parts: Sequence[Evidence]) -> tuple[list[str], list[Int32s]]:
+    """Every word once, in its commonest spelling and sorted; and where each part's words went."""
+    folded = [list(map(fold, part.words)) for part in parts]
+    numbers = {word: number for number, word in enumerate(sorted(set().union(*folded)))}
+    words = [np.fromiter(map(numbers.__getitem__, own), np.int32) for own in folded]
+    spellings, rivals = list(numbers), defaultdict[int, Counter[str]](Counter)
+    uses = np.zeros(len(numbers), np.int64)  # of the folded form itself
+    for part, own, plain in zip(parts, words, folded, strict=True):
+        varies = np.fromiter(map(str.__ne__, part.words, plain), bool)
+        uses[own[~varies]] += part.counts[: len(own)][~varies]
+        for place in np.flatnonzero(varies).tolist():
+            rivals[int(own[place])][part.words[place]] += int(part.counts[place])
+    for number, counted in rivals.items():
+        counted[spellings[number]] = int(uses[number])
+        spellings[number] = commonest_spelling(counted)
+    return spellings, words
+
+
+def _unite_samples(
+    parts: Sequence[Evidence], spellings: list[str], words: list[Int32s]
+) -> tuple[Sentences, Hashes]:
+    """Each sentence once, with its weights added up and its voices united."""
+    samples = [part.sample for part in parts]
+    text = np.concatenate([own[sample.text] for sample, own in zip(samples, words, strict=True)])
+    pooled = Sentences(spellings, text, np.concatenate([sample.weights for sample in samples]))
+    all_hashes = np.concatenate([part.sample_hashes for part in parts])
+    hashes, first, same = np.unique(all_hashes, return_index=True, return_inverse=True)
+    weights, voices = np.zeros(len(hashes), np.int64), None
+    np.add.at(weights, same, pooled.weights)
+    if any(sample.voices is not None for sample in samples):
+        each = [
+            utterance_voices(part.sample_hashes, s.weights) if s.voices is None else s.voices
+            for part, s in zip(parts, samples, strict=True)
+        ]
+        voices = unite_voices(np.concatenate(each), same, len(hashes))
+    return replace(pooled.take(first), weights=weights, voices=voices), hashes
+
+
+def _utterances_with(marked: Bools, sample: Sentences, phrases: PhraseTable) -> Int64s:
+    """For each row, how many of the sentences that hold a marked word hold the row too."""
+    some = sample.take(np.flatnonzero(sample.holding(marked)))
+    spans = phrases.find_spans(some.text, len(phrases.levels))
+    places, lengths = np.nonzero(spans != ABSENT)
+    sentences = np.searchsorted(some.starts, places, side="right")
+    pairs = np.unique(sentences << 32 | spans[places, lengths])
+    return np.bincount(pairs.astype(np.int32), minlength=len(phrases))
 
 
 def _unite(
@@ -104,7 +157,7 @@ def _unite(
 def _unite_witnesses(parts: list[Witnesses], rows: list[Int32s], public: Bools) -> Witnesses:
     """Each utterance once for each phrase, with its repeats added up."""
     moved = [part._replace(rows=own[part.rows]) for part, own in zip(parts, rows, strict=True)]
-    every = Witnesses(*map(np.concatenate, zip(*moved, strict=True)))
+    every = Witnesses.concatenate(*moved)
     every = _select(every, ~public[every.rows])
     every = _select(every, np.lexsort((every.utterances, every.rows)))
     new = np.ones(len(every.rows), bool)
@@ -114,23 +167,37 @@ def _unite_witnesses(parts: list[Witnesses], rows: list[Int32s], public: Bools) 
 
 
 def _prune(evidence: Evidence, rare: bool) -> Evidence:
-    table = evidence.phrases
-    kept = table.lengths == 1
+    """The rows that there is room for, with the public words moved to the front."""
+    table, sample, vocabulary = evidence.phrases, evidence.sample, len(evidence.words)
+    kept = [public_first(sample.words, evidence.public[:vocabulary])]
+    moved = np.full(len(table) + 1, ABSENT, np.int32)  # the extra entry keeps ABSENT as it is
+    moved[kept[0]] = np.arange(vocabulary)
     for level in table.levels[1:]:
-        rows = level.start + np.flatnonzero(
-            kept[table.prefix[level]] & (evidence.public[level] | rare)
-        )
-        kept[rows[commonest(evidence.utterances[rows], evidence.public[rows])]] = True
-    witnesses = _select(evidence.witnesses, kept[evidence.witnesses.rows])
+        is_open = (moved[table.prefix[level]] != ABSENT) & (evidence.public[level] | rare)
+        rows = level.start + np.flatnonzero(is_open).astype(np.int32)
+        keys = moved[table.prefix[rows]].astype(np.int64) * vocabulary + moved[table.last[rows]]
+        rows = rows[np.argsort(keys)]
+        rows = rows[commonest(evidence.utterances[rows], evidence.public[rows])]
+        moved[rows] = sum(map(len, kept)) + np.arange(len(rows))
+        kept.append(rows)
+    rows = np.concatenate(kept)
+
+    def neighbours(matrix: csr_array) -> csr_array:
+        some = matrix[rows]
+        return csr_array((some.data, moved[some.indices], some.indptr), some.shape).sorted_indices()
+
+    witnesses = evidence.witnesses._replace(rows=moved[evidence.witnesses.rows])
+    words = [sample.words[number] for number in kept[0].tolist()]
     return replace(
         evidence,
-        phrases=table.keep(kept),
-        counts=evidence.counts[kept],
-        utterances=evidence.utterances[kept],
-        public=evidence.public[kept],
-        left=evidence.left[kept],
-        right=evidence.right[kept],
-        witnesses=witnesses._replace(rows=np.cumsum(kept, dtype=np.int32)[witnesses.rows] - 1),
+        phrases=PhraseTable(moved[table.prefix[rows]], moved[table.last[rows]]),
+        counts=evidence.counts[rows],
+        utterances=evidence.utterances[rows],
+        public=evidence.public[rows],
+        left=neighbours(evidence.left),
+        right=neighbours(evidence.right),
+        witnesses=_select(witnesses, witnesses.rows != ABSENT),
+        sample=replace(sample, words=words, text=moved[sample.text]),
     )
 
 

@@ -9,6 +9,7 @@ from ablstream.arrays import Float64s, Int32s
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.index import Index
+from ablstream.trees.public_nodes import are_public
 from ablstream.trees.suffix_tree import SuffixTree
 
 _LENGTHS = range(2, 7)
@@ -48,7 +49,7 @@ class Ranking:
     def strongest(self, count: int) -> list[Hypothesis]:
         if self._waiting:
             self._score()
-        tree, words = self.index.suffixes, self.index.corpus.words
+        tree, words = self.index.suffixes, self.index.corpus.vocabulary.words
         strongest = []
         for weakness, fork in self._ranked.islice(stop=count):
             node = tree.nodes[fork]
@@ -59,7 +60,7 @@ class Ranking:
         return strongest
 
     def _score(self) -> None:
-        suffixes, prefixes = self.index.suffixes, self.index.prefixes
+        corpus, suffixes, prefixes = self.index.corpus, self.index.suffixes, self.index.prefixes
         risen = np.concatenate(self._waiting)
         forks = np.union1d(risen, np.array([fork for _, fork in self._ranked], np.int32))
         self._waiting, self._waiting_count = [], 0
@@ -70,7 +71,8 @@ class Ranking:
             support = np.log2(suffixes.nodes["utterances"][chosen])
             sides = (_freedom(suffixes, phrases), _freedom(prefixes, phrases[:, ::-1]), support)
             strength = support * np.min(sides, axis=0)
-            strong = strength > 0
+            codes = corpus.vocabulary.hold_codes(phrases)
+            strong = (strength > 0) & are_public(corpus, suffixes, chosen, codes)
             self._ranked.update(
                 zip((-strength[strong]).tolist(), chosen[strong].tolist(), strict=True)
             )

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+
 from ablstream.arrays import Int32s
 from ablstream.text.sentences import Sentences
 from ablstream.trees.corpus import Corpus
@@ -37,12 +39,18 @@ class Index:
         """Returns the suffix tree's forks whose utterances rose markedly, to at least this many."""
         corpus = self.corpus
         first_new = corpus.distinct
+        if batch.speakers is not None and not corpus.sayings:
+            earlier, none = np.arange(first_new, dtype=np.int32), np.zeros(first_new, np.int64)
+            heard = corpus.start_speakers().voices
+            self.suffixes.add(corpus.forwards, corpus.starts, earlier, none, first_new, 0, heard)
         change = (*corpus.add(batch), first_new, least_risen)
+        # Only the suffix tree is asked what is public.
+        heard_too = (*change, corpus.sayings.voices) if corpus.sayings else change
         if len(batch.text) < _WORDS_FOR_A_THREAD:
             self.prefixes.add(corpus.backwards, corpus.starts, *change)
-            return self.suffixes.add(corpus.forwards, corpus.starts, *change)
+            return self.suffixes.add(corpus.forwards, corpus.starts, *heard_too)
         mirrored = self._helper.submit(self.prefixes.add, corpus.backwards, corpus.starts, *change)
-        risen = self.suffixes.add(corpus.forwards, corpus.starts, *change)
+        risen = self.suffixes.add(corpus.forwards, corpus.starts, *heard_too)
         mirrored.result()
         return risen
 

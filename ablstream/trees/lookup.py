@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from ablstream.arrays import Int32s
+from ablstream.arrays import Bools, Int32s
 from ablstream.text.sentences import BOUNDARY
 from ablstream.trees.index import Index
 from ablstream.trees.nodes import ROOT
@@ -36,9 +36,9 @@ class PhraseReport(TypedDict):
 def look_up(index: Index, words: list[str]) -> PhraseReport:
     """A phrase that is not public is reported exactly like one that was never seen."""
     corpus, suffixes, prefixes = index.corpus, index.suffixes, index.prefixes
-    phrase = np.array([corpus.numbers.get(word, -1) for word in words], np.int32)
+    phrase = corpus.vocabulary.find(words)
     forwards, backwards = suffixes.locate(phrase[None]), prefixes.locate(phrase[None, ::-1])
-    if not are_public(corpus, suffixes, forwards)[0]:
+    if not _are_public(index, phrase[None])[0]:
         forwards[0] = backwards[0] = ROOT
     return PhraseReport(
         phrase=" ".join(words),
@@ -50,25 +50,30 @@ def look_up(index: Index, words: list[str]) -> PhraseReport:
     )
 
 
+def _are_public(index: Index, phrases: Int32s) -> Bools:
+    codes = index.corpus.vocabulary.hold_codes(phrases)
+    return are_public(index.corpus, index.suffixes, index.suffixes.locate(phrases), codes)
+
+
 def _branching(tree: SuffixTree, found: Int32s, length: int) -> Branching:
     entropy = round(float(tree.entropy(found, length)[0]), 3)
     return Branching(distinct=int(tree.fan_out(found, length)[0]), entropy=entropy)
 
 
 def _substitutes(index: Index, phrase: Int32s) -> list[Substitute]:
-    corpus, suffixes, prefixes = index.corpus, index.suffixes, index.prefixes
+    words, suffixes, prefixes = index.corpus.vocabulary.words, index.suffixes, index.prefixes
     contexts = []
     for tree, mirror, step in ((suffixes, prefixes, 1), (prefixes, suffixes, -1)):
         for fillers, shared in _fillers(tree, mirror, phrase[::step]):
             found = tree.locate(fillers)
-            public = are_public(corpus, tree, found)
+            public = _are_public(index, fillers[:, ::step])
             nodes, keys = tree.nodes[found[public]], map(tuple, fillers[public, ::step].tolist())
             contexts.append(
                 Fillers(list(keys), shared[public], nodes["utterances"], nodes["count"])
             )
-    own = " ".join(corpus.words[word] for word in phrase)
+    own = " ".join(words[word] for word in phrase)
     utterances = suffixes.nodes["utterances"][suffixes.locate(phrase[None])[0]]
-    return rank_substitutes(own, utterances, contexts, corpus.words)
+    return rank_substitutes(own, utterances, contexts, words)
 
 
 def _fillers(

@@ -1,32 +1,76 @@
-"""The privacy rule, read from a tree: which phrases may leave the daemon."""
+"""The privacy rule, read from the suffix tree: which phrases may leave the daemon."""
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s
-from ablstream.text.privacy import PUBLIC_UTTERANCES, is_public
+from ablstream.arrays import Bools, Hashes, Int32s, Int64s, Records
+from ablstream.text.privacy import CROWD, PUBLIC_REPEATS, PUBLIC_VOICES, clears_codes, is_public
+from ablstream.text.speakers import KNOWN_VOICE, TAGS
 from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Witnesses
 from ablstream.trees.suffix_tree import SuffixTree
 
-# A node names its first and its newest utterance, which are all of them below this number.
-assert PUBLIC_UTTERANCES <= 3
+# A node names two voices, or its first and newest utterance: all there are below this number.
+assert PUBLIC_VOICES == 3
 
 
-def are_public(corpus: Corpus, tree: SuffixTree, found: Int32s) -> Bools:
-    nodes = tree.nodes[found]
-    utterances = nodes["utterances"]
-    public = is_public(utterances, nodes["count"])  # no utterance is commoner than its phrase
+def are_public(corpus: Corpus, tree: SuffixTree, found: Int32s, holds_code: Bools) -> Bools:
+    utterances = tree.nodes["utterances"][found]
+    cleared = clears_codes(holds_code, utterances)
+    if len(tree.voices):
+        return cleared & (tree.voices["second"][found] == CROWD)
+    public = is_public(utterances, tree.nodes["count"][found])  # no utterance is commoner
     unsure = np.flatnonzero(public & ~is_public(utterances))
-    first, newest = corpus.sentence_at(nodes["start"][unsure]), nodes["newest"][unsure]
-    repeats = np.maximum(corpus.weights[first], corpus.weights[newest])
-    public[unsure] = is_public(utterances[unsure], repeats)
-    return public
+    nodes = tree.nodes[found[unsure]]
+    first, newest = corpus.sentence_at(nodes["start"]), nodes["newest"]
+    public[unsure] = is_public(1, np.maximum(corpus.weights[first], corpus.weights[newest]))
+    return cleared & public
 
 
 def find_witnesses(corpus: Corpus, tree: SuffixTree, found: Int32s, public: Bools) -> Witnesses:
     rows = np.flatnonzero(~public).astype(np.int32)
-    nodes = tree.nodes[found[rows]]
-    once, twice = nodes["utterances"] >= 1, nodes["utterances"] == 2
-    sentences = np.concatenate([nodes["newest"][once], corpus.sentence_at(nodes["start"][twice])])
-    rows = np.concatenate([rows[once], rows[twice]])
-    return Witnesses(rows, corpus.hashes[sentences], corpus.weights[sentences])
+    if corpus.sayings and len(tree.voices):
+        pairs = _as_pairs(tree.voices[found[rows]])
+        repeats = corpus.sayings.unknown_repeats(corpus.distinct)
+    else:
+        nodes, repeats = tree.nodes[found[rows]], corpus.weights
+        pairs = np.column_stack([nodes["newest"] + 1, np.zeros_like(rows)])
+        pairs[nodes["utterances"] == 0] = 0
+        pairs[is_public(nodes["utterances"])] = CROWD
+        twice = nodes["utterances"] == 2
+        pairs[twice, 1] = corpus.sentence_at(nodes["start"][twice]) + 1
+    crowded = crowd_witnesses(rows[pairs[:, 1] == CROWD])
+    rows, voices = rows.repeat(2), pairs.ravel()
+    known, unknown = voices >= KNOWN_VOICE, (voices > 0) & (voices < KNOWN_VOICE)
+    tags, sentences = _tags(voices[known]).astype(np.uint64), voices[unknown] - 1
+    speakers = Witnesses(rows[known], tags, np.zeros(len(tags), np.int64))
+    utterances = Witnesses(rows[unknown], corpus.hashes[sentences], repeats[sentences])
+    return Witnesses.concatenate(crowded, speakers, utterances)
+
+
+def crowd_witnesses(rows: Records) -> Witnesses:
+    """For phrases that have voices enough, and lack only the utterances that a code needs."""
+    size = len(rows)
+    return Witnesses(rows.astype(np.int32), np.zeros(size, "u8"), np.full(size, PUBLIC_REPEATS))
+
+
+def sentence_voices(corpus: Corpus) -> Int32s | None:
+    """Each sentence's pair of voices, in the form that means the same on every shard."""
+    if not corpus.sayings:
+        return None
+    pairs = _as_pairs(corpus.sayings.voices[: corpus.distinct])
+    own = utterance_voices(corpus.hashes[: len(pairs)], corpus.weights[: len(pairs)])[:, :1]
+    return np.select([pairs >= KNOWN_VOICE, pairs > 0], [_tags(pairs), own], pairs)
+
+
+def utterance_voices(hashes: Hashes, repeats: Int64s) -> Int32s:
+    """The pairs of sentences that have no known speaker."""
+    own = hashes % np.uint64(KNOWN_VOICE - 1) + np.uint64(1)
+    return np.column_stack([own.astype(np.int32), np.int32(CROWD) * is_public(1, repeats)])
+
+
+def _tags(voices: Int32s) -> Int32s:
+    return voices & (KNOWN_VOICE | TAGS - 1)
+
+
+def _as_pairs(voices: Records) -> Int32s:
+    return voices.view(np.int32).reshape(-1, 2)

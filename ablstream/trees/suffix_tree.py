@@ -6,9 +6,10 @@ import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Int64s, Records, grown
 from ablstream.trees import tree_walks, ukkonen
-from ablstream.trees.nodes import EDGE, FORK, LANE, NODE, ROOT, rehash
+from ablstream.trees.nodes import EDGE, FORK, LANE, NODE, ROOT, VOICES, rehash
 
 _LANES = 256
+_NO_VOICES = np.zeros(0, VOICES)
 
 
 class Branches(NamedTuple):
@@ -38,6 +39,7 @@ class SuffixTree:
         self.nodes = np.zeros(room, NODE)
         self.forks = np.zeros(room, FORK)
         self.edges = np.zeros(16, EDGE)
+        self.voices = np.zeros(0, VOICES)  # beside `nodes`, from the first `add` that has any
         self.fork_count = 1
         self.leaf_count = 0
 
@@ -47,7 +49,8 @@ class SuffixTree:
     @property
     def nbytes(self) -> int:
         # The edge table is charged at its emptiest, so that the figure never jumps.
-        return len(self) * (NODE.itemsize + 3 * EDGE.itemsize) + self.fork_count * FORK.itemsize
+        extra = 3 * EDGE.itemsize + VOICES.itemsize * bool(len(self.voices))
+        return len(self) * (NODE.itemsize + extra) + self.fork_count * FORK.itemsize
 
     def add(
         self,
@@ -57,16 +60,19 @@ class SuffixTree:
         weights: Int64s,
         first_new: int,
         least_risen: int,
+        heard: Records = _NO_VOICES,
     ) -> Int32s:
         """Count these sentences of `text`, which must only ever grow. See `ukkonen.insert`."""
         lengths = starts[sentences + 1] - starts[sentences]
         self.text = text
         self.make_room(int(lengths[sentences >= first_new].sum()))
+        if len(heard) and not len(self.voices):
+            self.voices = np.zeros(len(self.nodes), VOICES)
         leaves = np.empty(lengths.max(initial=0), np.int32)
         risen = np.empty(2 * lengths.sum(), np.int32)
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
-            *self._arrays, self.fork_count, self.leaf_count,
-            starts, sentences, weights, first_new, least_risen,
+            *self._arrays, self.voices, self.fork_count, self.leaf_count,
+            starts, sentences, weights, heard, first_new, least_risen,
             np.empty(_LANES, LANE), leaves, risen,
         )  # fmt: skip
         return risen[:risen_count]
@@ -106,12 +112,17 @@ class SuffixTree:
         needed = len(self) + 2 * new_words
         self.forks = grown(self.forks, self.fork_count + new_words)
         if needed > len(self.nodes):
-            nodes = np.zeros(2 * needed, NODE)
-            nodes[: self.fork_count] = self.nodes[: self.fork_count]
-            if self.leaf_count:
-                nodes[-self.leaf_count :] = self.nodes[-self.leaf_count :]
-            self.nodes = nodes
+            self.nodes = self._moved(self.nodes, 2 * needed)
+            if len(self.voices):
+                self.voices = self._moved(self.voices, 2 * needed)
         if 1.5 * needed > len(self.edges):
             edges = np.zeros(1 << int(1.5 * needed).bit_length(), EDGE)
             rehash(self.edges, edges)
             self.edges = edges
+
+    def _moved(self, of_nodes: Records, room: int) -> Records:
+        larger = np.zeros(room, of_nodes.dtype)
+        larger[: self.fork_count] = of_nodes[: self.fork_count]
+        if self.leaf_count:
+            larger[-self.leaf_count :] = of_nodes[-self.leaf_count :]
+        return larger

@@ -8,7 +8,7 @@ import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, Records, kernel
 from ablstream.text.sentences import BOUNDARY
-from ablstream.trees.nodes import ROOT, c_log_c, guess_child, hash_edge, slot_of, wide
+from ablstream.trees.nodes import ROOT, add_voice, c_log_c, guess_child, hash_edge, slot_of, wide
 from ablstream.trees.prefetch import prefetch
 
 _STEPS_AHEAD = 6
@@ -47,16 +47,28 @@ def _look_ahead(
 
 
 @kernel
+def _add_voices(nodes: Records, voices: Records, leaves: Int32s, first: int, second: int) -> None:
+    """A node has all the voices of those below it, so each walk ends where nothing is new."""
+    for leaf in leaves:
+        number = wide(leaf)
+        while number != ROOT:
+            changed = add_voice(voices, number, first) | add_voice(voices, number, second)
+            number = wide(nodes[number].parent) if changed else ROOT
+
+
+@kernel
 def insert(
     text: Int32s,
     nodes: Records,
     forks: Records,
     edges: Records,
+    voices: Records,
     fork_count: int,
     leaf_count: int,
     starts: Int64s,
     sentences: Int32s,
     weights: Int64s,
+    heard: Records,
     first_new: int,
     least_risen: int,
     lanes: Records,
@@ -65,6 +77,7 @@ def insert(
 ) -> tuple[int, int, int]:
     """Add `weights[i]` occurrences of each `sentences[i]`; those from `first_new` on are new.
 
+    `voices` has a pair for each node and `heard` for each sentence, or else both are empty.
     The arrays must have room for a fork and a leaf for each new word. `lanes` and `leaves` are
     scratch space, the second as long as the longest sentence. Forks whose utterances have grown by
     about a quarter, to `least_risen` or more, go to `risen` while there is room. Returns the
@@ -105,6 +118,8 @@ def insert(
                         fork = fork_count
                         fork_count += 1
                         nodes[fork] = lower
+                        if len(voices):
+                            voices[fork] = voices[child]
                         edges[slot].child = fork
                         forks[fork].depth = matched
                         forks[fork].children = 1
@@ -131,6 +146,10 @@ def insert(
                 leaves[suffix - begin] = child
                 suffix += 1
                 active = wide(forks[active].link)
+
+        if len(voices):
+            pair = heard[sentence]
+            _add_voices(nodes, voices, leaves[: end - begin], wide(pair.first), wide(pair.second))
 
         # Count from the leaves upwards. A fork waits for all its children that this sentence
         # reaches, so it is updated once even if the sentence repeats a phrase 2,000 times.

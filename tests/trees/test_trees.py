@@ -13,7 +13,7 @@ from tests.trees.brute_force import Counts, index_in_pieces, random_stream
 def test_both_trees_equal_brute_force_however_the_stream_is_cut(seed):
     stream = random_stream(seed)
     index = index_in_pieces(stream, seed)
-    words, numbers = index.corpus.words, index.corpus.numbers
+    words, numbers = index.corpus.vocabulary.words, index.corpus.vocabulary.numbers
     for tree, sentences in ((index.suffixes, stream), (index.prefixes, [s[::-1] for s in stream])):
         truth = Counts(sentences)
         for phrase, following in truth.following.items():

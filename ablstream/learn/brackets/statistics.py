@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float64s
+from ablstream.arrays import Bools, Float64s, tally
 from ablstream.brackets.context import ContextModel
 from ablstream.brackets.statistics import STEP, Statistics, Steps
 from ablstream.brackets.stored import fitted_weights
-from ablstream.brackets.vocabulary import NUMERAL, OTHER, Vocabulary
+from ablstream.brackets.vocabulary import NUMERAL, Vocabulary
 from ablstream.learn.brackets.direction import at_edge, should_mirror
 from ablstream.learn.brackets.phrase_features import describe_class_pairs, describe_phrases
 from ablstream.learn.brackets.word_features import Units, describe_words
@@ -18,7 +18,9 @@ MAX_WORDS = 30_000
 MAX_PHRASES = 80_000
 WORD_CLASSES = 48
 
-_RARE_WORDS_READ = 40_000
+# Rare words are told apart by their endings only if they are this many, and this share of the text.
+_CROWD_WORDS, _CROWD_SHARE = 2_000, 0.2
+_NEARLY_RARE = 5  # utterances
 _PAIRS_FOR_FEWER_PASSES = 200_000
 
 
@@ -90,15 +92,20 @@ def _ends_with_any(evidence: Evidence, phrases: tuple[str, ...]) -> Bools:
 
 
 def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Vocabulary, Units]:
-    """Sum the counts of rare words by shape. Past a limit, only a fair part of them is read."""
+    """Sum the counts of rare words by shape.
+
+    A heavily inflected language, most of whose words are rare, loses up to ten points of F1 unless
+    an ending that a dozen of them share is a shape too. In any other, no rare word's letters count.
+    """
     shown, hidden = np.flatnonzero(public), np.flatnonzero(~public)
-    read = hidden[:: len(hidden) // _RARE_WORDS_READ + 1]
-    words, rare = ([evidence.words[n] for n in part.tolist()] for part in (shown, read))
-    lexicon = Vocabulary.from_words(words, rare)
+    words, rare = ([evidence.words[n] for n in part.tolist()] for part in (shown, hidden))
+    uses = evidence.utterances[: len(public)]
+    inflected = len(rare) >= _CROWD_WORDS and uses[hidden].sum() >= _CROWD_SHARE * uses[1:].sum()
+    lexicon = Vocabulary.from_words(words, rare if inflected else [])
     size, first_shape = len(lexicon), len(words)
     shapes = first_shape + np.array([lexicon.shape_of(word) for word in words + rare])
-    unit_of = np.full(len(public), first_shape + OTHER)
-    unit_of[shown], unit_of[read] = np.arange(first_shape), shapes[first_shape:]
+    unit_of = np.empty(len(public), np.int64)
+    unit_of[shown], unit_of[hidden] = np.arange(first_shape), shapes[first_shape:]
 
     after = evidence.right[: len(public)].tocoo()
     starts = at_edge(evidence.left, np.arange(len(public)))
@@ -108,9 +115,12 @@ def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Vocabulary, Units]
     pairs = csr_array((counts, (first, second)), (size, size))
     pairs.eliminate_zeros()
 
-    measured = unit_of[np.concatenate((shown, read))]
-    lengths = np.bincount(measured, list(map(len, words + rare)), size)
-    letters = lengths / np.maximum(np.bincount(measured, minlength=size), 1)
+    # A shape's words are taken to be as long as the least common public ones that have it.
+    letters = np.array([len(word) for word in words])
+    typical = np.flatnonzero(uses[shown] <= _NEARLY_RARE)
+    sums, sizes = (tally(shapes[typical], each, size) for each in (letters[typical], None))
+    usual = (sums.sum() + _NEARLY_RARE) / (len(typical) + 1)
+    letters = np.concatenate((letters, ((sums + usual) / (sizes + 1))[first_shape:]))
     shapes = np.concatenate((shapes[:first_shape], np.arange(first_shape, size)))
     types = np.maximum(np.bincount(unit_of, minlength=size), 1.0)
     is_shape, numeral = np.arange(size) >= first_shape, shapes == first_shape + NUMERAL

@@ -1,0 +1,29 @@
+"""What a corpus was told, oldest first, with repeats added up."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ablstream.arrays import Bools, Hashes, Int64s, Records
+from ablstream.text.sentences import Sentences
+from ablstream.text.spans import batches
+
+
+class History(NamedTuple):
+    """An entry for each distinct sentence, or for each of its speakers if any is known."""
+
+    sentences: Sentences
+    said: Records  # each entry's sentence
+    weights: Int64s
+    speakers: Hashes | None
+
+    def keep(self, kept: Bools | Int64s | slice) -> "History":
+        speakers = None if self.speakers is None else self.speakers[kept]
+        return History(self.sentences, self.said[kept], self.weights[kept], speakers)
+
+    def pieces(self, words: int) -> Iterator[Sentences]:
+        """Self-contained runs of entries, each of about this many words."""
+        for entries in batches(self.sentences.lengths[self.said] + 1, words):
+            _, said, weights, speakers = self.keep(entries)
+            piece = replace(self.sentences.take(said), weights=weights, speakers=speakers)
+            yield piece.without_unused_words()

@@ -1,0 +1,90 @@
+"""The corpus's words. Case variants are one word, which is spelled as it was most often typed."""
+
+from collections import Counter
+from hashlib import blake2b
+from itertools import repeat
+
+import numpy as np
+
+from ablstream.arrays import Bools, Int32s, Int64s, grown, tally
+from ablstream.text.privacy import are_codes
+from ablstream.text.sentences import Sentences
+from ablstream.text.spelling import fold
+
+UNSEEN = -1
+
+_BYTES_A_WORD = 200  # a str, an int, a dict entry, a list entry and the arrays' entries
+
+
+class Vocabulary:
+    """The arrays have spare room at their ends. Hashes agree between processes."""
+
+    def __init__(self) -> None:
+        self.words = [""]
+        self.numbers = {"": 0}  # of every spelling seen, and of its folded form
+        self.hashes = np.zeros(1, np.uint64)
+        self.codes = np.zeros(1, bool)
+        self.nbytes = 0
+        self._uses = np.zeros(1)
+        self._contested = np.zeros(1, bool)
+        self._spellings: dict[int, Counter[str]] = {}  # of the contested words
+
+    def find(self, words: list[str]) -> Int32s:
+        return np.array([self.numbers.get(fold(word), UNSEEN) for word in words], np.int32)
+
+    def hold_codes(self, phrases: Int32s) -> Bools:
+        return np.logical_or.reduce(self.codes[phrases], axis=1)
+
+    def learn(self, words: list[str]) -> Int32s:
+        """The words' numbers. New words get the next ones."""
+        numbers = np.fromiter(map(self.numbers.get, words, repeat(UNSEEN)), np.int32, len(words))
+        if len(unseen := np.flatnonzero(numbers == UNSEEN)):
+            numbers[unseen] = self._add([words[place] for place in unseen.tolist()])
+        return numbers
+
+    def count(self, batch: Sentences, numbers: Int32s, weights: Int64s) -> None:
+        """Respell the words for which another spelling has taken the lead."""
+        uses = tally(batch.text, weights.repeat(batch.lengths + 1), len(numbers))
+        np.add.at(self._uses, numbers, uses)
+        for place in np.flatnonzero(self._contested[numbers]).tolist():
+            spellings = self._spellings[number := int(numbers[place])]
+            spellings[batch.words[place]] += int(uses[place])
+            self.words[number] = commonest_spelling(spellings)
+
+    def _add(self, spellings: list[str]) -> list[int]:
+        known, numbers, digests = len(self.words), [], []
+        self._uses = grown(self._uses, known + len(spellings))
+        self._contested = grown(self._contested, known + len(spellings))
+        for spelling in spellings:
+            number = self.numbers.setdefault(folded := fold(spelling), len(self.words))
+            if number == len(self.words):
+                self.words.append(spelling)
+                digests.append(blake2b(folded.encode(), digest_size=8).digest())
+            self.numbers[spelling] = number
+            numbers.append(number)
+            self.nbytes += _BYTES_A_WORD + len(spelling) * (1 if spelling.isascii() else 4)
+        # A folded form may be typed later, and would not be seen as new then.
+        for spelling, number in zip(spellings, numbers, strict=True):
+            if (
+                not spelling.isascii()
+                and spelling != fold(spelling)
+                and not self._contested[number]
+            ):
+                self._contested[number] = True
+                self._spellings[number] = Counter({self.words[number]: int(self._uses[number])})
+                self.nbytes += 2 * _BYTES_A_WORD
+        size = len(self.words)
+        self.hashes, self.codes = grown(self.hashes, size), grown(self.codes, size)
+        self.hashes[known:size] = np.frombuffer(b"".join(digests), "<u8")
+        self.codes[known:size] = are_codes(self.words[known:])
+        return numbers
+
+
+def commonest_spelling(spellings: Counter[str]) -> str:
+    return max(spellings, key=lambda spelling: (spellings[spelling], spelling))
+
+
+def public_first(words: list[str], public: Bools) -> Int32s:
+    """The public words' numbers by spelling, then the others'. The boundary stays first."""
+    shown = sorted(np.flatnonzero(public).tolist(), key=words.__getitem__)
+    return np.concatenate([shown, np.flatnonzero(~public)]).astype(np.int32)
