@@ -1,10 +1,17 @@
 """Which sentences a class graph accepts: a breadth-first walk over every path at once."""
 
+from collections import defaultdict
+from functools import cached_property
+from itertools import count, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, kernel
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, group_starts, kernel
+from ablstream.grammar.member_table import MemberTable
+from ablstream.grammar.model import Grammar
+from ablstream.grammar.segmentation import Segmentation
+from ablstream.text.sentences import Sentences
 
 UNKNOWN = -1  # in a text, a word that is in no member
 
@@ -20,6 +27,52 @@ class Automaton(NamedTuple):
     open_classes: Int32s
     first_member: Int32s
     member_classes: Int32s
+
+
+class GraphWalker:
+    """It stands in for the sequence model that a snapshot of format 1 lacks."""
+
+    threshold = 0.5
+
+    def __init__(self, grammar: Grammar) -> None:
+        self._grammar = grammar
+
+    def correct(self, sentences: Sentences) -> Sentences:
+        return sentences
+
+    def score(self, sentences: Sentences, phrases: Segmentation | None = None) -> Float32s:
+        return self.accepts(sentences).astype(np.float32)
+
+    def accepts(self, sentences: Sentences) -> Bools:
+        """True where a path reads the whole sentence and at least one word is known."""
+        members = self._members
+        numbers = map(members.numbers.get, sentences.words, repeat(UNKNOWN))
+        text = np.fromiter(numbers, np.int32, len(sentences.words))[sentences.text]
+        spans = members.table.find_spans(text, len(members.table.levels))
+        return accepts(self._automaton, sentences.starts, text, spans)
+
+    @cached_property
+    def _members(self) -> MemberTable:
+        return MemberTable.from_grammar(self._grammar)
+
+    @cached_property
+    def _automaton(self) -> Automaton:
+        graph, classes, members = self._grammar.graph, self._grammar.classes, self._members
+        number, size = {label: n for n, label in enumerate(classes, 1)}, len(classes) + 1
+        states = defaultdict(count(1).__next__, {graph.start: 0})
+        rows = [(states[s] * size + number[label], states[t]) for s, label, t, _ in graph.arcs]
+        cells, targets = np.array(rows, np.int64).reshape(-1, 2).T
+        order, finals = np.argsort(cells), {state for state, _ in graph.finals}
+        return Automaton(
+            0,
+            size,
+            group_starts(cells[order], len(states) * size),
+            targets[order].astype(np.int32),
+            np.array([state in finals for state in states]),
+            np.array([number[label] for label in classes if classes[label].open], np.int32),
+            group_starts(members.rows, len(members.table)),
+            members.classes,
+        )
 
 
 def accepts(automaton: Automaton, starts: Int64s, text: Int32s, spans: Int32s) -> Bools:

@@ -1,0 +1,190 @@
+"""A backoff n-gram model, as an ARPA file holds one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import Any, Self
+
+import numpy as np
+
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, ranges, tally
+from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.text.phrase_table import ABSENT, PhraseTable
+
+ORDER = 4
+# Word 0 is the boundary: the start in a history, and the end when it is predicted.
+UNKNOWN = 1  # any word that is not public
+RESERVED = ["", " "]  # their spellings, which no word has
+_STEPS = 100  # of a stored cost, to the nat
+_LEAST = 1e-6  # the least probability that a history leaves to the words that it does not list
+
+Bigrams = tuple[Int32s, Int32s, Float64s]  # first words, second words and chances
+
+
+class NgramTable(PhraseTable):
+    """Holds the first and the last n - 1 words of each of its n-grams too."""
+
+    @cached_property
+    def keys(self) -> Int64s:
+        return self.key(self.prefix, self.last)
+
+    @staticmethod
+    def key(prefix: Any, last: Any) -> Int64s:
+        return (np.asarray(prefix, np.int64) << 32) + np.asarray(last, np.int64)
+
+    @classmethod
+    def from_keys(cls, keys: Int64s) -> Self:
+        return cls((keys >> 32).astype(np.int32), keys.astype(np.int32))
+
+    def extend(self, rows: Any, words: Any) -> Int64s:
+        """The row of each n-gram with a word added, or ABSENT."""
+        keys = self.key(rows, words)
+        found = np.searchsorted(self.keys, keys).clip(max=len(self) - 1)
+        return np.where((self.keys[found] == keys) & (rows != ABSENT), found, ABSENT)
+
+    @cached_property
+    def suffix(self) -> Int32s:
+        """The row of each n-gram without its first word."""
+        suffix = np.full(len(self), ABSENT, np.int32)
+        for length, level in enumerate(self.levels[1:], 2):
+            last = self.last[level]
+            suffix[level] = last if length == 2 else self.extend(suffix[self.prefix[level]], last)
+        return suffix
+
+    def closed(self, kept: Bools) -> Bools:
+        """The rows marked whose every part is marked too."""
+        kept = kept.copy()
+        for level in self.levels[1:]:
+            kept[level] &= kept[self.prefix[level]] & kept[self.suffix[level]]
+        return kept
+
+    def with_bigrams(self, words: int, firsts: Any, seconds: Any) -> tuple[Self, Int64s]:
+        """With this many words in all, and these bigrams. Also the new row of each old one."""
+        known = self.levels[0].stop
+        bigrams = np.unique(self.key(firsts, seconds))
+        fresh = bigrams[self.keys[np.searchsorted(self.keys[:-1], bigrams)] != bigrams]
+        fresh = np.concatenate([self.key(ABSENT, np.arange(known, words)), fresh])
+        places = np.searchsorted(self.keys, fresh)
+        moved = np.arange(len(self)) + np.bincount(places, minlength=len(self) + 1).cumsum()[:-1]
+        keys = self.key(np.append(moved, ABSENT)[self.prefix], self.last)
+        return self.from_keys(np.insert(keys, places, fresh)), moved
+
+
+@dataclass(frozen=True, eq=False)
+class Ngrams:
+    """Backoff weights are derived, so the model stays normalised whatever is taken out."""
+
+    words: list[str]
+    table: NgramTable
+    costs: Int32s  # [row]: of its last word, after the others
+
+    @classmethod
+    def from_chances(cls, words: list[str], table: NgramTable, chances: Float64s) -> Self:
+        # Chances are rounded down, so that those after a history never add up to more than 1.
+        costs = np.ceil(-_STEPS * np.log(chances.clip(1e-12, 1)) - 1e-6)
+        return cls(words, table, costs.astype(np.int32))
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    def number(self, words: list[str]) -> Int32s:
+        return np.fromiter(map(self.numbers.get, words, repeat(UNKNOWN)), np.int32, len(words))
+
+    @cached_property
+    def chances(self) -> Float64s:
+        chances = np.exp(self.costs / -_STEPS)
+        totals = tally(self.table.prefix + 1, chances, 1)
+        totals[1:] = np.maximum(totals[1:] / (1 - _LEAST), 1)
+        return chances / totals[self.table.prefix + 1]
+
+    @cached_property
+    def backoffs(self) -> Float64s:
+        """[row]: after it, a word that is not listed has this times its chance after the suffix."""
+        table, longer = self.table, slice(len(self.words), None)
+        listed = tally(table.prefix[longer], self.chances[longer], len(table))
+        below = tally(table.prefix[longer], self.chances[table.suffix[longer]], len(table))
+        return (1 - listed) / (1 - below).clip(_LEAST)
+
+    def bigram_chances(self, firsts: Any, seconds: Any) -> Float64s:
+        rows = self.table.extend(firsts, seconds)
+        backed_off = self.backoffs[firsts] * self.chances[seconds]
+        return np.where(rows == ABSENT, backed_off, self.chances[rows])
+
+    def with_words(self, words: list[str], chances: Float64s) -> Self:
+        size = len(self.words) + len(words)
+        table, moved = self.table.with_bigrams(size, [], [])
+        grown = tally(moved, self.chances, len(table))
+        grown[len(self.words) : size] = chances
+        grown[:size] /= grown[:size].sum()
+        return self.from_chances([*self.words, *words], table, grown)
+
+    def with_bigrams(self, firsts: Any, seconds: Any, chances: Float64s) -> Self:
+        """Add this much to each pair's chance, at the expense of the first word's other followers."""
+        table, moved = self.table.with_bigrams(len(self.words), firsts, seconds)
+        grown, bigrams = tally(moved, self.chances, len(table)), table.lengths == 2
+        histories = table.prefix[bigrams]
+        added = tally(table.extend(firsts, seconds), chances, len(table))[bigrams]
+        grown[bigrams] = self.bigram_chances(histories, table.last[bigrams]) + added
+        grown[bigrams] /= 1 + tally(histories, added, 0)[histories]
+        return self.from_chances(self.words, table, grown)
+
+    def bigrams_like(
+        self, words: Int32s, models: Int32s, shares: Float64s, leaving: bool
+    ) -> Bigrams:
+        """Shares of the bigrams that end, or begin, with each model, with its word in its place."""
+        rows = np.flatnonzero(self.table.lengths == 2)
+        own, other = (self.table.prefix[rows], self.table.last[rows])[:: 1 if leaving else -1]
+        order = np.argsort(own, kind="stable")
+        starts, ends = (np.searchsorted(own[order], models, side) for side in ("left", "right"))
+        found = order[ranges(starts, ends - starts)]
+        pair = (np.repeat(words, ends - starts), other[found])[:: 1 if leaving else -1]
+        return pair[0], pair[1], self.chances[rows[found]] * np.repeat(shares, ends - starts)
+
+    def keep(self, kept: Bools) -> Self:
+        """`kept` must be closed."""
+        words = [self.words[word] for word in np.flatnonzero(kept[: len(self.words)]).tolist()]
+        return type(self)(words, self.table.keep(kept), self.costs[kept])
+
+    def free_of(self, phrases: Iterable[str]) -> Bools:
+        """The rows that hold none of these phrases, nor as much of a long one as they could."""
+        kept = np.ones(len(self.table) + 1, bool)
+        for phrase in phrases:
+            words = self.number(phrase.split(" "))
+            rows = words = np.where(words == UNKNOWN, ABSENT, words)
+            for offset in range(1, min(len(words), ORDER)):
+                rows = self.table.extend(rows[:-1], words[offset:])
+            kept[rows] = False
+        return self.table.closed(kept[:-1])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rows after the words are given by their last words, and each row's extensions."""
+        extensions = np.trim_zeros(np.diff(self.table.first_extension), "b")
+        return {
+            "words": self.words[len(RESERVED) :],
+            "extensions": encode_array(extensions),
+            "last": encode_array(self.table.last[len(self.words) :]),
+            "costs": encode_array(self.costs),
+        }
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        words = [*RESERVED, *data["words"]]
+        require(set(map(type, words)) == {str}, "the sequence model's words must be text")
+        require(" ".join(words).count(" ") == len(words), "a word holds a space")
+        require(len(set(words)) == len(words), "the sequence model repeats a word")
+        last = decode_array(data, "last", np.int32, None)
+        costs = decode_array(data, "costs", np.int32, len(words) + len(last))
+        extensions = decode_array(data, "extensions", np.int32, None)
+        require((extensions >= 0).all() and extensions.sum() == len(last), "n-grams are missing")
+        require(((last >= 0) & (last < len(words))).all(), "an n-gram has no such word")
+        require(((costs >= 0) & (costs <= 50 * _STEPS)).all(), "an n-gram's cost is out of range")
+        prefix = np.repeat(np.arange(len(extensions)), extensions)
+        require((prefix < np.arange(len(words), len(costs))).all(), "n-grams are out of order")
+        keys = [NgramTable.key(ABSENT, np.arange(len(words))), NgramTable.key(prefix, last)]
+        table = NgramTable.from_keys(np.concatenate(keys))
+        require((np.diff(table.keys) > 0).all(), "n-grams are out of order")
+        require(len(table.levels) <= ORDER, "an n-gram is too long")
+        require((table.suffix[len(words) :] != ABSENT).all(), "an n-gram lacks its suffix")
+        return cls(words, table, costs)

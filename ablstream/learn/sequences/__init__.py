@@ -1,0 +1,1 @@
+"""The sequence model: n-grams, topics, the threshold of acceptance, and the class graph."""

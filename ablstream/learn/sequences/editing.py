@@ -1,0 +1,66 @@
+"""Bring people's edits of the classes into the sequence model and the graph."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ablstream.arrays import ranges
+from ablstream.grammar.acceptance import Topics
+from ablstream.grammar.model import Grammar, Graph
+from ablstream.grammar.ngrams import RESERVED, UNKNOWN
+from ablstream.grammar.sequences import SequenceModel
+from ablstream.learn.sequences.class_graph import build_graph
+
+_USES = 3  # a pinned phrase counts as this many uses of the rarest word
+_LEAST_INNER = 0.02  # the least chance of each of its words after the one before
+
+
+def edit_sequences(
+    model: SequenceModel, learned: Grammar, edited: Grammar, blocks: Sequence[str]
+) -> tuple[SequenceModel, Graph]:
+    """`learned` holds the graph that came with the model. What no edit touches is returned as is."""
+    models = {}
+    for label, entry in edited.classes.items():
+        before = learned.classes[label].members if label in learned.classes else {}
+        if entry.members is not before:
+            commonest = next((phrase for phrase in entry.members if phrase in before), "")
+            models |= {phrase: commonest for phrase in entry.members if phrase not in before}
+    changed = (_with_phrases(model, models) if models else model).without(blocks)
+    if changed is model and _members(learned) == _members(edited):
+        return model, learned.graph
+    return changed, build_graph(changed.ngrams, edited.classes)
+
+
+def _members(grammar: Grammar) -> dict[str, dict[str, int]]:
+    return {label: entry.members for label, entry in grammar.classes.items()}
+
+
+def _with_phrases(model: SequenceModel, models: dict[str, str]) -> SequenceModel:
+    """Let each phrase stand where its model does, or with none, where unknown words do."""
+    ngrams = model.ngrams
+    phrases = [phrase.split(" ") for phrase in models]
+    likes = [like.split(" ") if like else [RESERVED[UNKNOWN]] for like in models.values()]
+    new = {w: like[0] for p, like in zip(phrases, likes, strict=True) for w in p}
+    new = {word: like for word, like in sorted(new.items()) if word not in ngrams.numbers}
+    copied = ngrams.number(list(new.values()))
+    least = ngrams.chances[: len(ngrams.words)].min()
+    ngrams = ngrams.with_words(list(new), np.full(len(new), least))
+
+    firsts, lasts = (ngrams.number([words[end] for words in phrases]) for end in (0, -1))
+    openers, closers = (ngrams.number([words[end] for words in likes]) for end in (0, -1))
+    # The pin's share of each word's uses: most of a new word's, and few of a common one's.
+    share = _USES * least / ngrams.chances[: len(ngrams.words)]
+    entering = ngrams.bigrams_like(firsts, openers, share[openers].clip(max=1), leaving=False)
+    leaving = ngrams.bigrams_like(lasts, closers, share[lasts], leaving=True)
+    inner = np.array([pair for words in phrases for pair in pairwise(ngrams.number(words))], int)
+    left, right = inner.reshape(-1, 2).T
+    bigrams = zip(entering, leaving, (left, right, share[left].clip(_LEAST_INNER)), strict=True)
+    ngrams = ngrams.with_bigrams(*map(np.concatenate, bigrams))
+
+    rarity, sizes, intents, weights = model.topics
+    entries = ranges((sizes.cumsum() - sizes)[copied], sizes[copied])
+    added = (np.full(len(new), rarity.max()), sizes[copied], intents[entries], weights[entries])
+    topics = Topics(*(np.concatenate(pair) for pair in zip(model.topics, added, strict=True)))
+    return replace(model, ngrams=ngrams, topics=topics)

@@ -1,0 +1,83 @@
+"""Learn the sequence model and its graph. docs/sequences.md explains each step."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ablstream.arrays import Int32s, Int64s
+from ablstream.grammar.graph_walk import GraphWalker
+from ablstream.grammar.model import Grammar, Graph
+from ablstream.grammar.ngrams import RESERVED, UNKNOWN, NgramTable
+from ablstream.grammar.sequences import Coverage, SequenceModel
+from ablstream.learn.sequences.class_graph import build_graph
+from ablstream.learn.sequences.kneser_ney import smooth
+from ablstream.learn.sequences.ngram_counts import NgramCounts, count_ngrams
+from ablstream.learn.sequences.topics import find_topics
+from ablstream.learn.utterances import Utterances
+from ablstream.text.sentences import Sentences
+from ablstream.trees.evidence import Evidence
+
+_REFUSED = 0.13  # the share of new utterances that the threshold is set to refuse
+_HELD_OUT, _MOST_HELD_OUT = 0.15, 3_000  # of the sample
+# Below the first, nonsense would pass. Above the second, a stream of fixed commands would refuse
+# some of its own.
+_CUTS = (-1.0, 1.5)
+_MEASURED = 10_000
+
+
+def learn_sequences(
+    evidence: Evidence, utterances: Utterances, grammar: Grammar, intent_of: Int32s, seed: int
+) -> tuple[SequenceModel, Graph]:
+    sample = utterances.sentences
+    counts = count_ngrams(evidence, sample)
+    partitions = _word_classes(grammar, counts.words)
+
+    def fit(counts: NgramCounts, chosen: Int64s) -> SequenceModel:
+        ngrams = smooth(counts, partitions, _word_pairs(counts, sample.take(chosen)))
+        return SequenceModel(ngrams, find_topics(counts, sample, intent_of, chosen), 0.0)
+
+    order = np.random.default_rng(seed).permutation(len(sample))
+    held, rest = np.split(order, [min(int(_HELD_OUT * len(sample)), _MOST_HELD_OUT)])
+    new, fewer = sample.take(held), counts.without(sample.take(held))
+    cut = _threshold(fit(fewer, rest), _as_known_to(fewer, new))
+    model = replace(fit(counts, order), cut=cut)
+    graph = build_graph(model.ngrams, grammar.classes)
+    coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
+    return replace(model, coverage=coverage), graph
+
+
+def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:
+    """Two ways of grouping the words: by their word classes, and by their phrase classes."""
+    kinds = {word: traits[0] for word, traits in grammar.reading.get("words", {}).items()}
+    homes = {m: n for n, entry in enumerate(grammar.classes.values()) for m in entry.members}
+    edges = len(RESERVED)
+    return [
+        np.array([*range(edges), *(group.get(word, -1) + edges + 1 for word in words[edges:])])
+        for group in (kinds, homes)
+    ]
+
+
+def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
+    """Each different pair of neighbouring words, as a row."""
+    text = counts.numbers[sentences.text]
+    pairs = NgramTable.from_keys(np.unique(NgramTable.key(np.roll(text, 1), text)))
+    return np.column_stack([pairs.prefix, pairs.last]).astype(np.int64)
+
+
+def _as_known_to(counts: NgramCounts, sentences: Sentences) -> Sentences:
+    return Sentences(counts.words, counts.numbers[sentences.text], sentences.weights)
+
+
+def _threshold(model: SequenceModel, new: Sentences) -> float:
+    likeness = model.likeness(new).clip(*_CUTS)
+    return round(float(np.quantile(likeness, _REFUSED)), 3) if len(new) else _CUTS[0]
+
+
+def _coverage(
+    grammar: Grammar, counts: NgramCounts, utterances: Utterances, chosen: Int64s
+) -> Coverage:
+    sentences, traffic = utterances.sentences.take(chosen), utterances.traffic[chosen]
+    unknown = np.cumsum(counts.numbers[sentences.text] == UNKNOWN)[sentences.starts[1:] - 1]
+    public, read = np.diff(unknown, prepend=0) == 0, GraphWalker(grammar).accepts(sentences)
+    shares = (traffic[part].sum() / max(traffic.sum(), 1) for part in (public, read, public & read))
+    return Coverage(*(round(float(share), 3) for share in shares))
