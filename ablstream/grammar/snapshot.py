@@ -15,6 +15,7 @@ from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
+from ablstream.grammar.sequences import SequenceModel
 from ablstream.text.tokenizer import Tokenizer
 
 
@@ -30,7 +31,8 @@ class Snapshot:
     coverage: float = 0.0  # the share of those that the grammar accepts
     uncovered: list[tuple[str, int]] = field(default_factory=list)  # the commonest of the rest
     examples: list[str] = field(default_factory=list)  # common utterances, bracketed
-    classifier: Classifier | None = None  # of intents
+    sequences: SequenceModel | None = None  # format 1 has none of these three
+    classifier: Classifier | None = None
 
     def __repr__(self) -> str:
         sizes = f"{len(self.grammar.intents)} intents and {len(self.grammar.classes)} classes"
@@ -60,7 +62,7 @@ class Snapshot:
 
     @cached_property
     def parser(self) -> Parser:
-        return Parser(self.tokenizer, self.grammar, self.context, None, self.classifier)
+        return Parser(self.tokenizer, self.grammar, self.context, self.sequences, self.classifier)
 
     def parse(self, text: str) -> Analysis:
         """For many texts, `parser.parse` is faster."""

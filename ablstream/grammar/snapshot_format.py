@@ -17,11 +17,16 @@ from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.model import Grammar
+from ablstream.grammar.sequences import SequenceModel
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.text.tokenizer import Tokenizer
 
 FORMAT = 2
-_MODELS: dict[str, Any] = {"context": ContextModel, "classifier": Classifier}
+_MODELS: dict[str, Any] = {
+    "context": ContextModel,
+    "sequences": SequenceModel,
+    "classifier": Classifier,
+}
 
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal
 _MOST_USES = 2**63

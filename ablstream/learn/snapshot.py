@@ -6,6 +6,7 @@ that an edit or an answer has to wait for.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -23,6 +24,8 @@ from ablstream.learn.intents.discovery import Assignments, hashes_of
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.learner import IntentLearner, Intents
 from ablstream.learn.intents.questions import choose_questions
+from ablstream.learn.sequences.editing import edit_sequences
+from ablstream.learn.sequences.model import learn_sequences
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
@@ -54,18 +57,23 @@ class Model:
         seed: int,
     ) -> None:
         self._tokenizer, self._sentences = tokenizer, int(evidence.counts[0])
+        self._steps: dict[str, tuple[Any, Any]] = {}
         self._returned_blocks = returned_blocks(edits, evidence)
         self._grammar, classes = induce_grammar(evidence, previous.classes, edits, seed)
         segmenter = Segmenter(self._grammar)
         self._utterances = Utterances.read(evidence, segmenter)
+        self._sequences = None
         self._intents, assignments = None, Assignments.from_dict(previous.intents)
         if len(self._utterances):
             kept = set(_intent_names(edits))
             self._intents = IntentLearner(self._utterances, segmenter, assignments, ids, kept, seed)
+            self._sequences, graph = learn_sequences(
+                evidence, self._utterances, self._grammar, self._intents.clusters.labels, seed
+            )
+            self._grammar = replace(self._grammar, graph=graph)
         assignments = self._intents.assignments if self._intents else Assignments()
         self._brackets = learn_brackets(evidence, previous.brackets, edits.blocks)
         self.left = Previous(classes, assignments.to_dict(), self._brackets)
-        self._steps: dict[str, tuple[Any, Any]] = {}
 
     def has(self, label: str) -> bool:
         """Whether there is a class or an intent with this id."""
@@ -83,6 +91,11 @@ class Model:
             for label, intent in intents.by_id.items()
         }
         grammar = edits.apply(replace(self._grammar, intents=described))
+        sequences, wording = self._sequences, (edits.pins, edits.blocks, edits.removals)
+        if sequences is not None:
+            edit = partial(edit_sequences, sequences, self._grammar, grammar, edits.blocks)
+            sequences, graph = self._step("sequences", wording, edit)
+            grammar = replace(grammar, graph=graph)
         names = [intent.name for intent in grammar.intents.values()]
         classifier = intents.classifier and intents.classifier.grouped(names).without(edits.blocks)
         snapshot = Snapshot(
@@ -91,6 +104,7 @@ class Model:
             self._sentences,
             grammar,
             self._brackets,
+            sequences=sequences,
             classifier=classifier,
         )
         return measure(snapshot, self._utterances, intents.of_sentence, edits.blocks)

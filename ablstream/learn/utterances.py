@@ -11,7 +11,7 @@ from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.learn.sample import draw_traffic
 from ablstream.text.phrase_table import ABSENT
-from ablstream.text.privacy import is_public
+from ablstream.text.privacy import vouch
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
 
@@ -71,9 +71,7 @@ class Utterances:
 
     def vouch(self, chosen: Records, groups: Records, size: int) -> Bools:
         """For each group of the chosen sentences, whether what they share may be published."""
-        repeats = np.zeros(size, np.int64)
-        np.maximum.at(repeats, groups, self.sentences.weights[chosen])
-        return is_public(np.bincount(groups, minlength=size), repeats)
+        return vouch(self.sentences, chosen, groups, size)
 
     def vouch_for(self, chosen: Int64s) -> bool:
-        return bool(self.vouch(chosen, np.zeros_like(chosen), 1)[0])
+        return bool(vouch(self.sentences, chosen)[0])
