@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, kernel
-from ablstream.brackets.chart import best_spans, cell_of, chart_starts
+from ablstream.brackets.chart import Charts, cell_of
+from ablstream.brackets.network import MAX_WORDS
 from ablstream.text.spans import TypedSpans
-
-MAX_CHART_WORDS = 100  # the chart is cubic, so longer sentences take their best spans first
 
 
 def select_spans(hypotheses: TypedSpans, choose: Callable[[TypedSpans], Bools]) -> TypedSpans:
@@ -34,16 +33,19 @@ def cheapest_first(spans: TypedSpans, costs: Float32s) -> Bools:
 
 
 def greatest_total(spans: TypedSpans, gains: NDArray[Any]) -> Bools:
-    """The set with the greatest sum of `gains`, which must be positive."""
+    """The set with the greatest sum of `gains`, which must be positive.
+
+    The chart is cubic, so sentences of over MAX_WORDS take their best spans first.
+    """
     lengths = spans.sentences.lengths
-    lengths = np.where((lengths <= MAX_CHART_WORDS) & (np.diff(spans.offsets) > 0), lengths, 0)
-    first_cells, row_lengths = chart_starts(lengths), spans.for_each_row(lengths)
+    lengths = np.where((lengths <= MAX_WORDS) & (np.diff(spans.offsets) > 0), lengths, 0)
+    charts, row_lengths = Charts(lengths), spans.for_each_row(lengths)
     kept = spans.ends - spans.starts < 2
     charted = np.flatnonzero(~kept & (row_lengths > 0))
-    cells = spans.for_each_row(first_cells[:-1]) + cell_of(row_lengths, spans.starts, spans.ends)
-    chart = np.zeros(first_cells[-1])
+    cells = spans.for_each_row(charts.starts[:-1]) + cell_of(row_lengths, spans.starts, spans.ends)
+    chart = np.zeros(charts.size)
     chart[cells[charted]] = gains[charted]
-    kept[charted] = best_spans(lengths, chart)[cells[charted]]
+    kept[charted] = charts.best_spans(chart)[cells[charted]]
     if (too_long := row_lengths == 0).any():
         kept[too_long] = cheapest_first(spans.keep(too_long), 1 / gains[too_long])
     return kept

@@ -7,8 +7,9 @@ taken: the likeliest of the largest sets, and the set that takes the likeliest s
 
 import numpy as np
 
-from ablstream.abl.crossing import MAX_CHART_WORDS, cheapest_first, contested, greatest_total
+from ablstream.abl.crossing import cheapest_first, contested, greatest_total
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, kernel
+from ablstream.brackets.network import MAX_WORDS
 from ablstream.text.spans import TypedSpans
 
 _MODULUS = 67  # the powers of two in an int64 all leave different remainders
@@ -36,7 +37,7 @@ def best_geometric_mean(spans: TypedSpans, costs: Float32s, exact_spans: int = 2
 
 def _better_of_two(spans: TypedSpans, costs: Float32s) -> Bools:
     # One more span then outweighs the costs of a whole tree.
-    reward = MAX_CHART_WORDS * np.float64(costs.max() + 1)
+    reward = MAX_WORDS * np.float64(costs.max() + 1)
     candidates = greatest_total(spans, reward - costs), cheapest_first(spans, costs)
     sizes = np.diff(spans.offsets)
     firsts, sizes = spans.offsets[:-1][sizes > 0], sizes[sizes > 0]

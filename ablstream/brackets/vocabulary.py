@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Int32s
+from ablstream.arrays import Bools, Int32s
 
 # After the words come these two shapes, and then the endings.
 OTHER, NUMERAL, SHAPES = 0, 1, 2
@@ -31,14 +32,22 @@ class Vocabulary:
     def from_words(cls, public: list[str], rare: Sequence[str]) -> Self:
         """An ending is kept only if a public word has it too, so it tells nothing of a rare one."""
         endings: list[tuple[int, str]] = []
+        shown = _endings_of(public)
         for size in range(1, _LONGEST_ENDING + 1):
-            shown = {word[-size:] for word in public}
             counts = Counter([word[-size:] for word in rare if len(word) > size])
             endings += [(-n, e) for e, n in counts.items() if n >= _WORDS_AN_ENDING and e in shown]
         return cls(public, [ending for _, ending in sorted(endings)[:_MAX_ENDINGS]])
 
     def __len__(self) -> int:
         return len(self.words) + SHAPES + len(self.endings)
+
+    def keep(self, kept: Bools) -> tuple[Self, Bools]:
+        """With only these words and the endings that they have; and which units are left."""
+        words = list(compress(self.words, kept.tolist()))
+        shown = _endings_of(words)
+        endings = [ending in shown for ending in self.endings]
+        units = np.concatenate((kept, np.array([True] * SHAPES + endings)))
+        return type(self)(words, list(compress(self.endings, endings))), units
 
     def units_of(self, words: Sequence[str]) -> Int32s:
         known, first_shape = self._word_units, len(self.words)
@@ -60,3 +69,7 @@ class Vocabulary:
     @cached_property
     def _ending_shapes(self) -> dict[str, int]:
         return {ending: shape for shape, ending in enumerate(self.endings, SHAPES)}
+
+
+def _endings_of(words: list[str]) -> set[str]:
+    return {word[-size:] for size in range(1, _LONGEST_ENDING + 1) for word in words}

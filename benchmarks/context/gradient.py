@@ -1,17 +1,18 @@
-"""The gradient of the brackets' log-likelihood, by the product's own network and chart."""
+"""The gradient of the brackets' log-likelihood, by the product's own chart."""
 
 import numpy as np
 
 from ablstream.arrays import Float32s, Int64s, fast_kernel
-from ablstream.brackets import chart
-from ablstream.brackets.inputs import Inputs
-from ablstream.brackets.network import Weights, run_network
+from ablstream.brackets.chart import Charts
+from ablstream.brackets.network import Weights
+from benchmarks.context.forward import run_network
+from benchmarks.context.inputs import Inputs
 
 
 def gradient(weights: Weights, inputs: Inputs, wanted: Float32s) -> Weights:
     """Of the negative log-likelihood. `wanted` is each cell's share of the correct trees."""
     layers = run_network(weights, inputs)
-    to_scores = (chart.marginals(inputs.lengths, layers.scores) - wanted)[:, None]
+    to_scores = (Charts(inputs.lengths).marginals(layers.scores) - wanted)[:, None]
     to_hidden = to_scores * weights.score[:-1].T * (layers.hidden > 0)
     to_spans = to_hidden @ weights.hidden[:-1].T * (layers.spans > 0)
     to_roles = np.zeros_like(layers.roles)

@@ -12,17 +12,16 @@ import numpy as np
 from ablstream.abl.tree import Tree
 from ablstream.arrays import Float32s, Int32s
 from ablstream.brackets import chart
-from ablstream.brackets.inputs import LINK_WIDTH, SPAN_WIDTH, Inputs, read_inputs
-from ablstream.brackets.network import REACH, Weights
-from ablstream.brackets.statistics import WORD_WIDTH, Statistics
+from ablstream.brackets.network import SHAPES, Weights
+from ablstream.brackets.statistics import Statistics
 from ablstream.learn.brackets.direction import should_mirror
 from ablstream.learn.brackets.statistics import measure_statistics
 from ablstream.text.sentences import Sentences
 from benchmarks.context.corpora import LANGUAGES, Stream, streams_of
 from benchmarks.context.gradient import gradient
+from benchmarks.context.inputs import Inputs, read_inputs
 
 STEPS = 5_000
-WIDTHS = {"word": 16, "gap": 24, "span": 24, "hidden": 16}
 KIND_SHARES = {"whole": 0.6, "smaller": 1.0, "larger": 2.0, "rewritten": 2.5}
 TREEBANK_SHARES = {"atis": 0.4, "atis_tr": 0.7, "ewt": 0.6}  # 1 for the others
 DEEP_SHARE = 0.4  # users' idea of a tree is unknown, so the fit aims between both styles
@@ -106,16 +105,7 @@ def fit(lessons: Sequence[Lesson], steps: int = STEPS, seed: int = 0) -> Weights
 
 
 def _initial_weights(random: np.random.Generator) -> Weights:
-    word, gap, span, hidden = WIDTHS.values()
-    shapes = [
-        (WORD_WIDTH, word),
-        (2 * REACH * (word + LINK_WIDTH), gap),
-        (gap, 3 * span),
-        (SPAN_WIDTH, span),
-        (span, hidden),
-        (hidden, 1),
-    ]
-    matrices = (random.normal(0, 0.7 / rows**0.5, (rows + 1, columns)) for rows, columns in shapes)
+    matrices = (random.normal(0, 0.7 / (shape[0] - 1) ** 0.5, shape) for shape in SHAPES.values())
     return Weights(*(matrix.astype(np.float32) for matrix in matrices))
 
 

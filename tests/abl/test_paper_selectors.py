@@ -89,7 +89,7 @@ def test_the_best_geometric_mean_is_found():
 
 
 def test_past_the_limits_sets_are_still_maximal_and_no_worse_than_greedy(monkeypatch):
-    monkeypatch.setattr(crossing, "MAX_CHART_WORDS", 5)
+    monkeypatch.setattr(crossing, "MAX_WORDS", 5)
     choose = partial(geometric_mean.best_geometric_mean, exact_spans=3)
     for costs, kept in trials(choose, 36):
         contested = {span for span in costs if any(cross(span, other) for other in costs)}

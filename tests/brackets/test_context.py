@@ -138,8 +138,20 @@ def test_rare_words_are_known_by_a_common_ending():
 
 def test_blocked_phrases_are_left_out(model):
     blocked = ("oslo", "to cape", "never seen")
-    left = phrases_of(model_of(STREAM, blocked=blocked))
+    left = phrases_of(ContextModel.from_dict(model.without(blocked).to_dict()))
     assert left == {p for p in phrases_of(model) if not any(f" {b} " in f" {p} " for b in blocked)}
+
+
+def test_blocking_changes_only_sentences_that_hold_the_phrase(model):
+    lines = [line for line in QUERIES if "oslo" not in line]
+    assert spans_of(model.without(["oslo"]), lines) == spans_of(model, lines)
+    assert model.without(["never seen", " "]) is model
+
+
+def test_an_ending_goes_with_the_last_word_that_has_it():
+    rare = [f"is {first}{second}ing" for first in "abcd" for second in "efgh"]
+    model = model_of([*rare, "is going", "was going", "not going"])
+    assert b"ing" not in orjson.dumps(model.without(["going"]).to_dict()["endings"])
 
 
 def test_size_is_bounded(monkeypatch):

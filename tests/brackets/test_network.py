@@ -3,13 +3,15 @@
 import numpy as np
 import pytest
 
-from ablstream.brackets import chart
-from ablstream.brackets.inputs import read_inputs
-from ablstream.brackets.network import REACH, Weights, run_network
+from ablstream.brackets.chart import Charts, cell_of
+from ablstream.brackets.network import REACH, Weights
+from ablstream.brackets.scorer import Scorer
 from ablstream.brackets.statistics import PHRASE_WIDTH, STEP
 from ablstream.brackets.stored import fitted_weights
 from ablstream.learn.brackets.statistics import measure_statistics
+from benchmarks.context.forward import run_network
 from benchmarks.context.gradient import gradient
+from benchmarks.context.inputs import read_inputs
 from tests.brackets.streams import evidence_of, numbered, requests
 
 LINES = [*requests(5), "", "bus", "a new word to rome"]
@@ -66,10 +68,22 @@ def test_scores_equal_plain_algebra(statistics):
         roles = layer(layer(windows, weights.gap).clip(0), weights.roles)
         opens, closes, inside = np.split(roles, 3, axis=1)
         for i, j in zip(*np.triu_indices(length + 1, 2), strict=True):
-            own = layer(spans[chart.cell_of(length, i, j)], weights.span)
+            own = layer(spans[cell_of(length, i, j)], weights.span)
             joined = (own + opens[i] + closes[j] + inside[i + 1 : j].max(axis=0)).clip(0)
             expected += list(layer(layer(joined, weights.hidden).clip(0), weights.score))
     scores = run_network(weights, inputs_of(statistics, LINES)).scores
+    assert scores == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_scorer_gives_the_scores_that_were_fitted(statistics):
+    sentences, expected = numbered(LINES), []
+    for line, length in zip(LINES, sentences.lengths, strict=True):
+        scores = run_network(fitted_weights(), inputs_of(statistics, [line])).scores
+        start, end = np.triu_indices(length + 1, 2)
+        scored = (length - end, length - start) if statistics.mirrored else (start, end)
+        expected += list(scores[cell_of(length, *scored)])
+    units = statistics.lexicon.units_of(sentences.words)[sentences.text]
+    _, scores = Scorer(statistics, fitted_weights()).score(units, sentences.lengths)
     assert scores == pytest.approx(expected, abs=1e-4)
 
 
@@ -77,7 +91,7 @@ def test_scores_equal_plain_algebra(statistics):
 def test_the_gradient_equals_differences(statistics, layer):
     weights, inputs = fitted_weights(), inputs_of(statistics, LINES)
     wanted = (np.random.default_rng(0).random(len(inputs.spans)) < 0.2).astype(np.float32)
-    errors = chart.marginals(inputs.lengths, run_network(weights, inputs).scores) - wanted
+    errors = Charts(inputs.lengths).marginals(run_network(weights, inputs).scores) - wanted
     slope = getattr(gradient(weights, inputs, wanted), layer)
     nudge = 1e-3 * slope / np.linalg.norm(slope)
     up, down = (

@@ -54,7 +54,7 @@ def test_damage_is_refused(model, path, value):
     for key in path[:-1]:
         part = part[key]
     part[path[-1]] = value
-    with pytest.raises(SnapshotError, match="bracket model"):
+    with pytest.raises(SnapshotError, match="the snapshot"):
         ContextModel.from_dict(data)
 
 

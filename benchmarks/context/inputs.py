@@ -1,16 +1,18 @@
-"""Look up the statistics of a batch of sentences, in the form that the network reads."""
+"""The statistics of a batch of sentences, as plain features that fitting can add noise to."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s, kernel
+from ablstream.brackets.network import (
+    LINK_WIDTH,
+    LONGEST_PHRASE,
+    SIZE_WIDTH,
+    SPAN_WIDTH,
+    size_features,
+)
 from ablstream.brackets.statistics import PAIR_WIDTH, PHRASE_WIDTH, STEP, Statistics, Steps
-
-LONGEST_PHRASE = 8
-LINK_WIDTH = PHRASE_WIDTH + PAIR_WIDTH
-SIZE_WIDTH = 5
-SPAN_WIDTH = PHRASE_WIDTH + 4 * PAIR_WIDTH + SIZE_WIDTH
 
 _STEP = np.float32(STEP)
 
@@ -33,8 +35,11 @@ def read_inputs(statistics: Statistics, units: Int32s, lengths: Int64s) -> Input
     links = np.zeros((len(units), LINK_WIDTH), np.float32)
     spans = np.zeros((lengths @ (lengths - 1) // 2, SPAN_WIDTH), np.float32)
     tables = (statistics.pair_features, statistics.phrase_features)
+    sizes = size_features(np.arange(lengths.max(initial=0) + 1).clip(1))
     rows -= public
-    _fill(lengths, statistics.classes[units], rows, statistics.mirrored, *tables, links, spans)
+    _fill(
+        lengths, statistics.classes[units], rows, statistics.mirrored, *tables, sizes, links, spans
+    )
     return Inputs(lengths, statistics.word_features.take(units, axis=0) * _STEP, links, spans)
 
 
@@ -46,6 +51,7 @@ def _fill(
     mirrored: bool,
     pairs: Steps,
     phrases: Steps,
+    sizes: Float32s,
     links: Float32s,
     spans: Float32s,
 ) -> None:
@@ -70,9 +76,8 @@ def _fill(
                     span[PHRASE_WIDTH + PAIR_WIDTH + k] = pairs[before, closing, k] * _STEP
                     span[PHRASE_WIDTH + 2 * PAIR_WIDTH + k] = pairs[opening, after, k] * _STEP
                     span[PHRASE_WIDTH + 3 * PAIR_WIDTH + k] = pairs[opening, closing, k] * _STEP
-                span[SPAN_WIDTH - 5] = size == 2
-                span[SPAN_WIDTH - 4] = 4 / size - 1
-                span[SPAN_WIDTH - 3] = size / (size + 12) * 4 - 1.5
+                for k in range(SIZE_WIDTH):
+                    span[SPAN_WIDTH - 2 - SIZE_WIDTH + k] = sizes[size, k]
                 span[SPAN_WIDTH - 2] = start == first
                 span[SPAN_WIDTH - 1] = end == first + length
                 cell += 1
