@@ -14,3 +14,8 @@ class Engine(Editing, Teaching, Erasing):
     30
     True
     """
+
+    def prepare(self) -> None:
+        """Learn again after a restart, so that the first edit or answer does not have to."""
+        self._wait_until_ready()
+        self._publisher.prepare()

@@ -72,7 +72,7 @@ class Model:
             )
             self._grammar = replace(self._grammar, graph=graph)
         assignments = self._intents.assignments if self._intents else Assignments()
-        self._brackets = learn_brackets(evidence, previous.brackets, edits.blocks)
+        self._brackets = learn_brackets(evidence, previous.brackets)
         self.left = Previous(classes, assignments.to_dict(), self._brackets)
 
     def has(self, label: str) -> bool:
@@ -103,7 +103,7 @@ class Model:
             self._tokenizer,
             self._sentences,
             grammar,
-            self._brackets,
+            self._step("brackets", edits.blocks, lambda: self._brackets.without(edits.blocks)),
             sequences=sequences,
             classifier=classifier,
         )
