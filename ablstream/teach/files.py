@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ablstream.abl.input_file import LineError, reading
-from ablstream.errors import InputError
+from ablstream.abl.input_file import reading
+from ablstream.errors import InputError, LineError
 from ablstream.learn.answers import Row
 from ablstream.limits import MAX_BODY_BYTES
 from ablstream.teach.checks import check_answer
-from ablstream.teach.rasa import read_rasa
+from ablstream.text.rasa import read_rasa
 from ablstream.text.tokenizer import Tokenizer
 
 MAX_ANSWERS = 50_000

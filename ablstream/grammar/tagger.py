@@ -1,0 +1,128 @@
+"""Find taught slots, with their roles, in context."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s
+from ablstream.grammar import tagger_kernels as kernels
+from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.tagger_kernels import ATTRIBUTES, MARGIN, TEMPLATES, Taught, Text
+from ablstream.grammar.tagger_vocabulary import TaggerVocabulary, strings
+from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.text.sentences import Sentences
+
+MAX_SLOT_NAMES = 255
+WEIGHT_UNIT = 1 / 32  # in nats
+_LANES = 8  # rows of weights are padded to whole vectors of the processor
+_MOST_FEATURES = 1 << 25
+
+
+@dataclass(frozen=True, eq=False)
+class Tagger:
+    """Its weights come from answers alone. A taught utterance gets the slots that it was given."""
+
+    names: tuple[str, ...]
+    vocabulary: TaggerVocabulary
+    intents: Int32s  # [index into the grammar's intents]: its feature's value; the last is for -1
+    features: Int32s  # those that have weights
+    sizes: Int32s  # [feature]: how many
+    labels: Int32s  # [weight]
+    weights: Int32s  # in WEIGHT_UNIT
+    taught: Taught
+
+    def tag(self, sentences: Sentences, phrases: Segmentation, intents: Int32s) -> Segmentation:
+        """The slots of each sentence, in order. Their `classes` index `names`."""
+        return self.tag_or_recall(sentences, phrases, intents)[0]
+
+    def tag_or_recall(
+        self, sentences: Sentences, phrases: Segmentation, intents: Int32s
+    ) -> tuple[Segmentation, Bools]:
+        """Also says which sentences were taught, and so have no other slot."""
+        return self.read(self.vocabulary.text(sentences, phrases, self.intent_values(intents)))
+
+    def intent_values(self, intents: Int32s) -> Int32s:
+        return self.intents.take(intents, mode="wrap")
+
+    def read(self, text: Text) -> tuple[Segmentation, Bools]:
+        rows, weights = self.table
+        starts, width = text.starts, weights.shape[1]
+        longest = len(text.text) if len(starts) < 3 else np.diff(starts).max()
+        room = (*feature_room(longest), np.zeros((4, width), np.float32), np.zeros(width, np.int32))
+        offsets, is_taught = np.zeros(len(starts), np.int64), np.empty(len(starts) - 1, bool)
+        slots = np.empty((3, len(text.text)), np.int32)
+        kernels.best_slots(
+            text, rows, weights, len(self.names), self.taught, room, offsets, slots, is_taught
+        )
+        found = slots[:, : offsets[-1]]
+        return Segmentation(offsets, found[0], found[1], found[2]), is_taught
+
+    @cached_property
+    def table(self) -> tuple[Int32s, Float32s]:
+        """Each feature's row, and the rows of weights."""
+        numbers = np.arange(1, len(self.features) + 1, dtype=np.int32)
+        rows = np.zeros(self.features.max(initial=0) + 1, np.int32)
+        rows[self.features] = numbers
+        weights = np.zeros((len(numbers) + 1, padded(len(self.names))), np.float32)
+        weights[np.repeat(numbers, self.sizes), self.labels] = self.weights * WEIGHT_UNIT
+        return rows, weights
+
+    def to_dict(self) -> dict[str, Any]:
+        hashes, offsets, slots = self.taught
+        arrays = {
+            "intents": self.intents,
+            "features": self.features,
+            "sizes": self.sizes,
+            "labels": self.labels,
+            "weights": self.weights,
+            "taught_hashes": hashes.astype("<i8").view("<i4").reshape(-1, 2),  # JSON is 53-bit
+            "taught_offsets": offsets,
+            "taught_slots": slots,
+        }
+        stored = {name: encode_array(array) for name, array in arrays.items()}
+        return {"names": list(self.names), "vocabulary": self.vocabulary.to_dict(), **stored}
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        names = tuple(strings(data, "names"))
+        require(0 < len(names) <= MAX_SLOT_NAMES, "the tagger has no slot names, or too many")
+        intents, features = (decode_array(data, k, np.int32, None) for k in ("intents", "features"))
+        sizes = decode_array(data, "sizes", np.int32, len(features))
+        labels = decode_array(data, "labels", np.int32, int(sizes.sum()))
+        weights = decode_array(data, "weights", np.int32, len(labels))
+        require(len(intents) and (sizes > 0).all(), "the tagger's weights are unsound")
+        require(_within(features, _MOST_FEATURES), "the tagger has an unknown feature")
+        require(_within(labels, len(names) + 1), "the tagger has an unknown label")
+        vocabulary = TaggerVocabulary.from_dict(data["vocabulary"])
+        taught = _load_taught(data, len(names))
+        return cls(names, vocabulary, intents, features, sizes, labels, weights, taught)
+
+
+def feature_room(longest: int) -> tuple[Int32s, Int32s]:
+    """The arrays that `find_features` fills."""
+    attributes = np.zeros((longest + 2 * MARGIN, ATTRIBUTES), np.int32)
+    return attributes, np.empty((longest, len(TEMPLATES)), np.int32)
+
+
+def padded(names: int) -> int:
+    """The width of a row of weights."""
+    return (names // _LANES + 1) * _LANES
+
+
+def _load_taught(data: Any, names: int) -> Taught:
+    halves = decode_array(data, "taught_hashes", np.int32, None, 2)
+    hashes = halves.astype("<i4").view("<i8").ravel().astype(np.int64)
+    offsets = decode_array(data, "taught_offsets", np.int64, len(hashes) + 1)
+    slots = decode_array(data, "taught_slots", np.int32, int(offsets[-1]), 3)
+    require(offsets[0] == 0 and (np.diff(offsets) >= 0).all(), "taught slots are out of order")
+    earliest = np.append(0, slots[:, 1])
+    earliest[offsets] = 0
+    in_order = (earliest[:-1] <= slots[:, 0]) & (slots[:, 0] < slots[:, 1])
+    require(in_order.all() and _within(slots[:, 2], names), "a taught slot is unsound")
+    return Taught(hashes, offsets, slots)
+
+
+def _within(values: Int32s | Int64s, limit: int) -> bool:
+    return bool(((values >= 0) & (values < limit)).all())

@@ -1,0 +1,176 @@
+"""Fit the tagger's CRF by AdaGrad, with dropout of features.
+
+A general CRF library pays the square of the number of tags for each word, and takes several
+seconds for a batch of answers. docs/teaching.md has the comparison.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
+from ablstream.grammar.tagger import feature_room
+from ablstream.grammar.tagger_kernels import (
+    BIAS,
+    END,
+    INSIDE,
+    INTENT,
+    START,
+    TEMPLATES,
+    Text,
+    find_features,
+    score_word,
+)
+
+_DROPOUT = 0.5  # without it a word would explain its own label, and its classes learn nothing
+_RATE = 0.3
+_INTENT_RATE = 0.5  # an intent is one feature among forty, and rules out most labels
+_SHARED_RATE = 0.5  # of the column that all labels share, against the others'
+_FIRST_SQUARES = 0.3  # AdaGrad's sum of squared gradients starts here
+_NEGLIGIBLE = 0.02  # a word's total error below which it is not worth a step
+_MOST_EPOCHS, _FEWEST_EPOCHS = 20, 3
+_WORDS_VISITED = 80_000  # over all epochs: many answers need few of them
+_LARGEST_SCORE = 30.0
+
+
+class _Room(NamedTuple):
+    scores: Float32s  # [word, part, label]
+    chances: Float32s  # [word, part, label]
+    opened: Float64s  # [word, label]: forward sums, against that of the paths with no open slot
+    growth: Float64s  # [word]: by which it multiplies the latter
+    behind: Float64s  # [label]: backward sums
+
+    @classmethod
+    def of(cls, longest: int, width: int) -> Self:
+        scores, chances = np.zeros((2, longest, 3, width), np.float32)
+        return cls(scores, chances, np.zeros((longest, width)), np.zeros(longest), np.zeros(width))
+
+
+def features_of(text: Text) -> Int32s:
+    """[position, template]; -1 at boundaries."""
+    features = np.full((len(text.text), len(TEMPLATES)), -1, np.int32)
+    _find_all_features(text, feature_room(_longest(text))[0], features)
+    return features
+
+
+def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s, Float32s]:
+    """The features that occur, and a row of weights for each. `wanted` is [position, part]."""
+    features = features_of(text)
+    seen = np.flatnonzero(np.bincount(features[features >= 0])).astype(np.int32)
+    rows = np.zeros(seen[-1] + 1, np.int32)
+    rows[seen] = np.arange(1, len(seen) + 1)
+    weights = np.zeros((len(seen) + 1, width), np.float32)
+    squares = np.full_like(weights, _FIRST_SQUARES)
+    dropout = np.where(np.isin(TEMPLATES[:, 1], (BIAS, INTENT)), 0, _DROPOUT).astype(np.float32)
+    rates = np.where(TEMPLATES[:, 1] == INTENT, _INTENT_RATE, _RATE).astype(np.float32)
+    room, random = _Room.of(_longest(text), width), np.random.default_rng(0)
+    for _ in range(np.clip(_WORDS_VISITED // len(features), _FEWEST_EPOCHS, _MOST_EPOCHS)):
+        kept = features | -(random.random(features.shape, np.float32) < dropout).view(np.int8)
+        order = random.permutation(len(text.starts) - 1)
+        _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, rates, room)
+    return seen, weights[1:] * (1 - dropout[seen % len(TEMPLATES), None])
+
+
+def doubts(text: Text, rows: Int32s, weights: Float32s, labels: int) -> Float32s:
+    """For each position, the chance that its likeliest label is wrong."""
+    found, room = np.zeros(len(text.text), np.float32), _Room.of(_longest(text), weights.shape[1])
+    _doubts(text.starts, features_of(text), rows, weights, labels, room, found)
+    return found
+
+
+def _longest(text: Text) -> int:
+    return int(np.diff(text.starts).max(initial=1))
+
+
+@kernel
+def _find_all_features(text: Text, attributes: Int32s, features: Int32s) -> None:
+    for sentence in range(len(text.starts) - 1):
+        find_features(text, sentence, attributes, features[text.starts[sentence] :])
+
+
+@fast_kernel
+def _find_chances(
+    features: Int32s, rows: Int32s, weights: Float32s, labels: int, room: _Room
+) -> None:
+    """Forward-backward over one sentence: the chance that each word is each part of each label."""
+    scores, chances, opened, growth, behind = room
+    largest = np.float32(_LARGEST_SCORE)
+    for at in range(len(features)):
+        odds, total = scores[at], 1.0
+        score_word(features[at], rows, weights, odds)
+        for label in range(1, labels + 1):
+            for part in range(3):
+                odds[part, label] = np.exp(max(min(odds[part, label], largest), -largest))
+            before = opened[at - 1, label] if at else 0.0
+            opened[at, label] = (before + odds[START, label]) * odds[INSIDE, label]
+            total += opened[at, label] * odds[END, label]
+        growth[at] = total
+        for label in range(1, labels + 1):
+            opened[at, label] /= total
+            behind[label] = 0
+    closed = 1.0
+    for at in range(len(features) - 1, -1, -1):
+        odds, scale = scores[at], 1 / growth[at]
+        total = closed * scale
+        for label in range(1, labels + 1):
+            ending = odds[END, label] * closed
+            chances[at, END, label] = opened[at, label] * ending
+            chances[at, INSIDE, label] = opened[at, label] * (ending + behind[label])
+            behind[label] = odds[INSIDE, label] * (ending + behind[label]) * scale
+            chances[at, START, label] = odds[START, label] * behind[label]
+            total += odds[START, label] * behind[label]
+        closed = total
+
+
+@fast_kernel
+def _epoch(
+    order: Int64s,
+    starts: Int64s,
+    features: Int32s,
+    wanted: Int32s,
+    labels: int,
+    rows: Int32s,
+    weights: Float32s,
+    squares: Float32s,
+    rates: Float32s,
+    room: _Room,
+) -> None:
+    for sentence in order:
+        first, stop = starts[sentence], starts[sentence + 1] - 1
+        _find_chances(features[first:stop], rows, weights, labels, room)
+        for at in range(first, stop):
+            for part in range(3):
+                errors = room.chances[at - first, part]
+                errors[wanted[at, part]] -= 1
+                shared = size = np.float32(0)
+                for label in range(1, labels + 1):
+                    shared, size = shared + errors[label], size + abs(errors[label])
+                errors[0] = shared * _SHARED_RATE
+                for template in range(len(TEMPLATES) if size > _NEGLIGIBLE else 0):
+                    if TEMPLATES[template, 0] == part and features[at, template] >= 0:
+                        row, rate = rows[features[at, template]], rates[template]
+                        own, squared = weights[row], squares[row]
+                        for label in range(len(own)):
+                            squared[label] += errors[label] * errors[label]
+                            own[label] -= rate * errors[label] / np.sqrt(squared[label])
+
+
+@kernel
+def _doubts(
+    starts: Int64s,
+    features: Int32s,
+    rows: Int32s,
+    weights: Float32s,
+    labels: int,
+    room: _Room,
+    found: Float32s,
+) -> None:
+    for sentence in range(len(starts) - 1):
+        first, stop = starts[sentence], starts[sentence + 1] - 1
+        _find_chances(features[first:stop], rows, weights, labels, room)
+        for at in range(stop - first):
+            inside = best = 0.0
+            for label in range(1, labels + 1):
+                inside += room.chances[at, INSIDE, label]
+                best = max(best, room.chances[at, INSIDE, label])
+            found[first + at] = max(min(inside, 1 - best), 0.0)

@@ -1,0 +1,105 @@
+"""Read Rasa's NLU YAML. The entity `city` in the role `origin` is the slot `city.origin`."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from ablstream.errors import LineError
+
+Row = dict[str, Any]  # an answer: "text", "intent" and "slots"
+
+# [text](entity), [text](entity:synonym), [text]{"entity": ...} or [text][{"entity": ...}, ...]
+_ANNOTATION = re.compile(
+    r"\[(?P<text>[^\[\]]+)\]"
+    r"(?:\((?P<entity>[^:()]+)(?::[^()]+)?\)|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
+)
+_BROKEN_ANNOTATION = re.compile(r"\]\[?[({]")
+_OTHER_ITEMS = {"synonym", "regex", "lookup"}
+
+
+def read_rasa(content: str) -> list[tuple[int, Row]]:
+    """Each example with its line. A file that marks no entity at all says nothing of slots."""
+    try:
+        items = _mapping(yaml.compose(content, yaml.SafeLoader)).get("nlu")
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise LineError(line, f"neither JSON Lines nor YAML: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        line = content.count("\n", 0, error.position) + 1
+        raise LineError(line, "YAML does not allow control characters") from None
+    except (RecursionError, ValueError, OverflowError):
+        raise LineError(1, "neither JSON Lines nor YAML that can be read") from None
+    if not isinstance(items, yaml.SequenceNode):
+        raise LineError(1, 'expected JSON Lines, or Rasa\'s YAML with a list under "nlu:"')
+    rows, seen = [], set()
+    for item in items.value:
+        fields = _mapping(item)
+        if fields.keys() & _OTHER_ITEMS and "intent" not in fields:
+            continue
+        if not isinstance(intent := fields.get("intent"), yaml.ScalarNode):
+            raise LineError(_line(item), 'expected "- intent: NAME", a synonym, regex or lookup')
+        if (examples := fields.get("examples")) is None:
+            raise LineError(_line(item), f'the intent {intent.value!r} has no "examples"')
+        if examples in seen:  # aliases could make a small file huge
+            raise LineError(_line(item), "these examples already belong to another intent")
+        seen.add(examples)
+        rows += [(n, _read(n, text) | {"intent": intent.value}) for n, text in _examples(examples)]
+    if not any(row["slots"] for _, row in rows):
+        return [(line, row | {"slots": None}) for line, row in rows]
+    return rows
+
+
+def _mapping(node: Any) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if isinstance(key, yaml.ScalarNode):
+            if key.value.lower() in fields:
+                raise LineError(_line(key), f"{key.value!r} is given twice")
+            fields[key.value.lower()] = value
+    return fields
+
+
+def _line(node: Any) -> int:
+    return node.start_mark.line + 1
+
+
+def _examples(node: Any) -> Iterator[tuple[int, str]]:
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            if not isinstance(text := _mapping(item).get("text", item), yaml.ScalarNode):
+                raise LineError(_line(item), 'an example needs "text", or "examples: |" above it')
+            yield _line(text), text.value.strip()
+    elif isinstance(node, yaml.ScalarNode) and node.style != ">":
+        for line, text in enumerate(node.value.split("\n"), _line(node) + (node.style == "|")):
+            if text.lstrip().startswith("-"):
+                yield line, text.lstrip()[1:].strip()
+            elif text.strip() and not text.lstrip().startswith("#"):
+                raise LineError(line, 'an example starts with "- "')
+    else:
+        raise LineError(_line(node), 'expected "examples: |"')
+
+
+def _read(line: int, example: str) -> Row:
+    text, slots, done = "", [], 0
+    for match in _ANNOTATION.finditer(example):
+        text += example[done : match.start()]
+        name = match["entity"] or _entity(line, match["json"])
+        slots.append({"start": len(text), "end": len(text) + len(match["text"]), "name": name})
+        text, done = text + match["text"], match.end()
+    text += example[done:]
+    if _BROKEN_ANNOTATION.search(text):
+        raise LineError(line, 'an entity is written [text](name) or [text]{"entity": "name"}')
+    return {"text": text, "slots": slots}
+
+
+def _entity(line: int, annotation: str) -> str:
+    """A word is in one slot at most, so of several entities the first is taken."""
+    try:
+        keys = json.loads(annotation)
+        keys = keys[0] if isinstance(keys, list) else keys
+        return ".".join([keys["entity"], keys["role"]] if keys.get("role") else [keys["entity"]])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise LineError(line, 'expected {"entity": "name"} in JSON, maybe with a "role"') from None
