@@ -17,9 +17,16 @@ def try_snapshot(snapshot: Snapshot, rows: list[Row]) -> Pairs:
     return list(zip(rows, guess(snapshot, [row["text"] for row in rows]), strict=True))
 
 
+def rightness(answer: Row, guessed: Row) -> tuple[bool, bool]:
+    """Whether the intent is right, and whether the slots are."""
+    return (
+        "intent" not in answer or answer["intent"] == guessed["intent"],
+        "slots" not in answer or _spans(answer) == _spans(guessed),
+    )
+
+
 def is_exact(answer: Row, guessed: Row) -> bool:
-    intent_right = "intent" not in answer or answer["intent"] == guessed["intent"]
-    return intent_right and ("slots" not in answer or _spans(answer) == _spans(guessed))
+    return all(rightness(answer, guessed))
 
 
 def score(pairs: Pairs) -> dict[str, Any]:
