@@ -2,45 +2,30 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import chain, pairwise
-from unicodedata import normalize
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, compress, count, pairwise
 
 import numpy as np
 import regex
 
-from ablstream.arrays import Int32s, ranges
+from ablstream.arrays import Int32s
 from ablstream.config import TokenizerName
-from ablstream.text.masking import (
-    EMAIL,
-    INVISIBLE,
-    LETTER,
-    NUMBER,
-    PLACEHOLDER_OF,
-    UNSPACED,
-    URL,
-    hide_addresses,
-    hide_all_numbers,
-    hide_numbers,
-)
-from ablstream.text.sentences import BOUNDARY, Sentences, numbering
+from ablstream.text.long_numbers import INVISIBLE
+from ablstream.text.masking import PLACEHOLDER_OF, UNSPACED, hide_addresses, hide_numbers
+from ablstream.text.runs import Runs, as_lines, expand_runs, number_runs, with_numbers
+from ablstream.text.sentences import Sentences
+from ablstream.text.spelling import Spellings, lower
+from ablstream.text.word_pattern import AS_TYPED, UNICODE_WORD, mark_operators
 
 PLACEHOLDERS = tuple(PLACEHOLDER_OF.values())
 
-_INNER = rf"[{LETTER}_\u00ad\u200c\u200d\u2060]"
-_JOINER = r"(?:['’‘ʼ&.\-\u2010\u2011]|(?<=\d)[:,/](?=\d))"
-_UNICODE_WORD = regex.compile(
-    r"\x1b\[[0-9;]*+[A-Za-z](*SKIP)(*FAIL)"  # a terminal's colour code, as logs have them
-    rf"|\p{{Sc}}?(?!\p{{M}}){LETTER}{_INNER}*+(?:{_JOINER}{LETTER}{_INNER}*+)*+"
-    rf"(?:(?:\+\+|[+#%])(?![{LETTER}{NUMBER}]))?"
-    rf"|{UNSPACED}\p{{M}}*+"
-    rf"|{EMAIL}+|{URL}+|{NUMBER}+|{'|'.join(PLACEHOLDERS)}"
-    r"|(?=\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f)\X",
-    regex.V1,
-)
+_FEW_TEXTS = 8  # for which setting up a kernel costs more than it saves
+_LONGEST_CACHED = 40  # characters in a run
+
+_DIGIT = re.compile(r"\d")
 _WHITESPACE_WORD = re.compile(r"\S+")
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
-_PLAIN_PUNCTUATION = str.maketrans("’‘ʼ“”\u2010\u2011", "'''\"\"--")
 _UNSPACED_START = regex.compile(UNSPACED, regex.V1)
 
 
@@ -62,38 +47,93 @@ class Tokenizer:
 
     def locate(self, text: str) -> list[tuple[str, int, int]]:
         """Each word, with its start and end in `text`."""
-        if self.mask:
-            text = hide_addresses(hide_numbers(text, self._by_spaces))
-        return [(_normalise(m[0]), m.start(), m.end()) for m in self._pattern.finditer(text)]
+        text = self._read_numbers(text)
+        found = _pattern(self.name).finditer(hide_addresses(text) if self.mask else text)
+        return [(self.respell(_normalise(m[0])), m.start(), m.end()) for m in found]
 
     def number(self, texts: list[str]) -> Sentences:
         """One sentence for each text. Work is done once for each distinct run of non-spaces."""
+        if len(texts) <= _FEW_TEXTS:
+            numbers, text = {"": 0}, []
+            for runs in map(str.split, map(self._read_numbers, texts)):
+                words = chain.from_iterable(map(self._words_of, runs))
+                text += [numbers.setdefault(word, len(numbers)) for word in words]
+                text.append(0)
+            return Sentences(list(numbers), np.array(text, np.int32), np.ones(len(texts), np.int64))
+        lines = as_lines(texts)
+        marked = with_numbers(lines, len(texts))
+        if changed := [(n, t) for n in marked if (t := self._read_numbers(texts[n])) != texts[n]]:
+            texts = texts.copy()
+            for place, rewritten in changed:
+                texts[place] = rewritten
+            lines = as_lines(texts)
+        words_and_text = self._split_runs(number_runs(lines, self.name == "unicode"))
+        return Sentences(*words_and_text, np.ones(len(texts), np.int64))
+
+    def knowing(self, words: Iterable[str]) -> "Tokenizer":
+        """One that writes any case variant of these words as it is given here.
+
+        >>> Tokenizer().knowing(["dreißig", "ışık"]).split("DREISSIG IŞIK Füße")
+        ['dreißig', 'ışık', 'füße']
+        """
+        return _Respelling(self.name, self.mask, Spellings(words))
+
+    def respell(self, phrase: str) -> str:
+        """For words that are already split, and joined by single spaces. See `knowing`."""
+        return phrase
+
+    def _read_numbers(self, text: str) -> str:
+        """The part of the work that reaches across spaces. Offsets stay as they are."""
+        if not _DIGIT.search(text):
+            return text
         if self.mask:
-            texts = hide_all_numbers(texts, self._by_spaces)
-        runs = numbering()
-        run_text = _numbers(runs, chain.from_iterable([*text.split(), ""] for text in texts))
-        pieces_of_run = [
-            [run] if run.isascii() and run.isalnum() else self._pieces(run) for run in runs
-        ]
-        pieces_of_run[BOUNDARY] = [""]
-        pieces, words = numbering(), numbering()
-        piece_text = _numbers(pieces, chain.from_iterable(pieces_of_run))
-        word_of_piece = _numbers(words, map(_normalise, pieces))
-        sizes = np.fromiter(map(len, pieces_of_run), np.int64)
-        places = ranges((np.cumsum(sizes) - sizes)[run_text], sizes[run_text])
-        text = word_of_piece[piece_text][places]
-        return Sentences(list(words), text, np.ones(len(texts), np.int64))
+            text = hide_numbers(text, keep_spaces=self.name == "whitespace")
+        return mark_operators(text) if self.name == "unicode" else text
 
-    @property
-    def _by_spaces(self) -> bool:
-        return self.name == "whitespace"
+    def _words_of(self, run: str) -> tuple[str, ...]:
+        if run.isascii() and run.isalnum():
+            return (run.lower(),)
+        split = _split_run if len(run) <= _LONGEST_CACHED else _split_run.__wrapped__
+        return split(run, self.name, self.mask)
 
-    @property
-    def _pattern(self) -> "re.Pattern[str] | regex.Pattern[str]":
-        return _WHITESPACE_WORD if self._by_spaces else _UNICODE_WORD
+    def _odd_runs(self, runs: Runs) -> list[int]:
+        return runs.odd.tolist()
 
-    def _pieces(self, run: str) -> list[str]:
-        return self._pattern.findall(hide_addresses(run) if self.mask else run)
+    def _split_runs(self, runs: Runs) -> tuple[list[str], Int32s]:
+        if not (odd := self._odd_runs(runs)):
+            return runs.runs, runs.text
+        is_plain, sizes = np.ones(len(runs.runs), bool), np.ones(len(runs.runs), np.int64)
+        is_plain[odd] = False
+        numbers = dict(zip(compress(runs.runs, is_plain.tolist()), count()))
+        pieces = [self._words_of(runs.runs[run]) for run in odd]
+        sizes[odd] = list(map(len, pieces))
+        of_pieces, of_plain = np.empty(sizes.sum(), np.int32), is_plain.repeat(sizes)
+        of_pieces[of_plain] = np.arange(len(numbers))
+        words = chain.from_iterable(pieces)
+        of_pieces[~of_plain] = [numbers.setdefault(word, len(numbers)) for word in words]
+        text = np.empty(sizes[runs.text].sum(), np.int32)
+        expand_runs(runs.text, np.cumsum(sizes), sizes, of_pieces, text)
+        return list(numbers), text
+
+
+@dataclass(frozen=True)
+class _Respelling(Tokenizer):
+    spellings: Spellings = field(default_factory=Spellings)
+
+    def respell(self, phrase: str) -> str:
+        return " ".join(map(self.spellings.of, phrase.split(" ")))
+
+    def _words_of(self, run: str) -> tuple[str, ...]:
+        words = Tokenizer._words_of(self, run)
+        if run.isascii() and not self.spellings.variants:
+            return words
+        return tuple(map(self.spellings.of, words))
+
+    def _odd_runs(self, runs: Runs) -> list[int]:
+        if not (variants := self.spellings.variants):
+            return runs.odd.tolist()
+        respelled = np.fromiter(map(variants.__contains__, runs.runs), bool)
+        return np.union1d(runs.odd, np.flatnonzero(respelled)).tolist()
 
 
 def needs_space(before: str, after: str) -> bool:
@@ -115,8 +155,13 @@ def holds(text: str, phrase: str) -> bool:
     return f" {phrase} " in f" {text} "
 
 
-def _numbers(numbers: dict[str, int], strings: Iterable[str]) -> Int32s:
-    return np.fromiter(map(numbers.__getitem__, strings), np.int32)
+def _pattern(name: TokenizerName) -> "re.Pattern[str] | regex.Pattern[str]":
+    return _WHITESPACE_WORD if name == "whitespace" else UNICODE_WORD
+
+
+@lru_cache(1 << 15)
+def _split_run(run: str, name: TokenizerName, mask: bool) -> tuple[str, ...]:
+    return tuple(map(_normalise, _pattern(name).findall(hide_addresses(run) if mask else run)))
 
 
 def _normalise(piece: str) -> str:
@@ -125,7 +170,4 @@ def _normalise(piece: str) -> str:
     for marker, placeholder in PLACEHOLDER_OF.items():
         if marker in piece:
             return placeholder
-    visible = _INVISIBLE.sub("", piece) or piece
-    # Folding İ leaves a second dot on the i.
-    folded = normalize("NFD", visible).casefold().replace("i\u0307", "i")
-    return normalize("NFC", folded.translate(_PLAIN_PUNCTUATION))
+    return lower((_INVISIBLE.sub("", piece) or piece).translate(AS_TYPED))

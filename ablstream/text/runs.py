@@ -1,0 +1,149 @@
+"""Number the runs of non-spaces in many texts, without making a string for each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ablstream.arrays import Bools, Int32s, Int64s, Records, inline_kernel, kernel
+from ablstream.text.long_numbers import LEAST_DIGITS
+
+_NEWLINE, _SPACE, _LOWER_CASE = 10, 32, 32
+_BLANK, _DIGIT, _LETTER, _CLOSING, _OPERATOR, _WIDE = (1 << bit for bit in range(6))
+
+
+def _kinds_of_bytes() -> Records:
+    kinds = np.full(256, _WIDE, np.uint8)
+    for byte in range(128):
+        letter = chr(byte)
+        kinds[byte] = _BLANK * letter.isspace() | _DIGIT * letter.isdigit()
+        kinds[byte] |= _LETTER * letter.isalpha() | _CLOSING * (letter in ".,?!")
+        kinds[byte] |= _OPERATOR * (letter in "-/*")
+    return kinds
+
+
+_KINDS = _kinds_of_bytes()
+
+
+class Runs(NamedTuple):
+    """`text` indexes `runs`, and holds 0, the empty run, after each text.
+
+    A run of ASCII letters and digits is a word as it stands, and is in lower case.
+    """
+
+    runs: list[str]
+    odd: Int64s  # the other runs, which are as typed
+    text: Int32s
+
+
+def as_lines(texts: list[str]) -> Records:
+    """UTF-8 bytes, with a line break after each text and nowhere else."""
+    lines = "\n".join([*texts, ""])
+    if lines.count("\n") != len(texts):
+        return as_lines([text.replace("\n", " ") for text in texts])
+    return np.frombuffer(lines.encode(errors="surrogatepass"), np.uint8)
+
+
+def with_numbers(lines: Records, count: int) -> list[int]:
+    """The lines that may hold a long number, or an operator between two numbers."""
+    marked = np.empty(count, bool)
+    _mark_numbers(lines, _KINDS, marked)
+    return np.flatnonzero(marked).tolist()
+
+
+def number_runs(lines: Records, drop_closing: bool) -> Runs:
+    """With `drop_closing`, a plain word loses the full stops and the like that follow it."""
+    most = int(np.count_nonzero(lines <= _SPACE)) + 1
+    table, starts = np.zeros(2 << most.bit_length(), np.int32), np.empty(most + 1, np.int64)
+    text, odd = np.empty(2 * most, np.int32), np.zeros(most, bool)
+    spelled = np.empty(len(lines) + 1, np.uint8)
+    size, distinct = _number_runs(lines, _KINDS, drop_closing, table, spelled, starts, odd, text)
+    runs = spelled[: starts[distinct] - 1].tobytes().decode(errors="surrogatepass").split("\n")
+    return Runs(runs, np.flatnonzero(odd[:distinct]), text[:size].copy())
+
+
+@kernel
+def expand_runs(runs: Int32s, ends: Int64s, sizes: Int64s, words: Int32s, text: Int32s) -> None:
+    """Fill `text` with each run's words: the `sizes[run]` of them before `ends[run]`."""
+    size = 0
+    for run in runs:
+        for place in range(ends[run] - sizes[run], ends[run]):
+            text[size] = words[place]
+            size += 1
+
+
+@kernel
+def _mark_numbers(lines: Records, kinds: Records, marked: Bools) -> None:
+    line = digits = wide = operators = 0
+    for place in range(len(lines)):
+        kind = kinds[lines[place]]
+        if lines[place] == _NEWLINE:
+            is_sum = operators > 0 or (wide > 0 and digits + wide >= 2)
+            marked[line] = is_sum or digits >= LEAST_DIGITS
+            line, digits, wide, operators = line + 1, 0, 0, 0
+        elif kind & (_DIGIT | _WIDE | _OPERATOR):
+            digits += kind == _DIGIT
+            wide += kind == _WIDE
+            operators += kind == _OPERATOR and digits + wide > 0
+
+
+@inline_kernel
+def _plain_end(lines: Records, kinds: Records, start: int, end: int, drop_closing: bool) -> int:
+    """Where the run's word ends if it is a plain one, or else `start`."""
+    last = start
+    while kinds[lines[last]] & (_DIGIT | _LETTER):
+        last += 1
+    closed = last
+    while drop_closing and kinds[lines[closed]] == _CLOSING:
+        closed += 1
+    return last if closed == end else start
+
+
+@kernel
+def _number_runs(
+    lines: Records,
+    kinds: Records,
+    drop_closing: bool,
+    table: Int32s,
+    spelled: Records,
+    starts: Int64s,
+    odd: Bools,
+    text: Int32s,
+) -> tuple[int, int]:
+    """Distinct run r goes to `spelled[starts[r] : starts[r + 1]]`, with a line break after it.
+
+    Returns the length of `text`, and the number of distinct runs.
+    """
+    spelled[0], starts[0], starts[1] = _NEWLINE, 0, 1
+    mask, size, distinct, start = len(table) - 1, 0, 1, 0
+    while start < len(lines):
+        if kinds[lines[start]] == _BLANK:
+            text[size] = 0
+            size += lines[start] == _NEWLINE
+            start += 1
+            continue
+        end = start
+        while kinds[lines[end]] != _BLANK:
+            end += 1
+        plain = _plain_end(lines, kinds, start, end, drop_closing) - start
+        length, free, digest = plain if plain else end - start, starts[distinct], 0
+        for offset in range(length):
+            byte = lines[start + offset] | (_LOWER_CASE if plain else 0)
+            spelled[free + offset] = byte
+            digest = (digest + byte) * 0x1E3779B97F4A7C15
+        spelled[free + length] = _NEWLINE
+
+        slot = digest >> 32 & mask
+        while table[slot]:
+            other, same = starts[table[slot]], 0
+            while same <= length and spelled[other + same] == spelled[free + same]:
+                same += 1
+            if same > length:
+                break
+            slot = (slot + 1) & mask
+        if not table[slot]:
+            table[slot], odd[distinct] = distinct, not plain
+            distinct += 1
+            starts[distinct] = free + length + 1
+        text[size] = table[slot]
+        size, start = size + 1, end
+    return size, distinct
