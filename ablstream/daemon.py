@@ -91,14 +91,19 @@ class Daemon:
             self._start(source.name, reading, awaited=True)
         for follow in followers:
             self._start("topic", partial(follow, self._stop))
+        if engine.snapshots.latest and not self._settings.shard:
+            self._attempt(engine.prepare)  # or the first edit would wait for learning
         due = time.monotonic() + self._settings.snapshot_every
         while not self._stop.wait(max(due - time.monotonic(), 0)):
             due = time.monotonic() + self._settings.snapshot_every
-            try:
-                publish()
-            except Exception as error:
-                if not self._stop.is_set():
-                    log.error("Publishing failed; the last snapshot stays: %s", _describe(error))
+            self._attempt(publish)
+
+    def _attempt(self, publish: Callable[[], None]) -> None:
+        try:
+            publish()
+        except Exception as error:
+            if not self._stop.is_set():
+                log.error("Publishing failed; the last snapshot stays: %s", _describe(error))
 
     def _start(self, name: str, work: Callable[[], None], awaited: bool = False) -> None:
         def guarded() -> None:

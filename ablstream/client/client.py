@@ -50,6 +50,18 @@ class Client:
             info["version"] for info in self._connection.ask("GET", "/v1/snapshots")["snapshots"]
         ]
 
+    def intents(self, version: int | None = None) -> list[dict[str, Any]]:
+        """By traffic, each with its `ids`, `name`, `uses`, `keywords` and `rules`."""
+        return self._get("intents", version=version)["intents"]
+
+    def diff(self, old: int | None = None, new: int | None = None) -> dict[str, Any]:
+        return self._get("diff", **{"from": old, "to": new})
+
+    def export(self, format: str, version: int | None = None, **options: Any) -> bytes:
+        """A snapshot in an export format, with options such as `language` or `all_intents`."""
+        path, query = f"/v1/snapshots/{version or 'latest'}", _given(options) | {"format": format}
+        return self._connection.request("GET", path, params=query, takes=None).content
+
     def snapshot(self, version: int | None = None) -> "Snapshot":
         """The latest snapshot, or `version`. One that has not changed is not downloaded again."""
         if version is None and (file := self._connection.file):

@@ -54,6 +54,7 @@ class Access:
             role: token.strip().encode() for role, token in given.items() if token and token.strip()
         }
         self._tokens["owner"] = owner_token.encode()
+        self.guarded = list(self._tokens)
         self._address = address
         self._loopback = address.is_loopback
         if self._loopback:

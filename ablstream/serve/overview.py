@@ -27,6 +27,7 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
         "version": snapshot.version,
         "sentences": snapshot.sentences,
         "coverage": snapshot.coverage,
+        "intents": intents_of(grammar),
         "classes": classes,
         "templates": [
             {"classes": template.classes, "parts": _parts(grammar, template), "uses": template.uses}
@@ -34,6 +35,29 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
         ],
         "uncovered": snapshot.uncovered,
     }
+
+
+def intents_of(grammar: Grammar) -> list[dict[str, Any]]:
+    """By traffic. Intents that share a name are one."""
+    groups: dict[str, list[str]] = {}
+    for label, intent in grammar.intents.items():
+        groups.setdefault(intent.name or label, []).append(label)
+    out = []
+    for ids in groups.values():
+        g = [grammar.intents[i] for i in ids]
+        out.append(
+            {
+                "ids": ids,
+                "name": g[0].name,
+                "uses": sum(i.uses for i in g),
+                "share": sum(i.share for i in g),
+                "missed": sum(i.missed for i in g),
+                "keywords": g[0].keywords,
+                "examples": [e for i in g for e in i.examples][:10],
+                "rules": [{"text": r.text, "uses": r.uses} for i in g for r in i.rules],
+            }
+        )
+    return sorted(out, key=lambda intent: -intent["uses"])
 
 
 def _parts(grammar: Grammar, template: Template) -> list[str]:

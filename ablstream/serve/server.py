@@ -35,7 +35,7 @@ class HttpServer:
         access = Access(engine.settings, address, self.owner_token)
         self._socket = address.bind()
         self.url = f"http://{address.with_port(self._socket.getsockname()[1])}"
-        self._service = Service(engine, sources)
+        self._service = Service(engine, sources, access.guarded)
         config = uvicorn.Config(
             Middleware(build_app(self._service), access, self._service),
             http=partial(Connection, self._service.connections),  # type: ignore[arg-type]

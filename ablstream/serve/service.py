@@ -35,14 +35,17 @@ class Threads(ThreadPoolExecutor):
 
 
 class Service:
-    def __init__(self, engine: Engine, sources: Sequence[Health]) -> None:
+    def __init__(self, engine: Engine, sources: Sequence[Health], guarded: list[str]) -> None:
         self.engine = engine
         self.sources = sources
+        self.guarded = guarded  # the roles that need a token
         self.stopping = False
-        # Separate pools, so that a quick question never queues behind an export or an edit.
+        # Separate pools, so that a quick question never queues behind an export or an edit,
+        # nor an edit behind learning.
         self.queries = Threads(4, "http-query")
         self.bulk = Threads(2, "http-bulk")
         self.edits = Threads(4, "http-edit")
+        self.learning = Threads(2, "http-learn")
         self.intake = Intake(engine)
         self.connections = Connections()
         self.feed_allowance, self.other_allowance = Allowance(), Allowance()
@@ -64,6 +67,7 @@ class Service:
         """Never waits, so the event loop may call it."""
         return self.engine.status() | {
             "ready": self.engine.ready,
+            "guarded": self.guarded,
             "waiting_bytes": self.feed_allowance.held + self.other_allowance.held,
             "connections": len(self.connections.open),
             "refused_connections": self.connections.refused,
@@ -121,7 +125,7 @@ class Service:
             await self.until(lambda: False, _TIDY_EVERY)
 
     def close(self) -> None:
-        for threads in (self.queries, self.bulk, self.edits):
+        for threads in (self.queries, self.bulk, self.edits, self.learning):
             threads.shutdown(wait=False, cancel_futures=True)
 
     def _wake(self) -> None:

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.serve.browsing import browser, page  # noqa: F401
 from tests.serve.served import serving, trips
 
 

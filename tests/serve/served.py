@@ -22,6 +22,16 @@ def trips(cities=CITIES):
     return [f"{verb} {city} on {day}" for verb, city, day in product(verbs, cities, DAYS)]
 
 
+def alarms():
+    verbs, hours = (
+        ["wake me at", "please wake me at", "wake me up at"],
+        ["six", "seven", "nine", "ten"],
+    )
+    return [
+        f"{v} {hour} {day}" for v, hour, day in product(verbs, hours, ["today", "tomorrow"])
+    ] * 2
+
+
 def bearer(role):
     return {"Authorization": f"Bearer {TOKENS[f'{role}_token']}"}
 

@@ -1,123 +1,245 @@
-"""The page, in real Chromium."""
+"""Reading and editing on the page."""
 
 import os
-import shutil
+import signal
+import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.serve.served import TOKENS, class_of, serving, trips
+from tests.brokers import free_port
+from tests.processes import Daemon
+from tests.serve.browsing import PHONE, button, open_tab, show_snapshot
+from tests.serve.served import TOKENS, alarms, class_of, serving, trips
 
-expect.set_options(timeout=60_000)
 MARKUP = "<img/src=x/onerror=document.title='taken'><b>bold</b>"
+TOWNS = [f"{start}{end}" for start in "bdfgklmnp" for end in ("ara", "eno", "ilo", "oru", "usk")]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+def open_class(page, member):
+    open_tab(page, "Classes")
+    page.locator(".card", has_text=member).click()
+    return page.get_by_role("dialog")
 
 
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, a breach of the CSP or a request to another origin."""
-    page = browser.new_page()
-    faults, urls = [], []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda request: urls.append(request.url))
-    yield page
-    page.close()
-    assert faults == []
-    assert [url for url in urls if not url.removeprefix("blob:").startswith(urls[0])] == []
-
-
-def open_tab(page, name):
-    page.get_by_role("link", name=name).click()
-    expect(page.locator("[aria-current]")).to_contain_text(name)
-
-
-def test_the_page_follows_the_daemon_from_empty_to_stopped(page):
-    with serving() as served:
+def test_from_an_empty_daemon_to_named_intents(page, tmp_path):
+    with serving(feed_token=TOKENS["feed_token"]) as served:
         response = page.goto(served.url)
         assert "default-src 'none'" in response.headers["content-security-policy"]
-        expect(page.get_by_text("No grammar yet")).to_be_visible()
-        served.http.post("/v1/sentences", json=trips())
-        page.get_by_role("button", name="Publish now").click()
-        expect(page.locator(".card", has_text="new york")).to_be_visible()
-        expect(page.locator("#totals dd").first).to_have_text("72")
-        expect(page.locator("#intake-chart polyline")).to_be_attached()
-        served.learn(trips(["lima"]))
-        expect(page.locator("#coverage-chart polyline")).to_be_attached()
-        open_tab(page, "Changes")
-        expect(page.locator("ins")).to_have_text(["lima"])
-    expect(page.get_by_role("alert")).to_have_text("The daemon does not answer.")
+        (tmp_path / "sentences.txt").write_text("\n".join(trips() + alarms()))
+        environment = {"PATH": os.environ["PATH"], "ABLSTREAM_FEED_TOKEN": TOKENS["feed_token"]}
+        command = page.locator("pre").inner_text()
+        subprocess.run(command, shell=True, cwd=tmp_path, env=environment, check=True)
+        expect(page.locator(".stream dd").first).to_have_text(str(len(trips() + alarms())))
+        button(page, "Publish now").click()
+
+        expect(page.locator("[aria-current]")).to_contain_text("Intents")
+        row = page.locator(".intents > li", has_text="wake me").first
+        row.locator("input").fill("set_alarm")
+        page.keyboard.press("Enter")
+        expect(page.locator(".toast")).to_contain_text("is now set_alarm")
+        page.get_by_label("Try a sentence").fill("Wake me at six tomorrow!")
+        expect(page.locator(".analysis .intent")).to_have_text("set_alarm")
+        expect(page.locator(".verdict")).to_have_text("Accepted")
+        expect(page.locator(".tree .word")).to_have_text(["wake", "me", "at", "six", "tomorrow"])
+        button(page, "Undo").click()
+        expect(page.locator(".analysis .intent")).not_to_have_text("set_alarm")
+        assert served.engine.edits.names == {}
+
+        open_tab(page, "Export")
+        with page.expect_download() as download:
+            button(page, "Download jsgf").click()
+        expected = served.http.get("/v1/snapshots/latest?format=jsgf").content
+        assert download.value.path().read_bytes() == expected
+        expect(page.locator("main")).to_contain_text("covers about")
 
 
-def test_search_tree_and_download(page, learned):
+def test_a_new_snapshot_disturbs_nothing(page, empty):
+    empty.learn(trips(TOWNS) + alarms())
+    page.set_viewport_size({"width": 1000, "height": 400})
+    page.goto(empty.url)
+    row = page.locator(".intents > li", has_text="wake me").first
+    row.locator("summary").click()
+    box = page.get_by_label(row.locator("input").get_attribute("aria-label"), exact=True)
+    box.press_sequentially("set_al")
+    place = box.bounding_box()
+    show_snapshot(page, empty.learn(alarms() * 30))  # which now comes first by traffic
+    page.keyboard.type("arm")
+    expect(box).to_have_value("set_alarm")
+    assert box.bounding_box()["y"] == pytest.approx(place["y"], abs=1)
+    assert page.locator(".intents details[open]").count() == 1
+
+    dialog = open_class(page, "bara")
+    dialog.get_by_label("Phrase to pin").press_sequentially("new yo")
+    dialog.evaluate("dialog => dialog.scrollTop = 300")
+    members = dialog.locator("li .text").all_inner_texts()
+    show_snapshot(page, empty.learn(trips(["pusk"]) * 5))
+    assert dialog.locator("li .text").all_inner_texts() == members
+    assert dialog.evaluate("dialog => dialog.scrollTop") == 300
+    expect(dialog.get_by_label("Phrase to pin")).to_be_focused()
+    expect(dialog.get_by_label("Phrase to pin")).to_have_value("new yo")
+
+
+def test_what_is_missed_and_what_changed(page, learned):
+    city = class_of(learned.engine.publish(), "rome")
+    learned.engine.name(city, "city")
     page.goto(learned.url)
-    page.get_by_label("Search").fill("New  York")
-    expect(page.locator(".card mark")).to_have_text(["new york"])
-    page.get_by_label("Search").fill("hotels")
-    open_tab(page, "Templates")
-    expect(page.locator("#view .line").first).to_contain_text("hotels")
-
-    page.get_by_label("Try a sentence").fill("Fly to New York on Monday!")
-    expect(page.locator("#tree .word")).to_have_text(["fly", "to", "new", "york", "on", "monday"])
-    expect(page.locator("#verdict")).to_have_text("Accepted")
-    page.get_by_label("Try a sentence").fill("monday on on")
-    expect(page.locator("#verdict")).to_have_text("Not accepted")
-
-    with page.expect_download() as download:
-        page.get_by_role("button", name="jsgf").click()
-    expected = learned.http.get("/v1/snapshots/1?format=jsgf").content
-    assert download.value.path().read_bytes() == expected
-    expect(page.locator("#report")).to_contain_text("covers about")
+    strays = [f"q{first} z{second} v{first}{second}" for first in TOWNS[:2] for second in TOWNS]
+    snapshot = learned.learn(trips(["lima"]) + alarms() + strays)
+    expect(page.locator(".coverage .figure")).to_have_text(
+        f"{snapshot.coverage:.0%} accepted by snapshot {snapshot.version}"
+    )
+    open_tab(page, "Not accepted")
+    missed = round((1 - snapshot.coverage) * snapshot.sentences)
+    assert missed > 0
+    expect(page.locator(".figure strong")).to_have_text(str(missed))
+    open_tab(page, "Changes")
+    expect(page.locator("h3").first).to_have_text("Intents")
+    first = page.locator("h3:text-is('Classes') + ul li").first
+    expect(first.locator(".title")).to_have_text("city")
+    expect(first.locator("ins")).to_have_text(["lima"])
 
 
-def test_naming_blocking_and_undoing_with_tokens(page):
+def test_every_edit_says_what_it_took_and_can_be_undone(page, learned):
+    snapshot = learned.engine.publish()
+    city = class_of(snapshot, "rome")
+    learned.engine.name(class_of(snapshot, "monday"), "day")
+    before = learned.http.get("/v1/edits").json()
+    page.goto(learned.url)
+    dialog, toast = open_class(page, "new york"), page.locator(".toast")
+    dialog.get_by_label("Name", exact=True).fill("city")
+    page.keyboard.press("Enter")
+    expect(dialog.locator("h2")).to_have_text(f"city ({city})")
+    for phrase, notice in [("sunday", "took it from day"), ("tidal", "“tidal” is pinned")]:
+        dialog.get_by_label("Phrase to pin").fill(phrase)
+        page.keyboard.press("Enter")
+        expect(toast).to_contain_text(notice)
+    for verb, phrase in [("Block", "tidal"), ("Remove", "oslo")]:
+        button(dialog, f"{verb} {phrase}").click()
+        expect(dialog.locator("ul")).not_to_contain_text(phrase)
+        expect(dialog.locator("li :focus")).to_have_count(1)
+    page.keyboard.press("Escape")
+    expect(page.locator(".card:focus")).to_contain_text("new york")
+
+    page.get_by_text("Start a class of your own").click()
+    page.get_by_label("Name of the new class").fill("capital")
+    page.get_by_label("Its phrases").fill("Cairo, delhi")
+    button(page, "Create").click()
+    expect(toast).to_contain_text("“cairo” from city")
+    button(toast, "Undo").click()
+    expect(toast).to_contain_text("Undone")
+
+    open_tab(page, "Edits")
+    for text in ("is blocked", "“tidal” is pinned", "“sunday”", "“oslo”", "is called city"):
+        button(page.locator("main li", has_text=text), "Undo").click()
+        expect(page.locator("main ul")).not_to_contain_text(text)
+    assert learned.http.get("/v1/edits").json() == before
+
+
+def test_focus_messages_and_typed_text_stay_in_their_place(page, empty):
+    empty.learn(trips(TOWNS))
+    page.goto(empty.url)
+    page.locator("nav a", has_text="Classes").press("Enter")
+    expect(page.locator("[aria-current]")).to_contain_text("Classes")
+    expect(page.locator("[aria-current]")).to_be_focused()
+    dialog = open_class(page, "bara")
+    dialog.get_by_label("Phrase to pin").fill("half typed")
+    dialog.get_by_role("button", name="Block").last.click()
+    expect(page.get_by_text("is blocked")).to_be_in_viewport()
+    button(dialog, "Close").click()
+    expect(open_class(page, "monday").get_by_label("Phrase to pin")).to_have_value("")
+    page.keyboard.press("Escape")
+    page.get_by_label("Search").fill("  Mon")
+    expect(page.locator(".card mark")).to_have_text(["monday"])
+    open_tab(page, "Edits")
+    expect(page.locator("main li")).to_contain_text("is blocked")
+
+
+def test_tokens_are_asked_for_once(page):
     def enter(role, token):
-        page.get_by_role("textbox", name=f"Enter the {role} token").fill(token)
-        page.get_by_role("button", name="Use token").click()
+        page.get_by_role("dialog", name=f"Enter the {role} token").locator("input").fill(token)
+        button(page, "Use token").click()
 
     with serving(**TOKENS) as served:
-        city = class_of(served.learn(trips()), "rome")
+        served.learn(trips())
         page.goto(served.url)
         enter("read", "wrong")
         expect(page.get_by_text("The daemon refused that token.")).to_be_visible()
+        button(page, "Cancel").click()
+        for _ in range(3):
+            page.wait_for_event("response", lambda response: response.url.endswith("status"))
+        assert page.get_by_role("dialog").count() == 0
+        button(page, "Enter it").click()
         enter("read", TOKENS["read_token"])
-        page.locator(".card", has_text="new york").click()
-        page.get_by_label("Name", exact=True).fill("city")
-        page.get_by_role("button", name="Save name").click()
+        button(open_class(page, "new york"), "Block oslo").click()
         enter("edit", TOKENS["edit_token"])
-        expect(page.locator("#class-title")).to_have_text(f"city ({city})")
-        page.get_by_role("button", name="Block oslo").click()
-        expect(page.locator("#class-members")).not_to_contain_text("oslo")
-        assert (served.engine.edits.names, served.engine.edits.blocks) == (
-            {city: "city"},
-            ("oslo",),
-        )
-        page.get_by_role("button", name="Close").click()
-        open_tab(page, "Edits")
-        page.locator("#view .line", has_text="oslo").get_by_role("button", name="Undo").click()
-        expect(page.locator("#view")).not_to_contain_text("oslo")
-        assert not served.engine.edits.blocks
+        expect(page.locator(".toast")).to_contain_text("is blocked")
+        assert served.engine.edits.blocks == ("oslo",)
 
 
+def test_it_follows_restarts(page, tmp_path):
+    settings = {"listen": f"127.0.0.1:{free_port()}", "state": tmp_path}
+    with serving(**settings) as served:
+        served.learn(trips())
+        served.engine.block("oslo")
+        page.goto(served.url)
+        page.get_by_label("Try a sentence").fill("fly to rome")
+    expect(page.get_by_role("alert")).to_have_text("The daemon does not answer.")
+    open_tab(page, "Edits")
+    expect(page.locator("main")).to_contain_text("does not answer")
+    with serving(**settings):
+        expect(page.locator("main li")).to_contain_text("oslo")
+        expect(page.locator("body")).not_to_contain_text("does not answer")
+    open_tab(page, "Classes")
+    with serving(listen=settings["listen"]) as fresh:
+        expect(page.get_by_text("No grammar yet")).to_be_visible()
+        fresh.learn(alarms())
+        expect(page.locator("main")).to_contain_text("seven")
+        expect(page.locator("main")).not_to_contain_text("rome")
+
+
+def test_it_notices_a_frozen_daemon(page, tmp_path):
+    with Daemon(tmp_path) as daemon:
+        page.goto(daemon.url)
+        expect(page.locator(".health")).not_to_contain_text("onnect")
+        daemon.process.send_signal(signal.SIGSTOP)
+        expect(page.locator(".health")).to_have_text("Not connected")
+        daemon.process.send_signal(signal.SIGCONT)
+        expect(page.locator(".health")).to_have_text("Learning")
+
+
+def test_arabic_rules_run_right_to_left(page, empty):
+    cities, days = ["روما", "دبي", "عمان", "تونس", "مسقط"], ["الأحد", "الجمعة", "السبت", "الخميس"]
+    empty.learn([f"احجز رحلة إلى {city} يوم {day}" for city in cities for day in days] * 12)
+    page.goto(empty.url)
+    rule = page.locator(".rule", has=page.locator(".chip")).first
+    expect(rule).to_have_css("direction", "rtl")
+    chip = rule.locator(".chip").first.bounding_box()
+    first_letter = rule.evaluate(
+        """rule => {
+            const range = new Range();
+            const walker = document.createTreeWalker(rule, NodeFilter.SHOW_TEXT);
+            while (!walker.nextNode().data.includes("احجز"));
+            range.setStart(walker.currentNode, 0);
+            range.setEnd(walker.currentNode, 1);
+            return range.getBoundingClientRect().x;
+        }"""
+    )
+    assert first_letter > chip["x"] + chip["width"]
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
 def test_markup_in_an_utterance_stays_text_and_fits_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 740})
     with serving(tokenizer="whitespace", mask=False) as served:
         served.learn(trips())
         served.learn(trips([MARKUP, "w" * 200]))
         page.goto(served.url)
         page.get_by_label("Try a sentence").fill(f"fly to {MARKUP} on monday")
-        expect(page.locator("#tree")).to_contain_text(MARKUP)
-        for tab in ("Classes", "Changes"):
+        for tab in ("Intents", "Classes", "Changes", "Answers"):
+            if tab == "Answers":
+                served.engine.teach([{"text": f"fly to {MARKUP}", "intent": "<b>fly</b>"}])
             open_tab(page, tab)
-            expect(page.locator("#view")).to_contain_text(MARKUP)
-            assert page.locator("main img, main b").count() == 0
+            expect(page.locator("main")).to_contain_text(MARKUP)
+            assert page.locator("main img, main b:text-is('bold'), main b b").count() == 0
             assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.title() == "ablstream"

@@ -1,48 +1,79 @@
 // Requests to the daemon. A token is asked for when the daemon wants one, and lasts for the tab.
 
-import { byId } from "./dom.js";
+import { useEffect, useState } from "preact/hooks";
+import { state, update } from "./state.js";
 
-let asking = null;
+// Roles whose dialog was cancelled. Only something that the person does opens it again.
+export const declined = new Set();
 
-function askForToken(role, refused) {
-  const dialog = byId("token-dialog");
-  asking ??= new Promise((resolve) => {
-    byId("token-title").textContent = `Enter the ${role} token`;
-    byId("token-hint").textContent = refused
-      ? "The daemon refused that token."
-      : `The daemon was given it as ABLSTREAM_${role.toUpperCase()}_TOKEN.`;
-    byId("token").value = dialog.returnValue = "";
-    dialog.onclose = () => {
-      const given = dialog.returnValue === "use";
-      if (given) sessionStorage.setItem(role, byId("token").value.trim());
-      byId("token").value = "";
-      asking = null;
-      resolve(given);
-    };
-    dialog.showModal();
-  });
-  return asking;
+export function askForToken(role, refused = false) {
+  if (!state.asking) {
+    const { promise, resolve } = Promise.withResolvers();
+    function answer(token) {
+      if (token) sessionStorage.setItem(role, token);
+      declined[token ? "delete" : "add"](role);
+      update({ asking: null, revision: state.revision + Number(Boolean(token)) });
+      resolve(Boolean(token));
+    }
+    update({ asking: { role, refused, promise, answer } });
+  }
+  return state.asking.promise;
 }
 
 // A header holds bytes, which fetch takes as one character each.
 const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
 
-export async function request(path, { role = "read", body } = {}) {
-  const token = sessionStorage.getItem(role);
-  const headers = { "Content-Type": "application/json" };
-  if (token) headers.Authorization = `Bearer ${asBytes(token)}`;
-  const post = body && { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(`v1/${path}`, { headers, ...post }).catch(() => {
+// The error has the refusal's `status`, or none if the daemon did not answer.
+export async function request(path, options = {}) {
+  const { role = "read", body, file, seconds } = options;
+  const token = sessionStorage.getItem(role) ?? (role === "owner" && sessionStorage.edit);
+  const response = await fetch(`v1/${path}`, {
+    method: body || file ? "POST" : "GET",
+    body: file ?? JSON.stringify(body),
+    headers: {
+      "Content-Type": "application/json",
+      ...(token && { Authorization: `Bearer ${asBytes(token)}` }),
+    },
+    signal: seconds && AbortSignal.timeout(1000 * seconds),
+  }).catch(() => {
     throw new Error("The daemon does not answer.");
   });
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: response.statusText }));
+  let { error } = await response.json().catch(() => ({ error: response.statusText }));
   if (response.headers.has("WWW-Authenticate")) {
     sessionStorage.removeItem(role);
-    if (await askForToken(role, Boolean(token))) return request(path, { role, body });
-    throw new Error(`This needs the ${role} token.`);
+    const mayAsk = role === "edit" || (role === "read" && !declined.has(role));
+    if (mayAsk && (await askForToken(role, Boolean(token)))) return request(path, options);
+    error = `This needs the ${role} token.`;
   }
-  throw new Error(error);
+  throw Object.assign(new Error(error), { status: response.status });
 }
 
 export const ask = async (path, options) => (await request(path, options)).json();
+
+// {data, error}, fetched again at each revision. The last data stays until the next has come.
+export function useAnswer(path, body) {
+  const [answer, setAnswer] = useState({});
+  useEffect(() => {
+    let wanted = true;
+    if (!path) setAnswer({});
+    else
+      ask(path, { body }).then(
+        (data) => wanted && setAnswer({ data }),
+        (error) => wanted && setAnswer((last) => ({ data: last.data, error: error.message })),
+      );
+    return () => (wanted = false);
+  }, [path, JSON.stringify(body), state.revision]);
+  return answer;
+}
+
+// Fetched, not linked, since a link cannot carry a token. Returns the file's name.
+export async function download(path, name) {
+  const response = await request(path);
+  const link = document.createElement("a");
+  link.download = name ?? response.headers.get("Content-Disposition").match(/filename="(.+)"/)[1];
+  link.href = URL.createObjectURL(await response.blob());
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  return link.download;
+}

@@ -1,94 +1,95 @@
-// What changed between two snapshots.
+// What changed between two snapshots. In each list, what has a name comes first.
 
-import { ask } from "./api.js";
-import { html, nothing, paged, percent, whole } from "./dom.js";
-import { events, state, titleOf, toneOf } from "./state.js";
+import { useRef, useState } from "preact/hooks";
+import { useAnswer } from "./api.js";
+import { List } from "./list.js";
+import { state, titleOf } from "./state.js";
+import { counted, failure, html, isInUse, nothing, percent, useSearch, whole } from "./widgets.js";
 
 const MOST_PHRASES = 30;
-const chosen = { from: null, to: null };
-
-function picker(end, version, versions) {
-  function onchange(event) {
-    chosen[end] = Number(event.target.value);
-    events.dispatchEvent(new Event("view"));
-  }
-  const options = versions.map((kept) => html("option", { selected: kept === version }, kept));
-  return html(
-    "label",
-    {},
-    `${end === "from" ? "From snapshot" : "to"} `,
-    html("select", { onchange }, options),
-  );
-}
 
 function phrases(list, tag) {
   const rest = list.length - MOST_PHRASES;
-  return [
-    ...list.slice(0, MOST_PHRASES).map((phrase) => html(tag, { dir: "auto" }, phrase)),
-    rest > 0 && html("span", { class: "muted" }, `${whole(rest)} more`),
+  return html`
+    ${list.slice(0, MOST_PHRASES).map((phrase) => html`<${tag} dir="auto">${phrase}<//>`)}
+    ${rest > 0 && html`<span class="muted">${whole(rest)} more</span>`}
+  `;
+}
+
+const drawChange = ({ title, note, added = [], lost = [] }) => html`
+  <b class="title">${title}</b>
+  <span class="text chips">${phrases(added, "ins")}${phrases(lost, "del")}</span>
+  <span class="count">${note}</span>
+`;
+
+function sections({ intents = { new: [], lost: [] }, rules = intents, classes, members, renamed }) {
+  const both = (changes, describe) => [
+    ...describe(changes.new, "added"),
+    ...describe(changes.lost, "lost"),
   ];
-}
-
-function drawChange({ id, note, added = [], lost = [] }) {
-  return html(
-    "div",
-    { class: "line" },
-    id && html("span", { class: `chip ${toneOf(id)}` }, titleOf(id)),
-    html("span", { class: "text chips" }, phrases(added, "ins"), phrases(lost, "del")),
-    note && html("span", { class: "count" }, note),
-  );
-}
-
-function sections({ classes, members, renamed, templates }) {
-  const each = (changes, describe) =>
-    Object.entries(changes).map(([id, change]) => ({ id, ...describe(change) }));
+  const ofIntents = (list, side) =>
+    list.map(({ id, name, keywords, uses }) => ({
+      title: name ?? id,
+      [side]: [keywords.join(", ")],
+      note: counted(uses, "utterance"),
+    }));
+  const ofRules = (list, side) =>
+    list.map(({ intent, text, uses }) => ({ title: intent, [side]: [text], note: whole(uses) }));
+  const ofClasses = (table, side) =>
+    Object.entries(table).map(([id, list]) => ({ title: titleOf(id), [side]: list, note: `${side} class` }));
   return {
+    Intents: both(intents, ofIntents),
+    Names: Object.entries(renamed).map(([id, [was, now]]) => ({
+      title: id,
+      added: now ? [now] : [],
+      lost: was ? [was] : [],
+    })),
     Classes: [
-      ...each(classes.new, (added) => ({ added, note: "new" })),
-      ...each(classes.lost, (lost) => ({ lost, note: "lost" })),
-      ...each(renamed, ([was, now]) => ({
-        added: now ? [now] : [],
-        lost: was ? [was] : [],
-        note: "renamed",
-      })),
+      ...both(classes, ofClasses),
+      ...Object.entries(members).map(([id, { new: added, lost }]) => ({ title: titleOf(id), added, lost })),
     ],
-    Members: each(members, (change) => ({ added: change.new, lost: change.lost })),
-    Templates: [
-      ...templates.new.map(({ text, uses }) => ({ added: [text], note: whole(uses) })),
-      ...templates.lost.map(({ text, uses }) => ({ lost: [text], note: whole(uses) })),
-    ],
+    Rules: both(rules, ofRules),
   };
 }
 
-export async function changesView(query) {
+const isUnnamed = ({ title }) => /^[ix]\d+$/.test(title);
+
+export function Changes() {
   const versions = state.listing.snapshots.map(({ version }) => version);
-  if (versions.length < 2) return nothing("Changes appear with the second snapshot.");
-  const to = versions.includes(chosen.to) ? chosen.to : state.overview.version;
-  const from = versions.includes(chosen.from)
-    ? chosen.from
-    : (versions.findLast((kept) => kept < to) ?? to);
-  const diff = await ask(`diff?from=${from}&to=${to}`);
-  const matches = ({ id = "", added = [], lost = [] }) =>
-    [id, titleOf(id), ...added, ...lost].some((text) => text.toLowerCase().includes(query));
-  const lists = Object.entries(sections(diff)).flatMap(([title, changes]) => {
-    const shown = changes.filter(matches);
-    return shown.length ? [html("h3", {}, title), paged(shown, drawChange, "lines", 12)] : [];
+  const [search, matches, query] = useSearch("Search");
+  const [chosen, choose] = useState(null);
+  const [panel, newest] = [useRef(), useRef()];
+  if (!newest.current?.from || !isInUse(panel.current)) {
+    const to = state.overview.version;
+    newest.current = { from: versions.findLast((kept) => kept < to), to };
+  }
+  const pair = chosen ?? newest.current;
+  const { data, error } = useAnswer(pair.from && `diff?from=${pair.from}&to=${pair.to}`);
+
+  const picker = (end, label) => html`<label>
+    ${label}${" "}
+    <select value=${pair[end]} onChange=${({ target }) => choose({ ...pair, [end]: Number(target.value) })}>
+      ${[...new Set([pair[end], ...versions])].sort((a, b) => a - b).map((v) => html`<option key=${v}>${v}</option>`)}
+    </select>
+  </label>`;
+  const lists = Object.entries(data ? sections(data) : {}).map(([heading, changes]) => {
+    const shown = changes
+      .filter(({ title, added = [], lost = [] }) => matches(title, ...added, ...lost))
+      .sort((one, other) => isUnnamed(one) - isUnnamed(other));
+    return shown.length > 0 && html`<div key=${heading}>
+      <h3>${heading}</h3>
+      <${List} items=${shown} keyOf=${JSON.stringify} draw=${drawChange} size=${12} query=${`${data.versions} ${query}`} />
+    </div>`;
   });
-  const coverage = html(
-    "span",
-    { class: "muted" },
-    `Coverage ${diff.coverage.map(percent).join(" → ")}`,
-  );
-  return html(
-    "div",
-    {},
-    html(
-      "p",
-      { class: "chips" },
-      picker("from", from, versions),
-      picker("to", to, versions),
-      coverage,
-    ),
-    lists.length ? lists : nothing(query ? "No change matches." : "Only the counts changed."),
-  );
+  if (!pair.from) return html`<section class="panel">${nothing("No earlier snapshot is kept to compare with.")}</section>`;
+  return html`<section class="panel" ref=${panel}>
+    <div class="row">
+      ${picker("from", "From snapshot")}${picker("to", "to")}
+      <span class="muted grow">${data && `Accepted: ${data.coverage.map(percent).join(" → ")}`}</span>
+      ${search}
+    </div>
+    ${String(data?.versions) !== `${pair.from},${pair.to}` && failure(error)}
+    ${lists}
+    ${data && !lists.some(Boolean) && nothing(query ? "No change matches." : "Only the counts changed.")}
+  </section>`;
 }

@@ -1,99 +1,120 @@
-// Classes as cards, and the dialog in which one is named and its members are blocked.
+// Classes as cards, and the dialog in which one is edited.
 
-import { byId, counted, html, nothing, paged, whole } from "./dom.js";
-import { edit, events, state, titleOf, toneOf } from "./state.js";
+import { useRef, useState } from "preact/hooks";
+import { useAnswer } from "./api.js";
+import { edit } from "./daemon.js";
+import { List } from "./list.js";
+import { state, toneOfClass, update } from "./state.js";
+import { counted, Dialog, html, nothing, PLAIN, submitting, useSearch, whole } from "./widgets.js";
 
 const MEMBERS_ON_CARD = 10;
-const dialog = byId("class-dialog");
-let opened = { id: null, query: "" };
-
-export const isCalled = (found, query) =>
-  found.id === query || Boolean(found.name?.toLowerCase().includes(query));
 
 function matchesFirst(members, query) {
   const matches = ([phrase]) => phrase.includes(query);
   return [...members.filter(matches), ...members.filter((member) => !matches(member))];
 }
 
-function drawCard(found, query) {
-  const members = matchesFirst(found.members, query).slice(0, MEMBERS_ON_CARD);
-  const rest = found.members.length - members.length;
-  return html(
-    "button",
-    { class: "card", onclick: () => openClass(found.id, query) },
-    html(
-      "span",
-      { class: "row" },
-      html("span", { class: `chip ${toneOf(found.id)}` }, titleOf(found.id)),
-      html(
-        "span",
-        { class: "muted" },
-        `${found.slot ? "slot" : "wording"} · ${counted(found.uses, "use")}`,
-      ),
-    ),
-    html(
-      "span",
-      { class: "members" },
-      members.map(([phrase]) =>
-        html(query && phrase.includes(query) ? "mark" : "span", { dir: "auto" }, phrase),
-      ),
-      !members.length && html("span", { class: "muted" }, "Only phrases too rare to show"),
-      rest > 0 && html("span", { class: "muted" }, `${whole(rest)} more`),
-    ),
+function drawCard({ id, name, slot, uses, members }, query) {
+  const shown = matchesFirst(members, query).slice(0, MEMBERS_ON_CARD);
+  const rest = members.length - shown.length;
+  const drawMember = ([phrase]) =>
+    html`<${query && phrase.includes(query) ? "mark" : "span"} dir="auto">${phrase}<//>`;
+  return html`<button class="card" onClick=${() => update({ opened: { id, query } })}>
+    <span class="row">
+      <span class="chip ${toneOfClass(id)}">${name ?? id}</span>
+      <span class="muted">${slot ? "slot" : "wording"} · ${counted(uses, "use")}</span>
+    </span>
+    <span class="members">
+      ${shown.map(drawMember)}
+      ${!shown.length && html`<span class="muted">Only phrases too rare to show</span>`}
+      ${rest > 0 && html`<span class="muted">${whole(rest)} more</span>`}
+    </span>
+  </button>`;
+}
+
+// The step that puts a phrase back as it was before a pin.
+const unpinning = (phrase, pins) =>
+  Object.hasOwn(pins, phrase) ? ["edits/pin", { phrase, id: pins[phrase] }] : ["edits/unpin", { phrase }];
+
+function NewClass() {
+  const pins = useAnswer("edits").data?.pins ?? {};
+  async function create(form) {
+    const name = form.elements.label.value.trim();
+    const phrases = [...new Set(form.elements.phrases.value.split(/[,，،]/).map((p) => p.trim()))].filter(Boolean);
+    const undo = [...phrases.map((p) => unpinning(p, pins)), ["edits/unname", { id: name }]];
+    if (await edit([["edits/new_class", { name, phrases }]], `${name} is a class`, undo)) form.reset();
+  }
+  return html`<details>
+    <summary>Start a class of your own</summary>
+    <form class="inline" onSubmit=${submitting(create)}>
+      <input name="label" aria-label="Name of the new class" placeholder="Its name" required ...${PLAIN} />
+      <input name="phrases" aria-label="Its phrases" placeholder="Its phrases, with commas between"
+        class="wide" required ...${PLAIN} />
+      <button class="primary">Create</button>
+    </form>
+  </details>`;
+}
+
+export function Classes() {
+  const [search, matches, query] = useSearch("Search names and words");
+  const shown = state.overview.classes.filter(
+    ({ id, name, members }) => id === query || matches(name) || members.some(([p]) => matches(p)),
   );
+  return html`<section class="panel">
+    <div class="row"><h2>Phrases that stand in for each other</h2>${search}</div>
+    <${NewClass} />
+    <${List} kind="cards" size=${24} items=${shown} keyOf=${({ id }) => id} query=${query}
+      draw=${(found) => drawCard(found, query)} />
+    ${!shown.length && nothing(query ? "No class matches." : "No phrase is common enough yet.")}
+  </section>`;
 }
 
-export function classesView(query) {
-  const matches = state.overview.classes.filter(
-    (found) => isCalled(found, query) || found.members.some(([phrase]) => phrase.includes(query)),
-  );
-  if (!matches.length)
-    return nothing(query ? "No class matches." : "No phrase is common enough yet.");
-  return paged(matches, (found) => drawCard(found, query), "cards", 24);
+export const block = (phrase) =>
+  edit([["edits/block", { phrase }]], `“${phrase}” is blocked`, [["edits/unblock", { phrase }]]);
+
+export function ClassDialog({ id, query = "", children }) {
+  // A new snapshot may drop the class while its dialog is open.
+  const last = useRef();
+  last.current = state.classes.get(id) ?? last.current;
+  const { name, slot, open, members } = last.current;
+  const [typed, setTyped] = useState(name ?? "");
+  const pins = useAnswer("edits").data?.pins ?? {};
+
+  const naming = (to) => [[to ? "edits/name" : "edits/unname", { id, name: to }]];
+  const save = (to) => edit(naming(to), `${id} ${to ? `is called ${to}` : "has no name"}`, naming(name));
+  async function pin(form) {
+    const phrase = form.elements.phrase.value;
+    const done = await edit([["edits/pin", { id, phrase }]], `“${phrase}” is pinned`, [unpinning(phrase, pins)]);
+    if (done && form.elements.phrase.value === phrase) form.reset();
+  }
+  function remove(phrase) {
+    const undo = [["edits/unremove", { id, phrase }], ...(pins[phrase] === id ? [unpinning(phrase, pins)] : [])];
+    edit([["edits/remove", { id, phrase }]], `“${phrase}” is removed from ${name ?? id}`, undo);
+  }
+  const drawMember = ([phrase, uses]) => html`
+    <span class="text" dir="auto">${phrase}</span>
+    <span class="count">${pins[phrase] === id && "pinned · "}${whole(uses)}</span>
+    <button aria-label="Remove ${phrase}" title="From this class only" onClick=${() => remove(phrase)}>Remove</button>
+    <button aria-label="Block ${phrase}" title="From the whole grammar" onClick=${() => block(phrase)}>Block</button>
+  `;
+  const title = name ? `${name} (${id})` : id;
+  return html`<${Dialog} title=${title} onClose=${() => update({ opened: null })}>
+    <form class="row" method="dialog"><h2>${title}</h2><button autofocus>Close</button></form>
+    <p class="muted">
+      ${slot ? "A slot" : "Wording"} with ${counted(members.length, "member")}.
+      ${open && " It also takes unknown words."}
+      ${!state.classes.has(id) && " The served snapshot no longer has it."}
+    </p>
+    <form class="inline" onSubmit=${submitting(() => save(typed.trim()))}>
+      <input aria-label="Name" placeholder="A name, such as city" ...${PLAIN}
+        value=${typed} onInput=${(event) => setTyped(event.target.value)} />
+      <button class="primary">Save name</button>
+    </form>
+    <form class="inline" onSubmit=${submitting(pin)}>
+      <input name="phrase" aria-label="Phrase to pin" placeholder="A phrase that belongs here" required ...${PLAIN} />
+      <button>Pin</button>
+    </form>
+    <${List} items=${matchesFirst(members, query)} keyOf=${([phrase]) => phrase} draw=${drawMember} size=${100} />
+    ${children}
+  <//>`;
 }
-
-function drawMember([phrase, uses]) {
-  const block = () => edit("edits/block", { phrase }, `“${phrase}” is blocked`);
-  return html(
-    "div",
-    { class: "line" },
-    html("span", { class: "text", dir: "auto" }, phrase),
-    html("span", { class: "count" }, whole(uses)),
-    html("button", { onclick: block, "aria-label": `Block ${phrase}` }, "Block"),
-  );
-}
-
-function showClass() {
-  const found = state.classes.get(opened.id);
-  if (!found) return dialog.close();
-  byId("class-title").textContent = found.name ? `${found.name} (${found.id})` : found.id;
-  byId("class-kind").textContent =
-    `${found.slot ? "A slot" : "Wording"} with ${counted(found.members.length, "member")}.` +
-    (found.open ? " It also takes unknown words." : "");
-  const members = matchesFirst(found.members, opened.query);
-  byId("class-members").replaceChildren(paged(members, drawMember, "lines", 100));
-}
-
-export function openClass(id, query = "") {
-  opened = { id, query };
-  byId("name-form").elements.label.value = state.classes.get(id).name ?? "";
-  byId("class-notice").textContent = "";
-  showClass();
-  dialog.showModal();
-}
-
-byId("name-form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  const name = event.target.elements.label.value.trim();
-  if (name) edit("edits/name", { class: opened.id, name }, `${opened.id} is called ${name}`);
-  else edit("edits/unname", { class: opened.id }, `${opened.id} has no name`);
-});
-
-byId("pin-form").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const phrase = event.target.elements.phrase.value;
-  if (await edit("edits/pin", { class: opened.id, phrase }, `“${phrase}” is pinned`))
-    event.target.reset();
-});
-
-events.addEventListener("snapshot", () => dialog.open && showClass());

@@ -168,7 +168,7 @@ async def forget(request: Request) -> Response:
     service = Service.of(request)
     await service.require_ready()
     try:
-        forgotten = await service.edits.run(service.engine.forget, phrase)
+        forgotten = await service.learning.run(service.engine.forget, phrase)
     finally:
         service.renderings.clear()
     return reply({"forgotten": forgotten, "version": service.served})
@@ -177,7 +177,10 @@ async def forget(request: Request) -> Response:
 @post(router, "/v1/snapshots")
 async def publish(request: Request) -> Response:
     """Publish now, if anything has changed since the last snapshot."""
-    return await _apply(request, Engine.publish)
+    service = Service.of(request)
+    await service.require_ready()
+    snapshot = await service.learning.run(service.engine.publish)
+    return reply({"version": snapshot.version, "served": service.served})
 
 
 @post(router, "/v1/hold", Hold)

@@ -9,7 +9,7 @@ from ablstream.errors import NoSnapshotError
 from ablstream.export import FORMATS
 from ablstream.grammar.diff import diff_snapshots, uncovered_of
 from ablstream.serve.conditional import cached, etag_of, not_modified, wait_for_another
-from ablstream.serve.overview import overview_of
+from ablstream.serve.overview import intents_of, overview_of
 from ablstream.serve.renderings import Rendering
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import Version, Wait, new_router, shapes
@@ -29,7 +29,7 @@ async def list_snapshots(request: Request, wait: Wait = 0) -> Response:
 
 @router.get("/v1/snapshots/{version}/overview")
 async def get_overview(request: Request, version: Version) -> Response:
-    """Classes, templates and examples without the graph, as the page shows them."""
+    """Intents, rules and classes without the models, as the page shows them."""
     service = Service.of(request)
     info = service.find_snapshot(version)
     return await cached(
@@ -39,13 +39,26 @@ async def get_overview(request: Request, version: Version) -> Response:
     )
 
 
+@router.get("/v1/intents")
+async def list_intents(request: Request, version: str = "latest") -> Response:
+    """The intents by traffic, each with its keywords, rules and public examples."""
+    service = Service.of(request)
+    info = service.find_snapshot(version)
+
+    def render() -> Rendering:
+        intents = intents_of(service.engine.snapshots.load(info.version).grammar)
+        return Rendering(orjson.dumps({"version": info.version, "intents": intents}))
+
+    return await cached(request, etag_of("intents", info), render)
+
+
 @router.get("/v1/diff")
 async def diff(
     request: Request,
     old: Annotated[str | None, Query(alias="from", description="The one before `to`.")] = None,
     new: Annotated[str, Query(alias="to")] = "latest",
 ) -> Response:
-    """New and lost classes, members and templates between two versions."""
+    """New and lost intents, rules, classes and members between two versions."""
     service = Service.of(request)
     snapshots = service.engine.snapshots
     after = service.find_snapshot(new)
@@ -77,5 +90,6 @@ def _listing(service: Service) -> tuple[str, dict[str, Any]]:
         "held": held,
         "snapshots": [{"version": s.version, "created": s.created, "size": s.size} for s in kept],
         "formats": list(FORMATS),
+        "descriptions": {name: known.description for name, known in FORMATS.items()},
     }
     return etag_of(f"list-{held}", *kept), listing

@@ -1,0 +1,52 @@
+"""The page in real Chromium: fixtures, and steps that several tests take."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=15_000)
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, request):
+    """Fails the test on a script error, a breach of the CSP or a request to another origin."""
+    page = browser.new_page(**getattr(request, "param", {}))
+    page.set_default_timeout(15_000)
+    # The page looks at the daemon every two seconds, which a test need not sit out.
+    page.add_init_script(
+        "{const wait = setTimeout; setTimeout = (act, ms) => wait(act, ms === 2000 ? 200 : ms)}"
+    )
+    faults, urls = [], []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    page.on("request", lambda request: urls.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+    origin = urls[0].partition("#")[0]
+    assert [url for url in urls if not url.removeprefix("blob:").startswith(origin)] == []
+
+
+def open_tab(page, name):
+    page.locator("nav a", has_text=name).click()
+    expect(page.locator("[aria-current]")).to_contain_text(name)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def show_snapshot(page, snapshot):
+    expect(page.locator("header")).to_contain_text(f"Snapshot {snapshot.version},")
