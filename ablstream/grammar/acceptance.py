@@ -6,15 +6,14 @@ import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s, inline_kernel, kernel
 from ablstream.grammar.ngrams import UNKNOWN, Ngrams
-from ablstream.text.sentences import BOUNDARY
+from ablstream.text.sentences import BOUNDARY, Sentences
 
-# All but the last are in nats. docs/sequences.md gives the worth of each.
-WORST = -3.0  # the least that a word's fit can be
-UNKNOWN_COST = 5.0  # of a word that is not public
-STRAY_COST = 3.0  # of reading on as if one word, such as a filler, were not there
-LENGTH_BONUS = 0.0  # for each sentence, as a short one has few words to show its fit
-TOPIC_WEIGHT = 1.0
-COSTS = np.array([WORST, UNKNOWN_COST, STRAY_COST, LENGTH_BONUS, TOPIC_WEIGHT], np.float32)
+# In nats. docs/sequences.md gives the worth of each.
+UNKNOWN_COST = 6.0  # of a word that is not public
+STRAY_COST = 1.0  # of reading on as if one word were not there, for each byte: fillers are short
+TOPIC_WEIGHT = 1.3  # a word, for a sentence that lies wholly along one intent
+COSTS = np.array([UNKNOWN_COST, STRAY_COST, TOPIC_WEIGHT], np.float32)
+LONG_WORD = 8  # bytes; a longer stray word costs no more
 STEPS = 100  # of a stored rarity to the nat, and of a stored topic weight to 1
 
 
@@ -64,10 +63,14 @@ def importance_of(rarity: Int32s) -> Float32s:
     return importance
 
 
-def likeness(tables: Tables, text: Int32s, starts: Int64s, topics: int) -> Float32s:
-    """For each sentence, in nats a word. It is minus infinity where no word is known."""
-    result = np.empty(len(starts) - 1, np.float32)
-    _measure(*tables, COSTS, text, starts, np.zeros(topics, np.float32), result)
+def likeness(tables: Tables, sentences: Sentences, numbers: Int32s, topics: int) -> Float32s:
+    """For each sentence, in nats a word. It is minus infinity where no word is known.
+
+    `numbers` gives the model's number for each of the sentences' words.
+    """
+    sizes = np.fromiter(map(len, map(str.encode, sentences.words)), np.int32, len(numbers))
+    result, sums = np.empty(len(sentences), np.float32), np.empty(topics, np.float32)
+    _measure(*tables, COSTS, numbers, sizes, sentences.text, sentences.starts, sums, result)
     return result
 
 
@@ -81,43 +84,44 @@ def _measure(
     topics: Int32s,
     weights: Float32s,
     costs: Float32s,
+    numbers: Int32s,
+    sizes: Int32s,
     text: Int32s,
     starts: Int64s,
     sums: Float32s,
     result: Float32s,
 ) -> None:
     """A word's fit is the log ratio of its chance in context to its chance alone."""
+    unknown_cost, stray_cost, topic_weight = costs[0], costs[1], costs[2]
     for sentence in range(len(result)):
         start, end = starts[sentence], starts[sentence + 1]
-        state = earlier = previous = BOUNDARY
-        total, count, fit, best_gain, stray = costs[3], 0, 0.0, 0.0, -1
-        known = False
+        state = earlier = BOUNDARY
+        total, count, fit, best_gain, stray, known = 0.0, 0, 0.0, 0.0, -1, False
         for place in range(start, end):
-            word = text[place]
-            if word == previous and word > UNKNOWN:
+            word, last_fit = numbers[text[place]], fit
+            if place > start and text[place] == text[place - 1]:
                 continue  # a stutter
-            last_fit = fit
-            fit, following = _fit(links, last, logs, traits, costs, state, word)
-            if last_fit < 0 and last_fit + min(fit, 0) < -costs[2] / 2:
-                gain = _fit(links, last, logs, traits, costs, earlier, word)[0]
-                gain -= last_fit + fit + costs[2]
+            fit, following = _fit(links, last, logs, traits, unknown_cost, state, word)
+            if last_fit < 0 and last_fit + fit < 0:
+                gain = _fit(links, last, logs, traits, unknown_cost, earlier, word)[0]
+                gain -= last_fit + fit + stray_cost * min(sizes[text[place - 1]], LONG_WORD)
                 if gain > best_gain:
-                    best_gain, stray = gain, place - 1
+                    best_gain, stray = gain, text[place - 1]
             total, count, known = total + fit, count + 1, known or word > UNKNOWN
-            earlier, state, previous = state, following, word
+            earlier, state = state, following
 
         length, nearest = 1e-9, 0.0
         sums[:] = 0
         for place in range(start, end - 1):
-            word = text[place]
-            if place != stray:
+            word = numbers[text[place]]
+            if text[place] != stray and (place == start or text[place] != text[place - 1]):
                 length += traits[word, 1] ** 2
                 for entry in range(first_topic[word], first_topic[word + 1]):
                     sums[topics[entry]] += weights[entry]
                     nearest = max(nearest, sums[topics[entry]])
         topic = min(nearest / np.sqrt(length), 1.0)
         mean = (total + best_gain) / (count - (stray >= 0))
-        result[sentence] = mean + costs[4] * topic if known else -np.inf
+        result[sentence] = mean + topic_weight * topic if known else -np.inf
 
 
 @inline_kernel
@@ -126,7 +130,7 @@ def _fit(
     last: Int32s,
     logs: Float32s,
     traits: Float32s,
-    costs: Float32s,
+    unknown_cost: float,
     state: int,
     word: int,
 ) -> tuple[float, int]:
@@ -146,5 +150,5 @@ def _fit(
             break
         chance += logs[state, 1]
         state = links[state, 1]
-    fit = max(chance + logs[row, 0] + traits[word, 0], costs[0])
-    return fit - costs[1] * (word == UNKNOWN), links[row, 2]
+    fit = chance + logs[row, 0] + traits[word, 0] - unknown_cost * (word == UNKNOWN)
+    return fit, links[row, 2]

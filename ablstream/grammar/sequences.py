@@ -15,6 +15,7 @@ from ablstream.grammar.spelling import Speller
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 
+SHORT = 3  # words. So few fit less well on average, so they have a threshold of their own
 _MOST_TOPICS = 100_000
 _SLOPE = 1.5  # of the score's logit, for each nat a word
 
@@ -31,7 +32,7 @@ class Coverage(NamedTuple):
 class SequenceModel:
     ngrams: Ngrams
     topics: Topics
-    cut: float  # the likeness that scores `threshold`
+    cuts: tuple[float, float]  # the likeness that scores `threshold`, when short and when not
     coverage: Coverage = Coverage()  # noqa: RUF009 (it is immutable)
 
     threshold = 0.5
@@ -42,11 +43,12 @@ class SequenceModel:
 
     def score(self, sentences: Sentences, phrases: Segmentation | None = None) -> Float32s:
         """From 0 to 1. It is 0 where no word is known."""
-        return 0.5 + 0.5 * np.tanh(_SLOPE / 2 * (self.likeness(sentences) - self.cut))
+        cuts = np.where(sentences.lengths <= SHORT, *self.cuts).astype(np.float32)
+        return 0.5 + 0.5 * np.tanh(_SLOPE / 2 * (self.likeness(sentences) - cuts))
 
     def likeness(self, sentences: Sentences) -> Float32s:
-        text = self.ngrams.number(sentences.words)[sentences.text]
-        return likeness(self._tables, text, sentences.starts, self._topic_count)
+        numbers = self.ngrams.number(sentences.words)
+        return likeness(self._tables, sentences, numbers, self._topic_count)
 
     def without(self, blocks: Iterable[str]) -> Self:
         kept = self.ngrams.free_of(blocks)
@@ -59,7 +61,8 @@ class SequenceModel:
 
     def to_dict(self) -> dict[str, Any]:
         topics = {name: encode_array(array) for name, array in self.topics._asdict().items()}
-        return self.ngrams.to_dict() | topics | {"cut": self.cut, "coverage": list(self.coverage)}
+        measured = {"cuts": list(self.cuts), "coverage": list(self.coverage)}
+        return self.ngrams.to_dict() | topics | measured
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
@@ -71,10 +74,10 @@ class SequenceModel:
         topics = Topics(rarity, sizes, intents, weights)
         for array, most in zip(topics, (50 * STEPS, *[_MOST_TOPICS] * 2, STEPS), strict=True):
             require(((array >= 0) & (array <= most)).all(), "a topic's number is out of range")
-        cut, coverage = float(data["cut"]), Coverage(*map(float, data["coverage"]))
-        require(abs(cut) < 100, "the threshold is out of range")
+        (short, long), coverage = map(float, data["cuts"]), Coverage(*map(float, data["coverage"]))
+        require(abs(short) + abs(long) < 100, "the threshold is out of range")
         require(all(0 <= share <= 1 for share in coverage), "a share is out of range")
-        return cls(ngrams, topics, cut, coverage)
+        return cls(ngrams, topics, (short, long), coverage)
 
     @cached_property
     def _speller(self) -> Speller:

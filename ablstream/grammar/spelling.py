@@ -14,7 +14,7 @@ _SHORTEST, _LONGEST = 4, 30  # letters of a word that may be meant
 _CANDIDATES = 4
 # The odds of one given slip against those of a rare word of that spelling. They grow with each
 # letter, as a long word is seldom near a known one by chance.
-_SLIP_ODDS, _ODDS_A_LETTER = 1.0, 4.0
+_SLIP_ODDS, _ODDS_A_LETTER = 10.0, 4.0
 _CACHED = 1 << 16
 
 

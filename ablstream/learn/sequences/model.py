@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s
+from ablstream.grammar.acceptance import LONG_WORD
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Grammar, Graph
 from ablstream.grammar.ngrams import RESERVED, UNKNOWN, NgramTable
-from ablstream.grammar.sequences import Coverage, SequenceModel
+from ablstream.grammar.sequences import SHORT, Coverage, SequenceModel
 from ablstream.learn.sequences.class_graph import build_graph
 from ablstream.learn.sequences.kneser_ney import smooth
 from ablstream.learn.sequences.ngram_counts import NgramCounts, count_ngrams
@@ -18,7 +19,7 @@ from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
 
 _REFUSED = 0.13  # the share of new utterances that the threshold is set to refuse
-_HELD_OUT, _MOST_HELD_OUT = 0.15, 3_000  # of the sample
+_HELD_OUT, _MOST_HELD_OUT = 0.1, 3_000  # of the sample
 # Below the first, nonsense would pass. Above the second, a stream of fixed commands would refuse
 # some of its own.
 _CUTS = (-1.0, 1.5)
@@ -34,13 +35,13 @@ def learn_sequences(
 
     def fit(counts: NgramCounts, chosen: Int64s) -> SequenceModel:
         ngrams = smooth(counts, partitions, _word_pairs(counts, sample.take(chosen)))
-        return SequenceModel(ngrams, find_topics(counts, sample, intent_of, chosen), 0.0)
+        return SequenceModel(ngrams, find_topics(counts, sample, intent_of, chosen), (0, 0))
 
     order = np.random.default_rng(seed).permutation(len(sample))
     held, rest = np.split(order, [min(int(_HELD_OUT * len(sample)), _MOST_HELD_OUT)])
     new, fewer = sample.take(held), counts.without(sample.take(held))
-    cut = _threshold(fit(fewer, rest), _as_known_to(fewer, new))
-    model = replace(fit(counts, order), cut=cut)
+    cuts = _thresholds(fit(fewer, rest), _as_known_to(fewer, new))
+    model = replace(fit(counts, order), cuts=cuts)
     graph = build_graph(model.ngrams, grammar.classes)
     coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
     return replace(model, coverage=coverage), graph
@@ -65,12 +66,21 @@ def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
 
 
 def _as_known_to(counts: NgramCounts, sentences: Sentences) -> Sentences:
-    return Sentences(counts.words, counts.numbers[sentences.text], sentences.weights)
+    """Each unknown word is another long one, as its spelling must not affect what is published."""
+    text, words = counts.numbers[sentences.text], counts.words
+    places = np.flatnonzero(text == UNKNOWN)
+    text[places] = len(words) + places % 2
+    return Sentences([*words, *[" " * LONG_WORD] * 2], text, sentences.weights)
 
 
-def _threshold(model: SequenceModel, new: Sentences) -> float:
-    likeness = model.likeness(new).clip(*_CUTS)
-    return round(float(np.quantile(likeness, _REFUSED)), 3) if len(new) else _CUTS[0]
+def _thresholds(model: SequenceModel, new: Sentences) -> tuple[float, float]:
+    """For short utterances and for the others. A few trials cannot raise one from its floor."""
+    likeness, is_short = model.likeness(new).clip(*_CUTS), new.lengths <= SHORT
+    short, long = (
+        round(float(np.quantile([_CUTS[0], *likeness[part]], _REFUSED, method="lower")), 3)
+        for part in (is_short, ~is_short)
+    )
+    return min(short, long), long
 
 
 def _coverage(
