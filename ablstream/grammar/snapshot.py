@@ -16,6 +16,7 @@ from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
 from ablstream.grammar.sequences import SequenceModel
+from ablstream.grammar.tagger import Tagger
 from ablstream.text.tokenizer import Tokenizer
 
 
@@ -33,6 +34,7 @@ class Snapshot:
     examples: list[str] = field(default_factory=list)  # common utterances, bracketed
     sequences: SequenceModel | None = None  # format 1 has none of these three
     classifier: Classifier | None = None
+    tagger: Tagger | None = None  # once slots have been taught
 
     def __repr__(self) -> str:
         sizes = f"{len(self.grammar.intents)} intents and {len(self.grammar.classes)} classes"
@@ -62,7 +64,9 @@ class Snapshot:
 
     @cached_property
     def parser(self) -> Parser:
-        return Parser(self.tokenizer, self.grammar, self.context, self.sequences, self.classifier)
+        return Parser(
+            self.tokenizer, self.grammar, self.context, self.sequences, self.classifier, self.tagger
+        )
 
     def parse(self, text: str) -> Analysis:
         """For many texts, `parser.parse` is faster."""

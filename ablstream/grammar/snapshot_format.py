@@ -18,6 +18,7 @@ from ablstream.errors import SnapshotError
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.sequences import SequenceModel
+from ablstream.grammar.tagger import Tagger
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.text.tokenizer import Tokenizer
 
@@ -26,6 +27,7 @@ _MODELS: dict[str, Any] = {
     "context": ContextModel,
     "sequences": SequenceModel,
     "classifier": Classifier,
+    "tagger": Tagger,
 }
 
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal

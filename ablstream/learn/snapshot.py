@@ -26,6 +26,7 @@ from ablstream.learn.intents.learner import IntentLearner, Intents
 from ablstream.learn.intents.questions import choose_questions
 from ablstream.learn.sequences.editing import edit_sequences
 from ablstream.learn.sequences.model import learn_sequences
+from ablstream.learn.slots.fitting import SlotLearner
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
@@ -62,11 +63,14 @@ class Model:
         self._grammar, classes = induce_grammar(evidence, previous.classes, edits, seed)
         segmenter = Segmenter(self._grammar)
         self._utterances = Utterances.read(evidence, segmenter)
+        self._slots = SlotLearner(self._utterances, self._grammar)
         self._sequences = None
         self._intents, assignments = None, Assignments.from_dict(previous.intents)
         if len(self._utterances):
             kept = set(_intent_names(edits))
-            self._intents = IntentLearner(self._utterances, segmenter, assignments, ids, kept, seed)
+            self._intents = IntentLearner(
+                self._utterances, self._grammar, segmenter, assignments, ids, kept, seed
+            )
             self._sequences, graph = learn_sequences(
                 evidence, self._utterances, self._grammar, self._intents.clusters.labels, seed
             )
@@ -98,6 +102,7 @@ class Model:
             grammar = replace(grammar, graph=graph)
         names = [intent.name for intent in grammar.intents.values()]
         classifier = intents.classifier and intents.classifier.grouped(names).without(edits.blocks)
+        tagger = self._slots.fit(answers, grammar, Segmenter(grammar), edits.blocks)
         snapshot = Snapshot(
             version,
             self._tokenizer,
@@ -106,6 +111,7 @@ class Model:
             self._step("brackets", edits.blocks, lambda: self._brackets.without(edits.blocks)),
             sequences=sequences,
             classifier=classifier,
+            tagger=tagger,
         )
         return measure(snapshot, self._utterances, intents.of_sentence, edits.blocks)
 

@@ -7,16 +7,22 @@ from zlib import crc32
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Float32s, Int32s, Int64s
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, tally
 from ablstream.grammar.classifier import hash_sentences
+from ablstream.grammar.intent_features import WORD
 from ablstream.learn.intents import tuning
-from ablstream.learn.intents.kmeans import NEW, kmeans, merge_clusters
+from ablstream.learn.intents.kmeans import NEW, indicator, kmeans
+from ablstream.learn.intents.merging import merge_alike, merge_neighbours
+from ablstream.learn.intents.minimal_pairs import split_rivals
 from ablstream.learn.intents.mixture import refine
 from ablstream.learn.intents.neighbours import embed, random_walk, sparse_neighbours
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.utterances import Utterances
 from ablstream.learn.warm_start import NO_ID, inherit_ids
-from ablstream.text.sentences import Sentences
+from ablstream.text.sentences import BOUNDARY, Sentences
+
+_DIMENSIONS = 96
+_SURPLUS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,26 +63,52 @@ def hashes_of(sentences: Sentences) -> Int64s:
     return hash_sentences(words.view(np.int32)[sentences.text], sentences.starts)
 
 
-def discover(utterances: Utterances, before: Int32s, kept: set[int], seed: int) -> Clusters:
-    """`before` holds each utterance's last id, or NO_ID. Two ids in `kept` are never united."""
+def discover(
+    utterances: Utterances, slots: list[int], before: Int32s, kept: set[int], seed: int
+) -> Clusters:
+    """`slots` are class ids, and `before` holds each utterance's last intent id, or NO_ID.
+
+    Two intents whose ids are in `kept` are never united.
+    """
     random, vectors = np.random.default_rng(seed), Vectors.of_sample(utterances)
     rows = vectors.matrix
     walk = random_walk(sparse_neighbours(rows, rows))
-    projection = random.standard_normal((rows.shape[1], tuning.DIMENSIONS), np.float32)
-    points = embed(rows @ projection, walk, tuning.SMOOTHING_STEPS)
+    points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
+    points = embed(points - 0.99 * points.mean(axis=0), walk, tuning.SMOOTHING_STEPS)
 
     ids, places = np.unique(np.append(before, NO_ID), return_inverse=True)
     ids, homes = ids[1:], (places[:-1] - 1).astype(np.int32)
     labels = homes
     if (new := homes == NEW).any():
         most = round(min(tuning.INTENTS_A_ROOT * utterances.distinct**0.5, tuning.MOST_INTENTS))
-        more = max(most - len(ids), 0) + int(np.ceil(most * min(new.mean(), 0.3)))
+        # Too many at first, as merging by neighbours finds better shapes than k-means does.
+        more = max(most - len(ids), 0) + int(np.ceil(most * min(2 * new.mean(), 1) * _SURPLUS))
         labels = kmeans(points, homes, more, random) if points.any() else np.zeros_like(homes)
-        size = max(int(labels.max()) + 1, len(ids))
-        old, fixed = np.arange(size) < len(ids), np.zeros(size, bool)
-        fixed[: len(ids)] = np.isin(ids, list(kept))
-        labels = merge_clusters(points, labels, most, old, fixed)
-        labels = refine(rows, walk, labels, homes, np.float32(tuning.INERTIA) * ~new)
+        inertia, named = np.float32(tuning.INERTIA) * ~new, np.isin(before, list(kept))
+
+        def mostly(marked: Bools) -> Bools:
+            return 2 * tally(labels, marked, labels.max() + 1) > np.bincount(labels)
+
+        def staying() -> Int32s:
+            """The cluster that has most of each utterance's last intent."""
+            shared = indicator(homes + 1, len(ids) + 1).T @ indicator(labels, labels.max() + 1)
+            return shared.argmax(axis=1)[homes + 1].astype(np.int32)
+
+        labels = refine(rows, walk, labels, homes, inertia)
+        for size in (round(1.4 * most), most):
+            labels = merge_neighbours(walk, labels, size, mostly(~new), mostly(named))
+            labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
+            labels = refine(rows, walk, labels, staying(), inertia)
+        phrases = utterances.phrases
+        valued = np.zeros(len(vectors.found), bool)
+        valued[utterances.sentences.text != BOUNDARY] = np.isin(phrases.classes, slots).repeat(
+            phrases.ends - phrases.starts
+        )
+        labels = merge_alike(vectors.without(valued).matrix, labels, mostly(named))
+        wording = np.where(
+            valued | ~utterances.public_words[utterances.sentences.text], -1, vectors.found[:, WORD]
+        )
+        labels = split_rivals(wording, vectors.starts, labels)
     labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
     inherited = inherit_ids(before, labels, kept)
     continued = [inherited.get(label, NO_ID) for label in range(labels.max() + 1)]

@@ -1,9 +1,9 @@
-"""Spherical k-means that starts from the published intents, and Ward's merging of its clusters."""
+"""Spherical k-means that starts from the published intents."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float32s, Int32s, Records
+from ablstream.arrays import Float32s, Int32s, Records
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.neighbours import unit_rows
 
@@ -34,43 +34,6 @@ def kmeans(points: Float32s, before: Int32s, more: int, random: np.random.Genera
         )
         centres = np.where(sums.any(axis=1, keepdims=True), unit_rows(sums), centres)
     return _nearest(points, centres, before)
-
-
-def merge_clusters(points: Float32s, labels: Int32s, most: int, old: Bools, fixed: Bools) -> Int32s:
-    """Unite the cheapest pair (Ward 1963) until there are `most`, and then all that are alike.
-
-    Both flags are for each label. Two `old` clusters are dearer, and two `fixed` ones stay apart.
-    """
-    size, old, fixed = len(old), old.copy(), fixed.copy()
-    counts = np.bincount(labels, minlength=size).astype(np.float32)
-    sums = indicator(labels, size).T @ points
-    centres, home = unit_rows(sums), np.arange(size, dtype=np.int32)
-
-    def gaps_of(rows: Records) -> Float32s:
-        gaps = (1 - centres[rows] @ centres.T) * (1 + np.outer(old[rows], old))
-        gaps[np.outer(fixed[rows], fixed) | ~np.outer(counts[rows] > 0, counts > 0)] = np.inf
-        gaps[np.arange(len(rows)), rows] = np.inf
-        return gaps.astype(np.float32)
-
-    def costs_of(rows: Records) -> Float32s:
-        sizes = counts.clip(1)
-        return gaps[rows] / (1 / sizes[rows, None] + 1 / sizes)
-
-    gaps = gaps_of(home)
-    costs = costs_of(home)
-    while True:
-        crowded = np.count_nonzero(counts) > most
-        one, other = divmod(int((costs if crowded else gaps).argmin()), size)
-        if not gaps[one, other] < (np.inf if crowded else 1 - tuning.ALIKE):
-            return home[labels]
-        home[home == other] = one
-        for array in (counts, sums, old, fixed):
-            array[one] += array[other]
-        counts[other], row = 0, np.array([one])
-        centres[row] = unit_rows(sums[row])
-        gaps[one] = gaps[:, one] = gaps_of(row)[0]
-        costs[one] = costs[:, one] = costs_of(row)[0]
-        gaps[other] = gaps[:, other] = costs[other] = costs[:, other] = np.inf
 
 
 def _seeds(

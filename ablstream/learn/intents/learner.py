@@ -8,7 +8,7 @@ import numpy as np
 from ablstream.arrays import Float32s, Int32s, Records, tally
 from ablstream.grammar.classifier import STEP, Classifier
 from ablstream.grammar.intent_features import WORD
-from ablstream.grammar.model import Intent
+from ablstream.grammar.model import Grammar, Intent
 from ablstream.grammar.segment import Segmenter
 from ablstream.learn.answers import Answer
 from ablstream.learn.intents.discovery import Assignments, discover, hashes_of
@@ -37,6 +37,7 @@ class IntentLearner:
     def __init__(
         self,
         utterances: Utterances,
+        grammar: Grammar,
         segmenter: Segmenter,
         last: Assignments,
         ids: IntentIds,
@@ -45,7 +46,8 @@ class IntentLearner:
     ) -> None:
         self._utterances, self._segmenter, self._ids, self._seed = utterances, segmenter, ids, seed
         self.hashes = hashes_of(utterances.sentences)
-        self.clusters = clusters = discover(utterances, last.of(self.hashes), kept, seed)
+        slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
+        self.clusters = clusters = discover(utterances, slots, last.of(self.hashes), kept, seed)
         self.numbers = list(clusters.ids)
         for label in np.argsort(-tally(clusters.labels, utterances.traffic, 0), kind="stable"):
             self.numbers[label] = self.numbers[label] or ids.take()

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Float32s, Int32s, fast_kernel
+from ablstream.arrays import Bools, Float32s, Int32s, fast_kernel
 from ablstream.learn.intents import tuning
 
 _PASSES = 4
@@ -26,10 +26,10 @@ def refine(
         rows = rows[:, np.sort(np.argsort(-spread, kind="stable")[: _MOST_CELLS // size])]
     labels = labels.astype(np.int32)
     _move_each(
-        rows.indptr, rows.indices, rows.data, walk.indptr, walk.indices, walk.data,
-        homes, inertia, tuning.PRIOR, tuning.PEER_PRESSURE, _PASSES,
-        np.zeros((size, rows.shape[1]), np.float32), *np.zeros((2, size), np.float32),
-        np.empty(size + 1, np.int32), labels,
+        rows.indptr, rows.indices, rows.data, walk.indptr, walk.indices,
+        homes, inertia, tuning.PRIOR, _PASSES,
+        np.zeros((size, rows.shape[1]), np.float32), np.zeros(size, np.float32),
+        np.zeros(size, bool), np.empty(size + 1, np.int32), labels,
     )  # fmt: skip
     return labels
 
@@ -41,15 +41,13 @@ def _move_each(
     values: Float32s,
     first_neighbours: Int32s,
     neighbours: Int32s,
-    chances: Float32s,
     homes: Int32s,
     inertia: Float32s,
     prior: float,
-    pressure: float,
     passes: int,
     counts: Float32s,
     totals: Float32s,
-    votes: Float32s,
+    listed: Bools,
     candidates: Int32s,
     labels: Int32s,
 ) -> None:
@@ -61,17 +59,14 @@ def _move_each(
                 counts[best, features[entry]] -= values[entry]
                 mass += values[entry]
             totals[best] -= mass
-            candidates[0], votes[best], count = best, 1e-9, 1
+            candidates[0], listed[best], count = best, True, 1
             for entry in range(first_neighbours[row], first_neighbours[row + 1]):
-                if neighbours[entry] != row:
-                    label = labels[neighbours[entry]]
-                    candidates[count] = label
-                    count += votes[label] == 0
-                    votes[label] += chances[entry]
+                candidates[count] = label = labels[neighbours[entry]]
+                count += not listed[label]
+                listed[label] = True
             top = -np.inf
             for label in candidates[:count]:
-                score = pressure * votes[label] + inertia[row] * (label == homes[row])
-                votes[label] = 0
+                score, listed[label] = inertia[row] * (label == homes[row]), False
                 for entry in own if count > 1 else range(offsets[0], offsets[0]):
                     seen = np.float32(max(counts[label, features[entry]], 0) + prior)
                     score += values[entry] / mass * math.log(seen)

@@ -18,7 +18,7 @@ def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
     spread = np.diff(index.indptr)[queries.indices]
     owners = np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))
     order = np.argsort(owners * (rows.shape[0] + 1) + spread, kind="stable")
-    shape = (queries.shape[0], tuning.CANDIDATES)
+    shape = (queries.shape[0], 2 * tuning.NEIGHBOURS)
     nearest, likeness = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
     _search(
         queries.indptr, queries.indices[order], queries.data[order],
@@ -45,8 +45,11 @@ def dense_neighbours(queries: Float32s, rows: Float32s) -> csr_array:
 
 
 def random_walk(neighbours: csr_array) -> csr_array:
-    """The chances of a step to a neighbour, in either direction."""
-    return stochastic(neighbours + neighbours.T)
+    """The chances of a step to another utterance. Those near to many others draw less."""
+    links = neighbours + neighbours.T
+    links.data[links.indices == np.repeat(np.arange(links.shape[0]), np.diff(links.indptr))] *= 1e-3
+    links.data /= np.sqrt(links.sum(axis=1)).clip(1e-9)[links.indices]
+    return stochastic(links)
 
 
 def stochastic(rows: csr_array) -> csr_array:

@@ -1,25 +1,24 @@
-"""Every tuned constant of the intent learner. docs/intents.md gives what each step is worth."""
+"""Every tuned constant of the intent learner."""
 
-COLUMN_WEIGHTS = (0.5, 1.0, 0.3, 0.5)  # of a word, a stem, a pair and a class
+COLUMN_WEIGHTS = (0.5, 1.0, 0.6, 1.0)  # of a word, a stem, a pair and a class
+HALF_TRUST = 4  # a feature in this many utterances counts half, as rare ones are mostly names
 
 NEIGHBOURS = 16  # of an utterance, itself included
-CANDIDATES = 32  # for those, whose cosines are computed in full
-ENTRIES_READ = 1000  # of the inverted index, to find them
+ENTRIES_READ = 1500  # of the inverted index, to find them
+SMOOTHING_STEPS = 5  # of averaging over neighbours
 
-DIMENSIONS = 96
-SMOOTHING_STEPS = 5
-
-INTENTS_A_ROOT = 1.0  # intents for each square root of the different utterances
+INTENTS_A_ROOT = 0.92  # at most, for each square root of the different utterances
 MOST_INTENTS = 1000
 LOYALTY = 0.1  # the cosine that an utterance must gain to leave its published intent
-ALIKE = 0.8  # the cosine at which two intents are one
+INERTIA = 0.5  # and the nats
+PRIOR = 0.02  # what each feature weighs in each intent before any utterance is counted
 
-PRIOR = 0.01  # what each feature weighs in each intent before any utterance is counted
-PEER_PRESSURE = 0.5  # nats for belonging to the same intent as all one's neighbours
-INERTIA = 0.5  # nats for staying in the published intent
+SAME_WORDING = 0.9  # the cosine at which two intents differ only in their values
+RIVAL_SHARE = 0.15  # of an intent's utterances, for a word to get an intent of its own
+RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have together
 
 INTENTS_A_FEATURE = 24  # that it has a weight for
 EPOCHS = 3
-LEARNING_RATE = 3.0
+LEARNING_RATE = 2.0
 
 WALK_STEPS = 10  # over which an answer spreads

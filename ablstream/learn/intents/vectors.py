@@ -1,14 +1,21 @@
 """Choose the features that may be published, and write the sample as TF-IDF vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Float32s, Int32s, Int64s, Records
-from ablstream.grammar.intent_features import COLUMNS, NO_FEATURE, STEM_LETTERS, Features
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records
+from ablstream.grammar.intent_features import (
+    CLASS,
+    COLUMNS,
+    NO_FEATURE,
+    PAIR,
+    STEM_LETTERS,
+    Features,
+)
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.learn.intents import tuning
 from ablstream.learn.utterances import Utterances
@@ -49,7 +56,7 @@ class Vectors:
         features = Features(old.words + words, old.stems + stems, pairs, old.classes)
         shifts = np.repeat((features.firsts - old.firsts)[:-1], np.diff(old.firsts))
         moved = (np.arange(len(old)) + shifts).astype(np.int32)
-        scales = _scales(features, np.ones(len(features)), len(self))
+        scales = _scales(features, np.full(len(features), tuning.HALF_TRUST), len(self))
         scales[moved] = self.scales
         found = np.concatenate([moved[self.found], features.of(sentences, phrases)])
         starts = np.append(self.starts[:-1], self.starts[-1] + sentences.starts)
@@ -57,16 +64,25 @@ class Vectors:
 
     @cached_property
     def matrix(self) -> csr_array:
-        """[sentence, feature], with rows of length 1."""
-        rows = _rows(self.found, self.starts, self.scales)
-        lengths = np.sqrt((rows * rows).sum(axis=1)).clip(1e-9)
-        rows.data /= lengths.repeat(np.diff(rows.indptr))
-        return rows
+        """[sentence, feature], with rows of length 1. A repeated feature counts once."""
+        return unit_length(_rows(self.found, self.starts, self.scales))
+
+    def without(self, positions: Bools) -> Self:
+        """Without the words at these positions, so that only their classes are left."""
+        found = self.found.copy()
+        found[positions, :CLASS] = found[np.roll(positions, 1), PAIR] = NO_FEATURE
+        return replace(self, found=found)
+
+
+def unit_length(rows: csr_array) -> csr_array:
+    lengths = np.sqrt(rows.power(2).sum(axis=1)).clip(1e-9)
+    rows.data /= lengths.repeat(np.diff(rows.indptr))
+    return rows
 
 
 def _scales(features: Features, spread: Records, sentences: int) -> Float32s:
     columns = np.repeat(tuning.COLUMN_WEIGHTS, np.diff(features.firsts))
-    scales = columns * np.log((sentences + 1) / spread.clip(1))
+    scales = columns * np.log1p(sentences / spread.clip(1)) * spread / (spread + tuning.HALF_TRUST)
     scales[NO_FEATURE] = 0
     return scales.astype(np.float32)
 
@@ -77,6 +93,7 @@ def _rows(found: Int32s, starts: Int64s, scales: Float32s) -> csr_array:
     rows.data[rows.indices == NO_FEATURE] = 0
     rows.eliminate_zeros()
     rows.sum_duplicates()
+    rows.data = scales[rows.indices]
     return rows
 
 

@@ -1,0 +1,82 @@
+"""Unite clusters, a pair at a time, by their neighbours or by their wording."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Float64s, Int32s, Records
+from ablstream.learn.intents import tuning
+from ablstream.learn.intents.kmeans import indicator
+
+Linkage = Callable[[Float64s, Records], Float64s]
+
+_LARGE = 1.2  # the power of a cluster's size in its linkage; over 1 favours even sizes
+_PUBLISHED = 0.4  # what the linkage of two published intents counts for
+
+
+def merge_neighbours(
+    walk: csr_array, labels: Int32s, most: int, old: Bools, fixed: Bools
+) -> Int32s:
+    """Down to `most` clusters, by average linkage. Both flags are for each label."""
+    members = indicator(labels, len(old))
+    links = (members.T @ walk @ members).toarray().astype(float)
+    sizes, old = np.bincount(labels, minlength=len(old)).astype(float), old.copy()
+
+    def linkage(links: Float64s, rows: Records) -> Float64s:
+        weights = sizes.clip(1) ** -_LARGE
+        both = np.where(np.outer(old[rows], old), _PUBLISHED, 1)
+        return (links[rows] + 1e-6) * np.outer(weights[rows], weights) * both
+
+    return _agglomerate(links + links.T, linkage, sizes, [old], fixed, most, 0)[labels]
+
+
+def merge_alike(wording: csr_array, labels: Int32s, fixed: Bools) -> Int32s:
+    """Unite clusters that differ only in their slots' values."""
+    sums = indicator(labels, len(fixed)).T @ wording
+    sizes = np.bincount(labels, minlength=len(fixed)).astype(float)
+
+    def cosines(products: Float64s, rows: Records) -> Float64s:
+        lengths = np.sqrt(products.diagonal()).clip(1e-9)
+        return products[rows] / np.outer(lengths[rows], lengths)
+
+    products = (sums @ sums.T).toarray().astype(float)
+    return _agglomerate(products, cosines, sizes, [], fixed, 1, tuning.SAME_WORDING)[labels]
+
+
+def _agglomerate(
+    table: Float64s,
+    linkage: Linkage,
+    sizes: Float64s,
+    sums: list[Records],
+    fixed: Bools,
+    fewest: int,
+    least: float,
+) -> Int32s:
+    """Each cluster's new label. Two `fixed` clusters are never united.
+
+    The rows and columns of `table`, `sizes` and the arrays in `sums` are added up in place.
+    """
+    homes, fixed = np.arange(len(sizes), dtype=np.int32), fixed.copy()
+
+    def scores_of(rows: Records) -> Float64s:
+        allowed = np.outer(sizes[rows] > 0, sizes > 0) & ~np.outer(fixed[rows], fixed)
+        allowed[np.arange(len(rows)), rows] = False
+        return np.where(allowed, linkage(table, rows), 0)
+
+    scores = scores_of(homes)
+    best = scores.max(axis=1)  # never too low, and put right when it is chosen
+    for _ in range(np.count_nonzero(sizes) - fewest):
+        while best[one := best.argmax()] > (top := scores[one].max()):
+            best[one] = top
+        if top <= least:
+            break
+        other = scores[one].argmax()
+        homes[homes == other] = one
+        for array in (table, table.T, sizes, fixed, *sums):
+            array[one] += array[other]
+        sizes[other] = scores[other] = scores[:, other] = 0
+        scores[one] = scores[:, one] = scores_of(np.array([one]))[0]
+        best = np.maximum(best, scores[one])
+        best[one] = scores[one].max()
+    return homes

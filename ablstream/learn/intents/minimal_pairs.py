@@ -1,0 +1,53 @@
+"""Part utterances that differ in one word of their wording, such as "turn on" and "turn off".
+
+Without labels, nothing tells opposites from synonyms. So both are parted: a person can give two
+intents one name, but cannot give one intent two.
+"""
+
+import numpy as np
+
+from ablstream.arrays import Bools, Int32s, Int64s, ranges
+from ablstream.learn.intents import tuning
+
+_FEWEST = 3  # utterances that a word needs
+_TOGETHER = 0.05  # the share of a word's utterances that may hold its rival too
+_SPLITS = 3  # deep, at most
+
+
+def split_rivals(text: Int32s, starts: Int64s, labels: Int32s) -> Int32s:
+    """In `text`, wording is positive, the boundary 0, and any other word negative."""
+    labels, size = labels.copy(), int(labels.max()) + 1
+    order = np.argsort(labels, kind="stable")
+    waiting = [(rows, 0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])]
+    for rows, depth in waiting:
+        if depth < _SPLITS and (leaving := _with_one_rival(text, starts, rows)) is not None:
+            labels[rows[leaving]], size = size, size + 1
+            waiting += (rows[leaving], depth + 1), (rows[~leaving], depth + 1)
+    return labels
+
+
+def _with_one_rival(text: Int32s, starts: Int64s, rows: Int64s) -> Bools | None:
+    """The rows that hold a common word, in whose place nearly all the others have another."""
+    lengths = starts[rows + 1] - starts[rows]
+    places = ranges(starts[rows], lengths)
+    words, word_of, counts = np.unique(text[places], return_inverse=True, return_counts=True)
+    common = np.flatnonzero((words > 0) & (counts >= max(tuning.RIVAL_SHARE * len(rows), _FEWEST)))
+    if len(common) < 2:
+        return None
+    common = common[np.argsort(-counts[common], kind="stable")[:24]]
+    stands = word_of == common[:, None]
+    holds = np.logical_or.reduceat(stands, np.cumsum(lengths) - lengths, axis=1)
+    shared = holds.astype(np.float32) @ holds.T.astype(np.float32)
+    spread = shared.diagonal()
+    rivals = shared <= _TOGETHER * np.minimum.outer(spread, spread)
+    if not rivals.any():
+        return None
+    sides = []
+    for step in (-1, 1):
+        beside = np.roll(word_of, -step)
+        usual = np.array([np.bincount(beside[own]).argmax() for own in stands])
+        sides.append(usual[:, None] == usual)
+    rivals &= sides[0] & sides[1]
+    covered = (rivals @ holds | holds).mean(axis=1) * rivals.any(axis=1)
+    best = np.lexsort((spread, covered))[-1]
+    return holds[best] if covered[best] >= tuning.RIVALS_SHARE else None
