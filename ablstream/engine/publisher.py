@@ -7,6 +7,7 @@ from threading import RLock
 from typing import Any, NamedTuple
 
 from ablstream.config import Settings
+from ablstream.engine.gate import Gate
 from ablstream.engine.remote_evidence import RemoteEvidence
 from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.engine.stream import Stream
@@ -44,6 +45,8 @@ class Publisher:
         self._store, self._stream = store, stream
         self._tokenizer, self._settings = tokenizer, settings
         self.snapshots, self.remote = SnapshotHistory(store), RemoteEvidence(store)
+        self._gate = Gate(store, settings.gate, tokenizer)
+        self._answer_count = len(store.get("answers", []))
         self.published_changes: int = store.get("published_changes", 0)
         self.seconds: float | None = store.get("snapshot_seconds")
         self.failures = 0
@@ -73,6 +76,8 @@ class Publisher:
             "snapshot_created": latest and latest.created,
             "snapshot_seconds": self.seconds,
             "snapshot_failures": self.failures,
+            "gate": self._gate.status(),
+            "answers": self._answer_count,
         }
 
     def changes(self) -> int:
@@ -92,6 +97,11 @@ class Publisher:
 
     def prepare(self) -> None:
         """Have a model in memory. After a restart that takes learning again."""
+        if self._model is None and self._settings.gate:
+            with self.publishing:
+                with self._store.transaction():
+                    self._gate.reconsider(self.snapshots.newest())
+                self._refresh()
         if self._model is None and (self.pending or not self.snapshots.list()):
             self.publish()
         if self._model is None:
@@ -119,11 +129,13 @@ class Publisher:
             return model.suggest(self.edits, self.answers, count)
 
     def hold(self, version: int | None) -> None:
-        with self._store.transaction():
-            if version is not None:
-                self._store.snapshot(version)
-            self._store.put("held", version)
-        self.snapshots.refresh()
+        with self.publishing:
+            with self._store.transaction():
+                if version is not None:
+                    self._store.snapshot(version)
+                self._store.put("held", version)
+                self._gate.stand_aside()
+            self._refresh()
 
     def draft(
         self, gather: Callable[[bool], Evidence], edits: Edits, answers: Rows | None = None
@@ -156,12 +168,13 @@ class Publisher:
             store.put("assignments", draft.model.left.intents)
             store.put("published_changes", draft.changes)
             store.put("snapshot_seconds", self.seconds)
+        self._gate.judge(draft.snapshot)
         self.snapshots.add(draft.snapshot, is_learned, self._settings.keep_snapshots)
 
     def announce(self, draft: Draft) -> Snapshot:
         """Once that transaction is committed."""
-        self._model = draft.model
-        self.snapshots.refresh(draft.snapshot)
+        self._model, self._answer_count = draft.model, len(draft.answers)
+        self._refresh(draft.snapshot)
         self.published_changes = self._store.get("published_changes")
         return draft.snapshot
 
@@ -192,6 +205,10 @@ class Publisher:
         snapshot = model.compose(edits, self._load(answers), version)
         snapshot.to_bytes()  # now, and not while the store is locked
         return Draft(snapshot, model, changes, edits, answers)
+
+    def _refresh(self, published: Snapshot | None = None) -> None:
+        self.snapshots.refresh(published)
+        self._gate.refresh()
 
     def _load(self, rows: Rows) -> tuple[Answer, ...]:
         if (loaded := self._loaded)[0] != rows:
