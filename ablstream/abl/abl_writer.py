@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ablstream.arrays import Int32s, Int64s, kernel
+from ablstream.grammar.writing import MOST_NUMBER_BYTES, write_number
 from ablstream.text.spans import TypedSpans
 
 COMMENT_MARK = "#"
 SEPARATOR = "@@@"
 HASH, AT, SPACE, NEWLINE, COMMA, ZERO, OPEN, CLOSE, OPEN_LIST, CLOSE_LIST = b"#@ \n,0()[]"
-_MOST_ROW_BYTES = len("(,,[])") + 3 * len(str(2**31))
+_MOST_ROW_BYTES = len("(,,[])") + 3 * MOST_NUMBER_BYTES
 _MOST_LINE_BYTES = len(" @@@ \n")
 
 
@@ -64,26 +65,14 @@ def _write_lines(
                 output[size - 1] = COMMA
             else:
                 output[size] = OPEN
-                size = _write_number(starts[row], output, size + 1)
+                size = write_number(output, size + 1, np.int64(starts[row]))
                 output[size] = COMMA
-                size = _write_number(ends[row], output, size + 1)
+                size = write_number(output, size + 1, np.int64(ends[row]))
                 output[size], output[size + 1] = COMMA, OPEN_LIST
                 size += 2
-            size = _write_number(types[row], output, size)
+            size = write_number(output, size, np.int64(types[row]))
             output[size], output[size + 1] = CLOSE_LIST, CLOSE
             size += 2
         output[size] = NEWLINE
         size += 1
     return size
-
-
-@kernel
-def _write_number(number: int, output: NDArray[np.uint8], size: int) -> int:
-    end, bound = size + 1, 10
-    while number >= bound:
-        end, bound = end + 1, bound * 10
-    rest = np.uint64(number)
-    for place in range(end - 1, size - 1, -1):
-        output[place] = np.uint64(ZERO) + rest % np.uint64(10)
-        rest //= np.uint64(10)
-    return end

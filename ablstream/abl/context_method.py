@@ -10,7 +10,7 @@ from ablstream.abl.key_numbers import KeyNumbers
 from ablstream.abl.openings import between_neighbours
 from ablstream.abl.tree_methods import extend_index
 from ablstream.arrays import Bools
-from ablstream.brackets.context import Spans
+from ablstream.brackets.selection import Spans
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans, batches, span_counts

@@ -6,8 +6,7 @@ The prefix tree gives the closings in the same way.
 """
 
 from collections.abc import Iterator
-
-import numpy as np
+from dataclasses import replace
 
 from ablstream.abl.openings import align_at_words
 from ablstream.arrays import Bools
@@ -33,6 +32,8 @@ def align_by_trees(
 
 def _branching_words(sentences: Sentences) -> list[Bools]:
     index = Index()
-    extend_index(index, sentences)
-    words = np.array([[index.corpus.numbers.get(word, 0)] for word in sentences.words], np.int32)
+    # The trees take variants of a word for one, and the paper's methods do not.
+    numerals = ["", *map(str, range(1, len(sentences.words)))]
+    extend_index(index, replace(sentences, words=numerals))
+    words = index.corpus.vocabulary.find(numerals).clip(0)[:, None]
     return [tree.fan_out(tree.locate(words), 1) > 1 for tree in (index.suffixes, index.prefixes)]

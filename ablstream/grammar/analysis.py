@@ -1,16 +1,17 @@
 """What parsing says about one utterance."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import orjson
 
-SENTENCE_LABEL = "s"
+from ablstream.grammar.bracket_lines import bracket_lines
+from ablstream.grammar.writing import label_number
+from ablstream.text.sentences import Sentences
+from ablstream.text.spans import TypedSpans
 
 LabelledSpan = tuple[int, int, str]  # start, end (excluded) and label; offsets count tokens
-
-_PARENTHESIS = re.compile("[()]")
 
 
 class Slot(NamedTuple):
@@ -43,10 +44,10 @@ class Analysis:
     error: str | None = None
     intent: IntentGuess | None = None  # None if no word is known
     score: float = 0.0  # from 0 to 1: how like the stream it is
-    _line: str = field(default="", repr=False, compare=False)
+    _line: bytes = field(default=b"", repr=False, compare=False)
 
     @classmethod
-    def from_json(cls, line: str) -> Self:
+    def from_json(cls, line: bytes) -> Self:
         """From a line of `parse --format json`."""
         keys = orjson.loads(line)
         brackets, phrases = list(map(tuple, keys["brackets"])), list(map(tuple, keys["phrases"]))
@@ -64,26 +65,15 @@ class Analysis:
         )
 
     def to_json(self) -> bytes:
-        return self._line.encode()
+        return self._line
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `parse --format json` prints."""
         return orjson.loads(self.to_json())
 
     def to_brackets(self) -> str:
-        return bracket_line(self.tokens, self.brackets)
-
-
-def bracket_line(tokens: list[str], brackets: list[LabelledSpan]) -> str:
-    """The tree on one line, with parentheses in words written as in the Penn Treebank.
-
-    >>> bracket_line(["to", "rome"], [(0, 2, "s"), (1, 2, "x17")])
-    '(s to (x17 rome))'
-    """
-    parts = list(tokens)
-    if _PARENTHESIS.search("".join(parts)):
-        parts = [token.replace("(", "-LRB-").replace(")", "-RRB-") for token in parts]
-    for start, end, label in reversed(brackets):
-        parts[start] = f"({label} {parts[start]}"
-        parts[end - 1] += ")"
-    return " ".join(parts)
+        """The line that `parse --format brackets` prints, such as `(s to (x17 rome))`."""
+        rows = [(start, end, label_number(label)) for start, end, label in self.brackets]
+        columns = np.array(rows, np.int32).reshape(-1, 3).T.copy()
+        spans = TypedSpans(Sentences.from_words([self.tokens]), np.array([0, len(rows)]), *columns)
+        return bracket_lines(spans)[:-1].tobytes().decode()

@@ -1,66 +1,71 @@
-"""Find spans of words again in the texts as they were typed."""
-
-from dataclasses import replace
+"""Find slots again in the texts as they were typed."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
-from ablstream.text.sentences import BOUNDARY
-from ablstream.text.spans import TypedSpans
+from ablstream.grammar.slots import Slots
+from ablstream.grammar.writing import Codes, Strings, codes_of
+from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
 
-Letters = NDArray[np.uint32]
 
+def count_in_characters(
+    slots: Slots,
+    sentences: Sentences,
+    words: Strings,
+    texts: list[str],
+    text_starts: Int64s,
+    tokenizer: Tokenizer,
+) -> None:
+    """Make the slots' starts and ends count characters of `texts` instead of their words.
 
-def in_characters(spans: TypedSpans, texts: list[str], tokenizer: Tokenizer) -> TypedSpans:
-    """The same spans, counting characters of `texts` instead of their words.
-
-    Most words stand in the case-folded text as they are, and a search finds them. Only a text
+    Most words stand in the lower-cased text as they are, and a search finds them. Only a text
     with a masked or otherwise changed word has to be split again.
     """
-    if not len(spans):
-        return spans
-    sentences = spans.sentences
-    folded = [each if len(each := text.casefold()) == len(text) else "" for text in texts]
+    if not len(slots.names):
+        return
+    lowered = [each if len(each := t.lower()) == len(t) else " " * len(t) for t in texts]
+    typed = codes_of("".join(lowered)), text_starts
     places, lost = np.empty((2, len(sentences.text)), np.int32), np.zeros(len(texts), bool)
-    _search(sentences.text, *_letters(sentences.words), *_letters(folded), places, lost)
-    for sentence in np.flatnonzero(lost & (spans.offsets[1:] > spans.offsets[:-1])).tolist():
-        _, *located = zip(*tokenizer.locate(texts[sentence]), strict=True)
-        places[:, sentences.starts[sentence] : sentences.starts[sentence + 1] - 1] = located
-    first, stop = spans.positions()
-    return replace(spans, starts=places[0, first], ends=places[1, stop - 1])
-
-
-def _letters(strings: list[str]) -> tuple[Letters, Int64s]:
-    letters = "".join(strings).encode("utf-32-le", "surrogatepass")
-    return np.frombuffer(letters, "<u4"), np.fromiter(map(len, ["", *strings]), np.int64).cumsum()
+    _search(sentences.text, sentences.starts, *words, *typed, *slots[:3], places, lost)
+    for sentence in lost.nonzero()[0].tolist():
+        located = tokenizer.locate(texts[sentence])
+        for row in range(slots.offsets[sentence], slots.offsets[sentence + 1]):
+            slots.starts[row] = located[slots.starts[row]][1]
+            slots.ends[row] = located[slots.ends[row] - 1][2]
 
 
 @kernel
 def _search(
     text: Int32s,
-    spellings: Letters,
+    sentence_starts: Int64s,
+    spellings: Codes,
     word_starts: Int64s,
-    typed: Letters,
+    typed: Codes,
     typed_starts: Int64s,
+    offsets: Int64s,
+    starts: Int32s,
+    ends: Int32s,
     places: Int32s,
     lost: Bools,
 ) -> None:
-    sentence = at = 0
-    for position in range(len(text)):
-        if text[position] == BOUNDARY:
-            sentence += 1
-            at = typed_starts[sentence]
+    for sentence in range(len(lost)):
+        if offsets[sentence] == offsets[sentence + 1]:
             continue
-        first = word_starts[text[position]]
-        size, matched = word_starts[text[position] + 1] - first, 0
-        while matched < size and at + size <= typed_starts[sentence + 1]:
-            if typed[at + matched] == spellings[first + matched]:
-                matched += 1
-            else:
-                at, matched = at + 1, 0
-        lost[sentence] |= matched < size
-        places[0, position] = at - typed_starts[sentence]
-        at += size
-        places[1, position] = at - typed_starts[sentence]
+        at, stop = typed_starts[sentence], typed_starts[sentence + 1]
+        for place in range(sentence_starts[sentence + 1] - sentence_starts[sentence] - 1):
+            word = text[sentence_starts[sentence] + place]
+            first, matched = word_starts[word], 0
+            size = word_starts[word + 1] - first
+            while matched < size and at + size <= stop:
+                if typed[at + matched] == spellings[first + matched]:
+                    matched += 1
+                else:
+                    at, matched = at + 1, 0
+            lost[sentence] |= matched < size
+            places[0, place] = at - typed_starts[sentence]
+            at += size
+            places[1, place] = at - typed_starts[sentence]
+        if not lost[sentence]:
+            for row in range(offsets[sentence], offsets[sentence + 1]):
+                starts[row], ends[row] = places[0, starts[row]], places[1, ends[row] - 1]

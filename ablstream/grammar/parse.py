@@ -1,16 +1,20 @@
 """Analyse utterances with a snapshot's grammar and its models."""
 
-from collections.abc import Iterable
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import count, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from ablstream.brackets.context import ContextModel
 from ablstream.grammar.analysis import Analysis
-from ablstream.grammar.bracket_labels import label_brackets, label_of
-from ablstream.grammar.json_lines import Parses, json_lines
+from ablstream.grammar.bracket_labels import label_brackets
+from ablstream.grammar.bracket_lines import bracket_lines
+from ablstream.grammar.graph_walk import GraphWalker
+from ablstream.grammar.json_lines import JsonWriter, with_errors
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.offsets import in_characters
+from ablstream.grammar.offsets import count_in_characters
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.slots import NO_SLOT, merge_slots
@@ -21,11 +25,20 @@ from ablstream.grammar.understanding import (
     Tagger,
     Understanding,
 )
+from ablstream.grammar.writing import Bytes, Strings, repeat_lines
 from ablstream.text.admission import admit
-from ablstream.text.batch import Batch
+from ablstream.text.batch import Batch, Rejection
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans
 from ablstream.text.tokenizer import Tokenizer
+
+_TEXTS_AT_ONCE = 20_000  # so that working arrays stay small
+
+
+class Written(NamedTuple):
+    batch: Batch
+    lines: bytes  # one for each record
+    rejections: list[Rejection]
 
 
 class Parser:
@@ -41,67 +54,79 @@ class Parser:
         tagger: Tagger | None = None,
     ) -> None:
         self._tokenizer, self._context = tokenizer, context
-        self._sequences, self._classifier, self._tagger = sequences, classifier, tagger
+        self._sequences = sequences or GraphWalker(grammar)
+        self._classifier, self._tagger = classifier, tagger
         self.segmenter = Segmenter(grammar)
-        self.label_of = cache(label_of)
-        self._intents = [(label, intent.name) for label, intent in grammar.intents.items()]
         size = max((int(label[1:]) for label in grammar.classes), default=0) + 1
-        self._types = 2 * np.arange(size, dtype=np.int32) + 1
         self._name_of_class = np.full(size, NO_SLOT, np.int32)
-        self.slot_names: list[str | None] = list(tagger.names) if tagger else []
+        names: list[str | None] = list(tagger.names) if tagger else []
         for label, phrase_class in grammar.classes.items():
             if phrase_class.slot or phrase_class.name:
-                self._name_of_class[int(label[1:])] = len(self.slot_names)
-                self.slot_names.append(phrase_class.name)
+                self._name_of_class[int(label[1:])] = len(names)
+                names.append(phrase_class.name)
         self._is_slot = self._name_of_class != NO_SLOT
+        self._json = JsonWriter(names, {label: i.name for label, i in grammar.intents.items()})
 
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
         if isinstance(texts, str):
             raise TypeError("parse takes a list of utterances, not one string")
-        return self.parse_batch(Batch(list(texts)))
+        remaining, analyses = iter(texts), []
+        while part := list(islice(remaining, _TEXTS_AT_ONCE)):
+            analyses += self.parse_batch(Batch(part))
+        return analyses
 
     def parse_batch(self, batch: Batch) -> list[Analysis]:
-        return list(map(Analysis.from_json, json_lines(self.parse_to_arrays(batch))))
+        return list(map(Analysis.from_json, self.json_lines(batch).splitlines()))
 
     def json_lines(self, batch: Batch) -> bytes:
         """What `parse --format json` prints: a line for each text."""
-        return "\n".join([*json_lines(self.parse_to_arrays(batch)), ""]).encode()
+        return self.write_json(batch).lines
 
     def understand(self, sentences: Sentences) -> Understanding:
         """All but the brackets, as arrays."""
-        count, phrases = len(sentences), self.segmenter.segment(sentences)
+        meant, size = self._sequences.correct(sentences), len(sentences)
+        phrases, scores = self.segmenter.segment(meant), self._sequences.score(meant)
         if self._classifier:
-            intents, confidence = self._classifier.classify(sentences, phrases)
+            intents, confidence = self._classifier.classify(meant, phrases)
         else:
-            intents, confidence = np.full(count, NO_INTENT, np.int32), np.zeros(count, np.float32)
-        if self._sequences:
-            scores = self._sequences.score(sentences, phrases)
-            accepted = (scores >= self._sequences.threshold) & (sentences.lengths > 0)
-        else:
-            accepted = self.segmenter.accepts(sentences)
-            scores = accepted.astype(np.float32)
+            intents, confidence = np.full(size, NO_INTENT, np.int32), np.zeros(size, np.float32)
         if self._tagger:
-            taught = self._tagger.tag(sentences, phrases, intents)
+            taught, recalled = self._tagger.tag_or_recall(meant, phrases, intents)
         else:
             none = np.empty(0, np.int32)
-            taught = Segmentation(np.zeros(count + 1, np.int64), none, none, none)
-        return Understanding(phrases, intents, confidence, scores, accepted, taught)
+            taught = Segmentation(np.zeros(size + 1, np.int64), none, none, none)
+            recalled = np.zeros(size, bool)
+        accepted = scores >= self._sequences.threshold
+        return Understanding(phrases, intents, confidence, scores, accepted, taught, recalled)
 
-    def parse_to_arrays(self, batch: Batch) -> Parses:
-        sentences, rejections = admit(batch, self._tokenizer)
-        understanding, spans = self.understand(sentences), self._context.brackets(sentences)
-        found = understanding.phrases
-        slots = merge_slots(found, understanding.taught, self._name_of_class)
-        typed_slots = TypedSpans(sentences, *slots[:3], self._types[slots.classes])
-        return Parses(
-            batch.texts,
-            label_brackets(sentences, spans, found, self._types, self._is_slot),
-            TypedSpans(sentences, *found[:3], self._types[found.classes]),
-            in_characters(typed_slots, batch.texts, self._tokenizer),
-            slots.names,
-            understanding,
-            {record: f"{reason}: {detail}" for record, reason, detail in rejections},
-            self.label_of,
-            self.slot_names,
-            self._intents,
-        )
+    def brackets(self, sentences: Sentences, phrases: Segmentation | None = None) -> TypedSpans:
+        """Labelled by the classes of their phrases."""
+        phrases = phrases or self.segmenter.segment(self._sequences.correct(sentences))
+        return label_brackets(sentences, self._context.brackets(sentences), phrases, self._is_slot)
+
+    def write_json(self, batch: Batch) -> Written:
+        _, lines, rejections = self.write(batch, self._as_json)
+        return Written(batch, with_errors(lines, rejections), rejections)
+
+    def write_brackets(self, batch: Batch) -> Written:
+        return self.write(batch, lambda _, sentences: bracket_lines(self.brackets(sentences)))
+
+    def write(self, batch: Batch, writer: Callable[[list[str], Sentences], Bytes]) -> Written:
+        """`writer` gets each distinct text once, and gives a line for each."""
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        order = list(map(numbers.__getitem__, batch.texts))
+        texts = list(numbers)
+        sentences, refused = admit(Batch(texts), self._tokenizer)
+        lines = writer(texts, sentences)
+        if len(texts) < len(order):
+            lines = repeat_lines(lines, np.array(order))
+        if faults := {fault.record: fault for fault in refused}:
+            refused = [faults[n]._replace(record=at) for at, n in enumerate(order) if n in faults]
+        return Written(batch, lines.tobytes(), sorted(batch.rejections + refused))
+
+    def _as_json(self, texts: list[str], sentences: Sentences) -> Bytes:
+        found = self.understand(sentences)
+        words, typed = Strings.of(sentences.words), Strings.of(texts)
+        slots = merge_slots(found, self._name_of_class)
+        count_in_characters(slots, sentences, words, texts, typed.starts, self._tokenizer)
+        return self._json.write(words, typed, self.brackets(sentences, found.phrases), found, slots)

@@ -19,13 +19,16 @@ class Understanding(NamedTuple):
     scores: Float32s
     accepted: Bools
     taught: Segmentation  # the taught slots alone; their `classes` index the tagger's `names`
+    recalled: Bools  # the sentence itself was taught with its slots, so it has no others
 
 
 class SequenceModel(Protocol):
     @property
     def threshold(self) -> float: ...
 
-    def score(self, sentences: Sentences, phrases: Segmentation) -> Float32s: ...
+    def correct(self, sentences: Sentences) -> Sentences: ...
+
+    def score(self, sentences: Sentences) -> Float32s: ...
 
 
 class Classifier(Protocol):
@@ -36,4 +39,6 @@ class Tagger(Protocol):
     @property
     def names(self) -> Sequence[str]: ...
 
-    def tag(self, sentences: Sentences, phrases: Segmentation, intents: Int32s) -> Segmentation: ...
+    def tag_or_recall(
+        self, sentences: Sentences, phrases: Segmentation, intents: Int32s
+    ) -> tuple[Segmentation, Bools]: ...

@@ -1,4 +1,5 @@
 from codecs import encode
+from itertools import product
 from random import Random
 
 import numpy as np
@@ -128,9 +129,14 @@ def test_rare_words_and_phrases_stay_private():
     assert not {"friday the", "rome find"} & phrases_of(model)
 
 
-def test_rare_words_are_known_by_a_common_ending():
-    rare = [f"is {first}{second}ing" for first in "abcd" for second in "efgh"]
-    lexicon = model_of([*rare, "is going", "was going", "not going"]).statistics.lexicon
+@pytest.fixture(scope="module")
+def inflected():
+    rare = [f"is {''.join(stem)}ing" for stem in product("abcdefg", repeat=4)]
+    return model_of([*rare, "is going", "was going", "not going"])
+
+
+def test_rare_words_are_known_by_a_common_ending(inflected):
+    lexicon = inflected.statistics.lexicon
     going, walking, reading, other = lexicon.units_of(["going", "walking", "reading", "walked"])
     assert walking == reading
     assert len({going, walking, other}) == 3
@@ -148,10 +154,9 @@ def test_blocking_changes_only_sentences_that_hold_the_phrase(model):
     assert model.without(["never seen", " "]) is model
 
 
-def test_an_ending_goes_with_the_last_word_that_has_it():
-    rare = [f"is {first}{second}ing" for first in "abcd" for second in "efgh"]
-    model = model_of([*rare, "is going", "was going", "not going"])
-    assert b"ing" not in orjson.dumps(model.without(["going"]).to_dict()["endings"])
+def test_an_ending_goes_with_the_last_word_that_has_it(inflected):
+    assert "ing" in inflected.to_dict()["endings"]
+    assert "ing" not in inflected.without(["going"]).to_dict()["endings"]
 
 
 def test_size_is_bounded(monkeypatch):

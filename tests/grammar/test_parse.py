@@ -1,4 +1,5 @@
 from random import Random
+from threading import Event
 
 import orjson
 import pytest
@@ -123,23 +124,48 @@ def test_one_string_is_not_taken_for_a_list(parser):
         parser.parse("to rome")
 
 
-@pytest.mark.parametrize(("remembered", "together"), [(0, 1), (10**9, 1), (0, 3)])
-def test_json_lines_equal_single_analyses(parser, remembered, together, monkeypatch):
-    monkeypatch.setattr("ablstream.export.parse_output._REMEMBERED_BYTES", remembered)
+def test_json_lines_equal_single_analyses(parser):
     texts = ["", "a " * 2001, *requests(30), *awkward_texts(200)]
     batch = Batch([*texts, "", *texts], [Rejection(len(texts), "malformed", 'no "end"')])
-    expected = [analysis.to_json() for analysis in parser.parse_batch(batch)]
-    first, nothing, again = parse_to_lines(parser, [batch, Batch([]), batch], "json", together)
-    assert first.lines.encode().split(b"\n") == [*expected, b""]
-    assert [place for place, _ in first.errors] == [1, len(texts), len(texts) + 2]
-    assert orjson.loads(expected[len(texts)])["error"] == 'malformed: no "end"'
-    assert (nothing.lines, again) == ("", first)
+    alone = [parser.parse([text])[0].to_json() for text in texts]
+    first, nothing, again = parse_to_lines(parser, [batch, Batch([]), batch], "json")
+    lines = first.lines.splitlines()
+    assert orjson.loads(lines.pop(len(texts)))["error"] == 'malformed: no "end"'
+    assert lines == alone * 2
+    assert [each.record for each in first.rejections] == [1, len(texts), len(texts) + 2]
+    assert (nothing.lines, again) == (b"", first)
+
+
+def test_a_batch_is_answered_before_the_next_arrives_and_a_fault_comes_last(parser):
+    answered = Event()
+
+    def batches():
+        yield Batch(["to rome"])
+        assert answered.wait(30)
+        raise OSError("cut off")
+
+    written = parse_to_lines(parser, batches(), "brackets")
+    assert next(written).lines == b"(s to (x17 rome))\n"
+    answered.set()
+    with pytest.raises(OSError, match="cut off"):
+        next(written)
+
+
+def test_trees_hold_the_brackets_of_the_analyses(parser):
+    texts = [*requests(30), *awkward_texts(200)]
+    lines = parser.write_brackets(Batch(texts)).lines.decode().split("\n")
+    for line, analysis in zip(lines, parser.parse(texts), strict=False):
+        parts = [word.replace("(", "-LRB-").replace(")", "-RRB-") for word in analysis.tokens]
+        for start, end, label in reversed(analysis.brackets):
+            parts[start] = f"({label} {parts[start]}"
+            parts[end - 1] += ")"
+        assert line == analysis.to_brackets() == " ".join(parts)
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_each_format_has_a_line_for_each_record(parser, format):
     [written] = parse_to_lines(parser, [Batch(awkward_texts(200))], format)
-    assert written.lines.count("\n") == 200
+    assert written.lines.count(b"\n") == 200
 
 
 def test_parentheses_in_words_cannot_break_a_tree():

@@ -1,8 +1,6 @@
-"""`ablstream parse`: the brackets, phrases and slots of each utterance."""
+"""`ablstream parse`: the intent, slots and brackets of each utterance."""
 
-import gc
 import sys
-from os.path import isfile
 
 import click
 
@@ -11,7 +9,6 @@ from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 
 _REJECTIONS_SHOWN = 10
-_BATCHES_OF_A_FILE = 6  # parsed together; a pipe's lines are answered as they come
 
 
 @click.command()
@@ -36,13 +33,12 @@ def parse(settings: Settings, snapshot_spec: str | None, file: str, format: str)
     from ablstream.sources.files.file import read_batches
 
     parser = open_snapshot(settings, snapshot_spec).parser
-    gc.set_threshold(100_000)  # a batch makes many small lists, and no cycles
     rejected = 0
-    batches, together = read_batches(file, settings), _BATCHES_OF_A_FILE if isfile(file) else 1
-    for batch, lines, errors in parse_to_lines(parser, batches, format, together):
-        click.echo((printable(lines) if sys.stdout.isatty() else lines).encode(), nl=False)
-        for record, error in errors[: max(_REJECTIONS_SHOWN - rejected, 0)]:
-            click.echo(f"{batch.origin}, record {batch.first_record + record}: {error}", err=True)
-        rejected += len(errors)
+    for batch, lines, rejections in parse_to_lines(parser, read_batches(file, settings), format):
+        click.echo(printable(lines.decode()).encode() if sys.stdout.isatty() else lines, nl=False)
+        for record, reason, detail in rejections[: max(_REJECTIONS_SHOWN - rejected, 0)]:
+            place = f"{batch.origin}, record {batch.first_record + record}"
+            click.echo(f"{place}: {reason}: {detail}", err=True)
+        rejected += len(rejections)
     if rejected > _REJECTIONS_SHOWN:
         click.echo(f"{rejected:,} records were rejected in all.", err=True)

@@ -1,0 +1,106 @@
+"""Text as kernels read and write it.
+
+Each writer takes the output and a place in it, and returns the place after what it wrote.
+"""
+
+from itertools import accumulate
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ablstream.arrays import Int64s, kernel
+
+Bytes = NDArray[np.uint8]
+Codes = NDArray[np.uint32]
+
+MOST_NUMBER_BYTES = len(str(2**31))
+MOST_LABEL_BYTES = 1 + MOST_NUMBER_BYTES
+
+_ZERO, _S, _X, _Y = b"0sxy"
+
+
+class Strings(NamedTuple):
+    """String i is `codes[starts[i] : starts[i + 1]]`, with one code for each character."""
+
+    codes: Codes
+    starts: Int64s
+
+    @classmethod
+    def of(cls, strings: list[str]) -> Self:
+        starts = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
+        return cls(codes_of("".join(strings)), starts)
+
+
+def codes_of(text: str) -> Codes:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+@kernel
+def count_letters(starts: Int64s, chosen: NDArray[np.int32]) -> int:
+    """Of the chosen strings together."""
+    total = 0
+    for string in chosen:
+        total += starts[string + 1] - starts[string]
+    return total
+
+
+@kernel
+def write_bytes(output: Bytes, at: int, constant: bytes) -> int:
+    for k in range(len(constant)):
+        output[np.uint64(at + k)] = constant[k]
+    return at + len(constant)
+
+
+@kernel
+def write_letter(output: Bytes, at: int, code: int) -> int:
+    """In UTF-8."""
+    if code < 0x80:
+        output[np.uint64(at)] = code
+        return at + 1
+    more = 1 + (code >= 0x800) + (code >= 0x10000)
+    output[at] = 0xFF80 >> more | code >> 6 * more
+    for k in range(more):
+        output[at + more - k] = 0x80 | code >> 6 * k & 0x3F
+    return at + more + 1
+
+
+@kernel
+def write_number(output: Bytes, at: int, number: int) -> int:
+    end, bound = at + 1, 10
+    while number >= bound:
+        end, bound = end + 1, bound * 10
+    rest = np.uint64(number)
+    for place in range(end - 1, at - 1, -1):
+        output[np.uint64(place)] = np.uint64(_ZERO) + rest % np.uint64(10)
+        rest //= np.uint64(10)
+    return end
+
+
+@kernel
+def write_label(output: Bytes, at: int, label: int) -> int:
+    """Labels are numbers: 0 for the sentence, odd for a class and even for any other bracket."""
+    output[np.uint64(at)] = _S if label == 0 else _X if label % 2 else _Y
+    return write_number(output, at + 1, (label - 1) // 2) if label else at + 1
+
+
+def label_number(label: str) -> int:
+    """The inverse of `write_label`."""
+    return 0 if label == "s" else 2 * int(label[1:]) + (1 if label[0] == "x" else 2)
+
+
+def repeat_lines(lines: Bytes, chosen: Int64s) -> Bytes:
+    """The lines with these numbers, in that order."""
+    starts = np.concatenate(([0], np.flatnonzero(lines == ord("\n")) + 1))
+    output = np.empty(np.diff(starts)[chosen].sum(), np.uint8)
+    _repeat_lines(lines, starts, chosen, output)
+    return output
+
+
+@kernel
+def _repeat_lines(lines: Bytes, starts: Int64s, chosen: Int64s, output: Bytes) -> None:
+    at = np.uint64(0)
+    for line in chosen:
+        for place in range(np.uint64(starts[line]), np.uint64(starts[line + 1])):
+            output[at] = lines[place]
+            at += np.uint64(1)
