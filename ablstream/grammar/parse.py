@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,20 +11,17 @@ from ablstream.brackets.context import ContextModel
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.bracket_labels import label_brackets
 from ablstream.grammar.bracket_lines import bracket_lines
+from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.json_lines import JsonWriter, with_errors
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.offsets import count_in_characters
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.slots import NO_SLOT, merge_slots
-from ablstream.grammar.understanding import (
-    NO_INTENT,
-    Classifier,
-    SequenceModel,
-    Tagger,
-    Understanding,
-)
+from ablstream.grammar.tagger import Tagger
+from ablstream.grammar.understanding import NO_INTENT, Understanding
 from ablstream.grammar.writing import Bytes, Strings, repeat_lines
 from ablstream.text.admission import admit
 from ablstream.text.batch import Batch, Rejection
@@ -53,10 +50,13 @@ class Parser:
         classifier: Classifier | None = None,
         tagger: Tagger | None = None,
     ) -> None:
-        self._tokenizer, self._context = tokenizer, context
+        self._context = context
         self._sequences = sequences or GraphWalker(grammar)
         self._classifier, self._tagger = classifier, tagger
         self.segmenter = Segmenter(grammar)
+        words = sequences.ngrams.words if sequences else context.statistics.lexicon.words
+        taught = tagger.vocabulary.words if tagger else []
+        self.tokenizer = tokenizer.knowing(chain(taught, self.segmenter.known_words, words))
         size = max((int(label[1:]) for label in grammar.classes), default=0) + 1
         self._name_of_class = np.full(size, NO_SLOT, np.int32)
         names: list[str | None] = list(tagger.names) if tagger else []
@@ -116,7 +116,7 @@ class Parser:
         numbers: dict[str, int] = defaultdict(count().__next__)
         order = list(map(numbers.__getitem__, batch.texts))
         texts = list(numbers)
-        sentences, refused = admit(Batch(texts), self._tokenizer)
+        sentences, refused = admit(Batch(texts), self.tokenizer)
         lines = writer(texts, sentences)
         if len(texts) < len(order):
             lines = repeat_lines(lines, np.array(order))
@@ -128,5 +128,5 @@ class Parser:
         found = self.understand(sentences)
         words, typed = Strings.of(sentences.words), Strings.of(texts)
         slots = merge_slots(found, self._name_of_class)
-        count_in_characters(slots, sentences, words, texts, typed.starts, self._tokenizer)
+        count_in_characters(slots, sentences, words, texts, typed.starts, self.tokenizer)
         return self._json.write(words, typed, self.brackets(sentences, found.phrases), found, slots)

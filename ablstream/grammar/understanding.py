@@ -1,11 +1,9 @@
-"""What a snapshot's models say about sentences, and what the parser asks of those models."""
+"""What a snapshot's models say about sentences."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from ablstream.arrays import Bools, Float32s, Int32s
 from ablstream.grammar.segmentation import Segmentation
-from ablstream.text.sentences import Sentences
 
 NO_INTENT = -1
 
@@ -20,25 +18,3 @@ class Understanding(NamedTuple):
     accepted: Bools
     taught: Segmentation  # the taught slots alone; their `classes` index the tagger's `names`
     recalled: Bools  # the sentence itself was taught with its slots, so it has no others
-
-
-class SequenceModel(Protocol):
-    @property
-    def threshold(self) -> float: ...
-
-    def correct(self, sentences: Sentences) -> Sentences: ...
-
-    def score(self, sentences: Sentences) -> Float32s: ...
-
-
-class Classifier(Protocol):
-    def classify(self, sentences: Sentences, phrases: Segmentation) -> tuple[Int32s, Float32s]: ...
-
-
-class Tagger(Protocol):
-    @property
-    def names(self) -> Sequence[str]: ...
-
-    def tag_or_recall(
-        self, sentences: Sentences, phrases: Segmentation, intents: Int32s
-    ) -> tuple[Segmentation, Bools]: ...

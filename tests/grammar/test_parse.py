@@ -92,10 +92,10 @@ def test_brackets_that_substitute_share_a_label(parser):
     assert first["to rome"].startswith("y")
 
 
-def test_every_analysis_is_well_formed(parser, tokenizer):
+def test_every_analysis_is_well_formed(parser):
     texts = [*requests(100, seed=1), *awkward_texts(600), "to rome " * 150]
     for text, analysis in zip(texts, parser.parse(texts), strict=True):
-        located, size = tokenizer.locate(text), len(analysis.tokens)
+        located, size = parser.tokenizer.locate(text), len(analysis.tokens)
         assert analysis.tokens == [word for word, _, _ in located]
         assert [k for i, j, _ in analysis.phrases for k in range(i, j)] == list(range(size))
         assert analysis.brackets[:1] == ([(0, size, "s")] if size else [])
