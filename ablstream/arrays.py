@@ -81,8 +81,20 @@ class _Kernel:
 
     def _prepared(self) -> Any:
         with self._preparing:
-            self._dispatcher = self._dispatcher or self._prepare()
+            self._dispatcher = self._dispatcher or _with_plain_integers(self._prepare())
         return self._dispatcher
+
+
+def _with_plain_integers(dispatcher: Any) -> Any:
+    """Numba would compile a kernel again for each constant, or int32, that another passes it."""
+    from numba import types
+
+    def plain(kind: Any) -> Any:
+        return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
+
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: resolve(tuple(map(plain, kinds)), named)
+    return dispatcher
 
 
 @cache

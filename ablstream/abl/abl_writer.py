@@ -65,12 +65,12 @@ def _write_lines(
                 output[size - 1] = COMMA
             else:
                 output[size] = OPEN
-                size = write_number(output, size + 1, np.int64(starts[row]))
+                size = write_number(output, size + 1, starts[row])
                 output[size] = COMMA
-                size = write_number(output, size + 1, np.int64(ends[row]))
+                size = write_number(output, size + 1, ends[row])
                 output[size], output[size + 1] = COMMA, OPEN_LIST
                 size += 2
-            size = write_number(output, size, np.int64(types[row]))
+            size = write_number(output, size, types[row])
             output[size], output[size + 1] = CLOSE_LIST, CLOSE
             size += 2
         output[size] = NEWLINE

@@ -30,7 +30,7 @@ def gains_in_f1(lengths: Int64s, chances: Float32s) -> Float64s:
 
 
 def list_spans(lengths: Int64s, chances: Float32s, chosen: Bools) -> Spans:
-    size = np.count_nonzero(chosen)
+    size = int(np.count_nonzero(chosen))
     rows, probability = np.empty((3, size), np.int32), np.empty(size, np.float32)
     size = _list_spans(lengths, chances, chosen, rows, probability)
     return Spans(rows[0, :size], rows[1, :size], rows[2, :size], probability[:size])

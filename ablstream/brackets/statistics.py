@@ -39,7 +39,7 @@ class Statistics:
         kept = np.ones(len(table), bool)
         for block in blocks:
             *others, last = self.lexicon.units_of(block.split() or [""])
-            ending = reached = np.flatnonzero(table.last == last)
+            ending = reached = np.flatnonzero(table.last == last).astype(np.int32)
             for word in reversed(others):
                 reached = table.prefix[reached]
                 matches = (reached != ABSENT) & (table.last[reached] == word)

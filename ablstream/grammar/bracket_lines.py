@@ -6,7 +6,6 @@ from ablstream.arrays import Int32s, Int64s, kernel
 from ablstream.grammar.writing import (
     MOST_LABEL_BYTES,
     Bytes,
-    Codes,
     Strings,
     count_letters,
     write_bytes,
@@ -25,14 +24,13 @@ def bracket_lines(brackets: TypedSpans) -> Bytes:
     size = len("-LRB-") * count_letters(words.starts, text) + len(text)
     output = np.empty(size + (len("( )") + MOST_LABEL_BYTES) * len(brackets), np.uint8)
     columns = (brackets.offsets, brackets.starts, brackets.ends, brackets.types)
-    return output[: _write(text, *words, *columns, np.zeros(len(text), np.int32), output)]
+    return output[: _write(text, words, *columns, np.zeros(len(text), np.int32), output)]
 
 
 @kernel
 def _write(
     text: Int32s,
-    codes: Codes,
-    word_starts: Int64s,
+    words: Strings,
     offsets: Int64s,
     starts: Int32s,
     ends: Int32s,
@@ -41,7 +39,7 @@ def _write(
     output: Bytes,
 ) -> int:
     """`closed` counts the brackets that end with each word."""
-    at, sentence, first, row = np.int64(0), 0, 0, 0
+    at, sentence, first, row = 0, 0, 0, 0
     for position in range(len(text)):
         word = text[position]
         if word == BOUNDARY:
@@ -51,11 +49,11 @@ def _write(
         if position > first:
             at = write_bytes(output, at, b" ")
         while row < offsets[sentence + 1] and first + starts[row] == position:
-            at = write_label(output, write_bytes(output, at, b"("), np.int64(labels[row]))
+            at = write_label(output, write_bytes(output, at, b"("), labels[row])
             at = write_bytes(output, at, b" ")
             closed[first + ends[row] - 1] += 1
             row += 1
-        for code in codes[word_starts[word] : word_starts[word + 1]]:
+        for code in words.codes[words.starts[word] : words.starts[word + 1]]:
             if _OPEN <= code <= _CLOSE:
                 at = write_bytes(output, at, b"-LRB-" if code == _OPEN else b"-RRB-")
             else:

@@ -26,6 +26,7 @@ _MOST_SPAN_BYTES = len('[,,""],') + 2 * MOST_NUMBER_BYTES + MOST_LABEL_BYTES
 _MOST_FIXED_BYTES = 150  # the keys and numbers of one line or slot
 
 _QUOTE, _BACKSLASH, _SPACE, _ZERO, _COMMA = b'"\\ 0,'
+_ACCEPTED, _REFUSED = b',"accepted":true,"slots":[', b',"accepted":false,"slots":['
 
 _Columns = tuple[Int64s, Int32s, Int32s, Int32s]
 
@@ -36,8 +37,8 @@ class JsonWriter:
     def __init__(self, slot_names: list[str | None], intents: dict[str, str | None]) -> None:
         heads = [orjson.dumps({"id": label, "name": name})[:-1] for label, name in intents.items()]
         pieces = [*map(orjson.dumps, slot_names), *heads]
-        self._names = np.frombuffer(b"".join(pieces), np.uint8), np.cumsum([0, *map(len, pieces)])
-        self._first_intent = len(slot_names)
+        starts = np.cumsum([0, *map(len, pieces)])
+        self._names = np.frombuffer(b"".join(pieces), np.uint8), starts, len(slot_names)
         self._most_bytes = _MOST_FIXED_BYTES + max(map(len, pieces), default=0)
 
     def write(
@@ -54,22 +55,10 @@ class JsonWriter:
         size += _MOST_SPAN_BYTES * (len(brackets) + len(text))
         size += self._most_bytes * (len(found.intents) + len(slots.names))
         output = np.empty(size, np.uint8)
-        size = _write(
-            text,
-            *words,
-            *texts,
-            *self._names,
-            self._first_intent,
-            (brackets.offsets, brackets.starts, brackets.ends, brackets.types),
-            (*found.phrases[:3], 2 * found.phrases.classes + 1),
-            found.intents,
-            found.confidence,
-            found.scores,
-            found.accepted,
-            *slots,
-            output,
-        )
-        return output[:size]
+        labelled = (brackets.offsets, brackets.starts, brackets.ends, brackets.types)
+        spans = labelled, (*found.phrases[:3], 2 * found.phrases.classes + 1)
+        verdicts = found.intents, found.confidence, found.scores, found.accepted
+        return output[: _write(text, words, texts, self._names, spans, verdicts, slots, output)]
 
 
 def with_errors(lines: bytes, rejections: list[Rejection]) -> bytes:
@@ -88,69 +77,54 @@ def with_errors(lines: bytes, rejections: list[Rejection]) -> bytes:
 @kernel
 def _write(
     text: Int32s,
-    word_codes: Codes,
-    word_starts: Int64s,
-    typed: Codes,
-    typed_starts: Int64s,
-    names: Bytes,
-    name_starts: Int64s,
-    first_intent: int,
-    brackets: _Columns,
-    phrases: _Columns,
-    intents: Int32s,
-    confidence: Float32s,
-    scores: Float32s,
-    accepted: Bools,
-    slot_offsets: Int64s,
-    slot_starts: Int32s,
-    slot_ends: Int32s,
-    slot_classes: Int32s,
-    slot_names: Int32s,
+    words: Strings,
+    typed: Strings,
+    named: tuple[Bytes, Int64s, int],
+    spans: tuple[_Columns, _Columns],
+    verdicts: tuple[Int32s, Float32s, Float32s, Bools],
+    slots: Slots,
     output: Bytes,
 ) -> int:
     """Each item of a list is followed by a comma, and the last of those is overwritten."""
-    at, position = np.int64(0), 0
+    names, name_starts, first_intent = named
+    intents, confidence, scores, accepted = verdicts
+    at = position = 0
     for sentence in range(len(intents)):
         at = write_bytes(output, at, b'{"tokens":[')
         while text[position]:
             word, position = text[position], position + 1
-            at = _write_string(output, at, word_codes[word_starts[word] : word_starts[word + 1]])
+            at = _write_string(output, at, words.codes, words.starts[word], words.starts[word + 1])
         position += 1
-        for part in range(2):
-            offsets, starts, ends, labels = phrases if part else brackets
+
+        for part in range(len(spans)):
+            offsets, starts, ends, labels = spans[part]
             at -= output[at - 1] == _COMMA
             at = write_bytes(output, at, b'],"phrases":[' if part else b'],"brackets":[')
             for row in range(offsets[sentence], offsets[sentence + 1]):
-                at = write_number(output, write_bytes(output, at, b"["), np.int64(starts[row]))
-                at = write_number(output, write_bytes(output, at, b","), np.int64(ends[row]))
-                at = write_label(output, write_bytes(output, at, b',"'), np.int64(labels[row]))
+                at = write_number(output, write_bytes(output, at, b"["), starts[row])
+                at = write_number(output, write_bytes(output, at, b","), ends[row])
+                at = write_label(output, write_bytes(output, at, b',"'), labels[row])
                 at = write_bytes(output, at, b'"],')
+
         at = write_bytes(output, at - (output[at - 1] == _COMMA), b'],"intent":')
         if intents[sentence] == NO_INTENT:
             at = write_bytes(output, at, b"null")
         else:
             name = first_intent + intents[sentence]
             at = write_bytes(output, at, names[name_starts[name] : name_starts[name + 1]])
-            at = _write_share(
-                output, write_bytes(output, at, b',"confidence":'), confidence[sentence]
-            )
-            at = write_bytes(output, at, b"}")
+            at = write_bytes(output, at, b',"confidence":')
+            at = write_bytes(output, _write_share(output, at, confidence[sentence]), b"}")
         at = _write_share(output, write_bytes(output, at, b',"score":'), scores[sentence])
-        verdict = (
-            b',"accepted":true,"slots":[' if accepted[sentence] else b',"accepted":false,"slots":['
-        )
-        at = write_bytes(output, at, verdict)
-        for row in range(slot_offsets[sentence], slot_offsets[sentence + 1]):
-            start, end, name = np.int64(slot_starts[row]), np.int64(slot_ends[row]), slot_names[row]
-            at = write_number(
-                output, write_bytes(output, at, b'{"class":"x'), np.int64(slot_classes[row])
-            )
+        at = write_bytes(output, at, _ACCEPTED if accepted[sentence] else _REFUSED)
+
+        first = typed.starts[sentence]
+        for row in range(slots.offsets[sentence], slots.offsets[sentence + 1]):
+            start, end, name = slots.starts[row], slots.ends[row], slots.names[row]
+            at = write_number(output, write_bytes(output, at, b'{"class":"x'), slots.classes[row])
             at = write_bytes(output, at, b'","name":')
             at = write_bytes(output, at, names[name_starts[name] : name_starts[name + 1]])
             at = write_bytes(output, at, b',"text":')
-            at = _write_string(
-                output, at, typed[typed_starts[sentence] + start : typed_starts[sentence] + end]
-            )
+            at = _write_string(output, at, typed.codes, first + start, first + end)
             at = write_number(output, write_bytes(output, at, b'"start":'), start)
             at = write_number(output, write_bytes(output, at, b',"end":'), end)
             at = write_bytes(output, at, b"},")
@@ -159,10 +133,10 @@ def _write(
 
 
 @kernel
-def _write_string(output: Bytes, at: int, codes: Codes) -> int:
+def _write_string(output: Bytes, at: int, codes: Codes, start: int, end: int) -> int:
     """With a comma after it."""
     at = write_bytes(output, at, b'"')
-    for code in codes:
+    for code in codes[start:end]:
         if code < _SPACE:
             at = write_bytes(output, at, b"\\u00")
             output[at], output[at + 1] = _ZERO + code // 16, b"0123456789abcdef"[code % 16]

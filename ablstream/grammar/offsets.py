@@ -4,7 +4,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
 from ablstream.grammar.slots import Slots
-from ablstream.grammar.writing import Codes, Strings, codes_of
+from ablstream.grammar.writing import Strings, codes_of
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
 
@@ -25,9 +25,9 @@ def count_in_characters(
     if not len(slots.names):
         return
     lowered = [each if len(each := t.lower()) == len(t) else " " * len(t) for t in texts]
-    typed = codes_of("".join(lowered)), text_starts
+    typed = Strings(codes_of("".join(lowered)), text_starts)
     places, lost = np.empty((2, len(sentences.text)), np.int32), np.zeros(len(texts), bool)
-    _search(sentences.text, sentences.starts, *words, *typed, *slots[:3], places, lost)
+    _search(sentences.text, sentences.starts, words, typed, slots, places, lost)
     for sentence in lost.nonzero()[0].tolist():
         located = tokenizer.locate(texts[sentence])
         for row in range(slots.offsets[sentence], slots.offsets[sentence + 1]):
@@ -39,16 +39,14 @@ def count_in_characters(
 def _search(
     text: Int32s,
     sentence_starts: Int64s,
-    spellings: Codes,
-    word_starts: Int64s,
-    typed: Codes,
-    typed_starts: Int64s,
-    offsets: Int64s,
-    starts: Int32s,
-    ends: Int32s,
+    words: Strings,
+    texts: Strings,
+    slots: Slots,
     places: Int32s,
     lost: Bools,
 ) -> None:
+    (spellings, word_starts), (typed, typed_starts) = words, texts
+    offsets, starts, ends = slots.offsets, slots.starts, slots.ends
     for sentence in range(len(lost)):
         if offsets[sentence] == offsets[sentence + 1]:
             continue

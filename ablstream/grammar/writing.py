@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ablstream.arrays import Int64s, kernel
+from ablstream.arrays import Int32s, Int64s, kernel
 
 Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint32]
@@ -37,7 +37,7 @@ def codes_of(text: str) -> Codes:
 
 
 @kernel
-def count_letters(starts: Int64s, chosen: NDArray[np.int32]) -> int:
+def count_letters(starts: Int64s, chosen: Int32s) -> int:
     """Of the chosen strings together."""
     total = 0
     for string in chosen:
@@ -46,7 +46,7 @@ def count_letters(starts: Int64s, chosen: NDArray[np.int32]) -> int:
 
 
 @kernel
-def write_bytes(output: Bytes, at: int, constant: bytes) -> int:
+def write_bytes(output: Bytes, at: int, constant: bytes | Bytes) -> int:
     for k in range(len(constant)):
         output[np.uint64(at + k)] = constant[k]
     return at + len(constant)
