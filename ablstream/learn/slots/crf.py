@@ -25,7 +25,6 @@ from ablstream.grammar.tagger_kernels import (
 _DROPOUT = 0.5  # without it a word would explain its own label, and its classes learn nothing
 _RATE = 0.3
 _INTENT_RATE = 0.5  # an intent is one feature among forty, and rules out most labels
-_SHARED_RATE = 0.5  # of the column that all labels share, against the others'
 _FIRST_SQUARES = 0.3  # AdaGrad's sum of squared gradients starts here
 _NEGLIGIBLE = 0.02  # a word's total error below which it is not worth a step
 _MOST_EPOCHS, _FEWEST_EPOCHS = 20, 3
@@ -145,7 +144,7 @@ def _epoch(
                 shared = size = np.float32(0)
                 for label in range(1, labels + 1):
                     shared, size = shared + errors[label], size + abs(errors[label])
-                errors[0] = shared * _SHARED_RATE
+                errors[0] = shared
                 for template in range(len(TEMPLATES) if size > _NEGLIGIBLE else 0):
                     if TEMPLATES[template, 0] == part and features[at, template] >= 0:
                         row, rate = rows[features[at, template]], rates[template]
