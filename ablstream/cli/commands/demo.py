@@ -1,5 +1,6 @@
 """`ablstream demo`."""
 
+import json
 from pathlib import Path
 
 import click
@@ -8,35 +9,79 @@ from ablstream.cli.progress import progress
 from ablstream.config import Settings
 from ablstream.errors import SettingsError
 
+_ANSWERS = 100
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
 
 @click.command()
 @click.option(
     "--state",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=_FOLDER,
     help="Keep the result in this new folder, to try the other commands on it.",
 )
-def demo(state: Path | None) -> None:
-    """Learn from a synthetic sample stream, and show the grammar."""
+@click.option(
+    "--files",
+    type=_FOLDER,
+    help="Only write the sample here, as log.txt, answers.jsonl and test.jsonl.",
+)
+def demo(state: Path | None, files: Path | None) -> None:
+    """Learn from a synthetic sample stream, teach it, and show an intent with its slots."""
+    if files:
+        _write_files(files)
+        return
     from ablstream.cli.screens import grammar_screen
-    from ablstream.demo import sample_stream
+    from ablstream.demo import sample_answers
     from ablstream.engine.engine import Engine
+    from ablstream.teach.guesses import guess
     from ablstream.text.batch import Batch
 
-    stream = sample_stream()
+    labelled = sample_answers()
+    stream, answer_for = [row["text"] for row in labelled], {row["text"]: row for row in labelled}
+    unseen = [row for row in sample_answers(500, seed=1) if row["text"] not in answer_for]
     click.echo(f"Learning from {len(stream):,} synthetic utterances, such as:\n")
     click.echo("".join(f"  {text}\n" for text in stream[:3]))
-    with progress("Learning"), Engine(Settings(state=state)) as engine:
-        if "demo" not in engine.positions():
-            if engine.status()["sentences"]:
-                raise SettingsError(
-                    f"{state} holds sentences already. The demo needs a new folder."
-                )
-            engine.add(Batch(stream, positions={"demo": True}))
-        snapshot = engine.publish()
-        unseen = [text for text in sample_stream(100, seed=1) if text not in stream]
-        parses = snapshot.parser.parse(unseen)
-    click.echo("\n".join(grammar_screen(snapshot)))
-    accepted = [parse for parse in parses if parse.accepted]
-    click.echo(f"\nIt accepts {len(accepted)} of {len(unseen)} utterances that it has not seen:\n")
-    click.echo("".join(f"  {parse.to_brackets()}\n" for parse in accepted[:3]))
-    click.echo("Now try your own text: ablstream learn FILE --state DIR")
+    with Engine(Settings(state=state)) as engine:
+        with progress("Learning"):
+            if "demo" not in engine.positions():
+                if engine.status()["sentences"]:
+                    raise SettingsError(
+                        f"{state} holds sentences already. The demo needs a new folder."
+                    )
+                engine.add(Batch(stream, positions={"demo": True}))
+            snapshot = engine.publish()
+        click.echo("\n".join(grammar_screen(snapshot)))
+        if not engine.answers():
+            with progress("Teaching"):
+                asked = [row["text"] for row in engine.suggest(_ANSWERS)]
+                snapshot = engine.teach(answer_for[text] for text in asked if text in answer_for)
+        taught, scores = len(engine.answers()), engine.test(unseen)
+    click.echo(
+        "\nYou name intents and slots by answering `ablstream suggest`. Here the sample's own\n"
+        f"templates gave {taught} answers. Of {len(unseen)} new utterances, "
+        f"{scores['exact']:.0f}% are now wholly right.\n"
+        "Start on your own text with: ablstream learn FILE --state DIR\n"
+    )
+    [found] = guess(snapshot, ["I need a flight from Oslo to New York next Friday"])
+    click.echo(f"  {found['text']}\n")
+    click.echo(f"  {'intent':<13}{found['intent'] or found['intent_id']}")
+    for slot in found["slots"]:
+        click.echo(f"  {slot['name']:<13}{slot['text']}")
+
+
+def _write_files(folder: Path) -> None:
+    from ablstream.demo import sample_answers
+
+    labelled = sample_answers()
+    seen = {row["text"]: row for row in labelled}
+    unseen = [row for row in sample_answers(500, seed=1) if row["text"] not in seen]
+    contents = {
+        "log.txt": [row["text"] for row in labelled],
+        "answers.jsonl": list(map(json.dumps, list(seen.values())[: 2 * _ANSWERS])),
+        "test.jsonl": list(map(json.dumps, unseen)),
+    }
+    if taken := [name for name in contents if (folder / name).exists()]:
+        raise SettingsError(f"{folder} already has {taken[0]}. Give another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, lines in contents.items():
+        (folder / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        click.echo(f"{folder / name}: {len(lines):,} lines")

@@ -80,7 +80,7 @@ class SlotLearner:
         if tagger is None:
             # Until a slot is taught, values are likelier among the rarer words.
             uses = np.bincount(units)[units].astype(np.float32)
-            doubt = (units > 0) * np.where(units < len(self._units.words), uses**-0.25, 0.3)
+            doubt = np.where(units < len(self._units.words), uses**-0.25, 0.3) * (units > 0)
         else:
             text = self._sample_text(tagger, intent_of)
             text = text._replace(starts=starts, text=text.text[: starts[-1]])

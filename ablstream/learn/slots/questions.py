@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s
+from ablstream.arrays import Bools, Float32s, Float64s, Int64s
 
 _LONG = 20  # words; a longer utterance takes a person longer, and is not worth more for that
 
@@ -24,7 +24,7 @@ class SlotQuestions:
             seen, numbers = np.unique(kind, return_inverse=True)
             columns.append(numbers + width)
             width += len(seen)
-        shown: Int32s = np.stack(columns, axis=1).ravel()
+        shown = np.stack(columns, axis=1).ravel()
         offsets = np.pad(starts, (0, len(answered) + 1 - len(starts)), "edge") * len(contexts)
         self._shown = csr_array(
             (np.repeat(doubts, len(contexts)), shown, offsets), (len(answered), width)
