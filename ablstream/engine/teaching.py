@@ -6,6 +6,7 @@ from typing import Any
 from ablstream.engine.core import Core
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.tagger import MAX_SLOT_NAMES
 from ablstream.learn.answers import Row
 from ablstream.teach.checks import spell
 from ablstream.teach.files import MAX_ANSWERS, Labelled, read_answers
@@ -36,6 +37,9 @@ class Teaching(Core):
                     rows[words] = row
             if len(rows) > MAX_ANSWERS:
                 raise InputError(f"A state holds at most {MAX_ANSWERS:,} answers.")
+            names = {slot["name"] for row in rows.values() for slot in row.get("slots", ())}
+            if len(names) > MAX_SLOT_NAMES:
+                raise InputError(f"A state holds at most {MAX_SLOT_NAMES} slot names.")
             return list(rows.values())
 
         return self._publisher.change("answers", add)

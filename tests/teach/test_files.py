@@ -1,0 +1,186 @@
+import json
+import random
+from contextlib import suppress
+
+import pytest
+
+from ablstream.demo import sample_answers
+from ablstream.errors import InputError
+from ablstream.learn.answers import Answer, load_answers
+from ablstream.teach import files
+from ablstream.teach.checks import spell
+from ablstream.teach.files import read_answers, read_file
+from ablstream.teach.rasa import write_rasa
+from ablstream.text.tokenizer import Tokenizer
+
+UNICODE, WHITESPACE = Tokenizer(), Tokenizer("whitespace")
+FLY = {
+    "text": "Fly from Rome to New York!",
+    "intent": "fly",
+    "slots": [{"start": 9, "end": 13, "name": "from"}, {"start": 17, "end": 25, "name": "to"}],
+}
+RASA = """\
+version: "3.1"
+nlu:
+- intent: fly
+  examples: |
+    - from [Rome]{"entity": "city", "role": "origin", "group": "1"} to [NYC](city:new york)
+    - to [Oslo][{"entity": "city"}, {"entity": "place"}] at [5](hour)pm
+
+- synonym: new york
+  examples: |
+    - big apple
+- intent: null
+  examples:
+  - text: |
+      never mind
+    metadata: {sentiment: neutral}
+"""
+
+
+def answers_in(labelled, tokenizer=UNICODE):
+    return load_answers(read_answers(labelled, tokenizer), tokenizer)
+
+
+def slot(start, end, name="city", **more):
+    return {"start": start, "end": end, "name": name, **more}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(FLY),
+        f"\ufeff\r\n{json.dumps(FLY)}\r\n\r\n",
+        json.dumps(FLY, indent=2),
+        json.dumps([FLY], indent=1),
+        json.dumps({key.title(): value for key, value in FLY.items()} | {"id": 7}),
+    ],
+)
+def test_json_as_people_save_it(content):
+    words = ("fly", "from", "rome", "to", "new", "york")
+    assert answers_in(content) == (Answer(words, "fly", ((2, 3, "from"), (4, 6, "to"))),)
+
+
+def test_every_syntax_of_rasa():
+    assert [(a.intent, " ".join(a.words), a.slots) for a in answers_in(RASA)] == [
+        ("fly", "from rome to nyc", ((1, 2, "city.origin"), (3, 4, "city"))),
+        ("fly", "to oslo at 5pm", ((1, 2, "city"), (3, 4, "hour"))),
+        ("null", "never mind", ()),
+    ]
+
+
+def test_a_rasa_file_with_no_entity_says_nothing_of_slots():
+    assert answers_in("nlu:\n- intent: hi\n  examples: |\n    - hello\n")[0].slots is None
+
+
+def test_what_is_written_as_rasa_reads_back():
+    odd = {"text": "c:\\users [a](b) x", "intent": "1: #", "slots": [slot(16, 17, 'a}."b]')]}
+    rows = read_answers([*sample_answers(100), odd], UNICODE) + read_answers(RASA, UNICODE)
+    assert set(answers_in(write_rasa(rows))) == set(load_answers(rows, UNICODE))
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ('{"text": "to rome", "intent": "fly"', "not JSON"),
+        ('"to rome"', "must be an object"),
+        ({"intent": "fly"}, 'needs "text"'),
+        ({"text": "?!", "intent": "fly"}, "no word"),
+        ({"text": "to rome"}, '"intent", "slots" or both'),
+        ({"text": "to rome", "intent": 3}, "intent needs a name"),
+        ({"text": "to rome", "intent": "i12"}, "looks like an id"),
+        ({"text": "to rome", "intent": "fly", "slot": []}, 'Is it "slots"'),
+        ({"text": "to rome", "intent": "fly", "entities": []}, 'Is it "slots"'),
+        ({"text": "to rome", "slots": {}}, "must be a list"),
+        ({"text": "to rome", "slots": [slot(3, 8)]}, "not within"),
+        ({"text": "to rome", "slots": [slot(3, 6)]}, "splits the word 'rome'"),
+        ({"text": "to rome", "slots": [slot(2, 3)]}, "holds no word"),
+        ({"text": "to rome", "slots": [slot("3", 7)]}, "whole numbers"),
+        ({"text": "to rome", "slots": [slot(0, 2, text="rome")]}, "holds 'to'"),
+        ({"text": "to rome", "slots": [slot(0, 7), slot(3, 7)]}, "share a word"),
+        ({"text": "a " * 2001, "intent": "fly"}, "the limit is 2,000"),
+        ({"text": "to \ud800", "intent": "fly"}, "surrogate"),
+        ("[" * 100_000, "nested too deeply"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_answer_gives_its_line_and_cause(bad, cause):
+    line = bad if isinstance(bad, str) else json.dumps(bad)
+    with pytest.raises(InputError, match=f"^line 3: .*{cause}"):
+        read_answers(f"{json.dumps(FLY)}\n\n{line}\n{json.dumps(FLY)}", UNICODE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"role": "origin"', "role: origin", "line 5: expected"),
+        ("(hour)", "(hour", "line 6: an entity is written"),
+        ("    - to [Oslo]", "    to [Oslo]", "line 6: an example starts"),
+        ("- synonym", "- intnet", "line 8: expected"),
+        ("- synonym", "\t- synonym", "line 8: neither"),
+        ("never mind", "...", "line 13: .*no word"),
+        ("nlu:", "stories:", 'line 1: .*"nlu:"'),
+    ],
+)
+def test_a_bad_rasa_file_gives_its_line_and_cause(old, new, message):
+    with pytest.raises(InputError, match=message):
+        read_answers(RASA.replace(old, new), UNICODE)
+
+
+@pytest.mark.parametrize("tokenizer", [UNICODE, WHITESPACE])
+def test_personal_details_are_masked_and_slots_move_with_them(tokenizer):
+    text = "Mail ann@example.org about Rome"
+    [row] = read_answers([{"text": text, "slots": [slot(5, 20, "to"), slot(27, 31)]}], tokenizer)
+    assert row == {"text": "Mail <email> about Rome", "slots": [slot(5, 12, "to"), slot(19, 23)]}
+
+
+def test_offsets_count_characters_in_any_script():
+    [answer] = answers_in([{"text": "🙂 去北京", "slots": [slot(3, 5)]}])
+    assert answer.slots == ((2, 4, "city"),)
+
+
+@pytest.mark.parametrize("text", ["rooms 101; 102; 103", "等20分钟", "mail a@b.org, c++ -5"])
+def test_spelled_words_split_the_same_again(text):
+    for tokenizer in (UNICODE, WHITESPACE):
+        words = tokenizer.split(text)
+        assert tokenizer.split(spell(words, tokenizer)) == words
+
+
+def test_files_past_a_limit_or_in_another_encoding_are_refused(tmp_path, monkeypatch):
+    path = tmp_path / "answers.jsonl"
+    path.write_text(json.dumps(FLY), "utf-16")
+    with pytest.raises(InputError, match="UTF-8"):
+        read_file(path, UNICODE)
+    monkeypatch.setattr(files, "MAX_ANSWERS", 2)
+    with pytest.raises(InputError, match="answer 3: the limit"):
+        read_answers([FLY] * 3, UNICODE)
+
+
+@pytest.mark.parametrize("clean", [RASA, f"{json.dumps(FLY)}\n" * 2], ids=["rasa", "json"])
+def test_a_damaged_file_is_refused_or_gives_sound_answers(clean):
+    rng, read = random.Random(0), 0
+    pieces = [
+        *"[]{}():,-|>&*!\"'\\#\n\t 09é\0",
+        "null",
+        "1e999",
+        "\\ud800",
+        "a@b.org",
+        "*a",
+        "!!int",
+    ]
+    for _ in range(600):
+        content = clean
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(content))
+            content = content[:at] + rng.choice(pieces) + content[at + rng.choice([0, 1, 6]) :]
+        with suppress(InputError):
+            rows = read_answers(content, UNICODE)
+            assert (
+                read_answers(json.dumps(rows, ensure_ascii=False).encode().decode(), UNICODE)
+                == rows
+            )
+            for answer in load_answers(rows, UNICODE):
+                cuts = [0, *(cut for s in answer.slots or () for cut in s[:2]), len(answer.words)]
+                assert cuts == sorted(cuts)
+            read += 1
+    assert read > 30
