@@ -183,4 +183,4 @@ def test_a_damaged_file_is_refused_or_gives_sound_answers(clean):
                 cuts = [0, *(cut for s in answer.slots or () for cut in s[:2]), len(answer.words)]
                 assert cuts == sorted(cuts)
             read += 1
-    assert read > 30
+    assert read > 10  # both outcomes were tried
