@@ -13,6 +13,7 @@ from ablstream.teach.files import MAX_ANSWERS, Labelled, read_answers
 from ablstream.teach.guesses import guess
 from ablstream.teach.scores import score, try_snapshot
 from ablstream.teach.stored import written_out
+from ablstream.text.spelling import fold
 
 MAX_SUGGESTIONS = 1_000
 _RECENT = 100  # the newest answers that `accuracy` counts: older ones tested a poorer model
@@ -83,7 +84,7 @@ class Teaching(Core):
         return {"snapshot": snapshot.version, **score(pairs)}
 
     def _words(self, text: str) -> tuple[str, ...]:
-        return tuple(self.tokenizer.split(text))
+        return tuple(map(fold, self.tokenizer.split(text)))
 
     def _by_words(self, rows: Iterable[Row]) -> dict[tuple[str, ...], Row]:
         return {self._words(row["text"]): row for row in rows}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from struct import Struct
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from ablstream.grammar.tagger_kernels import OF_WORD, Text
 from ablstream.grammar.word_shapes import shape_of
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
+from ablstream.text.spelling import fold
 
 PREFIX_LETTERS, SUFFIX_LETTERS = 4, 3
 
@@ -69,13 +71,14 @@ class TaggerVocabulary:
     def describe(self, word: str) -> bytes:
         """The word's attributes, packed."""
         words, shapes, prefixes, suffixes = self._numbers
-        number, shape = words.get(word, _UNKNOWN), shapes.get(shape_of(word), 2)
+        folded = fold(word)
+        number, shape = words.get(folded, _UNKNOWN), shapes.get(shape_of(word), 2)
         described = _pack(
             number,
             shape,
             *self._classes_of[(len(self.words) + shape if number == _UNKNOWN else number) - 2],
-            prefixes.get(word[:PREFIX_LETTERS], _UNKNOWN),
-            suffixes.get(word[-SUFFIX_LETTERS:], _UNKNOWN),
+            prefixes.get(folded[:PREFIX_LETTERS], _UNKNOWN),
+            suffixes.get(folded[-SUFFIX_LETTERS:], _UNKNOWN),
         )
         if number != _UNKNOWN:
             self._described[word] = described
@@ -89,7 +92,8 @@ class TaggerVocabulary:
 
     @cached_property
     def _numbers(self) -> list[dict[str, int]]:
-        return [{each: n for n, each in enumerate(getattr(self, name), 2)} for name in _LISTS]
+        lists = (map(fold, self.words), self.shapes, self.prefixes, self.suffixes)
+        return [dict(zip(each, count(2))) for each in lists]
 
     @cached_property
     def _classes_of(self) -> list[list[int]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ablstream.learn.answers import Row
+from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import Tokenizer, holds
 
 
@@ -14,5 +15,7 @@ def without_phrase(
     stored: list[Row] | None, words: Sequence[str], tokenizer: Tokenizer
 ) -> list[Row]:
     """The stored answers that do not hold these words in a row."""
-    phrase = " ".join(words)
-    return [r for r in stored or () if not holds(" ".join(tokenizer.split(r["text"])), phrase)]
+    phrase = fold(" ".join(words))
+    return [
+        r for r in stored or () if not holds(fold(" ".join(tokenizer.split(r["text"]))), phrase)
+    ]

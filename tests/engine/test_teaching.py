@@ -125,6 +125,18 @@ def test_an_answer_is_changed_and_withdrawn(engine):
     assert engine.answers() == [LABELLED[0]]
 
 
+def test_a_typo_or_another_case_does_not_hide_a_taught_utterance(engine):
+    text = "play some clasical music in the Straße"
+    answer = {"text": text, "intent": "odd", "slots": [{"start": 5, "end": 18, "name": "odd"}]}
+    snapshot = engine.teach([*LABELLED[:40], answer])
+    for analysis in snapshot.parser.parse([text, text.upper()]):
+        assert [(name, value.lower()) for name, value in named_slots(analysis)] == [
+            ("odd", "some clasical")
+        ]
+        assert analysis.intent.name == "odd"
+    engine.withdraw(text.upper())
+
+
 def test_a_bad_batch_changes_nothing(engine):
     version = engine.teach([ODD]).version
     with pytest.raises(InputError, match="answer 2"):

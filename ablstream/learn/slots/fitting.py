@@ -21,6 +21,7 @@ from ablstream.learn.slots.questions import SlotQuestions
 from ablstream.learn.slots.word_clusters import cluster_words
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
+from ablstream.text.spelling import fold
 
 _SMALLEST_WEIGHT = 2  # in WEIGHT_UNIT; smaller ones are most of the weights, and decide nothing
 _WORDS_QUESTIONED = 150_000
@@ -106,17 +107,20 @@ class SlotLearner:
         self, taught: list[str], phrases: Segmentation, blocks: Collection[str]
     ) -> TaggerVocabulary:
         units = self._units
+        public, folded = {fold(word): word for word in units.words}, set(map(fold, taught))
+        spelled = {fold(word): word for word in taught} | public
         # Only taught words get features of their own, so they take the low numbers.
-        words = sorted(taught) + sorted(units.words.keys() - {"", *taught, *blocks})
+        others = public.keys() - folded - {"", *map(fold, blocks)}
+        words = [spelled[key] for key in sorted(folded) + sorted(others)]
         shapes = sorted({"", *units.shapes, *map(shape_of, taught)})
         of_shape = {shape: units.shapes.get(shape, -1) for shape in shapes}
-        rows = [units.words.get(word) or of_shape[shape_of(word)] for word in words]
+        rows = [units.words.get(word) or of_shape.get(shape_of(word), -1) for word in words]
         return TaggerVocabulary(
             words,
             shapes,
             units.classes[[*rows, *of_shape.values()]],
-            sorted({word[:PREFIX_LETTERS] for word in taught}),
-            sorted({word[-SUFFIX_LETTERS:] for word in taught}),
+            sorted({word[:PREFIX_LETTERS] for word in folded}),
+            sorted({word[-SUFFIX_LETTERS:] for word in folded}),
             np.unique(phrases.classes),
         )
 
