@@ -1,6 +1,8 @@
 """Sentences in, snapshots out."""
 
+import secrets
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -36,9 +38,11 @@ class Core:
         self.store = Store(None if settings.state is None else Path(settings.state), write=True)
         self._opened, self._coverage = Event(), Coverage()
         self.ready = False
-        self._stream = Stream(self.store, Budget.of(settings.memory_mb))
+        self._budget = Budget.of(settings.memory_mb)
+        self._stream = Stream(self.store, self._budget)
         try:
             self.tokenizer = _fix_tokenizer(self.store, settings)
+            self._speaker_key = _speaker_key(self.store)
             self._publisher = Publisher(self.store, self._stream, self.tokenizer, settings)
             self.snapshots, self.remote = self._publisher.snapshots, self._publisher.remote
             if restore:
@@ -69,14 +73,21 @@ class Core:
         """Raise if background work has failed."""
         self._stream.check()
 
-    def learn(self, texts: Iterable[str]) -> Receipt:
-        """Add utterances, from a list or a generator of any length."""
-        if isinstance(texts, str):
-            raise TypeError("learn takes a list of utterances, not one string")
-        texts, accepted, skipped = iter(texts), 0, 0
+    def learn(self, texts: Iterable[str], speakers: Iterable[str | None] | None = None) -> Receipt:
+        """Add utterances, from a list or a generator of any length, and who said each if known."""
+        if isinstance(texts, str) or isinstance(speakers, str):
+            raise TypeError("learn takes a list of utterances and of speakers, not one string")
+        texts, names, accepted, skipped = (
+            iter(texts),
+            iter(() if speakers is None else speakers),
+            0,
+            0,
+        )
         rejections: list[Rejection] = []
-        while batch := list(islice(texts, _TEXTS_A_BATCH)):
-            before, receipt = accepted + skipped + len(rejections), self.add(Batch(batch))
+        while some := list(islice(texts, _TEXTS_A_BATCH)):
+            said_by = ["" if name is None else str(name) for name in islice(names, len(some))]
+            batch = Batch(some, speakers=None if speakers is None else said_by)
+            before, receipt = accepted + skipped + len(rejections), self.add(batch)
             accepted, skipped = accepted + receipt.accepted, skipped + receipt.skipped
             rejections += [r._replace(record=before + r.record) for r in receipt.rejections]
         return Receipt(accepted, skipped, rejections)
@@ -95,7 +106,7 @@ class Core:
             pieces.extend(pack_pieces(sentences))
             last_slice[:] = [sentences]
 
-        receipt, counted = split_batch(batch, self.tokenizer, take)
+        receipt, counted = split_batch(batch, self.tokenizer, self._speaker_key, take)
         store = self.store
         with store.transaction():
             if (earlier := store.receipt(key) if key else None) is None:
@@ -135,10 +146,15 @@ class Core:
         """All that this engine knows, for another to add to its own."""
         self._wait_until_ready()
         with self._stream.upkeep:
+            # Sentences that are stored but not yet in the trees wait for the next time.
+            retained, totals = self._retained, self.store.totals
             evidence = self.remote.added_to(self._stream.evidence, rare=True)
-            totals = self.store.totals
-        # Sentences that are stored but not yet in the trees wait for the next time.
-        return evidence, replace(totals, sentences=int(evidence.counts[0]) + totals.forgotten)
+        return evidence, replace(totals, sentences=retained + totals.forgotten)
+
+    def room_for_export(self) -> AbstractContextManager[Any]:
+        """Near the memory budget, an export takes turns with learning and rebuilding."""
+        has_room = self._budget.has_room_for_export(self._stream.index.nbytes)
+        return nullcontext() if has_room else self._stream.upkeep
 
     def hold(self, version: int) -> None:
         """Serve this version as the latest until `release`. Learning goes on."""
@@ -152,7 +168,7 @@ class Core:
         store, index, publisher = self.store, self._stream.index, self._publisher
         trees = {"suffix": index.suffixes, "prefix": index.prefixes}
         return store.totals.report() | {
-            "retained": self._stream.retained + sum(part.retained for part in store.parts.values()),
+            "retained": self._retained,
             "distinct": index.corpus.distinct,
             "vocabulary": len(index.corpus.vocabulary.words) - 1,
             "nodes": {name: len(tree) for name, tree in trees.items()},
@@ -165,11 +181,23 @@ class Core:
             **self._coverage.status(),
         }
 
+    @property
+    def _retained(self) -> int:
+        return self._stream.retained + sum(part.retained for part in self.store.parts.values())
+
     def _wait_until_ready(self) -> None:
         self._opened.wait()
         if not self.ready:
             raise StateError("The engine is closed.")
         self.check()
+
+
+def _speaker_key(store: Store) -> bytes:
+    """A secret of this state's, without which a speaker's hash cannot be checked against a name."""
+    if store.get("speaker_key") is None:
+        with store.transaction():
+            store.put("speaker_key", secrets.token_bytes(32))
+    return store.get("speaker_key")
 
 
 def _fix_tokenizer(store: Store, settings: Settings) -> Tokenizer:

@@ -1,44 +1,149 @@
 """The engine's calls for erasing text."""
 
+import logging
+import time
+from collections.abc import Callable, Iterator
+from threading import Timer
+from typing import Any
+
+import msgpack
+
+from ablstream.arrays import Bools
 from ablstream.engine import edit_checks
 from ablstream.engine.core import Core
+from ablstream.errors import EditError, StateError
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.store.erasures import Erasure
+from ablstream.text.batch import Batch, Receipt
+from ablstream.text.mentions import Mention
+from ablstream.text.speakers import hash_speakers
+from ablstream.trees.history import History
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 5.0
 
 
 class Erasing(Core):
+    """An erasure is noted on disk first. One that fails is finished when the state is next opened,
+    added to or published, and is also tried again every few seconds.
+    """
+
+    _retry_at: float | None = None  # by `time.monotonic`; None while no erasure has failed
+
     def forget(self, phrase: str) -> int:
         """Erase the sentences that hold the phrase, and the snapshots so far. Returns how many."""
         self._wait_until_ready()
         phrase = edit_checks.read_phrase(phrase, self.tokenizer)
-        self._stream.catch_up(self.store.batch_range()[1])
-        self._publisher.erasures.append(phrase)
-        try:
-            with self._stream.upkeep:
-                return self._forget(phrase)
-        finally:
-            self._publisher.erasures.remove(phrase)
+        self.remote.check_erasable(Mention(phrase))
+        return self._carry_out({"phrase": phrase})
 
-    def _forget(self, phrase: str) -> int:
-        """Sentences, edits, snapshots and the learner's memory all change in one transaction."""
-        store, words = self.store, phrase.split(" ")
-        self.remote.check_erasable(words)
-        rebuilt = self._stream.rebuild(erased=words)
-        edits = edit_checks.without_mention(self._publisher.edits, phrase)
-        # An old snapshot may know the phrase from sentences that have since been evicted.
-        tainted = [
-            info.version
-            for info in self.snapshots.list()
-            if rebuilt.dropped or all(w.encode() in store.snapshot(info.version) for w in words)
-        ]
-        draft = self._publisher.draft(rebuilt.ranking.index.evidence, edits)
-        with self._stream.replacing(rebuilt):
+    def forget_speaker(self, speaker: str) -> int:
+        """Erase what one speaker said, and the snapshots so far. Returns how many sentences."""
+        self._wait_until_ready()
+        if not isinstance(speaker, str) or not speaker:
+            raise EditError("Give the speaker's name or id, as a string, as the log has it.")
+        self.remote.check_speakers_erasable()
+        return self._carry_out({"speaker": int(hash_speakers([speaker], self._speaker_key)[0])})
+
+    def restore(self) -> None:
+        super().restore()
+        if self.store.erasures.pending:
+            self._retry_at = 0.0
+            self._retry()
+
+    def add(self, batch: Batch, key: str | None = None) -> Receipt:
+        self._retry()
+        return super().add(batch, key)
+
+    def publish(self) -> Snapshot:
+        self._retry()
+        return super().publish()
+
+    def _retry(self) -> None:
+        if self._retry_at is None or (started := time.monotonic()) < self._retry_at:
+            return
+        self._retry_at = None
+        try:
+            for erasure in self.store.erasures.pending if self.ready else ():
+                self._carry_out(erasure, is_retry=True)
+        except Exception as error:  # the call that came upon it has work of its own to do
+            log.error("Erasing is still unfinished: %s", error)
+            self._retry_later(_RETRY_SECONDS + 10 * (time.monotonic() - started))
+
+    def _retry_later(self, seconds: float) -> None:
+        self._retry_at = time.monotonic() + seconds
+        timer = Timer(seconds + _RETRY_SECONDS, self._retry)
+        timer.daemon = True
+        timer.start()
+
+    def _carry_out(self, erasure: Erasure, is_retry: bool = False) -> int:
+        self._stream.catch_up(self.store.batch_range()[1])
+        self._publisher.erasures.append(erasure)
+        try:
+            with self._stream.upkeep, self._publisher.publishing:
+                with self.store.explained():
+                    self.store.erasures.add(erasure)
+                dropped = self._erase(erasure) if erasure else 0
+                self.store.scrub()
+                with self.store.explained():
+                    self.store.erasures.remove(erasure)
+                return dropped
+        except Exception as error:
+            if not is_retry and erasure in self.store.erasures.pending:
+                self._retry_later(0)
+                if isinstance(error, StateError):
+                    error.args = (f"{error} Erasing will be finished as soon as it can be.",)
+            raise
+        finally:
+            self._publisher.erasures.remove(erasure)
+
+    def _erase(self, erasure: Erasure) -> int:
+        """Sentences, edits, answers, snapshots and the learner's memory change together."""
+        store, publisher = self.store, self._publisher
+        mention = Mention(erasure["phrase"]) if "phrase" in erasure else None
+        mentions: Callable[[str], bool] = mention.quickly if mention else lambda _: False
+
+        def unwanted(history: History) -> Bools:
+            if mention:
+                return mention.among(history.sentences)[history.said]
+            return history.said_by(erasure["speaker"])
+
+        edits, taught = publisher.edits.forgetting(mentions), store.get("answers", [])
+        answers = [a for a in taught if not mentions(" ".join(self.tokenizer.split(a["text"])))]
+        rebuilt = self._stream.rebuild_without(unwanted)
+        versions = [info.version for info in self.snapshots.list()]
+        tainted = [v for v in versions if rebuilt or (mention and self._knows(v, mention))]
+        if not (rebuilt or tainted or edits != publisher.edits or answers != taught):
+            return 0
+        gather = rebuilt.ranking.index.evidence if rebuilt else self._stream.evidence
+        draft = publisher.draft(gather, edits, answers)
+        with self._stream.replacing(rebuilt) if rebuilt else store.transaction():
             for version in tainted:
                 store.drop_snapshot(version)
             if store.get("held") in tainted:
                 store.put("held", None)
-            store.put("edits", vars(edits))
-            # Unless more has come in meanwhile, the draft is up to date.
-            current = self._stream.indexed == rebuilt.through
-            self._publisher.write(draft._replace(changes=draft.changes + 1 if current else 0))
-        self._publisher.announce(draft)
-        store.scrub()
-        return rebuilt.dropped
+            changes = draft.changes
+            if rebuilt:  # that is one more change, and the draft knows of no sentences since
+                changes = changes + 1 if self._stream.indexed == rebuilt.through else 0
+            publisher.write(draft._replace(changes=changes))
+        publisher.announce(draft)
+        return rebuilt.dropped if rebuilt else 0
+
+    def _knows(self, version: int, mention: Mention) -> bool:
+        """A snapshot may have the phrase from an old edit, or from sentences that are not here."""
+        texts = list(_texts_in(msgpack.unpackb(self.store.snapshot(version), strict_map_key=False)))
+        if self.store.counters.forgotten or self.store.parts:
+            return mention.could_be_made_of(texts)
+        return any(map(mention.quickly, texts))
+
+
+def _texts_in(data: Any) -> Iterator[str]:
+    """Values, and the keys of tables of numbers. Other keys belong to the format."""
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict) and all(type(value) in (int, float) for value in data.values()):
+        yield from (key for key in data if isinstance(key, str))
+    elif isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _texts_in(item)

@@ -11,7 +11,9 @@ from scipy.sparse import csr_array
 from ablstream.errors import EditError
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
+from ablstream.text.mentions import Mention
 from ablstream.text.phrase_table import ABSENT
+from ablstream.text.spelling import fold
 from ablstream.trees.evidence import Evidence
 from ablstream.trees.evidence_format import unpack_evidence
 from ablstream.trees.evidence_sum import sum_evidence
@@ -43,13 +45,23 @@ class RemoteEvidence:
             return gather(rare)
         return sum_evidence([self._current()[0], gather(True)], rare)
 
-    def check_erasable(self, words: list[str]) -> None:
+    def check_erasable(self, mention: Mention) -> None:
         for name, evidence in self._read():
-            numbers = {word: number for number, word in enumerate(evidence.words)}
-            if _row(evidence, numbers, words) != ABSENT or evidence.sample.containing(words).any():
+            numbers = _numbers(evidence)
+            is_row = _row(evidence, numbers, mention.phrase.split(" ")) != ABSENT
+            is_word = any(map(mention.quickly, evidence.words))
+            if is_row or is_word or mention.among(evidence.sample).any():
                 raise EditError(
                     f"The evidence from {name} holds the phrase, and its sentences are not here to "
                     "erase. Forget it on every shard first, or backfill a new state without it."
+                )
+
+    def check_speakers_erasable(self) -> None:
+        for name, evidence in self._read():
+            if evidence.sample.voices is not None:
+                raise EditError(
+                    f"The evidence from {name} does not say who said what. Forget the speaker on "
+                    "every shard instead, or backfill a new state without them."
                 )
 
     def complete(self, live: PhraseReport) -> PhraseReport:
@@ -73,18 +85,21 @@ class RemoteEvidence:
         with self._summing:
             if (parts := self._store.parts) != self._summed or self._sum is None:
                 total = sum_evidence((evidence for _, evidence in self._read()), rare=True)
-                numbers = {word: number for number, word in enumerate(total.words)}
-                self._sum, self._summed = (total, numbers), parts
+                self._sum, self._summed = (total, _numbers(total)), parts
             return self._sum
 
     def _read(self) -> Iterator[tuple[str, Evidence]]:
         return ((name, unpack_evidence(packed)) for name, packed in self._store.evidence())
 
 
+def _numbers(evidence: Evidence) -> dict[str, int]:
+    return {fold(word): number for number, word in enumerate(evidence.words)}
+
+
 def _row(evidence: Evidence, numbers: dict[str, int], words: list[str]) -> int:
     if len(words) > len(evidence.phrases.levels):
         return ABSENT
-    text = np.array([numbers.get(word, ABSENT) for word in words], np.int32)
+    text = np.array([numbers.get(fold(word), ABSENT) for word in words], np.int32)
     return int(evidence.phrases.find_spans(text, len(words))[0, -1])
 
 

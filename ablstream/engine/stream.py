@@ -1,11 +1,13 @@
 """The retained stream: the stored sentences, and the trees that follow them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from math import inf
 from threading import Event, Lock, RLock
 from typing import NamedTuple
 
+from ablstream.arrays import Bools
 from ablstream.engine.budget import Budget
 from ablstream.errors import StateError
 from ablstream.store.counters import Counters
@@ -91,16 +93,17 @@ class Stream:
             finish = self.index.gather(rare)
         return finish()
 
-    def rebuild(self, erased: list[str] | None = None) -> Rebuilt:
-        """New trees without the sentences that hold these words, or else without the oldest.
-
-        Intake goes on meanwhile. The caller holds `upkeep`.
-        """
+    def rebuild_without(self, unwanted: Callable[[History], Bools]) -> Rebuilt | None:
+        """New trees without the entries marked, or None if none is. The caller holds `upkeep`."""
         whole, through = self._freeze()
-        history = whole.keep(~whole.sentences.containing(erased)[whole.said]) if erased else whole
+        marked = unwanted(whole)
+        return self._rebuild(whole, through, whole.keep(~marked), inf) if marked.any() else None
+
+    def _rebuild(self, whole: History, through: int, history: History, room: float) -> Rebuilt:
+        """New trees of as much of `history` as fits, newest first. Intake goes on meanwhile."""
         ranking, taken = Ranking(Index(self._budget.full)), 0
         for piece in history.keep(slice(None, None, -1)).pieces(PIECE_WORDS):
-            if not erased and ranking.index.nbytes >= self._budget.kept:
+            if ranking.index.nbytes >= room:
                 break
             self._check_open()
             ranking.add(piece)
@@ -163,7 +166,8 @@ class Stream:
     def _evict(self) -> None:
         with self.upkeep:
             if self.index.nbytes > self._budget.crowded:  # `forget` may have made room meanwhile
-                with self.replacing(self.rebuild()):
+                history, through = self._freeze()
+                with self.replacing(self._rebuild(history, through, history, self._budget.kept)):
                     pass
 
     def _compact(self) -> None:

@@ -73,8 +73,9 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
 
 
 def gather_part(batches: list[Batch], tokenizer: Tokenizer) -> Part:
-    index = Index()
-    total = sum((split_batch(batch, tokenizer, index.add)[1] for batch in batches), Counters())
+    # Evidence holds only the speakers' tags, which are the same under any key.
+    index, key = Index(), b""
+    total = sum((split_batch(batch, tokenizer, key, index.add)[1] for batch in batches), Counters())
     return pack_evidence(index.evidence(rare=True)), total
 
 

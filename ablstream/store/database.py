@@ -7,12 +7,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from threading import RLock
+from threading import Lock, RLock
 from typing import Any
 
 from ablstream.errors import DiskFullError, StateError, StateInUseError
 
-FORMAT = 1
+FORMAT = 2
 DATABASE_FILE = "state.db"
 # SQLite takes a missing file for a new one, and a damaged log for one that ends early. This file
 # counts the commits from outside, so that neither passes for a smaller state.
@@ -41,6 +41,7 @@ PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY;
 PRAGMA journal_size_limit = 8388608;
 """
+_TEMPORARY_FOLDER = Lock()  # SQLite has one setting of it for the whole process
 
 
 class Database:
@@ -52,9 +53,10 @@ class Database:
     def __init__(self, folder: Path | None, write: bool) -> None:
         self.folder = folder
         self._lock = RLock()
+        self.format = FORMAT  # as it was found
         self._closers: list[Any] = []
         try:
-            with self._explained():
+            with self.explained():
                 self._open(write)
         except BaseException:
             self.close()
@@ -66,26 +68,38 @@ class Database:
                 self._closers.pop()()
 
     def query(self, sql: str, *values: Any) -> list[Any]:
-        with self._lock, self._explained():
+        with self._lock, self.explained():
             return self._connection.execute(sql, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Everything done inside is on disk afterwards, or none of it is."""
-        with self._lock, self._explained():
+        with self._lock, self.explained():
             with self._connection:
                 self.query("BEGIN IMMEDIATE")
                 yield
-                [(commits,)] = self.query("UPDATE commits SET count = count + 1 RETURNING count")
+                self.query("UPDATE commits SET count = count + 1")
+                [(commits,)] = self.query("SELECT count FROM commits")
             self._write_tally(commits)
 
     def scrub(self) -> None:
         """Leave no trace of deleted rows in the folder's files."""
-        self.query("VACUUM")
+        self._empty_log()  # first, as that needs no room and gives some back
+        # VACUUM makes a copy: on the state's own disk, and not in memory or in a shared folder.
+        with _TEMPORARY_FOLDER, self._lock:
+            folder = str(self.folder or "").replace("'", "''")
+            self.query(f"PRAGMA temp_store_directory = '{folder}'")
+            self.query(f"PRAGMA temp_store = {'FILE' if folder else 'MEMORY'}")
+            try:
+                self.query("VACUUM")
+            finally:
+                self.query("PRAGMA temp_store = MEMORY")
+                self.query("PRAGMA temp_store_directory = ''")
+        self._empty_log()
+
+    def _empty_log(self) -> None:
         if self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-            raise StateError(
-                f"A reader of {self.folder} keeps erased text in its log. Run this again after it."
-            )
+            raise StateError(f"A reader of {self.folder} keeps erased text in its log.")
 
     def copy_to(self, folder: Path) -> None:
         """A consistent copy, even while another process writes."""
@@ -96,7 +110,7 @@ class Database:
         (folder / TALLY_FILE).write_text("0\n")
         copy = folder / DATABASE_FILE
         copy.touch(0o600)
-        with self._explained(), closing(sqlite3.connect(copy)) as target:
+        with self.explained(), closing(sqlite3.connect(copy)) as target:
             self._connection.backup(target)
 
     @property
@@ -139,10 +153,11 @@ class Database:
             raise self.damage(f"{DATABASE_FILE} is empty")
         if version == 0 and not write:
             raise StateError(f"The state in {self.folder} is still being made.")
-        if version not in (0, FORMAT):
+        self.format = version or FORMAT
+        if not 0 <= version <= FORMAT:
             raise StateError(
-                f"The state in {self.folder} has format {version}, and this release reads format "
-                f"{FORMAT}. Upgrade ablstream."
+                f"The state in {self.folder} has format {version}, and this release reads up to "
+                f"format {FORMAT}. Upgrade ablstream."
             )
         if write:
             connection.executescript(_WRITER_PRAGMAS + ("" if version else _SCHEMA))
@@ -187,7 +202,8 @@ class Database:
             os.pwrite(self._tally, b"%020d\n" % commits, 0)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
+        """Turn failures of the folder into errors that name their cause."""
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeDecodeError) as error:

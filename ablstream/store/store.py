@@ -12,7 +12,8 @@ import msgpack
 from ablstream.errors import NoSnapshotError
 from ablstream.limits import IDEMPOTENCY_KEYS, IDEMPOTENCY_SECONDS
 from ablstream.store.counters import Counters
-from ablstream.store.database import Database
+from ablstream.store.database import FORMAT, Database
+from ablstream.store.erasures import Erasures
 from ablstream.text.batch import Receipt, Rejection
 
 
@@ -29,9 +30,22 @@ class Store(Database):
         self._positions: dict[str, Any] | None = None  # `learn` asks for them for each file
         try:
             self._reload()
+            if write:
+                self._open_for_writing()
         except BaseException:
             self.close()
             raise
+
+    def _open_for_writing(self) -> None:
+        try:
+            with self.explained():
+                self.erasures = Erasures(self.folder)
+        except (ValueError, TypeError) as error:
+            raise self.damage(error) from error
+        if self.format < FORMAT:
+            from ablstream.store.migration import migrate  # readers need none of its imports
+
+            migrate(self)
 
     def __enter__(self) -> Self:
         return self
@@ -112,8 +126,8 @@ class Store(Database):
 
     def keep_receipt(self, key: str, receipt: Receipt) -> None:
         value = self._pack([receipt.accepted, receipt.skipped, receipt.rejections])
-        sql = "REPLACE INTO receipts VALUES (?, ?, ?) RETURNING rowid"
-        [(newest,)] = self.query(sql, _digest(key), time.time(), value)
+        self.query("REPLACE INTO receipts VALUES (?, ?, ?)", _digest(key), time.time(), value)
+        [(newest,)] = self.query("SELECT last_insert_rowid()")
         self.query("DELETE FROM receipts WHERE rowid <= ?", newest - IDEMPOTENCY_KEYS)
 
     def put_evidence(self, name: str, evidence: bytes, counters: Counters) -> None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, pairwise
@@ -100,15 +99,4 @@ class Sentences:
         found = np.zeros(len(self), bool)
         places = np.flatnonzero(marked[self.text])
         found[np.searchsorted(self.starts, places, side="right") - 1] = True
-        return found
-
-    def containing(self, phrase: Sequence[str]) -> Bools:
-        """Which sentences hold these words in a row."""
-        found = np.zeros(len(self), bool)
-        with suppress(ValueError):
-            first, *rest = map(self.words.index, phrase)
-            places = np.flatnonzero(self.text == first)
-            for offset, word in enumerate(rest, 1):
-                places = places[self.text[places + offset] == word]
-            found[np.searchsorted(self.starts, places, side="right") - 1] = True
         return found

@@ -33,10 +33,6 @@ class Corpus:
         self._table = np.zeros(0, np.int32)
 
     @property
-    def numbers(self) -> dict[str, int]:
-        return self.vocabulary.numbers
-
-    @property
     def nbytes(self) -> int:
         own = 8 * int(self.starts[self.distinct]) + _BYTES_A_SENTENCE * self.distinct
         return own + self.vocabulary.nbytes + (self.sayings.nbytes if self.sayings else 0)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ablstream.arrays import Bools, Hashes, Int64s, Records
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import batches
@@ -20,6 +22,11 @@ class History(NamedTuple):
     def keep(self, kept: Bools | Int64s | slice) -> "History":
         speakers = None if self.speakers is None else self.speakers[kept]
         return History(self.sentences, self.said[kept], self.weights[kept], speakers)
+
+    def said_by(self, speaker: int) -> Bools:
+        if self.speakers is None:
+            return np.zeros(len(self.said), bool)
+        return self.speakers == np.uint64(speaker)
 
     def pieces(self, words: int) -> Iterator[Sentences]:
         """Self-contained runs of entries, each of about this many words."""

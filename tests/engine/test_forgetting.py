@@ -1,3 +1,4 @@
+import resource
 import threading
 
 import pytest
@@ -5,8 +6,11 @@ import pytest
 from ablstream.demo import sample_stream
 from ablstream.engine import publisher
 from ablstream.engine.budget import Budget
-from ablstream.errors import EditError
+from ablstream.errors import EditError, StateError
+from ablstream.store.store import Store
 from ablstream.text.batch import Batch
+
+NAMES = ("Zebulon", "barnaby")
 
 
 def new_words(start, stop):
@@ -105,14 +109,14 @@ def test_forget_leaves_no_byte_behind(open_engine, state):
 
 def test_forget_discards_the_snapshot_being_built(open_engine, monkeypatch):
     building, asked, published = threading.Event(), threading.Event(), []
-    learn = publisher.learn_snapshot
+    learn = publisher.Model
 
-    def slowly(*arguments):
+    def slowly(*arguments, **options):
         building.set()
         asked.wait()
-        return learn(*arguments)
+        return learn(*arguments, **options)
 
-    monkeypatch.setattr(publisher, "learn_snapshot", slowly)
+    monkeypatch.setattr(publisher, "Model", slowly)
     with open_engine() as engine:
         engine.learn(["call zebulon", "call home"] * 10)
         thread = threading.Thread(target=lambda: published.append(engine.publish()))
@@ -135,6 +139,78 @@ def test_forgetting_everything_or_nothing(open_engine):
         engine.learn(["again"])
     with open_engine() as engine:
         assert engine.status()["retained"] == 1
+
+
+def test_forget_takes_a_word_out_of_what_punctuation_joins_it_to(open_engine, state):
+    gone = ["Ostrow's pin", "ask Mr.Ostrow", "Ostrow-Hale is in", "user ostrow_99", "OSTROW"]
+    stays = ["call ostrowski", "mail lee@example.org", "learn c", "hale"]
+    with open_engine() as engine:
+        engine.learn([*gone, *stays, "learn c++", "learn c#", "in der STRASSE", "jean luc"])
+        assert engine.forget("ostrow") == 5
+        assert engine.forget("email") == 0
+        assert [engine.forget(p) for p in ("C++", "c#", "Straße", "Jean-Luc")] == [1, 1, 1, 1]
+        assert len(retained(engine)) == len(stays)
+    assert bytes_in(state).count(b"ostrow") == bytes_in(state).count(b"ostrowski")
+
+
+def test_a_forget_that_matches_no_word_changes_nothing(open_engine):
+    with open_engine() as engine:
+        engine.learn(["call alice", "set an alarm"] * 10)
+        engine.publish()
+        engine.hold(1)
+        assert [engine.forget(phrase) for phrase in ("al", "version", "alarm alice")] == [0, 0, 0]
+        assert [info.version for info in engine.snapshots.list()] == [engine.snapshots.held] == [1]
+
+
+def test_a_block_outlives_forget_without_its_text(open_engine, state):
+    secret = ["call zebulon", "call home"] * 10
+    with open_engine() as engine:
+        engine.learn(secret)
+        engine.block("zebulon")
+        engine.forget("zebulon")
+        assert b"zebulon" not in bytes_in(state)
+    with open_engine() as engine:
+        engine.learn(secret)
+        assert b"zebulon" not in engine.publish().to_json()
+
+
+def test_forget_erases_answers_and_the_snapshots_that_knew_them(open_engine, state):
+    slots = [{"start": 5, "end": 12, "name": "who"}]
+    with open_engine() as engine:
+        engine.learn(sample_stream(200))
+        engine.teach([{"text": f"call {who}", "intent": "call", "slots": slots} for who in NAMES])
+        assert engine.forget("zebulon") == 0
+        assert [answer["text"] for answer in engine.answers()] == ["call barnaby"]
+        assert b"zebulon" not in bytes_in(state).lower()
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize("step", ["replace_batches", "scrub"])
+def test_a_forget_that_the_disk_stops_is_finished_at_the_next_chance(
+    open_engine, state, monkeypatch, step, restart
+):
+    limits, work = resource.getrlimit(resource.RLIMIT_FSIZE), getattr(Store, step)
+
+    def on_a_full_disk(*arguments):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+        return work(*arguments)
+
+    engine = open_engine()
+    engine.learn(["call zebulon", "call home"] * 10)
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, step, on_a_full_disk)
+        try:
+            with pytest.raises(StateError, match="will be finished"):
+                engine.forget("zebulon")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    if restart:
+        engine.close()
+        engine = open_engine()
+    with engine:
+        engine.learn(["call home"])
+        assert b"zebulon" not in bytes_in(state)
+        assert engine.status()["retained"] == 11
 
 
 def test_forgetting_one_address_does_not_erase_all_of_them(open_engine):

@@ -22,7 +22,7 @@ def test_a_format_1_state_goes_on_whole(tmp_path):
     state = shutil.copytree(FORMAT_1 / "state", tmp_path / "state")
     assert ablstream("learn", FORMAT_1 / "trips.txt", "--state", state).stdout.startswith("0 new")
     with Engine(Settings(state=state)) as engine:
-        assert [engine.status()[k] for k in ("retained", "rejected", "snapshot")] == [41, 1, 4]
+        assert [engine.status()[k] for k in ("retained", "rejected", "snapshot")] == [41, 1, 5]
         [city] = engine.edits.names
         engine.add(Batch(["fly to bern"] * 10))
         members = engine.publish().grammar.classes[city].members

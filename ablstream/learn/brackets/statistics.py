@@ -24,19 +24,15 @@ _NEARLY_RARE = 5  # utterances
 _PAIRS_FOR_FEWER_PASSES = 200_000
 
 
-def learn_brackets(
-    evidence: Evidence, previous: ContextModel | None = None, blocked: tuple[str, ...] = ()
-) -> ContextModel:
+def learn_brackets(evidence: Evidence, previous: ContextModel | None = None) -> ContextModel:
     """`previous` keeps a narrow choice of branching direction from flipping to and fro."""
     mirrored = should_mirror(evidence, previous.statistics.mirrored if previous else None)
-    return ContextModel(measure_statistics(evidence, mirrored, blocked), fitted_weights())
+    return ContextModel(measure_statistics(evidence, mirrored), fitted_weights())
 
 
-def measure_statistics(
-    evidence: Evidence, mirrored: bool, blocked: tuple[str, ...] = ()
-) -> Statistics:
+def measure_statistics(evidence: Evidence, mirrored: bool) -> Statistics:
     vocabulary = len(evidence.words)
-    kept = _publishable(evidence, blocked)
+    kept = _publishable(evidence)
     lexicon, units = _reduce_words(evidence, kept[:vocabulary])
     if mirrored:
         units = units._replace(pairs=units.pairs.T.tocsr())
@@ -59,10 +55,10 @@ def _in_steps(features: Float64s) -> Steps:
     return np.clip(np.rint(features / STEP), -4 / STEP, 4 / STEP).astype(np.int8)
 
 
-def _publishable(evidence: Evidence, blocked: tuple[str, ...]) -> Bools:
-    """The commonest public rows that hold no blocked phrase, each with its words and prefixes."""
+def _publishable(evidence: Evidence) -> Bools:
+    """The commonest public rows, each with its words and prefixes."""
     table, vocabulary = evidence.phrases, len(evidence.words)
-    kept = evidence.public & ~_ends_with_any(evidence, blocked)
+    kept = evidence.public.copy()
     for part, most in ((slice(vocabulary), MAX_WORDS), (slice(vocabulary, None), MAX_PHRASES)):
         # New sentences meet a short phrase more often than a long one of the same count.
         worth = evidence.utterances[part] * kept[part] / table.lengths[part] ** 2
@@ -72,23 +68,6 @@ def _publishable(evidence: Evidence, blocked: tuple[str, ...]) -> Bools:
     for level in table.levels[1:]:
         kept[level] &= kept[table.prefix[level]] & kept[table.last[level]]
     return kept
-
-
-def _ends_with_any(evidence: Evidence, phrases: tuple[str, ...]) -> Bools:
-    table = evidence.phrases
-    marked = np.zeros(len(table), bool)
-    wanted = {word for phrase in phrases for word in phrase.split()}
-    numbers = {w: n for n, w in enumerate(evidence.words) if w in wanted} if wanted else {}
-    for phrase in filter(str.strip, phrases):
-        *others, last = (numbers.get(word, -1) for word in phrase.split())
-        rows = np.flatnonzero(table.last == last)
-        reached = rows.astype(np.int32)
-        for word in reversed(others):
-            reached = table.prefix[reached]
-            matches = (reached >= 0) & (table.last[reached] == word)
-            rows, reached = rows[matches], reached[matches]
-        marked[rows] = True
-    return marked
 
 
 def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Vocabulary, Units]:
