@@ -68,30 +68,40 @@ class _Kernel:
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
-        self._prepare = lambda: _compiler()(function, **options)
-        self._dispatcher: Any = None
+        self._function, self._options = function, options
+        self._outer: Any = None
+        self._inner: Any = None
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return (self._dispatcher or self._prepared())(*arguments, **named)
+        if self._outer is None:
+            with self._preparing:
+                self._outer = self._outer or _for_python(self._function, self._options)
+        return self._outer(*arguments, **named)
 
     @property
     def _numba_type_(self) -> Any:
         """What Numba asks for when one kernel calls another."""
-        return self._prepared()._numba_type_
-
-    def _prepared(self) -> Any:
         with self._preparing:
-            self._dispatcher = self._dispatcher or _with_plain_integers(self._prepare())
-        return self._dispatcher
+            self._inner = self._inner or _for_kernels(self._function, self._options)
+        return self._inner._numba_type_
 
 
-def _with_plain_integers(dispatcher: Any) -> Any:
-    """Numba would compile a kernel again for each constant, or int32, that another passes it."""
+def _for_python(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    dispatcher = _compiler()(function, cache=True, **options)
+    # Before it reads its cache, Numba would import all that compiling needs, SciPy included.
+    dispatcher._cache.load_overload = dispatcher._cache._load_overload
+    return dispatcher
+
+
+def _for_kernels(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """It is cached as a part of its callers, and needs no entry for Python."""
     from numba import types
 
     def plain(kind: Any) -> Any:
         return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
 
+    dispatcher = _compiler()(function, no_cpython_wrapper=True, **options)
+    # Otherwise each constant, or int32, that is passed to it would compile it again.
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda kinds, named: resolve(tuple(map(plain, kinds)), named)
     return dispatcher
@@ -112,9 +122,7 @@ def _compiler() -> Callable[..., Any]:
     event.register("numba:compile", Announcer())
     # Without reference counts (_nrt) calls between kernels are cheaper, and without C wrappers
     # the first run is shorter.
-    return partial(
-        njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
-    )
+    return partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 
 
 @cache
