@@ -1,7 +1,7 @@
 """Fit the tagger's CRF by AdaGrad, with dropout of features.
 
-A general CRF library pays the square of the number of tags for each word, and takes several
-seconds for a batch of answers. docs/teaching.md has the comparison.
+A general CRF library pays the square of the number of tags for each word, which is too slow to
+refit for every answer.
 """
 
 from typing import NamedTuple, Self
