@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Callable
+from concurrent.futures import Executor
 
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
@@ -51,8 +52,13 @@ def not_modified(request: Request, tag: str) -> Response | None:
     return Response(None, 304, {"ETag": tag}) if _known_tags(request) & {tag, "*"} else None
 
 
-async def cached(request: Request, tag: str, render: Callable[[], Rendering]) -> Response:
+async def cached(
+    request: Request, tag: str, render: Callable[[], Rendering], threads: Executor | None = None
+) -> Response:
     if unchanged := not_modified(request, tag):
         return unchanged
-    content, media_type, headers, _ = await Service.of(request).renderings.get(tag, render)
+    service = Service.of(request)
+    content, media_type, headers, _ = await service.renderings.get(
+        tag, render, threads or service.bulk
+    )
     return Response(content, headers={"ETag": tag, **dict(headers)}, media_type=media_type)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ablstream.export import Report
 
-_MOST_BYTES = 64 * 1024 * 1024
+_SHARE_OF_BUDGET = 1 / 48
 _MOST_ENTRIES = 32
 
 
@@ -22,15 +22,17 @@ class Rendering(NamedTuple):
 class Renderings:
     """Used on the event loop only. Callers who want the same thing share one computation."""
 
-    def __init__(self, threads: Executor) -> None:
-        self._threads = threads
+    def __init__(self, memory_mb: int) -> None:
+        self._most_bytes = _SHARE_OF_BUDGET * (memory_mb << 20)
         self._entries: dict[Hashable, asyncio.Future[Rendering]] = {}
 
-    async def get(self, key: Hashable, render: Callable[[], Rendering]) -> Rendering:
+    async def get(
+        self, key: Hashable, render: Callable[[], Rendering], threads: Executor
+    ) -> Rendering:
         """`key` must hold the ETag of each snapshot used, which changes if `forget` rewrites it."""
         entry = self._entries.pop(key, None)
         if entry is None:
-            entry = asyncio.get_running_loop().run_in_executor(self._threads, render)
+            entry = asyncio.get_running_loop().run_in_executor(threads, render)
             entry.add_done_callback(partial(self._trim, key))
         self._entries[key] = entry
         return await asyncio.shield(entry)
@@ -47,7 +49,9 @@ class Renderings:
             for key, entry in self._entries.items()
             if _succeeded(entry)
         }
-        while len(sizes) > _MOST_ENTRIES or (len(sizes) > 1 and sum(sizes.values()) > _MOST_BYTES):
+        while len(sizes) > _MOST_ENTRIES or (
+            len(sizes) > 1 and sum(sizes.values()) > self._most_bytes
+        ):
             oldest = next(iter(sizes))
             del sizes[oldest], self._entries[oldest]
 

@@ -15,6 +15,7 @@ from ablstream.serve.allowance import Allowance
 from ablstream.serve.connections import Connections
 from ablstream.serve.history import History
 from ablstream.serve.intake import Intake
+from ablstream.serve.memory import release_memory
 from ablstream.serve.metrics import Metrics
 from ablstream.serve.renderings import Renderings
 from ablstream.serve.replies import RETRY_SOON
@@ -26,6 +27,7 @@ T = TypeVar("T")
 RESTORING = "The trees are being rebuilt from the state."
 _LOOK_EVERY = 0.05
 _TIDY_EVERY = 1.0
+_MANY_CONNECTIONS = 100
 _RESTORE_PATIENCE = 20.0
 
 
@@ -44,12 +46,13 @@ class Service:
         # nor an edit behind learning.
         self.queries = Threads(4, "http-query")
         self.bulk = Threads(2, "http-bulk")
+        self.exports = Threads(1, "http-export")  # one at a time, as each takes much memory
         self.edits = Threads(4, "http-edit")
         self.learning = Threads(2, "http-learn")
         self.intake = Intake(engine)
         self.connections = Connections()
         self.feed_allowance, self.other_allowance = Allowance(), Allowance()
-        self.renderings = Renderings(self.bulk)
+        self.renderings = Renderings(engine.settings.memory_mb)
         self.history = History()
         self.metrics = Metrics(self.status, sources)
         self._changed = asyncio.Event()
@@ -119,13 +122,18 @@ class Service:
         self.intake.close()
 
     async def tidy(self) -> None:
-        """Close silent connections, until `stopping` is set."""
+        """Close silent connections and give memory back, until `stopping` is set."""
+        seen = None
         while not self.stopping:
             self.connections.close_silent()
+            now = (self.engine.snapshots.list(), len(self.connections.open) // _MANY_CONNECTIONS)
+            if now != seen:
+                seen = now
+                self.bulk.submit(release_memory)
             await self.until(lambda: False, _TIDY_EVERY)
 
     def close(self) -> None:
-        for threads in (self.queries, self.bulk, self.edits, self.learning):
+        for threads in (self.queries, self.bulk, self.edits, self.learning, self.exports):
             threads.shutdown(wait=False, cancel_futures=True)
 
     def _wake(self) -> None:

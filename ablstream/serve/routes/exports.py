@@ -1,5 +1,6 @@
 """A snapshot in any export format."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
@@ -9,10 +10,11 @@ from fastapi import Depends, Query, Request, Response
 from ablstream.errors import ExportError, NoSnapshotError
 from ablstream.export import FORMATS, export_snapshot
 from ablstream.serve.conditional import cached, etag_of, wait_for_another
+from ablstream.serve.memory import release_memory
 from ablstream.serve.renderings import Rendering
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import Version, Wait, new_router
-from ablstream.serve.service import Service
+from ablstream.serve.service import Service, Threads
 from ablstream.store.store import SnapshotInfo
 
 router = new_router("snapshots")
@@ -24,6 +26,14 @@ class _Choice:
     language: str | None
     templates: int | None
     wildcards: bool
+
+    @property
+    def is_whole(self) -> bool:
+        """The snapshot as it is stored, which takes little time or memory to write."""
+        return self.format in ("json", "msgpack")
+
+    def threads(self, service: Service) -> Threads:
+        return service.bulk if self.is_whole else service.exports
 
 
 async def _choose(
@@ -43,7 +53,9 @@ Choice = Annotated[_Choice, Depends(_choose)]
 
 
 def _render(service: Service, info: SnapshotInfo, choice: _Choice) -> Rendering:
-    export = export_snapshot(service.engine.snapshots.load(info.version), **vars(choice))
+    with nullcontext() if choice.is_whole else service.engine._stream.upkeep:
+        export = export_snapshot(service.engine.snapshots.load(info.version), **vars(choice))
+        release_memory()
     headers = (
         ("Content-Disposition", f'inline; filename="grammar-{info.version}{export.suffix}"'),
         ("Ablstream-Version", str(info.version)),
@@ -76,7 +88,8 @@ async def get_snapshot(
     if version == "latest" or current_tag() is None:
         await wait_for_another(request, current_tag, wait)
     info = service.find_snapshot(version)
-    return await cached(request, etag_of(choice, info), partial(_render, service, info, choice))
+    render = partial(_render, service, info, choice)
+    return await cached(request, etag_of(choice, info), render, choice.threads(service))
 
 
 @router.get("/v1/snapshots/{version}/report")
@@ -85,4 +98,5 @@ async def get_report(request: Request, version: Version, choice: Choice) -> Resp
     service = Service.of(request)
     info = service.find_snapshot(version)
     render = partial(_render, service, info, choice)
-    return reply((await service.renderings.get(etag_of(choice, info), render)).report)
+    export = await service.renderings.get(etag_of(choice, info), render, choice.threads(service))
+    return reply(export.report)
