@@ -37,6 +37,8 @@ _GAUGES = {
     "snapshot_seconds": ("snapshot_duration_seconds", "Time that the last snapshot took."),
     "pending": ("snapshot_pending", "1 while there are changes that no snapshot holds."),
     "is_held": ("snapshot_held", "1 while an operator holds latest at one version."),
+    "gate_blocked": ("gate_blocked", "1 while the gate keeps a worse snapshot back."),
+    "answers": ("answers", "Answers that people have taught."),
     "coverage": ("coverage_ratio", "Share of recent sentences that the snapshot accepted."),
     "waiting_bytes": ("http_waiting_bytes", "Bodies of unanswered requests."),
     "connections": ("http_connections", "Open connections."),
@@ -91,9 +93,12 @@ class Metrics:
 
 def _engine_metrics(status: dict[str, Any]) -> Iterator[Metric]:
     created = status["snapshot_created"]
+    gate = status["gate"] or {}
+    blocked = gate.get("blocked", False)
     values: dict[str, Any] = status | {
         "snapshot_age": None if created is None else max(0.0, time.time() - created),
-        "is_held": bool(status["held"]),
+        "is_held": bool(status["held"]) and not blocked,
+        "gate_blocked": blocked,
     }
     for family, table in ((CounterMetricFamily, _COUNTERS), (GaugeMetricFamily, _GAUGES)):
         for key, (name, description) in table.items():
@@ -104,6 +109,13 @@ def _engine_metrics(status: dict[str, Any]) -> Iterator[Metric]:
         for tree, value in status[key].items():
             gauge.add_metric([tree], value)
         yield gauge
+    scores = GaugeMetricFamily(
+        "ablstream_gate_right_ratio", "Share of the gate's file wholly right.", labels=["snapshot"]
+    )
+    for which in ("served", "newest"):
+        if gate.get(which) is not None:
+            scores.add_metric([which], gate[which])
+    yield scores
     traffic = CounterMetricFamily(
         "ablstream_intent_sentences", "Incoming sentences, by intent id.", labels=["intent"]
     )

@@ -34,7 +34,9 @@ groups:
           summary: A snapshot failed. The last good one is served; the log has the cause.
 
       - alert: AblstreamSnapshotStale
-        expr: ablstream_snapshot_age_seconds > 1800 and ablstream_snapshot_pending == 1
+        expr: |
+          ablstream_snapshot_age_seconds > 1800 and ablstream_snapshot_pending == 1
+          and ablstream_snapshot_held == 0 and ablstream_gate_blocked == 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -46,6 +48,13 @@ groups:
         labels: {severity: info}
         annotations:
           summary: The latest snapshot has been held at one version for a day.
+
+      - alert: AblstreamGateBlocked
+        expr: ablstream_gate_blocked == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: New snapshots do worse on the gate's file and are not served. /v1/status says how.
 
       - alert: AblstreamRejectingRecords
         expr: |
@@ -80,3 +89,26 @@ groups:
         labels: {severity: info}
         annotations:
           summary: The grammar accepts under half its usual share of the stream.
+
+      # Both compare the share of the last ten minutes with that of the last day.
+      - alert: AblstreamUnfamiliarTrafficGrew
+        expr: |
+          sum without (intent) (increase(ablstream_intent_sentences_total{intent="unfamiliar"}[10m]))
+            / sum without (intent) (increase(ablstream_intent_sentences_total[10m]))
+          > 0.1 + sum without (intent) (increase(ablstream_intent_sentences_total{intent="unfamiliar"}[1d]))
+            / sum without (intent) (increase(ablstream_intent_sentences_total[1d]))
+          and sum without (intent) (increase(ablstream_intent_sentences_total[10m])) >= 100
+        labels: {severity: warning}
+        annotations:
+          summary: People are asking for something new. The page's Changes tab says what.
+
+      - alert: AblstreamUnnamedTrafficGrew
+        expr: |
+          increase(ablstream_unnamed_sentences_total[10m])
+            / sum without (intent) (increase(ablstream_intent_sentences_total[10m]))
+          > 0.1 + increase(ablstream_unnamed_sentences_total[1d])
+            / sum without (intent) (increase(ablstream_intent_sentences_total[1d]))
+          and sum without (intent) (increase(ablstream_intent_sentences_total[10m])) >= 100
+        labels: {severity: info}
+        annotations:
+          summary: More traffic goes to intents that nobody has named. Name or teach them.

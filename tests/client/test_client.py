@@ -8,9 +8,9 @@ from threading import Thread
 import httpx
 import pytest
 
+from ablstream import limits
 from ablstream.client import Client
 from ablstream.errors import DaemonError, NoSnapshotError
-from ablstream.serve import intake
 from tests.processes import wait_until
 from tests.serve.served import TOKENS, class_of, serving, trips
 
@@ -56,7 +56,7 @@ def test_a_lost_answer_is_asked_for_again_and_counted_once(client, monkeypatch):
 
 
 def test_feeding_waits_out_back_pressure(served, client, monkeypatch):
-    monkeypatch.setattr(intake, "MAX_WAITING_BYTES", 0)
+    monkeypatch.setattr(limits, "MAX_WAITING_BYTES", 0)
     with ThreadPoolExecutor(1) as threads:
         receipt = threads.submit(client.add, ["hello"])
         wait_until(lambda: 'status="429"' in served.http.get("/metrics").text)

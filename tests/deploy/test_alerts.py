@@ -4,6 +4,7 @@ import yaml
 
 from tests.deploy.tools import DEPLOY, tool
 
+UNFAMILIAR = 'ablstream_intent_sentences_total{intent="unfamiliar"}'
 # In promtool's notation: START+STEPxCOUNT, a sample every two minutes.
 WELL = {
     'up{job="ablstream"}': "1x750",
@@ -15,6 +16,10 @@ WELL = {
     "ablstream_snapshot_age_seconds": "0+120x750",
     "ablstream_snapshot_pending": "0x750",
     "ablstream_snapshot_held": "0x750",
+    "ablstream_gate_blocked": "0x750",
+    'ablstream_intent_sentences_total{intent="i1"}': "0+850x750",
+    UNFAMILIAR: "0+150x750",
+    "ablstream_unnamed_sentences_total": "0+300x750",
     "ablstream_resident_memory_bytes": "900x750",
     "ablstream_memory_budget_bytes": "1000x750",
     "ablstream_coverage_ratio": "0.6x750",
@@ -28,6 +33,12 @@ FAULTS = {
     "AblstreamSnapshotsFailing": {"ablstream_snapshot_failures_total": "2x745 3x5"},
     "AblstreamSnapshotStale": {"ablstream_snapshot_pending": "1x750"},
     "AblstreamSnapshotHeld": {"ablstream_snapshot_held": "1x750"},
+    "AblstreamGateBlocked": {
+        "ablstream_gate_blocked": "1x750",
+        "ablstream_snapshot_pending": "1x750",
+    },
+    "AblstreamUnfamiliarTrafficGrew": {UNFAMILIAR: "0+150x744 112000+400x5"},
+    "AblstreamUnnamedTrafficGrew": {"ablstream_unnamed_sentences_total": "0+300x744 223800+600x5"},
     "AblstreamRejectingRecords": {"ablstream_sentences_total": "0x750"},
     "AblstreamDiskFull": {'ablstream_http_requests_total{status="507"}': "0+1x750"},
     "AblstreamOverMemoryBudget": {"ablstream_resident_memory_bytes": "1100x750"},

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 from ablstream.config import Settings
 from ablstream.engine.engine import Engine
@@ -38,6 +39,15 @@ def bearer(role):
 
 def class_of(snapshot, phrase):
     return next(key for key, found in snapshot.grammar.classes.items() if phrase in found.members)
+
+
+def scrape(served):
+    families = text_string_to_metric_families(served.http.get("/metrics").text)
+    return {
+        (sample.name.removeprefix("ablstream_"), *sample.labels.values()): sample.value
+        for family in families
+        for sample in family.samples
+    }
 
 
 @dataclass

@@ -11,21 +11,12 @@ from prometheus_client.parser import text_string_to_metric_families
 from ablstream.serve.history import History
 from ablstream.sources.source import Link
 from tests.processes import wait_until
-from tests.serve.served import serving, trips
+from tests.serve.served import scrape, serving, trips
 
 
 def source(**attributes):
     defaults = {"name": "calls.txt", "lag": 120, "lag_unit": "bytes", "problem": None}
     return SimpleNamespace(**defaults | attributes)
-
-
-def scrape(served):
-    families = text_string_to_metric_families(served.http.get("/metrics").text)
-    return {
-        (sample.name.removeprefix("ablstream_"), *sample.labels.values()): sample.value
-        for family in families
-        for sample in family.samples
-    }
 
 
 def test_readiness_says_why_not():

@@ -9,12 +9,13 @@ MASKED = ["sam.quokka@example.com", "https://example.org/wombat", "+1 202 555 01
 RARE = ["fly to zanzibar on monday", "fly to zanzibar on friday", *["fly to xanadu on monday"] * 9]
 RARE_PHRASE = "cairo train hotels"  # of words that are all public
 SECRETS = ["quokka", "wombat", "555 0143", "5550143", "zanzibar", "xanadu", RARE_PHRASE, "yeti"]
+ASKED_APART = {"/v1/phrases", "/v1/members", "/v1/suggestions"}
 
 
 def every_answer(http):
     versions = [info["version"] for info in http.get("/v1/snapshots").json()["snapshots"]]
     for path, operations in http.get("/openapi.json").json()["paths"].items():
-        if "get" in operations and "{version}" not in path and path != "/v1/phrases":
+        if "get" in operations and "{version}" not in path and path not in ASKED_APART:
             yield http.get(path)
     for version in versions:
         yield http.get(f"/v1/snapshots/{version}/overview")
@@ -25,6 +26,7 @@ def every_answer(http):
             yield http.get(f"/v1/snapshots/{version}/report?format={name}")
     for text in ["fly to", "to", "on monday", "rome", "cairo", "train", "train hotels", "<email>"]:
         yield http.get("/v1/phrases", params={"text": text})
+        yield http.get("/v1/members", params={"phrase": text})
     yield http.post("/v1/parse", json=["fly to rome on monday", "fly to nowhere on monday"])
     yield http.get("/")
 
@@ -42,6 +44,7 @@ def test_masked_and_rare_text_never_leaves(tmp_path):
         ]
         refusals = [
             http.post("/v1/sentences", content='["yeti', headers={"content-type": "text/json"}),
+            http.get("/v1/suggestions?n=1000"),
             http.get("/yeti?text=yeti"),
             http.post("/v1/edits/forget", json={"phrase": MASKED[0]}),
         ]

@@ -39,6 +39,7 @@ function Header() {
   const { status } = state;
   const [word, problem] = health(state);
   const age = duration(Date.now() / 1000 - status?.snapshot_created);
+  const gate = status?.gate?.blocked && ` The gate holds it: ${status.gate.reason}.`;
   const publish = () => edit([["snapshots", {}]], "Everything so far is published");
   const release = () => edit([["release", {}]], "The newest snapshot is served");
   return html`
@@ -56,10 +57,9 @@ function Header() {
     </p>`}
     ${status?.held &&
     html`<p class="banner">
-      <span>Snapshot ${status.held} is held, so newer ones are not served.</span>
+      <span>Snapshot ${status.held} is held, so newer ones are not served.${gate}</span>
       <button onClick=${release}>Release</button>
     </p>`}
-    ${status?.gate?.blocked && html`<p class="banner">${status.gate.reason}</p>`}
   `;
 }
 

@@ -1,0 +1,128 @@
+"""Intents, answers, the gate and the newer edits, through the client."""
+
+import json
+import stat
+
+import pytest
+from click.testing import CliRunner
+
+from ablstream.cli.main import main
+from ablstream.client import Client
+from ablstream.engine import coverage
+from ablstream.errors import DaemonError
+from ablstream.serve.owner import TOKEN_FILE, owner_token
+from tests.serve.served import TOKENS, alarms, bearer, class_of, scrape, serving, trips
+
+ANSWERS = [
+    {
+        "text": "fly to rome on monday",
+        "intent": "travel",
+        "slots": [{"start": 7, "end": 11, "name": "city"}],
+    },
+    {"text": "wake me at six today", "intent": "alarm", "slots": []},
+]
+
+
+@pytest.fixture
+def client(empty):
+    empty.learn(trips() + alarms())
+    with Client(empty.url, empty.server.owner_token) as client:
+        yield client
+
+
+def test_the_client_teaches_as_the_engine_does(client, empty):
+    engine = empty.engine
+    assert client.suggest(3) == engine.suggest(3) != []
+    assert client.teach(ANSWERS[:1]) == 2
+    assert client.teach(json.dumps(ANSWERS[1])) == 3
+    assert client.answers() == ANSWERS
+    assert client.accuracy() == engine.accuracy()
+    assert client.test(ANSWERS) == engine.test(ANSWERS)
+    assert (client.test(ANSWERS)["exact"], client.test(ANSWERS, 1)["intent_accuracy"]) == (100, 0)
+    assert {"travel", "alarm"} <= {intent["name"] for intent in client.intents()}
+    written = [empty.http.get(f"/v1/answers?format={name}").text for name in ("jsonl", "rasa")]
+    for content in written:
+        client.withdraw(answer["text"] for answer in ANSWERS)
+        assert client.answers() == []
+        client.teach(content)
+        assert sorted(client.answers(), key=str) == ANSWERS
+
+
+def test_a_bad_answer_is_named_and_changes_nothing(client, empty):
+    with pytest.raises(DaemonError, match="line 2"):
+        client.teach([ANSWERS[0], {"text": "fly", "slots": [{"start": 0, "end": 9, "name": "a"}]}])
+    refusal = empty.http.post("/v1/answers", content=b'{"text": "a"}\n{"text": "\xff"}')
+    assert (refusal.status_code, refusal.json()) == (400, {"error": "line 2: it is not UTF-8"})
+    assert (client.answers(), client.versions()) == ([], [1])
+
+
+def test_classes_and_intents_are_edited(client, empty):
+    city = class_of(client.snapshot(), "rome")
+    [label, *_] = client.intents()[0]["ids"]
+    client.name(label, "commonest")
+    assert client.intents()[0]["name"] == "commonest"
+    client.remove("oslo", city)
+    assert client.edits()["removals"] == {"oslo": [city]}
+    client.unremove("oslo", city)
+    assert client.members("york") == [{"phrase": "new york", "class": city, "name": None}]
+    client.new_class("capital", ["Rome", "oslo"])
+    assert client.members("rome", exact=True)[0]["name"] == "capital"
+    client.hold(1)
+    blocked = empty.http.post("/v1/edits/block", json={"phrase": "york"}).json()
+    assert ([m["phrase"] for m in blocked["taken"]], blocked["served"], client.held()) == (
+        ["new york"],
+        1,
+        1,
+    )
+
+
+def test_suggestions_always_need_a_token(tmp_path):
+    with serving(state=tmp_path) as served:
+        served.learn(trips())
+        for headers in ({}, {"Authorization": "Bearer"}, bearer("edit")):
+            refusal = served.http.get("/v1/suggestions", headers=headers)
+            assert (refusal.status_code, "ablstream page" in refusal.text) == (401, True)
+        (tmp_path / "address").write_text(served.url)
+        token = served.server.owner_token
+        printed = CliRunner().invoke(main, ["page", "--state", str(tmp_path)]).output
+        assert printed == f"{served.url}/#token={token}\n"
+    assert stat.S_IMODE((tmp_path / TOKEN_FILE).stat().st_mode) == 0o600
+    with serving(state=tmp_path, **TOKENS) as served:
+        assert owner_token(tmp_path) == token
+        statuses = [
+            served.http.get("/v1/suggestions", headers=headers).status_code
+            for headers in (served.as_owner, bearer("edit"), bearer("read"), bearer("feed"))
+        ]
+        assert statuses == [200, 200, 403, 403]
+    assert "No daemon" in CliRunner().invoke(main, ["page", "--state", str(tmp_path)]).output
+
+
+def test_traffic_is_counted_by_intent_with_bounded_labels(empty, monkeypatch):
+    monkeypatch.setattr(coverage, "MOST_INTENTS", 1)
+    snapshot = empty.learn(trips() + alarms() * 20)
+    commonest = next(iter(snapshot.grammar.intents))
+    familiar = next(text for text in alarms() if snapshot.parse(text).intent.id == commonest)
+    empty.engine.name(commonest, "alarm")
+    for texts in ([familiar] * 1280, ["zorp blip quux frob"] * 7, ["fly to rome on monday"] * 3):
+        empty.http.post("/v1/sentences", json=texts)
+    metrics = scrape(empty)
+    traffic = {key[1]: n for key, n in metrics.items() if key[0] == "intent_sentences_total"}
+    assert traffic == {commonest: 1280, "unfamiliar": 7, "other": 3}
+    assert metrics["unnamed_sentences_total",] == 10
+
+
+def test_the_gate_shows_in_status_and_metrics(tmp_path):
+    labelled = [{"text": text, "intent": "travel"} for text in trips()[::6]]
+    (tmp_path / "gate.jsonl").write_text("\n".join(map(json.dumps, labelled)))
+    with serving(gate=tmp_path / "gate.jsonl") as served:
+        served.learn(trips())
+        served.engine.teach(labelled)
+        assert scrape(served)["gate_blocked",] == 0
+        worse = served.http.post(
+            "/v1/answers", json=[row | {"intent": "other"} for row in labelled]
+        )
+        assert worse.json() == {"version": 3, "served": 2}
+        metrics = scrape(served)
+        assert served.http.get("/v1/status").json()["gate"]["blocked"]
+    assert (metrics["gate_blocked",], metrics["snapshot_held",]) == (1, 0)
+    assert (metrics["gate_right_ratio", "served"], metrics["gate_right_ratio", "newest"]) == (1, 0)
