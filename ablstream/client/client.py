@@ -146,6 +146,10 @@ class Client:
         """Erase the sentences that hold `phrase`, and return their number."""
         return self._post("edits/forget", phrase=phrase)["forgotten"]
 
+    def forget_speaker(self, speaker: str) -> int:
+        """Erase what one speaker said, and return the number of sentences."""
+        return self._post("edits/forget_speaker", speaker=speaker)["forgotten"]
+
     def suggest(self, count: int = 10) -> list[dict[str, Any]]:
         """The utterances most worth labelling. This needs the edit token, or the owner's."""
         return self._get("suggestions", n=count)["suggestions"]

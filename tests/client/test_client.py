@@ -104,6 +104,7 @@ def test_edits_and_their_undoing(client):
         "names": {city: "city"},
         "pins": {"quito": city},
         "blocks": ["oslo"],
+        "removals": {},
         "hidden_blocks": 0,
     }
     client.unname(city)

@@ -12,7 +12,7 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import holding
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import new_router
-from ablstream.serve.routes.fields import post, publish_with, read_fields
+from ablstream.serve.routes.fields import post, publish_with, published, read_fields
 from ablstream.serve.service import Service
 
 router = new_router("edits")
@@ -41,6 +41,10 @@ class Pin(Phrase, Class):
 class NewClass(BaseModel):
     name: str = Field(examples=["city"])
     phrases: list[str] = Field(examples=[["rome", "new york"]])
+
+
+class Speaker(BaseModel):
+    speaker: str | int
 
 
 class Hold(BaseModel):
@@ -114,8 +118,8 @@ async def pin(request: Request) -> Response:
     edit = await read_fields(request, Pin)
     homes = await _members(request, [edit.phrase], exact=True)
     taken = [home for home in homes if edit.class_id not in (home["class"], home["name"])]
-    published = await publish_with(request, Engine.pin, edit.phrase, edit.class_id)
-    return reply(published | {"taken": taken})
+    answer = await publish_with(request, Engine.pin, edit.phrase, edit.class_id)
+    return reply(answer | {"taken": taken})
 
 
 @post(router, "/v1/edits/unpin", Phrase)
@@ -143,8 +147,8 @@ async def new_class(request: Request) -> Response:
     """Start a named class with these phrases, and publish. `taken` says where they were."""
     edit = await read_fields(request, NewClass)
     taken = await _members(request, edit.phrases, exact=True)
-    published = await publish_with(request, Engine.new_class, edit.name, edit.phrases)
-    return reply(published | {"taken": taken})
+    answer = await publish_with(request, Engine.new_class, edit.name, edit.phrases)
+    return reply(answer | {"taken": taken})
 
 
 @post(router, "/v1/edits/block", Phrase)
@@ -164,11 +168,21 @@ async def unblock(request: Request) -> Response:
 @post(router, "/v1/edits/forget", Phrase)
 async def forget(request: Request) -> Response:
     """Erase the sentences that hold a phrase, and publish. `forgotten` is their number."""
-    phrase = (await read_fields(request, Phrase)).phrase
+    return await _erase(request, Engine.forget, (await read_fields(request, Phrase)).phrase)
+
+
+@post(router, "/v1/edits/forget_speaker", Speaker)
+async def forget_speaker(request: Request) -> Response:
+    """Erase what one speaker said, and publish. `forgotten` counts the sentences."""
+    speaker = (await read_fields(request, Speaker)).speaker
+    return await _erase(request, Engine.forget_speaker, str(speaker))
+
+
+async def _erase(request: Request, verb: Callable[[Engine, str], int], what: str) -> Response:
     service = Service.of(request)
     await service.require_ready()
     try:
-        forgotten = await service.learning.run(service.engine.forget, phrase)
+        forgotten = await service.learning.run(verb, service.engine, what)
     finally:
         service.renderings.clear()
     return reply({"forgotten": forgotten, "version": service.served})
@@ -179,8 +193,7 @@ async def publish(request: Request) -> Response:
     """Publish now, if anything has changed since the last snapshot."""
     service = Service.of(request)
     await service.require_ready()
-    snapshot = await service.learning.run(service.engine.publish)
-    return reply({"version": snapshot.version, "served": service.served})
+    return reply(published(service, await service.learning.run(service.engine.publish)))
 
 
 @post(router, "/v1/hold", Hold)

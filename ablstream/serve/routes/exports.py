@@ -53,7 +53,7 @@ Choice = Annotated[_Choice, Depends(_choose)]
 
 
 def _render(service: Service, info: SnapshotInfo, choice: _Choice) -> Rendering:
-    with nullcontext() if choice.is_whole else service.engine._stream.upkeep:
+    with nullcontext() if choice.is_whole else service.engine.room_for_export():
         export = export_snapshot(service.engine.snapshots.load(info.version), **vars(choice))
         release_memory()
     headers = (

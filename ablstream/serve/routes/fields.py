@@ -27,8 +27,13 @@ async def read_fields(request: Request, fields: type[Fields]) -> Fields:
 async def publish_with(
     request: Request, verb: Callable[..., Snapshot], *arguments: Any
 ) -> dict[str, Any]:
-    """Call a method of the engine that publishes. `served` differs under a hold or a gate."""
+    """Call a method of the engine that publishes."""
     service = Service.of(request)
     await service.require_ready()
-    snapshot = await service.edits.run(verb, service.engine, *arguments)
-    return {"version": snapshot.version, "served": service.served}
+    return published(service, await service.edits.run(verb, service.engine, *arguments))
+
+
+def published(service: Service, snapshot: Snapshot) -> dict[str, Any]:
+    """`served` is there only if a hold or the gate keeps this version back."""
+    is_held = service.engine.snapshots.held not in (None, snapshot.version)
+    return {"version": snapshot.version} | ({"served": service.served} if is_held else {})
