@@ -12,7 +12,7 @@ from ablstream.grammar.classifier import hash_sentences
 from ablstream.grammar.intent_features import WORD
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import NEW, indicator, kmeans
-from ablstream.learn.intents.merging import merge_alike, merge_neighbours
+from ablstream.learn.intents.merging import merge_alike, merge_entangled, merge_neighbours
 from ablstream.learn.intents.minimal_pairs import split_rivals
 from ablstream.learn.intents.mixture import refine
 from ablstream.learn.intents.neighbours import embed, random_walk, sparse_neighbours
@@ -99,6 +99,8 @@ def discover(
             labels = merge_neighbours(walk, labels, size, mostly(~new), mostly(named))
             labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
             labels = refine(rows, walk, labels, staying(), inertia)
+        labels = merge_entangled(walk, labels, mostly(named))
+        labels = refine(rows, walk, labels, staying(), inertia)
         phrases = utterances.phrases
         valued = np.zeros(len(vectors.found), bool)
         valued[utterances.sentences.text != BOUNDARY] = np.isin(phrases.classes, slots).repeat(

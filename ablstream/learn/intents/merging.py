@@ -31,17 +31,26 @@ def merge_neighbours(
     return _agglomerate(links + links.T, linkage, sizes, [old], fixed, most, 0)[labels]
 
 
+def merge_entangled(walk: csr_array, labels: Int32s, fixed: Bools) -> Int32s:
+    """Unite clusters whose utterances are each other's neighbours nearly as often as their own."""
+    members = indicator(labels, len(fixed))
+    links = (members.T @ walk @ members).toarray().astype(float)
+    sizes = np.bincount(labels, minlength=len(fixed)).astype(float)
+    return _agglomerate(links + links.T, _cosines, sizes, [], fixed, 1, tuning.ENTANGLED)[labels]
+
+
 def merge_alike(wording: csr_array, labels: Int32s, fixed: Bools) -> Int32s:
     """Unite clusters that differ only in their slots' values."""
     sums = indicator(labels, len(fixed)).T @ wording
     sizes = np.bincount(labels, minlength=len(fixed)).astype(float)
-
-    def cosines(products: Float64s, rows: Records) -> Float64s:
-        lengths = np.sqrt(products.diagonal()).clip(1e-9)
-        return products[rows] / np.outer(lengths[rows], lengths)
-
     products = (sums @ sums.T).toarray().astype(float)
-    return _agglomerate(products, cosines, sizes, [], fixed, 1, tuning.SAME_WORDING)[labels]
+    return _agglomerate(products, _cosines, sizes, [], fixed, 1, tuning.SAME_WORDING)[labels]
+
+
+
+def _cosines(products: Float64s, rows: Records) -> Float64s:
+    lengths = np.sqrt(products.diagonal()).clip(1e-9)
+    return products[rows] / np.outer(lengths[rows], lengths)
 
 
 def _agglomerate(

@@ -1,6 +1,6 @@
 """Every tuned constant of the intent learner."""
 
-COLUMN_WEIGHTS = (0.5, 1.0, 0.6, 1.0)  # of a word, a stem, a pair and a class
+COLUMN_WEIGHTS = (0.5, 1.0, 0.4, 0.7)  # of a word, a stem, a pair and a class
 HALF_TRUST = 4  # a feature in this many utterances counts half, as rare ones are mostly names
 
 NEIGHBOURS = 16  # of an utterance, itself included
@@ -13,12 +13,13 @@ LOYALTY = 0.1  # the cosine that an utterance must gain to leave its published i
 INERTIA = 0.5  # and the nats
 PRIOR = 0.02  # what each feature weighs in each intent before any utterance is counted
 
+ENTANGLED = 0.14  # the links between two intents, over those within them, at which they are one
 SAME_WORDING = 0.9  # the cosine at which two intents differ only in their values
 RIVAL_SHARE = 0.15  # of an intent's utterances, for a word to get an intent of its own
 RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have together
 
 INTENTS_A_FEATURE = 24  # that it has a weight for
 EPOCHS = 3
-LEARNING_RATE = 2.0
+LEARNING_RATE = 0.6
 
 WALK_STEPS = 10  # over which an answer spreads
