@@ -9,6 +9,7 @@ import numpy as np
 from ablstream.arrays import Bools, Int32s, tally
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.utterances import Utterances
+from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import holds, join_words
 
 _MEASURED = 10_000  # sentences of the sample
@@ -51,12 +52,13 @@ def measure(
             intent, examples=tuple(text for text, _ in examples), missed=missing
         )
     shown = islice(commonest(public & accepted & (sentences.lengths > 3)), _BRACKETED)
+    bracketed = snapshot.parser.write_brackets(Batch([text for text, _ in shown]))
     result = replace(
         snapshot,
         grammar=replace(snapshot.grammar, intents=intents),
         coverage=round(float(1 - missed.sum() / all_uses.sum()), 4) if len(utterances) else 0.0,
         uncovered=list(islice(commonest(public & ~accepted), _UNCOVERED)),
-        examples=[found.to_brackets() for found in snapshot.parser.parse([t for t, _ in shown])],
+        examples=bracketed.lines.decode().split("\n")[:-1],
     )
     vars(result)["parser"] = snapshot.parser  # ready, so that no request waits for it
     return result

@@ -7,6 +7,7 @@ that an edit or an answer has to wait for.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,27 +15,27 @@ import numpy as np
 from ablstream.brackets.context import ContextModel
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.tagger import Tagger
 from ablstream.learn.answers import Answer
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.learn.coverage import measure
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.hashed_blocks import returned_blocks
 from ablstream.learn.induce import induce_grammar
-from ablstream.learn.intents.discovery import Assignments, hashes_of
+from ablstream.learn.intents.discovery import Assignments
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.learner import IntentLearner, Intents
-from ablstream.learn.intents.questions import choose_questions
+from ablstream.learn.intents.questions import choose_questions, slot_questions
 from ablstream.learn.sequences.editing import edit_sequences
 from ablstream.learn.sequences.model import learn_sequences
 from ablstream.learn.slots.fitting import SlotLearner
 from ablstream.learn.utterances import Utterances
-from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
 
 T = TypeVar("T")
 
-_NO_INTENTS = Intents({}, None, np.zeros(0, np.int32), None)
+_NO_INTENTS = Intents({}, None, np.zeros(0, np.int32), np.zeros(0, np.float32))
 
 
 class Previous(NamedTuple):
@@ -65,6 +66,7 @@ class Model:
         self._utterances = Utterances.read(evidence, segmenter)
         self._slots = SlotLearner(self._utterances, self._grammar)
         self._sequences = None
+        self._tagger: Tagger | None = None
         self._intents, assignments = None, Assignments.from_dict(previous.intents)
         if len(self._utterances):
             kept = set(_intent_names(edits))
@@ -102,7 +104,7 @@ class Model:
             grammar = replace(grammar, graph=graph)
         names = [intent.name for intent in grammar.intents.values()]
         classifier = intents.classifier and intents.classifier.grouped(names).without(edits.blocks)
-        tagger = self._slots.fit(answers, grammar, Segmenter(grammar), edits.blocks)
+        self._tagger = tagger = self._slots.fit(answers, grammar, Segmenter(grammar), edits.blocks)
         snapshot = Snapshot(
             version,
             self._tokenizer,
@@ -119,12 +121,18 @@ class Model:
         """The utterances most worth labelling. They are raw, and for the state's owner only."""
         if self._intents is None:
             return []
-        sentences = self._utterances.sentences
-        answered = np.isin(
-            self._intents.hashes, hashes_of(Sentences.from_words(a.words for a in answers))
+        answered, points = self._intents.locate(answers)
+        intents, slots = self._fit_intents(edits, _unblocked(answers, edits)), None
+        if self._tagger or not answers:
+            slots = self._slots.questions(self._tagger, intents.of_sentence, answered)
+        if slots and answers and not any(answer.intent for answer in answers):
+            questions = slot_questions(~answered, slots)
+        else:
+            sample = self._intents.clusters.points
+            questions = choose_questions(sample, points, intents.certainty, ~answered, slots)
+        return list(
+            self._utterances.sentences.take(np.fromiter(islice(questions, count), np.int64))
         )
-        chosen = choose_questions(self._intents.clusters, answered, np.ones(len(answered)), count)
-        return list(sentences.take(np.array(chosen, np.int64)))
 
     def _fit_intents(self, edits: Edits, answers: Sequence[Answer]) -> Intents:
         if (learner := self._intents) is None:

@@ -4,31 +4,32 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ablstream.arrays import Float32s, Int32s, Records, tally
+from ablstream.arrays import Bools, Float32s, Int32s, Records, tally
 from ablstream.grammar.classifier import STEP, Classifier
 from ablstream.grammar.intent_features import WORD
 from ablstream.grammar.model import Grammar, Intent
 from ablstream.grammar.segment import Segmenter
 from ablstream.learn.answers import Answer
+from ablstream.learn.intents import tuning
 from ablstream.learn.intents.discovery import Assignments, discover, hashes_of
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.keywords import find_keywords
 from ablstream.learn.intents.kmeans import indicator
+from ablstream.learn.intents.neighbours import sparse_neighbours, unit_rows
 from ablstream.learn.intents.regression import fit_weights, public_counts
 from ablstream.learn.intents.spreading import UNTAUGHT, spread_answers
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 
-_ANSWER_REPEATS = 4  # in an epoch
-
 
 class Intents(NamedTuple):
     by_id: dict[str, Intent]  # commonest first
     classifier: Classifier | None
     of_sentence: Int32s  # the sample's, as the classifier finds them
-    certainty: Float32s | None  # [sentence]: of its taught name, once there are answers
+    certainty: Float32s  # [sentence]: of its taught name, or 0
 
 
 class IntentLearner:
@@ -59,7 +60,7 @@ class IntentLearner:
         """`given` holds the names that a person gave to ids, which answers leave alone."""
         vectors, labels, numbers = self.clusters.vectors, self.clusters.labels, self.numbers
         names: list[str | None] = [None] * len(numbers)
-        certainty = None
+        certainty = np.zeros(len(labels), np.float32)
         if answers := [answer for answer in answers if answer.intent]:
             sentences = Sentences.from_words(answer.words for answer in answers)
             phrases = self._segmenter.segment(sentences)
@@ -67,9 +68,17 @@ class IntentLearner:
                 vectors.of(sentences, phrases), answers, given
             )
             vectors = vectors.extended(sentences, phrases)
-        return self._describe(vectors, labels, numbers, names, set(given))._replace(
-            certainty=certainty
-        )
+        return self._describe(vectors, labels, certainty, numbers, names, set(given))
+
+    def locate(self, answers: Sequence[Answer]) -> tuple[Bools, Float32s]:
+        """Which sentences of the sample they answer, and where they lie among its points."""
+        sentences = Sentences.from_words(answer.words for answer in answers)
+        taught = self.clusters.vectors.of(sentences, self._segmenter.segment(sentences))
+        points = unit_rows(self._nearest(taught).power(8) @ self.clusters.points)
+        return np.isin(self.hashes, hashes_of(sentences)), points
+
+    def _nearest(self, taught: Vectors) -> csr_array:
+        return sparse_neighbours(taught.matrix, self.clusters.vectors.matrix)
 
     def _teach(
         self, taught: Vectors, answers: list[Answer], given: Mapping[int, str]
@@ -81,7 +90,7 @@ class IntentLearner:
         called = sorted({str(answer.intent) for answer in answers})
         number_of = {name: number for number, name in enumerate(called)}
         said = np.array([number_of[str(answer.intent)] for answer in answers], np.int32)
-        spread = spread_answers(self.clusters, taught.matrix, said)
+        spread = spread_answers(self.clusters, taught.matrix, self._nearest(taught), said)
         labels, numbers = self.clusters.labels, list(self.numbers)
         votes = (
             indicator(labels, len(numbers)).T @ indicator(spread.names + 1, len(called) + 1)
@@ -106,6 +115,7 @@ class IntentLearner:
         self,
         vectors: Vectors,
         labels: Int32s,
+        certainty: Float32s,
         numbers: list[int],
         names: list[str | None],
         named: set[int],
@@ -113,7 +123,7 @@ class IntentLearner:
         utterances, size, sampled = self._utterances, len(numbers), len(self._utterances)
         counts = public_counts(utterances, vectors.matrix, labels, size)
         lessons = np.append(
-            np.arange(sampled), np.arange(sampled, len(labels)).repeat(_ANSWER_REPEATS)
+            np.arange(sampled), np.arange(sampled, len(labels)).repeat(tuning.ANSWER_WEIGHT)
         )
         offsets, intents, weights = fit_weights(vectors, labels, counts, lessons, self._seed)
         classifier = Classifier(
@@ -150,7 +160,9 @@ class IntentLearner:
         }
         place = np.full(size + 1, -1, np.int32)
         place[order] = np.arange(len(order))
-        return Intents(by_id, classifier.renumbered(place) if by_id else None, place[found], None)
+        return Intents(
+            by_id, classifier.renumbered(place) if by_id else None, place[found], certainty
+        )
 
 
 def _in_steps(values: Records) -> Int32s:

@@ -47,7 +47,6 @@ def merge_alike(wording: csr_array, labels: Int32s, fixed: Bools) -> Int32s:
     return _agglomerate(products, _cosines, sizes, [], fixed, 1, tuning.SAME_WORDING)[labels]
 
 
-
 def _cosines(products: Float64s, rows: Records) -> Float64s:
     lengths = np.sqrt(products.diagonal()).clip(1e-9)
     return products[rows] / np.outer(lengths[rows], lengths)

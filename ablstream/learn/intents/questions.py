@@ -1,26 +1,63 @@
 """Choose the utterances most worth labelling."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ablstream.arrays import Bools, Float32s, Float64s
-from ablstream.learn.intents.discovery import Clusters
+from ablstream.arrays import Bools, Float32s
+from ablstream.learn.intents import tuning
+from ablstream.learn.slots.questions import SlotQuestions
 
 _CANDIDATES = 2000
+_SERVED = 6000  # utterances that stand for the stream
 
 
-def choose_questions(clusters: Clusters, answered: Bools, worth: Float64s, count: int) -> list[int]:
-    """Greedily, each the one that brings most utterances closer to an answer."""
-    points = clusters.points[: 3 * _CANDIDATES]
-    candidates = np.flatnonzero(~answered)[: max(_CANDIDATES, count)]
-    likeness: Float32s = (clusters.points[candidates] @ points.T).clip(0) ** 2
-    covered = (clusters.points[answered] @ points.T).max(axis=0, initial=0) ** 2
-    gains = np.maximum(likeness - covered, 0).sum(axis=1)
-    chosen: list[int] = []
-    while len(chosen) < min(count, len(candidates)):
+def choose_questions(
+    points: Float32s,
+    answers: Float32s,
+    certainty: Float32s,
+    open_: Bools,
+    slots: SlotQuestions | None,
+) -> Iterator[int]:
+    """Greedy facility location: each brings most doubtful utterances closest to an answer.
+
+    `points` embed the sample and `answers` those given. Only `open_` utterances are asked about.
+    """
+    served, open_ = points[:_SERVED], open_.copy()
+    doubt = 1 - (1 - np.float32(tuning.SURE_WORTH)) * certainty[:_SERVED]
+    covered = _closeness(answers, served).max(axis=0, initial=0)
+    candidates = np.flatnonzero(open_)[:_CANDIDATES]
+    closeness = _closeness(points[candidates], served)
+    gains = np.maximum(closeness - covered, 0) @ doubt
+    while len(candidates) and open_[candidates].any():
+        # Gains only fall, so the best one that is up to date is the best of all.
         best = gains.argmax()
-        gain = np.maximum(likeness[best] - covered, 0).sum()
-        if gain >= gains[best]:
-            chosen.append(int(candidates[best]))
-            covered, gain = np.maximum(covered, likeness[best]), -1
-        gains[best] = gain
-    return chosen
+        gain = np.maximum(closeness[best] - covered, 0) @ doubt if open_[candidates[best]] else -1
+        if gain < 0.999 * gains[best]:
+            gains[best] = gain
+            continue
+        chosen = int(candidates[best])
+        if slots:
+            likeness = np.where(open_, points @ points[chosen], -np.inf)
+            count = min(tuning.LOOKALIKES, np.count_nonzero(open_))
+            alike = np.argpartition(-likeness, count - 1)[:count]
+            worth = (slots.worth()[alike] + 1e-6) * likeness[alike].clip(0) ** 4
+            slots.ask(chosen := int(alike[worth.argmax()]))
+        open_[chosen] = False
+        covered = np.maximum(covered, _closeness(points[chosen], served))
+        yield chosen
+
+
+def slot_questions(open_: Bools, slots: SlotQuestions) -> Iterator[int]:
+    """For people who teach no intents."""
+    open_ = open_.copy()
+    while open_.any():
+        slots.ask(chosen := int(np.where(open_, slots.worth(), -1).argmax()))
+        open_[chosen] = False
+        yield chosen
+
+
+def _closeness(some: Float32s, others: Float32s) -> Float32s:
+    cosines = some @ others.T
+    np.maximum(cosines, 0, out=cosines)
+    return np.square(np.square(cosines, out=cosines), out=cosines)

@@ -1,34 +1,59 @@
-"""Spread people's answers over the sample, by a random walk from each of them."""
+"""Spread people's answers over the sample: by a random walk from each, and then by the mixture."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from ablstream.arrays import Float32s, Int32s
+from ablstream.arrays import Float32s, Int32s, tally
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.discovery import Clusters
 from ablstream.learn.intents.kmeans import indicator
-from ablstream.learn.intents.neighbours import sparse_neighbours, stochastic
+from ablstream.learn.intents.mixture import refine
+from ablstream.learn.intents.neighbours import stochastic
 
 UNTAUGHT = -1
+
+_RESTART = 0.1  # the share of a walk that starts anew at each step
+_NAMES_AT_ONCE = 64
 
 
 class Spread(NamedTuple):
     """An entry for each sentence of the sample."""
 
     names: Int32s  # or UNTAUGHT
-    certainty: Float32s  # from 0 to 1
+    certainty: Float32s  # the share of the walks reaching it that came from that name
 
 
-def spread_answers(clusters: Clusters, answers: csr_array, names: Int32s) -> Spread:
-    """`answers` are rows like the sample's, and `names` numbers what each was called."""
-    nearest = stochastic(sparse_neighbours(answers, clusters.vectors.matrix).power(4))
-    seeds = (nearest.T @ indicator(names, names.max() + 1)).toarray()
-    mass = seeds
-    for _ in range(tuning.WALK_STEPS):
-        mass = clusters.walk @ mass + 0.1 * seeds
-    totals = mass.sum(axis=1)
-    reached = totals > 0.01 * totals.mean()
-    found = np.where(reached, mass.argmax(axis=1), UNTAUGHT).astype(np.int32)
-    return Spread(found, mass.max(axis=1) / (totals + 0.1 * totals.mean() + 1e-9))
+def spread_answers(
+    clusters: Clusters, answers: csr_array, nearest: csr_array, names: Int32s
+) -> Spread:
+    """`answers` are rows like the sample's, `nearest` their neighbours, `names` their numbers."""
+    size, labels = int(names.max()) + 1, clusters.labels
+    steps = stochastic(nearest.power(4))
+    # Each name starts with the same mass, so that a common one does not flood a rare one.
+    seeds = (steps.T @ stochastic(indicator(names, size).T).T).tocsc()
+    mass = np.empty((len(labels), size), np.float32)
+    for first in range(0, size, _NAMES_AT_ONCE):
+        part = start = seeds[:, first : first + _NAMES_AT_ONCE].toarray("C")
+        start = _RESTART * start
+        for _ in range(tuning.WALK_STEPS):
+            part = clusters.walk @ part
+            part += start
+        mass[:, first : first + _NAMES_AT_ONCE] = part
+
+    # A cluster that the walks hardly reach is a topic of its own, and competes with the names.
+    totals = mass @ np.bincount(names).astype(np.float32)
+    density = tally(labels, totals, 0) / np.bincount(labels)
+    homes = labels[steps.argmax(axis=1)]
+    reached = (density >= tuning.REACHED * np.median(density[homes]))[labels] & (totals > 0)
+    before = np.append(np.where(reached, mass.argmax(axis=1), size + labels), names).astype(
+        np.int32
+    )
+    rows = vstack([clusters.vectors.matrix, tuning.ANSWER_WEIGHT * answers], "csr")
+    walk = clusters.walk.copy()
+    walk.resize(len(before), len(before))  # an answer has no neighbours, so it keeps its name
+    after = refine(rows, walk, before, before, np.zeros(len(before), np.float32))[: len(labels)]
+    taught = after < size
+    shares = mass[np.arange(len(after)), after * taught] / mass.sum(axis=1).clip(1e-20)
+    return Spread(np.where(taught, after, UNTAUGHT).astype(np.int32), shares * taught)

@@ -23,3 +23,8 @@ EPOCHS = 3
 LEARNING_RATE = 0.6
 
 WALK_STEPS = 10  # over which an answer spreads
+REACHED = 0.1  # an intent that gets less of the walks than this share of a taught one's is untaught
+ANSWER_WEIGHT = 4  # the utterances that an answer counts for
+
+SURE_WORTH = 0.3  # what it is worth to ask where the name is certain; 1 where there is none
+LOOKALIKES = 25  # of a question, of which the best for slots is asked in its place
