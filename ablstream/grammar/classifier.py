@@ -20,7 +20,7 @@ from ablstream.grammar.understanding import NO_INTENT
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import BOUNDARY, Sentences
 
-STEP = 1 / 64  # scales, weights and reliability are stored as whole numbers of these
+STEP = 1 / 64  # scales and weights are stored as whole numbers of these
 _NEGLIGIBLE = 8.0  # nats below the best, where an intent's chance is not worth computing
 
 
@@ -34,7 +34,6 @@ class Classifier:
     intents: Int32s
     weights: Int32s
     groups: Int32s  # [intent]: the first intent of its group
-    reliability: Int32s  # [intent]: how often its utterances are thought to belong to it
     taught: Int32s  # the word features of taught utterances, each followed by the boundary
     taught_intents: Int32s
 
@@ -60,15 +59,12 @@ class Classifier:
     def renumbered(self, places: Int32s) -> Self:
         """With intent i as `places[i]`, or without it where that is -1. None is grouped."""
         kept = places[self.intents] >= 0
-        reliability = np.zeros(places.max() + 2, np.int32)
-        reliability[places[: len(self.groups)]] = self.reliability
         return replace(
             self,
             offsets=np.append(0, np.cumsum(kept))[self.offsets],
             intents=places[self.intents[kept]],
             weights=self.weights[kept],
             groups=np.arange(places.max() + 1, dtype=np.int32),
-            reliability=reliability[:-1],
             taught_intents=places[self.taught_intents],
         )
 
@@ -131,18 +127,16 @@ class Classifier:
             read("intents", offsets[-1], count),
             read("weights", offsets[-1]),
             read("groups", count, count),
-            read("reliability", count, round(1 / STEP) + 1),
             taught,
             read("taught_intents", np.count_nonzero(taught == BOUNDARY), count),
         )
 
     @cached_property
     def _tables(self) -> tuple[Any, ...]:
-        scales, weights, reliability = (
-            (steps * STEP).astype(np.float32)
-            for steps in (self.scales, self.weights, self.reliability)
+        scales, weights = (
+            (steps * STEP).astype(np.float32) for steps in (self.scales, self.weights)
         )
-        return scales, self.offsets, self.intents.view(np.uint32), weights, self.groups, reliability
+        return scales, self.offsets, self.intents.view(np.uint32), weights, self.groups
 
     @cached_property
     def _taught_table(self) -> tuple[Int64s, Int32s]:
@@ -236,7 +230,6 @@ def _decide(
     intents: Any,
     weights: Float32s,
     groups: Int32s,
-    reliability: Float32s,
     work: Float32s,
     chosen: Int32s,
     confidence: Float32s,
@@ -260,4 +253,4 @@ def _decide(
             total = sums[np.uint32(groups[intent])]
             if total > top or (total == top and chances[intent] > chances[best]):
                 best, top = intent, total
-        chosen[sentence], confidence[sentence] = best, min(top, 1.0) * reliability[best]
+        chosen[sentence], confidence[sentence] = best, min(top, 1.0)

@@ -4,14 +4,13 @@ import codecs
 import re
 import zlib
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import msgpack
+import msgspec
 import orjson
-from pydantic import TypeAdapter, ValidationError
 
 from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
@@ -86,10 +85,9 @@ def decode(content: bytes) -> dict[str, Any]:
         "it fails its checksum",
     )
     try:
-        summary, grammar = (_reader(kind).validate_python(data) for kind in (_Summary, Grammar))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise _damage(f"in {fault['loc'][0]!r}, {fault['msg'].lower()}") from None
+        summary, grammar = msgspec.convert(data, _Summary), msgspec.convert(data, Grammar)
+    except msgspec.ValidationError as error:
+        raise _damage(str(error)) from None
     _check(grammar)
     models = {name: _decode_model(name, data.get(name)) for name in _MODELS}
     _require(models["context"] is not None, "it has no bracket model")
@@ -103,11 +101,6 @@ def _decode_model(name: str, data: Any) -> Any:
         return None if data is None else _MODELS[name].from_dict(data)
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
         raise _damage(f"a part of {name!r} is missing or of the wrong type") from error
-
-
-@cache
-def _reader(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
 
 
 def _check(grammar: Grammar) -> None:

@@ -27,7 +27,7 @@ _SURPLUS = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Assignments:
-    """The intent that each sampled utterance had, by the utterance's hash."""
+    """The intent that each sampled utterance had, by the hash of its public words."""
 
     hashes: Int64s = field(default_factory=lambda: np.zeros(0, np.int64))  # sorted
     ids: Int32s = field(default_factory=lambda: np.zeros(0, np.int32))

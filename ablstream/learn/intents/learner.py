@@ -46,15 +46,15 @@ class IntentLearner:
         seed: int,
     ) -> None:
         self._utterances, self._segmenter, self._ids, self._seed = utterances, segmenter, ids, seed
-        self.hashes = hashes_of(utterances.sentences)
+        hashes = hashes_of(utterances.anonymous)
         slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
-        self.clusters = clusters = discover(utterances, slots, last.of(self.hashes), kept, seed)
+        self.clusters = clusters = discover(utterances, slots, last.of(hashes), kept, seed)
         self.numbers = list(clusters.ids)
         for label in np.argsort(-tally(clusters.labels, utterances.traffic, 0), kind="stable"):
             self.numbers[label] = self.numbers[label] or ids.take()
-        order = np.argsort(self.hashes)
+        order = np.argsort(hashes, kind="stable")
         numbers = np.array(self.numbers, np.int32)[clusters.labels[order]]
-        self.assignments = Assignments(self.hashes[order], numbers)
+        self.assignments = Assignments(hashes[order], numbers)
 
     def fit(self, answers: Sequence[Answer], given: Mapping[int, str]) -> Intents:
         """`given` holds the names that a person gave to ids, which answers leave alone."""
@@ -75,7 +75,7 @@ class IntentLearner:
         sentences = Sentences.from_words(answer.words for answer in answers)
         taught = self.clusters.vectors.of(sentences, self._segmenter.segment(sentences))
         points = unit_rows(self._nearest(taught).power(8) @ self.clusters.points)
-        return np.isin(self.hashes, hashes_of(sentences)), points
+        return np.isin(hashes_of(self._utterances.sentences), hashes_of(sentences)), points
 
     def _nearest(self, taught: Vectors) -> csr_array:
         return sparse_neighbours(taught.matrix, self.clusters.vectors.matrix)
@@ -133,7 +133,6 @@ class IntentLearner:
             intents,
             _in_steps(weights),
             np.arange(size, dtype=np.int32),
-            _in_steps(np.ones(size)),
             vectors.found[vectors.starts[sampled] :, WORD].copy(),
             labels[sampled:],
         ).grouped(names)
