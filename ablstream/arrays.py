@@ -128,3 +128,13 @@ def _compiler() -> Callable[..., Any]:
 @cache
 def _announce_compiling() -> None:
     logging.getLogger(__name__).info("Compiling for this machine. Later runs use the cached code.")
+
+
+@inline_kernel
+def find_sorted(values: NDArray[Any], low: int, high: int, wanted: int) -> int:
+    """The place of `wanted` in the sorted `values[low:high]`, or -1."""
+    size = high - low
+    while size > 1:  # with no branch on the values, which the processor could not foresee
+        half = size >> 1
+        low, size = low + half * (values[np.uint64(low + half)] <= wanted), size - half
+    return low if size and values[np.uint64(low)] == wanted else -1

@@ -21,6 +21,9 @@ _LEAST_SCORE, _MOST_SCORE = np.float32(-50), np.float32(9)
 _WORD_WEIGHT = 0.01
 
 _LANES = 8
+# A group's row holds each lane's first cell, the sentences' length and the lanes in use. Row n also
+# says which group is being filled with sentences of n words.
+_LENGTH, _FILLED, _FILLING = range(_LANES, _LANES + 3)
 
 
 def cell_of(length: Any, start: Any, end: Any) -> Any:
@@ -32,22 +35,19 @@ class Charts:
     """Sentence i has the cells `starts[i] : starts[i + 1]`."""
 
     def __init__(self, lengths: Int64s) -> None:
-        self.lengths, order = lengths, lengths.argsort(kind="stable")
-        self.longest = int(lengths[order[-1]]) if len(lengths) else 0
+        self.lengths, self.starts = lengths, np.empty(len(lengths) + 1, np.int64)
+        groups = np.zeros((len(lengths) // _LANES + MAX_WORDS + 1, _LANES + 3), np.int64)
+        count, self.size, self.longest = _group(lengths, self.starts, groups)
         if self.longest > MAX_WORDS:
             raise ValueError(f"a chart needs sentences of at most {MAX_WORDS} words")
-        self.starts = np.zeros(len(lengths) + 1, np.int64)
-        groups = np.empty((len(lengths) // _LANES + self.longest, _LANES + 1), np.int64)
-        self._groups = groups[: _group(lengths, order, self.starts, groups)]
-        self.size = int(self.starts[-1])
+        self._groups = groups[1 : count + 1]
         self._work = np.empty((6, self.longest + 1, self.longest + 1, _LANES))
 
     def marginals(self, scores: Float32s) -> Float32s:
         """Each cell's probability, if a non-crossing set is as likely as exp(its total score)."""
-        weights = np.maximum(self._checked(scores), _LEAST_SCORE)
-        np.exp(np.minimum(weights, _MOST_SCORE, out=weights), out=weights)
-        _inside_outside(self._groups, weights, self._work)
-        return weights
+        chances = np.empty(self.size, np.float32)
+        _inside_outside(self._groups, self._checked(scores), self._work, chances)
+        return chances
 
     def best_spans(self, gains: Float64s) -> Bools:
         """Mark the non-crossing cells with the greatest total gain. Only positive gains count."""
@@ -62,20 +62,21 @@ class Charts:
 
 
 @kernel
-def _group(lengths: Int64s, order: Int64s, starts: Int64s, groups: Int64s) -> int:
-    """A group is each lane's first cell, and then the length. Spare lanes repeat a sentence."""
+def _group(lengths: Int64s, starts: Int64s, groups: Int64s) -> tuple[int, int, int]:
+    """Returns the number of groups, which start at row 1, of cells, and of words in the longest."""
+    count = size = longest = starts[0] = 0
     for sentence in range(len(lengths)):
-        starts[sentence + 1] = starts[sentence] + lengths[sentence] * (lengths[sentence] - 1) // 2
-    count = filled = last_length = 0
-    for sentence in order:
-        if lengths[sentence] > 1:
-            if filled == _LANES or lengths[sentence] != last_length:
-                count, filled, last_length = count + 1, 0, lengths[sentence]
-                groups[count - 1, _LANES] = last_length
-            for lane in range(filled, _LANES):
-                groups[count - 1, lane] = starts[sentence]
-            filled += 1
-    return count
+        length = lengths[sentence]
+        if 1 < length <= MAX_WORDS:
+            group = groups[length, _FILLING]
+            if group == 0 or groups[group, _FILLED] == _LANES:
+                group = count = groups[length, _FILLING] = count + 1
+            groups[group, groups[group, _FILLED]] = size
+            groups[group, _LENGTH] = length
+            groups[group, _FILLED] += 1
+        size = starts[sentence + 1] = size + length * (length - 1) // 2
+        longest = length if length > longest else longest
+    return count, size, longest
 
 
 @kernel
@@ -84,20 +85,21 @@ def _best_spans(
 ) -> None:
     totals, own = work[0], work[1, 0, 0]
     side = len(totals)
+    store(own, 0, full(_LANES, 0.0))
     for group in groups:
-        length = group[_LANES]
+        length, filled = group[_LENGTH], group[_FILLED]
         for start in range(length - 1, -1, -1):
             row = start * (2 * length - start - 1) // 2 - start - 2
             store(totals, start * side + start + 1, full(_LANES, 0.0))
             for end in range(start + 2, length + 1):
-                for lane in range(_LANES):
+                for lane in range(filled):
                     own[lane] = gains[np.uint64(group[lane] + row + end)]
                 best = full(_LANES, 0.0)
                 for split in range(start + 1, end):
                     left = load(totals, start * side + split, _LANES)
                     best = maximum(best, left + load(totals, split * side + end, _LANES))
                 store(totals, start * side + end, best + maximum(load(own, 0, _LANES), 0))
-        for lane in range(_LANES):
+        for lane in range(filled):
             # `pending` holds the ends of the spans that are still to be split, nearest last.
             start, pending[0], waiting = 0, length, 1
             while waiting:
@@ -115,8 +117,8 @@ def _best_spans(
 
 
 @kernel
-def _inside_outside(groups: Int64s, weights: Float32s, work: Float64s) -> None:
-    """Replace weights by marginals.
+def _inside_outside(groups: Int64s, scores: Float32s, work: Float64s, chances: Float32s) -> None:
+    """Spare lanes hold weights of 1.
 
     The sets within a span either hold the span itself (`closed`) or not (`bare`); `free` is both.
     A bare set is one first word or bracket and then a free rest, so each set is counted once.
@@ -125,7 +127,7 @@ def _inside_outside(groups: Int64s, weights: Float32s, work: Float64s) -> None:
     outside_closed, outside_free = work[4], work[5]
     side, zero = len(cells), full(_LANES, 0.0)
     for group in groups:
-        length = group[_LANES]
+        length, filled = group[_LENGTH], group[_FILLED]
         for start in range(length - 1, -1, -1):
             row, here = start * (2 * length - start - 1) // 2 - start - 2, start * side
             store(closed, here + start + 1, zero + _WORD_WEIGHT)
@@ -134,8 +136,10 @@ def _inside_outside(groups: Int64s, weights: Float32s, work: Float64s) -> None:
                 store(outside_closed, here + end, zero)
                 store(outside_free, here + end, zero)
             for end in range(start + 2, length + 1):
-                for lane in range(_LANES):
-                    cells[start, end, lane] = weights[np.uint64(group[lane] + row + end)]
+                store(cells, here + end, zero + 1)
+                for lane in range(filled):
+                    score = scores[np.uint64(group[lane] + row + end)]
+                    cells[start, end, lane] = np.exp(min(max(score, _LEAST_SCORE), _MOST_SCORE))
             for end in range(start + 2, length + 1):
                 total = zero
                 for split in range(start + 1, end):
@@ -162,5 +166,5 @@ def _inside_outside(groups: Int64s, weights: Float32s, work: Float64s) -> None:
                     store(outside_closed, left, load(outside_closed, left, _LANES) + to_left)
                     store(outside_free, right, load(outside_free, right, _LANES) + to_right)
             for end in range(start + 2, length + 1):
-                for lane in range(_LANES):
-                    weights[np.uint64(group[lane] + row + end)] = cells[start, end, lane]
+                for lane in range(filled):
+                    chances[np.uint64(group[lane] + row + end)] = cells[start, end, lane]

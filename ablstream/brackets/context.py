@@ -52,8 +52,8 @@ class ContextModel:
         return self._choose(sentences, lambda _, chances: chances >= threshold)
 
     def _choose(self, sentences: Sentences, choose: _Chooser) -> Spans:
-        units = self.statistics.lexicon.units_of(sentences.words)[sentences.text]
-        lengths = sentences.starts[1:] - sentences.starts[:-1] - 1
+        units = self.statistics.lexicon.units_of(sentences.words).take(sentences.text)
+        lengths = sentences.lengths
         if len(units) <= MAX_WORDS or lengths.max() <= MAX_WORDS:
             return self._choose_in_short(units, lengths, choose)
         # Long sentences are cut into equal pieces, so that time grows only linearly.

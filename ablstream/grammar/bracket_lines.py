@@ -8,6 +8,7 @@ from ablstream.grammar.writing import (
     Bytes,
     Strings,
     count_letters,
+    flatten,
     write_bytes,
     write_label,
     write_letter,
@@ -20,8 +21,8 @@ _OPEN, _CLOSE = b"()"
 
 def bracket_lines(brackets: TypedSpans) -> Bytes:
     """Brackets must not cross, and outer ones come first."""
-    text, words = brackets.sentences.text, Strings.of(brackets.sentences.words)
-    size = len("-LRB-") * count_letters(words.starts, text) + len(text)
+    text, words = brackets.sentences.text, flatten(brackets.sentences.words)
+    size = len("-LRB-") * count_letters(words[1], text) + len(text)
     output = np.empty(size + (len("( )") + MOST_LABEL_BYTES) * len(brackets), np.uint8)
     columns = (brackets.offsets, brackets.starts, brackets.ends, brackets.types)
     return output[: _write(text, words, *columns, np.zeros(len(text), np.int32), output)]
@@ -39,7 +40,8 @@ def _write(
     output: Bytes,
 ) -> int:
     """`closed` counts the brackets that end with each word."""
-    at, sentence, first, row = 0, 0, 0, 0
+    codes, word_starts = words
+    at = sentence = first = row = 0
     for position in range(len(text)):
         word = text[position]
         if word == BOUNDARY:
@@ -53,7 +55,7 @@ def _write(
             at = write_bytes(output, at, b" ")
             closed[first + ends[row] - 1] += 1
             row += 1
-        for code in words.codes[words.starts[word] : words.starts[word + 1]]:
+        for code in codes[word_starts[word] : word_starts[word + 1]]:
             if _OPEN <= code <= _CLOSE:
                 at = write_bytes(output, at, b"-LRB-" if code == _OPEN else b"-RRB-")
             else:

@@ -51,14 +51,14 @@ class JsonWriter:
     ) -> Bytes:
         """`slots` count characters of `texts`."""
         text = brackets.sentences.text
-        size = _MOST_ESCAPED_BYTES * (count_letters(words.starts, text) + len(texts.codes))
+        size = _MOST_ESCAPED_BYTES * (count_letters(words[1], text) + len(texts[0]))
         size += _MOST_SPAN_BYTES * (len(brackets) + len(text))
         size += self._most_bytes * (len(found.intents) + len(slots.names))
         output = np.empty(size, np.uint8)
         labelled = (brackets.offsets, brackets.starts, brackets.ends, brackets.types)
-        spans = labelled, (*found.phrases[:3], 2 * found.phrases.classes + 1)
+        spans = labelled, found.phrases[:]
         verdicts = found.intents, found.confidence, found.scores, found.accepted
-        return output[: _write(text, words, texts, self._names, spans, verdicts, slots, output)]
+        return output[: _write(text, words, texts, self._names, spans, verdicts, slots[:], output)]
 
 
 def with_errors(lines: bytes, rejections: list[Rejection]) -> bytes:
@@ -82,18 +82,20 @@ def _write(
     named: tuple[Bytes, Int64s, int],
     spans: tuple[_Columns, _Columns],
     verdicts: tuple[Int32s, Float32s, Float32s, Bools],
-    slots: Slots,
+    slots: tuple[Int64s, Int32s, Int32s, Int32s, Int32s],
     output: Bytes,
 ) -> int:
     """Each item of a list is followed by a comma, and the last of those is overwritten."""
+    (codes, word_starts), (typed_codes, typed_starts) = words, typed
     names, name_starts, first_intent = named
+    slot_offsets, slot_starts, slot_ends, slot_classes, slot_names = slots
     intents, confidence, scores, accepted = verdicts
     at = position = 0
     for sentence in range(len(intents)):
         at = write_bytes(output, at, b'{"tokens":[')
         while text[position]:
             word, position = text[position], position + 1
-            at = _write_string(output, at, words.codes, words.starts[word], words.starts[word + 1])
+            at = _write_string(output, at, codes, word_starts[word], word_starts[word + 1])
         position += 1
 
         for part in range(len(spans)):
@@ -103,7 +105,8 @@ def _write(
             for row in range(offsets[sentence], offsets[sentence + 1]):
                 at = write_number(output, write_bytes(output, at, b"["), starts[row])
                 at = write_number(output, write_bytes(output, at, b","), ends[row])
-                at = write_label(output, write_bytes(output, at, b',"'), labels[row])
+                label = 2 * labels[row] + 1 if part else labels[row]
+                at = write_label(output, write_bytes(output, at, b',"'), label)
                 at = write_bytes(output, at, b'"],')
 
         at = write_bytes(output, at - (output[at - 1] == _COMMA), b'],"intent":')
@@ -117,14 +120,14 @@ def _write(
         at = _write_share(output, write_bytes(output, at, b',"score":'), scores[sentence])
         at = write_bytes(output, at, _ACCEPTED if accepted[sentence] else _REFUSED)
 
-        first = typed.starts[sentence]
-        for row in range(slots.offsets[sentence], slots.offsets[sentence + 1]):
-            start, end, name = slots.starts[row], slots.ends[row], slots.names[row]
-            at = write_number(output, write_bytes(output, at, b'{"class":"x'), slots.classes[row])
+        first = typed_starts[sentence]
+        for row in range(slot_offsets[sentence], slot_offsets[sentence + 1]):
+            start, end, name = slot_starts[row], slot_ends[row], slot_names[row]
+            at = write_number(output, write_bytes(output, at, b'{"class":"x'), slot_classes[row])
             at = write_bytes(output, at, b'","name":')
             at = write_bytes(output, at, names[name_starts[name] : name_starts[name + 1]])
             at = write_bytes(output, at, b',"text":')
-            at = _write_string(output, at, typed.codes, first + start, first + end)
+            at = _write_string(output, at, typed_codes, first + start, first + end)
             at = write_number(output, write_bytes(output, at, b'"start":'), start)
             at = write_number(output, write_bytes(output, at, b',"end":'), end)
             at = write_bytes(output, at, b"},")

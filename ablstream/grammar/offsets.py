@@ -25,9 +25,10 @@ def count_in_characters(
     if not len(slots.names):
         return
     lowered = [each if len(each := t.lower()) == len(t) else " " * len(t) for t in texts]
-    typed = Strings(codes_of("".join(lowered)), text_starts)
+    typed = codes_of("".join(lowered)), text_starts
     places, lost = np.empty((2, len(sentences.text)), np.int32), np.zeros(len(texts), bool)
-    _search(sentences.text, sentences.starts, words, typed, slots, places, lost)
+    if not _search(sentences.text, sentences.starts, words, typed, slots[:3], places, lost):
+        return
     for sentence in lost.nonzero()[0].tolist():
         located = tokenizer.locate(texts[sentence])
         for row in range(slots.offsets[sentence], slots.offsets[sentence + 1]):
@@ -41,12 +42,14 @@ def _search(
     sentence_starts: Int64s,
     words: Strings,
     texts: Strings,
-    slots: Slots,
+    slots: tuple[Int64s, Int32s, Int32s],
     places: Int32s,
     lost: Bools,
-) -> None:
+) -> bool:
+    """Returns whether any sentence is lost."""
+    any_lost = False
     (spellings, word_starts), (typed, typed_starts) = words, texts
-    offsets, starts, ends = slots.offsets, slots.starts, slots.ends
+    offsets, starts, ends = slots
     for sentence in range(len(lost)):
         if offsets[sentence] == offsets[sentence + 1]:
             continue
@@ -64,6 +67,8 @@ def _search(
             places[0, place] = at - typed_starts[sentence]
             at += size
             places[1, place] = at - typed_starts[sentence]
+        any_lost |= lost[sentence]
         if not lost[sentence]:
             for row in range(offsets[sentence], offsets[sentence + 1]):
                 starts[row], ends[row] = places[0, starts[row]], places[1, ends[row] - 1]
+    return any_lost

@@ -22,7 +22,7 @@ from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.slots import NO_SLOT, merge_slots
 from ablstream.grammar.tagger import Tagger
 from ablstream.grammar.understanding import NO_INTENT, Understanding
-from ablstream.grammar.writing import Bytes, Strings, repeat_lines
+from ablstream.grammar.writing import Bytes, flatten, repeat_lines
 from ablstream.text.admission import admit
 from ablstream.text.batch import Batch, Rejection
 from ablstream.text.sentences import Sentences
@@ -55,8 +55,7 @@ class Parser:
         self._classifier, self._tagger = classifier, tagger
         self.segmenter = Segmenter(grammar)
         words = sequences.ngrams.words if sequences else context.statistics.lexicon.words
-        taught = tagger.vocabulary.words if tagger else []
-        self.tokenizer = tokenizer.knowing(chain(taught, self.segmenter.known_words, words))
+        self.tokenizer = tokenizer.knowing(chain(self.segmenter.known_words, words))
         size = max((int(label[1:]) for label in grammar.classes), default=0) + 1
         self._name_of_class = np.full(size, NO_SLOT, np.int32)
         names: list[str | None] = list(tagger.names) if tagger else []
@@ -126,7 +125,7 @@ class Parser:
 
     def _as_json(self, texts: list[str], sentences: Sentences) -> Bytes:
         found = self.understand(sentences)
-        words, typed = Strings.of(sentences.words), Strings.of(texts)
+        words, typed = flatten(sentences.words), flatten(texts)
         slots = merge_slots(found, self._name_of_class)
-        count_in_characters(slots, sentences, words, texts, typed.starts, self.tokenizer)
+        count_in_characters(slots, sentences, words, texts, typed[1], self.tokenizer)
         return self._json.write(words, typed, self.brackets(sentences, found.phrases), found, slots)

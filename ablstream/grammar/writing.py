@@ -4,7 +4,6 @@ Each writer takes the output and a place in it, and returns the place after what
 """
 
 from itertools import accumulate
-from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 from ablstream.arrays import Int32s, Int64s, kernel
 
 Bytes = NDArray[np.uint8]
-Codes = NDArray[np.uint32]
+Codes = NDArray[np.uint32]  # one for each character
+Strings = tuple[Codes, Int64s]  # and where each string starts, and the last one ends
 
 MOST_NUMBER_BYTES = len(str(2**31))
 MOST_LABEL_BYTES = 1 + MOST_NUMBER_BYTES
@@ -20,20 +20,14 @@ MOST_LABEL_BYTES = 1 + MOST_NUMBER_BYTES
 _ZERO, _S, _X, _Y = b"0sxy"
 
 
-class Strings(NamedTuple):
-    """String i is `codes[starts[i] : starts[i + 1]]`, with one code for each character."""
-
-    codes: Codes
-    starts: Int64s
-
-    @classmethod
-    def of(cls, strings: list[str]) -> Self:
-        starts = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
-        return cls(codes_of("".join(strings)), starts)
+def flatten(strings: list[str]) -> Strings:
+    starts = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
+    return codes_of("".join(strings)), starts
 
 
 def codes_of(text: str) -> Codes:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    """The byte order is the machine's, and its mark is skipped."""
+    return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, offset=4)
 
 
 @kernel
