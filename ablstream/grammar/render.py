@@ -1,12 +1,51 @@
-"""Write a template for people to read."""
+"""Write rules and templates for people to read."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 
 from ablstream.grammar.model import Grammar, PhraseClass, Template
+from ablstream.grammar.rules import ANY_WORDS, Part, Slot, read_choice
 from ablstream.text.tokenizer import join_words
 
 _MOST_CHOICES = 3
 _FAINT = 0.05  # a choice this much rarer than the commonest is not worth its space
+_SELDOM = 0.15  # nor is an optional part that is said this seldom
+_VALUES = 2  # shown for a slot that has no name
+
+
+def render_rule(
+    grammar: Grammar,
+    parts: Sequence[Part],
+    samples: Mapping[str, Sequence[str]],
+    whole: bool = False,
+) -> str:
+    """Such as `[please] (turn | switch) off the {device} [in the {x7: hall, den}]`.
+
+    `samples` are values to show for slots without a name. What is rare is left out, unless `whole`.
+    """
+
+    def slot(key: str) -> str:
+        if key == ANY_WORDS.key:
+            return f"{{{key}}}"
+        entry = grammar.values_of(key)
+        values = list(dict.fromkeys([*samples.get(key, ())[:_VALUES], *islice(entry.members, _VALUES)]))
+        if entry.name or not values:
+            return f"{{{entry.name or key}}}"
+        return f"{{{key}: {', '.join(map(as_typed, values[:_VALUES]))}}}"
+
+    def typed(choice: str) -> str:
+        if "{" not in choice and "\\" not in choice:
+            return as_typed(choice)
+        return join_words(slot(i.key) if isinstance(i, Slot) else i for i in read_choice(choice))
+
+    pieces = []
+    for part in parts:
+        uses = sum(part.choices.values())
+        if whole or uses >= _SELDOM * (uses + part.skipped):
+            shown = list(map(typed, part.choices if whole else _common(part.choices)))
+            text = " | ".join([*shown, "…"] if len(shown) < len(part.choices) else shown)
+            pieces.append(f"[{text}]" if part.optional else f"({text})" if len(part.choices) > 1 else text)
+    return join_words(pieces)
 
 
 def render_template(grammar: Grammar, template: Template) -> str:
@@ -16,15 +55,18 @@ def render_template(grammar: Grammar, template: Template) -> str:
 
 
 def as_typed(phrase: str) -> str:
-    return join_words(phrase.split(" "))
+    return phrase if phrase.isascii() else join_words(phrase.split(" "))
+
+
+def _common(choices: dict[str, int]) -> Iterator[str]:
+    floor = _FAINT * next(iter(choices.values()))
+    return islice(takewhile(lambda choice: choices[choice] >= floor, choices), _MOST_CHOICES)
 
 
 def _render(label: str, entry: PhraseClass, wording: tuple[str, ...]) -> str:
     if entry.slot or entry.name or not entry.members:
         return f"{{{entry.name or label}}}"
-    floor = _FAINT * next(iter(entry.members.values()))
-    common = wording or takewhile(lambda phrase: entry.members[phrase] >= floor, entry.members)
-    choices = list(map(as_typed, islice(common, _MOST_CHOICES + 1)))
-    if len(choices) > _MOST_CHOICES:
-        choices[-1] = "…"
+    choices = list(map(as_typed, wording or _common(entry.members)))
+    if not wording and len(choices) < len(entry.members):
+        choices.append("…")
     return choices[0] if len(choices) == 1 else f"({' | '.join(choices)})"

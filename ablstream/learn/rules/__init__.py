@@ -1,0 +1,1 @@
+"""Readable rules for each intent, found by aligning its utterances."""

@@ -1,0 +1,275 @@
+"""Align an intent's utterances into columns, each a choice of phrases.
+
+A rule starts as one column, its anchor: a phrase that many of the intent's utterances share. Each
+round aligns those utterances with the columns so far, as edit distance aligns two sentences. What
+stays unequal votes for a new choice or a new column. Only what enough utterances use in the same
+place is kept, so no choice and no order rests on a rare utterance. Nothing depends on their order.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ablstream.arrays import Float64s, Int32s, Int64s, Records, group_starts, kernel, ranges, tally
+from ablstream.learn.rules.corpus import Corpus
+from ablstream.learn.rules.tokens import RARE, Tokens
+from ablstream.text.privacy import PUBLIC_UTTERANCES
+
+LONGEST_UTTERANCE = 62  # words; the matcher keeps a bit for each position
+MOST_PARTS = 9
+PLACES = 2 * MOST_PARTS + 1  # place 2i + 1 is part i, and place 2i the gap before it
+LONGEST_CHOICE = 5  # tokens
+_MOST_RULES = 10  # of an intent
+_ROUNDS = 6
+_FAINT = 0.01  # a choice, or a rule, for less than this share of the utterances is not worth reading
+_SLOT_RARITY = 1.5  # a slot says about as much as a word that is in a quarter of all utterances
+_POWER = 0.7
+_REUSE = 1.2
+
+
+class Phrases(NamedTuple):
+    """The runs of tokens that enough utterances of one intent share."""
+
+    spans: Int32s  # [position, length - 1]: a phrase, or -1
+    starts: Int64s  # [phrase]: a position where it stands
+    lengths: Int64s
+    uses: Int64s
+
+    @classmethod
+    def find(cls, corpus: Corpus, tokens: Tokens, topics: Int64s) -> Self:
+        """Numbered by length, then intent, then spelling."""
+        spans = np.full((len(tokens.text), LONGEST_CHOICE), -1, np.int32)
+        usable = (topics >= 0) & (corpus.sentences.lengths <= LONGEST_UTTERANCE)
+        places = np.flatnonzero(usable[tokens.sentence_of])
+        prefixes, levels, count = topics[tokens.sentence_of[places]], [], 0
+        for length in range(1, LONGEST_CHOICE + 1):
+            going = tokens.text[places + length - 1] > RARE
+            if length > 1:
+                going &= spans[places + 1, length - 2] >= 0
+            places, prefixes = places[going], prefixes[going]
+            keys = prefixes * len(tokens.items) + tokens.text[places + length - 1]
+            found = corpus.common(keys, tokens.sentence_of[places])
+            levels.append((places[found.rows], np.full(len(found.rows), length), found.uses))
+            places, prefixes = places[found.groups >= 0], found.groups[found.groups >= 0] + count
+            spans[places, length - 1] = prefixes
+            count += len(found.rows)
+        return cls(spans, *map(np.concatenate, zip(*levels, strict=True)))
+
+
+class Choices(NamedTuple):
+    """Sorted by rule, part and phrase."""
+
+    rules: Int64s
+    parts: Int64s
+    phrases: Int64s
+    counts: Float64s  # of different utterances
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """A member is an utterance that holds a rule's anchor. Members are sorted by rule."""
+
+    anchors: Int64s  # [rule]: a phrase
+    choices: Choices
+    rules: Int64s  # [member]
+    sentences: Int64s  # [member]
+    begins: Int32s  # [member, part]: the position of the phrase that the part reads, or -1
+    ends: Int32s
+
+    @classmethod
+    def learn(cls, corpus: Corpus, tokens: Tokens, topics: Int64s, phrases: Phrases) -> Self:
+        anchors, rules, sentences = _choose_anchors(corpus, tokens, topics, phrases)
+        members = group_starts(rules, len(anchors))
+        sizes, size = np.diff(members), len(phrases.starts)
+        choices = Choices(np.arange(len(anchors)), np.zeros_like(anchors), anchors, sizes * 1.0)
+        anchor_parts = np.zeros_like(anchors)
+        begins, ends = np.empty((2, len(rules), MOST_PARTS), np.int32)
+        votes = np.empty((len(rules), PLACES), np.int32)
+        gains, counts = np.zeros((size, MOST_PARTS), np.int32), np.zeros((size, PLACES), np.int32)
+        best = np.empty((LONGEST_UTTERANCE + 1, MOST_PARTS + 1), np.int32)
+        firsts, lasts = tokens.starts[sentences], tokens.starts[sentences + 1] - 1
+        voices = np.where(corpus.vouched_alone[sentences], PUBLIC_UTTERANCES, 1)
+        for round in range(_ROUNDS + 1):
+            # More tokens read, then fewer phrases, then commoner ones. The anchor must be read.
+            worth = 64 * phrases.lengths[choices.phrases] - 16 + np.log2(choices.counts)
+            worth[choices.parts == anchor_parts[choices.rules]] += 1 << 16
+            votes.fill(-1)
+            _align_all(
+                (phrases.spans, members, firsts, lasts, voices),
+                (group_starts(choices.rules, len(anchors)), choices.parts, choices.phrases),
+                worth.astype(np.int32),
+                round < _ROUNDS - 1,
+                (begins, ends, votes),
+                (gains, counts, best),
+            )
+            if round == _ROUNDS:
+                break
+            voters, places = np.nonzero(votes >= 0)
+            keys = (rules[voters] * PLACES + places) * size + votes[voters, places]
+            found = corpus.common(keys, sentences[voters])
+            kept = found.counts >= _FAINT * sizes[found.keys // size // PLACES]
+            choices, anchor_parts = _renumber(
+                found.keys[kept], found.counts[kept], size, anchor_parts
+            )
+        return cls(anchors, choices, rules, sentences, begins, ends)
+
+
+def rank_within(groups: Records, *keys: Records) -> Int64s:
+    """Each row's rank in its group, by the first key and then the others."""
+    order = np.lexsort((*reversed(keys), groups))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def _choose_anchors(
+    corpus: Corpus, tokens: Tokens, topics: Int64s, phrases: Phrases
+) -> tuple[Int64s, Int64s, Int64s]:
+    """Greedily, the most telling phrase of the utterances that have no anchor yet."""
+    size = len(phrases.starts)
+    rarity = np.full(len(tokens.items), _SLOT_RARITY)
+    rarity[: tokens.words] = corpus.rarity
+    said = tokens.text[ranges(phrases.starts, phrases.lengths)]
+    weights = tally(np.repeat(np.arange(size), phrases.lengths), rarity[said], size).round(6)
+    topic_of = topics[tokens.sentence_of[phrases.starts]]
+    floors = _FAINT * np.bincount(topics + 1)[topic_of + 1]
+    places, lengths = np.nonzero(phrases.spans >= 0)
+    held, holders = phrases.spans[places, lengths], tokens.sentence_of[places]
+    waiting, by = held, holders
+    anchors = [np.zeros(0, np.int64)]
+    for _ in range(_MOST_RULES):
+        counts = tally(waiting, None, size)
+        able = np.flatnonzero(counts > np.maximum(floors, len(anchors) > 1))
+        scores = counts[able] * weights[able]
+        top = np.zeros(len(topics) and topics.max() + 1)
+        np.maximum.at(top, topic_of[able], scores)
+        able = able[scores == top[topic_of[able]]]
+        anchors.append(able[np.unique(topic_of[able], return_index=True)[1]])
+        covered = np.zeros(len(topics), bool)
+        covered[by[np.isin(waiting, anchors[-1], kind="table")]] = True
+        waiting, by = waiting[~covered[by]], by[~covered[by]]
+    chosen = np.concatenate(anchors)
+    chosen = chosen[np.argsort(topic_of[chosen], kind="stable")]
+    rule_of = np.full(size, -1)
+    rule_of[chosen] = np.arange(len(chosen))
+    pairs = np.unique((rule_of[held] * len(topics) + holders)[rule_of[held] >= 0])
+    return chosen, *np.divmod(pairs, max(len(topics), 1))
+
+
+def _renumber(
+    keys: Int64s, counts: Float64s, size: int, anchor_parts: Int64s
+) -> tuple[Choices, Int64s]:
+    """The most used places of each rule become its parts."""
+    places, place_of = np.unique(keys // size, return_inverse=True)
+    rules = places // PLACES
+    is_anchor = places % PLACES == 2 * anchor_parts[rules] + 1
+    kept = rank_within(rules, ~is_anchor, -tally(place_of, counts, len(places))) < MOST_PARTS
+    parts = rank_within(rules, ~kept)
+    anchor_parts = np.zeros_like(anchor_parts)
+    anchor_parts[rules[is_anchor]] = parts[is_anchor]
+    choices = Choices(rules[place_of], parts[place_of], keys % size, counts)
+    return Choices(*(column[kept[place_of]] for column in choices)), anchor_parts
+
+
+@kernel
+def _align_all(
+    text: tuple, choices: tuple, worth: Int32s, voting: bool, output: tuple, scratch: tuple
+) -> None:
+    """`votes[member, place]` becomes the phrase that the member reads there, or would like to."""
+    spans, members, firsts, lasts, voices = text
+    offsets, parts, phrases = choices
+    begins, ends, votes = output
+    gains, counts, best = scratch
+    for rule in range(len(members) - 1):
+        size = 0
+        for row in range(offsets[rule], offsets[rule + 1]):
+            gains[phrases[row], parts[row]] = worth[row]
+            size = parts[row] + 1
+        for m in range(members[rule], members[rule + 1]):
+            _align(spans, firsts[m], lasts[m], gains, size, best, begins[m], ends[m], votes[m])
+        # Count the unequal phrases, let each member vote for the best, and clear the counts.
+        for step in range(3 * voting):
+            for m in range(members[rule], members[rule + 1]):
+                start, low = firsts[m], 0
+                for part in range(size + 1):
+                    if part == size or begins[m, part] >= 0:
+                        end = lasts[m] if part == size else begins[m, part]
+                        run = start, end, low, 2 * part + 1
+                        _poll(spans, run, step, voices[m], counts, votes[m])
+                        start, low = end if part == size else ends[m, part], 2 * part + 2
+        for row in range(offsets[rule], offsets[rule + 1]):
+            gains[phrases[row], parts[row]] = 0
+
+
+@kernel
+def _align(
+    spans: Int32s,
+    first: int,
+    last: int,
+    gains: Int32s,
+    parts: int,
+    best: Int32s,
+    begins: Int32s,
+    ends: Int32s,
+    read: Int32s,
+) -> None:
+    """`best[i, p]` is the most that parts p and later gain from token i on. Gaps cost nothing."""
+    count = last - first
+    for part in range(parts + 1):
+        best[count, part] = 0
+    for i in range(count - 1, -1, -1):
+        for part in range(parts + 1):
+            best[i, part] = best[i + 1, part]
+        for n in range(spans.shape[1]):
+            phrase = spans[first + i, n]
+            if phrase < 0:
+                break
+            for part in range(parts):
+                if gains[phrase, part]:
+                    gain = gains[phrase, part] + best[i + n + 1, part + 1]
+                    best[i, part] = max(best[i, part], gain)
+        for part in range(parts - 1, -1, -1):
+            best[i, part] = max(best[i, part], best[i, part + 1])
+    for part in range(len(begins)):
+        begins[part] = ends[part] = -1
+    i = part = 0
+    while best[i, part]:
+        length = 0
+        for n in range(spans.shape[1]):
+            phrase = spans[first + i, n]
+            if phrase < 0:
+                break
+            gain = gains[phrase, part]
+            if gain and gain + best[i + n + 1, part + 1] == best[i, part]:
+                length, read[2 * part + 1] = n + 1, phrase
+        if length:
+            begins[part], ends[part] = first + i, first + i + length
+            i, part = i + length, part + 1
+        elif best[i, part] == best[i, part + 1]:
+            part += 1
+        else:
+            i += 1
+
+
+@kernel
+def _poll(spans: Int32s, run: tuple, step: int, voices: int, counts: Int32s, votes: Int32s) -> None:
+    """The tokens from `start` to `end` are unequal, and could go in the places `low` to `high`."""
+    start, end, low, high = run
+    top, choice, where = 0.0, -1, 0
+    for position in range(start, end):
+        for n in range(min(spans.shape[1], end - position)):
+            phrase = spans[position, n]
+            if phrase < 0:
+                break
+            for place in range(low, high):
+                if step != 1:
+                    counts[phrase, place] = 0 if step else counts[phrase, place] + voices
+                elif counts[phrase, place] >= PUBLIC_UTTERANCES:
+                    score = counts[phrase, place] ** _POWER * (n + 1)
+                    score *= _REUSE if place % 2 else 1.0
+                    if score > top:
+                        start, end, low, high = run
+    top, choice, where = score, phrase, place
+    if choice >= 0:
+        votes[where] = choice

@@ -1,0 +1,172 @@
+"""What rules are learned from: the sample and the taught utterances, with their intents."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s, Records, ranges, tally
+from ablstream.learn.answers import Answer
+from ablstream.learn.utterances import Utterances
+from ablstream.text.privacy import vouch
+from ablstream.text.sentences import BOUNDARY, Sentences
+
+_DIGIT = re.compile("[0-9]")
+_NUMBER = re.compile(r"\W*[0-9][\W0-9]*")
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Spans(NamedTuple):
+    starts: Int64s  # positions in the text
+    lengths: Int64s
+    labels: Int64s
+
+    def take(self, chosen: Records) -> "Spans":
+        return Spans(*(column[chosen] for column in self))
+
+    @staticmethod
+    def join(parts: Iterable["Spans"]) -> "Spans":
+        nothing = Spans(*np.zeros((3, 0), np.int64))
+        return Spans(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """The sample's sentences come first. The taught ones are public, and stand for no traffic."""
+
+    sample: Sentences
+    sentences: Sentences
+    numbers: dict[str, int]  # of the words that may be published
+    traffic: Float64s  # [sentence]
+    public: Bools  # [sentence]: whether the whole of it may be published
+    public_lengths: Int32s  # [position]: of the longest public phrase that starts there
+
+    @classmethod
+    def gather(cls, utterances: Utterances, answers: Sequence[Answer]) -> Self:
+        sample = utterances.sentences
+        used = np.flatnonzero(tally(sample.text, None, len(sample.words)) * utterances.public_words)
+        # Every word that is not public becomes one and the same, so that nothing can depend on it.
+        words = ["", " ", *sorted({sample.words[word] for word in used.tolist()} - {""})]
+        words += sorted({word for answer in answers for word in answer.words}.difference(words))
+        numbers = {word: number for number, word in enumerate(words)}
+        renumbered = np.ones(len(sample.words), np.int32)
+        renumbered[used] = [numbers[sample.words[word]] for word in used.tolist()]
+        renumbered[BOUNDARY] = BOUNDARY
+        taught = np.array([numbers[w] for a in answers for w in (*a.words, "")], np.int32)
+        text = np.append(renumbered[sample.text], taught)
+        lengths = np.array([n for a in answers for n in range(len(a.words), -1, -1)], np.int32)
+        return cls(
+            sample,
+            Sentences(words, text, np.ones(len(sample) + len(answers), np.int64)),
+            numbers,
+            np.append(utterances.traffic, np.zeros(len(answers))),
+            np.append(utterances.public, np.ones(len(answers), bool)),
+            np.append(utterances.public_lengths, lengths),
+        )
+
+    @cached_property
+    def sentence_of(self) -> Int64s:
+        return np.repeat(np.arange(len(self.sentences)), self.sentences.lengths + 1)
+
+    @cached_property
+    def rarity(self) -> Float64s:
+        """[word]: how much it says about an utterance that holds it."""
+        counts = tally(self.sentences.text[: len(self.sample.text)], None, len(self.numbers))
+        return np.log1p(len(self.sample) / counts.clip(1))
+
+    @cached_property
+    def shapes(self) -> tuple[list[str], Int32s]:
+        """The shapes of numbers, in which 9 is any digit, and each position's shape or 0."""
+        words, text = self.sample.words, self.sample.text
+        used = np.unique(text).tolist()
+        found = {w: _DIGIT.sub("9", words[w]) for w in used if _NUMBER.fullmatch(words[w])}
+        names = ["", *sorted(set(found.values()))]
+        shapes = np.zeros(len(words), np.int32)
+        shapes[list(found)] = np.searchsorted(names, np.array(list(found.values()), str))
+        return names, shapes[text]
+
+    @cached_property
+    def vouched_alone(self) -> Bools:
+        each = np.arange(len(self.sentences))
+        return self.vouched(each, each, len(each))
+
+    def vouched(self, sentences: Records, groups: Records, size: int) -> Bools:
+        """[group]: whether what its sentences have in common may be published."""
+        said = sentences < len(self.sample)
+        found = vouch(self.sample, sentences[said], groups[said], size)
+        found[groups[~said]] = True
+        return found
+
+    def common(self, keys: Records, sentences: Records) -> "Common":
+        """Group equal keys, each seen in a sentence, and keep the groups that may be published."""
+        distinct, groups = np.unique(keys, return_inverse=True)
+        kept = self.vouched(sentences, groups, len(distinct))
+        groups = np.where(kept, np.cumsum(kept) - 1, -1)[groups]
+        rows, size = np.flatnonzero(groups >= 0), int(kept.sum())
+        firsts = np.empty(size, np.int64)
+        firsts[groups[rows]] = rows
+        traffic = tally(groups[rows], self.traffic[sentences[rows]], size)
+        uses = traffic.round().clip(1).astype(np.int64)
+        return Common(distinct[kept], groups, firsts, tally(groups[rows], None, size), uses)
+
+    def phrase(self, start: int, length: int) -> str:
+        words = self.sentences.text[start : start + length].tolist()
+        return " ".join(map(self.sentences.words.__getitem__, words))
+
+    def occurrences(self, lists: Mapping[int, Iterable[str]]) -> Spans:
+        """Where each list's phrases stand in the text, labelled by the list."""
+        return find_phrases(self.sentences.text, self.numbers, lists)
+
+
+class Common(NamedTuple):
+    keys: Records  # [group], sorted
+    groups: Int64s  # [row], or -1
+    rows: Int64s  # [group]: one of its rows
+    counts: Float64s  # [group]: its rows
+    uses: Int64s  # [group]: the utterances that they stand for
+
+
+def hash_spans(text: Records, starts: Records, lengths: Records) -> Hashes:
+    if not len(starts):
+        return np.zeros(0, np.uint64)
+    firsts = np.cumsum(lengths) - lengths
+    offsets = ranges(np.zeros(len(starts), np.int64), lengths)
+    powers = np.cumprod(np.full(lengths.max(), _MULTIPLIER))
+    symbols = (text[np.repeat(starts, lengths) + offsets] + 2).astype(np.uint64)
+    return np.add.reduceat(symbols * powers[offsets], firsts)
+
+
+def find_phrases(
+    text: Records, numbers: Mapping[str, int], lists: Mapping[int, Iterable[str]]
+) -> Spans:
+    rows = [
+        (label, words)
+        for label, phrases in lists.items()
+        for phrase in phrases
+        if all(words := [numbers.get(word, 0) for word in phrase.split(" ")])
+    ]
+    labels = np.array([label for label, _ in rows], np.int64)
+    lengths = np.array([len(words) for _, words in rows], np.int64)
+    flat = np.array([word for _, words in rows for word in words], np.int64)
+    firsts = np.cumsum(lengths) - lengths
+    hashes = hash_spans(flat, firsts, lengths)
+    order = np.argsort(hashes, kind="stable")
+    hashes, labels = hashes[order], labels[order]
+    # For each word, the lengths of the phrases that begin with it, and of those that end with it.
+    begins, ends = np.zeros((2, max(numbers.values(), default=0) + 1), np.int64)
+    np.bitwise_or.at(begins, flat[firsts], 1 << lengths % 62)
+    np.bitwise_or.at(ends, flat[firsts + lengths - 1], 1 << lengths % 62)
+    places = np.flatnonzero(begins[text])
+    possible, found = begins[text[places]], []
+    for length in np.unique(lengths).tolist():
+        starts = places[(possible >> length % 62 & 1 > 0) & (places + length <= len(text))]
+        starts = starts[ends[text[starts + length - 1]] >> length % 62 & 1 > 0]
+        said = hash_spans(text, starts, np.full(len(starts), length))
+        low = np.searchsorted(hashes, said)
+        hits = np.searchsorted(hashes, said, "right") - low
+        starts = np.repeat(starts, hits)
+        found.append(Spans(starts, np.full(len(starts), length), labels[ranges(low, hits)]))
+    return Spans.join(found)

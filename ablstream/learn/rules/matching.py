@@ -1,0 +1,143 @@
+"""Match rules against the sample word by word, as a loader of an export would.
+
+A set of positions in a sentence is a number with a bit for each, so that a word is one shift.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ablstream.arrays import Bools, Int64s, group_starts, kernel, ranges
+from ablstream.learn.rules.alignment import LONGEST_UTTERANCE, PLACES
+from ablstream.learn.rules.corpus import Corpus, Spans
+from ablstream.learn.rules.fillers import Fillers
+from ablstream.learn.rules.table import RuleTable
+from ablstream.learn.rules.tokens import Tokens
+
+
+class Matches(NamedTuple):
+    """A sentence's best rule is one of its own intent, one that lists its words, and the first."""
+
+    best: Int64s  # [sentence]: a rule, or -1
+    listed: Int64s  # [sentence]: the best among the rules that match with listed values alone
+    wild: Int64s  # [rule, 2]: sentences of its own intent, and of others, that need a wildcard
+
+
+def match_rules(
+    corpus: Corpus,
+    tokens: Tokens,
+    topics: Int64s,
+    table: RuleTable,
+    live: Bools,
+    values: Spans,
+    is_open: Bools,
+    fillers: tuple[Fillers, Fillers],
+) -> Matches:
+    """`values` are all the listed values in the text, by position and labelled by token."""
+    cells, parts = np.unique(table.rules * PLACES + table.places, return_index=True)
+    program = (
+        group_starts(cells // PLACES, len(live)),
+        np.append(parts, len(table.rules)),
+        np.append(0, np.cumsum(table.lengths)),
+        tokens.text[ranges(table.starts, table.lengths)],
+        table.skipped.ravel()[cells] > 0,
+        table.guards.ravel()[cells],
+        is_open,
+    )
+    # A sentence tries the rules filed under its words, and its intent's rules that have no word.
+    rules = np.flatnonzero(live)
+    keys = np.where(table.keys > 0, table.keys, tokens.words + table.topics)[rules]
+    order = np.argsort(keys, kind="stable")
+    index = group_starts(keys[order], tokens.words + topics.max(initial=0) + 1), rules[order]
+    starts = corpus.sentences.starts
+    found = Matches(*np.full((2, len(topics)), -1), np.zeros((len(live), 2), np.int64))
+    _match_all(
+        (corpus.sentences.text, starts, topics, fillers[0].lengths, fillers[1].lengths),
+        (np.searchsorted(values.starts, starts), *values),
+        (*index, table.topics, table.guards.any(axis=1), tokens.words),
+        program,
+        tuple(found),
+        np.zeros(len(tokens.items), np.int64),
+        np.zeros((len(tokens.items) - tokens.words, LONGEST_UTTERANCE + 1), np.int64),
+    )
+    return found
+
+
+@kernel
+def _match_all(
+    sentences: tuple,
+    values: tuple,
+    rules: tuple,
+    program: tuple,
+    found: tuple,
+    marks: Int64s,
+    spans: Int64s,
+) -> None:
+    """`marks` holds a word's positions, or the lengths of a slot's values, which start at `spans`."""
+    text, starts, topics, openings, closings = sentences
+    offsets, value_starts, lengths, slots = values
+    filed, candidates, topic_of, guarded, words = rules
+    best, listed, wild = found
+    for s in range(len(topics)):
+        first, size = starts[s], starts[s + 1] - starts[s] - 1
+        if size > LONGEST_UTTERANCE:
+            continue
+        goal = 0
+        for i in range(size):
+            marks[text[first + i]] |= 1 << i
+            goal |= (closings[s] >> i & 1) << size - i
+        for v in range(offsets[s], offsets[s + 1]):
+            marks[slots[v]] |= 1 << lengths[v]
+            spans[slots[v] - words, lengths[v]] |= 1 << value_starts[v] - first
+        top = top_listed = 4 * len(topic_of)
+        for i in range(size + (topics[s] >= 0)):
+            key = text[first + i] if i < size else words + topics[s]
+            if i < size and marks[key] & (1 << i) - 1:
+                continue
+            for rule in candidates[filed[key] : filed[key + 1]]:
+                foreign = int(topic_of[rule] != topics[s])
+                rank = 2 * foreign * len(topic_of) + rule
+                if _read(program, rule, False, openings[s], size, marks, spans) & goal:
+                    top, top_listed = min(top, rank), min(top_listed, rank)
+                elif guarded[rule] and _read(program, rule, True, openings[s], size, marks, spans) & goal:
+                    top = min(top, rank + len(topic_of))
+                    wild[rule, foreign] += 1
+        if top < 4 * len(topic_of):
+            best[s] = top % len(topic_of)
+        if top_listed < 4 * len(topic_of):
+            listed[s] = top_listed % len(topic_of)
+        for i in range(size):
+            marks[text[first + i]] = 0
+        for v in range(offsets[s], offsets[s + 1]):
+            marks[slots[v]] = spans[slots[v] - words, lengths[v]] = 0
+
+
+@kernel
+def _read(
+    program: tuple, rule: int, wild: bool, reach: int, size: int, marks: Int64s, spans: Int64s
+) -> int:
+    """The positions at which the rule can end, if it starts at those in `reach`."""
+    parts, choices, items, tokens, optional, guards, is_open = program
+    words = len(marks) - len(spans)
+    for part in range(parts[rule], parts[rule + 1]):
+        onward = reach if optional[part] and not (wild and guards[part]) else 0
+        for choice in range(choices[part], choices[part + 1]):
+            here = reach
+            for token in tokens[items[choice] : items[choice + 1]]:
+                if token < words:
+                    here = (here & marks[token]) << 1
+                elif wild and is_open[token]:
+                    here = -(here & -here) << 1 & (2 << size) - 1
+                else:
+                    ends, length = 0, 1
+                    while marks[token] >> length:
+                        ends |= (here & spans[token - words, length]) << length
+                        length += 1
+                    here = ends
+                if not here:
+                    break
+            onward |= here
+        reach = onward
+        if not reach:
+            break
+    return reach

@@ -1,0 +1,166 @@
+"""Aligned columns as rules: which parts are optional, and where any words may stand."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ablstream.arrays import Bools, Int64s, ranges, tally
+from ablstream.learn.rules.alignment import MOST_PARTS, PLACES, Alignment, Phrases
+from ablstream.learn.rules.corpus import Corpus, hash_spans
+from ablstream.learn.rules.fillers import Fillers
+from ablstream.learn.rules.tokens import Tokens
+
+_OFTEN = 0.25  # a part is optional if this share of the members say something else, or nothing
+_SOMETIMES = 0.05  # or if this share say nothing there
+_UNLISTED = 0.1  # a gap takes any words if that is all that this share of the members need
+_GUARDS = 3  # listed words and values that must be said beside any words
+
+
+@dataclass(frozen=True, eq=False)
+class RuleTable:
+    """A choice is a run of tokens. Choices are sorted by rule and place, commonest first."""
+
+    topics: Int64s  # [rule]
+    keys: Int64s  # [rule]: a word that every match holds, or 0
+    skipped: Int64s  # [rule, place]
+    guards: Bools  # [rule, place]
+    rules: Int64s  # [choice]
+    places: Int64s
+    starts: Int64s
+    lengths: Int64s
+    uses: Int64s
+    steps: Int64s  # rows of rule, choice, next choice and uses, where -1 is an end of the utterance
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        tokens: Tokens,
+        topics: Int64s,
+        phrases: Phrases,
+        aligned: Alignment,
+        fillers: tuple[Fillers, Fillers],
+        is_open: Bools,
+    ) -> Self:
+        """`is_open` marks the tokens that can stand for any words."""
+        count, size = len(aligned.anchors), len(phrases.starts)
+        sentences, begins, ends = aligned.sentences, aligned.begins, aligned.ends
+        members, parts = np.nonzero(begins >= 0)
+        first, last = begins[members, parts], ends[members, parts]
+        cells = aligned.rules[members] * PLACES + 2 * parts + 1
+        read = corpus.common(cells * size + phrases.spans[first, last - first - 1], sentences[members])
+
+        def among_members(marked: Bools, offset: int) -> tuple[np.ndarray, Int64s]:
+            """[rule, place]: the share of members marked, and their uses, if that is public."""
+            rows, columns = np.nonzero(marked)
+            keys = aligned.rules[rows] * PLACES + 2 * columns + offset
+            found = corpus.common(keys, sentences[rows])
+            counts, uses = (tally(found.keys, w, count * PLACES) for w in found[-2:])
+            sizes = np.bincount(aligned.rules, minlength=count)[:, None]
+            return counts.reshape(-1, PLACES) / sizes, uses.reshape(-1, PLACES).astype(np.int64)
+
+        # What is left unequal at each gap. An opening or a closing does not count.
+        opening, closing = tokens.starts[sentences, None], tokens.starts[sentences + 1, None] - 1
+        before = np.maximum.accumulate(np.hstack([opening, ends]), axis=1)
+        after = np.hstack([np.where(begins < 0, closing, begins), closing])
+        after = np.minimum.accumulate(after[:, ::-1], axis=1)[:, ::-1]
+        fill = 1 | (before == opening) * fillers[0].lengths[sentences, None]
+        fill |= (after == closing) * fillers[1].lengths[sentences, None]
+        unequal = fill >> (after - before) & 1 == 0
+
+        uses = tally(read.keys // size, read.uses, count * PLACES).reshape(-1, PLACES)
+        shares, skipped = among_members(begins < 0, 1)
+        silent, _ = among_members((begins < 0) & ~unequal[:, :-1], 1)
+        skipped *= ((shares >= _OFTEN) | (silent >= _SOMETIMES)) & (uses > 0)
+        runs = (unequal & np.hstack([np.ones_like(opening, bool), begins >= 0])).sum(axis=1)
+        needy, wild_uses = among_members(unequal & (runs == 1)[:, None], 0)
+        gaps = PLACES - 1 - needy[:, ::-1].argmax(axis=1)
+        wild = np.flatnonzero(needy[np.arange(count), gaps] >= _UNLISTED)
+        skipped[wild, gaps[wild]] = (uses.max(axis=1)[wild] - wild_uses[wild, gaps[wild]]).clip(1)
+
+        said = read.keys % size
+        columns = (
+            np.append(read.keys // size // PLACES, wild),
+            np.append(read.keys // size % PLACES, gaps[wild]),
+            np.append(phrases.starts[said], np.full(len(wild), len(tokens.text) - 1)),
+            np.append(phrases.lengths[said], np.ones_like(wild)),
+            np.append(read.uses, wild_uses[wild, gaps[wild]]),
+        )
+        order = np.lexsort((-columns[4], columns[1], columns[0]))
+        rules, places, starts, lengths, choice_uses = (column[order] for column in columns)
+
+        # Which choice directly follows which, for those who would write fluent utterances.
+        choices = np.append(np.argsort(order), -2)[np.where(read.groups < 0, -1, read.groups)]
+        previous = np.where(np.diff(members, prepend=-1) > 0, -1, np.roll(choices, 1))
+        final = np.flatnonzero(np.diff(members, append=-1) != 0)
+        sources = np.append(previous, choices[final])
+        targets = np.append(choices, np.full(len(final), -1))
+        takers = np.append(members, members[final])
+        direct = ~unequal[takers, np.append(parts, np.full(len(final), MOST_PARTS))]
+        direct = np.flatnonzero(direct & (sources > -2) & (targets > -2))
+        found = corpus.common((sources * (len(rules) + 1) + targets)[direct], sentences[takers[direct]])
+        rows = direct[found.rows]
+        steps = np.column_stack([aligned.rules[takers[rows]], sources[rows], targets[rows], found.uses])
+
+        anchors = phrases.starts[aligned.anchors], phrases.lengths[aligned.anchors]
+        return cls(
+            topics[tokens.sentence_of[anchors[0]]],
+            _rarest_words(corpus, tokens, *anchors),
+            skipped,
+            _guards(tokens, is_open, rules * PLACES + places, starts, lengths, uses, skipped),
+            rules,
+            places,
+            starts,
+            lengths,
+            choice_uses,
+            steps[np.argsort(steps[:, 0], kind="stable")],
+        )
+
+    def with_whole(self, corpus: Corpus, tokens: Tokens, topics: Int64s, chosen: Int64s) -> Self:
+        """With a rule of one part for each of these sentences, which must be public."""
+        starts, lengths = tokens.starts[chosen], np.diff(tokens.starts)[chosen] - 1
+        hashes = hash_spans(tokens.text, starts, lengths) + topics[chosen].astype(np.uint64)
+        distinct = np.unique(hashes, return_index=True)[1]
+        starts, lengths, ones = starts[distinct], lengths[distinct], np.ones_like(distinct)
+        added = {
+            "topics": topics[chosen[distinct]],
+            "keys": _rarest_words(corpus, tokens, starts, lengths),
+            "skipped": np.zeros((len(starts), PLACES), np.int64),
+            "guards": np.zeros((len(starts), PLACES), bool),
+            "rules": len(self.topics) + np.arange(len(starts)),
+            "places": ones,
+            "starts": starts,
+            "lengths": lengths,
+            "uses": ones,
+        }
+        return replace(self, **{k: np.concatenate([vars(self)[k], v]) for k, v in added.items()})
+
+
+def _rarest_words(corpus: Corpus, tokens: Tokens, starts: Int64s, lengths: Int64s) -> Int64s:
+    said = tokens.text[ranges(starts, lengths)]
+    said = np.where(said < tokens.words, said, 0)
+    runs = np.repeat(np.arange(len(starts)), lengths)
+    return said[np.lexsort((corpus.rarity[said] * (said > 0), runs))[np.cumsum(lengths) - 1]]
+
+
+def _guards(
+    tokens: Tokens,
+    is_open: Bools,
+    cells: Int64s,
+    starts: Int64s,
+    lengths: Int64s,
+    uses: np.ndarray,
+    skipped: Int64s,
+) -> Bools:
+    """The most used parts that list enough between them, in each rule that has an open slot."""
+    opens = np.append(0, np.cumsum(is_open[tokens.text]))
+    opens = opens[starts + lengths] - opens[starts]
+    listed = np.full(uses.size, _GUARDS)
+    np.minimum.at(listed, cells, lengths - opens)
+    listed = listed.reshape(uses.shape) * (uses > 0)
+    order = np.lexsort((-uses, skipped > 0))
+    ahead = np.cumsum(np.take_along_axis(listed, order, axis=1), axis=1)
+    ahead = np.take_along_axis(ahead, np.argsort(order, axis=1), axis=1) - listed
+    able = (listed.sum(axis=1) >= _GUARDS) & (tally(cells // PLACES, opens, len(uses)) > 0)
+    return (ahead < _GUARDS) & (listed > 0) & able[:, None]
