@@ -1,4 +1,4 @@
-"""Rule names: the name that a person gave a class, as far as every loader can read it."""
+"""Rule names: the name that a person gave a class, slot or intent, as every loader can read it."""
 
 import unicodedata
 
@@ -7,8 +7,8 @@ import regex
 from ablstream.grammar.model import Grammar
 
 _UNREADABLE = regex.compile(r"[^\p{Lu}\p{Ll}\p{Lo}0-9]+")
-# Words with a meaning in some format, and the names of states and of unnamed classes.
-_RESERVED = regex.compile(r"root|start|null|void|garbage|masked_.*|[sx][0-9]+(_.*)?")
+# Words with a meaning in some format, and the names of states and ids.
+_RESERVED = regex.compile(r"root|start|null|void|garbage|masked_.*|opening|closing|[isvx][0-9]+(_.*)?")
 
 
 def readable(name: str | None) -> str:
@@ -17,15 +17,15 @@ def readable(name: str | None) -> str:
 
 
 def rule_names(grammar: Grammar) -> dict[str, str]:
-    """A name for each class id, distinct even without case."""
-    names = {label: label for label in grammar.classes}
-    taken: set[str] = set()
-    for label, phrase_class in grammar.classes.items():
-        name = readable(phrase_class.name)
-        if not name:
-            continue
-        if name[0].isdigit() or _RESERVED.fullmatch(name.lower()) or name.lower() in taken:
+    """A name for each class, taught slot and intent, by id or key. Distinct even without case."""
+    given = {label: (label, entry.name) for label, entry in grammar.classes.items()}
+    given |= {key: (f"v{n}", entry.name) for n, (key, entry) in enumerate(grammar.slots.items(), 1)}
+    intents = {label: (label, intent.name) for label, intent in grammar.intents.items()}
+    names, taken = {}, set[str]()
+    for key, (label, wanted) in (given | intents).items():
+        name = readable(wanted)
+        if name and (name[0].isdigit() or _RESERVED.fullmatch(name.lower()) or name.lower() in taken):
             name = f"{label}_{name}"
         taken.add(name.lower())
-        names[label] = name
+        names[key] = name or label
     return names

@@ -14,8 +14,9 @@ MAX_TEMPLATES = 100_000
 class Options:
     dictionary: Path | str | None = None  # a recogniser's pronouncing dictionary
     language: str = "en"
-    templates: int | None = None  # in place of the format's own budget, or of the graph
-    wildcards: bool = False  # an open slot that ends a template takes any words
+    templates: int | None = None  # rules, in place of the format's own budget or of the graph
+    wildcards: bool = False  # an open slot that ends a rule takes any words, even unguarded
+    all_intents: bool = False  # also those that have no name
 
     def __post_init__(self) -> None:
         if not _LANGUAGE_TAG.fullmatch(self.language):

@@ -45,7 +45,7 @@ FORMATS = {
         ("dictionary", "language", "templates"),
     ),
     "hassil": Format(
-        "Home Assistant sentences", _YAML, ".yaml", ("language", "templates", "wildcards")
+        "Home Assistant sentences", _YAML, ".yaml", ("language", "templates", "wildcards", "all_intents")
     ),
     "rasa": Format("Rasa training data", _YAML, ".yml", ("templates",)),
     "gbnf": Format("A constraint for language models", _TEXT, ".gbnf", ("templates",)),
@@ -61,6 +61,7 @@ def export_snapshot(
     language: str | None = None,
     templates: int | None = None,
     wildcards: bool = False,
+    all_intents: bool = False,
 ) -> Export:
     """The snapshot in one of FORMATS. The same snapshot and options give the same bytes."""
     if format not in FORMATS:
@@ -71,6 +72,7 @@ def export_snapshot(
         language=language,
         templates=templates,
         wildcards=wildcards or None,
+        all_intents=all_intents or None,
     )
     content, report = import_module(f"ablstream.export.formats.{format}").write(snapshot, options)
     return Export(content, FORMATS[format].media_type, FORMATS[format].suffix, report)

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ablstream.export.names import readable, rule_names
+from ablstream.export.names import rule_names
 from ablstream.export.report import counted
-from ablstream.grammar.model import Grammar
+from ablstream.grammar.model import Grammar, PhraseClass
 
 # No export holds these: loaders choke on them, and terminals obey them.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -22,12 +22,13 @@ class LeftOutError(Exception):
 Speller = Callable[[list[str]], str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     name: str  # of its rule
     slot: str  # what a match is reported as; classes that were given one name share it
     members: dict[str, int]  # as spelled, with their uses; commonest first
     share: float  # of the class's uses that those members account for
+    source: PhraseClass
 
 
 @dataclass(frozen=True)
@@ -39,41 +40,53 @@ class WordLists:
     def shares(self) -> dict[str, float]:
         return {label: entry.share for label, entry in self.entries.items()}
 
-    def name_of(self, template: tuple[str, ...]) -> str:
-        """A template's name as an intent. No rule name has two underscores in a row."""
-        return "__".join(self.entries[label].name for label in template)
-
 
 def build_word_lists(grammar: Grammar, spell: Speller, unknown: str | None = None) -> WordLists:
     """Spell every member. `unknown` is the format's word for what only an open class reads."""
-    names = rule_names(grammar)
+    names, refusals = rule_names(grammar), Refusals()
     entries = {}
-    refused: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for label, phrase_class in grammar.classes.items():
-        members: dict[str, int] = {}
-        unknown_uses = max(phrase_class.unknown, 1) if phrase_class.open else 0
-        total = unknown_uses
-        for phrase, count in phrase_class.members.items():
-            uses = max(round(count), 1)  # a pinned phrase may never have been seen
-            total += uses
-            try:
-                text = spell_phrase(phrase, spell)
-            except LeftOutError as reason:
-                refused[str(reason)][phrase] += uses
-            else:
-                members[text] = members.get(text, 0) + uses
-        if unknown and unknown_uses:
-            members[unknown] = unknown_uses
-        if members:
-            given = readable(phrase_class.name)
-            slot = given if given and given not in names else names[label]
-            entries[label] = Entry(names[label], slot, members, sum(members.values()) / total)
-
-    left_out = [describe_refusal(reason, phrases) for reason, phrases in refused.items()]
+        entry = spell_list(names[label], phrase_class, spell, refusals, unknown)
+        if entry.members:
+            entries[label] = entry
+    left_out = refusals.lines()
     open_classes = sum(phrase_class.open for phrase_class in grammar.classes.values())
     if open_classes and not unknown:
-        left_out.append(f"unknown words, which {open_classes:,} of the classes also read")
-    return WordLists(entries, tuple(left_out))
+        left_out += (f"unknown words, which {open_classes:,} of the classes also read",)
+    return WordLists(entries, left_out)
+
+
+class Refusals:
+    """The phrases that a format cannot write, by reason."""
+
+    def __init__(self) -> None:
+        self._phrases: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def attempt(self, phrase: str, spell: Speller, uses: int) -> str | None:
+        try:
+            return spell_phrase(phrase, spell)
+        except LeftOutError as reason:
+            self._phrases[str(reason)][phrase] += uses
+            return None
+
+    def lines(self) -> tuple[str, ...]:
+        return tuple(describe_refusal(reason, phrases) for reason, phrases in self._phrases.items())
+
+
+def spell_list(
+    name: str, source: PhraseClass, spell: Speller, refusals: Refusals, unknown: str | None = None
+) -> Entry:
+    members: dict[str, int] = {}
+    total = unknown_uses = max(source.unknown, 1) if source.open else 0
+    for phrase, count in source.members.items():
+        uses = max(round(count), 1)  # a pinned phrase may never have been seen
+        total += uses
+        if (text := refusals.attempt(phrase, spell, uses)) is not None:
+            members[text] = members.get(text, 0) + uses
+    if unknown and unknown_uses:
+        members[unknown] = unknown_uses
+    share = sum(members.values()) / max(total, 1)
+    return Entry(name, source.name or name, members, share, source)
 
 
 def spell_phrase(phrase: str, spell: Speller) -> str:

@@ -4,11 +4,14 @@ import random
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import accumulate
+from dataclasses import replace
+from itertools import accumulate, pairwise, starmap
 from typing import Generic, TypeVar
 
 from ablstream.errors import SnapshotError
-from ablstream.grammar.model import Grammar
+from ablstream.grammar.model import Grammar, PhraseClass, Template
+from ablstream.grammar.rules import Example, Part, Rule, Slot, read_choice, write_choice
+from ablstream.grammar.topics import template_rule
 
 _LONGEST = 60  # phrases; a longer walk is started again
 _ATTEMPTS = 1000
@@ -29,7 +32,7 @@ class _Choice(Generic[Option]):
 
 def generate(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
     """The words of `count` random walks through the graph, which read members by their uses."""
-    members = _member_choices(grammar)
+    members = _member_choices(grammar.classes)
     options: defaultdict[int, list[tuple[tuple[str, int] | None, float]]] = defaultdict(list)
     for state, weight in grammar.graph.finals:
         options[state].append((None, weight))
@@ -56,23 +59,65 @@ def generate(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
 
 
 def fill_templates(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
-    """The words of `count` random templates with their slots filled: less varied, more fluent."""
-    members = _member_choices(grammar)
-    usable = [
-        (t, t.uses) for t in grammar.templates if t.classes and members.keys() >= {*t.classes}
-    ]
+    """The words of `count` utterances from the rules: less varied than the graph's, more fluent."""
+    speaker, rng = Speaker(grammar, seed), random.Random(seed)
+    rules = [rule for intent in grammar.intents.values() for rule in intent.rules]
+    rules = rules if grammar.intents else [speaker.worded(t) for t in grammar.templates]
+    usable = [(ways, max(rule.uses, 1)) for rule in rules if (ways := speaker.ways(rule))]
     if not usable:
         raise SnapshotError(_NOTHING)
-    templates, rng = _Choice(usable), random.Random(seed)
-
-    def utterance() -> list[str]:
-        places = templates.draw(rng).places()
-        phrases = (rng.choice(own) if own else members[label].draw(rng) for label, own in places)
-        return " ".join(phrases).split(" ")
-
-    return [utterance() for _ in range(count)]
+    choice = _Choice(usable)
+    return [speaker.say(choice.draw(rng)).phrase.split(" ") for _ in range(count)]
 
 
-def _member_choices(grammar: Grammar) -> dict[str, _Choice[str]]:
-    classes = grammar.classes.items()
-    return {label: _Choice(entry.members.items()) for label, entry in classes if entry.members}
+# From each choice of a rule, by number, to the next one's number and items. 0 is either end.
+Ways = dict[int, _Choice[tuple[int, list[str | Slot]]]]
+
+
+class Speaker:
+    """Says rules as people do: a choice follows another only where they were heard together."""
+
+    def __init__(self, grammar: Grammar, seed: int) -> None:
+        self._grammar, self._rng = grammar, random.Random(seed)
+        self._values = _member_choices(grammar.classes | grammar.slots)
+
+    def worded(self, template: Template) -> Rule:
+        """A template of format 1, in its usual wording."""
+        rule = template_rule(self._grammar, template)
+        parts = (
+            Part({write_choice(phrase.split(" ")): 1 for phrase in wording}) if wording else part
+            for part, (_, wording) in zip(rule.parts, template.places(), strict=True)
+        )
+        return replace(rule, parts=tuple(parts))
+
+    def ways(self, rule: Rule) -> Ways:
+        """Empty if the rule cannot be said with listed values."""
+        items = [[], *(read_choice(choice) for part in rule.parts for choice in part.choices)]
+        steps = list(zip(rule.steps[::3], rule.steps[1::3], rule.steps[2::3], strict=True))
+        if not steps and rule.parts and not any(part.optional for part in rule.parts):
+            bounds = accumulate((len(part.choices) for part in rule.parts), initial=1)
+            columns = [[0], *starmap(range, pairwise(bounds)), [0]]
+            steps = [(a, b, 1) for one, other in pairwise(columns) for a in one for b in other]
+        onward: defaultdict[int, list[tuple[tuple[int, list[str | Slot]], float]]] = defaultdict(list)
+        for source, target, uses in sorted(steps, reverse=True):
+            listed = all(isinstance(i, str) or i.key in self._values for i in items[target])
+            if listed and (target in onward if target else source):
+                onward[source].append(((target, items[target]), uses))
+        return {source: _Choice(ways) for source, ways in onward.items()} if 0 in onward else {}
+
+    def say(self, ways: Ways) -> Example:
+        words: list[str] = []
+        slots = []
+        choice, items = ways[0].draw(self._rng)
+        while choice:
+            for item in items:
+                if isinstance(item, Slot):
+                    value = self._values[item.key].draw(self._rng).split(" ")
+                    slots.append((len(words), len(words) + len(value), item.key))
+                words += value if isinstance(item, Slot) else [item]
+            choice, items = ways[choice].draw(self._rng)
+        return Example(" ".join(words), tuple(slots))
+
+
+def _member_choices(classes: dict[str, PhraseClass]) -> dict[str, _Choice[str]]:
+    return {key: _Choice(entry.members.items()) for key, entry in classes.items() if entry.members}

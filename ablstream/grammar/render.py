@@ -9,19 +9,17 @@ from ablstream.text.tokenizer import join_words
 
 _MOST_CHOICES = 3
 _FAINT = 0.05  # a choice this much rarer than the commonest is not worth its space
-_SELDOM = 0.15  # nor is an optional part that is said this seldom
 _VALUES = 2  # shown for a slot that has no name
 
 
-def render_rule(
+def render_parts(
     grammar: Grammar,
     parts: Sequence[Part],
     samples: Mapping[str, Sequence[str]],
-    whole: bool = False,
 ) -> str:
     """Such as `[please] (turn | switch) off the {device} [in the {x7: hall, den}]`.
 
-    `samples` are values to show for slots without a name. What is rare is left out, unless `whole`.
+    `samples` are values to show for slots without a name.
     """
 
     def slot(key: str) -> str:
@@ -40,11 +38,8 @@ def render_rule(
 
     pieces = []
     for part in parts:
-        uses = sum(part.choices.values())
-        if whole or uses >= _SELDOM * (uses + part.skipped):
-            shown = list(map(typed, part.choices if whole else _common(part.choices)))
-            text = " | ".join([*shown, "…"] if len(shown) < len(part.choices) else shown)
-            pieces.append(f"[{text}]" if part.optional else f"({text})" if len(part.choices) > 1 else text)
+        text = " | ".join(map(typed, part.choices))
+        pieces.append(f"[{text}]" if part.optional else f"({text})" if len(part.choices) > 1 else text)
     return join_words(pieces)
 
 

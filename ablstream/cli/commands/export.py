@@ -50,12 +50,15 @@ def _for(option: str) -> str:
     "--templates",
     type=int,
     metavar="N",
-    help=f"Write the best N templates, whatever their size, and no graph. {_for('templates')}",
+    help=f"Write the N commonest rules, whatever their size, and no graph. {_for('templates')}",
 )
 @click.option(
     "--wildcards",
     is_flag=True,
-    help=f"Let an open slot at the end of a template take any words. {_for('wildcards')}",
+    help=f"Let an open slot at the end of any rule take any words. {_for('wildcards')}",
+)
+@click.option(
+    "--all-intents", is_flag=True, help=f"Also write intents that have no name. {_for('all_intents')}"
 )
 def export(
     settings: Settings, snapshot_spec: str | None, format: str | None, output: Path, **options: Any

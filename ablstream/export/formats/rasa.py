@@ -1,81 +1,138 @@
-"""Rasa training data: an intent for each template, with examples, and a lookup for each class.
+"""Rasa training data: annotated examples of each intent, and a lookup table for each slot.
 
 Members of a class are not synonyms ("turn on", "turn off"), so none are written.
 """
 
+import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import filterfalse
+from itertools import chain
+from typing import NamedTuple
 
-from ablstream.export.examples import Examples
+from ablstream.export.names import rule_names
 from ablstream.export.options import Options
-from ablstream.export.report import Report
-from ablstream.export.selection import select_templates
+from ablstream.export.report import Report, counted
+from ablstream.export.rule_set import nothing_to_export
 from ablstream.export.spacing import Spacing
-from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, build_word_lists
+from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Refusals, Speller, spell_list
+from ablstream.grammar.generate import Speaker
+from ablstream.grammar.model import Grammar
+from ablstream.grammar.rules import Example, Rule
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.topics import merged_intents
+from ablstream.learn.answers import Row
+from ablstream.teach.rasa import write_rasa
 
-TEMPLATE_BUDGET = 300
-_FEWEST_EXAMPLES = 5
-_EXAMPLES = 5_000  # shared among the intents by their traffic
-_MOST_EXAMPLES = 200
-# Brackets annotate entities, and Rasa decodes \u in a file that is all ASCII.
-_SYNTAX = re.compile(r"[\[\]]|\\[uU]")
+TEMPLATE_BUDGET = 300  # of a snapshot in format 1, where each template is an intent
+_EXAMPLES = 5_000  # drawn from the rules, by their traffic
+_FEWEST_DRAWS, _MOST_DRAWS = 12, 100  # from one rule; some come out the same
+# Brackets annotate entities, and Rasa decodes escapes in a file that is all ASCII.
+_SYNTAX = re.compile(r"[\[\]\\]")
 # A model learns a masked detail's shape from these, which belong to nobody.
 _STAND_INS = {
     "<number>": "0000000000",
     "<email>": "name@host.invalid",
-    "<url>": "https://host.invalid/",
+    "<url>": "https://host.invalid/page",
 }
 _PLACEHOLDER = re.compile("|".join(_STAND_INS))
+_TOKENS = re.compile(r"(?:[^\w\s]*\d|[\w#@&])(?:.*[\w#@&])?")  # what Rasa's tokenizer keeps
+
+
+class _Intent(NamedTuple):
+    name: str
+    uses: int
+    said: tuple[Example, ...]
+    rules: tuple[Rule, ...]
 
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
-    spacing = Spacing(snapshot.tokenizer)
-    lexicon = build_word_lists(snapshot.grammar, lambda words: _writable(spacing.join(words)))
-    # Rasa generalises by itself, and an intent that nobody was seen to use would only mislead it.
-    shares = lexicon.shares
-    counted = sum(all(map(shares.get, t.classes)) for t in snapshot.grammar.templates)
-    limit = options.templates or min(counted or TEMPLATE_BUDGET, TEMPLATE_BUDGET)
-    templates, report = select_templates(snapshot, lexicon, limit)
-    classes, examples = snapshot.grammar.classes, Examples(snapshot.grammar, lexicon, spacing)
+    grammar, spacing, refusals = snapshot.grammar, Spacing(snapshot.tokenizer), Refusals()
+    speaker, names = Speaker(grammar, 0), rule_names(grammar)
+    intents = list(_intents(grammar, speaker, names, options.templates))
+    # Once someone has taught, they have said which slots matter.
+    taught = any(intent.taught for intent in grammar.intents.values())
     entities = {
-        label: entry.slot
-        for label, entry in lexicon.entries.items()
-        if classes[label].slot or classes[label].name
+        key: entry.name or key
+        for key, entry in (grammar.classes | grammar.slots).items()
+        if entry.name or (entry.slot and not taught)
     }
-    lines = ['version: "3.1"', "nlu:"]
-    total = sum(templates.values())
-    for template, share in templates.items():
-        wanted = min(max(round(_EXAMPLES * share / total), _FEWEST_EXAMPLES), _MOST_EXAMPLES)
-        names = [entities.get(label) for label in template]
-        annotated = [_annotate(e, names, spacing) for e in examples.several(template, wanted)]
-        lines += _block("intent", lexicon.name_of(template), annotated)
-    lookups = defaultdict(list)
-    for entry in lexicon.entries.values():
-        for text in filterfalse(_PLACEHOLDER.search, entry.members):
-            lookups[entry.slot].append(text)
-    for name, values in lookups.items():
-        lines += _block("lookup", name, list(dict.fromkeys(values)))
-    return "\n".join([*lines, ""]).encode(), report
 
+    def spell(words: list[str]) -> str:
+        if _SYNTAX.search(text := spacing.join(words)):
+            raise LeftOutError(INEXPRESSIBLE)
+        return _PLACEHOLDER.sub(lambda match: _STAND_INS[match[0]], text)
 
-def _writable(text: str) -> str:
-    if _SYNTAX.search(text):
-        raise LeftOutError(INEXPRESSIBLE)
-    return text
+    def row(intent: str, example: Example, text: str) -> Row:
+        words, slots = example.phrase.split(" "), []
+        for start, end, key in example.slots:
+            value, stop = spell(words[start:end]), len(spell(words[:end]))
+            if key in entities and (kept := _TOKENS.search(text, stop - len(value), stop)):
+                slots.append({"start": kept.start(), "end": kept.end(), "name": entities[key]})
+        return {"text": text, "intent": intent, "slots": slots}
 
-
-def _annotate(phrases: tuple[str, ...], entities: list[str | None], spacing: Spacing) -> str:
-    texts = [_PLACEHOLDER.sub(lambda match: _STAND_INS[match[0]], phrase) for phrase in phrases]
-    return "".join(
-        f"{gap}[{text}]({entity})" if entity else gap + text
-        for gap, text, entity in zip(spacing.gaps(texts), texts, entities, strict=True)
+    rows: dict[str, Row] = {}  # Rasa warns of a text that has two intents
+    total = sum(rule.uses for intent in intents for rule in intent.rules) or 1
+    drawn = (
+        (intent.name, speaker.say(ways))
+        for intent in intents
+        for rule in intent.rules
+        if (ways := speaker.ways(rule))
+        for _ in range(min(max(_EXAMPLES * rule.uses // total, _FEWEST_DRAWS), _MOST_DRAWS))
     )
+    for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
+        if (text := refusals.attempt(example.phrase, spell, 1)) and text not in rows:
+            rows[text] = row(name, example, text)
+    lookups = list(_lookups(grammar, entities, spell, refusals))
+    if not rows:
+        raise nothing_to_export(snapshot, refusals.lines())
+
+    written = {found["intent"] for found in rows.values()}
+    left_out = refusals.lines()
+    if len(written) < len(intents):
+        left_out += (f"{counted(len(intents) - len(written), 'intent')} with no public wording",)
+    holds = f"{counted(len(rows), 'example')} of {counted(len(written), 'intent')}"
+    share = sum(i.uses for i in intents if i.name in written) / max(snapshot.sentences, 1)
+    content = write_rasa(_at_least_twice(list(rows.values()))) + "".join(lookups)
+    return content.encode(), Report(holds, min(share, 1.0), left_out)
 
 
-def _block(kind: str, name: str, examples: list[str]) -> Iterator[str]:
-    yield f'- {kind}: "{name}"'
-    yield "  examples: |"
-    yield from (f"    - {example}" for example in examples)
+def _intents(
+    grammar: Grammar, speaker: Speaker, names: dict[str, str], limit: int | None
+) -> Iterator[_Intent]:
+    if not grammar.intents:
+        for template in grammar.templates[: limit or TEMPLATE_BUDGET]:
+            name = "__".join(map(names.__getitem__, template.classes))
+            yield _Intent(name, template.uses, (), (speaker.worded(template),))
+    topics = merged_intents(grammar)
+    ranked = sorted((rule for topic in topics for rule in topic.rules), key=lambda r: -r.uses)
+    best = set(map(id, ranked[:limit]))
+    for topic in topics:
+        rules = tuple(rule for rule in topic.rules if id(rule) in best)
+        phrases = (Example(phrase) for id in topic.ids for phrase in grammar.intents[id].phrases)
+        if rules or not limit:
+            yield _Intent(topic.title, topic.uses, (*topic.taught, *topic.public, *phrases), rules)
+
+
+def _at_least_twice(rows: list[Row]) -> list[Row]:
+    """Rasa needs two examples of each intent and entity. The second may differ only in a mark."""
+    labels = [[(row["intent"],), *(slot["name"] for slot in row["slots"])] for row in rows]
+    counts = Counter(chain.from_iterable(labels))
+    lone = (row for row, own in zip(rows, labels, strict=True) if min(map(counts.__getitem__, own)) < 2)
+    return [*rows, *(row | {"text": f"{row['text']}."} for row in lone)]
+
+
+def _lookups(
+    grammar: Grammar, entities: dict[str, str], spell: Speller, refusals: Refusals
+) -> Iterator[str]:
+    blocks: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for key, name in entities.items():
+        source, entity = grammar.values_of(key), name.partition(".")[0] or name
+        members = spell_list(name, source, spell, refusals).members
+        blocks["lookup", entity] |= {m: 1 for m in members if m not in _STAND_INS.values()}
+        shapes = (re.escape(pattern).replace("9", r"\d") for pattern in source.patterns)
+        blocks["regex", entity] |= {rf"(?<!\w){shape}(?!\w)": 1 for shape in shapes}
+    for (kind, entity), values in blocks.items():
+        if values:
+            yield f"- {kind}: {json.dumps(entity, ensure_ascii=False)}\n  examples: |\n"
+            yield from (f"    - {value}\n" for value in values)

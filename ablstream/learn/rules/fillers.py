@@ -9,9 +9,9 @@ from ablstream.learn.rules.corpus import Corpus, hash_spans
 from ablstream.learn.rules.tokens import RARE, Tokens
 
 _LONGEST = 6  # words
-_MOST = 60
+_MOST = 40
 _FEWEST_INTENTS = 4
-_MOST_LIFT = 4.0  # two utterances with one filler share an intent at most this much above chance
+_REMOVABLE = 0.25  # of a filler's uses
 
 
 class Fillers(NamedTuple):
@@ -31,15 +31,19 @@ class Fillers(NamedTuple):
         sentences, starts, lengths = sentences[usable], starts[usable], lengths[usable]
         found = corpus.common(hash_spans(tokens.text, starts, lengths), sentences)
 
-        rows, span = np.flatnonzero(found.groups >= 0), intents.max(initial=0) + 1
+        rows, span, size = np.flatnonzero(found.groups >= 0), intents.max(initial=0) + 1, len(found.keys)
         pairs = found.groups[rows] * span + intents[sentences[rows]]
         pairs, counts = np.unique(pairs, return_counts=True)
-        alike = tally(pairs // span, counts * (counts - 1), len(found.keys))
-        chance = np.sum((np.bincount(intents[known]) / max(len(known), 1)) ** 2)
-        spread = alike <= min(_MOST_LIFT * chance, 0.25) * found.counts * (found.counts - 1)
-        spread &= tally(pairs // span, None, len(found.keys)) >= _FEWEST_INTENTS
-        chosen = np.flatnonzero(spread)
-        chosen = chosen[np.argsort(-found.counts[chosen], kind="stable")[:_MOST]]
+        alike = tally(pairs // span, counts**2, size) / found.counts**2
+        # What is left without a filler begins, or ends, as other whole utterances do.
+        edges = hash_spans(tokens.text, starts[lengths == 2], lengths[lengths == 2])
+        edges = corpus.common(edges, sentences[lengths == 2]).keys
+        beside = starts[rows] + (-2 if closing else lengths[rows])
+        whole = np.isin(hash_spans(tokens.text, beside, np.full(len(rows), 2)), edges)
+        removable = tally(found.groups[rows], whole, size)
+        able = (alike * _FEWEST_INTENTS <= 1) & (removable >= _REMOVABLE * found.counts)
+        chosen = np.flatnonzero(able & (removable >= _FEWEST_INTENTS))
+        chosen = chosen[np.argsort(-removable[chosen], kind="stable")[:_MOST]]
 
         rows = np.isin(found.groups, chosen)
         masks = np.ones(len(sizes), np.int64)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, group_starts, tally
 from ablstream.grammar.model import Grammar, Template
-from ablstream.grammar.render import render_rule
+from ablstream.grammar.render import render_parts
 from ablstream.grammar.rules import Example, Part, Rule, Slot
 from ablstream.learn.answers import Answer
 from ablstream.learn.rules.alignment import LONGEST_UTTERANCE, Alignment, Phrases, rank_within
@@ -19,9 +19,11 @@ from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.matching import Matches, match_rules
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tagged, Tokens, spans_of
+from ablstream.learn.rules.wording import usual_wording
 from ablstream.learn.utterances import Utterances
 
-_MOST_STRAYS = 0.3  # of what a rule's wildcards match may belong to other intents
+import os; E=os.environ.get
+_MOST_STRAYS = float(E('STR',.3))  # of what a rule's wildcards match may belong to other intents
 _MOST_WHOLE = 8  # public utterances of an intent that are rules by themselves
 _MOST_EXAMPLES = 40  # public ones, of an intent
 _MOST_TEMPLATES = 3000
@@ -158,8 +160,9 @@ def _rules(
     for rule, intent in zip((holders >> 32).tolist(), (holders & 2**32 - 1).tolist(), strict=True):
         if live[rule]:
             parts = tuple(parts_of(rule))
-            text = render_rule(grammar, parts, tokens.samples[int(table.topics[rule])])
             taken = tuple(local[steps[rule] : steps[rule + 1]].ravel().tolist())
+            samples = tokens.samples[int(table.topics[rule])]
+            text = render_parts(grammar, usual_wording(parts, taken), samples)
             rules[intent].append(Rule(text, uses[rule], parts, listed[rule], taken))
     return rules
 

@@ -6,15 +6,16 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int64s, ranges, tally
-from ablstream.learn.rules.alignment import MOST_PARTS, PLACES, Alignment, Phrases
+from ablstream.learn.rules.alignment import PLACES, Alignment, Phrases
 from ablstream.learn.rules.corpus import Corpus, hash_spans
 from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.tokens import Tokens
 
-_OFTEN = 0.25  # a part is optional if this share of the members say something else, or nothing
+import os; E=os.environ.get
+_OFTEN = float(E('OFTEN',.25))  # a part is optional if this share of the members say something else, or nothing
 _SOMETIMES = 0.05  # or if this share say nothing there
-_UNLISTED = 0.1  # a gap takes any words if that is all that this share of the members need
-_GUARDS = 3  # listed words and values that must be said beside any words
+_UNLISTED = float(E('UNL',.1))  # a gap takes any words if that is all that this share of the members need
+_GUARDS = int(E('G',3))  # listed words and values that must be said beside any words
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,31 +91,25 @@ class RuleTable:
         order = np.lexsort((-columns[4], columns[1], columns[0]))
         rules, places, starts, lengths, choice_uses = (column[order] for column in columns)
 
-        # Which choice directly follows which, for those who would write fluent utterances.
-        choices = np.append(np.argsort(order), -2)[np.where(read.groups < 0, -1, read.groups)]
-        previous = np.where(np.diff(members, prepend=-1) > 0, -1, np.roll(choices, 1))
-        final = np.flatnonzero(np.diff(members, append=-1) != 0)
-        sources = np.append(previous, choices[final])
-        targets = np.append(choices, np.full(len(final), -1))
-        takers = np.append(members, members[final])
-        direct = ~unequal[takers, np.append(parts, np.full(len(final), MOST_PARTS))]
-        direct = np.flatnonzero(direct & (sources > -2) & (targets > -2))
-        found = corpus.common((sources * (len(rules) + 1) + targets)[direct], sentences[takers[direct]])
-        rows = direct[found.rows]
-        steps = np.column_stack([aligned.rules[takers[rows]], sources[rows], targets[rows], found.uses])
+        choices = np.full(begins.shape, -2)
+        choices[members, parts] = np.append(np.argsort(order), -2)[read.groups]
+        any_words = np.full(count, -2)
+        any_words[wild] = np.argsort(order)[len(said) :]
+        steps = _steps(corpus, aligned, choices, any_words, gaps // 2, unequal, (uses > 0) & (skipped == 0))
 
         anchors = phrases.starts[aligned.anchors], phrases.lengths[aligned.anchors]
         return cls(
             topics[tokens.sentence_of[anchors[0]]],
             _rarest_words(corpus, tokens, *anchors),
             skipped,
-            _guards(tokens, is_open, rules * PLACES + places, starts, lengths, uses, skipped),
+            _guards(tokens, is_open, rules * PLACES + places, starts, lengths, uses, skipped)
+            & (phrases.counts >= float(E('TELL',0.4)) * phrases.everywhere)[aligned.anchors, None],
             rules,
             places,
             starts,
             lengths,
             choice_uses,
-            steps[np.argsort(steps[:, 0], kind="stable")],
+            steps,
         )
 
     def with_whole(self, corpus: Corpus, tokens: Tokens, topics: Int64s, chosen: Int64s) -> Self:
@@ -135,6 +130,37 @@ class RuleTable:
             "uses": ones,
         }
         return replace(self, **{k: np.concatenate([vars(self)[k], v]) for k, v in added.items()})
+
+
+def _steps(
+    corpus: Corpus,
+    aligned: Alignment,
+    choices: Int64s,
+    any_words: Int64s,
+    gaps: Int64s,
+    unequal: Bools,
+    required: Bools,
+) -> Int64s:
+    """Which choice directly follows which. -2 stands for what is not a choice of the rule."""
+    read, each = aligned.begins >= 0, np.arange(len(choices))
+    said = np.full((len(choices), PLACES + 2), -3)  # a member's places, between the two ends
+    said[:, [0, -1]] = -1
+    said[:, 2:-1:2] = np.where(read, choices, np.where(required[aligned.rules, 1::2], -2, -3))
+    # Unequal words are filed at the gap that takes any words, or else at their first gap.
+    gap = gaps[aligned.rules]
+    runs = np.hstack([np.zeros((len(read), 1), int), np.cumsum(read, axis=1)])
+    taken = (runs == runs[each, gap, None]) & (any_words[aligned.rules, None] >= 0)
+    said[:, 1::2][unequal & ~taken] = -2
+    wild = np.flatnonzero(unequal[each, gap] & taken[each, gap])
+    said[wild, 2 * gap[wild] + 1] = any_words[aligned.rules[wild]]
+    members, places = np.nonzero(said > -3)
+    sources, targets = said[members, places][:-1], said[members, places][1:]
+    direct = np.flatnonzero((sources > -2) & (targets > -2) & (np.diff(members) == 0))
+    keys = (sources[direct] + 1 << 32) + targets[direct]
+    found = corpus.common(keys, aligned.sentences[members[direct]])
+    rows = direct[found.rows]
+    steps = np.column_stack([aligned.rules[members[rows]], sources[rows], targets[rows], found.uses])
+    return steps[np.argsort(steps[:, 0], kind="stable")]
 
 
 def _rarest_words(corpus: Corpus, tokens: Tokens, starts: Int64s, lengths: Int64s) -> Int64s:

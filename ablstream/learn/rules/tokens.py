@@ -116,11 +116,11 @@ def spans_of(corpus: Corpus, found: Segmentation) -> Spans:
 
 
 def _keys(names: list[str]) -> list[str]:
-    """Without spaces, and unlike a class's id or each other."""
+    """Without spaces, and unlike an id or each other."""
     keys: list[str] = []
     for name in names:
         key = re.sub(r"\s", "_", name)
-        while key in keys or re.fullmatch(rf"x\d+|{ANY_WORDS.key}", key):
+        while key in keys or re.fullmatch(rf"[ix]\d+|{ANY_WORDS.key}", key):
             key += "_"
         keys.append(key)
     return keys

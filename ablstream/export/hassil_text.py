@@ -1,0 +1,100 @@
+"""Words in hassil's template syntax, so that they match as people type them."""
+
+import re
+from typing import Any
+
+import regex
+
+from ablstream.export.word_lists import INEXPRESSIBLE, Entry, LeftOutError
+from ablstream.text.masking import UNSPACED
+
+PREFIX = "abl_"  # Home Assistant merges lists and rules by name, and has many of its own
+MASKED_RULES = {
+    f"{PREFIX}digit": "(0|1|2|3|4|5|6|7|8|9)",
+    f"{PREFIX}digits": f"<{PREFIX}digit>[[\\)][( |-|.|/)][\\(]<{PREFIX}digits>]",
+    f"{PREFIX}number": f"[+][\\(]<{PREFIX}digits>",
+    f"{PREFIX}email": f"{{{PREFIX}words:user}}@{{{PREFIX}words:domain}}",
+    f"{PREFIX}url": f"(http[s][:]//|www.){{{PREFIX}words:address}}",  # hassil drops the colon
+}
+_PLACEHOLDER = re.compile("<(number|email|url)>")
+_ADDRESS = re.compile("<(email|url)>")
+_SYNTAX = re.compile(r"[(){}<>\[\]|@]")  # makes hassil read a list value as a template
+_ESCAPED = re.compile(r"[(){}<>\[\]|;\\]")
+_MARKS = ".。,，?¿？؟!¡！;；:：…—–―"
+# hassil drops this from what it hears and from plain values, but not from templates.
+_LOOSE_PUNCTUATION = re.compile(
+    rf"(?!(?<=\w\.\w)\.)(?:(?<![\w{_MARKS}])[{_MARKS}]+|[{_MARKS}]+(?![\w{_MARKS}]))"
+)
+_UNSPACED = regex.compile(UNSPACED, regex.V1)
+_CJK = "[一-鿿㐀-䶿぀-ヿ]"  # hassil itself can ignore the spaces between two of these
+_SIGN = r"[\p{Sm}\p{Sc}%°*/]"
+# Where some people type a space and others do not.
+_OPTIONAL_SPACE = regex.compile(
+    rf"(?<=\d) ?(?={_SIGN})|(?<={_SIGN}) ?(?=\d)|(?<=°) ?(?=\w)|(?<=\d) (?=- )|(?<=\d -) "
+    rf"|(?!(?<={_CJK}) ?{_CJK})(?:(?<={UNSPACED}\p{{M}}*) ?(?=[^\p{{M}} ])|(?<=\S) ?(?={UNSPACED})(?!\p{{M}}))",
+    regex.V1,
+)
+_LONE_SIGN = regex.compile(rf"(?:^| )(?:{_SIGN}|-)+\w?(?: |$)")
+
+
+class HassilText:
+    """`phrases` are all that the file will hold."""
+
+    def __init__(self, phrases: list[str], language: str) -> None:
+        everything = " ".join(phrases)
+        self.ignores_spaces = bool(re.search(_CJK, everything))
+        self.masks = False  # whether a template refers to MASKED_RULES
+        self._tight = not everything.isascii() and bool(_UNSPACED.search(everything))
+        self._german = language.split("-")[0] == "de"
+        self._values: dict[Entry, tuple[list[Any], list[str]]] = {}
+        self.gap = "[ ]" if self._tight else " "
+
+    def sentence(self, parts: list[tuple[list[str], bool]]) -> str:
+        """From each part's choices, and whether it is optional."""
+        pieces = []
+        for number, (choices, optional) in enumerate(parts):
+            text = f"({'|'.join(choices)})" if len(choices) > 1 else choices[0]
+            if self._tight:  # a gap outside the brackets would double the ways to match
+                text = self.gap * bool(number) + text
+            elif optional:
+                text = "|".join(choices)
+            pieces.append(f"[{text}]" if optional else text)
+        return ("" if self._tight else " ").join(pieces)
+
+    def template(self, text: str) -> str:
+        pieces = _PLACEHOLDER.split(" ".join(_LOOSE_PUNCTUATION.sub("", text).split()))
+        self.masks |= len(pieces) > 1
+        return "".join(
+            f"<{PREFIX}{piece}>" if number % 2 else self._literal(piece)
+            for number, piece in enumerate(pieces)
+        )
+
+    def values(self, entry: Entry) -> tuple[list[Any], list[str]]:
+        """Those of a list, and templates for the members whose wildcards a list cannot hold."""
+        if entry not in self._values:
+            values = [self._value(text) for text in entry.members if not _ADDRESS.search(text)]
+            for pattern in entry.source.patterns:
+                self.masks = True
+                values.append({"in": self.template(pattern).replace("9", f"<{PREFIX}digit>")})
+            self._values[entry] = values, list(map(self.template, filter(_ADDRESS.search, entry.members)))
+        return self._values[entry]
+
+    def _value(self, text: str) -> Any:
+        if text.replace(" ", "").isalpha() and text.isascii() and not self._german:
+            return text
+        template = self.template(text)
+        if _PLACEHOLDER.search(text):
+            return {"in": template}
+        return {"in": template, "out": text} if _SYNTAX.search(template + text) else text
+
+    def _literal(self, text: str) -> str:
+        pieces = (_ESCAPED.sub(r"\\\g<0>", piece) for piece in _OPTIONAL_SPACE.split(text))
+        written = re.sub(r"(\[ \])+", "[ ]", "[ ]".join(pieces))
+        # hassil folds case, but does not take ss for ß.
+        return re.sub("ss|ß", "(ss|ß)", written) if self._german else written.replace("ß", "(ß|ss)")
+
+
+def matchable(text: str) -> str:
+    if not _LOOSE_PUNCTUATION.sub("", text).strip():
+        raise LeftOutError(INEXPRESSIBLE)
+    return text

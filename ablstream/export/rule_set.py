@@ -1,0 +1,183 @@
+"""The intents' rules as one format can write them, with a report on the rest."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from math import prod
+from typing import NamedTuple
+
+from ablstream.errors import ExportError
+from ablstream.export.names import rule_names
+from ablstream.export.report import Report, counted
+from ablstream.export.word_lists import Entry, Refusals, Speller, spell_list
+from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.rules import ANY_WORDS, Part, Rule, Slot, read_choice
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.topics import Topic, merged_intents, template_rule
+
+TEMPLATE_BUDGET = 2_000  # of a snapshot in format 1, where each template is an intent
+OPENING, CLOSING = "opening", "closing"  # the names of their lists
+
+Items = tuple[str | Entry, ...]  # spelled runs of words, and lists
+
+
+class Column(NamedTuple):
+    choices: list[tuple[Items, int]]  # with their uses
+    skipped: int  # uses without it
+    guard: bool = False
+
+
+class Pattern(NamedTuple):
+    share: float  # of the stream
+    columns: list[Column]
+    rule: Rule
+
+    def entries(self) -> Iterator[Entry]:
+        for column in self.columns:
+            yield from (i for items, _ in column.choices for i in items if isinstance(i, Entry))
+
+
+Ranked = list[tuple[str, Pattern]]  # with the names of their intents; commonest first
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    intents: dict[str, list[Pattern]]  # by rule name; commonest first
+    topics: dict[str, Topic]  # by the same names; none in format 1
+    lists: dict[str, Entry]  # those that the patterns use
+    report: Report
+
+
+def select_rules(
+    snapshot: Snapshot,
+    spell: Speller,
+    limit: int | None = None,
+    *,
+    named_only: bool = False,
+    wildcards: bool = False,
+    fit: Callable[[Ranked], Ranked] = lambda ranked: ranked,
+) -> RuleSet:
+    """The commonest rules, as `fit` cuts them down.
+
+    With `wildcards` the format reads any words and patterns of digits, so a list may be empty.
+    """
+    grammar = snapshot.grammar
+    speller = _RuleSpeller(grammar, spell, wildcards, max(snapshot.sentences, 1))
+    topics = {speller.names[topic.ids[0]]: topic for topic in merged_intents(grammar)}
+    unnamed = [name for name, topic in topics.items() if named_only and not topic.name]
+    if unnamed and len(unnamed) == len(topics):
+        raise ExportError(
+            "No intent has a name yet. Name one (ablstream show lists them; then ablstream name "
+            f"{unnamed[0]} NAME), teach some, or give --all-intents to write them under their ids."
+        )
+    topics = {name: topic for name, topic in topics.items() if topic.name or not named_only}
+    rules = [(name, rule) for name, topic in topics.items() for rule in topic.rules]
+    if not grammar.intents:
+        limit = limit or TEMPLATE_BUDGET
+        rules = [
+            ("__".join(map(speller.names.__getitem__, t.classes)), template_rule(grammar, t))
+            for t in grammar.templates
+        ]
+    ranked = [(name, pattern) for name, rule in rules if (pattern := speller.pattern(rule))]
+    ranked.sort(key=lambda entry: -entry[1].share)
+    left_out = speller.refusals.lines()
+    if not ranked:
+        raise nothing_to_export(snapshot, left_out)
+
+    kept = ranked[:limit] if limit else fit(ranked)
+    intents: dict[str, list[Pattern]] = {}
+    for name, pattern in kept:
+        intents.setdefault(name, []).append(pattern)
+    used = {entry for _, pattern in kept for entry in pattern.entries()}
+    coverage = sum(pattern.share for _, pattern in kept)
+    if unnamed:
+        left_out += (f"{counted(len(unnamed), 'intent')} with no name (see --all-intents)",)
+    if len(kept) < len(ranked):
+        lost = sum(pattern.share for _, pattern in ranked) - coverage
+        rarer = counted(len(ranked) - len(kept), "rarer rule")
+        left_out += (f"{rarer}, about {lost:.1%} of the stream",)
+    if not wildcards and any(entry.source.open for entry in used):
+        left_out += ("values of open slots that are too rare to list",)
+    holds = f"{counted(len(kept), 'rule')} of {counted(len(intents), 'intent')}"
+    lists = {key: entry for key, entry in speller.lists.items() if entry in used}
+    return RuleSet(intents, topics, lists, Report(holds, min(coverage, 1.0), left_out))
+
+
+def nothing_to_export(snapshot: Snapshot, left_out: tuple[str, ...]) -> ExportError:
+    if not any(phrase_class.members for phrase_class in snapshot.grammar.classes.values()):
+        return ExportError("The grammar has no phrases yet. It needs more text.")
+    if not left_out:
+        return ExportError("There is no rule to write yet. It needs more text, or answers.")
+    reasons = "".join(f" Left out: {line}." for line in left_out)
+    return ExportError(f"No sentence of the grammar can be written in this format.{reasons}")
+
+
+class _RuleSpeller:
+    def __init__(self, grammar: Grammar, spell: Speller, wildcards: bool, sentences: int) -> None:
+        self._grammar, self._spell, self._wildcards = grammar, spell, wildcards
+        self._sentences = sentences
+        self.names, self.refusals = rule_names(grammar), Refusals()
+        self.lists = {ANY_WORDS.key: Entry("words", "words", {}, 0, PhraseClass({}, True, True))}
+        self._kept: dict[Entry, float] = {self.lists[ANY_WORDS.key]: 1.0}
+        self._choices: dict[str, Items | None] = {}
+        self._edges = self._filler(OPENING, grammar.openings), self._filler(CLOSING, grammar.closings)
+
+    def pattern(self, rule: Rule) -> Pattern | None:
+        """None if the format cannot write one of the parts that it needs."""
+        wild = self._wildcards and rule.open
+        columns, share = [], (rule.uses if self._wildcards else rule.listed) / self._sentences
+        for part in rule.parts:
+            column, kept = self._column(part, wild)
+            if not column.choices and not part.optional:
+                return None
+            columns += [column] * bool(column.choices)
+            share *= kept
+        return Pattern(share, [*self._edges[0], *columns, *self._edges[1]], rule) if columns else None
+
+    def _column(self, part: Part, wild: bool) -> tuple[Column, float]:
+        """With the share of the part's matches that remain."""
+        choices: Counter[Items] = Counter()
+        kept = total = float(part.skipped)
+        for choice, uses in part.choices.items():
+            if choice not in self._choices:
+                self._choices[choice] = self._items(choice, uses)
+            items = self._choices[choice]
+            entries = [item for item in items or () if isinstance(item, Entry)]
+            total += uses
+            kept += uses * prod(map(self._kept.__getitem__, entries)) if items else 0
+            if items and all(self._readable(entry, wild) for entry in entries):
+                choices[items] += uses
+        return Column(list(choices.items()), part.skipped, part.guard), kept / max(total, 1)
+
+    def _readable(self, entry: Entry, wild: bool) -> bool:
+        source = entry.source
+        return bool(entry.members or (self._wildcards and source.patterns) or (wild and source.open))
+
+    def _items(self, choice: str, uses: int) -> Items | None:
+        items: list[str | Entry] = []
+        for is_slot, run in groupby(read_choice(choice), lambda item: isinstance(item, Slot)):
+            if is_slot:
+                items += (self._list(slot.key) for slot in run if isinstance(slot, Slot))
+            elif text := self.refusals.attempt(" ".join(map(str, run)), self._spell, uses):
+                items.append(text)
+            else:
+                return None
+        return tuple(items)
+
+    def _list(self, key: str) -> Entry:
+        if key not in self.lists:
+            source = self._grammar.values_of(key)
+            entry = self.lists[key] = spell_list(self.names[key], source, self._spell, self.refusals)
+            # A template's uses count unlisted values. A rule's count only those that fit a pattern.
+            counts_unknown = source.patterns and not self._wildcards
+            counts_unknown = counts_unknown or (source.open and not self._grammar.intents)
+            total = sum(source.members.values()) + source.unknown * bool(counts_unknown)
+            self._kept[entry] = min(sum(entry.members.values()) / total, 1.0) if total else 1.0
+        return self.lists[key]
+
+    def _filler(self, name: str, phrases: dict[str, int]) -> list[Column]:
+        entry = spell_list(name, PhraseClass(phrases, False, False), self._spell, self.refusals)
+        self.lists[f" {name}"] = entry
+        # The rules hold their own common openings, so these are for a small share of utterances.
+        return [Column([((entry,), 1)], 9)] if entry.members else []

@@ -1,0 +1,57 @@
+"""Intents as people see them: those that share a name are one."""
+
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+from ablstream.grammar.model import Grammar, Intent, Template
+from ablstream.grammar.render import render_template
+from ablstream.grammar.rules import Example, Part, Rule, Slot, write_choice
+
+
+@dataclass(frozen=True)
+class Topic:
+    ids: tuple[str, ...]  # commonest first
+    name: str | None
+    uses: int
+    share: float
+    missed: int
+    keywords: tuple[str, ...]
+    examples: tuple[str, ...]
+    rules: tuple[Rule, ...]  # commonest first
+    taught: tuple[Example, ...]
+    public: tuple[Example, ...]
+
+    @property
+    def title(self) -> str:
+        return self.name or self.ids[0]
+
+
+def merged_intents(grammar: Grammar) -> list[Topic]:
+    """Commonest first."""
+    groups: dict[tuple[str | None, str], dict[str, Intent]] = {}
+    for label, intent in grammar.intents.items():
+        groups.setdefault((intent.name, "" if intent.name else label), {})[label] = intent
+    return sorted(map(_merge, groups.values()), key=lambda topic: -topic.uses)
+
+
+def template_rule(grammar: Grammar, template: Template) -> Rule:
+    """A snapshot of format 1 has no rules but these."""
+    parts = (Part({write_choice([Slot(label)]): template.uses}) for label in template.classes)
+    return Rule(render_template(grammar, template), template.uses, tuple(parts), template.uses)
+
+
+def _merge(group: dict[str, Intent]) -> Topic:
+    intents = list(group.values())
+    keywords = filter(None, chain.from_iterable(zip_longest(*(i.keywords for i in intents))))
+    return Topic(
+        tuple(group),
+        intents[0].name,
+        sum(intent.uses for intent in intents),
+        sum(intent.share for intent in intents),
+        sum(intent.missed for intent in intents),
+        tuple(dict.fromkeys(keywords))[: max(len(intent.keywords) for intent in intents)],
+        tuple(example for intent in intents for example in intent.examples),
+        tuple(sorted((rule for i in intents for rule in i.rules), key=lambda rule: -rule.uses)),
+        tuple(example for i in intents for example in i.annotated[: i.taught]),
+        tuple(example for i in intents for example in i.annotated[i.taught :]),
+    )

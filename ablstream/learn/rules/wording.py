@@ -1,0 +1,63 @@
+"""The part of a rule that is worth reading first."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+from ablstream.grammar.rules import Part
+
+_MOST_CHOICES = 3
+_FAINT = 0.2  # a variant this much rarer than the usual wording is not shown
+
+
+def usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]:
+    """The most trodden way through a rule, with what people put in the place of each choice."""
+    texts = ["", *(choice for part in parts for choice in part.choices)]
+    part_of = [-1, *(number for number, part in enumerate(parts) for _ in part.choices)]
+    onward: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    for source, target, uses in zip(steps[::3], steps[1::3], steps[2::3], strict=True):
+        onward[source][target] = uses
+    # From each choice to the end: the uses of the way's rarest step, of all its steps, and the way.
+    best: dict[int, tuple[float, int, tuple[int, ...]]] = {0: (float("inf"), 0, (0,))}
+    for source in sorted(onward, reverse=True):
+        ways = [
+            (min(uses, best[target][0]), uses + best[target][1], (source, *best[target][2]))
+            for target, uses in onward[source].items()
+            if target in best
+        ]
+        if ways:
+            best[source] = max(ways)
+    path = best[0][2]
+    if len(path) < 3:
+        return [
+            Part(dict(islice(part.choices.items(), 1)), part.skipped)
+            for part in parts
+            if sum(part.choices.values()) > part.skipped
+        ]
+
+    def between(before: int, after: int) -> dict[int, int]:
+        """The choices that people say between these two, commonest first."""
+        found = [
+            (-min(uses, onward[choice][after]), choice)
+            for choice, uses in onward[before].items()
+            if choice and after in onward[choice]
+        ]
+        return {choice: -uses for uses, choice in sorted(found)}
+
+    def shown(choices: dict[int, int], part: int, floor: float) -> dict[str, int]:
+        alike = ((texts[c], n) for c, n in choices.items() if part_of[c] == part and n >= floor)
+        return dict(islice(alike, _MOST_CHOICES))
+
+    def wording() -> Iterator[Part]:
+        for place, (before, choice) in enumerate(pairwise(path)):
+            if extra := between(before, choice):
+                first = part_of[next(iter(extra))]
+                if added := shown(extra, first, _FAINT * onward[before][choice]):
+                    yield Part(added, 1)
+            if choice:
+                rivals = between(before, after := path[place + 2])
+                floor, skipped = _FAINT * rivals[choice], onward[before].get(after, 0)
+                choices = shown({choice: rivals[choice]} | rivals, part_of[choice], floor)
+                yield Part(choices, skipped if skipped >= floor else 0)
+
+    return list(wording())
