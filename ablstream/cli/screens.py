@@ -1,5 +1,6 @@
 """A grammar as lines for a terminal."""
 
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,78 +10,136 @@ from rich.cells import cell_len, set_cell_size
 
 from ablstream.cli.terminal import printable
 from ablstream.errors import InputError
-from ablstream.grammar.model import Grammar, PhraseClass, Template
-from ablstream.grammar.render import as_typed, render_template
+from ablstream.export.report import counted
+from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.render import as_typed, render_parts
+from ablstream.grammar.rules import ANY_WORDS, Rule
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.topics import Topic, merged_intents, template_rule
 
-_CANDIDATES = 300  # templates among which the varied ones are chosen
-_REPEATED = 0.35  # what a class is worth again, once a template on the screen has it
+_REPEATED = 0.3  # what a keyword is worth again, once an intent on the screen has it
+_NAMED = 4  # a named intent is shown before one that is up to this many times commoner
+_KEYWORDS = 4
+_WHOLE_PARTS = re.compile(r" {11}(?:(?:\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^ (\[{]+) )+")
 
 
 def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
-    """Common templates of different sorts, the slots in them and a few bracketed utterances."""
+    """Common intents of different sorts with their rules, then their slots, then some brackets."""
     grammar = snapshot.grammar
-    classes = grammar.classes
-    slots = [label for label, entry in classes.items() if entry.slot or entry.name]
+    topics, lists = merged_intents(grammar), grammar.slots | grammar.classes
+    slots = [key for key, entry in lists.items() if entry.slot or entry.name]
     yield (
         f"Snapshot {snapshot.version}: {snapshot.sentences:,} sentences, "
-        f"{snapshot.coverage:.0%} accepted; {len(classes):,} classes, {len(slots):,} of them slots."
+        f"{snapshot.coverage:.0%} accepted; {counted(len(topics), 'intent')}, "
+        f"{counted(len(slots), 'slot')}."
     )
-    if not any(entry.members for entry in classes.values()):
+    if not any(entry.members for entry in lists.values()):
         yield "Nothing to show yet: a phrase needs 3 different utterances, or 10 repeats of one."
         return
-    templates = _varied(grammar.templates, limit)
-    yield from _section(
-        "Templates", (f"{t.uses:>9,}  {render_template(grammar, t)}" for t in templates)
-    )
-    shown = {label for template in templates for label in template.classes}
-    slots.sort(key=lambda s: (not classes[s].name, -_uses(classes[s]) * (3 if s in shown else 1)))
-    slots = sorted(slots[: limit + limit // 3], key=lambda label: -_uses(classes[label]))
-    yield from _section("Slots", _class_lines(grammar, slots))
-    if not templates or not slots:
-        wording = sorted(classes.keys() - slots, key=lambda s: (-_uses(classes[s]), s))
+    chosen = _varied(topics, limit)
+    most = max(limit // max(len(chosen), 1), 1)
+    shown = [(topic, _telling(topic.rules)[:most]) for topic in chosen]
+    lines = (line for topic, rules in shown for line in _intent_lines(topic, rules))
+    yield from _section("What people ask, and how they say it", lines)
+    rules = [rule for _, rules in shown for rule in rules]
+    if not topics:  # a snapshot of format 1
+        rules = [template_rule(grammar, template) for template in grammar.templates[:limit]]
+        yield from _section("Templates", map(_rule_line, rules))
+    if rest := len(topics) - len(chosen):
+        share = sum(topic.share for topic in topics) - sum(topic.share for topic in chosen)
+        yield f"{share:>7.1%}  {rest:,} more. See them with --limit, and one in full by its id."
+
+    used = {slot.key for rule in rules for slot in rule.slots() if f"{{{slot.key}" in rule.text}
+    slots.sort(key=lambda key: (not lists[key].name, key not in used, -_uses(lists[key])))
+    yield from _section("Slots", _class_lines(grammar, slots[: max(limit // 2, 1)]))
+    if not rules:
+        wording = sorted(lists.keys() - slots, key=lambda key: (-_uses(lists[key]), key))
         yield from _section("Wording", _class_lines(grammar, wording[:limit]))
-    yield from _section("Brackets", (f"  {text}" for text in snapshot.examples[: limit // 4]))
+    yield from _section("Brackets", (f"  {text}" for text in snapshot.examples[: limit // 6]))
 
 
-def class_screen(grammar: Grammar, wanted: str, limit: int) -> Iterator[str]:
-    """Every member of the classes with this id or name, and the templates that use them."""
-    labels = [label for label, entry in grammar.classes.items() if wanted in (label, entry.name)]
-    if not labels:
-        raise InputError(f"This snapshot has no class with the id or the name {wanted!r}.")
-    for label in labels:
-        entry = grammar.classes[label]
+def detail_screen(grammar: Grammar, wanted: str, limit: int) -> Iterator[str]:
+    """The intent, and the slots or classes, with this id or name."""
+    topics = merged_intents(grammar)
+    asked = [topic for topic in topics if wanted in (*topic.ids, topic.name)]
+    lists = grammar.slots | grammar.classes
+    keys = [key for key, entry in lists.items() if wanted in (key, entry.name)]
+    if not asked and not keys:
+        raise InputError(f"This snapshot has no intent or class with the id or the name {wanted!r}.")
+    for topic in asked:
+        yield from _intent_screen(grammar, topic, limit)
+    for key in keys:
+        entry = lists[key]
         traits = ["a slot" if entry.slot else "wording", *["open to unknown words"] * entry.open]
-        yield printable(f"{_title(label, entry)}: {', '.join(traits)}")
+        yield printable(f"{_title(key, entry)}: {', '.join(traits)}")
         for phrase, uses in entry.members.items():
             yield printable(f"{uses:>9,}  {as_typed(phrase)}")
         if entry.unknown:
-            yield f"{entry.unknown:>9,}  (other phrases, each too rare to list)"
-    using = [t for t in grammar.templates if not set(labels).isdisjoint(t.classes)][:limit]
-    yield from _section(
-        "Templates", (f"{t.uses:>9,}  {render_template(grammar, t)}" for t in using)
+            shapes = "".join(f", some like {pattern}" for pattern in entry.patterns[:1])
+            yield printable(f"{entry.unknown:>9,}  (other phrases, each too rare to list{shapes})")
+    rules = [rule for topic in topics for rule in topic.rules]
+    rules = rules if topics else [template_rule(grammar, t) for t in grammar.templates]
+    using = [rule for rule in rules if keys and any(slot.key in keys for slot in rule.slots())]
+    yield from _section("Rules", map(_rule_line, sorted(using, key=lambda r: -r.uses)[:limit]))
+
+
+def _intent_screen(grammar: Grammar, topic: Topic, limit: int) -> Iterator[str]:
+    title = " ".join([*topic.ids, *filter(None, [topic.name])])
+    yield printable(
+        f"{title}: {counted(topic.uses, 'utterance')}, {topic.share:.1%} of the stream; "
+        f"{topic.missed:,} not accepted."
     )
+    yield printable(f"Keywords: {', '.join(map(as_typed, topic.keywords))}")
+    rules = topic.rules[:limit]
+    yield from _section("Rules, in their usual wording", map(_rule_line, rules), cut=False)
+    keys = dict.fromkeys(slot.key for rule in rules for slot in rule.slots() if slot != ANY_WORDS)
+    yield from _section("Slots", _class_lines(grammar, list(keys)[:limit]))
+    said = [as_typed(example.phrase) for example in (*topic.taught, *topic.public)]
+    yield from _section("Examples", (f"  {text}" for text in said[:limit]))
+    whole = (f"{rule.uses:>9,}  {render_parts(grammar, rule.parts)}" for rule in rules)
+    yield from _section("The same rules in full", whole, cut=False)
 
 
-def _varied(templates: list[Template], limit: int) -> list[Template]:
-    """The commonest would all be variants of one request, so each must add something new."""
-    waiting, chosen, seen = templates[: max(_CANDIDATES, limit)], [], Counter[str]()
+def _varied(topics: list[Topic], limit: int) -> list[Topic]:
+    """The commonest could all be variants of one request, so each must add something new."""
+    if len(topics) <= limit:
+        return topics
+    waiting, chosen, seen = list(topics), [], Counter[str]()
 
-    def worth(template: Template) -> float:
-        return template.uses**0.5 * sum(_REPEATED ** seen[label] for label in {*template.classes})
+    def worth(topic: Topic) -> float:
+        words = topic.keywords[:_KEYWORDS]
+        novelty = _REPEATED ** sum(seen[word] for word in words)
+        # How much of it the rules say, as an intent with none tells a reader little.
+        said = sum(rule.uses + rule.listed for rule in topic.rules[:2]) + 1
+        return topic.uses * _NAMED if topic.name else (topic.uses * min(said, topic.uses)) ** 0.5 * novelty
 
-    for _ in range(min(limit, len(waiting), _CANDIDATES)):
-        chosen.append(best := max(waiting, key=worth))
-        waiting.remove(best)
-        seen.update(best.classes)
-    return sorted((chosen + waiting)[:limit], key=lambda template: -template.uses)
+    for _ in range(limit):
+        chosen.append(waiting.pop(max(range(len(waiting)), key=lambda n: worth(waiting[n]))))
+        seen.update(chosen[-1].keywords[:_KEYWORDS])
+    return sorted(chosen, key=lambda topic: -topic.uses)
+
+
+def _telling(rules: Iterable[Rule]) -> list[Rule]:
+    """Common rules first, but those that list their words before those that take any."""
+    return sorted(rules, key=lambda rule: -(rule.uses + 2 * rule.listed))
+
+
+def _intent_lines(topic: Topic, rules: list[Rule]) -> Iterator[str]:
+    keywords = ", ".join(map(as_typed, topic.keywords[:_KEYWORDS]))
+    yield f"{topic.share:>7.1%}  {topic.title}: {keywords}"
+    for text in [rule.text for rule in rules] or topic.examples[:1]:
+        yield f"{'':11}{text}"
+
+
+def _rule_line(rule: Rule) -> str:
+    return f"{rule.uses:>9,}  {rule.text}"
 
 
 def _class_lines(grammar: Grammar, labels: list[str]) -> Iterator[str]:
-    titles = {label: _title(label, grammar.classes[label]) for label in labels}
+    titles = {label: _title(label, grammar.values_of(label)) for label in labels}
     width = max(map(cell_len, titles.values()), default=0)
     for label, title in titles.items():
-        entry = grammar.classes[label]
+        entry = grammar.values_of(label)
         rare = entry.unknown / max(_uses(entry), 1)
         members = ", ".join(map(as_typed, entry.members))
         if rare > 0.5:
@@ -88,23 +147,25 @@ def _class_lines(grammar: Grammar, labels: list[str]) -> Iterator[str]:
         yield f"{_uses(entry):>9,}  {set_cell_size(title, width)}  {members}"
 
 
-def _section(heading: str, lines: Iterable[str]) -> Iterator[str]:
+def _section(heading: str, lines: Iterable[str], cut: bool = True) -> Iterator[str]:
     width = shutil.get_terminal_size((100, 24)).columns
     for number, line in enumerate(map(printable, lines)):
         if not number:
             yield from ("", click.style(heading, bold=True))
-        yield line if cell_len(line) <= width else _shorten(line, width)
+        yield _shorten(line, width) if cut and cell_len(line) > width else line
 
 
 def _shorten(line: str, width: int) -> str:
-    """Cut after a whole member where there is one, so that no half word looks like a member."""
+    """Cut after a whole member, or a whole part of a rule, so that no half looks like one."""
     fitting = set_cell_size(line[: 4 * width], width - 2)
+    if whole := _WHOLE_PARTS.match(fitting):
+        return f"{whole[0]}…"
     head, comma, _ = fitting.rpartition(", ")
     return f"{head}, …" if comma else f"{fitting} …"
 
 
 def _title(label: str, entry: PhraseClass) -> str:
-    return f"{label} {entry.name}" if entry.name else label
+    return f"{label} {entry.name}" if entry.name not in (None, label) else label
 
 
 def _uses(entry: PhraseClass) -> int:

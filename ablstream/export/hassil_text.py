@@ -1,6 +1,7 @@
 """Words in hassil's template syntax, so that they match as people type them."""
 
 import re
+from string import ascii_lowercase
 from typing import Any
 
 import regex
@@ -11,11 +12,13 @@ from ablstream.text.masking import UNSPACED
 PREFIX = "abl_"  # Home Assistant merges lists and rules by name, and has many of its own
 MASKED_RULES = {
     f"{PREFIX}digit": "(0|1|2|3|4|5|6|7|8|9)",
+    f"{PREFIX}letter": f"({'|'.join(ascii_lowercase)})",
     f"{PREFIX}digits": f"<{PREFIX}digit>[[\\)][( |-|.|/)][\\(]<{PREFIX}digits>]",
     f"{PREFIX}number": f"[+][\\(]<{PREFIX}digits>",
     f"{PREFIX}email": f"{{{PREFIX}words:user}}@{{{PREFIX}words:domain}}",
     f"{PREFIX}url": f"(http[s][:]//|www.){{{PREFIX}words:address}}",  # hassil drops the colon
 }
+_SHAPES = str.maketrans({"9": f"<{PREFIX}digit>", "A": f"<{PREFIX}letter>"})
 _PLACEHOLDER = re.compile("<(number|email|url)>")
 _ADDRESS = re.compile("<(email|url)>")
 _SYNTAX = re.compile(r"[(){}<>\[\]|@]")  # makes hassil read a list value as a template
@@ -34,7 +37,6 @@ _OPTIONAL_SPACE = regex.compile(
     rf"|(?!(?<={_CJK}) ?{_CJK})(?:(?<={UNSPACED}\p{{M}}*) ?(?=[^\p{{M}} ])|(?<=\S) ?(?={UNSPACED})(?!\p{{M}}))",
     regex.V1,
 )
-_LONE_SIGN = regex.compile(rf"(?:^| )(?:{_SIGN}|-)+\w?(?: |$)")
 
 
 class HassilText:
@@ -75,7 +77,7 @@ class HassilText:
             values = [self._value(text) for text in entry.members if not _ADDRESS.search(text)]
             for pattern in entry.source.patterns:
                 self.masks = True
-                values.append({"in": self.template(pattern).replace("9", f"<{PREFIX}digit>")})
+                values.append({"in": self.template(pattern).translate(_SHAPES)})
             self._values[entry] = values, list(map(self.template, filter(_ADDRESS.search, entry.members)))
         return self._values[entry]
 

@@ -3,9 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
 
-from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.model import Grammar, PhraseClass, Template
 from ablstream.grammar.render import render_template
+from ablstream.grammar.rules import ANY_WORDS, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.topics import merged_intents
 
 T = TypeVar("T")
 
@@ -24,40 +26,62 @@ class ChangedTemplate:
 
 
 @dataclass(frozen=True)
+class ChangedIntent:
+    id: str
+    name: str | None
+    uses: int
+    keywords: tuple[str, ...]
+    rule: str | None  # its commonest
+
+
+@dataclass(frozen=True)
+class ChangedRule:
+    intent: str  # its name, or else its id
+    text: str
+    uses: int
+
+
+@dataclass(frozen=True)
 class Diff:
-    """Members and templates are listed commonest first."""
+    """Everything is listed commonest first."""
 
     versions: tuple[int, int]
     coverage: tuple[float, float]
+    intents: Changes[list[ChangedIntent]]
+    rules: Changes[list[ChangedRule]]  # of the intents that both snapshots have
     classes: Changes[dict[str, list[str]]]  # id -> all its members
     members: dict[str, Changes[list[str]]]  # of the classes that both snapshots have
     renamed: dict[str, tuple[str | None, str | None]]
     templates: Changes[list[ChangedTemplate]]
 
     def __bool__(self) -> bool:
-        classes, templates = self.classes, self.templates
-        return any(
-            (classes.new, classes.lost, self.members, self.renamed, templates.new, templates.lost)
-        )
+        changes = (self.intents, self.rules, self.classes, self.templates)
+        return bool(self.members or self.renamed or any(c.new or c.lost for c in changes))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
 def diff_snapshots(old: Snapshot, new: Snapshot) -> Diff:
-    """Classes are matched by id, which means the same class only within one state."""
+    """Classes and intents are matched by id, which means the same one only within one state."""
     before, after = old.grammar.classes, new.grammar.classes
     shared = [(label, before[label], after[label]) for label in after if label in before]
+    named = [(label, was.name, now.name) for label, was, now in shared]
+    intents = old.grammar.intents
+    named += [(k, intents[k].name, now.name) for k, now in new.grammar.intents.items() if k in intents]
+    gained, lost = _intents_only_in(new.grammar, old.grammar), _intents_only_in(old.grammar, new.grammar)
     return Diff(
         versions=(old.version, new.version),
         coverage=(old.coverage, new.coverage),
+        intents=Changes(gained[0], lost[0]),
+        rules=Changes(gained[1], lost[1]),
         classes=Changes(_classes_only_in(after, before), _classes_only_in(before, after)),
         members={
             label: Changes(_members_only_in(now, was), _members_only_in(was, now))
             for label, was, now in shared
             if was.members.keys() != now.members.keys()
         },
-        renamed={label: (was.name, now.name) for label, was, now in shared if was.name != now.name},
+        renamed={label: (was, now) for label, was, now in named if was != now},
         templates=Changes(
             _templates_only_in(new.grammar, old.grammar),
             _templates_only_in(old.grammar, new.grammar),
@@ -66,9 +90,56 @@ def diff_snapshots(old: Snapshot, new: Snapshot) -> Diff:
 
 
 def uncovered_of(snapshot: Snapshot) -> dict[str, Any]:
-    """The commonest utterances of its stream that a snapshot does not accept."""
-    utterances = [{"text": text, "count": count} for text, count in snapshot.uncovered]
-    return {"version": snapshot.version, "coverage": snapshot.coverage, "uncovered": utterances}
+    """How much of its stream a snapshot does not accept, on what topics, and in what words."""
+    topics = sorted(merged_intents(snapshot.grammar), key=lambda topic: -topic.missed)
+    return {
+        "version": snapshot.version,
+        "coverage": snapshot.coverage,
+        "missed": round((1 - snapshot.coverage) * snapshot.sentences),
+        "topics": [
+            {"id": t.ids[0], "name": t.name, "keywords": t.keywords, "missed": t.missed, "uses": t.uses}
+            for t in topics
+            if t.missed
+        ],
+        "uncovered": [{"text": text, "count": count} for text, count in snapshot.uncovered],
+    }
+
+
+def _intents_only_in(one: Grammar, other: Grammar) -> tuple[list[ChangedIntent], list[ChangedRule]]:
+    """Rules are cut a little differently each time, so only those with other wording count."""
+    others = merged_intents(other)
+    places = {key: n for n, topic in enumerate(others) for key in (*topic.ids, (topic.name,))}
+    places.pop((None,), None)
+    intents, rules = [], []
+    for topic in merged_intents(one):
+        same = {places[key] for key in (*topic.ids, (topic.name,)) if key in places}
+        if not same:
+            rule = topic.rules[0].text if topic.rules else None
+            intents.append(ChangedIntent(topic.ids[0], topic.name, topic.uses, topic.keywords, rule))
+            continue
+        known = _vocabulary(other, [rule for n in same for rule in others[n].rules])
+        for found in topic.rules:
+            usual = (next(iter(part.choices)) for part in found.parts if not part.optional)
+            items = (item for choice in usual for item in read_choice(choice))
+            if not all(item in known or _is_known(one, item, known) for item in items):
+                rules.append(ChangedRule(topic.title, found.text, found.uses))
+    return intents, sorted(rules, key=lambda rule: -rule.uses)
+
+
+def _vocabulary(grammar: Grammar, rules: list[Rule]) -> set[str | Slot]:
+    """The words and slots of these rules, with the words of those slots' values."""
+    choices = {choice for rule in rules for part in rule.parts for choice in part.choices}
+    items = {item for choice in choices for item in read_choice(choice)}
+    slots = [item.key for item in items if isinstance(item, Slot) and item != ANY_WORDS]
+    return items.union(*(" ".join(grammar.values_of(key).members).split() for key in slots))
+
+
+def _is_known(grammar: Grammar, item: str | Slot, words: set[str | Slot]) -> bool:
+    """Whether a slot only stands where its values stood before."""
+    if not isinstance(item, Slot):
+        return False
+    members = () if item == ANY_WORDS else grammar.values_of(item.key).members
+    return not members or any(words.issuperset(member.split(" ")) for member in members)
 
 
 def _classes_only_in(
@@ -82,9 +153,16 @@ def _members_only_in(one: PhraseClass, other: PhraseClass) -> list[str]:
 
 
 def _templates_only_in(one: Grammar, other: Grammar) -> list[ChangedTemplate]:
-    known = {template.classes for template in other.templates}
+    """Not those that only have other classes for the same words."""
+    classes = {template.classes for template in other.templates}
+    said = {_commonest_words(other, template) for template in other.templates}
     return [
         ChangedTemplate(template.classes, render_template(one, template), template.uses)
         for template in one.templates
-        if template.classes not in known
+        if template.classes not in classes and _commonest_words(one, template) not in said
     ]
+
+
+def _commonest_words(grammar: Grammar, template: Template) -> str:
+    places = template.places()
+    return " ".join(next(iter(own or grammar.classes[label].members), "…") for label, own in places)

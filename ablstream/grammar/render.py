@@ -15,20 +15,20 @@ _VALUES = 2  # shown for a slot that has no name
 def render_parts(
     grammar: Grammar,
     parts: Sequence[Part],
-    samples: Mapping[str, Sequence[str]],
+    samples: Mapping[str, Sequence[str]] | None = None,
 ) -> str:
     """Such as `[please] (turn | switch) off the {device} [in the {x7: hall, den}]`.
 
-    `samples` are values to show for slots without a name.
+    A slot with no name shows two values, by choice from `samples`. Without those it shows none.
     """
 
     def slot(key: str) -> str:
         if key == ANY_WORDS.key:
             return f"{{{key}}}"
         entry = grammar.values_of(key)
-        values = list(dict.fromkeys([*samples.get(key, ())[:_VALUES], *islice(entry.members, _VALUES)]))
-        if entry.name or not values:
+        if entry.name or samples is None or not entry.members:
             return f"{{{entry.name or key}}}"
+        values = list(dict.fromkeys([*samples.get(key, ())[:_VALUES], *islice(entry.members, _VALUES)]))
         return f"{{{key}: {', '.join(map(as_typed, values[:_VALUES]))}}}"
 
     def typed(choice: str) -> str:

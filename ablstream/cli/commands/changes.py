@@ -1,7 +1,7 @@
 """`diff` and `uncovered`: what the grammar gained and lost, and what it still lacks."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -11,12 +11,14 @@ from ablstream.cli.snapshots import open_snapshot
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError
+from ablstream.export.report import counted
 
 if TYPE_CHECKING:
-    from ablstream.grammar.diff import Diff
+    from ablstream.grammar.diff import ChangedIntent, Diff
     from ablstream.grammar.snapshot import Snapshot
 
 _MEMBERS_A_LINE = 8
+_KEYWORDS = 5
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print everything, as JSON.")
 _limit_option = click.option(
     "--limit", type=click.IntRange(1), default=20, show_default=True, help="Most entries a list."
@@ -37,7 +39,7 @@ def diff(
     limit: int,
     as_json: bool,
 ) -> None:
-    """Show new and lost classes, members and templates.
+    """Show new and lost intents, rules, classes and members.
 
     OLD and NEW are versions, snapshot files or URLs. NEW is the latest snapshot unless given, and
     OLD the one before it.
@@ -55,11 +57,12 @@ def diff(
     after = find(new)
     if old is None and after.version == 1:
         raise NoSnapshotError("There is no snapshot before version 1 to compare it with.")
-    changes = diff_snapshots(find(old or str(after.version - 1)), after)
+    before = find(old or str(after.version - 1))
+    changes = diff_snapshots(before, after)
     if as_json:
         click.echo(json.dumps(changes.to_dict()))
         return
-    for line in _describe(changes, limit):
+    for line in _describe(changes, limit, not (before.grammar.intents or after.grammar.intents)):
         click.secho(printable(line), fg={"+": "green", "-": "red"}.get(line.lstrip()[:1]))
 
 
@@ -68,47 +71,75 @@ def diff(
 @_limit_option
 @_json_option
 def uncovered(settings: Settings, snapshot_spec: str | None, limit: int, as_json: bool) -> None:
-    """List the commonest utterances that the grammar does not yet accept."""
+    """Show how much the grammar does not yet accept, on what topics, and in what words."""
     from ablstream.grammar.diff import uncovered_of
 
     snapshot = open_snapshot(settings, snapshot_spec)
+    found = uncovered_of(snapshot)
     if as_json:
-        click.echo(json.dumps(uncovered_of(snapshot)))
+        click.echo(json.dumps(found))
         return
     click.echo(
         f"Snapshot {snapshot.version} accepts {snapshot.coverage:.1%} of "
-        f"{snapshot.sentences:,} sentences."
+        f"{snapshot.sentences:,} sentences, and misses about {found['missed']:,}."
     )
-    if snapshot.coverage < 1 and snapshot.sentences and not snapshot.uncovered:
-        click.echo("The others are too rare to publish.")
+    if found["topics"]:
+        click.echo("\nMissed, by intent")
+    for topic in found["topics"][:limit]:
+        about = f"{topic['name'] or topic['id']}: {_keywords(topic['keywords'])}"
+        click.echo(printable(f"{topic['missed']:>9,} of {topic['uses']:<7,}  {about}"))
+    if snapshot.uncovered:
+        click.echo("\nThe commonest missed utterances")
+    elif found["missed"]:
+        click.echo("\nEach missed utterance is too rare to publish.")
     for text, count in snapshot.uncovered[:limit]:
         click.echo(f"{count:>9,}  {printable(text)}")
 
 
-def _describe(changes: "Diff", limit: int) -> Iterator[str]:
+def _describe(changes: "Diff", limit: int, with_templates: bool) -> Iterator[str]:
+    """Templates are all that a snapshot of format 1 has in the place of rules."""
     (old, new), (was, now) = changes.versions, changes.coverage
     yield f"Snapshot {old} to {new}: coverage {was:.1%} to {now:.1%}."
-    if not changes:
-        yield "No class, member or template is new or lost."
-    classes, templates = changes.classes, changes.templates
+    intents, rules, classes = changes.intents, changes.rules, changes.classes
     sections = {
-        "New classes": [f"+ {label}: {_some(new)}" for label, new in classes.new.items()],
-        "Lost classes": [f"- {label}: {_some(lost)}" for label, lost in classes.lost.items()],
+        _heading("New", intents.new): [f"+ {_intent(intent)}" for intent in intents.new],
+        _heading("Lost", intents.lost): [f"- {_intent(intent)}" for intent in intents.lost],
         "Names": [
             f"~ {label}: {before or 'no name'} -> {after or 'no name'}"
             for label, (before, after) in changes.renamed.items()
         ],
+        "New rules": [f"+ {rule.intent}: {rule.text}" for rule in rules.new],
+        "Lost rules": [f"- {rule.intent}: {rule.text}" for rule in rules.lost],
+        "New classes": [f"+ {label}: {_some(new)}" for label, new in classes.new.items()],
+        "Lost classes": [f"- {label}: {_some(lost)}" for label, lost in classes.lost.items()],
         "New members": [f"+ {k}: {_some(c.new)}" for k, c in changes.members.items() if c.new],
         "Lost members": [f"- {k}: {_some(c.lost)}" for k, c in changes.members.items() if c.lost],
-        "New templates": [f"+ {template.text}" for template in templates.new],
-        "Lost templates": [f"- {template.text}" for template in templates.lost],
     }
+    if with_templates:
+        sections["New templates"] = [f"+ {found.text}" for found in changes.templates.new]
+        sections["Lost templates"] = [f"- {found.text}" for found in changes.templates.lost]
+    if not any(sections.values()):
+        yield "No intent, rule, class or member is new or lost."
     for title, lines in sections.items():
         if lines:
             yield from ("", title)
             yield from (f"  {line}" for line in lines[:limit])
         if len(lines) > limit:
             yield f"  and {len(lines) - limit:,} more"
+
+
+def _heading(change: str, intents: list["ChangedIntent"]) -> str:
+    uses = counted(sum(intent.uses for intent in intents), "utterance")
+    return f"{change} intents: {len(intents):,}, with {uses}"
+
+
+def _intent(intent: "ChangedIntent") -> str:
+    about = f"{counted(intent.uses, 'utterance')} about {_keywords(intent.keywords)}"
+    return f"{intent.name or intent.id}: {about}" + (f"\n      {intent.rule}" if intent.rule else "")
+
+
+def _keywords(keywords: Sequence[str]) -> str:
+    return ", ".join(keywords[:_KEYWORDS])
 
 
 def _some(members: list[str]) -> str:

@@ -9,23 +9,23 @@ from ablstream.config import Settings
 
 
 @click.command()
-@click.argument("class_id", metavar="[CLASS]", required=False)
+@click.argument("wanted", metavar="[ID|NAME]", required=False)
 @snapshot_options()
 @click.option(
-    "--limit", type=click.IntRange(1), default=12, show_default=True, help="Templates to list."
+    "--limit", type=click.IntRange(1), default=12, show_default=True, help="Intents, or rules, to list."
 )
-def show(class_id: str | None, settings: Settings, snapshot_spec: str | None, limit: int) -> None:
-    """Show common templates and their slots.
+def show(wanted: str | None, settings: Settings, snapshot_spec: str | None, limit: int) -> None:
+    """Show what people ask, and how they say it: common intents, with their rules and slots.
 
-    With CLASS, an id or a name, list all the members of that class.
+    With an ID or a NAME, show that intent in full, or every value of that slot or class.
     """
-    from ablstream.cli.screens import class_screen, grammar_screen
+    from ablstream.cli.screens import detail_screen, grammar_screen
 
     snapshot = open_snapshot(settings, snapshot_spec)
-    if class_id is None:
+    if wanted is None:
         click.echo("\n".join(grammar_screen(snapshot, limit)))
     else:
-        click.echo("\n".join(class_screen(snapshot.grammar, class_id, limit)))
+        click.echo("\n".join(detail_screen(snapshot.grammar, wanted, limit)))
 
 
 @click.command()
@@ -38,12 +38,20 @@ def show(class_id: str | None, settings: Settings, snapshot_spec: str | None, li
     show_default=True,
     help="Utterances to print.",
 )
-@click.option("--templates", is_flag=True, help="Fill templates, instead of walking the graph.")
-def generate(settings: Settings, snapshot_spec: str | None, count: int, templates: bool) -> None:
+@click.option(
+    "--templates/--graph",
+    default=None,
+    help="Fill the rules, which is the default, or walk the graph: more varied and less fluent.",
+)
+def generate(
+    settings: Settings, snapshot_spec: str | None, count: int, templates: bool | None
+) -> None:
     """Print utterances drawn at random from the grammar."""
     from ablstream.grammar import generate as sampling
     from ablstream.text.tokenizer import join_words
 
     grammar = open_snapshot(settings, snapshot_spec).grammar
+    if templates is None:
+        templates = any(intent.rules for intent in grammar.intents.values())
     draw = sampling.fill_templates if templates else sampling.generate
     click.echo(printable("\n".join(map(join_words, draw(grammar, count, settings.seed)))))

@@ -10,7 +10,15 @@ import yaml
 from ablstream.export.hassil_text import MASKED_RULES, PREFIX, HassilText, matchable
 from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.rule_set import CLOSING, OPENING, Column, Items, Pattern, RuleSet, select_rules
+from ablstream.export.rule_set import (
+    CLOSING,
+    OPENING,
+    Column,
+    Items,
+    Pattern,
+    RuleSet,
+    select_rules,
+)
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import Entry
 from ablstream.grammar.model import PhraseClass

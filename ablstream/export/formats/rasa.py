@@ -35,6 +35,7 @@ _STAND_INS = {
     "<email>": "name@host.invalid",
     "<url>": "https://host.invalid/page",
 }
+_SHAPES = str.maketrans({"9": r"\d", "A": r"[^\W\d_]"})
 _PLACEHOLDER = re.compile("|".join(_STAND_INS))
 _TOKENS = re.compile(r"(?:[^\w\s]*\d|[\w#@&])(?:.*[\w#@&])?")  # what Rasa's tokenizer keeps
 
@@ -130,7 +131,7 @@ def _lookups(
         source, entity = grammar.values_of(key), name.partition(".")[0] or name
         members = spell_list(name, source, spell, refusals).members
         blocks["lookup", entity] |= {m: 1 for m in members if m not in _STAND_INS.values()}
-        shapes = (re.escape(pattern).replace("9", r"\d") for pattern in source.patterns)
+        shapes = (re.escape(pattern).translate(_SHAPES) for pattern in source.patterns)
         blocks["regex", entity] |= {rf"(?<!\w){shape}(?!\w)": 1 for shape in shapes}
     for (kind, entity), values in blocks.items():
         if values:

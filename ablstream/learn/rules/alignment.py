@@ -12,21 +12,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Int64s, Records, group_starts, kernel, ranges, tally
-from ablstream.learn.rules.corpus import Corpus, hash_spans
+from ablstream.learn.rules.corpus import Corpus
 from ablstream.learn.rules.tokens import RARE, Tokens
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 LONGEST_UTTERANCE = 62  # words; the matcher keeps a bit for each position
-import os; E=os.environ.get
-MOST_PARTS = int(E('PARTS',7))
+MOST_PARTS = 7
 PLACES = 2 * MOST_PARTS + 1  # place 2i + 1 is part i, and place 2i the gap before it
 LONGEST_CHOICE = 5  # tokens
-_MOST_RULES = int(E('RULES',10))  # of an intent
-_ROUNDS = int(E('ROUNDS',6))
+_MOST_RULES = 12  # of an intent
+_ROUNDS = 5
 _FAINT = 0.01  # a choice, or a rule, for less than this share of the utterances is not worth reading
 _SLOT_RARITY = 1.5  # a slot says about as much as a word that is in a quarter of all utterances
-_POWER = float(E('POWER',0.5))
-_REUSE = float(E('REUSE',1.2))
+_POWER = 0.4  # on a phrase's count: the lower, the more a long phrase beats a common one
+_REUSE = 1.2  # how much a new choice in a part is preferred to a new part
 
 
 class Phrases(NamedTuple):
@@ -35,8 +34,6 @@ class Phrases(NamedTuple):
     spans: Int32s  # [position, length - 1]: a phrase, or -1
     starts: Int64s  # [phrase]: a position where it stands
     lengths: Int64s
-    counts: Int64s
-    everywhere: Int64s
 
     @classmethod
     def find(cls, corpus: Corpus, tokens: Tokens, topics: Int64s) -> Self:
@@ -52,7 +49,7 @@ class Phrases(NamedTuple):
             places, prefixes = places[going], prefixes[going]
             keys = prefixes * len(tokens.items) + tokens.text[places + length - 1]
             found = corpus.common(keys, tokens.sentence_of[places])
-            levels.append((places[found.rows], np.full(len(found.rows), length), found.counts, (lambda h: (lambda u: u[1][np.searchsorted(u[0], hash_spans(tokens.text, places[found.rows], np.full(len(found.rows), length)))])(np.unique(h,return_counts=True)))(hash_spans(tokens.text, np.arange(len(tokens.text)-length), np.full(len(tokens.text)-length, length)))))
+            levels.append((places[found.rows], np.full(len(found.rows), length)))
             places, prefixes = places[found.groups >= 0], found.groups[found.groups >= 0] + count
             spans[places, length - 1] = prefixes
             count += len(found.rows)
@@ -102,7 +99,6 @@ class Alignment:
                 (group_starts(choices.rules, len(anchors)), choices.parts, choices.phrases),
                 worth.astype(np.int32),
                 round < _ROUNDS - 1,
-                _POWER, _REUSE,
                 (begins, ends, votes),
                 (gains, counts, best),
             )
@@ -144,7 +140,7 @@ def _choose_anchors(
     for _ in range(_MOST_RULES):
         counts = tally(waiting, None, size)
         able = np.flatnonzero(counts > np.maximum(floors, len(anchors) > 1))
-        scores = counts[able] ** float(E('AP',1)) * weights[able] * (phrases.counts[able]/phrases.everywhere[able]) ** float(E('SP',0))
+        scores = counts[able] * weights[able]
         top = np.zeros(len(topics) and topics.max() + 1)
         np.maximum.at(top, topic_of[able], scores)
         able = able[scores == top[topic_of[able]]]
@@ -177,7 +173,7 @@ def _renumber(
 
 @kernel
 def _align_all(
-    text: tuple, choices: tuple, worth: Int32s, voting: bool, P: float, U: float, output: tuple, scratch: tuple
+    text: tuple, choices: tuple, worth: Int32s, voting: bool, output: tuple, scratch: tuple
 ) -> None:
     """`votes[member, place]` becomes the phrase that the member reads there, or would like to."""
     spans, members, firsts, lasts, voices = text
@@ -199,7 +195,7 @@ def _align_all(
                     if part == size or begins[m, part] >= 0:
                         end = lasts[m] if part == size else begins[m, part]
                         run = start, end, low, 2 * part + 1
-                        _poll(spans, run, step, voices[m], counts, votes[m], P, U)
+                        _poll(spans, run, step, voices[m], counts, votes[m])
                         start, low = end if part == size else ends[m, part], 2 * part + 2
         for row in range(offsets[rule], offsets[rule + 1]):
             gains[phrases[row], parts[row]] = 0
@@ -256,7 +252,7 @@ def _align(
 
 
 @kernel
-def _poll(spans: Int32s, run: tuple, step: int, voices: int, counts: Int32s, votes: Int32s, _POWER: float, _REUSE: float) -> None:
+def _poll(spans: Int32s, run: tuple, step: int, voices: int, counts: Int32s, votes: Int32s) -> None:
     """The tokens from `start` to `end` are unequal, and could go in the places `low` to `high`."""
     start, end, low, high = run
     top, choice, where = 0.0, -1, 0

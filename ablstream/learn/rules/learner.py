@@ -12,18 +12,18 @@ from ablstream.arrays import Bools, Int32s, Int64s, group_starts, tally
 from ablstream.grammar.model import Grammar, Template
 from ablstream.grammar.render import render_parts
 from ablstream.grammar.rules import Example, Part, Rule, Slot
+from ablstream.grammar.tagger import Tagger
 from ablstream.learn.answers import Answer
 from ablstream.learn.rules.alignment import LONGEST_UTTERANCE, Alignment, Phrases, rank_within
 from ablstream.learn.rules.corpus import Corpus, Spans, find_phrases, hash_spans
 from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.matching import Matches, match_rules
 from ablstream.learn.rules.table import RuleTable
-from ablstream.learn.rules.tokens import Tagged, Tokens, spans_of
+from ablstream.learn.rules.tokens import Tokens, spans_of
 from ablstream.learn.rules.wording import usual_wording
 from ablstream.learn.utterances import Utterances
 
-import os; E=os.environ.get
-_MOST_STRAYS = float(E('STR',.3))  # of what a rule's wildcards match may belong to other intents
+_MOST_STRAYS = 0.3  # of what a rule's wildcards match may belong to other intents
 _MOST_WHOLE = 8  # public utterances of an intent that are rules by themselves
 _MOST_EXAMPLES = 40  # public ones, of an intent
 _MOST_TEMPLATES = 3000
@@ -41,7 +41,7 @@ class RuleLearner:
         self,
         grammar: Grammar,
         intent_of: Int32s,
-        slots: Tagged | None = None,
+        tagger: Tagger | None = None,
         answers: Sequence[Answer] = (),
         blocks: Sequence[str] = (),
     ) -> Grammar:
@@ -57,6 +57,7 @@ class RuleLearner:
         topics = topic_of[intents]
 
         segments = spans_of(corpus, self._utterances.phrases)
+        slots = tagger and (tagger.tag(corpus.sample, self._utterances.phrases, intent_of), tagger.names)
         tokens = Tokens.read(corpus, topics, grammar, segments, slots, answers, blocks)
         sampled = intents[: len(intent_of)]
         fillers = Fillers.find(corpus, tokens, sampled, False), Fillers.find(corpus, tokens, sampled, True)
@@ -106,7 +107,7 @@ def _learn(
 
     live, matches = match(np.ones(len(table.topics), bool))
     careless = matches.wild[:, 1] > _MOST_STRAYS * matches.wild.sum(axis=1)
-    table.guards[careless | (matches.wild[:, 0] == 0)] = False
+    table = table.closing(tokens, careless | (matches.wild[:, 0] == 0))
     fits = np.append(np.where(live, table.topics, -2), -2)[matches.listed] == topics
     missed = ~fits & corpus.public & ~tokens.hidden & (topics >= 0)
     missed = np.flatnonzero(missed & (corpus.sentences.lengths <= LONGEST_UTTERANCE))

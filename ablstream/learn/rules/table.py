@@ -11,11 +11,12 @@ from ablstream.learn.rules.corpus import Corpus, hash_spans
 from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.tokens import Tokens
 
-import os; E=os.environ.get
-_OFTEN = float(E('OFTEN',.25))  # a part is optional if this share of the members say something else, or nothing
+_OFTEN = 0.25  # a part is optional if this share of the members say something else, or nothing
 _SOMETIMES = 0.05  # or if this share say nothing there
-_UNLISTED = float(E('UNL',.1))  # a gap takes any words if that is all that this share of the members need
-_GUARDS = int(E('G',3))  # listed words and values that must be said beside any words
+_UNLISTED = 0.1  # a gap takes any words if that is all that this share of the members need
+_GUARDS = 2.4  # listed words and values that must be said beside any words
+_PLAIN = 3.0  # a word of less rarity than this, such as "the", counts as only a part of one
+_OF_CHOICES = ("rules", "places", "starts", "lengths", "uses")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +103,7 @@ class RuleTable:
             topics[tokens.sentence_of[anchors[0]]],
             _rarest_words(corpus, tokens, *anchors),
             skipped,
-            _guards(tokens, is_open, rules * PLACES + places, starts, lengths, uses, skipped)
-            & (phrases.counts >= float(E('TELL',0.4)) * phrases.everywhere)[aligned.anchors, None],
+            _guards(corpus, tokens, is_open, rules * PLACES + places, starts, lengths, uses, skipped),
             rules,
             places,
             starts,
@@ -111,6 +111,14 @@ class RuleTable:
             choice_uses,
             steps,
         )
+
+    def closing(self, tokens: Tokens, closed: Bools) -> Self:
+        """With no wildcard in these rules."""
+        kept = ~(closed[self.rules] & (self.starts == len(tokens.text) - 1))
+        steps = self.steps[np.append(kept, True)[self.steps[:, 1:3]].all(axis=1)]
+        steps[:, 1:3] = np.append(np.cumsum(kept) - 1, -1)[steps[:, 1:3]]
+        columns = {name: vars(self)[name][kept] for name in _OF_CHOICES}
+        return replace(self, guards=self.guards & ~closed[:, None], steps=steps, **columns)
 
     def with_whole(self, corpus: Corpus, tokens: Tokens, topics: Int64s, chosen: Int64s) -> Self:
         """With a rule of one part for each of these sentences, which must be public."""
@@ -171,6 +179,7 @@ def _rarest_words(corpus: Corpus, tokens: Tokens, starts: Int64s, lengths: Int64
 
 
 def _guards(
+    corpus: Corpus,
     tokens: Tokens,
     is_open: Bools,
     cells: Int64s,
@@ -180,10 +189,12 @@ def _guards(
     skipped: Int64s,
 ) -> Bools:
     """The most used parts that list enough between them, in each rule that has an open slot."""
-    opens = np.append(0, np.cumsum(is_open[tokens.text]))
-    opens = opens[starts + lengths] - opens[starts]
+    worth = 1.0 - is_open
+    worth[: tokens.words] = (corpus.rarity / _PLAIN).clip(max=1)
+    said, choices = tokens.text[ranges(starts, lengths)], np.repeat(np.arange(len(starts)), lengths)
+    opens = tally(choices, is_open[said], len(starts))
     listed = np.full(uses.size, _GUARDS)
-    np.minimum.at(listed, cells, lengths - opens)
+    np.minimum.at(listed, cells, tally(choices, worth[said], len(starts)))
     listed = listed.reshape(uses.shape) * (uses > 0)
     order = np.lexsort((-uses, skipped > 0))
     ahead = np.cumsum(np.take_along_axis(listed, order, axis=1), axis=1)

@@ -4,21 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ablstream.grammar.rules import Part
+from ablstream.grammar.rules import ANY_WORDS, Part, write_choice
 
 _MOST_CHOICES = 3
 _FAINT = 0.2  # a variant this much rarer than the usual wording is not shown
+_ANY = write_choice([ANY_WORDS])  # it pools many wordings, and tells a reader of none
 
 
 def usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]:
     """The most trodden way through a rule, with what people put in the place of each choice."""
     texts = ["", *(choice for part in parts for choice in part.choices)]
     part_of = [-1, *(number for number, part in enumerate(parts) for _ in part.choices)]
-    onward: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    onward: defaultdict[int, dict[int, float]] = defaultdict(dict)
     for source, target, uses in zip(steps[::3], steps[1::3], steps[2::3], strict=True):
-        onward[source][target] = uses
+        onward[source][target] = uses * (_FAINT if _ANY in (texts[source], texts[target]) else 1)
     # From each choice to the end: the uses of the way's rarest step, of all its steps, and the way.
-    best: dict[int, tuple[float, int, tuple[int, ...]]] = {0: (float("inf"), 0, (0,))}
+    best: dict[int, tuple[float, float, tuple[int, ...]]] = {0: (float("inf"), 0, (0,))}
     for source in sorted(onward, reverse=True):
         ways = [
             (min(uses, best[target][0]), uses + best[target][1], (source, *best[target][2]))
@@ -35,7 +36,7 @@ def usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]
             if sum(part.choices.values()) > part.skipped
         ]
 
-    def between(before: int, after: int) -> dict[int, int]:
+    def between(before: int, after: int) -> dict[int, float]:
         """The choices that people say between these two, commonest first."""
         found = [
             (-min(uses, onward[choice][after]), choice)
@@ -44,8 +45,8 @@ def usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]
         ]
         return {choice: -uses for uses, choice in sorted(found)}
 
-    def shown(choices: dict[int, int], part: int, floor: float) -> dict[str, int]:
-        alike = ((texts[c], n) for c, n in choices.items() if part_of[c] == part and n >= floor)
+    def shown(choices: dict[int, float], part: int, floor: float) -> dict[str, int]:
+        alike = ((texts[c], round(n)) for c, n in choices.items() if part_of[c] == part and n >= floor)
         return dict(islice(alike, _MOST_CHOICES))
 
     def wording() -> Iterator[Part]:
@@ -58,6 +59,6 @@ def usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]
                 rivals = between(before, after := path[place + 2])
                 floor, skipped = _FAINT * rivals[choice], onward[before].get(after, 0)
                 choices = shown({choice: rivals[choice]} | rivals, part_of[choice], floor)
-                yield Part(choices, skipped if skipped >= floor else 0)
+                yield Part(choices, int(skipped >= floor))
 
     return list(wording())
