@@ -65,7 +65,9 @@ def detail_screen(grammar: Grammar, wanted: str, limit: int) -> Iterator[str]:
     lists = grammar.slots | grammar.classes
     keys = [key for key, entry in lists.items() if wanted in (key, entry.name)]
     if not asked and not keys:
-        raise InputError(f"This snapshot has no intent or class with the id or the name {wanted!r}.")
+        raise InputError(
+            f"This snapshot has no intent or class with the id or the name {wanted!r}."
+        )
     for topic in asked:
         yield from _intent_screen(grammar, topic, limit)
     for key in keys:
@@ -111,7 +113,11 @@ def _varied(topics: list[Topic], limit: int) -> list[Topic]:
         novelty = _REPEATED ** sum(seen[word] for word in words)
         # How much of it the rules say, as an intent with none tells a reader little.
         said = sum(rule.uses + rule.listed for rule in topic.rules[:2]) + 1
-        return topic.uses * _NAMED if topic.name else (topic.uses * min(said, topic.uses)) ** 0.5 * novelty
+        return (
+            topic.uses * _NAMED
+            if topic.name
+            else (topic.uses * min(said, topic.uses)) ** 0.5 * novelty
+        )
 
     for _ in range(limit):
         chosen.append(waiting.pop(max(range(len(waiting)), key=lambda n: worth(waiting[n]))))

@@ -34,7 +34,8 @@ _SIGN = r"[\p{Sm}\p{Sc}%°*/]"
 # Where some people type a space and others do not.
 _OPTIONAL_SPACE = regex.compile(
     rf"(?<=\d) ?(?={_SIGN})|(?<={_SIGN}) ?(?=\d)|(?<=°) ?(?=\w)|(?<=\d) (?=- )|(?<=\d -) "
-    rf"|(?!(?<={_CJK}) ?{_CJK})(?:(?<={UNSPACED}\p{{M}}*) ?(?=[^\p{{M}} ])|(?<=\S) ?(?={UNSPACED})(?!\p{{M}}))",
+    rf"|(?!(?<={_CJK}) ?{_CJK})"
+    rf"(?:(?<={UNSPACED}\p{{M}}*) ?(?=[^\p{{M}} ])|(?<=\S) ?(?={UNSPACED})(?!\p{{M}}))",
     regex.V1,
 )
 
@@ -78,7 +79,10 @@ class HassilText:
             for pattern in entry.source.patterns:
                 self.masks = True
                 values.append({"in": self.template(pattern).translate(_SHAPES)})
-            self._values[entry] = values, list(map(self.template, filter(_ADDRESS.search, entry.members)))
+            self._values[entry] = (
+                values,
+                list(map(self.template, filter(_ADDRESS.search, entry.members))),
+            )
         return self._values[entry]
 
     def _value(self, text: str) -> Any:

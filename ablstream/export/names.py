@@ -8,7 +8,9 @@ from ablstream.grammar.model import Grammar
 
 _UNREADABLE = regex.compile(r"[^\p{Lu}\p{Ll}\p{Lo}0-9]+")
 # Words with a meaning in some format, and the names of states and ids.
-_RESERVED = regex.compile(r"root|start|null|void|garbage|masked_.*|opening|closing|[isvx][0-9]+(_.*)?")
+_RESERVED = regex.compile(
+    r"root|start|null|void|garbage|masked_.*|opening|closing|[isvx][0-9]+(_.*)?"
+)
 
 
 def readable(name: str | None) -> str:
@@ -24,7 +26,9 @@ def rule_names(grammar: Grammar) -> dict[str, str]:
     names, taken = {}, set[str]()
     for key, (label, wanted) in (given | intents).items():
         name = readable(wanted)
-        if name and (name[0].isdigit() or _RESERVED.fullmatch(name.lower()) or name.lower() in taken):
+        if name and (
+            name[0].isdigit() or _RESERVED.fullmatch(name.lower()) or name.lower() in taken
+        ):
             name = f"{label}_{name}"
         taken.add(name.lower())
         names[key] = name or label

@@ -45,7 +45,10 @@ FORMATS = {
         ("dictionary", "language", "templates"),
     ),
     "hassil": Format(
-        "Home Assistant sentences", _YAML, ".yaml", ("language", "templates", "wildcards", "all_intents")
+        "Home Assistant sentences",
+        _YAML,
+        ".yaml",
+        ("language", "templates", "wildcards", "all_intents"),
     ),
     "rasa": Format("Rasa training data", _YAML, ".yml", ("templates",)),
     "gbnf": Format("A constraint for language models", _TEXT, ".gbnf", ("templates",)),

@@ -121,7 +121,10 @@ class _RuleSpeller:
         self.lists = {ANY_WORDS.key: Entry("words", "words", {}, 0, PhraseClass({}, True, True))}
         self._kept: dict[Entry, float] = {self.lists[ANY_WORDS.key]: 1.0}
         self._choices: dict[str, Items | None] = {}
-        self._edges = self._filler(OPENING, grammar.openings), self._filler(CLOSING, grammar.closings)
+        self._edges = (
+            self._filler(OPENING, grammar.openings),
+            self._filler(CLOSING, grammar.closings),
+        )
 
     def pattern(self, rule: Rule) -> Pattern | None:
         """None if the format cannot write one of the parts that it needs."""
@@ -133,7 +136,9 @@ class _RuleSpeller:
                 return None
             columns += [column] * bool(column.choices)
             share *= kept
-        return Pattern(share, [*self._edges[0], *columns, *self._edges[1]], rule) if columns else None
+        return (
+            Pattern(share, [*self._edges[0], *columns, *self._edges[1]], rule) if columns else None
+        )
 
     def _column(self, part: Part, wild: bool) -> tuple[Column, float]:
         """With the share of the part's matches that remain."""
@@ -152,7 +157,9 @@ class _RuleSpeller:
 
     def _readable(self, entry: Entry, wild: bool) -> bool:
         source = entry.source
-        return bool(entry.members or (self._wildcards and source.patterns) or (wild and source.open))
+        return bool(
+            entry.members or (self._wildcards and source.patterns) or (wild and source.open)
+        )
 
     def _items(self, choice: str, uses: int) -> Items | None:
         items: list[str | Entry] = []
@@ -168,7 +175,9 @@ class _RuleSpeller:
     def _list(self, key: str) -> Entry:
         if key not in self.lists:
             source = self._grammar.values_of(key)
-            entry = self.lists[key] = spell_list(self.names[key], source, self._spell, self.refusals)
+            entry = self.lists[key] = spell_list(
+                self.names[key], source, self._spell, self.refusals
+            )
             # A template's uses count unlisted values. A rule's count only those that fit a pattern.
             counts_unknown = source.patterns and not self._wildcards
             counts_unknown = counts_unknown or (source.open and not self._grammar.intents)

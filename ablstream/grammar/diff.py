@@ -68,8 +68,13 @@ def diff_snapshots(old: Snapshot, new: Snapshot) -> Diff:
     shared = [(label, before[label], after[label]) for label in after if label in before]
     named = [(label, was.name, now.name) for label, was, now in shared]
     intents = old.grammar.intents
-    named += [(k, intents[k].name, now.name) for k, now in new.grammar.intents.items() if k in intents]
-    gained, lost = _intents_only_in(new.grammar, old.grammar), _intents_only_in(old.grammar, new.grammar)
+    named += [
+        (k, intents[k].name, now.name) for k, now in new.grammar.intents.items() if k in intents
+    ]
+    gained, lost = (
+        _intents_only_in(new.grammar, old.grammar),
+        _intents_only_in(old.grammar, new.grammar),
+    )
     return Diff(
         versions=(old.version, new.version),
         coverage=(old.coverage, new.coverage),
@@ -97,7 +102,13 @@ def uncovered_of(snapshot: Snapshot) -> dict[str, Any]:
         "coverage": snapshot.coverage,
         "missed": round((1 - snapshot.coverage) * snapshot.sentences),
         "topics": [
-            {"id": t.ids[0], "name": t.name, "keywords": t.keywords, "missed": t.missed, "uses": t.uses}
+            {
+                "id": t.ids[0],
+                "name": t.name,
+                "keywords": t.keywords,
+                "missed": t.missed,
+                "uses": t.uses,
+            }
             for t in topics
             if t.missed
         ],
@@ -115,7 +126,9 @@ def _intents_only_in(one: Grammar, other: Grammar) -> tuple[list[ChangedIntent],
         same = {places[key] for key in (*topic.ids, (topic.name,)) if key in places}
         if not same:
             rule = topic.rules[0].text if topic.rules else None
-            intents.append(ChangedIntent(topic.ids[0], topic.name, topic.uses, topic.keywords, rule))
+            intents.append(
+                ChangedIntent(topic.ids[0], topic.name, topic.uses, topic.keywords, rule)
+            )
             continue
         known = _vocabulary(other, [rule for n in same for rule in others[n].rules])
         for found in topic.rules:

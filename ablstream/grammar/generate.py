@@ -98,7 +98,9 @@ class Speaker:
             bounds = accumulate((len(part.choices) for part in rule.parts), initial=1)
             columns = [[0], *starmap(range, pairwise(bounds)), [0]]
             steps = [(a, b, 1) for one, other in pairwise(columns) for a in one for b in other]
-        onward: defaultdict[int, list[tuple[tuple[int, list[str | Slot]], float]]] = defaultdict(list)
+        onward: defaultdict[int, list[tuple[tuple[int, list[str | Slot]], float]]] = defaultdict(
+            list
+        )
         for source, target, uses in sorted(steps, reverse=True):
             listed = all(isinstance(i, str) or i.key in self._values for i in items[target])
             if listed and (target in onward if target else source):

@@ -28,7 +28,9 @@ def render_parts(
         entry = grammar.values_of(key)
         if entry.name or samples is None or not entry.members:
             return f"{{{entry.name or key}}}"
-        values = list(dict.fromkeys([*samples.get(key, ())[:_VALUES], *islice(entry.members, _VALUES)]))
+        values = list(
+            dict.fromkeys([*samples.get(key, ())[:_VALUES], *islice(entry.members, _VALUES)])
+        )
         return f"{{{key}: {', '.join(map(as_typed, values[:_VALUES]))}}}"
 
     def typed(choice: str) -> str:
@@ -39,7 +41,9 @@ def render_parts(
     pieces = []
     for part in parts:
         text = " | ".join(map(typed, part.choices))
-        pieces.append(f"[{text}]" if part.optional else f"({text})" if len(part.choices) > 1 else text)
+        pieces.append(
+            f"[{text}]" if part.optional else f"({text})" if len(part.choices) > 1 else text
+        )
     return join_words(pieces)
 
 

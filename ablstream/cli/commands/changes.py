@@ -135,7 +135,9 @@ def _heading(change: str, intents: list["ChangedIntent"]) -> str:
 
 def _intent(intent: "ChangedIntent") -> str:
     about = f"{counted(intent.uses, 'utterance')} about {_keywords(intent.keywords)}"
-    return f"{intent.name or intent.id}: {about}" + (f"\n      {intent.rule}" if intent.rule else "")
+    return f"{intent.name or intent.id}: {about}" + (
+        f"\n      {intent.rule}" if intent.rule else ""
+    )
 
 
 def _keywords(keywords: Sequence[str]) -> str:

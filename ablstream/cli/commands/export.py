@@ -58,7 +58,9 @@ def _for(option: str) -> str:
     help=f"Let an open slot at the end of any rule take any words. {_for('wildcards')}",
 )
 @click.option(
-    "--all-intents", is_flag=True, help=f"Also write intents that have no name. {_for('all_intents')}"
+    "--all-intents",
+    is_flag=True,
+    help=f"Also write intents that have no name. {_for('all_intents')}",
 )
 def export(
     settings: Settings, snapshot_spec: str | None, format: str | None, output: Path, **options: Any

@@ -12,7 +12,11 @@ from ablstream.config import Settings
 @click.argument("wanted", metavar="[ID|NAME]", required=False)
 @snapshot_options()
 @click.option(
-    "--limit", type=click.IntRange(1), default=12, show_default=True, help="Intents, or rules, to list."
+    "--limit",
+    type=click.IntRange(1),
+    default=12,
+    show_default=True,
+    help="Intents, or rules, to list.",
 )
 def show(wanted: str | None, settings: Settings, snapshot_spec: str | None, limit: int) -> None:
     """Show what people ask, and how they say it: common intents, with their rules and slots.

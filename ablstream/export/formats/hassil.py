@@ -42,7 +42,9 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     for name, patterns in rules.intents.items():
         topic = rules.topics.get(name)
         taught = bool(topic and topic.taught)
-        block = {"sentences": [s for pattern in patterns for s in writer.sentences(pattern, taught)]}
+        block = {
+            "sentences": [s for pattern in patterns for s in writer.sentences(pattern, taught)]
+        }
         intents[topic.title if topic else name] = {"data": [block]}
     document: dict[str, Any] = {"language": options.language}
     if writer.text.ignores_spaces:
@@ -79,7 +81,10 @@ class _Writer:
         elif self._open_ends:
             own = [n for n, c in enumerate(columns) if not _is_filler(c.choices[0][0][0])]
             last = columns[own[-1]].choices[0][0][-1]
-            worded = any(not columns[n].skipped for n in own[:-1]) or len(columns[own[-1]].choices[0][0]) > 1
+            worded = (
+                any(not columns[n].skipped for n in own[:-1])
+                or len(columns[own[-1]].choices[0][0]) > 1
+            )
             if worded and isinstance(last, Entry) and last.source.open and last.members:
                 found.append(self._sentence(columns, taught, own[-1], last_only=True))
                 self.gained += pattern.share / last.share - pattern.share
@@ -118,7 +123,9 @@ class _Writer:
                 earlier = Counter({slot: min(c[slot] for c in filled) for slot in filled[0]})
         return self.text.sentence(pieces)
 
-    def _choice(self, items: Items, counts: Counter[str], taught: bool, wild_from: int) -> str | None:
+    def _choice(
+        self, items: Items, counts: Counter[str], taught: bool, wild_from: int
+    ) -> str | None:
         texts = []
         for number, item in enumerate(items):
             if isinstance(item, str):

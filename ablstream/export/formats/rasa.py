@@ -6,7 +6,7 @@ Members of a class are not synonyms ("turn on", "turn off"), so none are written
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from ablstream.export.report import Report, counted
 from ablstream.export.rule_set import nothing_to_export
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Refusals, Speller, spell_list
+from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules import Example, Rule
@@ -98,6 +99,26 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     return content.encode(), Report(holds, min(share, 1.0), left_out)
 
 
+def write_labelled(utterances: Iterable[tuple[str, Analysis]]) -> str:
+    """The caller's own texts under the intents and slots that they parse to. Each stands once."""
+    rows = {}
+    for text, found in utterances:
+        if found.intent and text not in rows:
+            taught = any(slot.name for slot in found.slots)
+            slots = [
+                {"start": kept.start(), "end": kept.end(), "name": slot.name or slot.class_id}
+                for slot in found.slots
+                if (slot.name or not (taught or found.intent.name))
+                and (kept := _TOKENS.search(text, slot.start, slot.end))
+            ]
+            rows[text] = {
+                "text": text,
+                "intent": found.intent.name or found.intent.id,
+                "slots": slots,
+            }
+    return write_rasa(rows.values())
+
+
 def _intents(
     grammar: Grammar, speaker: Speaker, names: dict[str, str], limit: int | None
 ) -> Iterator[_Intent]:
@@ -119,7 +140,9 @@ def _at_least_twice(rows: list[Row]) -> list[Row]:
     """Rasa needs two examples of each intent and entity. The second may differ only in a mark."""
     labels = [[(row["intent"],), *(slot["name"] for slot in row["slots"])] for row in rows]
     counts = Counter(chain.from_iterable(labels))
-    lone = (row for row, own in zip(rows, labels, strict=True) if min(map(counts.__getitem__, own)) < 2)
+    lone = (
+        row for row, own in zip(rows, labels, strict=True) if min(map(counts.__getitem__, own)) < 2
+    )
     return [*rows, *(row | {"text": f"{row['text']}."} for row in lone)]
 
 

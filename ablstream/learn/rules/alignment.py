@@ -22,7 +22,9 @@ PLACES = 2 * MOST_PARTS + 1  # place 2i + 1 is part i, and place 2i the gap befo
 LONGEST_CHOICE = 5  # tokens
 _MOST_RULES = 12  # of an intent
 _ROUNDS = 5
-_FAINT = 0.01  # a choice, or a rule, for less than this share of the utterances is not worth reading
+_FAINT = (
+    0.01  # a choice, or a rule, for less than this share of the utterances is not worth reading
+)
 _SLOT_RARITY = 1.5  # a slot says about as much as a word that is in a quarter of all utterances
 _POWER = 0.4  # on a phrase's count: the lower, the more a long phrase beats a common one
 _REUSE = 1.2  # how much a new choice in a part is preferred to a new part
@@ -167,8 +169,9 @@ def _renumber(
     parts = rank_within(rules, ~kept)
     anchor_parts = np.zeros_like(anchor_parts)
     anchor_parts[rules[is_anchor]] = parts[is_anchor]
-    choices = Choices(rules[place_of], parts[place_of], keys % size, counts)
-    return Choices(*(column[kept[place_of]] for column in choices)), anchor_parts
+    rows = kept[place_of]
+    place_of = place_of[rows]
+    return Choices(rules[place_of], parts[place_of], keys[rows] % size, counts[rows]), anchor_parts
 
 
 @kernel

@@ -11,11 +11,10 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s, Records, ranges, tally
 from ablstream.learn.answers import Answer
 from ablstream.learn.utterances import Utterances
-from ablstream.text.privacy import vouch
+from ablstream.text.privacy import are_codes, vouch
 from ablstream.text.sentences import BOUNDARY, Sentences
 
-_DIGIT = re.compile("[0-9]")
-_NUMBER = re.compile(r"\W*[0-9][\W0-9]*")
+_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -78,15 +77,17 @@ class Corpus:
         return np.log1p(len(self.sample) / counts.clip(1))
 
     @cached_property
-    def shapes(self) -> tuple[list[str], Int32s]:
-        """The shapes of numbers, in which 9 is any digit, and each position's shape or 0."""
+    def shapes(self) -> Sentences:
+        """The sample with each code as its pattern, numbered after the words: 9999 or AA999."""
         words, text = self.sample.words, self.sample.text
-        used = np.unique(text).tolist()
-        found = {w: _DIGIT.sub("9", words[w]) for w in used if _NUMBER.fullmatch(words[w])}
-        names = ["", *sorted(set(found.values()))]
+        used = np.flatnonzero(np.bincount(text))
+        codes = used[are_codes([words[word] for word in used.tolist()])]
+        patterns = [_DIGIT.sub("9", _LETTER.sub("A", words[code])) for code in codes.tolist()]
+        names, numbers = np.unique(np.array(patterns, str), return_inverse=True)
         shapes = np.zeros(len(words), np.int32)
-        shapes[list(found)] = np.searchsorted(names, np.array(list(found.values()), str))
-        return names, shapes[text]
+        shapes[codes] = numbers + len(self.numbers)
+        shaped = np.where(shapes[text], shapes[text], self.sentences.text[: len(text)])
+        return Sentences([*self.sentences.words, *names.tolist()], shaped, self.sample.weights)
 
     @cached_property
     def vouched_alone(self) -> Bools:

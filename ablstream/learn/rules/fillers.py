@@ -23,7 +23,10 @@ class Fillers(NamedTuple):
         """`intents` are the sample's."""
         sizes = np.diff(tokens.starts) - 1
         known = np.flatnonzero(intents >= 0)
-        sentences, lengths = np.repeat(known, _LONGEST), np.tile(1 + np.arange(_LONGEST), len(known))
+        sentences, lengths = (
+            np.repeat(known, _LONGEST),
+            np.tile(1 + np.arange(_LONGEST), len(known)),
+        )
         starts = tokens.starts[sentences] + (sizes[sentences] - lengths) * closing
         others = np.append(0, np.cumsum((tokens.text <= RARE) | (tokens.text >= tokens.words)))
         usable = np.flatnonzero(lengths < sizes[sentences])
@@ -31,7 +34,11 @@ class Fillers(NamedTuple):
         sentences, starts, lengths = sentences[usable], starts[usable], lengths[usable]
         found = corpus.common(hash_spans(tokens.text, starts, lengths), sentences)
 
-        rows, span, size = np.flatnonzero(found.groups >= 0), intents.max(initial=0) + 1, len(found.keys)
+        rows, span, size = (
+            np.flatnonzero(found.groups >= 0),
+            intents.max(initial=0) + 1,
+            len(found.keys),
+        )
         pairs = found.groups[rows] * span + intents[sentences[rows]]
         pairs, counts = np.unique(pairs, return_counts=True)
         alike = tally(pairs // span, counts**2, size) / found.counts**2
@@ -45,11 +52,14 @@ class Fillers(NamedTuple):
         chosen = np.flatnonzero(able & (removable >= _FEWEST_INTENTS))
         chosen = chosen[np.argsort(-removable[chosen], kind="stable")[:_MOST]]
 
-        rows = np.isin(found.groups, chosen)
+        rows = np.flatnonzero(np.isin(found.groups, chosen))
         masks = np.ones(len(sizes), np.int64)
         np.bitwise_or.at(masks, sentences[rows], 1 << lengths[rows])
         phrases = {
             tokens.choice(starts[found.rows[group]], lengths[found.rows[group]]): found.uses[group]
             for group in chosen
         }
-        return cls({text: int(phrases[text]) for text in sorted(phrases, key=lambda p: (-phrases[p], p))}, masks)
+        return cls(
+            {text: int(phrases[text]) for text in sorted(phrases, key=lambda p: (-phrases[p], p))},
+            masks,
+        )

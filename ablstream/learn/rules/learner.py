@@ -23,7 +23,7 @@ from ablstream.learn.rules.tokens import Tokens, spans_of
 from ablstream.learn.rules.wording import usual_wording
 from ablstream.learn.utterances import Utterances
 
-_MOST_STRAYS = 0.3  # of what a rule's wildcards match may belong to other intents
+_MOST_STRAYS = 0.2  # of what a rule's wildcards match may belong to other intents
 _MOST_WHOLE = 8  # public utterances of an intent that are rules by themselves
 _MOST_EXAMPLES = 40  # public ones, of an intent
 _MOST_TEMPLATES = 3000
@@ -57,10 +57,15 @@ class RuleLearner:
         topics = topic_of[intents]
 
         segments = spans_of(corpus, self._utterances.phrases)
-        slots = tagger and (tagger.tag(corpus.sample, self._utterances.phrases, intent_of), tagger.names)
+        slots = None
+        if tagger:
+            slots = tagger.tag(corpus.sample, self._utterances.phrases, intent_of), tagger.names
         tokens = Tokens.read(corpus, topics, grammar, segments, slots, answers, blocks)
         sampled = intents[: len(intent_of)]
-        fillers = Fillers.find(corpus, tokens, sampled, False), Fillers.find(corpus, tokens, sampled, True)
+        fillers = (
+            Fillers.find(corpus, tokens, sampled, False),
+            Fillers.find(corpus, tokens, sampled, True),
+        )
         grammar = replace(
             grammar, slots=tokens.taught, openings=fillers[0].phrases, closings=fillers[1].phrases
         )
@@ -82,7 +87,11 @@ class RuleLearner:
 
 
 def _learn(
-    corpus: Corpus, tokens: Tokens, topics: Int64s, grammar: Grammar, fillers: tuple[Fillers, Fillers]
+    corpus: Corpus,
+    tokens: Tokens,
+    topics: Int64s,
+    grammar: Grammar,
+    fillers: tuple[Fillers, Fillers],
 ) -> tuple[RuleTable, Bools, Matches]:
     """The candidate rules, which of them are kept, and what those match."""
     lists = dict(enumerate([*grammar.classes.values(), *grammar.slots.values()], tokens.words))
@@ -94,7 +103,7 @@ def _learn(
     used = {token: lists[token] for token in np.unique(tokens.spans.labels).tolist()}
     found = [corpus.occurrences({token: c.members for token, c in used.items()})]
     if patterns := {token: c.patterns for token, c in used.items() if c.patterns}:
-        names, shapes = corpus.shapes
+        names, shapes = corpus.shapes.words, corpus.shapes.text
         found.append(find_phrases(shapes, {name: n for n, name in enumerate(names)}, patterns))
     values = Spans.join(found)
     values = values.take(np.argsort(values.starts, kind="stable"))
@@ -198,7 +207,9 @@ def _templates(
     size = len(corpus.sample)
     offsets = np.searchsorted(segments.starts, corpus.sample.starts)
     chosen = np.flatnonzero((matches.best[:size] >= 0) & ~tokens.hidden[:size])
-    found = corpus.common(hash_spans(segments.labels, offsets[chosen], np.diff(offsets)[chosen]), chosen)
+    found = corpus.common(
+        hash_spans(segments.labels, offsets[chosen], np.diff(offsets)[chosen]), chosen
+    )
     template_of = np.full(size, -1)
     template_of[chosen] = found.groups
     speakers = corpus.sentence_of[segments.starts]
@@ -214,7 +225,9 @@ def _templates(
     templates = []
     for number in np.argsort(-found.uses, kind="stable")[:_MOST_TEMPLATES].tolist():
         sentence = chosen[found.rows[number]]
-        labels = [f"x{n}" for n in segments.labels[offsets[sentence] : offsets[sentence + 1]].tolist()]
+        labels = [
+            f"x{n}" for n in segments.labels[offsets[sentence] : offsets[sentence + 1]].tolist()
+        ]
         if all(label in grammar.classes for label in labels):
             usuals = (wording.get(number * LONGEST_UTTERANCE + n, "") for n in range(len(labels)))
             listed = tuple(

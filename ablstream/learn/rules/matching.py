@@ -50,7 +50,8 @@ def match_rules(
     order = np.argsort(keys, kind="stable")
     index = group_starts(keys[order], tokens.words + topics.max(initial=0) + 1), rules[order]
     starts = corpus.sentences.starts
-    found = Matches(*np.full((2, len(topics)), -1), np.zeros((len(live), 2), np.int64))
+    best, listed = np.full((2, len(topics)), -1)
+    found = Matches(best, listed, np.zeros((len(live), 2), np.int64))
     _match_all(
         (corpus.sentences.text, starts, topics, fillers[0].lengths, fillers[1].lengths),
         (np.searchsorted(values.starts, starts), *values),
@@ -73,7 +74,7 @@ def _match_all(
     marks: Int64s,
     spans: Int64s,
 ) -> None:
-    """`marks` holds a word's positions, or the lengths of a slot's values, which start at `spans`."""
+    """`marks` has a word's positions, or the lengths of a slot's values, placed by `spans`."""
     text, starts, topics, openings, closings = sentences
     offsets, value_starts, lengths, slots = values
     filed, candidates, topic_of, guarded, words = rules
@@ -99,7 +100,10 @@ def _match_all(
                 rank = 2 * foreign * len(topic_of) + rule
                 if _read(program, rule, False, openings[s], size, marks, spans) & goal:
                     top, top_listed = min(top, rank), min(top_listed, rank)
-                elif guarded[rule] and _read(program, rule, True, openings[s], size, marks, spans) & goal:
+                elif (
+                    guarded[rule]
+                    and _read(program, rule, True, openings[s], size, marks, spans) & goal
+                ):
                     top = min(top, rank + len(topic_of))
                     wild[rule, foreign] += 1
         if top < 4 * len(topic_of):

@@ -14,7 +14,7 @@ from ablstream.learn.rules.tokens import Tokens
 _OFTEN = 0.25  # a part is optional if this share of the members say something else, or nothing
 _SOMETIMES = 0.05  # or if this share say nothing there
 _UNLISTED = 0.1  # a gap takes any words if that is all that this share of the members need
-_GUARDS = 2.4  # listed words and values that must be said beside any words
+_GUARDS = 2.0  # listed words and values that must be said beside any words
 _PLAIN = 3.0  # a word of less rarity than this, such as "the", counts as only a part of one
 _OF_CHOICES = ("rules", "places", "starts", "lengths", "uses")
 
@@ -51,7 +51,9 @@ class RuleTable:
         members, parts = np.nonzero(begins >= 0)
         first, last = begins[members, parts], ends[members, parts]
         cells = aligned.rules[members] * PLACES + 2 * parts + 1
-        read = corpus.common(cells * size + phrases.spans[first, last - first - 1], sentences[members])
+        read = corpus.common(
+            cells * size + phrases.spans[first, last - first - 1], sentences[members]
+        )
 
         def among_members(marked: Bools, offset: int) -> tuple[np.ndarray, Int64s]:
             """[rule, place]: the share of members marked, and their uses, if that is public."""
@@ -96,14 +98,18 @@ class RuleTable:
         choices[members, parts] = np.append(np.argsort(order), -2)[read.groups]
         any_words = np.full(count, -2)
         any_words[wild] = np.argsort(order)[len(said) :]
-        steps = _steps(corpus, aligned, choices, any_words, gaps // 2, unequal, (uses > 0) & (skipped == 0))
+        steps = _steps(
+            corpus, aligned, choices, any_words, gaps // 2, unequal, (uses > 0) & (skipped == 0)
+        )
 
         anchors = phrases.starts[aligned.anchors], phrases.lengths[aligned.anchors]
         return cls(
             topics[tokens.sentence_of[anchors[0]]],
             _rarest_words(corpus, tokens, *anchors),
             skipped,
-            _guards(corpus, tokens, is_open, rules * PLACES + places, starts, lengths, uses, skipped),
+            _guards(
+                corpus, tokens, is_open, rules * PLACES + places, starts, lengths, uses, skipped
+            ),
             rules,
             places,
             starts,
@@ -167,7 +173,9 @@ def _steps(
     keys = (sources[direct] + 1 << 32) + targets[direct]
     found = corpus.common(keys, aligned.sentences[members[direct]])
     rows = direct[found.rows]
-    steps = np.column_stack([aligned.rules[members[rows]], sources[rows], targets[rows], found.uses])
+    steps = np.column_stack(
+        [aligned.rules[members[rows]], sources[rows], targets[rows], found.uses]
+    )
     return steps[np.argsort(steps[:, 0], kind="stable")]
 
 
@@ -175,7 +183,8 @@ def _rarest_words(corpus: Corpus, tokens: Tokens, starts: Int64s, lengths: Int64
     said = tokens.text[ranges(starts, lengths)]
     said = np.where(said < tokens.words, said, 0)
     runs = np.repeat(np.arange(len(starts)), lengths)
-    return said[np.lexsort((corpus.rarity[said] * (said > 0), runs))[np.cumsum(lengths) - 1]]
+    order = np.lexsort((corpus.rarity[said] * (said > 0), runs))
+    return said[order[np.cumsum(lengths) - 1]].astype(np.int64)
 
 
 def _guards(

@@ -165,8 +165,8 @@ def _class_spans(
     slots = phrases.take(is_slot[phrases.labels])
     pairs = topics[corpus.sentence_of[slots.starts]] * len(classes) + slots.labels
     pairs = np.unique(pairs, return_inverse=True)[1]
-    values = hash_spans(corpus.sentences.text, slots.starts, slots.lengths)
-    values = np.unique(values + pairs.astype(np.uint64), return_inverse=True)[1]
+    hashes = hash_spans(corpus.sentences.text, slots.starts, slots.lengths)
+    values = np.unique(hashes + pairs.astype(np.uint64), return_inverse=True)[1]
     repeats = np.bincount(values)[values] * (corpus.public_lengths[slots.starts] >= slots.lengths)
     most = np.zeros(len(pairs), np.int64)
     np.maximum.at(most, pairs, repeats)
@@ -202,8 +202,8 @@ def _value_lists(corpus: Corpus, values: Spans) -> defaultdict[int, dict[str, in
 def _patterns(corpus: Corpus, unlisted: Spans) -> defaultdict[int, list[str]]:
     """For each label, the common shapes of its private numbers."""
     unlisted = unlisted.take((unlisted.lengths == 1) & (unlisted.starts < len(corpus.sample.text)))
-    names, shapes = corpus.shapes
-    unlisted = unlisted.take(shapes[unlisted.starts] > 0)
+    names, shapes = corpus.shapes.words, corpus.shapes.text
+    unlisted = unlisted.take(shapes[unlisted.starts] >= len(corpus.numbers))
     keys = unlisted.labels * len(names) + shapes[unlisted.starts]
     patterns = defaultdict(list)
     for key in corpus.common(keys, corpus.sentence_of[unlisted.starts]).keys.tolist():

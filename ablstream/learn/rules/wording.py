@@ -46,7 +46,9 @@ def usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]
         return {choice: -uses for uses, choice in sorted(found)}
 
     def shown(choices: dict[int, float], part: int, floor: float) -> dict[str, int]:
-        alike = ((texts[c], round(n)) for c, n in choices.items() if part_of[c] == part and n >= floor)
+        alike = (
+            (texts[c], round(n)) for c, n in choices.items() if part_of[c] == part and n >= floor
+        )
         return dict(islice(alike, _MOST_CHOICES))
 
     def wording() -> Iterator[Part]:
