@@ -95,3 +95,24 @@ class Settings:
                 raise SettingsError(f"{setting.name} must be at least {least}, not {value}.")
         if self.tokenizer not in (None, *get_args(TokenizerName)):
             raise SettingsError(f"tokenizer must be unicode or whitespace, not {self.tokenizer!r}.")
+        if self.input_format not in get_args(InputFormat):
+            raise SettingsError(f"input_format is one of {', '.join(get_args(InputFormat))}.")
+        if not all(re.match("[^=!][^=]*=", condition) for condition in self.where):
+            raise SettingsError("--where takes FIELD=VALUE or FIELD!=VALUE.")
+        if self.line_pattern:
+            _check_pattern(self.line_pattern)
+        try:
+            "a".encode(self.encoding)  # also refuses codecs that are not for text, such as base64
+        except (LookupError, ValueError):
+            raise SettingsError(f"--encoding {self.encoding} is unknown; try cp1252.") from None
+
+
+def _check_pattern(pattern: str) -> None:
+    import regex
+
+    try:
+        groups = regex.compile(pattern).groupindex
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise SettingsError(f"--line-pattern is no regular expression: {error}.") from None
+    if "text" not in groups:
+        raise SettingsError("--line-pattern needs a group named text, as in 'User: (?P<text>.*)'.")

@@ -9,7 +9,7 @@ from ablstream.config import Settings
 from ablstream.errors import InputError
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.sources.files.file import read_batches
-from ablstream.sources.formats.layout import format_of
+from ablstream.sources.formats.reading import format_of
 from ablstream.text.batch import Batch
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans

@@ -7,16 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ablstream.errors import InputError
-from ablstream.sources.files.stdin import STDIN_DESCRIPTOR, STDIN_NAME
-from ablstream.sources.formats.lines import GZIP_MAGIC
-
-
-class LineError(InputError):
-    """What is wrong with a line. `reading` adds the name of the file."""
-
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(f"line {line}: {problem}")
+from ablstream.errors import InputError, LineError
+from ablstream.sources.files.chunks import STDIN_DESCRIPTOR, STDIN_NAME
 
 
 @contextmanager
@@ -25,7 +17,7 @@ def reading(path: str | Path) -> Iterator[Iterator[str]]:
     name, source = (STDIN_NAME, STDIN_DESCRIPTOR) if path == "-" else (path, path)
     try:
         with open(source, "rb", closefd=path != "-") as file:
-            data = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
+            data = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
             yield _checked(io.TextIOWrapper(data, "utf-8-sig", "surrogateescape"))
     except LineError as error:
         raise InputError(f"{name}, {error}") from None

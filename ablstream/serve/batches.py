@@ -11,6 +11,10 @@ def append(batch: Batch, more: Batch) -> None:
     start = len(batch.texts)
     batch.rejections.extend(r._replace(record=start + r.record) for r in more.rejections)
     batch.texts.extend(more.texts)
+    if more.speakers and batch.speakers is None:
+        object.__setattr__(batch, "speakers", [""] * start)
+    if batch.speakers is not None:
+        batch.speakers.extend(more.speakers or [""] * len(more.texts))
 
 
 def cut(texts: list[str], rejections: list[Rejection], sizes: Iterable[int]) -> list[Batch]:

@@ -1,54 +1,36 @@
-"""Decode a request's body into records, in any of the shapes that people send."""
+"""Decode a request's body with the readers of files, as its headers and its query say."""
 
-import codecs
-import io
-import json
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from email.message import Message
 from functools import lru_cache
 from typing import Any
 
-import msgpack
 from fastapi import HTTPException, Request
 
+from ablstream.config import Settings
+from ablstream.errors import InputError, SettingsError
 from ablstream.limits import BATCH_BYTES
 from ablstream.serve.batches import append
-from ablstream.serve.upload import gunzip, read_body, to_utf8
-from ablstream.sources.formats.layout import Lines
-from ablstream.sources.formats.records import (
-    DEFAULT_TEXT_FIELD,
-    BadRecord,
-    decode_lines,
-    texts_of,
-)
+from ablstream.serve.upload import read_body, unpack
+from ablstream.sources.formats.checks import JUDGED_LINES, check_fields
+from ablstream.sources.formats.compression import is_compressed
+from ablstream.sources.formats.lines import in_utf8
+from ablstream.sources.formats.reading import stream_batches
+from ablstream.sources.formats.records import BadRecord, load_json, load_msgpack_values
+from ablstream.sources.formats.utterances import Picker
 from ablstream.text.batch import Batch
 
 _MOST_REJECTIONS = 100_000
 _RECORDS_A_PART = 10_000
-_LIST_FIELDS = ("sentences", "texts")
-# An utterance may begin with a bracket, but hardly with a bracket and a quote.
-_JSON_START = re.compile(rb'\s*+(?:[\[{]\s*+)++["\]]')
-_KINDS = {
-    "text/plain": "text",
-    "application/json": "json",
-    "text/json": "json",
-    **{
-        f"application/{prefix}{name}": kind
-        for prefix in ("", "x-", "vnd.")
-        for name, kind in [
-            ("msgpack", "msgpack"),
-            ("ndjson", "lines"),
-            ("jsonl", "lines"),
-            ("jsonlines", "lines"),
-        ]
-    },
-    # What clients send when they are told nothing.
-    "": "unstated",
-    "application/x-www-form-urlencoded": "unstated",
-    "application/octet-stream": "unstated",
+_SELECTING = ("speaker_field", "where", "line_pattern")
+# By the last part of the media type, so that application/x-ndjson and text/json need no entry.
+_FORMATS = {
+    **dict.fromkeys(["json", "ndjson", "jsonl", "jsonlines"], "json"),
+    **{"msgpack": "msgpack", "csv": "csv", "tab-separated-values": "tsv", "yaml": "rasa"},
+    **{"vtt": "subtitles", "subrip": "subtitles"},
+    **dict.fromkeys(["", "plain", "www-form-urlencoded", "octet-stream"], "auto"),
+    **dict.fromkeys(["gzip", "bzip2", "xz", "zstd"], "auto"),
 }
 
 
@@ -57,119 +39,101 @@ class Body:
     """Records as they were sent. Reading them is the event loop's job, decoding a thread's."""
 
     content: bytes
-    kind: str
-    charset: str | None
-    gzipped: bool
-    text_field: str | None
+    picker: Picker
+    is_lines: bool  # if it is JSON, whether its type promises one record a line
 
     @classmethod
-    async def read(
-        cls, request: Request, text_field: str | None, reserve: Callable[[int], None] | None = None
-    ) -> "Body":
-        kind, charset = _content_type(request.headers.get("content-type", ""))
-        coding = request.headers.get("content-encoding", "identity").lower()
-        if coding not in ("identity", "gzip"):
-            raise HTTPException(415, "The only Content-Encoding understood is gzip.")
-        text_field = request.query_params.get("text_field", text_field)
-        return cls(await read_body(request, reserve), kind, charset, coding == "gzip", text_field)
+    async def read(cls, request: Request, settings: Any, *, parsing: bool = False) -> "Body":
+        """The query outranks the daemon's settings, of which `parsing` takes only the field."""
+        if not isinstance(settings, Settings):
+            settings = Settings(text_field=settings)
+        media_type, charset = _content_type(request.headers.get("content-type", ""))
+        if request.headers.get("content-encoding", "").lower() not in (
+            "",
+            "identity",
+            "gzip",
+            "zstd",
+        ):
+            raise HTTPException(415, "The Content-Encoding may be gzip or zstd.")
+        query = request.query_params
+        as_is = parsing and media_type == "plain"
+        options: dict[str, Any] = {
+            "input_format": "text" if as_is else _FORMATS[media_type],
+            "encoding": charset,
+        }
+        inherited = ("text_field",) if parsing else ("text_field", *_SELECTING)
+        options |= {name: getattr(settings, name) for name in inherited}
+        options |= {name: query[name] for name in {*options, *_SELECTING} & query.keys()}
+        where = tuple(filter(None, query.getlist("where") or options.get("where", ())))
+        try:
+            picker = _picker(parsing, **options | {"where": where})
+        except SettingsError as error:
+            raise HTTPException(400 if query else 415, str(error)) from None
+        return cls(await read_body(request), picker, media_type != "json")
+
+    @property
+    def gzipped(self) -> bool:
+        return bool(is_compressed(self.content))
 
     def decode(self) -> Batch:
         """Raises BadRecord if the records cannot even be told apart."""
-        content = gunzip(self.content) if self.gzipped else self.content
-        if self.kind == "msgpack":
-            return self._records(_load_msgpack(content))
-        content = to_utf8(content, self.charset).removeprefix(codecs.BOM_UTF8)
-        if b"\n" not in content:  # lines may end in CR alone
-            content = content.replace(b"\r", b"\n")
-        if self.kind == "lines":
-            return self._json_lines(content)
-        if self.kind == "json" or (self.kind == "unstated" and _JSON_START.match(content)):
-            return self._json(content)
-        return _decode_in_parts(decode_lines, _blocks_of_lines(content))
-
-    def _json(self, content: bytes) -> Batch:
+        batch = Batch([])
         try:
-            return self._records([_load_json(content)])
-        except BadRecord:
-            # JSON Lines are often sent as JSON. Their first line is a whole value.
-            with suppress(BadRecord):
-                _load_json(content.lstrip().partition(b"\n")[0])
-                return self._json_lines(content)
-            raise
+            for part in self._parts(unpack(self.content) if self.gzipped else self.content):
+                append(batch, part)
+                # Explaining millions of rejections would take gigabytes.
+                if len(batch.rejections) > _MOST_REJECTIONS:
+                    _, reason, detail = batch.rejections[0]
+                    count = f"over {_MOST_REJECTIONS:,} bad records"
+                    raise BadRecord(reason, f"{count}; the first: {detail}")
+        except InputError as error:
+            raise BadRecord("malformed", f"refused, as it {error}") from None
+        return batch
 
-    def _json_lines(self, content: bytes) -> Batch:
-        return _decode_in_parts(
-            lambda block: Lines(self.text_field or DEFAULT_TEXT_FIELD).decode(block, True)[0],
-            _blocks_of_lines(content),
-        )
+    def _parts(self, content: bytes) -> Iterator[Batch]:
+        settings = self.picker.settings
+        if settings.input_format == "msgpack":
+            yield from self._pick(load_msgpack_values(content))
+            return
+        value = None
+        unstated = settings.input_format == "auto" and content.startswith((b'{"', b'["', b"[{"))
+        if (unstated and not self.picker.pattern) or (
+            settings.input_format == "json" and not self.is_lines
+        ):
+            (value,) = load_json([b"".join(in_utf8(iter([content]), settings.encoding))])
+            if not isinstance(value, BadRecord):
+                yield from self._pick([value] if content.strip() else [])
+                return
+        if b"\n" not in content and settings.encoding == "utf-8":  # lines may end in CR alone
+            content = content.replace(b"\r", b"\n")
+        chunks = (content[at : at + BATCH_BYTES] for at in range(0, len(content), BATCH_BYTES))
+        for part in stream_batches(chunks, "body", self.picker, "post"):
+            if value and part.rejections and not any(part.texts):
+                raise value  # nor is it JSON Lines, which are often sent as JSON
+            value = None
+            yield part
 
-    def _records(self, values: list[Any]) -> Batch:
-        records = []
-        for value in values:
-            if isinstance(value, dict):
-                lists = (value[name] for name in _LIST_FIELDS if isinstance(value.get(name), list))
-                value = next(lists, value)
-            records += value if isinstance(value, list) else [value]
-        starts = range(0, len(records), _RECORDS_A_PART)
-        parts = (records[start : start + _RECORDS_A_PART] for start in starts)
-        return _decode_in_parts(lambda part: texts_of(part, self.text_field), parts)
-
-
-def _blocks_of_lines(content: bytes) -> Iterator[bytes]:
-    lines = io.BytesIO(content)
-    while block := lines.read(BATCH_BYTES) + lines.readline():
-        yield block
-
-
-def _decode_in_parts(decode: Callable[[Any], Batch], parts: Iterable[Any]) -> Batch:
-    """Stops early on garbage: explaining millions of rejections would take gigabytes."""
-    batch = Batch([])
-    for part in parts:
-        append(batch, decode(part))
-        if len(batch.rejections) > _MOST_REJECTIONS:
-            _, reason, detail = batch.rejections[0]
-            raise BadRecord(reason, f"over {_MOST_REJECTIONS:,} bad records; the first: {detail}")
-    return batch
+    def _pick(self, values: list[Any]) -> Iterator[Batch]:
+        records = self.picker.turns(values, 2)
+        check_fields(records[:JUDGED_LINES], self.picker, live=True)
+        for at in range(0, len(records), _RECORDS_A_PART):
+            yield self.picker.pick(records[at : at + _RECORDS_A_PART])
 
 
 @lru_cache(maxsize=64)
-def _content_type(header: str) -> tuple[str, str | None]:
-    kind = _KINDS.get(header.partition(";")[0].strip().lower())
-    if kind is None:
+def _picker(parsing: bool, **options: Any) -> Picker:
+    return Picker(Settings(**options), parsing=parsing)
+
+
+@lru_cache(maxsize=64)
+def _content_type(header: str) -> tuple[str, str]:
+    name = header.partition(";")[0].strip().lower().rpartition("/")[2]
+    if (name := name.removeprefix("x-").removeprefix("vnd.")) not in _FORMATS:
         raise HTTPException(
             415,
-            "Send text/plain with one utterance a line, application/json, application/x-ndjson "
-            "or application/msgpack.",
+            "Send text/plain, application/json, application/x-ndjson, application/msgpack, "
+            "text/csv, text/vtt or application/yaml. Archives and workbooks are read from files.",
         )
     message = Message()
     message["content-type"] = header
-    return kind, message.get_content_charset()
-
-
-def _load_json(content: bytes) -> Any:
-    # Unlike orjson, this lets a string with a bad byte through, to be rejected alone.
-    try:
-        return json.loads(content.decode(errors="surrogateescape"))
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise BadRecord("malformed", f"not valid JSON at {where}") from None
-    except (ValueError, RecursionError):
-        raise BadRecord("malformed", "JSON that nests too deep or has a huge number") from None
-
-
-def _load_msgpack(content: bytes) -> list[Any]:
-    """One value, or several written one after another."""
-    unpacker = msgpack.Unpacker(
-        unicode_errors="surrogateescape", strict_map_key=False, max_buffer_size=len(content)
-    )
-    values, end = [], 0
-    try:
-        unpacker.feed(content)
-        for value in unpacker:
-            values.append(value)
-            end = unpacker.tell()
-    except (ValueError, TypeError, msgpack.UnpackException):
-        end = -1
-    if end != len(content):
-        raise BadRecord("malformed", "not valid msgpack")
-    return values
+    return name, message.get_content_charset("utf-8")

@@ -1,11 +1,13 @@
 import gzip
 import json
+from urllib.parse import urlencode
 
 import msgpack
 import pytest
 
 from ablstream.limits import MAX_BODY_BYTES
 from tests.serve.served import serving
+from tests.sources import logs
 
 TEXTS = ["fly to rome", "va à l'école"]
 OBJECTS = [{"text": text, "user": 7} for text in TEXTS]
@@ -96,13 +98,13 @@ def test_a_bad_record_is_rejected_alone(served, media_type, content, reason):
     ("media_type", "content", "cause"),
     [
         ("application/json", '[\n"one",\n"two"\n', "not valid JSON at line 4"),
-        (FORM, '{"sentences": ["one",]}', "not valid JSON at line 1"),
+        (FORM, '{"sentences": ["one",]}', "not valid JSON at character 22"),
         ("text/plain", b"one\n" + b"\xff\n" * 2_000_000, "over 100,000 bad records"),
-        ("application/json", "[" * 100_000, "nests too deep"),
+        ("application/json", "[" * 100_000, "not valid JSON"),
         ("application/msgpack", msgpack.packb(TEXTS)[:-2], "not valid msgpack"),
         ("application/msgpack", b"\xc1", "not valid msgpack"),
-        ("text/plain", LINES.encode("utf-16"), "charset=utf-16"),
-        (FORM, gzip.compress(LINES.encode()), "Content-Encoding"),
+        (FORM, gzip.compress(LINES.encode())[:-4], "cut short"),
+        (FORM, logs.LOGS["book.xlsx"].data, "learn it from a file"),
     ],
     ids=range(8),
 )
@@ -115,9 +117,34 @@ def test_an_unreadable_body_is_refused_and_counted(served, media_type, content, 
     assert (after["sentences"], after["rejected"]) == (before["sentences"], before["rejected"] + 1)
 
 
-@pytest.mark.parametrize("media_type", ["text/csv", "multipart/form-data", "text/plain; charset=x"])
+@pytest.mark.parametrize(
+    "media_type", ["image/png", "multipart/form-data", "text/plain; charset=x"]
+)
 def test_other_media_types_are_not_learned_as_text(served, media_type):
     assert post(served, "id,text\n1,hello", media_type).status_code == 415
+
+
+@pytest.mark.parametrize("name", logs.STREAMS)
+def test_logs_are_read_as_their_files_are(served, name, monkeypatch):
+    data, options, speakers, _ = logs.LOGS[name]
+    added, add = [], served.engine.add
+    monkeypatch.setattr(served.engine, "add", lambda *batch: added.append(batch[0]) or add(*batch))
+    suffix = name.rpartition(".")[2]
+    for media_type in (FORM, {"json": "application/json", "csv": "text/csv"}.get(suffix, FORM)):
+        answer = post(served, data, media_type, f"/v1/sentences?{urlencode(options)}").json()
+        assert (answer["accepted"], logs.heard([added.pop()])) == (3, (logs.TEXTS, speakers))
+
+
+@pytest.mark.parametrize("name", logs.NEEDING_OPTIONS)
+def test_a_log_that_needs_an_option_is_refused(served, name):
+    response = post(served, logs.LOGS[name].data, FORM)
+    assert (response.status_code, response.json()["accepted"]) == (400, 0)
+    assert logs.NEEDING_OPTIONS[name] in response.json()["error"]
+
+
+def test_a_bad_option_is_named(served):
+    response = post(served, "hello", FORM, "/v1/sentences?line_pattern=hello")
+    assert (response.status_code, "group named text" in response.text) == (400, True)
 
 
 def test_gzip(served):

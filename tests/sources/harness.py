@@ -24,11 +24,13 @@ def append(path, data):
 
 class Intake:
     def __init__(self):
+        self.batches = []
         self.texts = []
         self.rejections = []
         self.positions = {}
 
     def add(self, batch):
+        self.batches.append(batch)
         self.texts += filter(None, batch.texts)
         self.rejections += [(batch.first_record + r.record, r.reason) for r in batch.rejections]
         merged = self.positions | msgpack.unpackb(msgpack.packb(batch.positions))

@@ -70,12 +70,6 @@ def test_a_burst_of_bad_lines_is_not_taken_for_another_encoding(log, intake):
         assert (intake.texts, len(intake.rejections)) == (["good"], 100)
 
 
-def test_a_log_in_another_encoding_is_refused(log, intake):
-    log.write_bytes("".join(f"café {n}\nyes\nno\n" for n in range(10)).encode("cp1252"))
-    with pytest.raises(InputError, match="--encoding"), intake.follow(log):
-        pass
-
-
 @pytest.mark.parametrize("rotate", ROTATIONS)
 @pytest.mark.parametrize("times", [1, 3])
 @pytest.mark.parametrize("running", [True, False])
@@ -200,8 +194,8 @@ def test_a_daemon_outlives_a_file_that_it_cannot_read(tmp_path, intake, monkeypa
 
 
 def test_a_wrong_file_at_the_start_is_an_error(log, intake):
-    log.write_text('{"text": "hello"}\n')
-    with pytest.raises(InputError, match="--input-format json"), intake.follow(log):
+    log.write_text("[09:15] hello\n")
+    with pytest.raises(InputError, match="--line-pattern"), intake.follow(log):
         pass
 
 

@@ -1,10 +1,7 @@
-import bz2
 import csv
 import gzip
-import io
 import json
 import random
-import zipfile
 
 import pytest
 
@@ -14,6 +11,7 @@ from ablstream.errors import InputError
 from ablstream.limits import MAX_RECORD_BYTES
 from ablstream.sources.files.file import read_batches
 from tests.sources.harness import Intake, as_bytes, numbered
+from tests.sources.logs import zipped
 
 TEXTS = ["fly to rome", "café, please", "to oslo"]
 PLAIN = as_bytes(TEXTS)
@@ -22,13 +20,6 @@ ROWS = '1,fly to rome,a\n2,"café, please",b\n3,to oslo,c\n'.encode()
 CSV = b"id,text,intent\n" + ROWS
 TSV = as_bytes(f"{n}\t{text}" for n, text in enumerate(["text", *TEXTS]))
 ACCENTED = as_bytes([*numbered(0, 30), *(f"café {n}" for n in range(6))]).decode()
-
-
-def zipped(data):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
-        writer.writestr(zipfile.ZipInfo("sheet.xml"), data, zipfile.ZIP_DEFLATED)
-    return archive.getvalue()
 
 
 def parsed(path, **settings):
@@ -49,6 +40,10 @@ SAVED = {
     "strings.jsonl": (as_bytes(map(json.dumps, TEXTS)), {}),
     "nested.json": (as_bytes(json.dumps({"a": {"b": t}}) for t in TEXTS), {"text_field": "a.b"}),
     "json.txt": (JSONL, {"input_format": "json"}),
+    "json.log": (JSONL, {}),
+    "strings.json": (json.dumps(TEXTS, indent=1).encode(), {}),
+    "wider.csv": (CSV.decode().encode("utf-32"), {}),
+    "table.txt": (CSV, {}),
     "plain.csv": (CSV, {}),
     "plain.tsv": (TSV, {}),
     "tabs.csv": (TSV, {}),
@@ -79,34 +74,28 @@ def test_files_as_people_save_them(name, tmp_path, intake):
 
 REFUSED = {
     "noise.txt": (random.Random(0).randbytes(9000), "binary"),
-    "zeros.txt": (bytes(5000), "binary"),
-    "sheet.xlsx": (zipped(as_bytes(numbered(0, 900))), "binary"),
-    "packed.txt.bz2": (bz2.compress(PLAIN), "binary"),
+    "letter.docx": (zipped({"word/document.xml": b"<?xml version='1.0'?>"}), "holds word.*XML"),
     "page.txt": (b"<!DOCTYPE html>\n<p>fly to rome</p>\n", "HTML"),
-    "wide.txt": (PLAIN.decode().encode("utf-16"), "--encoding utf-16"),
-    "wide-chinese.txt": ("去北京\r\n去海南\r\n".encode("utf-16"), "--encoding utf-16"),
     "wide-unmarked.txt": (PLAIN.decode().encode("utf-16-be"), "--encoding utf-16"),
-    "wider.csv": (CSV.decode().encode("utf-32"), "--encoding utf-32"),
     "russian.txt": ("в рим\nв осло\n".encode("cp1251"), "--encoding"),
     "french.txt": (ACCENTED.encode("cp1252"), "--encoding"),
     "cut.txt.gz": (gzip.compress(as_bytes(numbered(0, 30_000)))[:-20], "cut short"),
-    "json.txt": (JSONL, "--input-format json"),
-    "indented.txt": (json.dumps([{"text": t} for t in TEXTS], indent=1).encode(), "JSON"),
-    "table.txt": (CSV, "--input-format csv"),
+    "torn.txt": (JSONL[9:], "--input-format json"),
+    "titled.txt": (b"March\n" + CSV, "--input-format csv"),
+    "stamped.txt": (as_bytes(f"2027-03-04T09:15:00Z {text}" for text in TEXTS), "--line-pattern"),
+    "labels.txt": (b"User: fly to rome\nBot: when?\n" * 4, "--line-pattern"),
+    "settings.yml": (b"language: en\n", "nlu:"),
     "headless.txt": (ROWS, "--input-format csv"),
     "labelled.txt": (as_bytes(f"{text}\tflight" for text in TEXTS), "--input-format tsv"),
-    "array.json": (json.dumps([{"text": t} for t in TEXTS]).encode(), "one JSON document"),
-    "huge-array.json": (json.dumps(numbered(0, 9000)).encode(), "one JSON document"),
-    "indented.json": (json.dumps(TEXTS, indent=1).encode(), "one JSON document"),
     "unnamed.jsonl": (JSONL.replace(b'"text"', b'"said"'), r"id, said.*--text-field"),
-    "text.jsonl": (PLAIN, "--input-format text"),
+    "text.jsonl": (PLAIN, "--input-format"),
     "unnamed.csv": (b"id,query,reply\n" + ROWS, r"id, query, reply.*--text-field"),
     "headless.csv": (ROWS, "--text-field"),
     "twice.csv": (b"id,text,text\n" + ROWS, "--text-field"),
     "either.csv": (b"id,utterance,sentence\n" + ROWS, "--text-field"),
     "text-as-value.csv": (b"who,kind,body\na,text,hi\nb,text,bye\n", "--text-field"),
     "text-as-utterance.csv": (b"call\ntext\nmail\n", "--text-field"),
-    "shifted.csv": (b"id,text\n" + ROWS, "do not fit its header"),
+    "shifted.csv": (b"id,text\n" + ROWS, "3 cells, and the header 2"),
 }
 
 
@@ -130,6 +119,7 @@ def test_what_would_be_garbage_is_refused_before_any_is_stored(name, tmp_path, i
         ["learn a|b", "learn c|d", "learn e|f", "learn c++"],
         ["text", "call", "mail"],
         ["hi,there"],
+        ["7:30 please", "10:45 today", "9:15 sharp"],
         ["ring\athe bell"],
         ["padded\0\0", "with\0", "zeros\0"],
     ],

@@ -1,13 +1,25 @@
+import bz2
 import gzip
+import lzma
 import random
 import tracemalloc
+from functools import partial
 from itertools import chain, repeat
 
 import pytest
+import zstandard
 
+from ablstream.config import Settings
 from ablstream.errors import InputError, SettingsError
 from ablstream.limits import MAX_RECORD_BYTES
-from ablstream.sources.formats.lines import line_blocks
+from ablstream.sources.formats.reading import Input
+from ablstream.sources.formats.utterances import Picker
+
+PACKERS = [gzip.compress, bz2.compress, partial(lzma.compress, preset=0), zstandard.compress]
+
+
+def line_blocks(chunks, encoding):
+    return Input("", Picker(Settings(encoding=encoding)), "whole").blocks(chunks)
 
 
 def in_pieces(data, rng):
@@ -28,8 +40,8 @@ def test_the_same_lines_give_the_same_bytes_however_saved_and_cut(seed):
     encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-32-be", "gb18030"])
     data = (newline.join(lines) + newline * ends).encode(encoding)
     if rng.random() < 0.5:
-        cut = rng.randrange(len(data))
-        data = gzip.compress(data[:cut]) + gzip.compress(data[cut:]) + b"\0" * rng.randrange(3)
+        cut, pack = rng.randrange(len(data)), rng.choice(PACKERS)
+        data = pack(data[:cut]) + pack(data[cut:]) + b"\0" * rng.randrange(3)
 
     blocks = list(filter(None, line_blocks(in_pieces(data, rng), encoding)))
 
@@ -38,9 +50,10 @@ def test_the_same_lines_give_the_same_bytes_however_saved_and_cut(seed):
     assert b"".join(blocks).removesuffix(b"\n").split(b"\n") == expected
 
 
-def test_a_huge_line_takes_little_memory():
-    member = gzip.compress(b"x" * 10_000_000)
-    chunks = chain(repeat(member, 10), [gzip.compress(b"\nnext\n")])
+@pytest.mark.parametrize("pack", PACKERS[::3])
+def test_a_huge_line_takes_little_memory(pack):
+    member = pack(b"x" * 10_000_000)
+    chunks = chain(repeat(member, 10), [pack(b"\nnext\n")])
     tracemalloc.start()
     lines = b"".join(line_blocks(chunks, "utf-8")).split()
     peak = tracemalloc.get_traced_memory()[1]

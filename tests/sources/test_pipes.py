@@ -6,17 +6,16 @@ import threading
 
 import pytest
 
-from ablstream.errors import InputError
 from tests.sources.harness import append, as_bytes, numbered
 
 ECHO_STDIN = """
 import signal, threading
 from ablstream.config import Settings
-from ablstream.sources.files.stdin import StdinSource
+from ablstream.sources.files.file import FileSource
 
 stop = threading.Event()
 signal.signal(signal.SIGTERM, lambda *_: stop.set())
-for batch in StdinSource(Settings()).batches({}, stop):
+for batch in FileSource("-", Settings(), follow=True).batches({}, stop):
     print(*batch.texts, sep="\\n", flush=True)
 """
 
@@ -47,13 +46,6 @@ def test_process_substitution_is_read_to_its_end(pipe, intake):
     writer.close()
     with intake.follow(path):
         assert (intake.texts, intake.positions) == (numbered(0, 9000), {})
-
-
-def test_json_on_a_pipe_needs_its_format_named(pipe, intake):
-    path, writer = pipe
-    writer.write(b'{"text": "hello"}\n')
-    with pytest.raises(InputError, match="--input-format json"):
-        intake.learn(path)
 
 
 def test_a_named_pipe_outlives_its_writers(log, intake):

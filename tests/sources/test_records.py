@@ -4,9 +4,20 @@ import random
 import msgpack
 import pytest
 
-from ablstream.errors import SettingsError
+from ablstream.config import Settings
 from ablstream.limits import MAX_RECORD_BYTES
-from ablstream.sources.formats.records import decode_lines, decode_records, texts_of
+from ablstream.sources.formats.records import as_text, load_json, load_msgpack, text_lines
+from ablstream.sources.formats.utterances import Picker
+
+LOADERS = {
+    "text": lambda records: list(map(as_text, records)),
+    "json": load_json,
+    "msgpack": lambda records: list(map(load_msgpack, records)),
+}
+
+
+def picked(records, **settings):
+    return Picker(Settings(**settings)).pick(records)
 
 
 def reasons(batch):
@@ -19,25 +30,24 @@ def reasons(batch):
         (b"", []),
         (b"\n", [""]),
         (b"a\nb", ["a", "b"]),
-        (b"\xef\xbb\xbfa\r\n\r\nb\r\n", ["a", "", "b"]),
         ("a\u2028b\x0cc\x85d\x1ee\rf\n".encode(), ["a\u2028b\x0cc\x85d\x1ee\rf"]),
     ],
 )
 def test_only_line_feeds_end_lines(data, texts):
-    batch = decode_lines(data)
+    batch = picked(text_lines(data))
     assert (batch.texts, batch.rejections) == (texts, [])
 
 
 @pytest.mark.parametrize("last", [b"b", b"\xff"])
 def test_the_size_limit_counts_bytes(last):
     full = "é" * (MAX_RECORD_BYTES // 2)
-    batch = decode_lines(f"{full}\r\n{full}a\n".encode() + last)
+    batch = picked(text_lines(f"{full}\n{full}a\n".encode() + last))
     assert batch.texts[:2] == [full, ""]
     assert reasons(batch)[1] == "too_large"
 
 
 def test_a_bad_line_is_rejected_alone_and_not_quoted():
-    batch = decode_lines(b"good\nsecret \xff\n\nfine\n")
+    batch = picked(text_lines(b"good\nsecret \xff\n\nfine\n"))
     assert batch.texts == ["good", "", "", "fine"]
     assert reasons(batch) == {1: "invalid_utf8"}
     assert "secret" not in batch.rejections[0].detail
@@ -47,18 +57,18 @@ def test_json_records():
     records = [
         b'{"text": "a"}',
         b'"b"',
-        None,
+        b"",
         b" \r",
         b'{"text": "secret',
         b'{"other": "secret"}',
         b'{"text": 3}',
-        b'["secret"]',
+        b"7",
         b'{"text": "\xff"}',
         b'{"text": "\\ud800"}',
         b"[" * 5000,
-        json.dumps({"text": "a" * MAX_RECORD_BYTES}).encode(),
+        json.dumps({"text": "a" * (MAX_RECORD_BYTES + 1)}).encode(),
     ]
-    batch = decode_records(records, "json", None)
+    batch = picked(load_json(records))
     assert batch.texts == ["a", "b"] + [""] * 10
     assert reasons(batch) == {
         4: "malformed",
@@ -66,7 +76,7 @@ def test_json_records():
         6: "missing_field",
         7: "malformed",
         8: "invalid_utf8",
-        9: "malformed",
+        9: "invalid_utf8",
         10: "malformed",
         11: "too_large",
     }
@@ -76,7 +86,7 @@ def test_json_records():
 def test_msgpack_records():
     objects = [{"said": "a", 7: 1}, "b", {"said": b"c"}, {"text": "d"}]
     broken = [b"\xc1", b"\xa1\xff", b"\xdd\xff\xff\xff\xff", b"\x81\x90\x01"]
-    batch = decode_records([*map(msgpack.packb, objects), *broken], "msgpack", "said")
+    batch = picked(LOADERS["msgpack"]([*map(msgpack.packb, objects), *broken]), text_field="said")
     assert batch.texts == ["a", "b", "c", "", "", "", "", ""]
     assert list(reasons(batch).values()) == [
         "missing_field",
@@ -87,17 +97,8 @@ def test_msgpack_records():
     ]
 
 
-def test_a_text_record_may_hold_line_feeds():
-    assert decode_records([b"a\nb", None], "auto", None).texts == ["a\nb", ""]
-
-
-def test_tables_are_not_records():
-    with pytest.raises(SettingsError, match="csv"):
-        decode_records([b"a,b"], "csv", None)
-
-
 def test_objects_with_lone_surrogates_or_other_types():
-    batch = texts_of(["a", "\ud800", None, {"a": {"b": "c"}}, {"a.b": "d"}], "a.b")
+    batch = picked(["a", "\ud800", None, {"a": {"b": "c"}}, {"a.b": "d"}], text_field="a.b")
     assert batch.texts == ["a", "", "", "c", "d"]
     assert reasons(batch) == {1: "invalid_utf8", 2: "malformed"}
 
@@ -116,7 +117,7 @@ def test_damaged_records_decode_together_as_they_do_alone(input_format):
         for _ in range(rng.randrange(3)):
             record[rng.randrange(len(record))] = rng.randrange(256)
         records.append(bytes(record))
-    together = decode_records(records, input_format, None)
-    alone = [decode_records([record], input_format, None) for record in records]
-    assert together.texts == [batch.texts[0] for batch in alone]
-    assert set(reasons(together)) == {i for i, batch in enumerate(alone) if batch.rejections}
+    together = picked(LOADERS[input_format](records))
+    alone = [picked(LOADERS[input_format]([record])) for record in records]
+    assert together.texts == [text for batch in alone for text in batch.texts]
+    assert [r[1:] for r in together.rejections] == [r[1:] for b in alone for r in b.rejections]

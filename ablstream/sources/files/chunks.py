@@ -13,6 +13,10 @@ from ablstream.limits import BATCH_BYTES
 
 Chunks = Iterator[bytes]
 
+STDIN_NAME = "stdin"
+# Read by descriptor: a thread blocked inside sys.stdin would hold its lock at exit.
+STDIN_DESCRIPTOR = 0
+
 POLL_SECONDS = 0.05
 _GATHER_SECONDS = 0.02
 _OVERLAP_BYTES = 4096

@@ -9,14 +9,21 @@ from threading import Event
 from typing import Any
 
 from ablstream.config import Settings
-from ablstream.sources.files.chunks import OpenFile, Stopped, pipe_chunks
+from ablstream.sources.files.chunks import (
+    STDIN_DESCRIPTOR,
+    STDIN_NAME,
+    Chunks,
+    OpenFile,
+    Stopped,
+    pipe_chunks,
+)
 from ablstream.sources.files.content import Content
 from ablstream.sources.files.follow import Follower
 from ablstream.sources.files.ledger import Claim, Ledger, path_digest
-from ablstream.sources.files.pipe import naming, stream_batches
 from ablstream.sources.files.resume import read_on
-from ablstream.sources.files.stdin import STDIN_DESCRIPTOR, STDIN_NAME, StdinSource
 from ablstream.sources.files.tail import FollowedPath
+from ablstream.sources.formats.reading import naming, stream_batches
+from ablstream.sources.formats.utterances import Picker
 from ablstream.text.batch import Batch
 
 logger = logging.getLogger(__name__)
@@ -40,11 +47,12 @@ class FileSource:
         self.problem: str | None = None
 
     def batches(self, positions: Mapping[str, Any], stop: Event) -> Iterator[Batch]:
-        if self._is_stdin:
-            yield from StdinSource(self._settings, live=self._follow).batches(positions, stop)
-            return
         ledger = Ledger(positions)
         with suppress(Stopped):
+            if self._is_stdin:
+                with naming(self.name):
+                    yield from self._read_pipe(pipe_chunks(STDIN_DESCRIPTOR, stop))
+                return
             if self._follow:
                 followed = FollowedPath(self._path, self._settings, ledger, stop)
                 yield from Follower(self, followed).batches(stop)
@@ -54,13 +62,15 @@ class FileSource:
                 if file.is_regular:
                     yield from self._read_new(file, ledger)
                 else:
-                    yield from self._read_pipe(file)
+                    # A named pipe may get another writer. The one behind /dev/fd/N cannot.
+                    endless = self._follow and self._path.resolve().is_fifo()
+                    yield from self._read_pipe(pipe_chunks(file.descriptor, stop, endless=endless))
 
     def _read_new(self, file: OpenFile, ledger: Ledger) -> Iterator[Batch]:
         content = Content(file, self.name, self._settings, live=False)
-        content.check_whole()
         marks, place = ledger.marks(), path_digest(self._path)
         mark = content.continued(marks)
+        content.check_whole(is_new=not mark and content.has_records)
         if not content.has_records:
             logger.warning("%s holds no records", self.name)
         elif not content.is_earlier_copy(marks):
@@ -73,26 +83,23 @@ class FileSource:
                 yield batch
         self.lag = 0
 
-    def _read_pipe(self, file: OpenFile) -> Iterator[Batch]:
+    def _read_pipe(self, chunks: Chunks) -> Iterator[Batch]:
         self.lag = self.problem = None
-        # A named pipe may get another writer. The one behind /dev/fd/N has no name, and cannot.
-        endless = self._follow and self._path.resolve().is_fifo()
-        chunks = pipe_chunks(file.descriptor, file.stop, endless=endless)
-        yield from stream_batches(chunks, self.name, self._settings, live=self._follow)
+        picker = Picker(self._settings)
+        return stream_batches(chunks, self.name, picker, "live" if self._follow else "whole")
 
 
 def read_batches(path: str | os.PathLike[str], settings: Settings) -> Iterator[Batch]:
-    """Every record of a file, or of standard input for "-", for commands that only read.
+    """Every utterance of a file, or of standard input for "-", for commands that only read.
 
-    Each line of plain text or JSON Lines keeps its place, blank or not. Tables lose blank rows.
+    Blank and rejected lines keep their place. The bot's turns and a table's blank rows do not.
     """
+    picker = Picker(settings, parsing=True)
     if os.fspath(path) == "-":
         with naming(STDIN_NAME):
             chunks = pipe_chunks(STDIN_DESCRIPTOR, Event())
-            yield from stream_batches(
-                chunks, STDIN_NAME, settings, live=False, keep_blank_rows=False
-            )
+            yield from stream_batches(chunks, STDIN_NAME, picker, "whole")
         return
     with naming(str(path)), closing(OpenFile(Path(path), Event())) as file:
         chunks = file.read() if file.is_regular else pipe_chunks(file.descriptor, file.stop)
-        yield from stream_batches(chunks, str(path), settings, live=False, keep_blank_rows=False)
+        yield from stream_batches(chunks, str(path), picker, "whole")

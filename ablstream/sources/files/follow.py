@@ -7,9 +7,9 @@ from threading import Event
 
 from ablstream.errors import InputError, SourceError
 from ablstream.sources.files.chunks import POLL_SECONDS, Rewritten
-from ablstream.sources.files.pipe import naming
 from ablstream.sources.files.rotation import RotatedFiles, Unsettled
 from ablstream.sources.files.tail import FollowedPath, Tail
+from ablstream.sources.formats.reading import naming
 from ablstream.sources.source import Source
 from ablstream.text.batch import Batch
 

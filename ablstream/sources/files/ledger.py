@@ -18,7 +18,7 @@ _SAME_START_LINES = 16
 
 
 class Mark(TypedDict):
-    """A stored position. Lengths and digests are those of `lines.line_blocks`, below any header."""
+    """A stored position. Lengths and digests are those of `Input.blocks`, below any header."""
 
     id: str
     order: int  # higher for a later file
@@ -95,9 +95,12 @@ class Ledger:
             needed = {mark["id"], *current.values()}
             by_age.sort(key=lambda old: old["id"] in needed)
             for old in by_age[:excess]:
-                del self._marks[old["id"]]
-                changes[_PREFIX + old["id"]] = None
+                changes |= self.drop(old)
         return changes
+
+    def drop(self, mark: Mark) -> dict[str, Mark | None]:
+        self._marks.pop(mark["id"], None)
+        return {_PREFIX + mark["id"]: None}
 
 
 def digest_of(data: bytes) -> bytes:

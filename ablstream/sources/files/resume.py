@@ -29,15 +29,17 @@ def read_on(
         mark = {**mark, "earlier": earlier, "records": mark["records"] - repeats_line}
     else:
         mark = _first_mark(content)
+    undecoded = content.undecoded(ledger.marks())
     for decoded in decode_blocks(blocks, content.layout):
         if decoded is None:
             yield None
             continue
-        batch, data = decoded
+        batch, data = content.picker.pick(decoded[0]), decoded[1]
         progress.add(data)
         first_record = mark["records"] + 1
         mark = {
             **(placed(mark, content.file, claim) if claim else mark),
+            "field": content.field,
             "opening": progress.opening,
             "length": progress.length,
             "digest": progress.digest(),
@@ -46,6 +48,14 @@ def read_on(
         }
         # Blank lines alone would make a mark that any file might continue.
         positions = ledger.record(mark) if progress.opening else {}
+        if undecoded:  # only what an earlier reading could not decode is new in its part
+            before, count, lost = undecoded
+            first = first_record - 1 - content.layout.records_above
+            texts = [t if n >= count or n in lost else "" for n, t in enumerate(batch.texts, first)]
+            batch = replace(batch, texts=texts)
+            if first + len(texts) >= count:
+                positions |= ledger.drop(before)
+                undecoded = None
         origin = str(content.file.path)
         yield replace(batch, positions=positions, origin=origin, first_record=first_record)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ablstream.sources.files.ledger import Mark
+from ablstream.sources.formats.compression import PACKED
 
 _BACKUP_SUFFIXES = ("~", ".bak", ".orig")
 
@@ -29,10 +30,9 @@ def neighbours(path: Path) -> list[RotatedFile]:
                         found.append(RotatedFile(status.st_mtime_ns, Path(entry), status.st_ino))
     paths = {str(file.path) for file in found}
     # An archive whose original is still there is not complete yet.
+    originals = (re.subn(f"{PACKED}$", "", str(file.path)) for file in found)
     return sorted(
-        file
-        for file in found
-        if file.path.suffix != ".gz" or str(file.path).removesuffix(".gz") not in paths
+        f for f, (old, n) in zip(found, originals, strict=True) if not n or old not in paths
     )
 
 
@@ -53,7 +53,7 @@ def rotated_since(
     mark: Mark, path: Path, home: Path | None, files: list[RotatedFile]
 ) -> list[RotatedFile]:
     """The files written after `mark` that are named as rotated ones are, or as its `home` is."""
-    numbered = re.compile(re.escape(path.name) + r"[._-]\d[\d._T-]*(\.gz)?")
+    numbered = re.compile(re.escape(path.name) + rf"[._-]\d[\d._T-]*{PACKED}?")
     shape = _shape(home) if home and _shape(home) != _shape(path) else None
     return [
         file
@@ -70,4 +70,4 @@ def is_backup(path: Path) -> bool:
 
 
 def _shape(path: Path) -> str:
-    return re.sub(r"\d+", "0", path.name.removesuffix(".gz"))
+    return re.sub(r"\d+", "0", re.sub(f"{PACKED}$", "", path.name))

@@ -8,7 +8,6 @@ from pathlib import Path
 from ablstream.errors import InputError, SourceError
 from ablstream.sources.files.chunks import OpenFile
 from ablstream.sources.files.ledger import Mark
-from ablstream.sources.files.pipe import naming
 from ablstream.sources.files.rotated_files import (
     RotatedFile,
     is_backup,
@@ -17,6 +16,7 @@ from ablstream.sources.files.rotated_files import (
     rotated_since,
 )
 from ablstream.sources.files.tail import FollowedPath, Tail
+from ablstream.sources.formats.reading import naming
 from ablstream.text.batch import Batch
 
 logger = logging.getLogger(__name__)

@@ -117,7 +117,7 @@ class FollowedPath:
     def read_missed(self, file: OpenFile) -> Steps:
         """Read a file that came and was rotated away without being seen at the path."""
         content = self.examine(file)
-        content.check_whole()
+        content.check_whole(is_new=False)
         mark = content.continued(self._ledger.marks())
         if not mark:
             content.refuse_edit(self._ledger.marks(), self._digest)

@@ -1,104 +1,122 @@
-"""Refuse input that would be learned as garbage, judging by its first lines.
+"""Refuse input that would be learned as garbage, and name the option that reads it.
 
-A few bad lines never condemn a file: they are rejected one by one. Where the lines are only the
-start of a stream (`live`), a verdict by majority waits for enough of them.
+A few bad records never condemn an input: they are rejected one by one.
 """
 
-import codecs
-import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from ablstream.errors import InputError
-from ablstream.sources.formats.lines import is_utf8
-from ablstream.sources.formats.records import decode_records
-from ablstream.sources.formats.table import DELIMITERS, TEXT_NAMES, plain_name
+from ablstream.sources.files.chunks import Chunks
+from ablstream.sources.formats.fields import field_of, listing, plain_name
+from ablstream.sources.formats.records import UNDECODABLE, check_text, text_lines
+from ablstream.sources.formats.utterances import NOT_USERS, Picker
+from ablstream.text.batch import Batch
 
-ENOUGH_LINES = 8
+ENOUGH_LINES = 8  # for a verdict on a stream of which more is to come
+JUDGED_LINES = 200
 
-_CONTROL = re.compile(rb"\0|[\x01-\x08\x0e-\x1a].*[\x01-\x08\x0e-\x1a]")
-_ZIP_MAGIC = b"PK\3\4"
-_UTF32 = re.compile(rb"(?:\xff\xfe\0\0|\xfe\xff\0\0\0)?(?:[ -~\r\n]\0\0\0){4}")
-_UTF16 = re.compile(rb"(?:\xff\xfe|\xfe\xff\0)?(?:[ -~\r\n]\0){4}")
-_LEGACY_LETTER = re.compile(rb"[A-Za-z][\x80-\xfd]|[\x80-\xfd][A-Za-z]")
-_UNLIKELY_LETTER = re.compile(rb"[\xfe\xff]")
-_DOCUMENT = re.compile(rb"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype html|<html)", re.IGNORECASE)
-_JSON_LINE = re.compile(rb'\s*(?:\[?\s*\{\s*"|\[\s*"|"[^"]*"\s*:|[][{}]+,?\s*$|".*",\s*$)')
+# Fixed-width exports pad their text with zeros.
+_BINARY = re.compile(r"^\0|\0[^\0]|[\x01-\x08\x0e-\x1a].*[\x01-\x08\x0e-\x1a]")
+_MARKUP = re.compile(r"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype html|<html)", re.IGNORECASE)
 _AS_TEXT = "or --input-format text to take each line as it is"
+_TIME = r"\d\d?:\d\d"
+_DATE = rf"(?:\d+[-/.]\d+[-/.]\d+|[A-Z][a-z][a-z] +\d+)[,T ]+{_TIME}"
+_SAID = r"(?P<speaker>[^:]+): (?P<text>.*)"
+# What most lines may look like, how many it takes, and the option that reads them.
+_LOOKS = [
+    (r'\s*\[?\{\s*"', 1, "JSON", "--input-format json"),
+    (rf"\W?{_DATE}.* - [^:]+: ", 1, "a chat", rf"--line-pattern '^.*? - {_SAID}'"),
+    (rf"\W?\[[^\]]*{_TIME}[^\]]*\] [^:]+: ", 1, "a chat", rf"--line-pattern '^.*?\] {_SAID}'"),
+    (rf"\[[^\]]*{_TIME}[^\]]*\] *\S", 1, "a timed log", r"--line-pattern '^.*?\] *(?P<text>.*)'"),
+    (
+        rf"(?:{_DATE}|{_TIME}:\d\d)\S*\s",
+        3,
+        "a timed log",
+        r"--line-pattern '^.*?:\d\d\S*\s(?P<text>.*)'",
+    ),
+    (r"\w[\w .]{0,20}: \S", ENOUGH_LINES, "a chat", "--line-pattern '^User: (?P<text>.*)'"),
+    (r"(?=.* ).*\S\t+\S", 3, "a table", "--input-format tsv"),
+    (r'[\w.:-]+[,;|]["\w].* |.* .*\D[,;]\w+$', 3, "a table", "--input-format csv"),
+]
+# Fields that may tell users from the bot, but in words that only a person can be sure of.
+_PARTIES = {"speaker", "sender", "from", "author", "who", "party", "source", "type", "direction"}
+_OTHER_PARTIES = NOT_USERS | {"gpt", "outbound", "outgoing", "partial", "interim"}
 
 
-def is_most(count: int, total: int, live: bool) -> bool:
-    return 2 * count > total and (count >= ENOUGH_LINES or not live)
-
-
-def check_is_text(head: bytes, lines: Sequence[bytes], encoding: str, live: bool) -> None:
-    """Refuse a binary file, and text in another encoding."""
-    if name := _wide_encoding(head):
-        order = "" if head[0] >= 0xFE else "-le (or -be)"
-        raise InputError(f"is in {name.upper()}; pass --encoding {name}{order}")
-    # Fixed-width exports pad their text with zeros.
-    binary = [line for line in lines if _CONTROL.search(line.rstrip(b"\0") or line)]
-    if head.startswith(_ZIP_MAGIC) or is_most(len(binary), len(lines), live):
+def check_is_text(lines: Sequence[str], live: bool) -> None:
+    if _is_most(_BINARY, lines, ENOUGH_LINES if live else 1):
         raise InputError(
-            "is a binary file, not text; unpack it or export it as text, CSV or JSON Lines "
-            "(for text in UTF-16, pass --encoding)"
-        )
-    beyond_ascii = [line for line in lines if not line.isascii()]
-    rejections = decode_records(beyond_ascii, "text", None).rejections
-    invalid = [beyond_ascii[bad.record] for bad in rejections if bad.reason == "invalid_utf8"]
-    # A legacy encoding spoils only the lines with an accent, but it spoils all of those.
-    accented = set(filter(_LEGACY_LETTER.search, invalid))
-    legacy = len(accented) >= 5 and len(invalid) > max(len(lines) / 10, len(beyond_ascii) / 2)
-    mostly_invalid = is_most(len(invalid), len(lines), False)
-    # A burst of corrupt records must not end a daemon: it takes many different lines of text.
-    varied = len({line for line in invalid if not _UNLIKELY_LETTER.search(line)}) >= ENOUGH_LINES
-    if (mostly_invalid or legacy) and (varied or not live):
-        raise InputError(
-            f"is not in {'UTF-8' if is_utf8(encoding) else encoding}: {len(invalid)} of its first "
-            f"{len(lines)} lines are invalid; pass its encoding, such as --encoding cp1252"
+            "is binary, not text; export it as text, CSV or JSON "
+            "(for UTF-16 without a BOM, pass --encoding utf-16-le or utf-16-be)"
         )
 
 
-def check_is_plain(lines: Sequence[bytes]) -> None:
-    """Refuse JSON, a table or a document that nothing but its content gives away."""
-    if not lines:
-        return
-    if _DOCUMENT.match(lines[0]):
+def check_is_plain(lines: Sequence[str], parsing: bool) -> None:
+    """One line is given the benefit of the doubt, if it is only to be parsed."""
+    if lines and _MARKUP.match(lines[0]) and not parsing:
         raise InputError(f"is a PDF, RTF, XML or HTML document; export its text, {_AS_TEXT}")
-    opens = any(line.lstrip().startswith((b"[", b"{")) for line in lines[:ENOUGH_LINES])
-    if opens and is_most(sum(1 for line in lines if _JSON_LINE.match(line)), len(lines), False):
-        raise InputError(f"looks like JSON; pass --input-format json, {_AS_TEXT}")
-    texts = [line.decode(errors="replace").replace("\r", " ").strip() for line in lines[:200]]
-    for delimiter in DELIMITERS:
-        if _is_table(texts, delimiter):
-            name = "tsv" if delimiter == "\t" else "csv"
-            raise InputError(f"looks like a table; pass --input-format {name}, {_AS_TEXT}")
+    for look, least, what, option in _LOOKS:
+        if _is_most(re.compile(look), lines, max(least, 3 * parsing)):
+            raise InputError(f"looks like {what}; pass the like of {option}, {_AS_TEXT}")
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    """Two bytes like a BOM prove nothing, as a single bad line may begin with them."""
-    if _UTF32.match(head):
-        return "utf-32"
-    line_end = {codecs.BOM_UTF16_LE: b"\n\0", codecs.BOM_UTF16_BE: b"\0\n"}.get(head[:2])
-    if _UTF16.match(head) or (line_end and 2 * head.count(line_end) > head.count(b"\n")):
-        return "utf-16"
-    return None
+def check_fields(records: list[Any], picker: Picker, live: bool) -> None:
+    """The speaker's field must be there, and the bot must not pass for a user."""
+    turns = [t for record in records for t in picker.turns(record) if isinstance(t, dict)]
+    name, enough = picker.settings.speaker_field, len(turns) >= (ENOUGH_LINES if live else 1)
+    if name and enough and all(field_of(turn, name) is None for turn in turns):
+        raise InputError(f'has no field "{name}"{listing(turns[0], live)}; see --speaker-field')
+    for turn in () if picker.conditions or picker.pattern else turns[:JUDGED_LINES]:
+        for name in turn if picker.shape(turn).is_simple else ():
+            if plain_name(name) in _PARTIES and (party := plain_name(turn[name])) in _OTHER_PARTIES:
+                raise InputError(
+                    f'has records whose "{name}" is "{party}"; say which to read with '
+                    f"--where {name}=VALUE or --where '{name}!={party}'"
+                )
 
 
-def _is_table(lines: list[str], delimiter: str) -> bool:
-    rows = [next(csv.reader([line], delimiter=delimiter), []) for line in lines]
-    for place, row in enumerate(rows[:ENOUGH_LINES]):
-        if len(row) > 1 and any(plain_name(cell) in TEXT_NAMES for cell in row):
-            alike = sum(len(other) == len(row) for other in rows[place + 1 :])
-            alone = len(rows) == 1 and not any(" " in cell for cell in row)
-            if alone or is_most(alike, len(rows) - place - 1, False):
-                return True
-    # Without such a header it takes rows of one width, which prose does not explain: there a
-    # comma is followed by a space or stands inside a number, and tabs may stand for all spaces.
-    prose = re.compile(rf"[{delimiter}] |\d,\d{{3}}\b|\d,\d+ " if delimiter != "\t" else r"^[^ ]*$")
-    width = len(rows[-1])
-    alike = sum(len(row) == width for row in rows)
-    explained = sum(
-        1 for row in rows if prose.search(delimiter.join(c.replace(delimiter, "") for c in row))
-    )
-    return width > 1 and alike >= max(3, 0.95 * len(rows)) and 2 * explained < len(rows)
+def check_records(records: list[Any], batch: Batch, live: bool) -> None:
+    """Refuse first records of which none is of use, or few."""
+    lenient = ("too_large", "invalid_utf8") if live else ("too_large",)
+    bad = [rejection for rejection in batch.rejections if rejection.reason not in lenient]
+    good = sum(map(bool, batch.texts))
+    if len(bad) > good and (len(bad) >= ENOUGH_LINES or not (live or good)):
+        names = next((record for record in records if isinstance(record, dict)), ())
+        raise InputError(
+            f"has mostly records that cannot be read{listing(names, live)}. Record "
+            f"{bad[0].record + 1}: {bad[0].detail}. See --input-format and --text-field"
+        )
+
+
+def decodable(blocks: Chunks) -> Chunks:
+    """The blocks, until five lines and a tenth of all have failed to decode."""
+    lines = bad = 0
+    for block in blocks:
+        lines += block.count(b"\n")
+        try:
+            block.isascii() or block.decode()
+        except UnicodeDecodeError:
+            bad += sum(check_text(line) is UNDECODABLE for line in text_lines(block))
+            if bad >= 5 and 10 * bad > lines:
+                raise InputError(f"has {bad:,} lines of {lines:,} {UNDECODABLE.detail}") from None
+        yield block
+
+
+def selecting(batches: Iterable[Batch], picker: Picker) -> Iterator[Batch]:
+    """The batches. Raises at their end if --where or --line-pattern has left every one blank."""
+    found = not (picker.conditions or picker.pattern)
+    for batch in batches:
+        found = found or any(batch.texts)
+        yield batch
+    if not found:
+        raise InputError(
+            f"has nothing that matches {'--where' if picker.conditions else '--line-pattern'}"
+        )
+
+
+def _is_most(look: re.Pattern[str], lines: Sequence[str], least: int) -> bool:
+    find = look.search if look is _BINARY else look.match
+    count = sum(1 for line in lines if find(line[:200]))
+    return 2 * count > len(lines) and count >= least

@@ -1,54 +1,72 @@
-"""Decide how lines hold records (plain, JSON Lines or a table), and decode them so."""
+"""How blocks of lines hold records: as plain text, JSON Lines, subtitles or a table."""
 
+import html
 import re
+import time
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-import orjson
-
-from ablstream.config import InputFormat, Settings
 from ablstream.errors import InputError
+from ablstream.limits import BATCH_BYTES
 from ablstream.sources.files.chunks import Chunks
-from ablstream.sources.formats.checks import ENOUGH_LINES, check_is_plain, check_is_text, is_most
-from ablstream.sources.formats.header import find_table, listing, pick_name
-from ablstream.sources.formats.records import (
-    DEFAULT_TEXT_FIELD,
-    decode_lines,
-    decode_records,
-    split_lines,
-)
-from ablstream.sources.formats.table import Table
-from ablstream.text.batch import Batch
+from ablstream.sources.formats import checks
+from ablstream.sources.formats.fields import text_names
+from ablstream.sources.formats.records import REJECTED, BadRecord, as_text, load_json, text_lines
+from ablstream.sources.formats.table import Table, find_table
+from ablstream.sources.formats.utterances import Picker
 
-_FORMATS: dict[str, InputFormat] = {
-    "jsonl": "json",
-    "ndjson": "json",
-    "json": "json",
-    "csv": "csv",
-    "tsv": "tsv",
-    "tab": "tsv",
-}
-_SUFFIX = re.compile(r"\.([a-z]+)(?:[._-][\d._-]+)??(?:\.gz)?$")  # also as in log.jsonl.2.gz
+# A live input feeds a daemon, which a few bad lines must not end. A post's sender is told of each.
+Door = Literal["whole", "live", "post"]
+
+_LAST_CUE_SECONDS = 1.0
+_CUE_START = re.compile(rb"\n[ \t]*\n(?=(?:.*\n)?[\d:.,]+ *-->)")
+_OVERRIDES = re.compile(r"\{\\[^}]*\}")  # such as {\an8}, for a cue at the top of the screen
 
 
 @dataclass(frozen=True)
 class Lines:
-    """The layout of plain text, or of JSON Lines with the text under `key`."""
-
-    key: str | None = None
+    picker: Picker
+    field: str = "line"
     start = 0
     records_above = 0
 
-    @property
-    def field(self) -> str:
-        return "line" if self.key is None else f"key {self.key}"
+    def decode(self, block: bytes, final: bool) -> tuple[list[Any], int]:
+        return self.picker.match(text_lines(block)), len(block)
 
-    def decode(self, block: bytes, final: bool) -> tuple[Batch, int]:
-        if self.key is None:
-            return decode_lines(block), len(block)
-        return decode_records(split_lines(block), "json", self.key), len(block)
+
+class JsonLines(Lines):
+    def decode(self, block: bytes, final: bool) -> tuple[list[Any], int]:
+        return load_json(block.removesuffix(b"\n").split(b"\n")), len(block)
+
+
+class MemberRecords(JsonLines):
+    """The records of an archive's or a workbook's parts, written as JSON Lines."""
+
+    def decode(self, block: bytes, final: bool) -> tuple[list[Any], int]:
+        records, used = super().decode(block, final)
+        return [
+            BadRecord(*each[REJECTED]) if isinstance(each, dict) and REJECTED in each else each
+            for each in records
+        ], used
+
+
+class Cues(Lines):
+    """SRT or WebVTT. A cue is one record, and may go on until the next one begins."""
+
+    def decode(self, block: bytes, final: bool) -> tuple[list[Any], int]:
+        import webvtt
+
+        used = max((cue.end() for cue in _CUE_START.finditer(block)), default=0)
+        used = len(block) if final or len(block) - used > BATCH_BYTES else used
+        # SRT is WebVTT with decimal commas, and with spaces on some of its blank lines.
+        lines = as_text(_CUE_START.sub(b"\n\n", block[:used])).split("\n")
+        lines = [line.replace(",", ".") if "-->" in line else line for line in lines]
+        cues = webvtt.from_buffer(["WEBVTT", "", *lines])
+        return [
+            {"text": html.unescape(_OVERRIDES.sub("", cue.text)), "speaker": cue.voice}
+            for cue in cues
+        ], used
 
 
 # `start` bytes, which hold `records_above` records, come before the first record. `field` tells
@@ -56,77 +74,57 @@ class Lines:
 Layout = Lines | Table
 
 
-def format_of(name: str, settings: Settings) -> InputFormat:
-    """The format that the settings or else a file's name give. "auto" is left for plain text."""
-    if settings.input_format == "auto" and (suffix := _SUFFIX.search(name.lower())):
-        return _FORMATS.get(suffix[1], "auto")
-    return settings.input_format
-
-
-def choose_layout(head: bytes, name: str, settings: Settings, live: bool) -> Layout:
+def choose_layout(head: bytes, kind: str, picker: Picker, door: Door) -> Layout:
     """The layout of the input that begins with `head`, or an InputError that says what to pass."""
-    input_format = format_of(name, settings)
-    if input_format == "msgpack":
-        raise InputError("cannot be read as msgpack, which is for Kafka and HTTP")
-    lines = [line for line in split_lines(head) if line.strip()]
-    check_is_text(head, lines, settings.encoding, live)
-    if input_format == "auto":
-        check_is_plain(lines)
-    if input_format in ("auto", "text") or not head:
-        return Lines()
-    if input_format == "json":
-        return _find_key(lines, settings.text_field, live)
-    table = find_table(head, settings.text_field, live)
-    rows, _ = table.decode(head[table.start :], False)
-    bad = [rejection for rejection in rows.rejections if rejection.reason != "too_large"]
-    filled = sum(map(bool, rows.texts))
-    if is_most(len(bad), len(bad) + filled, live) and (len(bad) >= ENOUGH_LINES or not filled):
-        row = table.records_above + bad[0].record + 1
-        raise InputError(f"has rows that mostly do not fit its header: row {row} {bad[0].detail}")
-    return table
+    live, wanted = door != "whole", picker.settings.text_field
+    first = head.split(b"\n", checks.JUDGED_LINES)[: checks.JUDGED_LINES]
+    lines = [as_text(line) for line in first if line.strip()]
+    checks.check_is_text(lines, live)
+    layout: Layout = Lines(picker)
+    if kind in ("auto", "text") or not lines:
+        if kind == "auto" and not picker.pattern:
+            checks.check_is_plain(lines, picker.parsing)
+        if not picker.pattern and door == "post":
+            return layout
+        if lines and not picker.pattern and (picker.conditions or picker.speaker_field):
+            raise InputError("has no fields for --where or --speaker-field; see --line-pattern")
+    elif kind in ("csv", "tsv"):
+        layout = find_table(head, picker, live)
+    elif kind == "subtitles":
+        layout = Cues(picker, "cue")
+    else:
+        objects = (each for each in JsonLines(picker).decode(head, False)[0] if type(each) is dict)
+        names = next(
+            filter(None, (text_names(each, wanted) for each in objects)), [wanted or "text"]
+        )
+        layout = (JsonLines if kind == "json" else MemberRecords)(picker, f"key {names[0]}")
+    records, _ = layout.decode(head[layout.start :], False)
+    checks.check_fields(records, picker, live)
+    if door != "post":
+        checks.check_records(records, picker.pick(records), live)
+    return layout
 
 
-def decode_blocks(blocks: Chunks, layout: Layout) -> Iterator[tuple[Batch, bytes] | None]:
-    """Each batch with the bytes that it came from, and None at a pause."""
-    held = b""
+def for_texts(layout: Layout, picker: Picker) -> Layout:
+    """Without its other cells, where they do not matter, a table is read twice as fast."""
+    if not isinstance(layout, Table) or picker.conditions:
+        return layout
+    shape = picker.shape(layout.names)
+    return replace(layout, bare=shape.is_simple and not shape.speaker)
+
+
+def decode_blocks(blocks: Chunks, layout: Layout) -> Iterator[tuple[list[Any], bytes] | None]:
+    """Records with the bytes that they came from, and None at a pause."""
+    held, quiet_from = b"", 0.0
     for block in blocks:
-        if not block:
+        if block:
+            held, quiet_from = held + block, time.monotonic() + _LAST_CUE_SECONDS
+        elif not (held and isinstance(layout, Cues) and time.monotonic() > quiet_from):
             yield None
             continue
-        block = held + block
-        batch, used = layout.decode(block, False)
-        held = block[used:]
+        records, used = layout.decode(held, not block)
         if used:
-            yield batch, block[:used]
+            yield records, held[:used]
+        held = held[used:]
     if held:
         yield layout.decode(held, True)[0], held
-
-
-def _find_key(lines: list[bytes], wanted: str | None, live: bool) -> Lines:
-    values = list(_json_values(lines))
-    objects = [value for value in values if isinstance(value, dict)]
-    found = next(filter(None, (pick_name(fields, wanted) for fields in objects)), None)
-    layout = Lines(found or wanted or DEFAULT_TEXT_FIELD)
-    batch = decode_records(lines, "json", layout.key)
-    bad = sum(rejection.reason != "too_large" for rejection in batch.rejections)
-    first = lines[0].strip() if lines else b""
-    opens_document = first == b"{" or first.startswith(b"[")
-    if opens_document and is_most(len(batch.rejections), len(lines), live):
-        raise InputError(
-            "is one JSON document, not JSON Lines with one record a line; "
-            "convert it, as with jq -c '.[]'"
-        )
-    if any(batch.texts) or not is_most(bad, len(lines), live):
-        return layout
-    if objects:
-        raise InputError(
-            f'has no text in a field "{layout.key}"{listing(objects[0], live)}; '
-            "pass --text-field NAME, or OUTER.INNER for a nested one"
-        )
-    raise InputError("is not JSON Lines; pass --input-format text, csv or tsv")
-
-
-def _json_values(lines: list[bytes]) -> Iterator[Any]:
-    for line in lines:
-        with suppress(orjson.JSONDecodeError):
-            yield orjson.loads(line)

@@ -2,82 +2,106 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from dataclasses import replace
+from itertools import accumulate, repeat
+from typing import Any
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from ablstream.config import Settings
 from ablstream.limits import BATCH_BYTES
+from ablstream.sources.formats import checks
+from ablstream.sources.formats.utterances import Picker
+from ablstream.sources.kafka import recovery
 from ablstream.sources.kafka.connection import ReadError
 from ablstream.sources.kafka.position import Position
 from ablstream.sources.kafka.unpacking import unpack
-from ablstream.sources.kafka.values import decode_values
+from ablstream.sources.kafka.url import KafkaUrl
+from ablstream.sources.kafka.values import BINARY, FRAMED, KEY, decode_values
 from ablstream.text.batch import Batch
 
 
 class Batcher:
-    def __init__(self, position: Position, name: str, settings: Settings) -> None:
-        self._position, self._name, self._settings = position, name, settings
-        self._clear()
+    """Stops before binary values, unless the address has the code that consents to their loss."""
+
+    def __init__(self, url: KafkaUrl, picker: Picker) -> None:
+        self._url, self._picker = url, picker
+        self._keyed = picker.settings.speaker_field == KEY
+        self._judged = self._rejects_binary = False
 
     def cut(
-        self, fetched: list[ConsumerRecord], reached: Position
+        self, start: Position, fetched: list[ConsumerRecord], reached: Position
     ) -> Iterator[tuple[Batch, Position]]:
         """The last batch may be empty: a transaction marker moves the position too."""
+        self._begin(start)
         for item in fetched:
+            partition, epoch = item.partition, item.leader_epoch
+            # A producer that is never busy sends every record in a batch of its own.
             if type(item.value) is bytes and len(item.value) < self._room:
-                self._add_lone(item)
+                self._values.append(item.value)
+                self._keys.append(item.key)
+                self._places.append((partition, item.offset, epoch))
+                self._room -= len(item.value) + 1
                 continue
             try:
-                offsets, values = unpack(item)
+                offsets, keys, values = unpack(item, self._keyed)
             except Exception as error:  # each codec has errors of its own
-                yield self._finish(self._position.moved(self._moves))
+                yield from self._finish()
                 raise ReadError(type(error).__name__) from None
-            partition = item.partition
             # The broker sends the whole batch that holds the offset asked for.
-            start = bisect_left(offsets, self._position.offsets[partition])
-            sizes = [0, *accumulate([len(value or b"") + 1 for value in values])]
-            while start < len(values):
-                end = bisect_right(sizes, sizes[start] + self._room) - 1
-                if end <= start and self._values:
-                    yield self._finish(self._position.moved(self._moves))
+            first = bisect_left(offsets, self._position.offsets[partition])
+            sizes = [0, *accumulate([len(value) + 1 for value in values])]
+            while first < len(values):
+                end = bisect_right(sizes, sizes[first] + self._room) - 1
+                if end <= first and self._values:
+                    yield from self._finish()
                     continue
-                end = max(end, start + 1)
-                self._values += values[start:end]
-                self._offsets += offsets[start:end]
-                self._partitions += [partition] * (end - start)
-                self._room -= sizes[end] - sizes[start]
-                self._moves[partition] = offsets[end - 1] + 1
-                start = end
-            self._moves[partition] = item.offset + 1
-        yield self._finish(reached)
+                end = max(end, first + 1)
+                self._values += values[first:end]
+                self._keys += keys[first:end]
+                self._places += zip(repeat(partition), offsets[first:end], repeat(epoch))
+                self._room -= sizes[end] - sizes[first]
+                first = end
+        yield from self._finish(reached)
 
-    def _add_lone(self, record: ConsumerRecord) -> None:
-        """A producer that is never busy sends every record in a batch of its own."""
-        self._values.append(record.value)
-        self._offsets.append(record.offset)
-        self._partitions.append(record.partition)
-        self._room -= len(record.value) + 1
-        self._moves[record.partition] = record.offset + 1
+    def _finish(self, reached: Position | None = None) -> Iterator[tuple[Batch, Position]]:
+        records = decode_values(self._values, self._keys, self._picker)
+        # One damaged record among others is only rejected.
+        stoppers = [FRAMED, BINARY] if 2 * records.count(BINARY) > len(records) else [FRAMED]
+        stop = min((records.index(each) for each in stoppers if each in records), default=None)
+        if stop is not None and not self._rejects_binary:
+            batch, position = self._batch(records[:stop], None)
+            if position.resume_code != self._url.resume:
+                yield batch, position
+            cause = f"the value at {self._place(stop)} is {records[stop].detail}"
+            loss = recovery.Loss(cause, "reject such values until the next start", {})
+            recovery.accept([loss], position.resume_code, self._url)
+            self._rejects_binary = True
+        batch, position = self._batch(records, reached)
+        self._begin(position)
+        yield batch, position
 
-    def _finish(self, position: Position) -> tuple[Batch, Position]:
-        decoded = decode_values(self._values, self._settings)
-        rejections = [
-            rejection._replace(detail=f"{rejection.detail} ({self._place(rejection.record)})")
-            for rejection in decoded.rejections
-        ]
-        origin = f"{self._name}, batch from {self._place(0)}" if self._values else self._name
-        self._position = position
-        self._clear()
-        positions = {position.key: position.to_stored()}
-        return Batch(decoded.texts, rejections, positions, origin), position
+    def _batch(self, records: list[Any], reached: Position | None) -> tuple[Batch, Position]:
+        if records and not self._judged:  # the first ones tell whether an option is lacking
+            first, self._judged = records[: checks.JUDGED_LINES], True
+            checks.check_fields(first, self._picker, live=True)
+            if self._picker.settings.input_format == "auto" and not self._picker.pattern:
+                checks.check_is_plain([each for each in first if isinstance(each, str)], True)
+        batch = self._picker.pick(records, lambda record: f" ({self._place(record)})")
+        last = {place[0]: place for place in self._places[: len(records)]} if not reached else {}
+        position = reached or self._position.moved(
+            {partition: offset + 1 for partition, offset, _ in last.values()},
+            {partition: epoch for partition, _, epoch in last.values()},
+        )
+        origin = f"{self._url}, batch from {self._place(0)}" if records else str(self._url)
+        return replace(
+            batch, positions={position.key: position.to_stored()}, origin=origin
+        ), position
 
     def _place(self, record: int) -> str:
-        return f"partition {self._partitions[record]}, offset {self._offsets[record]}"
+        return "partition {}, offset {}".format(*self._places[record])
 
-    def _clear(self) -> None:
-        self._values: list[bytes | None] = []
-        self._offsets: list[int] = []
-        self._partitions: list[int] = []
-        self._moves: dict[int, int] = {}
-        self._room = BATCH_BYTES
+    def _begin(self, position: Position) -> None:
+        self._position, self._room = position, BATCH_BYTES
+        self._values: list[bytes] = []
+        self._keys: list[bytes | None] = []
+        self._places: list[tuple[int, int, int]] = []  # partition, offset and leader's epoch

@@ -12,6 +12,7 @@ from kafka.net.compat import KafkaNetClient
 
 from ablstream.config import Settings
 from ablstream.errors import SettingsError, SourceError
+from ablstream.sources.kafka.unpacking import PartitionRecords
 from ablstream.sources.kafka.url import KafkaUrl
 
 TIMEOUT_MS = 10_000
@@ -64,7 +65,9 @@ class Clients:
             "fetch_max_bytes": 8 * 2**20,
             "fetch_max_wait_ms": 200,
         }
-        return self._open(KafkaConsumer, **(defaults | options))
+        consumer = self._open(KafkaConsumer, **(defaults | options))
+        consumer._fetcher.PartitionRecords = PartitionRecords
+        return consumer
 
     @contextmanager
     def producer(self) -> Iterator[KafkaProducer]:

@@ -9,10 +9,10 @@ from itertools import chain
 from kafka import KafkaAdminClient, KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
 from kafka.consumer.fetcher import ConsumerRecord
 
-from ablstream.sources.kafka.clients import REFUSALS, Clients, TopicFacts
-from ablstream.sources.kafka.position import Position, Shard
+from ablstream.sources.kafka.clients import REFUSALS, TIMEOUT_MS, Clients, TopicFacts
+from ablstream.sources.kafka.position import NO_EPOCH, Position, Shard
 from ablstream.sources.kafka.recovery import Bounds
-from ablstream.sources.kafka.unpacking import fetch_whole_batches
+from ablstream.sources.kafka.unpacking import epoch_of, fetch_whole_batches
 
 log = logging.getLogger(__name__)
 
@@ -59,19 +59,38 @@ class Connection:
 
     def seek(self, position: Position) -> None:
         self._consumer.assign(self._partitions)
-        for partition in self._partitions:
-            self._consumer.seek(partition, position.offsets[partition.partition])
+        for each in self._partitions:
+            epoch = position.epochs.get(each.partition, NO_EPOCH)
+            self._consumer.seek(
+                each, OffsetAndMetadata(position.offsets[each.partition], "", epoch)
+            )
 
-    def read(self) -> tuple[list[ConsumerRecord], dict[int, int]]:
-        """Items for `unpack`, and the offsets past them and past any transaction markers."""
+    def divergence(self, position: Position) -> dict[int, int | None]:
+        """For each partition that lost records we had read, the offset from which, if known."""
+        self.seek(position)
         try:
-            fetched = self._consumer.poll(timeout_ms=200, max_records=_POLL_RECORDS)
+            for partition in self._partitions * 2:  # one call asks the leaders, the next one raises
+                self._consumer.position(partition, TIMEOUT_MS)
+        except errors.LogTruncationError as error:
+            return {
+                each.partition: at and at.offset for each, at in error.divergent_offsets.items()
+            }
+        return {}
+
+    def read(self, position: Position) -> tuple[list[ConsumerRecord], Position]:
+        """Items for `unpack`, and the position past them and past any transaction markers."""
+        consumer = self._consumer
+        try:
+            fetched = consumer.poll(timeout_ms=200, max_records=_POLL_RECORDS)
+            offsets = {each.partition: consumer.position(each, 0) for each in self._partitions}
+        except (errors.LogTruncationError, errors.OffsetOutOfRangeError):
+            raise ReconnectError("a partition has lost records") from None
         except (errors.RetriableError, *REFUSALS):
             raise
         except Exception as error:  # each codec has errors of its own
             raise ReadError(type(error).__name__) from None
-        offsets = _by_number((each, self._consumer.position(each)) for each in self._partitions)
-        return list(chain.from_iterable(fetched.values())), offsets
+        epochs = {each.partition: epoch_of(consumer, each) for each in self._partitions}
+        return list(chain.from_iterable(fetched.values())), position.moved(offsets, epochs)
 
     def check_topic(self) -> None:
         if self._describe() != self._facts:
@@ -80,7 +99,7 @@ class Connection:
     def commit(self, group: str, position: Position) -> None:
         """Only for lag tools: we never read these offsets back, so a refusal stops nothing."""
         mark = position.offsets, time.monotonic() // _RENEW_SECONDS
-        if mark == self._committed or replace(position, offsets={}) != self.unread:
+        if mark == self._committed or replace(position, offsets={}, epochs={}) != self.unread:
             return
         offsets = {
             partition: OffsetAndMetadata(position.offsets[partition.partition], "", -1)

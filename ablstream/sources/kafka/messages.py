@@ -17,9 +17,14 @@ from ablstream.sources.kafka.tail import Tail
 from ablstream.sources.kafka.url import KafkaUrl
 
 _CHUNK_BYTES = 512 * 1024
+_SETTINGS_REFUSED = (
+    errors.PolicyViolationError,
+    errors.InvalidConfigurationError,
+    errors.InvalidRequestError,
+)
+_COMPACT = {"cleanup.policy": "compact"}
 # Kafka never compacts the segment that it is writing, so segments are kept short.
-_TOPIC_SETTINGS = {
-    "cleanup.policy": "compact",
+_QUICK_COMPACTION = {
     "segment.bytes": str(32 * 2**20),
     "segment.ms": "600000",
     "min.cleanable.dirty.ratio": "0.1",
@@ -98,7 +103,10 @@ class MessageTopic:
 
     def _create(self, admin: KafkaAdminClient) -> TopicFacts:
         with suppress(errors.TopicAlreadyExistsError):
-            admin.create_topics({self._url.topic: {"configs": _TOPIC_SETTINGS}})
+            try:
+                admin.create_topics({self._url.topic: {"configs": _COMPACT | _QUICK_COMPACTION}})
+            except _SETTINGS_REFUSED:  # hosted clusters allow few of them
+                admin.create_topics({self._url.topic: {"configs": _COMPACT}})
         admin.wait_for_topics([self._url.topic])
         facts = self._clients.describe(admin)
         if facts is None:

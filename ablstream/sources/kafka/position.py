@@ -3,10 +3,14 @@
 import re
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ablstream.errors import SettingsError
+
+NO_EPOCH = -1
+
+_BY_PARTITION = ("offsets", "epochs")
 
 
 class Shard(NamedTuple):
@@ -41,6 +45,8 @@ class Position:
     servers: str
     shard: Shard
     offsets: Mapping[int, int]
+    # Of the leader that wrote the record before each offset. An unclean election reuses offsets.
+    epochs: Mapping[int, int] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -53,24 +59,26 @@ class Position:
         facts = self.key, self.topic_id, sorted(self.offsets.items())
         return f"{zlib.crc32(repr(facts).encode()):08x}"
 
-    def moved(self, offsets: Mapping[int, int]) -> "Position":
-        return replace(self, offsets={**self.offsets, **offsets})
+    def moved(
+        self, offsets: Mapping[int, int], epochs: Mapping[int, int] | None = None
+    ) -> "Position":
+        epochs = {**self.epochs, **(epochs or dict.fromkeys(offsets, NO_EPOCH))}
+        known = {partition: epoch for partition, epoch in epochs.items() if epoch != NO_EPOCH}
+        return replace(self, offsets={**self.offsets, **offsets}, epochs=known)
 
     def to_stored(self) -> dict[str, Any]:
-        return {
-            "cluster": self.cluster,
-            "topic": self.topic,
-            "topic_id": self.topic_id,
-            "servers": self.servers,
-            "shard": list(self.shard),
-            "offsets": [list(pair) for pair in sorted(self.offsets.items())],
-        }
+        pairs = {name: sorted(map(list, getattr(self, name).items())) for name in _BY_PARTITION}
+        return vars(self) | pairs | {"shard": list(self.shard)}
 
     @classmethod
     def all_of(cls, topic: str, stored: Mapping[str, Any]) -> list["Position"]:
         """The stored positions in topics of this name: one for each cluster."""
         return [
-            cls(**value | {"shard": Shard(*value["shard"]), "offsets": dict(value["offsets"])})
+            cls(
+                **value
+                | {"shard": Shard(*value["shard"])}
+                | {n: dict(value.get(n, ())) for n in _BY_PARTITION}
+            )
             for key, value in stored.items()
             if key.startswith("kafka:") and value["topic"] == topic
         ]

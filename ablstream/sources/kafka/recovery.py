@@ -38,13 +38,20 @@ def replaced(saved: Position, fresh: Position, url: KafkaUrl) -> list[Loss]:
     return [Loss(cause, f"read this topic from {start}", {})]
 
 
-def out_of_range(position: Position, bounds: Mapping[int, Bounds]) -> list[Loss]:
+def out_of_range(
+    position: Position, bounds: Mapping[int, Bounds], diverged: Mapping[int, int | None]
+) -> list[Loss]:
     losses = []
     for partition, (first, end) in bounds.items():
         offset = position.offsets[partition]
         if offset < first:
             cause = f"offsets {offset} to {first - 1} of partition {partition} expired unread"
             losses.append(Loss(cause, "go on from the oldest record left", {partition: first}))
+        elif partition in diverged:
+            start = max(diverged[partition] or 0, first)
+            what = f"offsets {start} to {offset - 1} of partition {partition}"
+            cause = f"an unclean leader election dropped {what}, which were read and may be reused"
+            losses.append(Loss(cause, "read what now stands there", {partition: start}))
         elif offset > end:
             cause = f"the saved offset {offset} is past the end of partition {partition} ({end})"
             losses.append(Loss(cause, "go on from the partition's end", {partition: end}))

@@ -12,7 +12,8 @@ from weakref import WeakValueDictionary
 from kafka import errors
 
 from ablstream.config import Settings
-from ablstream.errors import SettingsError, SourceError
+from ablstream.errors import InputError, SettingsError, SourceError
+from ablstream.sources.formats.utterances import Picker
 from ablstream.sources.kafka import recovery
 from ablstream.sources.kafka.batches import Batcher
 from ablstream.sources.kafka.clients import REFUSALS, Clients
@@ -43,7 +44,8 @@ class KafkaSource:
         self._settings = settings
         self._shard = Shard.parse(settings.shard)
         self._clients = Clients(self._url, settings)
-        if settings.input_format in ("csv", "tsv"):
+        self._batcher = Batcher(self._url, Picker(settings))
+        if settings.input_format not in ("auto", "text", "json", "msgpack"):
             raise SettingsError(f"Kafka values are text, json or msgpack: {settings.input_format}.")
         self.name = str(self._url)
         self.lag: int | None = None
@@ -87,6 +89,8 @@ class KafkaSource:
                     failures, failed_at = failures * (failed_at == self._sent) + 1, self._sent
                     if failures == _READ_ATTEMPTS:
                         raise SourceError(f"{self.name}: every fetch fails ({error}).") from None
+                except InputError as error:
+                    raise SourceError(f"{self.name} {error}.") from None
                 except REFUSALS as error:
                     raise SourceError(f"{self.name}: {self._clients.explain(error)}.") from None
                 except errors.KafkaError as error:
@@ -102,23 +106,22 @@ class KafkaSource:
             connection = Connection(self._clients, admin, consumer, self._shard)
             position = self._starting_position(connection, suspect)
             connection.seek(position)
-            batcher = Batcher(position, self.name, self._settings)
             if position != self._sent:
-                self._send(*next(batcher.cut([], position)))
+                self._send(*next(self._batcher.cut(position, [], position)))
             next_check = 0.0
             while not self._closing.is_set():
                 if time.monotonic() >= next_check:
                     self._check(connection)
                     next_check = time.monotonic() + _CHECK_SECONDS
-                records, offsets = connection.read()
-                reached = position.moved(offsets)
-                if reached != self._sent:
+                records, reached = connection.read(position)
+                if reached != position:
                     # Fetches go by name, so these records might be of a topic made just now.
                     connection.check_topic()
-                    for item in batcher.cut(records, reached):
+                    for item in self._batcher.cut(position, records, reached):
                         self._send(*item)
                         if self._closing.is_set():
                             break
+                    position = reached
             if self._stored:
                 connection.commit(self._settings.kafka_group, self._stored)
 
@@ -140,8 +143,8 @@ class KafkaSource:
         if losses := recovery.replaced(saved, fresh, self._url):
             recovery.accept(losses, saved.resume_code, self._url)
             return fresh
-        position = firsts.moved(saved.offsets)
-        losses = recovery.out_of_range(position, bounds)
+        position = firsts.moved(saved.offsets, saved.epochs)
+        losses = recovery.out_of_range(position, bounds, connection.divergence(position))
         if suspect:
             losses += recovery.unreadable(position, bounds, self._clients)
         return position.moved(recovery.accept(losses, saved.resume_code, self._url))

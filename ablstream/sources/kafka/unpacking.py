@@ -15,29 +15,41 @@ from kafka.record.util import decode_varint
 
 
 def fetch_whole_batches(consumer: KafkaConsumer) -> None:
-    consumer._fetcher.PartitionRecords = _partition_records
+    def partition_records(offset: int, partition: Any, records: Any, **options: Any) -> Any:
+        fetched = PartitionRecords(offset, partition, _WholeBatches(records), **options)
+        # An empty fetch would make the client forget the epoch, and so miss an unclean election.
+        fetched.leader_epoch = epoch_of(consumer, partition)
+        return fetched
+
+    consumer._fetcher.PartitionRecords = partition_records
 
 
-def unpack(fetched: ConsumerRecord) -> tuple[Sequence[int], list[bytes | None]]:
-    """The offsets and values in one item from such a consumer. It is decompressed only now."""
+def epoch_of(consumer: KafkaConsumer, partition: Any) -> int:
+    """The epoch of the leader that wrote the last record read, or -1."""
+    return int(consumer._subscription.assignment[partition].position.leader_epoch)
+
+
+def unpack(fetched: ConsumerRecord, keyed: bool) -> tuple[Sequence[int], list[Any], list[bytes]]:
+    """The offsets, keys (if `keyed`) and values in one item. It is decompressed only now."""
     batch = fetched.value
     if not isinstance(batch, _WholeBatch):
-        return [fetched.offset], [batch]
+        return [fetched.offset], [fetched.key], [batch or b""]
     records = DefaultRecordBatch.__iter__(batch)
     if len(batch) == batch.last_offset_delta + 1:
         offsets = range(batch.base_offset, batch.last_offset + 1)
-        return offsets, _values(bytes(batch._buffer), batch._pos, len(batch))
-    compacted = [next(records) for _ in range(len(batch))]
-    return [record.offset for record in compacted], [record.value for record in compacted]
+        return offsets, *_fields(bytes(batch._buffer), batch._pos, len(batch), keyed)
+    left = [next(records) for _ in range(len(batch))]  # by compaction
+    return [r.offset for r in left], [r.key for r in left], [r.value or b"" for r in left]
 
 
-def _values(data: bytes, at: int, count: int) -> list[bytes | None]:
+def _fields(data: bytes, at: int, count: int, keyed: bool) -> tuple[list[Any], list[bytes]]:
     """A record is length, attributes, time, offset, key, value and headers.
 
     Numbers are zigzag varints: one even byte under 128 holds twice the number, and 1 is null.
     """
-    values: list[bytes | None] = []
-    for _ in range(count):
+    keys: list[bytes | None] = [None] * count
+    values = []
+    for number in range(count):
         length = data[at]
         if length < 128:
             at += 1
@@ -56,16 +68,24 @@ def _values(data: bytes, at: int, count: int) -> list[bytes | None]:
         else:
             length, at = decode_varint(data, at + 1)
             at += length
+            if keyed:
+                keys[number] = data[at - length : at]
         length = data[at]
         if length & 129:
             length, at = decode_varint(data, at)
-            values.append(data[at : at + length] if length >= 0 else None)
+            values.append(data[at : at + max(length, 0)])
         else:
             values.append(data[at + 1 : at + 1 + (length >> 1)])
         at = end
     if at != len(data):
         raise errors.CorruptRecordError("the records do not fill their batch")
-    return values
+    return keys, values
+
+
+class PartitionRecords(Fetcher.PartitionRecords):
+    def _contains_abort_marker(self, batch: Any) -> bool:
+        """Compaction may leave a control batch empty, which the client does not expect."""
+        return bool(batch.records_count and super()._contains_abort_marker(batch))
 
 
 class _WholeBatch(DefaultRecordBatch):
@@ -84,11 +104,8 @@ class _WholeBatches:
 
     def next_batch(self) -> Any:
         batch = self._records.next_batch()
-        # Lone plain records, which transaction markers are too, are left to the client.
-        if batch and batch.magic == 2 and (batch.records_count > 1 or batch.compression_type):
+        # Transaction markers and lone plain records are left to the client.
+        whole = batch and batch.magic == 2 and not batch.is_control_batch
+        if whole and (batch.records_count > 1 or batch.compression_type):
             batch.__class__ = _WholeBatch
         return batch
-
-
-def _partition_records(offset: int, partition: Any, records: Any, **options: Any) -> Any:
-    return Fetcher.PartitionRecords(offset, partition, _WholeBatches(records), **options)

@@ -8,10 +8,12 @@ from kafka.record import MemoryRecords, MemoryRecordsBuilder
 
 from ablstream.config import Settings
 from ablstream.limits import BATCH_BYTES
+from ablstream.sources.formats.utterances import Picker
 from ablstream.sources.kafka.batches import Batcher
 from ablstream.sources.kafka.connection import ReadError
 from ablstream.sources.kafka.position import Position, Shard
-from ablstream.sources.kafka.unpacking import _partition_records, unpack
+from ablstream.sources.kafka.unpacking import PartitionRecords, _WholeBatches, unpack
+from ablstream.sources.kafka.url import KafkaUrl
 
 SIZES = [None, 0, 1, 30, 57, 63, 64, 65, 127, 128, 8191, 8192, 20_000]
 START = Position("cluster", "topic", None, "servers", Shard(), {0: 0})
@@ -27,7 +29,13 @@ def built(values, offsets=None, codec=0, magic=2, chance=random):
 
 
 def fetched(data, **options):
-    return _partition_records(0, TopicPartition("topic", 0), MemoryRecords(data), **options).take()
+    batches = _WholeBatches(MemoryRecords(data))
+    return PartitionRecords(0, TopicPartition("topic", 0), batches, **options).take()
+
+
+def cut(start, items, end):
+    batcher = Batcher(KafkaUrl("servers", "topic"), Picker(Settings()))
+    return batcher.cut(START.moved({0: start}), items, START.moved({0: end}))
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -37,16 +45,19 @@ def test_values_and_offsets_are_those_that_were_written(seed):
     values = [None if size is None else chance.randbytes(size) for size in sizes]
     offsets = sorted(chance.sample(range(len(values) * chance.choice([1, 3])), len(values)))
     codec, magic = (0, 1) if seed < 3 else (seed % 5, 2)
-    parts = map(unpack, fetched(built(values, offsets, codec, magic, chance)))
-    unpacked = [pair for part in parts for pair in zip(*part, strict=True)]
-    assert unpacked == list(zip(offsets, values, strict=True))
+    data = built(values, offsets, codec, magic, chance)
+    keys = [record.key for record in MemoryRecords(data).next_batch()] if magic == 2 else None
+    unpacked = [row for item in fetched(data) for row in zip(*unpack(item, True), strict=True)]
+    assert [(offset, value) for offset, _, value in unpacked] == [
+        (offset, value or b"") for offset, value in zip(offsets, values, strict=True)
+    ]
+    assert keys in (None, [key for _, key, _ in unpacked])
 
 
 def test_a_large_batch_is_cut_with_the_position_after_each_piece():
     values = [b"%d %s" % (number, b"x" * 999) for number in range(400)]
-    batcher = Batcher(START.moved({0: 7}), "name", Settings())
     texts = []
-    for batch, position in batcher.cut(fetched(built(values)), START.moved({0: 400})):
+    for batch, position in cut(7, fetched(built(values)), 400):
         texts += batch.texts
         assert 0 < sum(map(len, batch.texts)) <= BATCH_BYTES
         assert position.offsets == {0: 7 + len(texts)}
@@ -57,9 +68,7 @@ def test_lone_records_are_gathered_into_bounded_batches():
     values = [b"%d %s" % (number, b"x" * 999) for number in range(400)]
     data = b"".join(n.to_bytes(8) + built([value])[8:] for n, value in enumerate(values))
     texts = []
-    for batch, position in Batcher(START, "name", Settings()).cut(
-        fetched(data), START.moved({0: 400})
-    ):
+    for batch, position in cut(0, fetched(data), 400):
         texts += batch.texts
         assert 1000 < sum(map(len, batch.texts)) <= BATCH_BYTES
         assert position.offsets == {0: len(texts)}
@@ -70,7 +79,7 @@ def test_what_precedes_a_batch_that_cannot_be_decompressed_is_kept():
     damaged = bytearray(built([b"hello" * 50] * 2, codec=1))
     damaged[7], damaged[-12] = 2, damaged[-12] ^ 255
     items = fetched(built([b"one", b"two"]) + damaged, check_crcs=False)
-    pieces = Batcher(START, "name", Settings()).cut(items, START.moved({0: 4}))
+    pieces = cut(0, items, 4)
     batch, position = next(pieces)
     assert (batch.texts, position.offsets) == (["one", "two"], {0: 2})
     with pytest.raises(ReadError):

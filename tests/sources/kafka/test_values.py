@@ -1,7 +1,13 @@
 from ablstream.config import Settings
-from ablstream.sources.kafka.values import decode_values
+from ablstream.sources.formats.utterances import Picker
+from ablstream.sources.kafka import values
 
-VALUES = [b'{"text": "to rome"}', b"{smiles} hello", None, b'{"text": "cut', b"\xff", b' {"id": 1}']
+VALUES = [b'{"text": "to rome"}', b"{smiles} hello", b"", b'{"text": "cut', b"\xff", b' {"id": 1}']
+
+
+def decode_values(sent, settings):
+    picker = Picker(settings)
+    return picker.pick(values.decode_values(sent, [None] * len(sent), picker))
 
 
 def test_json_objects_are_not_learned_as_text_by_default():

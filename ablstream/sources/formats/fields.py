@@ -1,0 +1,85 @@
+"""Which fields of a record hold the utterance, its speaker, and the turns of a conversation."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+TEXT_NAMES = ("text", "utterance", "sentence")
+LIST_NAMES = (
+    *("segments", "messages", "events", "turns", "conversations", "transcription"),
+    *("sentences", "texts", "utterances"),
+)
+
+
+class Shape(NamedTuple):
+    """What records with certain fields hold under which name."""
+
+    text: str | None
+    speaker: str | None
+    turns: str | None
+    role: str | None
+    event: str | None  # as in Rasa's tracker
+    partial: str | None  # this and `final` say whether a recogniser has finished
+    final: str | None
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether each such record is one utterance."""
+        return not (self.turns or self.role or self.event or self.partial or self.final)
+
+
+@lru_cache(maxsize=1024)
+def shape_of(names: tuple[Any, ...], text: str | None, speaker: str | None) -> Shape:
+    """`text` and `speaker` are the fields that the user named."""
+    known = {plain_name(name): name for name in names if isinstance(name, str)}
+
+    def first(*wanted: str) -> str | None:
+        return next((known[name] for name in wanted if name in known), None)
+
+    candidates = text_names(names, text)
+    found = candidates[0] if len(candidates) == 1 else None
+    if not (candidates or text):
+        found = first("content", "parts") if "role" in known else first("transcript")
+    return Shape(
+        text=found or text,
+        speaker=speaker or ("event" in known and first("sender_id")) or None,
+        turns=first("segments") if found else first(*LIST_NAMES),
+        role=first("role"),
+        event=first("event"),
+        partial=first("partial", "is_partial", "ispartial"),
+        final=first("final", "is_final", "isfinal"),
+    )
+
+
+def plain_name(name: Any) -> str:
+    return str(name).strip().casefold()
+
+
+def text_names(names: Collection[Any], wanted: str | None) -> list[str]:
+    """The names that stand for the text, whatever their case. More than one is a doubt."""
+    if wanted in names:
+        return [name for name in names if name == wanted and wanted]
+    groups = [[plain_name(wanted)]] if wanted else [TEXT_NAMES[:1], TEXT_NAMES[1:]]
+    found = ([name for name in names if plain_name(name) in group] for group in groups)
+    return next(filter(None, found), [])
+
+
+def field_of(value: Any, name: str) -> Any:
+    """The value of a field in any letter case, or None. Dots reach into objects and lists."""
+    if isinstance(value, list):
+        value = {str(place): item for place, item in enumerate(value)}
+    if not isinstance(value, dict):
+        return None
+    if name in value:
+        return value[name]
+    outer, dot, inner = name.partition(".")
+    if dot:
+        return field_of(field_of(value, outer), inner)
+    return next((value[key] for key in value if plain_name(key) == plain_name(name)), None)
+
+
+def listing(names: Iterable[Any], live: bool) -> str:
+    """Names for a message. A daemon's log gets none, since they may be someone's words."""
+    shown = [str(n).strip() for n in names if re.fullmatch(r"\s*\w[\w .-]{0,30}", str(n))]
+    return f" (found: {', '.join(shown[:20])})" if shown and not live else ""

@@ -1,0 +1,151 @@
+"""Pick the users' utterances, and who said them, out of decoded records of any format."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from operator import itemgetter
+from typing import Any
+
+import regex
+
+from ablstream.config import Settings
+from ablstream.errors import InputError
+from ablstream.sources.formats.fields import Shape, field_of, plain_name, shape_of
+from ablstream.sources.formats.records import LEFT_OUT, BadRecord, are_sound, as_text, check_text
+from ablstream.text.batch import Batch, Rejection
+
+NOT_USERS = {"assistant", "bot", "agent", "system", "developer", "tool", "function", "model", "ai"}
+ANONYMOUS = "\0"  # the one speaker of all records that lack the speaker's field
+
+_PATTERN_SECONDS = 5  # for a block of lines, which usually takes a hundredth of one
+_NESTING = 3  # a list of conversations of turns
+
+
+class Picker:
+    """What is left out, such as the bot's turn, keeps its place as a blank unless `parsing`."""
+
+    def __init__(self, settings: Settings, *, parsing: bool = False) -> None:
+        self.settings, self.parsing = settings, parsing
+        self.pattern = regex.compile(settings.line_pattern) if settings.line_pattern else None
+        grouped = self.pattern and "speaker" in self.pattern.groupindex
+        self.speaker_field = settings.speaker_field or ("speaker" if grouped else None)
+        # For a field, and whether it must be among them or not, the values that --where gives.
+        self.conditions: dict[tuple[str, bool], set[str]] = {}
+        for name, _, value in (condition.partition("=") for condition in settings.where):
+            key = name.removesuffix("!").strip(), not name.endswith("!")
+            self.conditions.setdefault(key, set()).add(plain_name(value))
+        self._chosen = {plain_name(name) for name, among in self.conditions if among}
+
+    def pick(self, records: list[Any], place: Callable[[int], str] = lambda _: "") -> Batch:
+        """A record is a string, a dict, a list of records, a BadRecord or LEFT_OUT."""
+        if (batch := self._pick_alike(records)) is not None:
+            return batch
+        texts: list[str] = []
+        speakers, rejections = [], []
+        for number, record in enumerate(records):
+            for turn in self.turns(record):
+                text, speaker = self._pick_fields(turn) if isinstance(turn, dict) else (turn, "")
+                if text is LEFT_OUT and self.parsing:
+                    continue
+                if isinstance(text := _checked(text), BadRecord):
+                    detail = text.detail + place(number)
+                    rejections.append(Rejection(len(texts), text.reason, detail))
+                texts.append(text if isinstance(text, str) else "")
+                speakers.append(speaker)
+        return Batch(texts, rejections, speakers=speakers if any(speakers) else None)
+
+    def shape(self, names: Iterable[Any]) -> Shape:
+        return shape_of(tuple(names), self.settings.text_field, self.speaker_field)
+
+    def match(self, lines: list[str]) -> list[Any]:
+        """Lines of plain text as records. The groups of --line-pattern are their fields."""
+        if not self.pattern:
+            return lines
+        records: list[Any] = []
+        deadline = time.process_time() + _PATTERN_SECONDS
+        try:
+            for line in lines if are_sound(lines) else map(check_text, lines):
+                left = max(deadline - time.process_time(), 0)
+                if isinstance(line, BadRecord):
+                    records.append(line)
+                elif match := self.pattern.search(line, timeout=left, concurrent=False):
+                    records.append(match.groupdict(""))
+                else:
+                    records.append(LEFT_OUT)
+        except TimeoutError:
+            raise InputError("takes too long to match; simplify --line-pattern") from None
+        return records
+
+    def turns(self, record: Any, nesting: int = _NESTING) -> list[Any]:
+        """The turns in a record. Each has the fields of the conversation around it too."""
+        turns = record
+        if isinstance(record, dict) and (shape := self.shape(record)).turns:
+            turns, name = record[shape.turns], shape.text or "text"
+            if not isinstance(turns, list) or (
+                name in record and not field_of(turns[:1], "0.text")
+            ):
+                return [record]
+            if outer := {key: record[key] for key in record if key not in (shape.turns, name)}:
+                turns = [outer | (t if isinstance(t, dict) else {name: t}) for t in turns]
+        if not (nesting and isinstance(turns, list)):
+            return [record]
+        if are_sound(turns):
+            return turns
+        return [inner for turn in turns for inner in self.turns(turn, nesting - 1)]
+
+    def _pick_alike(self, records: list[Any]) -> Batch | None:
+        """The usual case in a few calls: sound texts, bare or in like records, and all wanted."""
+        if are_sound(records):
+            return Batch(records)
+        if not self.conditions and set(map(type, records)) == {dict}:
+            with suppress(KeyError, ValueError):
+                (shape,) = set(map(self.shape, set(map(tuple, records))))
+                if shape.is_simple and are_sound(
+                    texts := list(map(itemgetter(shape.text), records))
+                ):
+                    said = list(map(itemgetter(shape.speaker), records)) if shape.speaker else None
+                    if said and not (all(said) and are_sound(said)):
+                        said = list(map(_speaker, said))
+                    return Batch(texts, speakers=said)
+        return None
+
+    def _pick_fields(self, fields: dict[Any, Any]) -> tuple[Any, str]:
+        shape = self.shape(fields)
+        text = field_of(fields, shape.text) if shape.text else None
+        if not self._is_wanted(fields, shape, text):
+            return LEFT_OUT, ""
+        if isinstance(text, list) and shape.role:  # a message in parts, such as text and an image
+            parts = (part.get("text") if isinstance(part, dict) else part for part in text)
+            text = " ".join(part for part in parts if isinstance(part, str))
+        if not isinstance(text, str | bytes):
+            detail = f'has no text in a field "{shape.text or "text"}" (see --text-field)'
+            return BadRecord("missing_field", detail), ""
+        return text, _speaker(field_of(fields, shape.speaker)) if shape.speaker else ""
+
+    def _is_wanted(self, fields: dict[Any, Any], shape: Shape, text: Any) -> bool:
+        for (name, among), values in self.conditions.items():
+            if (plain_name(field_of(fields, name)) in values) != among:
+                return False
+        for said_by in filter(None, (shape.role, shape.event)):
+            if plain_name(fields[said_by]) in NOT_USERS and plain_name(said_by) not in self._chosen:
+                return False
+        if text is None:  # Rasa's other events, and Vosk's partial results
+            return not (shape.event or shape.partial)
+        if shape.event and fields[shape.event] == "user" and str(text).startswith("/"):
+            return False  # what a button in Rasa sends
+        unfinished = shape.final and plain_name(fields[shape.final]) == "false"
+        return not (unfinished or (shape.partial and plain_name(fields[shape.partial]) == "true"))
+
+
+def _checked(text: Any) -> str | BadRecord:
+    if isinstance(text, str | bytes):  # older msgpack writers send strings as bytes
+        return check_text(text if isinstance(text, str) else as_text(text))
+    if text is LEFT_OUT:
+        return ""
+    bad = isinstance(text, BadRecord)
+    return text if bad else BadRecord("malformed", "neither a string nor an object")
+
+
+def _speaker(value: Any) -> str:
+    name = as_text(value) if isinstance(value, bytes) else "" if value is None else str(value)
+    return name.encode(errors="backslashreplace").decode() or ANONYMOUS
