@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import confluent_kafka
@@ -83,12 +84,17 @@ class MockBroker(Broker):
 
 
 class RealBroker(Broker):
-    """With `secure`, it also has a SASL-over-TLS listener and one for mutual TLS."""
+    """With `secure`, it also has a SASL-over-TLS listener and one for mutual TLS.
 
-    def __init__(self, secure=False):
+    With `join`, it is a further broker in the cluster of that one.
+    """
+
+    def __init__(self, secure=False, join=None):
         self.folder = Path(tempfile.mkdtemp(prefix="ablstream-kafka-"))
         self._environment = os.environ | {"KAFKA_DIR": str(self.folder), "KAFKA_PORT": ""}
+        self._environment["KAFKA_JOIN"] = str(join.folder) if join else ""
         settings = "log.cleaner.backoff.ms=200\nauto.create.topics.enable=false\n"
+        settings += "log.retention.check.interval.ms=200\nlog.initial.task.delay.ms=0\n"
         (self.folder / "extra.properties").write_text(settings + (self._secure() if secure else ""))
         self.start()
 
@@ -163,12 +169,24 @@ def _shared(kind, *arguments):
     return broker
 
 
-@pytest.fixture
-def kafka():
+def _require_kafka():
     if reason := _why_no_kafka():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"needs Apache Kafka ({reason})")
+
+
+@pytest.fixture
+def kafka():
+    _require_kafka()
     return _shared(RealBroker, True)
+
+
+@pytest.fixture
+def new_broker():
+    """Starts brokers that are the test's own."""
+    _require_kafka()
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(closing(RealBroker(**options)))
 
 
 @pytest.fixture

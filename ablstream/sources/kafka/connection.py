@@ -60,10 +60,9 @@ class Connection:
     def seek(self, position: Position) -> None:
         self._consumer.assign(self._partitions)
         for each in self._partitions:
-            epoch = position.epochs.get(each.partition, NO_EPOCH)
-            self._consumer.seek(
-                each, OffsetAndMetadata(position.offsets[each.partition], "", epoch)
-            )
+            offset, epoch = position.offsets[each[1]], position.epochs.get(each[1], NO_EPOCH)
+            # The consumer's own `seek` takes no epoch.
+            self._consumer._subscription.seek(each, OffsetAndMetadata(offset, "", epoch))
 
     def divergence(self, position: Position) -> dict[int, int | None]:
         """For each partition that lost records we had read, the offset from which, if known."""
@@ -82,7 +81,7 @@ class Connection:
         consumer = self._consumer
         try:
             fetched = consumer.poll(timeout_ms=200, max_records=_POLL_RECORDS)
-            offsets = {each.partition: consumer.position(each, 0) for each in self._partitions}
+            offsets = {each.partition: consumer.position(each) for each in self._partitions}
         except (errors.LogTruncationError, errors.OffsetOutOfRangeError):
             raise ReconnectError("a partition has lost records") from None
         except (errors.RetriableError, *REFUSALS):

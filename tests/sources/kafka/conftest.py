@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.brokers import any_kafka, kafka, mock_kafka  # noqa: F401
+from tests.brokers import any_kafka, kafka, mock_kafka, new_broker  # noqa: F401
 from tests.sources.kafka.reading import Reading
 
 

@@ -39,11 +39,13 @@ class Reading:
     def until(self, records):
         """Wait until that many records are stored and nothing is left."""
         wait_until(lambda: self.error or (len(self.texts) >= records and self.source.lag == 0))
-        assert self.error is None
+        if self.error:
+            raise self.error
         return self
 
     def failure(self):
-        return str(wait_until(lambda: self.error))
+        assert isinstance(wait_until(lambda: self.error), AblstreamError)
+        return str(self.error)
 
     def advice(self):
         """What the failure says to add to the address."""
@@ -56,5 +58,5 @@ class Reading:
                 self.batches.append(batch)
                 self.rejections += batch.rejections
                 self.texts += batch.texts
-        except AblstreamError as error:
+        except Exception as error:
             self.error = error
