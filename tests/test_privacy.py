@@ -89,7 +89,7 @@ def test_nor_of_shards_with_speakers():
     def run(wording):
         texts = STREAM + rare_sentences(2, wording)
         speakers = [f"u{n % 97}" for n in range(len(STREAM))]
-        speakers += ["", "ana"] * (len(texts) - len(STREAM))
+        speakers += ["bo", "ana"] * (len(texts) - len(STREAM))
         with Engine() as merger:
             for number in range(2):
                 said = [(texts[n], speakers[n]) for n in range(len(texts)) if n // 2 % 2 == number]
