@@ -98,6 +98,16 @@ class Core:
         1. Its sentences, counts, positions and receipt are committed together, or not at all.
         2. The trees read it back. A crash before that loses nothing, as a restart does the same.
         """
+        receipt = self.commit(batch, key)
+        self.catch_up()
+        return receipt
+
+    def catch_up(self) -> None:
+        """The second step of `add`, for all that is stored."""
+        self._stream.catch_up(self.store.batch_range()[1])
+
+    def commit(self, batch: Batch, key: str | None = None) -> Receipt:
+        """The first step of `add`."""
         self._wait_until_ready()
         pieces: list[bytes] = []
         last_slice: list[Sentences] = []
@@ -116,8 +126,6 @@ class Core:
                 store.move(batch.positions)
                 if key:
                     store.keep_receipt(key, receipt)
-            last = store.batch_range()[1]
-        self._stream.catch_up(last)
         if pieces and not earlier and self.snapshots.latest:
             self._coverage.observe(self.snapshots.load(), last_slice[0])
         return earlier or receipt
@@ -140,6 +148,7 @@ class Core:
     def publish(self) -> Snapshot:
         """The newest snapshot, which is built now if anything has changed."""
         self._wait_until_ready()
+        self.catch_up()
         return self._publisher.publish()
 
     def share(self) -> tuple[Evidence, Counters]:

@@ -52,9 +52,9 @@ class Erasing(Core):
             self._retry_at = 0.0
             self._retry()
 
-    def add(self, batch: Batch, key: str | None = None) -> Receipt:
+    def commit(self, batch: Batch, key: str | None = None) -> Receipt:
         self._retry()
-        return super().add(batch, key)
+        return super().commit(batch, key)
 
     def publish(self) -> Snapshot:
         self._retry()
@@ -78,7 +78,7 @@ class Erasing(Core):
         timer.start()
 
     def _carry_out(self, erasure: Erasure, is_retry: bool = False) -> int:
-        self._stream.catch_up(self.store.batch_range()[1])
+        self.catch_up()
         self._publisher.erasures.append(erasure)
         try:
             with self._stream.upkeep, self._publisher.publishing:

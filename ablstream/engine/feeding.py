@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
 
 from ablstream.engine.engine import Engine
@@ -34,9 +35,15 @@ class RejectionLog:
 def feed(
     engine: Engine, source: Source, stop: Event, report: Callable[[Batch, Receipt], None]
 ) -> None:
-    """Until the source ends or `stop` is set."""
-    for batch in source.batches(engine.positions(), stop):
-        report(batch, engine.add(batch))
+    """Until the source ends or `stop` is set. The trees take a batch while the next is split."""
+    with ThreadPoolExecutor(1, "indexing") as indexer:
+        indexing: Future[None] = indexer.submit(lambda: None)
+        for batch in source.batches(engine.positions(), stop):
+            receipt = engine.commit(batch)
+            indexing.result()
+            indexing = indexer.submit(engine.catch_up)
+            report(batch, receipt)
+        indexing.result()
 
 
 def warm_up(engine: Engine) -> None:

@@ -12,14 +12,14 @@ from ablstream.text.tokenizer import Tokenizer
 def admit(batch: Batch, tokenizer: Tokenizer) -> tuple[Sentences, list[Rejection]]:
     """One sentence for each text, empty if it is blank or rejected; and every rejection."""
     texts, rejections = list(batch.texts), list(batch.rejections)
-    for record, text in enumerate(texts):
+    for record, text in enumerate(texts if _may_have_a_fault(texts) else ()):
         if (len(text) > MAX_RECORD_BYTES or not text.isascii()) and (fault := _fault(record, text)):
             rejections.append(fault)
             texts[record] = ""
     sentences = tokenizer.number(texts)
-    lengths = sentences.lengths
-    too_long = lengths > MAX_RECORD_WORDS
-    if too_long.any():
+    if len(sentences.text) > MAX_RECORD_WORDS and sentences.lengths.max() > MAX_RECORD_WORDS:
+        lengths = sentences.lengths
+        too_long = lengths > MAX_RECORD_WORDS
         for record in np.flatnonzero(too_long).tolist():
             detail = f"{lengths[record]:,} words; the limit is {MAX_RECORD_WORDS:,}"
             rejections.append(Rejection(record, "too_many_words", detail))
@@ -38,6 +38,14 @@ def admit_phrase(text: str, tokenizer: Tokenizer, error: type[AblstreamError]) -
     if not words:
         raise error("The phrase holds no word.")
     return words
+
+
+def _may_have_a_fault(texts: list[str]) -> bool:
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError:
+        return True
+    return 4 * max(map(len, texts), default=0) > MAX_RECORD_BYTES
 
 
 def _fault(record: int, text: str) -> Rejection | None:

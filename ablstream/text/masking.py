@@ -1,6 +1,7 @@
 """Hide personal details. Each is overwritten with a marker, so character offsets still hold."""
 
 import re
+from functools import cache
 
 import regex
 
@@ -18,15 +19,18 @@ _NOT_SPACE = re.compile(r"\S")
 _LOCAL = rf"[{LETTER}._%+'’=\-{NUMBER}{INVISIBLE}]"
 _LABEL = rf"[{LETTER}_\-{NUMBER}{INVISIBLE}]"
 _REST = r"[^\s\x1c-\x1f]+"  # up to where str.split would stop
-_EMAIL = regex.compile(
-    rf"(?:(?<!{_LOCAL}){_LOCAL}++|{UNSPACED}{{1,64}}+)[@＠]{_LABEL}++(?:\.{_LABEL}++)+", regex.V1
-)
-_URL = regex.compile(
-    rf"(?:[a-z]{{2,12}}://|(?<!{_LABEL})www\.(?={_LABEL})){_REST}"
+_EMAIL = rf"(?:(?<!{_LOCAL}){_LOCAL}++|{UNSPACED}{{1,64}}+)[@＠]{_LABEL}++(?:\.{_LABEL}++)+"
+_URL = (
+    rf"(?i)(?:[a-z]{{2,12}}://|(?<!{_LABEL})www\.(?={_LABEL})){_REST}"
     rf"|(?<!{_LABEL}|{_LABEL}\.)(?:{_LABEL}++\.)++"
-    rf"(?:[a-z]{{2,24}}(?::\d+)?[/?]{_REST}|(?:com|org|net|edu|gov|io)(?!{LETTER}))",
-    regex.V1 | regex.IGNORECASE,
+    rf"(?:[a-z]{{2,24}}(?::\d+)?[/?]{_REST}|(?:com|org|net|edu|gov|io)(?!{LETTER}))"
 )
+
+
+@cache
+def compiled(pattern: str) -> "regex.Pattern[str]":
+    """At its first use, which most commands never come to."""
+    return regex.compile(pattern, regex.V1)
 
 
 def hide_numbers(text: str, keep_spaces: bool) -> str:
@@ -41,7 +45,7 @@ def hide_numbers(text: str, keep_spaces: bool) -> str:
 def hide_addresses(text: str) -> str:
     """E-mail addresses and URLs. Neither holds a space, so `text` may be one word or many."""
     if "@" in text or "＠" in text:
-        text = _EMAIL.sub(lambda match: EMAIL * len(match[0]), text)
+        text = compiled(_EMAIL).sub(lambda match: EMAIL * len(match[0]), text)
     if "." in text or "://" in text:
-        text = _URL.sub(lambda match: URL * len(match[0]), text)
+        text = compiled(_URL).sub(lambda match: URL * len(match[0]), text)
     return text

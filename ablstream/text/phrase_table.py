@@ -63,7 +63,7 @@ class PhraseTable:
         Words below 1 (boundaries, unknown words) are in no phrase.
         """
         rows = np.full((len(text), longest), ABSENT, np.int32)
-        _find_spans(self.first_extension, self.last, text, rows)
+        fill_spans(self.first_extension, self.last, text, rows)
         return rows
 
     def keep(self, kept: Bools) -> Self:
@@ -73,7 +73,7 @@ class PhraseTable:
 
 
 @kernel
-def _find_spans(first_extension: Int32s, last: Int32s, text: Int32s, rows: Int32s) -> None:
+def fill_spans(first_extension: Int32s, last: Int32s, text: Int32s, rows: Int32s) -> None:
     for start in range(len(text)):
         row = text[start]
         if row < 1:

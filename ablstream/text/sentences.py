@@ -33,11 +33,16 @@ class Sentences:
     voices: Int32s | None = None  # a pair for each sentence of a sample, if any speaker is known
 
     @classmethod
-    def from_words(cls, sentences: Iterable[Sequence[str]]) -> Self:
-        """Number words exactly as they are written."""
-        numbers = numbering()
-        text = np.array([numbers[w] for words in sentences for w in (*words, "")], np.int32)
-        return cls(list(numbers), text, np.ones(np.count_nonzero(text == BOUNDARY), np.int64))
+    def from_words(cls, sentences: Iterable[Iterable[str]]) -> Self:
+        """Number words as they are written. For one text, NumPy calls are most of the cost."""
+        numbers, text, starts = {"": BOUNDARY}, [], [0]
+        for words in sentences:
+            text += [numbers.setdefault(word, len(numbers)) for word in words]
+            text.append(BOUNDARY)
+            starts.append(len(text))
+        made = cls(list(numbers), np.array(text, np.int32), np.array([1] * (len(starts) - 1), int))
+        vars(made)["starts"] = np.array(starts)
+        return made
 
     @classmethod
     def concatenate(cls, parts: Sequence["Sentences"]) -> Self:
@@ -59,7 +64,7 @@ class Sentences:
 
     @property
     def lengths(self) -> Int64s:
-        return np.diff(self.starts) - 1
+        return self.starts[1:] - self.starts[:-1] - 1
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -12,7 +12,7 @@ import regex
 from ablstream.arrays import Int32s
 from ablstream.config import TokenizerName
 from ablstream.text.long_numbers import INVISIBLE
-from ablstream.text.masking import PLACEHOLDER_OF, UNSPACED, hide_addresses, hide_numbers
+from ablstream.text.masking import PLACEHOLDER_OF, UNSPACED, compiled, hide_addresses, hide_numbers
 from ablstream.text.runs import Runs, as_lines, expand_runs, number_runs, with_numbers
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import Spellings, lower
@@ -54,12 +54,8 @@ class Tokenizer:
     def number(self, texts: list[str]) -> Sentences:
         """One sentence for each text. Work is done once for each distinct run of non-spaces."""
         if len(texts) <= _FEW_TEXTS:
-            numbers, text = {"": 0}, []
-            for runs in map(str.split, map(self._read_numbers, texts)):
-                words = chain.from_iterable(map(self._words_of, runs))
-                text += [numbers.setdefault(word, len(numbers)) for word in words]
-                text.append(0)
-            return Sentences(list(numbers), np.array(text, np.int32), np.ones(len(texts), np.int64))
+            runs = map(str.split, map(self._read_numbers, texts))
+            return Sentences.from_words(chain.from_iterable(map(self._words_of, r)) for r in runs)
         lines = as_lines(texts)
         marked = with_numbers(lines, len(texts))
         if changed := [(n, t) for n in marked if (t := self._read_numbers(texts[n])) != texts[n]]:
@@ -156,7 +152,7 @@ def holds(text: str, phrase: str) -> bool:
 
 
 def _pattern(name: TokenizerName) -> "re.Pattern[str] | regex.Pattern[str]":
-    return _WHITESPACE_WORD if name == "whitespace" else UNICODE_WORD
+    return _WHITESPACE_WORD if name == "whitespace" else compiled(UNICODE_WORD)
 
 
 @lru_cache(1 << 15)

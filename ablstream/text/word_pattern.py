@@ -2,8 +2,6 @@
 
 import re
 
-import regex
-
 from ablstream.text.masking import EMAIL, LETTER, NUMBER, PLACEHOLDER_OF, UNSPACED, URL
 
 _INNER = rf"[{LETTER}_\u00ad\u200c\u200d\u2060]"
@@ -20,15 +18,14 @@ _LEAD = rf"(?:{_SIGN})?(?:\p{{Sc}}(?:[{_MINUS}](?=\d))?|°)?(?:{_POINT})?"
 _TAIL = rf"(?:(?:\+\+|[+#%]|(?<=\d){_UNIT})(?![{LETTER}{NUMBER}]))?"
 _SPACED = rf"[^\s\x1c-\x1f{UNSPACED}]"
 
-UNICODE_WORD = regex.compile(
+UNICODE_WORD = (
     r"\x1b\[[0-9;]*+[A-Za-z](*SKIP)(*FAIL)"  # a terminal's colour code, as logs have them
     rf"|{_LEAD}(?!\p{{M}}){LETTER}{_INNER}*+(?:{_JOINER}{LETTER}{_INNER}*+)*+{_TAIL}"
     rf"|{UNSPACED}\p{{M}}*+"
     rf"|{EMAIL}+|{URL}+|{NUMBER}+|{'|'.join(PLACEHOLDER_OF.values())}"
     r"|(?=\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f)\X"
     # ASCII's symbols are also punctuation and markup, so they count only when they stand alone.
-    rf"|{_UNIT}|[\p{{Sm}}--[\x00-\x7f～｜]]|(?<!{_SPACED})(?:[<>!]=|[+=<>^&@])(?!{_SPACED})",
-    regex.V1,
+    rf"|{_UNIT}|[\p{{Sm}}--[\x00-\x7f～｜]]|(?<!{_SPACED})(?:[<>!]=|[+=<>^&@])(?!{_SPACED})"
 )
 
 # Between two numbers these are operators, and are rewritten as the symbols that always are.

@@ -1,6 +1,6 @@
 """All that learning sees of the stream: a frozen copy of what the two trees know."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,14 +10,14 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Bools, Hashes, Int32s, Int64s
 from ablstream.text.phrase_table import PhraseTable
 from ablstream.text.sentences import Sentences
-from ablstream.trees.priority_sampling import blind_hashes
+from ablstream.trees.priority_sampling import blind_hashes, draw_sample
 
 
 class Witnesses(NamedTuple):
-    """Every voice of a phrase that is not public: at most two entries a row.
+    """Every voice of each phrase that is not public: at most two entries a row.
 
-    They let a sum of evidence apply the privacy rule exactly, since one utterance seen by three
-    shards is still one utterance. A speaker's tag stands in place of an utterance, with no repeats.
+    They let a sum of evidence apply the privacy rule exactly, since one utterance or speaker seen
+    by three shards is still one. A speaker's tag stands in place of an utterance, with no repeats.
     """
 
     rows: Int32s
@@ -69,6 +69,15 @@ class Evidence:
     def fingerprint(self) -> str:
         """Changes whenever learning would see something else."""
         return f"{self.counts.sum()} {self.utterances.sum()} {self.blind_hashes.sum()}"
+
+    def sampled(self) -> "Evidence":
+        """With a sample that holds any number of sentences cut down to size, and put in order."""
+        sample, hashes = self.sample, self.sample_hashes
+        drawn, threshold = draw_sample(sample.weights, hashes, sample.lengths)
+        threshold = max(threshold, self.sample_threshold)
+        return replace(
+            self, sample=sample.take(drawn), sample_hashes=hashes[drawn], sample_threshold=threshold
+        )
 
     def spell(self, row: int) -> str:
         return " ".join(self.words[word] for word in self.phrases.words_of(row))

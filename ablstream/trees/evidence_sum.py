@@ -14,7 +14,6 @@ from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 from ablstream.trees.evidence import Evidence, Witnesses
 from ablstream.trees.gathering import commonest
-from ablstream.trees.priority_sampling import draw_sample
 from ablstream.trees.public_nodes import crowd_witnesses, utterance_voices
 from ablstream.trees.vocabulary import commonest_spelling, public_first
 
@@ -68,7 +67,6 @@ def _add(parts: Sequence[Evidence]) -> Evidence:
     public = heard & clears_codes(holds_code, utterances)
     kept = _select(witnesses, ~heard[witnesses.rows])
     waiting = crowd_witnesses(np.flatnonzero(heard & ~public))
-    drawn, threshold = draw_sample(pooled.weights, hashes, pooled.lengths)
     return Evidence(
         phrases=phrases,
         counts=counts,
@@ -77,10 +75,10 @@ def _add(parts: Sequence[Evidence]) -> Evidence:
         left=neighbours([part.left for part in parts]),
         right=neighbours([part.right for part in parts]),
         witnesses=Witnesses.concatenate(kept, waiting),
-        sample=pooled.take(drawn),
-        sample_hashes=hashes[drawn],
-        sample_threshold=max(threshold, *(part.sample_threshold for part in parts)),
-    )
+        sample=pooled,
+        sample_hashes=hashes,
+        sample_threshold=max(part.sample_threshold for part in parts),
+    ).sampled()
 
 
 def _unite_words(parts: Sequence[Evidence]) -> tuple[list[str], list[Int32s]]:

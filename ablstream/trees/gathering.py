@@ -1,13 +1,13 @@
 """Copy evidence out of the trees, one phrase length at a time."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import Executor, wait
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from ablstream.arrays import Bools, Int32s, Int64s
 from ablstream.text.phrase_table import ABSENT, PhraseTable
@@ -15,8 +15,8 @@ from ablstream.text.privacy import PUBLIC_VOICES
 from ablstream.text.sentences import BOUNDARY
 from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Evidence
+from ablstream.trees.floods import find_floods, without_floods
 from ablstream.trees.nodes import ROOT
-from ablstream.trees.priority_sampling import draw_sample
 from ablstream.trees.public_nodes import are_public, find_witnesses, sentence_voices
 from ablstream.trees.suffix_tree import Branches, SuffixTree
 from ablstream.trees.vocabulary import public_first
@@ -45,47 +45,51 @@ def gather_evidence(
     prefix, last = [np.full(vocabulary, ABSENT, np.int32)], [renumbered[order]]
     nodes, publics, lefts, rights, first_row = [found], [shown[order]], [], [], 0
     for length in range(1, LONGEST_PHRASE + 1):
-        lefts.append(helper.submit(_neighbours, prefixes, phrases[:, ::-1]))
+        lefts.append(helper.submit(_neighbours, prefixes, phrases[:, ::-1], renumbered))
         branches = suffixes.branches(_unless_boundary(phrases, found), length)
-        rights.append(branches._replace(nodes=branches.nodes[:0].copy()))
+        rights.append(_as_matrix(branches, renumbered))
         if length == LONGEST_PHRASE:
             break
-        rows, words = branches.rows, branches.words
-        holds_code = holds_code[rows] | codes[words]
-        shown = are_public(corpus, suffixes, branches.nodes, holds_code)
-        chosen = np.flatnonzero((words != BOUNDARY) & (shown | rare))
+        could_be_public = branches.counts >= (0 if rare else PUBLIC_VOICES)
+        chosen = np.flatnonzero(could_be_public & (branches.words != BOUNDARY))
+        rows, words, found = branches.rows[chosen], branches.words[chosen], branches.nodes[chosen]
+        holds_code, utterances = holds_code[rows] | codes[words], branches.utterances[chosen]
+        shown = are_public(corpus, suffixes, found, holds_code)
+        chosen = np.flatnonzero(shown | rare)
         chosen = chosen[np.argsort(rows[chosen] * vocabulary + renumbered[words[chosen]])]
-        chosen = chosen[commonest(branches.utterances[chosen], shown[chosen])]
+        chosen = chosen[commonest(utterances[chosen], shown[chosen])]
         rows, words, holds_code = rows[chosen], words[chosen], holds_code[chosen]
         prefix.append((first_row + rows).astype(np.int32))
         last.append(renumbered[words])
-        nodes.append(found := branches.nodes[chosen])
+        nodes.append(found := found[chosen])
         publics.append(shown[chosen])
         first_row += len(phrases)
         phrases = np.column_stack([phrases[rows], words])
 
     found, public = np.concatenate(nodes), np.concatenate(publics)
-    records, witnesses = suffixes.nodes[found], find_witnesses(corpus, suffixes, found, public)
+    counts, utterances = suffixes.nodes["count"][found], suffixes.utterances(found)
+    witnesses = find_witnesses(corpus, suffixes, found, public)
     sentences, hashes = replace(sentences, voices=sentence_voices(corpus)), corpus.hashes
-    left_levels = [future.result() for future in lefts]
+    floods, quota = find_floods(corpus.sayings.records) if corpus.sayings else ([], 0)
+    wait(lefts)
 
     def finish() -> Evidence:
-        drawn, threshold = draw_sample(
-            sentences.weights, hashes[: len(sentences)], sentences.lengths
-        )
-        sample, words = sentences.take(drawn), [sentences.words[n] for n in order.tolist()]
-        return Evidence(
+        left = _stack([lefts.pop(0).result() for _ in range(len(lefts))])
+        right = _stack([rights.pop(0) for _ in range(len(rights))])
+        words = [sentences.words[number] for number in order.tolist()]
+        whole = Evidence(
             phrases=PhraseTable(np.concatenate(prefix), np.concatenate(last)),
-            counts=records["count"].copy(),
-            utterances=records["utterances"].astype(np.int64),
+            counts=counts,
+            utterances=utterances.astype(np.int64),
             public=public,
-            right=_stack(rights, renumbered),
-            left=_stack(left_levels, renumbered),
+            right=right,
+            left=left,
             witnesses=witnesses,
-            sample=replace(sample, words=words, text=renumbered[sample.text]),
-            sample_hashes=hashes[drawn],
-            sample_threshold=threshold,
+            sample=replace(sentences, words=words, text=renumbered[sentences.text]),
+            sample_hashes=hashes[: len(sentences)],
+            sample_threshold=0.0,
         )
+        return (without_floods(whole, floods, quota) if floods else whole).sampled()
 
     return finish
 
@@ -94,8 +98,9 @@ def _unless_boundary(phrases: Int32s, found: Int32s) -> Int32s:
     return np.where(phrases[:, 0] == BOUNDARY, np.int32(ROOT), found)
 
 
-def _neighbours(tree: SuffixTree, phrases: Int32s) -> Branches:
-    return tree.branches(_unless_boundary(phrases, tree.locate(phrases)), phrases.shape[1])
+def _neighbours(tree: SuffixTree, phrases: Int32s, renumbered: Int32s) -> csr_array:
+    found = _unless_boundary(phrases, tree.locate(phrases))
+    return _as_matrix(tree.branches(found, phrases.shape[1]), renumbered)
 
 
 def commonest(utterances: NDArray[Any], public: Bools) -> Int64s | slice:
@@ -106,11 +111,12 @@ def commonest(utterances: NDArray[Any], public: Bools) -> Int64s | slice:
     return np.sort(np.argsort(-rank, kind="stable")[:PHRASES_A_LENGTH])
 
 
-def _stack(levels: list[Branches], renumbered: Int32s) -> csr_array:
-    sizes = np.concatenate([[0], *(np.diff(level.offsets) for level in levels)])
-    words = np.concatenate([renumbered[level.words] for level in levels])
-    utterances = np.concatenate([level.utterances for level in levels])
-    shape = (len(sizes) - 1, len(renumbered))
-    matrix = csr_array((utterances, words, np.cumsum(sizes, dtype=np.int32)), shape=shape)
+def _as_matrix(branches: Branches, renumbered: Int32s) -> csr_array:
+    entries = (branches.utterances, renumbered[branches.words], branches.offsets.astype(np.int32))
+    return csr_array(entries, shape=(len(branches.offsets) - 1, len(renumbered)))
+
+
+def _stack(levels: list[csr_array]) -> csr_array:
+    matrix = vstack(levels, format="csr")
     matrix.sort_indices()
     return matrix

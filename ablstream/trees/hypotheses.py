@@ -68,7 +68,7 @@ class Ranking:
         for length in _LENGTHS:
             chosen = forks[suffixes.forks["depth"][forks] == length]
             phrases = suffixes.text[suffixes.nodes["start"][chosen, None] + np.arange(length)]
-            support = np.log2(suffixes.nodes["utterances"][chosen])
+            support = np.log2(suffixes.utterances(chosen))
             sides = (_freedom(suffixes, phrases), _freedom(prefixes, phrases[:, ::-1]), support)
             strength = support * np.min(sides, axis=0)
             codes = corpus.vocabulary.hold_codes(phrases)

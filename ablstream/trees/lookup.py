@@ -43,7 +43,7 @@ def look_up(index: Index, words: list[str]) -> PhraseReport:
     return PhraseReport(
         phrase=" ".join(words),
         count=int(suffixes.nodes["count"][forwards[0]]),
-        utterances=int(suffixes.nodes["utterances"][forwards[0]]),
+        utterances=int(suffixes.utterances(forwards)[0]),
         left=_branching(prefixes, backwards, len(words)),
         right=_branching(suffixes, forwards, len(words)),
         substitutes=_substitutes(index, phrase) if forwards[0] != ROOT else [],
@@ -67,12 +67,11 @@ def _substitutes(index: Index, phrase: Int32s) -> list[Substitute]:
         for fillers, shared in _fillers(tree, mirror, phrase[::step]):
             found = tree.locate(fillers)
             public = _are_public(index, fillers[:, ::step])
-            nodes, keys = tree.nodes[found[public]], map(tuple, fillers[public, ::step].tolist())
-            contexts.append(
-                Fillers(list(keys), shared[public], nodes["utterances"], nodes["count"])
-            )
+            found, keys = found[public], list(map(tuple, fillers[public, ::step].tolist()))
+            counts = tree.nodes["count"][found]
+            contexts.append(Fillers(keys, shared[public], tree.utterances(found), counts))
     own = " ".join(words[word] for word in phrase)
-    utterances = suffixes.nodes["utterances"][suffixes.locate(phrase[None])[0]]
+    utterances = suffixes.utterances(suffixes.locate(phrase[None]))[0]
     return rank_substitutes(own, utterances, contexts, words)
 
 
@@ -91,7 +90,7 @@ def _fillers(
         for _ in range(_LONGEST_SUBSTITUTE):
             paths = _extend(tree, paths, _BEAM)
             closed = tree.locate(np.column_stack([paths, np.full(len(paths), after)]))
-            shared = tree.nodes["utterances"][closed].clip(0, following.utterances.max())
+            shared = tree.utterances(closed).clip(0, following.utterances.max())
             yield paths[closed != ROOT, lead:], shared[closed != ROOT].astype(float)
 
 

@@ -2,8 +2,8 @@
 
 Forks (inner nodes) are numbered from 0, the root, upwards, and leaves from -1 downwards, so both
 share `nodes` and only forks pay for `forks`. `edges` is an open-addressing table of node numbers,
-keyed by each node's (parent, word); ROOT marks a free slot. All sentences end in the same word,
-BOUNDARY, so a suffix that is already present ends on an existing leaf.
+keyed by each node's parent and the first word on its edge; ROOT marks a free slot. All sentences
+end in the same word, BOUNDARY, so a suffix that is already present ends on an existing leaf.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ablstream.arrays import Records, inline_kernel, kernel
+from ablstream.arrays import Int32s, Records, inline_kernel, kernel
 from ablstream.text.privacy import CROWD
 
 ROOT = 0
@@ -24,10 +24,8 @@ NODE = np.dtype(
     [
         ("start", np.int32),  # of the phrase's first occurrence in the text
         ("parent", np.int32),
-        ("word", np.int32),  # the first on the edge from the parent
         ("sibling", np.int32),  # the word of the parent's next child; a split leaves it valid
-        ("utterances", np.int32),  # distinct sentences that hold the phrase
-        ("newest", np.int32),  # the last of those
+        ("support", np.int32),  # see `utterances_of`
         ("count", np.int64),  # occurrences, repeats included
     ],
     align=True,
@@ -67,9 +65,19 @@ def add_voice(voices: Records, number: int, voice: int) -> bool:
     return True
 
 
+def utterances_of(support: Int32s) -> Int32s:
+    """A node's support is the number of distinct sentences that hold its phrase, unless that is
+    two. Then it is `~sentence` for the second of them, which the privacy rule has to know.
+    """
+    return np.where(support < 0, np.int32(2), support)
+
+
 @inline_kernel
 def hash_edge(parent: int, word: int) -> int:
-    return ((parent * 0x1E3779B97F4A7C15 + word) * 0x3F58476D1CE4E5B9 >> 32) & 0xFFFFFFFF
+    """Each step can be undone, so two words under one parent never share a hash."""
+    hashed = (word + (parent * 0x1E3779B97F4A7C15 >> 24)) * 0x2C1B3C6D & 0xFFFFFFFF
+    hashed = (hashed ^ hashed >> 15) * 0x297A2D39 & 0xFFFFFFFF
+    return hashed ^ hashed >> 15
 
 
 @inline_kernel
@@ -78,11 +86,8 @@ def slot_of(nodes: Records, edges: Records, parent: int, word: int) -> int:
     hashed, mask = hash_edge(parent, word), len(edges) - 1
     slot = hashed & mask
     while edges[slot].child != ROOT:
-        # The stored hash saves a cache miss on each node that is not the one sought.
-        if edges[slot].hash == hashed:
-            node = nodes[edges[slot].child]
-            if node.parent == parent and node.word == word:
-                break
+        if edges[slot].hash == hashed and nodes[edges[slot].child].parent == parent:
+            break
         slot = (slot + 1) & mask
     return slot
 

@@ -9,20 +9,19 @@ from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Witnesses
 from ablstream.trees.suffix_tree import SuffixTree
 
-# A node names two voices, or its first and newest utterance: all there are below this number.
+# A node names two voices, or its first two utterances: all there are below this number.
 assert PUBLIC_VOICES == 3
 
 
 def are_public(corpus: Corpus, tree: SuffixTree, found: Int32s, holds_code: Bools) -> Bools:
-    utterances = tree.nodes["utterances"][found]
+    utterances = tree.utterances(found)
     cleared = clears_codes(holds_code, utterances)
     if len(tree.voices):
         return cleared & (tree.voices["second"][found] == CROWD)
     public = is_public(utterances, tree.nodes["count"][found])  # no utterance is commoner
     unsure = np.flatnonzero(public & ~is_public(utterances))
-    nodes = tree.nodes[found[unsure]]
-    first, newest = corpus.sentence_at(nodes["start"]), nodes["newest"]
-    public[unsure] = is_public(1, np.maximum(corpus.weights[first], corpus.weights[newest]))
+    pairs = _holders(corpus, tree, found[unsure])
+    public[unsure] = is_public(1, np.where(pairs > 0, corpus.weights[pairs - 1], 0).max(axis=1))
     return cleared & public
 
 
@@ -32,12 +31,7 @@ def find_witnesses(corpus: Corpus, tree: SuffixTree, found: Int32s, public: Bool
         pairs = _as_pairs(tree.voices[found[rows]])
         repeats = corpus.sayings.unknown_repeats(corpus.distinct)
     else:
-        nodes, repeats = tree.nodes[found[rows]], corpus.weights
-        pairs = np.column_stack([nodes["newest"] + 1, np.zeros_like(rows)])
-        pairs[nodes["utterances"] == 0] = 0
-        pairs[is_public(nodes["utterances"])] = CROWD
-        twice = nodes["utterances"] == 2
-        pairs[twice, 1] = corpus.sentence_at(nodes["start"][twice]) + 1
+        pairs, repeats = _holders(corpus, tree, found[rows]), corpus.weights
     crowded = crowd_witnesses(rows[pairs[:, 1] == CROWD])
     rows, voices = rows.repeat(2), pairs.ravel()
     known, unknown = voices >= KNOWN_VOICE, (voices > 0) & (voices < KNOWN_VOICE)
@@ -66,6 +60,15 @@ def utterance_voices(hashes: Hashes, repeats: Int64s) -> Int32s:
     """The pairs of sentences that have no known speaker."""
     own = hashes % np.uint64(KNOWN_VOICE - 1) + np.uint64(1)
     return np.column_stack([own.astype(np.int32), np.int32(CROWD) * is_public(1, repeats)])
+
+
+def _holders(corpus: Corpus, tree: SuffixTree, found: Int32s) -> Int32s:
+    """The nodes' pairs of voices, in a tree that knows no speaker."""
+    support, pairs = tree.nodes["support"][found], np.zeros((len(found), 2), np.int32)
+    pairs[:, 0] = (support != 0) * (corpus.sentence_at(tree.nodes["start"][found]) + 1)
+    pairs[support < 0, 1] = -support[support < 0]
+    pairs[is_public(support)] = CROWD
+    return pairs
 
 
 def _tags(voices: Int32s) -> Int32s:

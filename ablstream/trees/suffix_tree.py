@@ -6,7 +6,7 @@ import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Int64s, Records, grown
 from ablstream.trees import tree_walks, ukkonen
-from ablstream.trees.nodes import EDGE, FORK, LANE, NODE, ROOT, VOICES, rehash
+from ablstream.trees.nodes import EDGE, FORK, LANE, NODE, ROOT, VOICES, rehash, utterances_of
 
 _LANES = 256
 _NO_VOICES = np.zeros(0, VOICES)
@@ -19,6 +19,7 @@ class Branches(NamedTuple):
     words: Int32s
     nodes: Int32s  # of the phrase with that word added
     utterances: Int32s
+    counts: Int64s
 
     @property
     def rows(self) -> Int64s:
@@ -26,10 +27,10 @@ class Branches(NamedTuple):
 
 
 class SuffixTree:
-    """About 60 bytes for each word of a distinct sentence. A repeat takes no space.
+    """About 50 bytes for each word of a distinct sentence. A repeat takes no space.
 
     A phrase is addressed by its length and its node: the one at or just below its end, whose
-    `count` and `utterances` are also the phrase's. ROOT, whose counts stay 0, means "unseen".
+    counts are also the phrase's. ROOT, whose counts stay 0, means "unseen".
     """
 
     def __init__(self, reserve_bytes: int = 0) -> None:
@@ -83,10 +84,14 @@ class SuffixTree:
         tree_walks.locate(*self._arrays, np.ascontiguousarray(phrases, np.int32), found)
         return found
 
+    def utterances(self, found: Int32s) -> Int32s:
+        """How many distinct sentences hold each phrase."""
+        return utterances_of(self.nodes["support"][found])
+
     def fan_out(self, found: Int32s, length: int) -> Int32s:
         """How many different words follow each phrase. The sentence's end counts as one."""
-        forks = self.forks[np.maximum(found, ROOT)]
-        children = np.where(forks["depth"] == length, forks["children"], 1)
+        forks = np.maximum(found, ROOT)
+        children = np.where(self.forks["depth"][forks] == length, self.forks["children"][forks], 1)
         return np.where(found == ROOT, 0, children)
 
     def entropy(self, found: Int32s, length: int) -> Float64s:
@@ -99,9 +104,12 @@ class SuffixTree:
         """The words that follow each phrase: all of them, or the `most` newest."""
         offsets = np.zeros(len(found) + 1, np.int64)
         np.cumsum(self.fan_out(found, length).clip(0, most), out=offsets[1:])
-        branches = Branches(offsets, *(np.empty(offsets[-1], np.int32) for _ in range(3)))
-        tree_walks.list_branches(*self._arrays, found, length, np.empty(_LANES, LANE), *branches)
-        return branches
+        words, nodes, supports = (np.empty(offsets[-1], np.int32) for _ in range(3))
+        lanes, counts = np.empty(_LANES, LANE), np.empty(offsets[-1], np.int64)
+        tree_walks.list_branches(
+            *self._arrays, found, length, lanes, offsets, words, nodes, supports, counts
+        )
+        return Branches(offsets, words, nodes, utterances_of(supports), counts)
 
     @property
     def _arrays(self) -> tuple[Int32s, Records, Records, Records]:

@@ -38,7 +38,8 @@ def list_branches(
     offsets: Int64s,
     words: Int32s,
     children: Int32s,
-    utterances: Int32s,
+    supports: Int32s,
+    counts: Int64s,
 ) -> None:
     """What follows the phrases of length `depth` that end at or above the nodes `found`.
 
@@ -58,7 +59,7 @@ def list_branches(
                 count += 1
             else:
                 words[place], children[place] = text[nodes[number].start + depth], number
-                utterances[place] = nodes[number].utterances
+                supports[place], counts[place] = nodes[number].support, nodes[number].count
         for index in range(count):
             lane = lanes[index]
             lane.hash = hash_edge(wide(lane.node), wide(lane.word))
@@ -70,7 +71,7 @@ def list_branches(
             lane = lanes[index]
             child = edges[slot_of(nodes, edges, wide(lane.node), wide(lane.word))].child
             words[lane.start], children[lane.start] = lane.word, child
-            utterances[lane.start] = nodes[child].utterances
+            supports[lane.start], counts[lane.start] = nodes[child].support, nodes[child].count
             lane.start, lane.word = lane.start + 1, nodes[child].sibling
             if lane.start < lane.end:
                 lanes[going] = lane

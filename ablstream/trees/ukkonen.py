@@ -125,7 +125,7 @@ def insert(
                         forks[fork].children = 1
                         forks[fork].first_child = following
                         forks[fork].c_log_c = c_log_c(lower.count)
-                        lower.parent, lower.word = fork, following
+                        lower.parent = fork
                         edge = edges[slot_of(nodes, edges, fork, following)]
                         edge.hash, edge.child = hash_edge(fork, following), child
                         slot = slot_of(nodes, edges, fork, word)
@@ -136,7 +136,7 @@ def insert(
                     leaf_count += 1
                     child = -leaf_count
                     leaf = nodes[child]
-                    leaf.start, leaf.parent, leaf.word = suffix, fork, word
+                    leaf.start, leaf.parent = suffix, fork
                     leaf.sibling = forks[fork].first_child
                     forks[fork].first_child = word
                     forks[fork].children += 1
@@ -168,10 +168,10 @@ def insert(
                 node.count += gain * weights[index]
                 parent.c_log_c += c_log_c(node.count) - before
                 if sentence >= first_new:
-                    node.utterances += 1
-                    node.newest = sentence
-                    is_round = (node.utterances & -node.utterances) * 8 > node.utterances
-                    is_notable = number > ROOT and node.utterances >= least_risen
+                    utterances = 3 if node.support < 0 else node.support + 1
+                    node.support = ~sentence if utterances == 2 else utterances
+                    is_round = (utterances & -utterances) * 8 > utterances
+                    is_notable = number > ROOT and utterances >= least_risen
                     if is_round and is_notable and risen_count < len(risen):
                         risen[risen_count] = number
                         risen_count += 1

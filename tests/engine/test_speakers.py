@@ -31,6 +31,15 @@ def test_a_flood_of_repeats_sets_no_weight():
     assert found[0] == found[1]
 
 
+def test_nor_does_a_flood_of_different_utterances():
+    flood = [f"{STREAM[0]} {tail}" for tail in new_words(0, 3000)]
+    with Engine() as engine:
+        engine.learn(STREAM + flood, PEOPLE + ["eve"] * len(flood))
+        snapshot = engine.publish()
+    assert snapshot.sentences == 430
+    assert max(intent.uses for intent in snapshot.grammar.intents.values()) < 200
+
+
 def test_forgetting_a_speaker_leaves_what_others_said(open_engine, state):
     with open_engine() as engine:
         engine.learn(STREAM, PEOPLE)

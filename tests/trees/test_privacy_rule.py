@@ -15,6 +15,7 @@ from ablstream.trees.evidence_sum import sum_evidence
 from ablstream.trees.hypotheses import Ranking
 from ablstream.trees.index import Index
 from ablstream.trees.lookup import look_up
+from tests.trees.brute_force import Counts
 
 
 def random_log(seed):
@@ -86,6 +87,27 @@ def test_sentences_vouch_by_their_voices(seed):
     members = [{texts[n] for n in chosen[groups == group]} for group in range(20)]
     truth = [has_voices([said for said in log if said[0] in some]) for some in members]
     assert list(vouch(sample, chosen, groups, 20)) == truth
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_flood_of_different_utterances_counts_as_a_part_of_it_would(seed):
+    rng = random.Random(seed)
+    log = [(tuple(rng.choices("abc", k=rng.randint(1, 4))), f"u{n % 20}") for n in range(100)]
+    flood = [(tuple(rng.choices("abcd", k=rng.randint(1, 9))), "eve") for _ in range(900)]
+    evidence = index_of(log + flood).evidence()
+    sample = dict(zip(map(tuple, evidence.sample), evidence.sample.weights.tolist(), strict=True))
+    assert {words for words, _ in log} <= set(sample)
+    assert len(sample) <= len({words for words, _ in log}) + 30
+    truth = Counts([words for words, weight in sample.items() for _ in range(weight)])
+    assert (evidence.counts[0], evidence.utterances[0]) == (sum(sample.values()), len(sample))
+    left, right = evidence.left.toarray(), evidence.right.toarray()
+    for row in range(1, len(evidence.phrases)):
+        phrase = tuple(evidence.spell(row).split())
+        assert evidence.counts[row] == truth.following[phrase].total()
+        assert evidence.utterances[row] == len(truth.holders[phrase])
+        assert list(left[row]) == [len(truth.holders[w, *phrase]) for w in evidence.words]
+        assert list(right[row]) == [len(truth.holders[*phrase, w]) for w in evidence.words]
+    unpack_evidence(pack_evidence(evidence))
 
 
 def test_no_hypothesis_holds_a_code_or_one_speakers_phrase():

@@ -19,7 +19,7 @@ def test_both_trees_equal_brute_force_however_the_stream_is_cut(seed):
         for phrase, following in truth.following.items():
             found = tree.locate(np.array([[numbers[word] for word in phrase]]))
             assert tree.nodes["count"][found] == following.total()
-            assert tree.nodes["utterances"][found] == len(truth.holders[phrase])
+            assert tree.utterances(found) == len(truth.holders[phrase])
             assert tree.fan_out(found, len(phrase)) == len(following)
             assert tree.entropy(found, len(phrase))[0] == pytest.approx(truth.entropy(phrase))
             branches = tree.branches(found, len(phrase))
