@@ -1,5 +1,6 @@
 """Sentences in, snapshots out."""
 
+import logging
 import secrets
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
@@ -26,6 +27,8 @@ from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
 from ablstream.trees.hypotheses import Hypothesis
 from ablstream.trees.lookup import PhraseReport, look_up
+
+log = logging.getLogger(__name__)
 
 _TEXTS_A_BATCH = 4_000
 
@@ -149,6 +152,8 @@ class Core:
         """The newest snapshot, which is built now if anything has changed."""
         self._wait_until_ready()
         self.catch_up()
+        if self._stream.index.lacks_speakers and self._publisher.pending and not self.store.parts:
+            log.warning("Nothing is public yet: the stream has fewer than three speakers.")
         return self._publisher.publish()
 
     def share(self) -> tuple[Evidence, Counters]:

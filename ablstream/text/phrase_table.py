@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, kernel
+from ablstream.arrays import Bools, Int32s, find_sorted, kernel
 
 ABSENT = -1
 
@@ -63,7 +63,7 @@ class PhraseTable:
         Words below 1 (boundaries, unknown words) are in no phrase.
         """
         rows = np.full((len(text), longest), ABSENT, np.int32)
-        fill_spans(self.first_extension, self.last, text, rows)
+        _find_spans(self.first_extension, self.last, text, rows)
         return rows
 
     def keep(self, kept: Bools) -> Self:
@@ -73,7 +73,7 @@ class PhraseTable:
 
 
 @kernel
-def fill_spans(first_extension: Int32s, last: Int32s, text: Int32s, rows: Int32s) -> None:
+def _find_spans(first_extension: Int32s, last: Int32s, text: Int32s, rows: Int32s) -> None:
     for start in range(len(text)):
         row = text[start]
         if row < 1:
@@ -81,15 +81,7 @@ def fill_spans(first_extension: Int32s, last: Int32s, text: Int32s, rows: Int32s
         rows[start, 0] = row
         for offset in range(1, min(rows.shape[1], len(text) - start)):
             word = text[start + offset]
-            low, end = first_extension[row], first_extension[row + 1]
-            high = end
-            while low < high:
-                middle = (low + high) >> 1
-                if last[middle] < word:
-                    low = middle + 1
-                else:
-                    high = middle
-            if low == end or last[low] != word:
+            row = find_sorted(last, first_extension[row], first_extension[row + 1], word)
+            if row == ABSENT:
                 break
-            row = low
             rows[start, offset] = row

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from ablstream.arrays import Int32s
+from ablstream.text.privacy import is_public
 from ablstream.text.sentences import Sentences
 from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Evidence
@@ -28,6 +29,15 @@ class Index:
     @property
     def nbytes(self) -> int:
         return self.corpus.nbytes + self.suffixes.nbytes + self.prefixes.nbytes
+
+    @property
+    def lacks_speakers(self) -> bool:
+        """Whether speakers are known, and are too few for any phrase to be public."""
+        sayings = self.corpus.sayings
+        if sayings is None:
+            return False
+        speakers = sayings.records["speaker"]
+        return bool(speakers.all()) and not is_public(len(np.unique(speakers)))
 
     def make_room(self, batch: Sentences) -> None:
         """Do the slow part of the next `add` now. Reads may overlap this."""

@@ -79,6 +79,13 @@ def test_a_speaker_cannot_be_forgotten_in_evidence_from_elsewhere():
             merger.forget_speaker(PEOPLE[0])
 
 
+def test_a_log_of_one_speaker_says_why_nothing_is_learned(caplog):
+    with Engine() as engine:
+        engine.learn(STREAM, ["default"] * len(STREAM))
+        assert not any(entry.members for entry in engine.publish().grammar.classes.values())
+    assert "fewer than three speakers" in caplog.text
+
+
 def test_each_text_needs_its_speaker():
     with Engine() as engine:
         with pytest.raises(InputError, match="2 texts have 1 speakers"):
