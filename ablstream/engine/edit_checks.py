@@ -9,7 +9,7 @@ from ablstream.errors import EditError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import Edits
 from ablstream.text.admission import admit_phrase
-from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer, holds
+from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 
 Change = Callable[[Edits, Snapshot | None], Edits]  # given the newest snapshot
 Value = TypeVar("Value")
@@ -112,10 +112,6 @@ def without_block(edits: Edits, phrase: str) -> Edits:
         blocks=tuple(block for block in edits.blocks if block != phrase),
         hashed_blocks=_without(edits.hashed_blocks, edits.hash_of(phrase)),
     )
-
-
-def without_mention(edits: Edits, phrase: str) -> Edits:
-    return replace(edits.forgetting(lambda text: holds(text, phrase)), erased=None)
 
 
 def _pinned(edits: Edits, phrases: list[str], label: str) -> Edits:

@@ -88,8 +88,15 @@ class Editing(Core):
         return WarmStart.from_dict(self.store.get("memory")).free_id(self.edits.last_id)
 
     def _read(self, phrase: str) -> str:
-        return edit_checks.read_phrase(phrase, self.tokenizer)
+        """As the newest snapshot spells it."""
+        return self._respell(edit_checks.read_phrase(phrase, self.tokenizer))
+
+    def _respell(self, phrase: str) -> str:
+        newest = self.snapshots.newest()
+        return newest.parser.tokenizer.respell(phrase) if newest else phrase
 
     def _edit(self, change: edit_checks.Change) -> Snapshot:
         self._wait_until_ready()
-        return self._publisher.edit(change)
+        return self._publisher.edit(
+            lambda edits, newest: change(edits.respelled(self._respell), newest)
+        )

@@ -1,12 +1,12 @@
-"""How classes follow each other and spell new phrases: counts, and the weights made from them."""
+"""How classes follow each other and spell new phrases: counts, and the chances made from them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s, Records, group_starts, ranges, tally
-from ablstream.grammar.semi_markov import ALONE, BLOCK, FIRST, LAST, MIDDLE, Weights
-from ablstream.grammar.word_shapes import KINDS
+from ablstream.arrays import Float32s, Float64s, Int64s, tally
+from ablstream.grammar.semi_markov import ALONE, FIRST, LAST, MIDDLE
+from ablstream.grammar.word_shapes import WORD_CLASSES
 
 EDGE = 0  # the class that stands before and after every sentence
 PLACES = 4
@@ -16,72 +16,55 @@ _PLACE_PRIOR = np.array([0.8, 0.2, 0.3, 0.7])
 _RIVAL_PLACE = [FIRST, ALONE, LAST, MIDDLE]
 
 
+class Counts(NamedTuple):
+    """The cells of a sparse table."""
+
+    cells: Int64s  # [axis, cell]
+    values: Float64s
+
+
 class ClassBigrams(NamedTuple):
-    follows: Float64s  # [class, next class]
-    spelled: Float64s  # [kind, place, class]: the words of phrases that were new to the class
+    follows: Counts  # [class, next class]
+    spelled: Counts  # [word class, place, class]: the words of phrases that were new to the class
     novelty: Float64s  # [class]: the chance that its next phrase is no member
-    kind_uses: Float64s
+    word_class_uses: Float64s
 
-    def weights(
-        self, rows: Records, classes: Records, uses: Float64s, surprise: Float64s, table_size: int
-    ) -> Weights:
-        """For members at these sorted `rows`.
-
-        A member's `surprise` is minus the log chance of its words, given their kinds.
-        """
-        size = len(self.novelty)
-        shares = uses / tally(classes, uses, size).clip(1e-9)[classes]
-        recalled = shares * (1 - self.novelty.clip(max=0.9))[classes] * np.exp(surprise.clip(0, 99))
-        padding = (0, -size % BLOCK)
-        return Weights(
-            np.pad(follow_chances(self.follows), padding).astype(np.float32, "C"),
-            np.pad(self._spelling_chances(), ((0, 0), (0, 0), padding)).astype(np.float32, "C"),
-            group_starts(rows, table_size),
-            classes.astype(np.int32),
-            recalled,
+    def renumbered(self, numbers: Int64s, size: int) -> "ClassBigrams":
+        """With class c as `numbers[c]`, or left out if that is negative."""
+        pairs, spelled = numbers[self.follows.cells], self.spelled.cells.copy()
+        spelled[2] = numbers[spelled[2]]
+        paired, spelling, kept = (pairs >= 0).all(axis=0), spelled[2] >= 0, numbers >= 0
+        return ClassBigrams(
+            Counts(pairs[:, paired], self.follows.values[paired]),
+            Counts(spelled[:, spelling], self.spelled.values[spelling]),
+            tally(numbers[kept], self.novelty[kept], size),
+            self.word_class_uses,
         )
 
-    def _spelling_chances(self) -> Float64s:
-        """Backs off to the class's words in any place, and then to the stream's."""
-        spelled, totals = self.spelled, self.spelled.sum(axis=0)
-        overall = (self.kind_uses + 0.1) / (self.kind_uses + 0.1).sum()
-        anywhere = (spelled.sum(axis=1) + 3 * overall[:, None]) / (totals.sum(axis=0) + 3)
+    def follow_chances(self) -> Float32s:
+        """[class, next class], smoothed after Kneser and Ney."""
+        size, ((first, second), counts) = len(self.novelty), self.follows
+        versatility = tally(second, None, size) + 0.1
+        discounts = np.minimum(counts, _DISCOUNT) * (counts <= _SELDOM)
+        totals = tally(first, counts, size) + 0.1
+        spare = (tally(first, discounts, size) + 0.1) / totals / versatility.sum()
+        chances = np.outer(spare.astype(np.float32), versatility.astype(np.float32))
+        chances[first, second] += (counts - discounts) / totals[first]
+        return chances
+
+    def spelling_chances(self, size: int) -> Float32s:
+        """For the first classes. Backs off to their words in any place, then to the stream's."""
+        cells, values = self.spelled
+        spelled = np.zeros((WORD_CLASSES, PLACES, size))
+        spelled[tuple(cells[:, cells[2] < size])] = values[cells[2] < size]
+        totals, overall = spelled.sum(axis=0), self.word_class_uses + 0.1
+        anywhere = spelled.sum(axis=1) + 3 * overall[:, None] / overall.sum()
+        anywhere /= totals.sum(axis=0) + 3
         discounts = np.minimum(spelled, _DISCOUNT)
         chances = spelled - discounts + (discounts.sum(axis=0) + 0.5) * anywhere[:, None, :]
         places = totals + _PLACE_PRIOR[:, None]
         chances *= places / (places + places[_RIVAL_PLACE]) / (totals + 0.5)
-        chances[:, [ALONE, FIRST]] *= self.novelty
+        chances[:, [ALONE, FIRST]] *= self.novelty[:size]
         chances = chances.clip(1e-10)  # smaller products would be denormal, and slow
-        chances[:, :, EDGE] = 0
-        return chances
-
-
-def follow_chances(follows: Float64s) -> Float64s:
-    """Each row of counts as probabilities, smoothed after Kneser and Ney."""
-    versatility = np.count_nonzero(follows, axis=0) + 0.1
-    discounts = np.minimum(follows, _DISCOUNT) * (follows <= _SELDOM)
-    spare = np.outer(discounts.sum(axis=1) + 0.1, versatility / versatility.sum())
-    counts = follows - discounts + spare
-    return counts / counts.sum(axis=1, keepdims=True)
-
-
-def count_follows(classes: Records, size: int, weights: Records | None = None) -> Float64s:
-    """Neighbours in a sequence that ends with the edge."""
-    cells = np.roll(classes, 1).astype(np.int64) * size + classes
-    return tally(cells, weights, size * size).reshape(size, size)
-
-
-def count_spelled(
-    kinds: Int32s, starts: Records, lengths: Records, classes: Records, size: int
-) -> Float64s:
-    """The kinds of word in these spans of a text, by place and class."""
-    positions = ranges(starts, lengths)
-    first = positions == np.repeat(starts, lengths)
-    last = positions == np.repeat(starts + lengths - 1, lengths)
-    places = np.where(first, np.where(last, ALONE, FIRST), np.where(last, LAST, MIDDLE))
-    cells = (kinds[positions] * PLACES + places) * size + np.repeat(classes, lengths)
-    return tally(cells, None, KINDS * PLACES * size).reshape(KINDS, PLACES, size)
-
-
-def word_surprise(kinds: Records, uses: Float64s, kind_uses: Float64s) -> Float64s:
-    return np.log(kind_uses[kinds].clip(1) / uses.clip(1))
+        chances[:, :, self.novelty[:size] == 0] = 0
+        return chances.astype(np.float32)

@@ -1,118 +1,92 @@
-"""The stored form of the segmenter's statistics: `Grammar.reading`."""
+"""The segmenter's statistics, and their stored form: `Grammar.reading`."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
-from ablstream.arrays import Float64s
 from ablstream.errors import SnapshotError
-from ablstream.grammar.class_bigrams import PLACES, ClassBigrams, word_surprise
+from ablstream.grammar.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.word_shapes import KINDS
+from ablstream.grammar.word_shapes import WORD_CLASSES
 
 
-class Reading(NamedTuple):
-    """Classes are numbered from 1 in the grammar's order."""
-
+class Statistics(NamedTuple):
+    labels: list[str]  # the ids of the classes in `bigrams`; "" is the edge
     bigrams: ClassBigrams
-    words: dict[str, tuple[int, float]]  # a word's kind, and its surprise within that kind
-    shapes: dict[str, int]
+    words: dict[str, list[int]]  # a word's class, and its uses
+    shapes: dict[str, int]  # the word class of the rare words of each shape
     utterances: dict[str, int]  # a member's uses without repeats, where that differs
-    pinned: frozenset[str] = frozenset()  # members that are, or hold, a pinned phrase
+    pinned: list[str]  # members that are read whole, whatever their context
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "labels": self.labels,
+            "follows": _store_counts(self.bigrams.follows),
+            "spelled": _store_counts(self.bigrams.spelled),
+            "novelty": self.bigrams.novelty.round(6).tolist(),
+            "kind_uses": self.bigrams.word_class_uses.tolist(),
+            "words": self.words,
+            "shapes": self.shapes,
+            "utterances": self.utterances,
+            "pinned": self.pinned,
+        }
 
 
-def store_reading(
-    labels: list[str],
-    bigrams: ClassBigrams,
-    words: dict[str, list[int]],
-    shapes: dict[str, int],
-    utterances: dict[str, int],
-) -> dict[str, Any]:
-    """`labels` names the classes of `bigrams`, "" the edge. A word has its kind and uses."""
-    return {
-        "labels": labels,
-        "follows": _sparse(bigrams.follows),
-        "spelled": _sparse(bigrams.spelled),
-        "novelty": bigrams.novelty.round(6).tolist(),
-        "kind_uses": bigrams.kind_uses.tolist(),
-        "words": words,
-        "shapes": shapes,
-        "utterances": utterances,
-    }
-
-
-def edited_reading(
+def edit_statistics(
     stored: dict[str, Any], blocked_among: Callable[[Iterable[str]], set[str]], pinned: set[str]
 ) -> dict[str, Any]:
-    edited = stored | {"pinned": sorted(pinned)} if stored and pinned else dict(stored)
-    for key in ("words", "utterances") if stored else ():
+    if not stored:
+        return stored
+    pinned = pinned.union(stored.get("pinned", ()))
+    edited = stored | {"pinned": sorted(pinned - blocked_among(pinned))}
+    for key in ("words", "utterances"):
         if blocked := blocked_among(stored[key]):
-            edited[key] = {
-                text: entry for text, entry in stored[key].items() if text not in blocked
-            }
+            edited[key] = {text: n for text, n in stored[key].items() if text not in blocked}
     return edited
 
 
-def load_reading(grammar: Grammar) -> Reading:
-    """What the grammar stores, or else what its graph implies."""
-    if not grammar.reading:
-        return Reading(_bigrams_of_graph(grammar), {}, {}, {})
+def load_statistics(grammar: Grammar) -> Statistics:
+    """Without any, every class may follow every other, and open ones take what is unknown."""
+    novelty = [0, *(0.3 if entry.open else 1e-4 for entry in grammar.classes.values())]
+    blank = {"follows": [[]] * 3, "spelled": [[]] * 4, "kind_uses": [0] * WORD_CLASSES}
+    blank |= {"labels": ["", *grammar.classes], "novelty": novelty}
     try:
-        return _load(grammar.reading, ["", *grammar.classes])
+        return _load(grammar.reading or blank | {"words": {}, "shapes": {}, "utterances": {}})
     except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
         raise SnapshotError(
             "The snapshot is damaged: its reading statistics are unsound."
         ) from error
 
 
-def _load(stored: dict[str, Any], labels: list[str]) -> Reading:
-    number = {label: index for index, label in enumerate(stored["labels"])}
-    # A class that is not stored takes an empty place at the end.
-    order, size = [number.get(label, len(number)) for label in labels], len(number) + 1
-    kind_uses = np.array(stored["kind_uses"], float).reshape(KINDS)
-    follows = _dense(stored["follows"], (size, size))
+def _load(stored: dict[str, Any]) -> Statistics:
+    labels = list(map(str, stored["labels"]))
+    size = len(labels)
+    novelty = np.array(stored["novelty"], float).reshape(size).clip(0, 1)
+    novelty[EDGE] = 0
     bigrams = ClassBigrams(
-        follows[np.ix_(order, order)],
-        _dense(stored["spelled"], (KINDS, PLACES, size))[:, :, order],
-        np.array([*stored["novelty"], 0], float)[order],
-        kind_uses,
+        _load_counts(stored["follows"], (size, size)),
+        _load_counts(stored["spelled"], (WORD_CLASSES, PLACES, size)),
+        novelty,
+        np.array(stored["kind_uses"], float).reshape(WORD_CLASSES).clip(0),
     )
-    kinds, uses = np.array(list(stored["words"].values()), np.int64).reshape(-1, 2).T
-    shapes = {shape: int(kind) for shape, kind in stored["shapes"].items()}
-    np.ravel_multi_index([np.append(kinds, list(shapes.values())).astype(int)], [KINDS])  # in range
-    surprise = word_surprise(kinds, uses.astype(float), kind_uses)
-    words = zip(stored["words"], zip(kinds.tolist(), surprise.tolist(), strict=True), strict=True)
-    utterances = {phrase: int(count) for phrase, count in stored["utterances"].items()}
-    return Reading(bigrams, dict(words), shapes, utterances, frozenset(stored.get("pinned", ())))
+    traits = np.array(list(stored["words"].values()), np.int64).reshape(len(stored["words"]), 2)
+    shapes = {shape: int(number) for shape, number in stored["shapes"].items()}
+    word_classes = np.append(traits[:, 0], list(shapes.values())).astype(int)
+    np.ravel_multi_index([word_classes], [WORD_CLASSES])  # raises unless they are in range
+    utterances = dict(
+        zip(stored["utterances"], map(int, stored["utterances"].values()), strict=True)
+    )
+    pinned = list(map(str, stored.get("pinned", ())))
+    return Statistics(labels, bigrams, stored["words"], shapes, utterances, pinned)
 
 
-def _sparse(table: Float64s) -> list[list[Any]]:
+def _store_counts(counts: Counts) -> list[list[int]]:
     """A list for each axis, and one of values in hundredths."""
-    cells = np.nonzero(table)
-    return [*(axis.tolist() for axis in cells), (table[cells] * 100).round().astype(int).tolist()]
+    return [*counts.cells.tolist(), (counts.values * 100).round().astype(int).tolist()]
 
 
-def _dense(stored: list[list[Any]], shape: tuple[int, ...]) -> Float64s:
-    table = np.zeros(shape)
-    table[tuple(np.array(axis, np.int64) for axis in stored[:-1])] = np.array(stored[-1]) / 100
-    return table.clip(0)
-
-
-def _bigrams_of_graph(grammar: Grammar) -> ClassBigrams:
-    number = {label: index for index, label in enumerate(grammar.classes, 1)}
-    graph, size = grammar.graph, len(number) + 1
-    entering = [(0, graph.start, 1.0)] + [(number[a.label], a.target, 1.0) for a in graph.arcs]
-    leaving = [(0, state, weight) for state, weight in graph.finals]
-    leaving += [(number[arc.label], arc.source, arc.weight) for arc in graph.arcs]
-    states = {state: 0 for _, state, _ in entering + leaving}
-    states = {state: index for index, state in enumerate(states)}
-
-    def table(entries: list[tuple[int, int, float]]) -> Any:
-        cells = ([label for label, _, _ in entries], [states[state] for _, state, _ in entries])
-        return coo_array(([weight for _, _, weight in entries], cells), (size, len(states))).tocsr()
-
-    follows = 100 * (table(entering) @ table(leaving).T).toarray()
-    novelty = np.array([0, *(0.3 if entry.open else 1e-4 for entry in grammar.classes.values())])
-    return ClassBigrams(follows, np.zeros((KINDS, PLACES, size)), novelty, np.zeros(KINDS))
+def _load_counts(stored: list[list[int]], shape: tuple[int, ...]) -> Counts:
+    table = np.array(stored, np.int64)
+    np.ravel_multi_index(tuple(table[:-1]), shape)  # raises unless they are in range
+    return Counts(table[:-1], table[-1].clip(0) / 100)

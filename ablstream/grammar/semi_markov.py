@@ -1,19 +1,22 @@
 """Cut sentences into phrases and give each a class, under a semi-Markov model.
 
 A class follows another, and then either recalls one of its members or spells a new phrase word by
-word. One forward pass sums over all readings, and the way back takes the likeliest step each time.
-Time is O(words x classes x beam).
+word. A forward pass sums over all readings, and a backward pass takes the likeliest step each time.
+Only the first classes spell, so time is O(words x spelling classes x beam), however many there are.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, fast_kernel
+from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, fast_kernel, inline_kernel
+from ablstream.grammar.segmentation import Segmentation
+from ablstream.text.phrase_table import ABSENT
+from ablstream.text.sentences import BOUNDARY, Sentences
 
 ALONE, FIRST, MIDDLE, LAST = range(4)  # a word's place in a spelled phrase
-NO_PHRASE = -1
-BLOCK = 32  # classes are padded to a multiple of this, and scanned so many at a time
+BLOCK = 32  # spelling classes are padded to a multiple of this, and scanned so many at a time
+_ENDED, _NEXT, _UNDER_WAY = range(3)
 _BEAM = np.float32(0.01)  # a class with less of the chance than this leads nowhere
 _LEAK = np.float32(1e-9)  # so that some class can always start
 
@@ -22,120 +25,201 @@ class Weights(NamedTuple):
     """Class 0 is the sentence's edge. Members are grouped by their row in a phrase table."""
 
     follows: Float32s  # [class, next class]
-    spelling: Float32s  # [kind of word, place, class]
+    spelling: Float32s  # [word class, place, class that spells]
+    word_classes: Int32s  # [word of the table]
+    first_extension: Int32s  # these two are the phrase table
+    last: Int32s
     first_member: Int32s  # [row]
     member_classes: Int32s
-    member_weights: Float64s  # the chance of the member, over that of its words given their kinds
+    member_weights: Float64s  # its chance, over that of its words given their word classes
+    ids: Int32s  # [class]
 
 
-def read(weights: Weights, starts: Int64s, kinds: Int32s, spans: Int32s) -> Int32s:
-    """For each position of a text, the class of the phrase that starts there, or NO_PHRASE.
+class _Chart(NamedTuple):
+    """Each is indexed first by the number of words read."""
 
-    `kinds` holds the kind of each word, and `spans` the rows of the phrases that start with it.
+    chances: Float32s  # [, _ENDED or _NEXT or _UNDER_WAY, class that spells]
+    beams: Int32s  # [, entry]: the classes likely to have just ended; the last entry counts them
+    shares: Float32s  # [, entry]: their chances; the last entry is what all were scaled by
+    rows: Int32s  # [, length - 1]: the phrases of the table that end here; then the word's class
+
+
+def segment(weights: Weights, longest: int, words: Int32s, sentences: Sentences) -> Segmentation:
+    """`words` has each word's number in the table, or else minus its word class.
+
+    `longest` is the number of words in the table's longest phrase.
     """
-    longest = int(np.diff(starts).max(initial=0))
-    classes = np.full(len(kinds), NO_PHRASE, np.int32)
-    size = len(weights.follows)
-    chart = np.zeros((longest + 1, 3, size), np.float32)
-    beams = np.zeros((longest + 1, size + 1), np.int32)
-    _read(*weights, starts, kinds, spans, chart, beams, np.ones(longest + 1), classes)
-    return classes
+    size, spelling = int(sentences.lengths.max(initial=0)) + 1, weights.spelling.shape[2]
+    found = np.empty((3, len(sentences.text)), np.int32)
+    offsets = np.empty(len(sentences) + 1, np.int64)
+    chart = (
+        np.empty((size, 3, spelling), np.float32),
+        np.empty((size, spelling + longest + 1), np.int32),
+        np.empty((size, spelling + longest + 1), np.float32),
+        np.empty((size, longest + 1), np.int32),
+    )
+    # Plain tuples are far quicker to pass to a kernel than named ones.
+    count = _segment(weights[:], chart, words, sentences.text, offsets, found)
+    return Segmentation(offsets, found[0, :count], found[1, :count], found[2, :count])
 
 
 @fast_kernel
-def _read(
-    follows: Float32s,
-    spelling: Float32s,
-    first_member: Int32s,
-    member_classes: Int32s,
-    member_weights: Float64s,
-    starts: Int64s,
-    kinds: Int32s,
-    spans: Int32s,
-    chart: Float32s,
-    beams: Int32s,
-    scales: Float64s,
-    classes: Int32s,
-) -> None:
-    """After j words, `chart[j]` holds for each class: it just ended, starts next, is under way.
+def _segment(
+    model: Any, arrays: Any, words: Int32s, text: Int32s, offsets: Int64s, found: Int32s
+) -> int:
+    weights, chart = Weights(*model), _Chart(*arrays)
+    chart.beams[0, 0], chart.beams[0, -1] = 0, 1
+    chart.shares[0, 0], chart.shares[0, -1] = 1.0, 1.0
+    for label in range(chart.chances.shape[2]):
+        chart.chances[0, _NEXT, label] = weights.follows[0, label]
+        chart.chances[0, _UNDER_WAY, label] = 0.0
+    offsets[0] = sentence = read = 0
+    for position in range(len(text)):
+        if text[position] != BOUNDARY:
+            read += 1
+            _look_up(weights, chart.rows, read, words[text[position]])
+            _forward(weights, chart, read, text[position + 1] == BOUNDARY)
+        else:
+            offsets[sentence + 1] = _backward(weights, chart, read, found, offsets[sentence])
+            sentence, read = sentence + 1, 0
+    return offsets[sentence]
 
-    `beams[j]` lists the classes likely to have just ended, and its last entry counts them.
-    """
-    size, longest = len(follows), spans.shape[1]
+
+@inline_kernel
+def _look_up(weights: Weights, rows: Int32s, end: int, word: int) -> None:
+    """Extend the phrases that ended one word earlier."""
+    rows[end, -1] = weights.word_classes[word] if word > 0 else -word
+    rows[end, 0] = word if word > 0 else ABSENT
+    for length in range(1, min(rows.shape[1] - 1, end)):
+        rows[end, length], shorter = ABSENT, rows[end - 1, length - 1]
+        if shorter != ABSENT:
+            low, high = weights.first_extension[shorter], weights.first_extension[shorter + 1]
+            while high - low > 1:
+                middle = (low + high) >> 1
+                low, high = (middle, high) if weights.last[middle] <= word else (low, middle)
+            if low < high and weights.last[low] == word:
+                rows[end, length] = low
+
+
+@fast_kernel
+def _forward(weights: Weights, chart: _Chart, end: int, is_last: bool) -> None:
+    """Fill the chart for one more word."""
+    chances, beam, shares = chart.chances, chart.beams[end], chart.shares[end]
+    size, spelled = chances.shape[2], weights.spelling[chart.rows[end, -1]]
+    fresh, inside = chances[end - 1, _NEXT], chances[end - 1, _UNDER_WAY]
+    done, upcoming, going = chances[end, _ENDED], chances[end, _NEXT], chances[end, _UNDER_WAY]
+    ended = _extend(fresh, spelled[ALONE], inside, spelled[LAST], done)
+    under_way = _extend(fresh, spelled[FIRST], inside, spelled[MIDDLE], going)
+
+    factor, recalled = 1.0, 0
+    for length in range(min(chart.rows.shape[1] - 1, end)):
+        row, start = chart.rows[end, length], end - 1 - length
+        if row != ABSENT:
+            for member in range(weights.first_member[row], weights.first_member[row + 1]):
+                label, weight = weights.member_classes[member], weights.member_weights[member]
+                chance = np.float32(
+                    min(_next(weights, chart, start, label) * weight * factor, 1e20)
+                )
+                if label < size:
+                    done[label] += chance
+                elif size + recalled < len(beam) - 1:
+                    beam[recalled], shares[recalled] = label, chance
+                    recalled += 1
+                ended += chance
+        factor = min(factor * chart.shares[start, -1], 1e100)
+
+    floor, count = np.float32(0) if is_last else ended * _BEAM, 0
+    for entry in range(recalled):
+        beam[count], shares[count] = beam[entry], shares[entry]
+        count += shares[entry] > floor
+    for block in range(0, size, BLOCK):
+        total, part = np.float32(0), done[block : block + BLOCK]
+        for offset in range(BLOCK):
+            total += part[offset]
+        for label in range(block, block + BLOCK if total > floor else block):
+            beam[count], shares[count] = label, done[label]
+            count += done[label] > floor
+    scale = np.float32(1) / (ended + under_way)
+    beam[-1], shares[-1] = count, scale
+    if is_last:
+        return
     for label in range(size):
-        chart[0, 1, label] = follows[0, label]
-    for sentence in range(len(starts) - 1):
-        base = starts[sentence]
-        length = starts[sentence + 1] - 1 - base
-        for end in range(1, length + 1):
-            chances, beam = spelling[kinds[base + end - 1]], beams[end]
-            fresh, inside = chart[end - 1, 1], chart[end - 1, 2]
-            done, upcoming, going = chart[end, 0], chart[end, 1], chart[end, 2]
-            ended = _extend(fresh, chances[ALONE], inside, chances[LAST], done)
-            under_way = _extend(fresh, chances[FIRST], inside, chances[MIDDLE], going)
-            factor = 1.0
-            for start in range(end - 1, max(end - longest, 0) - 1, -1):
-                row = spans[base + start, end - start - 1]
-                if row >= 0:
-                    for member in range(first_member[row], first_member[row + 1]):
-                        label = member_classes[member]
-                        recalled = chart[start, 1, label] * member_weights[member] * factor
-                        done[label] += np.float32(min(recalled, 1e20))
-                        ended += np.float32(min(recalled, 1e20))
-                factor = min(factor * scales[start], 1e100)
-            scale = np.float32(1) / (ended + under_way)
-            scales[end] = scale
-            for label in range(size):
-                upcoming[label] = _LEAK
-                going[label] *= scale
-            floor, count = ended * _BEAM if end < length else np.float32(0), 0
-            for block in range(0, size, BLOCK):
-                total, part = np.float32(0), done[block : block + BLOCK]
-                for offset in range(BLOCK):
-                    total += part[offset]
-                for label in range(block, block + BLOCK if total >= floor else block):
-                    beam[count] = label
-                    count += done[label] >= floor
-            beam[size] = count
-            for index in range(count if end < length else 0):
-                share, following = done[beam[index]] * scale, follows[beam[index]]
-                for label in range(size):
-                    upcoming[label] += share * following[label]
+        upcoming[label] = _LEAK
+        going[label] *= scale
+    for entry in range(count):
+        share, following = shares[entry] * scale, weights.follows[beam[entry]]
+        for label in range(size):
+            upcoming[label] += share * following[label]
 
-        end, label = length, 0
-        while end > 0:
-            successor, top, count = label, np.float32(0), beams[end, size]
-            for index in range(count if count else size):
-                last = beams[end, index] if count else index
-                if chart[end, 0, last] * follows[last, successor] > top:
-                    label, top = last, chart[end, 0, last] * follows[last, successor]
-            spelled, factor, best, chosen = 1.0, 1.0, 0.0, end - 1
-            for start in range(end - 1, -1, -1):
-                kind, single = kinds[base + start], start == end - 1
-                chance = spelled * spelling[kind, ALONE if single else FIRST, label]
-                row = spans[base + start, end - start - 1] if end - start <= longest else -1
-                if row >= 0:
-                    for member in range(first_member[row], first_member[row + 1]):
-                        if member_classes[member] == label:
-                            chance += member_weights[member]
-                chance *= factor * chart[start, 1, label]
-                if chance > best:
-                    best, chosen = chance, start
-                spelled *= spelling[kind, LAST if single else MIDDLE, label]
-                if 2 * best > chart[end, 0, label]:
+
+@fast_kernel
+def _backward(weights: Weights, chart: _Chart, end: int, found: Int32s, first: int) -> int:
+    """Write the phrases into `found` from column `first` on. Returns the next free column."""
+    column, label = first, 0
+    while end > 0:
+        successor, top = label, np.float32(0)
+        count = chart.beams[end, -1]
+        for entry in range(count if count else chart.chances.shape[2]):
+            last = chart.beams[end, entry] if count else entry
+            share = chart.shares[end, entry] if count else chart.chances[end, _ENDED, entry]
+            if share * weights.follows[last, successor] > top:
+                label, top = last, share * weights.follows[last, successor]
+        start = _likeliest_start(weights, chart, end, label)
+        # A member is of its own class, even where it stands in for another's.
+        own, row = label, chart.rows[end, end - start - 1] if _fits(chart, start, end) else ABSENT
+        if row != ABSENT:
+            for member in range(weights.first_member[row], weights.first_member[row + 1]):
+                own = weights.member_classes[member]
+                if own == label:
                     break
-                if end - start >= longest and spelled * factor * chart[start, 2, label] < best:
-                    break
-                factor = min(factor * scales[start], 1e100)
-            # A member is of its own class, even where it stands in for another's.
-            row = spans[base + chosen, end - chosen - 1] if end - chosen <= longest else -1
-            end, own = chosen, label
-            if row >= 0:
-                for member in range(first_member[row], first_member[row + 1]):
-                    own = member_classes[member]
-                    if own == label:
-                        break
-            classes[base + end] = own
+        found[0, column], found[1, column], found[2, column] = start, end, weights.ids[own]
+        column, end = column + 1, start
+    for left in range(first, (first + column) // 2):
+        right = first + column - 1 - left
+        for part in range(3):
+            found[part, left], found[part, right] = found[part, right], found[part, left]
+    return column
+
+
+@inline_kernel
+def _likeliest_start(weights: Weights, chart: _Chart, end: int, label: int) -> int:
+    spells = label < chart.chances.shape[2]
+    spelled, factor, best, chosen = 1.0, 1.0, 0.0, end - 1
+    for start in range(end - 1, -1, -1):
+        spelling, single = weights.spelling[chart.rows[start + 1, -1]], start == end - 1
+        chance = spelled * spelling[ALONE if single else FIRST, label] if spells else 0.0
+        row = chart.rows[end, end - start - 1] if _fits(chart, start, end) else ABSENT
+        if row != ABSENT:
+            for member in range(weights.first_member[row], weights.first_member[row + 1]):
+                if weights.member_classes[member] == label:
+                    chance += weights.member_weights[member]
+        chance *= factor * float(_next(weights, chart, start, label)) if chance else 0.0
+        if chance > best:
+            best, chosen = chance, start
+        # No longer phrase can do better than all of those that were under way together.
+        spelled *= spelling[LAST if single else MIDDLE, label] if spells else 0.0
+        longer = spelled * factor * chart.chances[start, _UNDER_WAY, label] if spells else 0.0
+        if longer <= best and not _fits(chart, start - 1, end):
+            break
+        factor = min(factor * chart.shares[start, -1], 1e100)
+    return chosen
+
+
+@inline_kernel
+def _fits(chart: _Chart, start: int, end: int) -> bool:
+    """Whether the table has phrases of this length."""
+    return end - start < chart.rows.shape[1]
+
+
+@inline_kernel
+def _next(weights: Weights, chart: _Chart, read: int, label: int) -> np.float32:
+    """The chance that the class starts after so many words."""
+    if label < chart.chances.shape[2]:
+        return chart.chances[read, _NEXT, label]
+    total = np.float32(0)
+    for entry in range(chart.beams[read, -1]):
+        total += chart.shares[read, entry] * weights.follows[chart.beams[read, entry], label]
+    return total * chart.shares[read, -1] + _LEAK
 
 
 @fast_kernel

@@ -2,22 +2,26 @@
 
 import re
 
-# Snapshots and states store kinds by number, so changing these two makes a new stored format.
-WORD_KINDS = 192
+# Snapshots and states store word classes by number, so changing these two makes a new format.
+LEARNED_WORD_CLASSES = 192
 SHAPES = 16
-KINDS = WORD_KINDS + SHAPES
-SHAPELESS = WORD_KINDS  # the kind of a rare word whose shape is rare too
+WORD_CLASSES = LEARNED_WORD_CLASSES + SHAPES
+SHAPELESS = LEARNED_WORD_CLASSES  # the class of a rare word whose shape is rare too
 
 _NUMBER = re.compile(r"\d+")
+_ALPHANUMERIC = "A9"
 
 
 def shape_of(word: str) -> str:
-    """How a number is written. Other words have the empty shape.
+    """How a number or code is written. Other words have the empty shape.
 
-    >>> shape_of("10:45"), shape_of("24th"), shape_of("rome")
-    ('9:9', '9th', '')
+    >>> shape_of("10:45"), shape_of("24th"), shape_of("k7qx2m"), shape_of("rome")
+    ('9:9', '9th', 'A9', '')
     """
     if word.isalpha():
         return ""
     shape, numbers = _NUMBER.subn("9", word)
-    return shape if numbers and sum(map(str.isalpha, shape)) <= 2 else ""
+    if not numbers:
+        return ""
+    is_number = not shape[0].isalpha() and sum(map(str.isalpha, shape)) <= 2
+    return shape if is_number else _ALPHANUMERIC

@@ -1,7 +1,7 @@
 """Sums by group, which most steps of clustering come down to."""
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
 from ablstream.arrays import Float64s, Records, tally
 
@@ -16,15 +16,25 @@ def information(shares: Records) -> Float64s:
 
 
 def root_shares(counts: Records) -> Records:
-    """The product of two such rows is their Bhattacharyya coefficient: 1 if they are the same."""
+    """The product of two such rows is their overlap (Bhattacharyya's): 1 if they are the same."""
     return np.sqrt(counts / counts.sum(axis=-1, keepdims=True).clip(1), dtype=np.float32)
 
 
-def count_pairs(first: Records, second: Records, counts: Records, size: int) -> csr_array:
-    return coo_array((counts.astype(np.int64), (first, second)), shape=(size, size)).tocsr()
+def count_pairs(
+    first: Records, second: Records, shape: tuple[int, int], counts: Records | None = None
+) -> csr_array:
+    counts = np.ones(len(first), np.int64) if counts is None else counts.astype(np.int64)
+    return csr_array((counts, (first, second)), shape)
 
 
-def merge_pairs(pairs: csr_array, groups: Records, size: int) -> csr_array:
-    """Add up the rows, and the columns, of each group."""
-    entries = pairs.tocoo()
-    return count_pairs(groups[entries.row], groups[entries.col], entries.data, size)
+def sum_rows(table: csr_array, groups: Records, size: int) -> csr_array:
+    """Rows whose group is negative are left out."""
+    rows = np.flatnonzero(groups >= 0)
+    return count_pairs(groups[rows], rows, (size, len(groups))) @ table
+
+
+def unit_rows(table: csr_array) -> csr_array:
+    """Each row scaled to length 1, so that products of rows are cosines."""
+    lengths = np.sqrt(table.power(2).sum(axis=1)).clip(1e-9)
+    scaled = table.data / np.repeat(lengths, np.diff(table.indptr))
+    return csr_array((scaled.astype(np.float32), table.indices, table.indptr), table.shape)

@@ -7,7 +7,8 @@ from hashlib import blake2b
 from typing import Any, Self
 
 from ablstream.grammar.model import Grammar, PhraseClass
-from ablstream.grammar.segmenter_format import edited_reading
+from ablstream.grammar.segmenter_format import edit_statistics
+from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import holds
 
 
@@ -29,7 +30,7 @@ class Edits:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"blocks": tuple(stored.get("blocks", ()))})
+        return replace(cls(**stored), blocks=tuple(stored.get("blocks", ())))
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "erased"}
@@ -44,7 +45,18 @@ class Edits:
         return holding(phrases, self.blocks)
 
     def hash_of(self, phrase: str) -> str:
-        return blake2b(phrase.encode(), key=self.hash_key.encode(), digest_size=16).hexdigest()
+        return blake2b(
+            fold(phrase).encode(), key=self.hash_key.encode(), digest_size=16
+        ).hexdigest()
+
+    def respelled(self, respell: Callable[[str], str]) -> Self:
+        """With each phrase as the stream now spells it, which may be another case variant."""
+        return replace(
+            self,
+            pins={respell(phrase): label for phrase, label in self.pins.items()},
+            blocks=tuple(sorted(set(map(respell, self.blocks)))),
+            removals={respell(phrase): labels for phrase, labels in self.removals.items()},
+        )
 
     def forgetting(self, erased: Callable[[str], bool]) -> Self:
         """Without the text of the phrases that are `erased`. Blocks among them stay in force."""
@@ -61,7 +73,8 @@ class Edits:
 
     def recognising(self, texts: Iterable[str]) -> Self:
         """With the hashed blocks that these texts hold as plain ones too. Never store it."""
-        lengths, found = set(self.hashed_blocks.values()), set()
+        lengths = set(self.hashed_blocks.values())
+        found: set[str] = set()
         for words in (text.split(" ") for text in texts) if lengths else ():
             spans = (" ".join(words[i : i + n]) for n in lengths for i in range(len(words) - n + 1))
             found.update(span for span in spans if self.hash_of(span) in self.hashed_blocks)
@@ -76,13 +89,10 @@ class Edits:
             label: replace(intent, name=self.names.get(label, intent.name))
             for label, intent in grammar.intents.items()
         }
-        arcs = [arc for arc in grammar.graph.arcs if arc.label in classes]
         return replace(
             grammar,
             classes=classes,
-            graph=replace(grammar.graph, arcs=arcs),
-            templates=[t for t in grammar.templates if classes.keys() >= set(t.classes)],
-            reading=edited_reading(grammar.reading, self.blocked_among, pinned),
+            reading=edit_statistics(grammar.reading, self.blocked_among, pinned),
             intents=intents,
         )
 

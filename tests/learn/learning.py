@@ -3,7 +3,6 @@
 import random
 from itertools import product
 
-from ablstream.grammar.render import render_template
 from ablstream.grammar.segment import Segmenter
 from ablstream.learn.edits import Edits
 from ablstream.learn.induce import induce_grammar
@@ -30,12 +29,8 @@ def homes(grammar):
     return {phrase: label for label, entry in grammar.classes.items() for phrase in entry.members}
 
 
-def rendered(grammar):
-    return [render_template(grammar, template) for template in grammar.templates]
-
-
-def accepts(grammar, *lines):
-    return Segmenter(grammar).accepts(numbered(lines)).tolist()
+def slots_of(grammar, line):
+    return [phrase for phrase, label in phrases_of(grammar, line) if grammar.classes[label].slot]
 
 
 def phrases_of(grammar, line):

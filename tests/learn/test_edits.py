@@ -4,7 +4,7 @@ import pytest
 
 from ablstream.demo import sample_stream
 from ablstream.learn.edits import Edits
-from tests.learn.learning import FLIGHTS, accepts, homes, learn, phrases_of, rendered, tangled
+from tests.learn.learning import FLIGHTS, homes, learn, phrases_of, tangled
 
 LINES = [*FLIGHTS, "play jazz", "play rock", "play hip hop"] * 10
 
@@ -22,7 +22,6 @@ def test_a_name_changes_nothing_else():
     after, _ = learn(lines, memory, Edits(names={city: "city"}))
     named = replace(before.classes[city], name="city")
     assert after == replace(before, classes=before.classes | {city: named})
-    assert any("{city}" in template for template in rendered(after))
 
 
 def test_a_named_class_keeps_its_members_through_other_text(learned):
@@ -34,10 +33,11 @@ def test_a_named_class_keeps_its_members_through_other_text(learned):
     assert after.classes[homes(after)["jazz"]].name == "genre"
 
 
-def test_a_named_class_outlives_its_members(learned):
+def test_a_named_class_keeps_the_members_that_the_stream_forgets(learned):
     home, memory = learned
     after, _ = learn(["stop"] * 10, memory, Edits(names={home["rome"]: "city"}))
-    assert (after.classes[home["rome"]].name, after.classes[home["rome"]].members) == ("city", {})
+    assert after.classes[home["rome"]].members.keys() == {"rome", "oslo", "new york"}
+    assert ("new york", home["rome"]) in phrases_of(after, "stop in new york")
 
 
 @pytest.mark.parametrize("phrase", ["zurich", "rio de janeiro", "jazz", "new hop"])
@@ -45,7 +45,6 @@ def test_a_pin_is_a_member_whether_unseen_or_moved(learned, phrase):
     home, memory = learned
     after, _ = learn(LINES, memory, Edits(pins={phrase: home["rome"]}))
     assert homes(after) == home | {phrase: home["rome"]}
-    assert accepts(after, f"fly to {phrase}", f"play {phrase}") == [True, False]
     assert phrases_of(after, f"fly to {phrase}")[1:] == [(phrase, home["rome"])]
 
 

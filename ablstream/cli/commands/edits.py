@@ -1,5 +1,6 @@
 """Commands that change a state, whether or not a daemon is running on it."""
 
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,7 +10,8 @@ from ablstream.config import Settings
 
 if TYPE_CHECKING:
     from ablstream.cli.editor import Editor
-    from ablstream.engine.editing import Member
+
+Member = Mapping[str, Any]
 
 _LISTED = 20
 _undo = click.option("--undo", is_flag=True, help="Take the edit back.")
@@ -26,13 +28,13 @@ def _report(editor: "Editor", result: Any) -> None:
         )
 
 
-def _report_moves(members: list["Member"], class_id: str) -> None:
+def _report_moves(members: Iterable[Member], class_id: str) -> None:
     for member in members:
         if member["name"] and class_id not in (member["class"], member["name"]):
             click.echo(f"It takes {_describe(member)}.")
 
 
-def _describe(member: "Member") -> str:
+def _describe(member: Member) -> str:
     home = f"{member['name']} ({member['class']})" if member["name"] else member["class"]
     return f"{member['phrase']!r} from {home}"
 

@@ -1,127 +1,121 @@
-"""Read the sample with the new classes, so that rare phrases join the classes they stand in for."""
+"""Count how the classes follow each other and spell new phrases, without giving a rare one away."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
-from ablstream.grammar.class_bigrams import (
-    EDGE,
-    ClassBigrams,
-    count_follows,
-    count_spelled,
-    word_surprise,
-)
-from ablstream.grammar.semi_markov import NO_PHRASE, read
-from ablstream.grammar.word_shapes import KINDS
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, ranges, tally
+from ablstream.grammar.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
+from ablstream.grammar.semi_markov import ALONE, FIRST, LAST, MIDDLE
+from ablstream.grammar.word_shapes import SHAPELESS, WORD_CLASSES
+from ablstream.learn.classes import tuning
 from ablstream.learn.classes.phrase_classes import Partition
 from ablstream.learn.classes.word_classes import WordClasses
+from ablstream.learn.counts import count_pairs
+from ablstream.learn.phrases.chunks import Sample
 from ablstream.learn.phrases.members import Members
-from ablstream.learn.sample import Chunks, Sample
 from ablstream.text.phrase_table import ABSENT
-from ablstream.trees.evidence import Evidence
-
-_SELDOM = 6  # members used this seldom show what a class's unpublished phrases are like
-_FIRST_GUESS = 0.3  # the trust put in a rare phrase's pattern, before it is read in context
-_OPEN_SHARE = 0.2
-_OPEN_USES = 3
+from ablstream.text.privacy import PUBLIC_VOICES, vouch
 
 
 @dataclass(frozen=True, eq=False)
 class ClassCounts:
-    """The sample as a sequence of phrases, and what it says of members and classes."""
+    """Each array has an entry for each class."""
 
-    chunks: Chunks
-    members: Int32s  # [chunk]: the member, or ABSENT
-    classes: Int32s  # [chunk]
-    unknown: Bools  # [chunk]: it has rare words only
     bigrams: ClassBigrams
-    utterances: Float64s  # [member]: uses in different utterances of the stream
-    traffic: Float64s  # [member]: uses, repeats included
-    open: Bools  # [class]
+    uses: Float64s  # in the sample
+    rare_uses: Float64s  # of those, by phrases that are no members
+    rare_traffic: Float64s  # the same in the stream, with repeats
+    open: Bools
 
     @classmethod
     def measure(
-        cls,
-        evidence: Evidence,
-        kinds: WordClasses,
-        members: Members,
-        sample: Sample,
-        chunks: Chunks,
-        partition: Partition,
+        cls, words: WordClasses, sample: Sample, members: Members, partition: Partition
     ) -> Self:
-        size, rows = len(partition.ids), members.rows
-        ones, traffic = np.ones(len(sample.units)), sample.traffic[sample.sentence_of]
-        seen = sample.occurrences(len(evidence.phrases), ones)[rows]
+        size, classes, chunks = len(partition.ids), partition.of_chunk, members.chunks
+        rare = np.flatnonzero(members.of_chunk == ABSENT)
+        _, first, counts = np.unique(members.of_chunk, return_index=True, return_counts=True)
+        seldom = first[(counts <= tuning.SELDOM) & (members.of_chunk[first] > EDGE)]
+        uses, rare_uses = tally(classes, None, size), tally(classes[rare], None, size)
+        new = rare_uses + tuning.SELDOM_NOVELTY * (tally(classes[seldom], None, size) + 0.2)
+        novelty = new / (uses + 3)
+        novelty[EDGE] = 0
+        novelty[np.argsort(-new * np.sqrt(novelty), kind="stable")[tuning.SPELLING_CLASSES :]] = 0
 
-        def uses(chunks: Chunks, weights: Float64s, seen: Float64s, totals: Int64s) -> Float64s:
-            """The stream's count, times the share of the sample's that stand as a phrase."""
-            used = tally(members.number[chunks.rows] + 1, weights[chunks.starts], len(rows) + 1)[1:]
-            return np.where(seen > 0, used / seen.clip(1e-9), 1.0) * totals[rows].astype(float)
-
-        utterances = uses(chunks, ones, seen, evidence.utterances).clip(0.2)
-        bigrams = _bigrams(kinds, members, sample, chunks, partition.of_chunk, size, _FIRST_GUESS)
-        surprise = _surprise(evidence, kinds, members)
-        weights = bigrams.weights(
-            rows[1:], partition.of_member[1:], utterances[1:], surprise[1:], len(evidence.phrases)
-        )
-        labels = read(weights, sample.sentences.starts, kinds.kind[sample.units], sample.spans)
-
-        chunks = sample.cut(labels != NO_PHRASE)
-        numbers = members.number[chunks.rows]
-        classes = labels[chunks.starts].clip(EDGE)
-        rare_words = np.add.reduceat(kinds.rare[sample.units], chunks.starts, dtype=np.int64)
-        unknown = rare_words == chunks.lengths
-        unknown_uses = tally(classes[unknown], None, size)
-        enough = np.maximum(_OPEN_SHARE * tally(classes, None, size), _OPEN_USES)
-        seen_traffic = sample.occurrences(len(evidence.phrases), traffic)[rows]
+        follows = _follows(sample, members, partition, rare_uses)
+        spelling = novelty[classes] > 0
+        rare_spelled, seldom = rare[spelling[rare]], seldom[spelling[seldom]]
+        spelled = _spelled(words, sample, members, partition, rare_spelled, seldom)
+        word_class_uses = np.where(np.arange(WORD_CLASSES) == EDGE, 0, words.class_uses)
+        unknown = np.add.reduceat(words.rare[sample.units], chunks.starts, dtype=int)
+        unknown_uses = tally(classes[unknown == chunks.lengths], None, size)
+        traffic = sample.traffic[sample.sentence_of[chunks.starts[rare]]]
         return cls(
-            chunks,
-            numbers,
-            classes,
-            unknown,
-            _bigrams(kinds, members, sample, chunks, classes, size, 1.0),
-            uses(chunks, ones, seen, evidence.utterances),
-            uses(chunks, traffic, seen_traffic, evidence.counts),
-            unknown_uses >= enough,
+            ClassBigrams(follows, spelled, novelty, word_class_uses),
+            uses,
+            rare_uses,
+            tally(classes[rare], traffic, size),
+            (unknown_uses >= np.maximum(tuning.OPEN_SHARE * uses, PUBLIC_VOICES)) & (novelty > 0),
         )
 
 
-def _bigrams(
-    kinds: WordClasses,
-    members: Members,
+def _follows(sample: Sample, members: Members, partition: Partition, rare_uses: Float64s) -> Counts:
+    """A step that as good as names two phrases counts only where they are public together."""
+    size, chunks = len(partition.ids), members.chunks
+    telling = _has_favourite(partition.of_member, members.utterances, rare_uses * sample.scale)
+    first, second = np.roll(partition.of_chunk, 1), partition.of_chunk
+    together = sample.rows_at(
+        np.roll(chunks.starts, 1), np.roll(chunks.lengths, 1) + chunks.lengths
+    )
+    kept = ~(telling[first] & telling[second]) | (together != ABSENT)
+    table = count_pairs(first[kept], second[kept], (size, size)).tocoo()
+    return Counts(np.array([table.row, table.col], np.int64), table.data.astype(float))
+
+
+def _spelled(
+    words: WordClasses,
     sample: Sample,
-    chunks: Chunks,
-    classes: Int32s,
-    size: int,
-    trust: float,
-) -> ClassBigrams:
-    """A class spells as its rare phrases are spelled, and as its seldom-used members are."""
-    numbers = members.number[chunks.rows]
-    rare = np.flatnonzero((numbers == ABSENT) & (classes != EDGE))
-    _, first, counts = np.unique(numbers, return_index=True, return_counts=True)
-    seldom = first[(counts <= _SELDOM) & (numbers[first] != ABSENT)]
+    members: Members,
+    partition: Partition,
+    rare: Int64s,
+    seldom: Int64s,
+) -> Counts:
+    """A class spells as its rare phrases do, and as its seldom-used members might have."""
+    shape = (WORD_CLASSES, PLACES, len(partition.ids))
 
-    def spelled(kind: Int32s, chosen: Int64s) -> Float64s:
-        starts, lengths = chunks.starts[chosen], chunks.lengths[chosen]
-        return count_spelled(kind[sample.units], starts, lengths, classes[chosen], size)
+    def cells(chosen: Int64s, class_of: Int32s) -> tuple[Int64s, Int64s]:
+        starts, lengths = members.chunks.starts[chosen], members.chunks.lengths[chosen]
+        positions = ranges(starts, lengths)
+        first = positions == np.repeat(starts, lengths)
+        last = positions == np.repeat(starts + lengths - 1, lengths)
+        places = np.where(first, np.where(last, ALONE, FIRST), np.where(last, LAST, MIDDLE))
+        axes = (
+            class_of[sample.units[positions]],
+            places,
+            np.repeat(partition.of_chunk[chosen], lengths),
+        )
+        return np.ravel_multi_index(axes, shape), positions
 
-    were_rare = np.where(kinds.uses <= 2 * _SELDOM * sample.scale, kinds.shape, kinds.kind)
-    words = (spelled(kinds.kind, seldom) + spelled(were_rare, seldom)) / 2
-    words += trust * spelled(kinds.kind, rare)
-    # Seldom-used members speak for the unpublished phrases as far as those cannot yet.
-    new = tally(classes[seldom], None, size) * (1.1 - trust) + 0.02
-    new += trust * tally(classes[rare], None, size)
-    novelty = new / (tally(classes, None, size) + 3)
-    kind_uses = np.where(np.arange(KINDS) == EDGE, 0, kinds.kind_uses)
-    return ClassBigrams(count_follows(classes, size), words, novelty, kind_uses)
+    # A word class that as good as names a word is shown only where enough utterances vouch for it.
+    exact, positions = cells(rare, words.class_of)
+    distinct, groups = np.unique(exact, return_inverse=True)
+    vouched = vouch(sample.sentences, sample.sentence_of[positions], groups, len(distinct))[groups]
+    telling = _has_favourite(words.class_of, words.uses, np.zeros(WORD_CLASSES))
+    telling[SHAPELESS:] = False
+    hidden = telling[words.class_of[sample.units[positions]]] & ~vouched
+    were_rare = np.where(
+        words.uses <= 2 * tuning.SELDOM * sample.scale, words.shape_of, words.class_of
+    )
+    found = [np.where(hidden, cells(rare, words.shape_of)[0], exact)] * 2
+    found += [cells(seldom, words.class_of)[0], cells(seldom, were_rare)[0]]
+    distinct, halves = np.unique(np.concatenate(found), return_counts=True)
+    return Counts(np.array(np.unravel_index(distinct, shape)), halves / 2)
 
 
-def _surprise(evidence: Evidence, kinds: WordClasses, members: Members) -> Float64s:
-    of_unit, table = word_surprise(kinds.kind, kinds.uses, kinds.kind_uses), evidence.phrases
-    surprise, rows = np.zeros(len(members)), members.rows.copy()
-    while (going := rows != ABSENT).any():
-        surprise[going] += of_unit[kinds.unit_of[table.last[rows[going]]]]
-        rows[going] = table.prefix[rows[going]]
-    return surprise
+def _has_favourite(groups: Records, uses: Float64s, other_uses: Float64s) -> Bools:
+    """The groups, other than the edge, in which one entry has half the uses."""
+    top, uses = np.zeros(len(other_uses)), uses.clip(1)
+    np.maximum.at(top, groups, uses)
+    top[EDGE] = 0
+    return (top > 0) & (2 * top >= tally(groups, uses, len(top)) + other_uses)

@@ -4,39 +4,32 @@ import numpy as np
 
 from ablstream.arrays import Bools, Int32s, tally
 from ablstream.grammar.class_bigrams import EDGE
+from ablstream.learn.classes import tuning
 from ablstream.learn.classes.class_counts import ClassCounts
+from ablstream.learn.classes.phrase_classes import Partition
 from ablstream.learn.counts import entropies, information
-
-_VARIED = 2.5  # a slot has at least this many values, counting by perplexity
-_QUITE_VARIED = 6  # or this many, if it looks like wording or opens utterances
-_VERY_VARIED = 12  # or this many, if it heads utterances
-_EVEN = 0.85  # perplexity over members
-_COMPLETE = 0.05  # the share of its uses at the utterance's other end
+from ablstream.learn.phrases.members import Members
 
 
-def find_slots(usage: ClassCounts, member_classes: Int32s) -> Bools:
+def find_slots(members: Members, partition: Partition, counts: ClassCounts) -> Bools:
     """A slot is varied, and is not what utterances are headed by."""
-    follows, size = usage.bigrams.follows, len(usage.open)
-    uses = follows.sum(axis=1).clip(1)
-    entropy = entropies(member_classes, usage.utterances, size)
-    # Each use by a rare phrase is a value of its own.
-    new = tally(usage.classes[usage.members < 0], None, size) / uses
+    size, uses, classes = len(partition.ids), counts.uses.clip(1), partition.of_chunk
+    entropy = entropies(partition.of_member, members.utterances, size)
+    new = counts.rare_uses / uses  # each of these uses is a value of its own
     variety = np.exp((1 - new) * entropy + information(1 - new) + new * np.log(uses))
-    head, tail = follows[EDGE], follows[:, EDGE]
+    first, last = np.roll(classes == EDGE, 1), np.roll(classes == EDGE, -1)
+    head, tail = (tally(classes[end], None, size) / uses for end in (first, last))
+    opening = head > 0.5
     # Languages put their verbs first or last; that end is the one with less to choose from.
-    if _spread(usage, 1) > _spread(usage, -1):
+    if _entropy(members.of_chunk[first]) > _entropy(members.of_chunk[last]):
         head, tail = tail, head
-    heading = head / uses > 0.5
     # A few ways of saying one thing have a favourite, and need something to follow them.
-    even = variety > _EVEN * tally(member_classes, None, size)
-    complete = tail / uses > _COMPLETE
-    likely = (even | complete) & (follows[EDGE] / uses <= 0.5)
-    least = np.where(heading, _VERY_VARIED, np.where(likely, _VARIED, _QUITE_VARIED))
-    return variety >= least
+    even = variety > tuning.EVEN * tally(partition.of_member, None, size)
+    likely = (even | (tail > tuning.COMPLETE)) & ~opening
+    least = np.where(likely, tuning.SLOT_VALUES, tuning.WORDING_VALUES)
+    return variety >= np.where(head > 0.5, tuning.HEADING_VALUES, least)
 
 
-def _spread(usage: ClassCounts, offset: int) -> float:
-    """The entropy of the phrases at that distance from an utterance's edge."""
-    members = np.roll(usage.members, -offset)[usage.classes == EDGE]
-    counts = np.append(np.bincount(members[members >= 0]), np.ones(np.sum(members < 0)))
+def _entropy(members: Int32s) -> float:
+    counts = np.append(np.bincount(members[members >= 0]), np.ones(np.count_nonzero(members < 0)))
     return float(information(counts / max(len(members), 1)).sum())

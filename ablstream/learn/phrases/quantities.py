@@ -5,29 +5,25 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Int32s, Records, tally
 from ablstream.grammar.class_bigrams import EDGE
 from ablstream.grammar.word_shapes import SHAPELESS
+from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.trees.evidence import Evidence
 
-_NUMERIC = 0.25  # a kind with this share of numerals holds number words too: "seven"
-_BOUND = 0.5  # a bound word has a number beside it this often
-_COMMON = 3e-3  # a word with more of the stream is a preposition, not a month
-_ENDING = 0.02
-
 
 class Quantities:
-    def __init__(self, evidence: Evidence, kinds: WordClasses) -> None:
-        self._kinds = kinds
-        numerals = kinds.kind > SHAPELESS
-        numerals[: len(kinds.words)] = [word[:1].isdigit() for word in kinds.words]
-        self.numeric = numerals | (kinds.mean_in_kind(kinds.uses * numerals) > _NUMERIC)
-        numeric = self.numeric.astype(float)
-        uncommon = kinds.uses < _COMMON * kinds.uses.sum()
-        ending = kinds.pairs[:, [EDGE]].toarray()[:, 0].astype(float)
-        # "people" and "pm" can end an utterance. The "of" in "two of us" cannot.
-        self._trails = self._bound(kinds.pairs.T @ numeric) & (self._share(ending) > _ENDING)
-        self._leads = self._bound(kinds.pairs @ numeric) & uncommon
-        two_after = _two_after(evidence, kinds, self.numeric)
-        self._linked = self._bound(two_after) & uncommon & ~self.numeric & ~kinds.rare
+    def __init__(self, evidence: Evidence, words: WordClasses) -> None:
+        def bound(counts: Float64s) -> Bools:
+            return (words.share_of_uses(counts) > tuning.BOUND) & (np.arange(len(counts)) != EDGE)
+
+        numerals = np.isin(words.class_of, [n for s, n in words.shapes.items() if s[0] != "A"])
+        numerals[: len(words.words)] = [word[:1].isdigit() for word in words.words]
+        self.numeric = numerals | (words.mean_in_class(words.uses * numerals) > tuning.NUMERIC)
+        numeric, content = self.numeric.astype(float), words.shares < tuning.CONTENT
+        ending = words.share_of_uses(words.pairs[:, [EDGE]].toarray()[:, 0].astype(float))
+        self._trails = bound(words.pairs.T @ numeric) & (ending > tuning.ENDING)
+        self._leads = bound(words.pairs @ numeric) & content
+        two_after = _two_after(evidence, words, numeric)
+        self._linked = bound(two_after) & content & ~self.numeric & (words.class_of < SHAPELESS)
 
     def joins(self, first: Records, second: Records) -> Bools:
         numeric = self.numeric
@@ -38,19 +34,10 @@ class Quantities:
         linking = self.numeric[np.roll(units, 1)] & self._linked[np.roll(units, -1)]
         return linking & (units != EDGE) & ~self._trails[units]
 
-    def _bound(self, counts: Float64s) -> Bools:
-        bound = self._share(counts) > _BOUND
-        bound[EDGE] = False
-        return bound
 
-    def _share(self, counts: Float64s) -> Float64s:
-        """Of each unit's uses, smoothed towards its kind's."""
-        return (counts + 2 * self._kinds.mean_in_kind(counts)) / (self._kinds.uses + 2)
-
-
-def _two_after(evidence: Evidence, kinds: WordClasses, numeric: Bools) -> Float64s:
+def _two_after(evidence: Evidence, words: WordClasses, numeric: Float64s) -> Float64s:
     """How often each unit ends a pair of words that a number precedes."""
     table = evidence.phrases
     pairs = table.levels[1] if len(table.levels) > 1 else slice(0, 0)
-    counts = evidence.left[pairs] @ numeric[kinds.unit_of].astype(float)
-    return tally(kinds.unit_of[table.last[pairs]], counts, len(kinds.kind))
+    counts = evidence.left[pairs] @ numeric[words.unit_of] * evidence.public[pairs]
+    return tally(words.unit_of[table.last[pairs]], counts, len(numeric))

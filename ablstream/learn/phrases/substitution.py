@@ -1,42 +1,69 @@
-"""Pairs of words that stand where single values do, as "st. louis" stands where "boston" does."""
+"""The trees' hypotheses that stand where single values do, as "st. louis" does where "boston" does.
+
+This is Harris's test of a constituent, on which Alignment-Based Learning rests. The suffix tree
+counts what follows each phrase and the prefix tree what precedes it, over the whole stream.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Float32s, Int32s
+from ablstream.arrays import Bools, Float32s, Int64s
 from ablstream.grammar.class_bigrams import EDGE
-from ablstream.grammar.word_shapes import KINDS
+from ablstream.grammar.word_shapes import WORD_CLASSES
+from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
-from ablstream.learn.counts import entropies, merge_pairs, root_shares
+from ablstream.learn.counts import count_pairs, entropies, root_shares
+from ablstream.learn.phrases.phrase_boundaries import PhraseBoundaries
 from ablstream.trees.evidence import Evidence
 
-_BOUND = 0.5  # one of the words has the other beside it this often
-_COMMON = 1e-2  # neither has more of the stream than this
-_FEW = 6  # unless it has fewer uses than this
-_ALIKE = 0.75  # Bhattacharyya coefficient of the neighbours, on the less alike side
-_VARIED = 1.9  # a kind of values has more than this many, counting by perplexity
+_BLOCK = 1 << 14  # phrases compared at a time
 
 
-def substitutable_pairs(evidence: Evidence, kinds: WordClasses) -> tuple[Int32s, Int32s]:
-    """The first and the second unit of each."""
-    table, uses = evidence.phrases, kinds.uses
-    rows = np.flatnonzero((table.lengths == 2) & evidence.public)
-    first, second = kinds.unit_of[table.prefix[rows]], kinds.unit_of[table.last[rows]]
-    bound = evidence.utterances[rows] > _BOUND * np.minimum(uses[first], uses[second])
-    bound &= np.maximum(uses[first], uses[second]) < max(_COMMON * uses.sum(), _FEW)
-    rows, first, second = rows[bound], first[bound], second[bound]
-
-    follows = merge_pairs(kinds.pairs, kinds.kind, KINDS).toarray()
+def substitutability(
+    evidence: Evidence, words: WordClasses, boundaries: PhraseBoundaries
+) -> Float32s:
+    """[row]: above 1 if its neighbours on both sides are those of some word class of values."""
+    rows = _hypotheses(evidence, words, boundaries)
+    pairs = words.pairs.tocoo()
+    first, second = words.class_of[pairs.row], words.class_of[pairs.col]
+    follows = count_pairs(first, second, (WORD_CLASSES, WORD_CLASSES), pairs.data).toarray()
     # Any short utterance stands where "yes" and "stop" do, which proves nothing.
-    alone = np.minimum(follows[EDGE], follows[:, EDGE]) > kinds.kind_uses / 2
-    values = np.flatnonzero((entropies(kinds.kind, uses, KINDS) > np.log(_VARIED)) & ~alone)
-    kind_of = kinds.kind[kinds.unit_of]
-    left = root_shares(_by_kind(evidence.left[rows], kind_of)) @ root_shares(follows.T[values]).T
-    right = root_shares(_by_kind(evidence.right[rows], kind_of)) @ root_shares(follows[values]).T
-    alike = np.minimum(left, right).max(axis=1, initial=0) > _ALIKE
-    return first[alike], second[alike]
+    alone = np.minimum(follows[EDGE], follows[:, EDGE]) > words.class_uses / 2
+    varied = entropies(words.class_of, words.uses, WORD_CLASSES) > np.log(tuning.VARIED)
+    before, after = (root_shares(side[varied & ~alone]).T for side in (follows.T, follows))
+
+    overlap = np.zeros(len(evidence.phrases), np.float32)
+    for block in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
+        left, right = (
+            _roots(side, evidence.utterances[block]) for side in boundaries.neighbours(block)
+        )
+        overlap[block] = np.minimum(left @ before, right @ after).max(axis=1, initial=0)
+    return overlap / np.float32(tuning.SUBSTITUTE)
 
 
-def _by_kind(neighbours: csr_array, kind_of: Int32s) -> Float32s:
-    cells = (neighbours.data.astype(np.float32), kind_of[neighbours.indices], neighbours.indptr)
-    return csr_array(cells, shape=(neighbours.shape[0], KINDS)).toarray()
+def _hypotheses(evidence: Evidence, words: WordClasses, boundaries: PhraseBoundaries) -> Int64s:
+    """Public phrases that begin and end with a content word, and that the trees set apart.
+
+    Either their context branches, or one of their words hardly occurs outside them.
+    """
+    lengths = evidence.phrases.lengths
+    rows = np.flatnonzero((lengths > 1) & (lengths <= tuning.LONGEST_SUBSTITUTE) & evidence.public)
+    first, last = words.uses[boundaries.first_units[rows]], words.uses[boundaries.last_units[rows]]
+    commoner, total = np.maximum(first, last), words.uses.sum()
+    branching = _branches(evidence.left, rows) | _branches(evidence.right, rows)
+    bound = (evidence.utterances[rows] > tuning.BOUND * np.minimum(first, last)) & (
+        lengths[rows] == 2
+    )
+    bound &= commoner < max(tuning.COMMON * total, tuning.SELDOM)
+    return rows[bound | (branching & (commoner < tuning.CONTENT * total))]
+
+
+def _branches(neighbours: csr_array, rows: Int64s) -> Bools:
+    return np.diff(neighbours.indptr)[rows] > 1
+
+
+def _roots(counts: csr_array, totals: Int64s) -> csr_array:
+    shares = counts.data / np.repeat(np.maximum(totals, counts.sum(axis=1)), np.diff(counts.indptr))
+    return csr_array(
+        (np.sqrt(shares, dtype=np.float32), counts.indices, counts.indptr), counts.shape
+    )

@@ -1,1 +1,0 @@
-"""The weighted graph over classes, and its commonest paths."""
