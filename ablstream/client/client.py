@@ -3,16 +3,20 @@
 import json
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from ablstream.client.connection import Connection
 from ablstream.client.follower import Follower, Puller, load_snapshot
-from ablstream.errors import NoSnapshotError
+from ablstream.errors import InputError, NoSnapshotError
 from ablstream.limits import BATCH_BYTES, MAX_RECORD_BYTES
 from ablstream.text.batch import Receipt, Rejection
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
+
+# The daemon's options for reading logs are not meant for utterances that are sent as such.
+_PLAIN = {"text_field": "text", "speaker_field": "", "where": "", "line_pattern": ""}
 
 Labelled = str | Iterable[Mapping[str, Any]]
 
@@ -62,6 +66,21 @@ class Client:
         path, query = f"/v1/snapshots/{version or 'latest'}", _given(options) | {"format": format}
         return self._connection.request("GET", path, params=query, takes=None).content
 
+    def parse(
+        self, texts: Iterable[str], format: str = "json", version: int | None = None
+    ) -> bytes:
+        """What `ablstream parse` prints for these utterances, which must fit in one request."""
+        if isinstance(texts, str):
+            raise TypeError("parse takes a list of utterances, not one string")
+        return self._connection.request(
+            "POST",
+            "/v1/parse",
+            content=json.dumps(list(texts)),
+            headers={"Content-Type": "application/json"},
+            params=_given({"format": format, "version": version}),
+            takes=None,
+        ).content
+
     def snapshot(self, version: int | None = None) -> "Snapshot":
         """The latest snapshot, or `version`. One that has not changed is not downloaded again."""
         if version is None and (file := self._connection.file):
@@ -78,21 +97,37 @@ class Client:
         """Keep the latest snapshot at hand from now on, through the daemon's restarts."""
         return Follower(self._connection)
 
-    def add(self, texts: str | Iterable[str], *, key: str | None = None) -> Receipt:
-        """Feed utterances, in as many requests as they need. Each counts once.
+    def add(
+        self,
+        texts: str | Iterable[str],
+        speakers: Iterable[str | None] | None = None,
+        *,
+        key: str | None = None,
+    ) -> Receipt:
+        """Feed utterances, and who said each, in as many requests as they need. Each counts once.
 
         While the daemon is behind or away, a request is repeated for `timeout` seconds. If that
         fails, call again with the same texts and `key`: what had arrived is not counted twice.
         """
+        if isinstance(speakers, str):
+            raise TypeError("add takes a speaker for each utterance, not one string")
+        names = None if speakers is None else iter(speakers)
         key = key or uuid.uuid4().hex
         accepted = skipped = start = 0
         rejections: list[Rejection] = []
         for part in _parts([texts] if isinstance(texts, str) else texts):
             part_key = uuid.uuid5(uuid.NAMESPACE_OID, f"{key}/{start}").hex
+            records: list[Any] = part
+            if names is not None:
+                said_by = ["" if name is None else name for name in islice(names, len(part))]
+                if len(said_by) < len(part):
+                    raise InputError("There are fewer speakers than utterances.")
+                records = [{"text": t, "speaker": s} for t, s in zip(part, said_by, strict=True)]
             answer = self._connection.ask(
                 "POST",
                 "/v1/sentences",
-                content=json.dumps(part),
+                content=json.dumps(records),
+                params=_PLAIN if names is None else _PLAIN | {"speaker_field": "speaker"},
                 headers={"Content-Type": "application/json", "Idempotency-Key": part_key},
                 retry_for=self._connection.timeout,
             )

@@ -36,7 +36,7 @@ class Intake:
 
     async def add(self, request: Request, key: str | None) -> Receipt:
         """Returns once the sentences are on disk. Raises BadRecord as Body.decode does."""
-        body = await Body.read(request, self._engine.settings.text_field)
+        body = await Body.read(request, self._engine.settings)
         if self._closed:
             raise stopping()
         post = _Post(body, key, asyncio.get_running_loop().create_future())

@@ -5,6 +5,9 @@ from typing import Any
 from ablstream.grammar.model import Grammar, PhraseClass, Template
 from ablstream.grammar.render import as_typed, render_template
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.topics import merged_intents
+
+_OF_A_TOPIC = ("ids", "name", "uses", "share", "missed", "keywords", "examples")
 
 
 def overview_of(snapshot: Snapshot) -> dict[str, Any]:
@@ -39,25 +42,13 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
 
 def intents_of(grammar: Grammar) -> list[dict[str, Any]]:
     """By traffic. Intents that share a name are one."""
-    groups: dict[str, list[str]] = {}
-    for label, intent in grammar.intents.items():
-        groups.setdefault(intent.name or label, []).append(label)
-    out = []
-    for ids in groups.values():
-        g = [grammar.intents[i] for i in ids]
-        out.append(
-            {
-                "ids": ids,
-                "name": g[0].name,
-                "uses": sum(i.uses for i in g),
-                "share": sum(i.share for i in g),
-                "missed": sum(i.missed for i in g),
-                "keywords": g[0].keywords,
-                "examples": [e for i in g for e in i.examples][:10],
-                "rules": [{"text": r.text, "uses": r.uses} for i in g for r in i.rules],
-            }
-        )
-    return sorted(out, key=lambda intent: -intent["uses"])
+    return [
+        {
+            **{key: getattr(topic, key) for key in _OF_A_TOPIC},
+            "rules": [{"text": rule.text, "uses": rule.uses} for rule in topic.rules],
+        }
+        for topic in merged_intents(grammar)
+    ]
 
 
 def _parts(grammar: Grammar, template: Template) -> list[str]:

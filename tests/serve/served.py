@@ -33,6 +33,10 @@ def alarms():
     ] * 2
 
 
+def export_query(name):
+    return f"format={name}&all_intents={name == 'hassil'}"
+
+
 def bearer(role):
     return {"Authorization": f"Bearer {TOKENS[f'{role}_token']}"}
 

@@ -2,7 +2,7 @@
 
 from ablstream.export import FORMATS
 from tests.processes import Daemon, ablstream
-from tests.serve.served import trips
+from tests.serve.served import export_query, trips
 
 MASKED = ["sam.quokka@example.com", "https://example.org/wombat", "+1 202 555 0143"]
 # Each stays one short of being public: two utterances, and nine repeats of one.
@@ -22,8 +22,8 @@ def every_answer(http):
         yield http.get(f"/v1/uncovered?version={version}")
         yield http.get(f"/v1/diff?from=1&to={version}")
         for name in FORMATS:
-            yield http.get(f"/v1/snapshots/{version}?format={name}")
-            yield http.get(f"/v1/snapshots/{version}/report?format={name}")
+            yield http.get(f"/v1/snapshots/{version}?{export_query(name)}")
+            yield http.get(f"/v1/snapshots/{version}/report?{export_query(name)}")
     for text in ["fly to", "to", "on monday", "rome", "cairo", "train", "train hotels", "<email>"]:
         yield http.get("/v1/phrases", params={"text": text})
         yield http.get("/v1/members", params={"phrase": text})

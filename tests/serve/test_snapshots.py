@@ -7,7 +7,7 @@ import pytest
 
 from ablstream.export import FORMATS, export_snapshot
 from ablstream.grammar.snapshot import Snapshot
-from tests.serve.served import class_of, trips
+from tests.serve.served import class_of, export_query, trips
 
 LATEST = "/v1/snapshots/latest"
 
@@ -28,10 +28,10 @@ def test_before_the_first_snapshot(empty, path):
 
 
 def test_every_format_is_what_the_library_exports(learned):
-    snapshot = learned.engine.snapshots.load()
+    snapshot = learned.engine.teach([{"text": trips()[0], "intent": "travel"}])
     tags = set()
     for name in FORMATS:
-        response = learned.http.get("/v1/snapshots/1", params={"format": name})
+        response = learned.http.get("/v1/snapshots/2", params={"format": name})
         export = export_snapshot(snapshot, name)
         assert response.content == export.content
         assert response.headers["content-type"].startswith(export.media_type)
@@ -136,7 +136,7 @@ def test_an_edit_needs_no_content_type_and_names_a_missing_field(learned):
 def test_nothing_cached_survives_forget(learned):
     learned.learn(trips(["lima"]))
     urls = ["/v1/diff?from=1&to=2", "/v1/snapshots/2/overview"]
-    urls += [f"/v1/snapshots/{v}?format={name}" for v in (2, "latest") for name in FORMATS]
+    urls += [f"/v1/snapshots/{v}?{export_query(name)}" for v in (2, "latest") for name in FORMATS]
     assert all(b"lima" in learned.http.get(url).content for url in urls)
     assert learned.http.post("/v1/edits/forget", json={"phrase": "Lima"}).json()["forgotten"] == 12
     assert not [url for url in urls if b"lima" in learned.http.get(url).content]

@@ -10,6 +10,7 @@ from ablstream.cli.main import main
 from ablstream.client import Client
 from ablstream.engine import coverage
 from ablstream.errors import DaemonError
+from ablstream.export import export_snapshot
 from ablstream.serve.owner import TOKEN_FILE, owner_token
 from tests.serve.served import TOKENS, alarms, bearer, class_of, scrape, serving, trips
 
@@ -126,3 +127,33 @@ def test_the_gate_shows_in_status_and_metrics(tmp_path):
         assert served.http.get("/v1/status").json()["gate"]["blocked"]
     assert (metrics["gate_blocked",], metrics["snapshot_held",]) == (1, 0)
     assert (metrics["gate_right_ratio", "served"], metrics["gate_right_ratio", "newest"]) == (1, 0)
+
+
+def test_parsing_exporting_and_comparing(client, empty):
+    with pytest.raises(DaemonError, match="intents"):
+        client.export("hassil")
+    snapshot = empty.engine.snapshots.load()
+    expected = export_snapshot(snapshot, "hassil", all_intents=True).content
+    assert client.export("hassil", all_intents=True) == expected
+    client.teach(ANSWERS)
+    assert client.diff()["versions"] == [1, 2]
+    texts = [answer["text"] for answer in ANSWERS]
+    lines = client.parse(texts).splitlines()
+    assert [json.loads(line)["intent"]["name"] for line in lines] == ["travel", "alarm"]
+    assert client.parse(texts * 1000, "brackets") == client.parse(texts, "brackets") * 1000
+    labelled = client.parse(texts * 1000, "rasa").decode()
+    assert "[rome](city)" in labelled
+    assert client.test(labelled)["exact"] == 100
+
+
+def test_speakers_are_sent_and_forgotten():
+    with (
+        serving(speaker_field="user", where=("channel=web",)) as served,
+        Client(served.url) as client,
+    ):
+        client.add(["fly to lima"] * 20, ["ana"] * 20)
+        assert client.phrase("lima")["count"] == 0
+        client.add(["fly to lima"] * 3, ["bo", "cy", 7])
+        assert client.phrase("lima")["count"] > 0
+        assert client.add(["fly to rome"]).accepted == 1
+        assert client.forget_speaker("7") == 1

@@ -22,15 +22,15 @@ const drawChange = ({ title, note, added = [], lost = [] }) => html`
   <span class="count">${note}</span>
 `;
 
-function sections({ intents = { new: [], lost: [] }, rules = intents, classes, members, renamed }) {
+function sections({ intents, rules, classes, members, renamed }) {
   const both = (changes, describe) => [
     ...describe(changes.new, "added"),
     ...describe(changes.lost, "lost"),
   ];
   const ofIntents = (list, side) =>
-    list.map(({ id, name, keywords, uses }) => ({
+    list.map(({ id, name, keywords, uses, rule }) => ({
       title: name ?? id,
-      [side]: [keywords.join(", ")],
+      [side]: [rule ?? keywords.join(", ")],
       note: counted(uses, "utterance"),
     }));
   const ofRules = (list, side) =>

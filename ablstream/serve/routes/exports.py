@@ -26,6 +26,7 @@ class _Choice:
     language: str | None
     templates: int | None
     wildcards: bool
+    all_intents: bool
 
     @property
     def is_whole(self) -> bool:
@@ -42,11 +43,12 @@ async def _choose(
     language: Annotated[str | None, Query(description="For formats that name one.")] = None,
     templates: Annotated[int | None, Query(ge=1, description="Write at most so many.")] = None,
     wildcards: Annotated[bool, Query(description="Let open slots take any words.")] = False,
+    all_intents: Annotated[bool, Query(description="Also those without a name.")] = False,
 ) -> _Choice:
     format = format or ("msgpack" if "msgpack" in request.headers.get("accept", "") else "json")
     if format not in FORMATS:
         raise ExportError(f"Unknown format. Choose from {', '.join(FORMATS)}.")
-    return _Choice(format, language, templates, wildcards)
+    return _Choice(format, language, templates, wildcards, all_intents)
 
 
 Choice = Annotated[_Choice, Depends(_choose)]

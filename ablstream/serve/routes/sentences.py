@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import AsyncIterator
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, Literal
 
 from fastapi import HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from ablstream.export.formats.rasa import write_labelled
+from ablstream.export.parse_output import FORMATS
+from ablstream.grammar.parse import Parser
 from ablstream.limits import IDEMPOTENCY_SECONDS
 from ablstream.serve.batches import cut
 from ablstream.serve.bodies import Body
@@ -79,31 +83,41 @@ async def look_up_phrase(
     responses=shapes.answers(shapes.ANALYSIS, shapes.JSON_LINES),
     openapi_extra=shapes.TAKES_RECORDS,
 )
-async def parse(request: Request, version: int | None = None) -> Response:
-    """One line of JSON for each utterance, in order. They are not learned from."""
+async def parse(
+    request: Request,
+    version: int | None = None,
+    format: Literal["json", "brackets", "abl", "rasa"] = "json",
+) -> Response:
+    """A line for each utterance, in order, or Rasa's training data. Nothing is learned."""
     service = Service.of(request)
-    body = await Body.read(request, service.engine.settings.text_field)
+    body = await Body.read(request, service.engine.settings, parsing=True)
+    media_type = {"json": shapes.JSON_LINES, "rasa": shapes.YAML}.get(format, "text/plain")
 
-    def decode() -> Batch:
+    def prepare() -> tuple[Parser, list[Batch]]:
         try:
-            return body.decode()
+            return service.engine.snapshots.load(version).parser, _slices(body.decode())
         except BadRecord as bad:
             raise HTTPException(400, f"The body is {bad.detail}.") from None
 
-    if len(body.content) <= _QUICK_PARSE_BYTES and not body.gzipped:
-        lines = await service.queries.run(
-            lambda: service.engine.snapshots.load(version).parser.json_lines(decode())
-        )
-        return Response(lines, media_type=shapes.JSON_LINES)
+    def write_whole() -> bytes:
+        parser, slices = prepare()
+        if format != "rasa":
+            return b"".join(FORMATS[format](parser, batch).lines for batch in slices)
+        pairs = (zip(batch.texts, parser.parse_batch(batch), strict=True) for batch in slices)
+        return write_labelled(chain.from_iterable(pairs)).encode()
 
-    snapshot = await service.bulk.run(service.engine.snapshots.load, version)
-    slices = await service.bulk.run(lambda: _slices(decode()))
+    is_quick = len(body.content) <= _QUICK_PARSE_BYTES and not body.gzipped
+    if is_quick or format == "rasa":  # which groups by intent, and so needs all of its input
+        threads = service.queries if is_quick else service.exports
+        return Response(await threads.run(write_whole), media_type=media_type)
 
-    async def parse_slices() -> AsyncIterator[bytes]:
+    parser, slices = await service.bulk.run(prepare)
+
+    async def write_slices() -> AsyncIterator[bytes]:
         for batch in slices:
-            yield await service.bulk.run(lambda part: snapshot.parser.json_lines(part), batch)
+            yield (await service.bulk.run(FORMATS[format], parser, batch)).lines
 
-    return StreamingResponse(parse_slices(), media_type=shapes.JSON_LINES)
+    return StreamingResponse(write_slices(), media_type=media_type)
 
 
 def _slices(batch: Batch) -> list[Batch]:

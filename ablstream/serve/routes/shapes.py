@@ -46,12 +46,14 @@ TAKES_RECORDS = takes(
     }
 ) | {
     "parameters": [
-        {
-            "name": "text_field",
-            "in": "query",
-            "schema": STRING,
-            "description": "The field of an object that holds the utterance.",
-        }
+        {"name": name, "in": "query", "schema": STRING, "description": description}
+        for name, description in {
+            "text_field": "The field of an object that holds the utterance.",
+            "speaker_field": "The field that tells who spoke.",
+            "where": "FIELD=VALUE, which a record must have. May be repeated.",
+            "line_pattern": "A regular expression for a line, with a group named text.",
+            "input_format": "How the records are written, if Content-Type does not say.",
+        }.items()
     ]
 }
 
