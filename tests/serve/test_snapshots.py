@@ -122,7 +122,7 @@ def test_parse_answers_line_by_line_however_long_the_request(learned):
         response = learned.http.post("/v1/parse", content=body)
         *answers, bad = map(json.loads, response.text.splitlines())
         assert answers == expected * repeats
-        assert "UTF-8" in bad["error"]
+        assert bad["error"].startswith("invalid_utf8")
     assert learned.engine.status()["sentences"] == len(trips())
 
 

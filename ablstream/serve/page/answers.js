@@ -9,7 +9,9 @@ import { notify } from "./state.js";
 import { failure, html, nothing, useSearch } from "./widgets.js";
 
 const withdraw = (answer) =>
-  edit([["answers/withdraw", { text: answer.text }]], "The answer is withdrawn", [["answers", [answer]]]);
+  edit([["answers/withdraw", { text: answer.text }]], "The answer is withdrawn", [
+    ["answers", [answer]],
+  ]);
 
 const drawAnswer = (answer) => html`
   <b class="title">${answer.intent}</b>
@@ -46,7 +48,14 @@ export function Answers() {
     </p>
     ${failure(error)}
     <${AnswerList} answers=${shown} query=${query} />
-    ${data && !shown.length &&
-    nothing(query ? "No answer matches." : html`No answers yet. <a href="#label">Label</a> some utterances.`)}
+    ${
+      data &&
+      !shown.length &&
+      nothing(
+        query
+          ? "No answer matches."
+          : html`No answers yet. <a href="#label">Label</a> some utterances.`,
+      )
+    }
   </section>`;
 }

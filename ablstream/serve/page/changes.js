@@ -36,7 +36,11 @@ function sections({ intents, rules, classes, members, renamed }) {
   const ofRules = (list, side) =>
     list.map(({ intent, text, uses }) => ({ title: intent, [side]: [text], note: whole(uses) }));
   const ofClasses = (table, side) =>
-    Object.entries(table).map(([id, list]) => ({ title: titleOf(id), [side]: list, note: `${side} class` }));
+    Object.entries(table).map(([id, list]) => ({
+      title: titleOf(id),
+      [side]: list,
+      note: `${side} class`,
+    }));
   return {
     Intents: both(intents, ofIntents),
     Names: Object.entries(renamed).map(([id, [was, now]]) => ({
@@ -46,7 +50,11 @@ function sections({ intents, rules, classes, members, renamed }) {
     })),
     Classes: [
       ...both(classes, ofClasses),
-      ...Object.entries(members).map(([id, { new: added, lost }]) => ({ title: titleOf(id), added, lost })),
+      ...Object.entries(members).map(([id, { new: added, lost }]) => ({
+        title: titleOf(id),
+        added,
+        lost,
+      })),
     ],
     Rules: both(rules, ofRules),
   };
@@ -76,12 +84,16 @@ export function Changes() {
     const shown = changes
       .filter(({ title, added = [], lost = [] }) => matches(title, ...added, ...lost))
       .sort((one, other) => isUnnamed(one) - isUnnamed(other));
-    return shown.length > 0 && html`<div key=${heading}>
+    return (
+      shown.length > 0 &&
+      html`<div key=${heading}>
       <h3>${heading}</h3>
       <${List} items=${shown} keyOf=${JSON.stringify} draw=${drawChange} size=${12} query=${`${data.versions} ${query}`} />
-    </div>`;
+    </div>`
+    );
   });
-  if (!pair.from) return html`<section class="panel">${nothing("No earlier snapshot is kept to compare with.")}</section>`;
+  if (!pair.from)
+    return html`<section class="panel">${nothing("No earlier snapshot is kept to compare with.")}</section>`;
   return html`<section class="panel" ref=${panel}>
     <div class="row">
       ${picker("from", "From snapshot")}${picker("to", "to")}

@@ -34,15 +34,20 @@ function drawCard({ id, name, slot, uses, members }, query) {
 
 // The step that puts a phrase back as it was before a pin.
 const unpinning = (phrase, pins) =>
-  Object.hasOwn(pins, phrase) ? ["edits/pin", { phrase, id: pins[phrase] }] : ["edits/unpin", { phrase }];
+  Object.hasOwn(pins, phrase)
+    ? ["edits/pin", { phrase, id: pins[phrase] }]
+    : ["edits/unpin", { phrase }];
 
 function NewClass() {
   const pins = useAnswer("edits").data?.pins ?? {};
   async function create(form) {
     const name = form.elements.label.value.trim();
-    const phrases = [...new Set(form.elements.phrases.value.split(/[,，،]/).map((p) => p.trim()))].filter(Boolean);
+    const phrases = [
+      ...new Set(form.elements.phrases.value.split(/[,，،]/).map((p) => p.trim())),
+    ].filter(Boolean);
     const undo = [...phrases.map((p) => unpinning(p, pins)), ["edits/unname", { id: name }]];
-    if (await edit([["edits/new_class", { name, phrases }]], `${name} is a class`, undo)) form.reset();
+    if (await edit([["edits/new_class", { name, phrases }]], `${name} is a class`, undo))
+      form.reset();
   }
   return html`<details>
     <summary>Start a class of your own</summary>
@@ -81,14 +86,20 @@ export function ClassDialog({ id, query = "", children }) {
   const pins = useAnswer("edits").data?.pins ?? {};
 
   const naming = (to) => [[to ? "edits/name" : "edits/unname", { id, name: to }]];
-  const save = (to) => edit(naming(to), `${id} ${to ? `is called ${to}` : "has no name"}`, naming(name));
+  const save = (to) =>
+    edit(naming(to), `${id} ${to ? `is called ${to}` : "has no name"}`, naming(name));
   async function pin(form) {
     const phrase = form.elements.phrase.value;
-    const done = await edit([["edits/pin", { id, phrase }]], `“${phrase}” is pinned`, [unpinning(phrase, pins)]);
+    const done = await edit([["edits/pin", { id, phrase }]], `“${phrase}” is pinned`, [
+      unpinning(phrase, pins),
+    ]);
     if (done && form.elements.phrase.value === phrase) form.reset();
   }
   function remove(phrase) {
-    const undo = [["edits/unremove", { id, phrase }], ...(pins[phrase] === id ? [unpinning(phrase, pins)] : [])];
+    const undo = [
+      ["edits/unremove", { id, phrase }],
+      ...(pins[phrase] === id ? [unpinning(phrase, pins)] : []),
+    ];
     edit([["edits/remove", { id, phrase }]], `“${phrase}” is removed from ${name ?? id}`, undo);
   }
   const drawMember = ([phrase, uses]) => html`

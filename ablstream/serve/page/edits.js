@@ -10,7 +10,11 @@ import { counted, failure, html, nothing, PLAIN, submitting, useSearch } from ".
 // [what it says, its verb, its fields]. Putting "un" before the verb takes it back.
 const rowsOf = ({ names, pins, removals, blocks }) => [
   ...Object.entries(names).map(([id, name]) => [`${id} is called ${name}`, "name", { id, name }]),
-  ...Object.entries(pins).map(([phrase, id]) => [`“${phrase}” is pinned in ${titleOf(id)}`, "pin", { id, phrase }]),
+  ...Object.entries(pins).map(([phrase, id]) => [
+    `“${phrase}” is pinned in ${titleOf(id)}`,
+    "pin",
+    { id, phrase },
+  ]),
   ...Object.entries(removals).flatMap(([phrase, ids]) =>
     ids.map((id) => [`“${phrase}” is removed from ${titleOf(id)}`, "remove", { id, phrase }]),
   ),
@@ -40,9 +44,16 @@ export function Edits() {
     ${failure(error)}
     <${List} items=${rows} keyOf=${([, verb, { id, phrase }]) => `${verb} ${id} ${phrase}`} draw=${drawRow} learned=${false}
       query=${query} />
-    ${data && !rows.length &&
-    nothing(query ? "No edit matches." : "No edits to show. Name an intent, or open a class.")}
-    ${data?.hidden_blocks > 0 &&
-    nothing(`Too rare to show: ${counted(data.hidden_blocks, "blocked phrase")}. Type one above to unblock it.`)}
+    ${
+      data &&
+      !rows.length &&
+      nothing(query ? "No edit matches." : "No edits to show. Name an intent, or open a class.")
+    }
+    ${
+      data?.hidden_blocks > 0 &&
+      nothing(
+        `Too rare to show: ${counted(data.hidden_blocks, "blocked phrase")}. Type one above to unblock it.`,
+      )
+    }
   </section>`;
 }

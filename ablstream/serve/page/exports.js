@@ -10,12 +10,17 @@ function Format({ format, description }) {
   const [all, setAll] = useState(false);
   async function write() {
     setOutcome("Writing…");
-    const [snapshot, query] = [`snapshots/${state.overview.version}`, `format=${format}&all_intents=${all}`];
+    const [snapshot, query] = [
+      `snapshots/${state.overview.version}`,
+      `format=${format}&all_intents=${all}`,
+    ];
     try {
       const name = await download(`${snapshot}?${query}`);
       const { holds, coverage, left_out: leftOut } = await ask(`${snapshot}/report?${query}`);
       const rest = leftOut.length ? ` Left out: ${leftOut.join("; ")}.` : "";
-      setOutcome(`${name} holds ${holds}, and covers about ${percent(coverage)} of the stream.${rest}`);
+      setOutcome(
+        `${name} holds ${holds}, and covers about ${percent(coverage)} of the stream.${rest}`,
+      );
     } catch (error) {
       setOutcome(failure(error.message));
     }
@@ -23,10 +28,12 @@ function Format({ format, description }) {
   return html`<li>
     <b class="title">${format}</b>
     <div class="text">${description}<div class="muted" role="status">${outcome}</div></div>
-    ${format === "hassil" &&
-    html`<label class="muted">
+    ${
+      format === "hassil" &&
+      html`<label class="muted">
       <input type="checkbox" onChange=${(event) => setAll(event.target.checked)} /> Unnamed too
-    </label>`}
+    </label>`
+    }
     <button aria-label="Download ${format}" onClick=${write}>Download</button>
   </li>`;
 }

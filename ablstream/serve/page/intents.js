@@ -38,7 +38,9 @@ async function rename({ ids, name: old }, name) {
   const taught = answers.filter(({ intent }) => old && intent === old);
   if (taught.length && !name) throw new Error(`Answers name ${old}. Withdraw them to unname it.`);
   const steps = (to) => [
-    ...ids.filter((id) => !old || names[id]).map((id) => [`edits/${to ? "" : "un"}name`, { id, name: to }]),
+    ...ids
+      .filter((id) => !old || names[id])
+      .map((id) => [`edits/${to ? "" : "un"}name`, { id, name: to }]),
     ...(taught.length ? [["answers", taught.map((answer) => ({ ...answer, intent: to }))]] : []),
   ];
   const title = old ?? ids[0];
@@ -50,7 +52,9 @@ function NameForm({ intent }) {
   const saved = intent.name ?? "";
   async function save() {
     if (typed === null || typed.trim() === saved) return setTyped(null);
-    const done = await rename(intent, typed.trim()).catch(({ message }) => notify(message, "error"));
+    const done = await rename(intent, typed.trim()).catch(({ message }) =>
+      notify(message, "error"),
+    );
     if (done) setTyped((now) => (now === typed ? null : now));
   }
   return html`<form class="name" onSubmit=${submitting(save)}>
@@ -89,11 +93,13 @@ function Intent({ intent }) {
     </div>
     <div class="rules">
       ${first.length ? first : html`<p class="muted">No wording is common enough to show.</p>`}
-      ${(open || rest.length > 0) &&
-      html`<details onToggle=${(event) => setOpen(event.target.open)}>
+      ${
+        (open || rest.length > 0) &&
+        html`<details onToggle=${(event) => setOpen(event.target.open)}>
         <summary>${more.filter(Boolean).join(" and ")}</summary>
         ${open && rest}
-      </details>`}
+      </details>`
+      }
     </div>
   `;
 }
@@ -128,8 +134,10 @@ export function Intents() {
         draw=${(intent) => html`<${Intent} intent=${intent} />`} />
       <${List} kind="" items=${older} keyOf=${({ parts }) => parts.join(" ")} query=${query}
         draw=${({ parts, uses }) => drawRule({ text: parts.join(" "), uses })} />
-      ${shown.length + older.length === 0 &&
-      nothing(intents.length ? "No intent matches." : "Too little has been said to find intents.")}
+      ${
+        shown.length + older.length === 0 &&
+        nothing(intents.length ? "No intent matches." : "Too little has been said to find intents.")
+      }
     </section>
   `;
 }
@@ -156,8 +164,10 @@ export function Missed() {
     <${List} items=${topics} keyOf=${keyOf} draw=${drawTopic} size=${15} />
     ${uncovered.length > 0 && html`<h3>Said often</h3>`}
     <${List} items=${uncovered} keyOf=${([text]) => text} draw=${drawUtterance} />
-    ${coverage < 1 &&
-    nothing(html`Rare utterances are private, so they are counted here but not listed. The
-      state's owner can <a href="#label">label</a> them.`)}
+    ${
+      coverage < 1 &&
+      nothing(html`Rare utterances are private, so they are counted here but not listed. The
+      state's owner can <a href="#label">label</a> them.`)
+    }
   </section>`;
 }

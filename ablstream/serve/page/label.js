@@ -50,11 +50,18 @@ function slotsWith({ slots, chosen }, name) {
 function Question({ question, answers }) {
   const { text, intent, slots = [], values = [], chosen, slotName = "", confidence } = question;
   const [intentBox, slotBox] = [useRef(), useRef()];
-  const toIntent = () => (intentBox.current.focus({ preventScroll: true }), intentBox.current.select());
+  const toIntent = () => (
+    intentBox.current.focus({ preventScroll: true }),
+    intentBox.current.select()
+  );
   useLayoutEffect(toIntent, []);
 
   const choose = (span) =>
-    revise({ chosen: span, slotName: slots.find((slot) => overlaps(slot, span))?.name ?? (question.typed ? slotName : "") });
+    revise({
+      chosen: span,
+      slotName:
+        slots.find((slot) => overlaps(slot, span))?.name ?? (question.typed ? slotName : ""),
+    });
   function mark(name) {
     revise({ slots: slotsWith(question, name.trim()), chosen: null, slotName: "", typed: false });
     toIntent();
@@ -71,7 +78,11 @@ function Question({ question, answers }) {
     const marked = now.typed ? slotsWith(now, now.slotName.trim()) : now.slots;
     const name = now.intent?.trim() || undefined;
     if (!name && !marked?.length) return notify("Type a name for the intent, or skip this one.");
-    confirm({ text, intent: name, slots: marked?.map(({ start, end, name }) => ({ start, end, name })) });
+    confirm({
+      text,
+      intent: name,
+      slots: marked?.map(({ start, end, name }) => ({ start, end, name })),
+    });
   }
 
   const { intents, classes } = state.overview;
@@ -81,7 +92,10 @@ function Question({ question, answers }) {
     ...answers.flatMap((answer) => answer.slots ?? []),
     ...classes,
   ].map(({ name }) => name);
-  const intentNames = [...answers.map((answer) => answer.intent), ...intents.map(({ name }) => name)];
+  const intentNames = [
+    ...answers.map((answer) => answer.intent),
+    ...intents.map(({ name }) => name),
+  ];
   return html`<div class="question" onKeyDown=${onKeyDown}>
     <p class="muted">
       ${topic && (topic.name ? `Our guess: ${topic.name}, ${percent(confidence)} sure` : "A topic with no name yet: ")}
@@ -124,7 +138,10 @@ function Waiting() {
       <pre>ablstream page --state FOLDER</pre>
       <p><button onClick=${() => askForToken("owner")}>Enter a token instead</button></p>
     `;
-  return failure(work.error?.message) || nothing(work.fetched ? "Nothing is left to label." : "Choosing an utterance…");
+  return (
+    failure(work.error?.message) ||
+    nothing(work.fetched ? "Nothing is left to label." : "Choosing an utterance…")
+  );
 }
 
 function Accuracy() {
@@ -138,11 +155,13 @@ function Accuracy() {
       ${figure("exact", "wholly right")}
     </div>
     <p class="muted">
-      ${error ??
-      (data?.utterances
-        ? `From ${counted(data.utterances, "answer")} that it guessed before it was taught them.
+      ${
+        error ??
+        (data?.utterances
+          ? `From ${counted(data.utterances, "answer")} that it guessed before it was taught them.
            These are the hard cases, so ordinary traffic does better.`
-        : "Each answer first tests the model, and then teaches it. Figures start with the second.")}
+          : "Each answer first tests the model, and then teaches it. Figures start with the second.")
+      }
     </p>
     <p class="saving" role="status">
       ${data && `${counted(data.answers, "answer")} saved`}
@@ -164,10 +183,12 @@ export function Label() {
       ${question ? html`<${Question} key=${question.text} ...${{ question, answers }} />` : html`<${Waiting} />`}
     </section>
     <${Accuracy} />
-    ${saved.length > 0 &&
-    html`<section class="panel recent">
+    ${
+      saved.length > 0 &&
+      html`<section class="panel recent">
       <h2>Your last answers</h2>
       <${AnswerList} answers=${saved.slice(-RECENT_ANSWERS)} query=${saved.length} />
-    </section>`}
+    </section>`
+    }
   </div>`;
 }

@@ -49,17 +49,23 @@ function Header() {
       <span class="muted version">${status?.snapshot && `Snapshot ${status.snapshot}, ${age} old`}</span>
       <button aria-disabled=${!status?.pending} onClick=${publish}>Publish now</button>
     </header>
-    ${problem &&
-    html`<p class="banner bad" role="alert">
+    ${
+      problem &&
+      html`<p class="banner bad" role="alert">
       <span>${problem}</span>
-      ${declined.has("read") &&
-      html`<button onClick=${() => askForToken("read").then(refresh)}>Enter it</button>`}
-    </p>`}
-    ${status?.held &&
-    html`<p class="banner">
+      ${
+        declined.has("read") &&
+        html`<button onClick=${() => askForToken("read").then(refresh)}>Enter it</button>`
+      }
+    </p>`
+    }
+    ${
+      status?.held &&
+      html`<p class="banner">
       <span>Snapshot ${status.held} is held, so newer ones are not served.${gate}</span>
       <button onClick=${release}>Release</button>
-    </p>`}
+    </p>`
+    }
   `;
 }
 

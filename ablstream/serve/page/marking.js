@@ -14,7 +14,9 @@ export const textOf = (text, { start, end }) => [...text].slice(start, end).join
 // The text in order, as stretches that are a slot or lie between slots.
 function stretches(text, slots) {
   const edges = [0, ...slots.flatMap(({ start, end }) => [start, end]), [...text].length];
-  return edges.slice(1).map((end, i) => ({ start: edges[i], end, name: i % 2 && slots[i >> 1].name }));
+  return edges
+    .slice(1)
+    .map((end, i) => ({ start: edges[i], end, name: i % 2 && slots[i >> 1].name }));
 }
 
 function wordsOf(text, stretch) {
@@ -43,7 +45,10 @@ export function Words({ text, slots, values, chosen, onChoose, onName, onClear }
 
   function select(anchor, cursor) {
     Object.assign(ends, { anchor, cursor });
-    onChoose({ start: words[Math.min(anchor, cursor)].start, end: words[Math.max(anchor, cursor)].end });
+    onChoose({
+      start: words[Math.min(anchor, cursor)].start,
+      end: words[Math.max(anchor, cursor)].end,
+    });
   }
   // A first tap takes the slot or likely slot under it, a tap outside the choice extends it,
   // and a tap inside narrows it to that word.
@@ -51,9 +56,16 @@ export function Words({ text, slots, values, chosen, onChoose, onName, onClear }
     if (chosen && overlaps(chosen, words[at])) return select(at, at);
     const slot = slots.find((span) => overlaps(span, words[at]));
     const isSlot = chosen && slots.some((span) => overlaps(span, chosen));
-    if (chosen && !slot && !isSlot) return select(at < ends.anchor ? Math.max(ends.anchor, ends.cursor) : Math.min(ends.anchor, ends.cursor), at);
+    if (chosen && !slot && !isSlot)
+      return select(
+        at < ends.anchor ? Math.max(ends.anchor, ends.cursor) : Math.min(ends.anchor, ends.cursor),
+        at,
+      );
     const span = slot ?? values.find((value) => overlaps(value, words[at])) ?? words[at];
-    select(words.findIndex((word) => overlaps(span, word)), words.findLastIndex((word) => overlaps(span, word)));
+    select(
+      words.findIndex((word) => overlaps(span, word)),
+      words.findLastIndex((word) => overlaps(span, word)),
+    );
   }
   const wordAt = ({ clientX, clientY }) =>
     Number(document.elementFromPoint(clientX, clientY)?.dataset.word ?? -1);
@@ -62,7 +74,8 @@ export function Words({ text, slots, values, chosen, onChoose, onName, onClear }
     onPointerDown: (event) => Object.assign(ends, { pressed: wordAt(event), dragged: false }),
     onPointerMove(event) {
       const at = wordAt(event);
-      if (!event.buttons || ends.pressed < 0 || at < 0 || (at === ends.pressed && !ends.dragged)) return;
+      if (!event.buttons || ends.pressed < 0 || at < 0 || (at === ends.pressed && !ends.dragged))
+        return;
       ends.dragged = true;
       select(ends.pressed, at);
     },
@@ -75,7 +88,9 @@ export function Words({ text, slots, values, chosen, onChoose, onName, onClear }
   };
   function onKeyDown(event) {
     const forward = event.currentTarget.matches(":dir(rtl)") ? -1 : 1;
-    const step = { ArrowRight: forward, ArrowLeft: -forward, Home: -Infinity, End: Infinity }[event.key];
+    const step = { ArrowRight: forward, ArrowLeft: -forward, Home: -Infinity, End: Infinity }[
+      event.key
+    ];
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (step) {
       const at = Math.max(0, Math.min(ends.cursor + step, words.length - 1));
@@ -86,7 +101,10 @@ export function Words({ text, slots, values, chosen, onChoose, onName, onClear }
     event.preventDefault();
   }
   function drawWord(word) {
-    const kinds = [chosen && overlaps(chosen, word) && "chosen", values.some((v) => overlaps(v, word)) && "likely"];
+    const kinds = [
+      chosen && overlaps(chosen, word) && "chosen",
+      values.some((v) => overlaps(v, word)) && "likely",
+    ];
     const gap = /\s/.test(textOf(text, { start: word.end, end: word.end + 1 })) ? " " : "";
     return html`<span class="word ${kinds.filter(Boolean).join(" ")}" data-word=${words.indexOf(word)}>${word.word}</span>${gap}`;
   }

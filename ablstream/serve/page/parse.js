@@ -73,9 +73,11 @@ function Analysis({ analysis }) {
     html`<${Marked} name=${slot.name ?? slot.class}><bdi>${slot.text}</bdi><//>`;
   return html`
     <p class="chips analysis">
-      ${intent &&
-      html`<b class="intent" title=${about?.keywords.join(", ")}>${intent.name ?? intent.id}</b>
-        <span class="muted">${percent(intent.confidence)} sure</span>`}
+      ${
+        intent &&
+        html`<b class="intent" title=${about?.keywords.join(", ")}>${intent.name ?? intent.id}</b>
+        <span class="muted">${percent(intent.confidence)} sure</span>`
+      }
       ${slots.map(drawSlot)}
       <span class="verdict ${accepted ? "good" : "bad"}" title="Score ${score}">
         ${accepted ? "Accepted" : "Not accepted"}
@@ -98,8 +100,10 @@ export function TryOut() {
     <input id="sentence" placeholder="It is parsed, not learned from" ...${PLAIN}
       value=${state.sentence} onInput=${(event) => update({ sentence: event.target.value })} />
     <div aria-live="polite">
-      ${failure(error ?? data?.error) ||
-      (data?.tokens.length > 0 && html`<${Analysis} analysis=${data} />`)}
+      ${
+        failure(error ?? data?.error) ||
+        (data?.tokens.length > 0 && html`<${Analysis} analysis=${data} />`)
+      }
     </div>
   </section>`;
 }

@@ -80,7 +80,7 @@ let sending = false;
 export async function send() {
   if (sending || !work.outbox.length) return;
   sending = true;
-  for (let size = Infinity; work.outbox.length; ) {
+  for (let size = Infinity; work.outbox.length;) {
     const batch = work.outbox.slice(0, size);
     try {
       await ask("answers", { role: "edit", body: batch });

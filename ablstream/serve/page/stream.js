@@ -28,9 +28,11 @@ function Chart({ values, top, name }) {
   const line = values.map(([time, value]) => `${x(time)},${100 - (100 * value) / top}`);
   return html`<figure>
     <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=${name}>
-      ${line.length > 0 &&
-      html`<polygon points="${x(values[0][0])},100 ${line.join(" ")} ${x(values.at(-1)[0])},100" />
-        <polyline points="${line.join(" ")} ${line.at(-1)}" />`}
+      ${
+        line.length > 0 &&
+        html`<polygon points="${x(values[0][0])},100 ${line.join(" ")} ${x(values.at(-1)[0])},100" />
+        <polyline points="${line.join(" ")} ${line.at(-1)}" />`
+      }
     </svg>
     <figcaption>${name}, last ${duration(end - start)}</figcaption>
   </figure>`;

@@ -22,7 +22,12 @@ export function duration(seconds) {
 export const nothing = (text) => html`<p class="muted nothing">${text}</p>`;
 export const failure = (text) => text && html`<p class="bad">${text}</p>`;
 
-export const PLAIN = { dir: "auto", autocomplete: "off", autocapitalize: "none", spellcheck: false };
+export const PLAIN = {
+  dir: "auto",
+  autocomplete: "off",
+  autocapitalize: "none",
+  spellcheck: false,
+};
 
 // A handler for a form that stays on the page.
 export const submitting = (act) => (event) => {

@@ -52,6 +52,7 @@ TAKES_RECORDS = takes(
             "speaker_field": "The field that tells who spoke.",
             "where": "FIELD=VALUE, which a record must have. May be repeated.",
             "line_pattern": "A regular expression for a line, with a group named text.",
+            "encoding": "Of the text, if Content-Type names no charset.",
             "input_format": "How the records are written, if Content-Type does not say.",
         }.items()
     ]
