@@ -30,14 +30,16 @@ class Coverage:
         self._labels: list[str] = []
         self._is_named: list[bool] = []
 
-    def observe(self, snapshot: Snapshot, sentences: Sentences) -> None:
-        weight = max(len(sentences) / _CHECKED_A_BATCH, 1)
-        if weight > 1:
+    def observe(self, snapshot: Snapshot, sentences: Sentences, total: int = 0) -> None:
+        """If these are only part of a batch, they stand for its `total`."""
+        total = total or len(sentences)
+        if len(sentences) > _CHECKED_A_BATCH:
             # Steps of the golden ratio fall in with no period that a stream may have.
             places = np.arange(_CHECKED_A_BATCH) * 0.6180339887 % 1 * len(sentences)
             sentences = sentences.take(places.astype(int)).without_unused_words()
         understood = snapshot.parser.understand(sentences)
         accepted = understood.accepted.tolist()
+        weight = total / len(accepted)
         with self._lock:
             if snapshot.version != self._version:
                 self._follow(snapshot)

@@ -1,12 +1,13 @@
 """The queue between posted sentences and the engine.
 
 One thread empties it. Requests that arrive during a commit share the next one, so many small
-requests cost few writes to disk.
+requests cost few writes to disk. A second thread indexes one commit while the next is made.
 """
 
 import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from fastapi import Request
@@ -26,16 +27,25 @@ class _Post(NamedTuple):
     outcome: asyncio.Future[Receipt | Exception]
 
 
+def _answer(
+    group: list[_Post], outcomes: list[Receipt | Exception], indexed: asyncio.Future[None]
+) -> None:
+    failure = indexed.exception()
+    for post, outcome in zip(group, outcomes, strict=True):
+        post.outcome.set_result(failure if isinstance(failure, Exception) else outcome)
+
+
 class Intake:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._posts: deque[_Post] = deque()
         self._thread = ThreadPoolExecutor(1, "http-intake")
+        self._indexer = ThreadPoolExecutor(1, "http-indexing")
         self._committing: asyncio.Task[None] | None = None
         self._closed = False
 
     async def add(self, request: Request, key: str | None) -> Receipt:
-        """Returns once the sentences are on disk. Raises BadRecord as Body.decode does."""
+        """Returns once the sentences are in the trees. Raises BadRecord as Body.decode does."""
         body = await Body.read(request, self._engine.settings)
         if self._closed:
             raise stopping()
@@ -52,15 +62,14 @@ class Intake:
         self._closed = True
         while self._posts:
             self._posts.popleft().outcome.set_result(stopping())
-        self._thread.shutdown(wait=False)
 
     async def _commit_all(self) -> None:
         loop = asyncio.get_running_loop()
         while self._posts:
             group = self._next_group()
             outcomes = await loop.run_in_executor(self._thread, self._commit, group)
-            for post, outcome in zip(group, outcomes, strict=True):
-                post.outcome.set_result(outcome)
+            indexed = loop.run_in_executor(self._indexer, self._engine.catch_up)
+            indexed.add_done_callback(partial(_answer, group, outcomes))
         self._committing = None
 
     def _next_group(self) -> list[_Post]:
@@ -89,7 +98,7 @@ class Intake:
         # A body that was refused whole must not use up its key: it may be mended and sent again.
         key = None if faults else group[0].key
         try:
-            receipts = self._divide(self._engine.add(joined, key), joined, sizes)
+            receipts = self._divide(self._engine.commit(joined, key), joined, sizes)
         except Exception as error:
             return [error] * len(group)
         return [faults.get(place, receipt) for place, receipt in enumerate(receipts)]

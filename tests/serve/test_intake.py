@@ -77,14 +77,14 @@ def test_a_failing_store_is_reported_with_its_cause(empty, monkeypatch, kind, st
         raise kind("The cause.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(empty.engine, "add", fail)
+        patch.setattr(empty.engine, "commit", fail)
         response = empty.http.post("/v1/sentences", content="hello")
     assert (response.status_code, response.json()) == (status, {"error": "The cause."})
     assert empty.http.post("/v1/sentences", content="hello").json()["accepted"] == 1
 
 
 def test_an_unexpected_error_is_logged_without_the_text(empty, monkeypatch, caplog):
-    monkeypatch.setattr(empty.engine, "add", lambda batch, key: {}[batch.texts[0]])
+    monkeypatch.setattr(empty.engine, "commit", lambda batch, key: {}[batch.texts[0]])
     response = empty.http.post("/v1/sentences", content="confidential")
     assert response.status_code == 500
     wait_until(lambda: "KeyError while answering /v1/sentences" in caplog.text)
