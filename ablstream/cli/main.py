@@ -1,5 +1,6 @@
 """The `ablstream` command."""
 
+import atexit
 import errno
 import gc
 import logging
@@ -40,6 +41,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes thousands of short-lived lists, which need no search for cycles.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # or the last search for cycles would take a tenth of a second
     log = logging.getLogger("ablstream")
     log.handlers = [_Log()]
     log.setLevel(logging.INFO)

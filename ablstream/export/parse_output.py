@@ -9,6 +9,7 @@ from threading import Thread
 import numpy as np
 
 from ablstream.abl.abl_writer import format_abl
+from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.parse import Parser, Written
 from ablstream.text.batch import Batch
 
@@ -47,3 +48,15 @@ def parse_to_lines(parser: Parser, batches: Iterable[Batch], format: str) -> Ite
             if isinstance(result, Exception):
                 raise result
             yield result.result()
+
+
+def write_rasa(parts: Iterable[Written]) -> bytes:
+    """Training data from batches that were written as JSON."""
+    from ablstream.export.formats.rasa import write_labelled
+
+    utterances = (
+        (text, Analysis.from_json(line))
+        for part in parts
+        for text, line in zip(part.batch.texts, part.lines.splitlines(), strict=True)
+    )
+    return write_labelled(utterances).encode()

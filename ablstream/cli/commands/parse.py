@@ -1,12 +1,17 @@
 """`ablstream parse`: the intent, slots and brackets of each utterance."""
 
 import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 
 from ablstream.cli.options import READING, snapshot_options
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
+
+if TYPE_CHECKING:
+    from ablstream.grammar.parse import Written
 
 _REJECTIONS_SHOWN = 10
 
@@ -18,27 +23,38 @@ _REJECTIONS_SHOWN = 10
     "--format",
     "-f",
     "format",
-    type=click.Choice(["json", "brackets", "abl"], case_sensitive=False),
+    type=click.Choice(["json", "brackets", "abl", "rasa"], case_sensitive=False),
     default="json",
     show_default=True,
-    help="JSON objects, trees in parentheses, or the format of the ABL tools.",
+    help="JSON objects, trees in parentheses, the format of the ABL tools, or Rasa training data.",
 )
 def parse(settings: Settings, snapshot_spec: str | None, file: str, format: str) -> None:
     """Analyse each utterance of FILE, or of standard input.
 
-    Prints one line for each record, in order, even for one that is blank or rejected.
+    Prints one line for each record, in order, even for one that is blank or rejected. Rasa's
+    format instead lists each distinct utterance under its intent, once the input has ended.
     """
     from ablstream.cli.snapshots import open_snapshot
-    from ablstream.export.parse_output import parse_to_lines
+    from ablstream.export.parse_output import parse_to_lines, write_rasa
     from ablstream.sources.files.file import read_batches
 
-    parser = open_snapshot(settings, snapshot_spec).parser
-    rejected = 0
-    for batch, lines, rejections in parse_to_lines(parser, read_batches(file, settings), format):
+    snapshot = open_snapshot(settings, snapshot_spec)
+    if format == "rasa" and not snapshot.classifier:
+        raise click.ClickException("This snapshot has no intents. Learn again to publish some.")
+    batches = read_batches(file, settings)
+    parts = parse_to_lines(snapshot.parser, batches, "json" if format == "rasa" else format)
+    parts = _reporting_rejections(parts)
+    for lines in [write_rasa(parts)] if format == "rasa" else (part.lines for part in parts):
         click.echo(printable(lines.decode()).encode() if sys.stdout.isatty() else lines, nl=False)
-        for record, reason, detail in rejections[: max(_REJECTIONS_SHOWN - rejected, 0)]:
-            place = f"{batch.origin}, record {batch.first_record + record}"
+
+
+def _reporting_rejections(parts: Iterator["Written"]) -> Iterator["Written"]:
+    rejected = 0
+    for part in parts:
+        yield part
+        for record, reason, detail in part.rejections[: max(_REJECTIONS_SHOWN - rejected, 0)]:
+            place = f"{part.batch.origin}, record {part.batch.first_record + record}"
             click.echo(f"{place}: {reason}: {detail}", err=True)
-        rejected += len(rejections)
+        rejected += len(part.rejections)
     if rejected > _REJECTIONS_SHOWN:
         click.echo(f"{rejected:,} records were rejected in all.", err=True)
