@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int64s
+from ablstream.arrays import Bools, Float64s, Int64s, tally
 from ablstream.grammar.model import Graph
 
 # Sums over paths stop once they settle, or when a loop has had this many rounds and this much work.
@@ -50,12 +50,12 @@ class Automaton:
     @cached_property
     def visits(self) -> Float64s:
         """For each state, the weight of all paths from the start to it."""
-        return self.sum_over_paths(self.at_start(), self.step_on)
+        return self._sum_over_paths(self.at_start(), self._step_on)
 
     @cached_property
     def endings(self) -> Float64s:
         """For each state, the weight of all paths from it to an end."""
-        return self.sum_over_paths(self.finals, self._step_back)
+        return self._sum_over_paths(self.finals, self._step_back)
 
     @property
     def mass(self) -> float:
@@ -79,12 +79,11 @@ class Automaton:
         can_end = _closure(self.finals > 0, self.targets, self.sources)
         return self.only(np.flatnonzero(reached[self.sources] & can_end[self.targets]))
 
-    def pruned(self, budget: int) -> "Automaton":
-        """The `budget` arcs that sentences use most."""
-        if len(self) <= budget:
-            return self
-        uses = self.visits[self.sources] * self.weights * self.endings[self.targets]
-        return self.only(largest(uses, budget)).trimmed()
+    def narrowed(self, most: int) -> "Automaton":
+        """With each state's `most` heaviest arcs."""
+        order = np.lexsort((-self.weights, self.sources))
+        ranks = np.arange(len(self)) - np.searchsorted(self.sources[order], self.sources[order])
+        return self.only(np.sort(order[ranks < most])).trimmed()
 
     def only(self, arcs: Int64s | Bools) -> "Automaton":
         sources, classes, targets = self.sources[arcs], self.classes[arcs], self.targets[arcs]
@@ -93,13 +92,13 @@ class Automaton:
     def at_start(self) -> Float64s:
         return (np.arange(len(self.finals)) == 0).astype(np.float64)
 
-    def step_on(self, weights: Float64s) -> Float64s:
-        return sum_by(self.targets, weights[self.sources] * self.weights, len(weights))
+    def _step_on(self, weights: Float64s) -> Float64s:
+        return tally(self.targets, weights[self.sources] * self.weights, len(weights))
 
     def _step_back(self, weights: Float64s) -> Float64s:
-        return sum_by(self.sources, weights[self.targets] * self.weights, len(weights))
+        return tally(self.sources, weights[self.targets] * self.weights, len(weights))
 
-    def sum_over_paths(self, term: Float64s, step: Callable[[Float64s], Float64s]) -> Float64s:
+    def _sum_over_paths(self, term: Float64s, step: Callable[[Float64s], Float64s]) -> Float64s:
         total = term.copy()
         for _ in range(max(_ROUNDS, _ARC_VISITS // (len(self) + len(term) + 1000))):
             term = step(term)
@@ -107,18 +106,6 @@ class Automaton:
             if term.max() < _SETTLED:
                 break
         return total
-
-
-def sum_by(groups: Int64s, values: Float64s, size: int) -> Float64s:
-    return np.bincount(groups, values, size).astype(np.float64, copy=False)
-
-
-def largest(values: Float64s, count: int) -> Int64s:
-    """The places of the `count` largest values, in order; ties go to the earliest."""
-    if len(values) <= count:
-        return np.arange(len(values))
-    candidates = np.flatnonzero(values >= np.partition(values, -count)[-count])
-    return np.sort(candidates[np.argsort(-values[candidates], kind="stable")[:count]])
 
 
 def _closure(reached: Bools, sources: Int64s, targets: Int64s) -> Bools:

@@ -37,6 +37,10 @@ class NgramTable(PhraseTable):
     def from_keys(cls, keys: Int64s) -> Self:
         return cls((keys >> 32).astype(np.int32), keys.astype(np.int32))
 
+    @classmethod
+    def of_words(cls, count: int) -> Self:
+        return cls.from_keys(cls.key(ABSENT, np.arange(count)))
+
     def extend(self, rows: Any, words: Any) -> Int64s:
         """The row of each n-gram with a word added, or ABSENT."""
         keys = self.key(rows, words)
@@ -121,7 +125,7 @@ class Ngrams:
         return self.from_chances([*self.words, *words], table, grown)
 
     def with_bigrams(self, firsts: Any, seconds: Any, chances: Float64s) -> Self:
-        """Add this much to each pair's chance, at the expense of the first word's other followers."""
+        """Add this much to each pair's chance, at the cost of its first word's other pairs."""
         table, moved = self.table.with_bigrams(len(self.words), firsts, seconds)
         grown, bigrams = tally(moved, self.chances, len(table)), table.lengths == 2
         histories = table.prefix[bigrams]
@@ -182,7 +186,7 @@ class Ngrams:
         require(((costs >= 0) & (costs <= 50 * _STEPS)).all(), "an n-gram's cost is out of range")
         prefix = np.repeat(np.arange(len(extensions)), extensions)
         require((prefix < np.arange(len(words), len(costs))).all(), "n-grams are out of order")
-        keys = [NgramTable.key(ABSENT, np.arange(len(words))), NgramTable.key(prefix, last)]
+        keys = [NgramTable.of_words(len(words)).keys, NgramTable.key(prefix, last)]
         table = NgramTable.from_keys(np.concatenate(keys))
         require((np.diff(table.keys) > 0).all(), "n-grams are out of order")
         require(len(table.levels) <= ORDER, "an n-gram is too long")

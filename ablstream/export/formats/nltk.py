@@ -5,19 +5,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ablstream.export.automaton import Automaton
 from ablstream.export.options import Options
 from ablstream.export.report import Report
+from ablstream.export.rule_set import RuleSet, select_rules
 from ablstream.export.selection import select_graph
-from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, build_word_lists
+from ablstream.export.word_lists import INEXPRESSIBLE, Entry, LeftOutError, build_word_lists
 from ablstream.grammar.snapshot import Snapshot
 
-ARC_BUDGET = 80_000
 UNKNOWN = "<unk>"  # stands for a run of unknown words
 
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
-    lexicon = build_word_lists(snapshot.grammar, _spell, unknown=f"'{UNKNOWN}'")
-    graph, report = select_graph(snapshot, lexicon, options, lambda g: g.pruned(ARC_BUDGET))
+    if options.templates:
+        rules = select_rules(snapshot, _spell, options.templates)
+        lines, entries, report = _intent_rules(rules), rules.lists, rules.report
+    else:
+        lexicon = build_word_lists(snapshot.grammar, _spell, unknown=f"'{UNKNOWN}'")
+        graph, report = select_graph(snapshot, lexicon, reads_unknown=True)
+        lines, entries = _state_rules(graph, lexicon.entries), lexicon.entries
+    for entry in entries.values():
+        lines += _productions(entry.name, list(entry.members.items()))
+    return "\n".join([*lines, ""]).encode(), report
+
+
+def _state_rules(graph: Automaton, entries: dict[str, Entry]) -> list[str]:
     # A state's rule derives what was read on the way to it. Then only phrases that begin the
     # sentence start a state, and a bottom-up parser is many times faster than the other way round.
     visits = np.maximum(graph.visits - graph.at_start(), 1e-100).tolist()
@@ -25,7 +37,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     ways_in: defaultdict[int, list[tuple[str, float]]] = defaultdict(list)
     for state, row in graph.rows().items():
         for label, target, weight in row:
-            name = lexicon.entries[label].name
+            name = entries[label].name
             if state == 0:
                 ways_in[target].append((name, weight))
             if state in entered:
@@ -34,9 +46,25 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     lines = _productions("root", ends)
     for state in sorted(entered):
         lines += _productions(f"s{state}", ways_in[state])
-    for entry in lexicon.entries.values():
-        lines += _productions(entry.name, list(entry.members.items()))
-    return "\n".join([*lines, ""]).encode(), report
+    return lines
+
+
+def _intent_rules(rules: RuleSet) -> list[str]:
+    """A rule is a chain of its columns. Nothing derives the empty string, which parsers refuse."""
+    patterns = [(name, pattern) for name, found in rules.intents.items() for pattern in found]
+    starts = [(f"{name}-{n}-0", pattern.share) for n, (name, pattern) in enumerate(patterns)]
+    lines = _productions("root", starts)
+    for number, (name, pattern) in enumerate(patterns):
+        rest, skippable = "", 1.0  # the chain after this column, and its chance of being empty
+        for place, column in reversed(list(enumerate(pattern.columns))):
+            ways = [(rest, column.skipped * (1 - skippable))]
+            for items, uses in column.choices:
+                text = " ".join(item.name if isinstance(item, Entry) else item for item in items)
+                ways += [(text, uses * skippable), (f"{text} {rest}", uses * (1 - skippable))]
+            rest = f"{name}-{number}-{place}"
+            lines += _productions(rest, [way for way in ways if way[1]])
+            skippable *= column.skipped / (column.skipped + sum(n for _, n in column.choices))
+    return lines
 
 
 def _spell(words: list[str]) -> str:
@@ -47,5 +75,5 @@ def _spell(words: list[str]) -> str:
 
 def _productions(name: str, rules: Sequence[tuple[str, float]]) -> list[str]:
     """NLTK reads no exponents, and wants each name's probabilities to sum to 1."""
-    total = sum(weight for _, weight in rules)
+    total = sum(weight for _, weight in rules) or 1
     return [f"{name} -> {right} [{max(weight / total, 1e-9):.9f}]" for right, weight in rules]

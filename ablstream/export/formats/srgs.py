@@ -1,51 +1,88 @@
-"""The XML form of the W3C Speech Recognition Grammar Specification 1.0: the whole graph."""
+"""The XML form of the W3C Speech Recognition Grammar Specification 1.0: intents, and the graph."""
 
 import re
 from html import escape
 
+from ablstream.export.automaton import Automaton
 from ablstream.export.dictionary import spoken_speller
 from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.selection import select_graph
-from ablstream.export.word_lists import build_word_lists
+from ablstream.export.rule_set import Column, select_rules
+from ablstream.export.selection import rules_beside_graph, select_graph, with_rules
+from ablstream.export.word_lists import Entry, build_word_lists
 from ablstream.grammar.snapshot import Snapshot
 
 # A double quote delimits a token, and the specification gives no way to escape it.
 _SYNTAX = re.compile('"')
 _NUMBER = "<number>"
-_DIGITS = '<item repeat="1-"><ruleref uri="#masked_digit"/></item>'
+_DIGIT = '<ruleref uri="#masked_digit"/>'
+_DIGITS = f'<item repeat="1-">{_DIGIT}</item>'
+_NOTHING = '<ruleref special="NULL"/>'
 
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     # Digits are left to the recogniser, unless its words are given: they may not be among them.
     masked = None if options.dictionary else _NUMBER
     spell = spoken_speller(snapshot.tokenizer, options, _SYNTAX, masked)
-    lexicon = build_word_lists(snapshot.grammar, spell)
-    graph, report = select_graph(snapshot, lexicon, options)
-    rows = graph.rows()
+    if options.templates:
+        rules = select_rules(snapshot, spell, options.templates)
+        entries, states, others, report = {}, [], [], rules.report
+    else:
+        lexicon = build_word_lists(snapshot.grammar, spell)
+        graph, report = select_graph(snapshot, lexicon)
+        rules = rules_beside_graph(snapshot, spell)
+        entries, states = lexicon.entries, _state_rules(graph, lexicon.entries)
+        others = [_item(report.coverage * (1 - rules.report.coverage), _refer("s0"))]
+        report = with_rules(report, rules, max(report.coverage, rules.report.coverage))
+
+    lists = {entry.name: entry for entry in [*entries.values(), *rules.lists.values()]}
+    # In format 1, a template of one class is named after it, and so is that class's rule.
+    intents = {name + "_0" * (name in lists): found for name, found in rules.intents.items()}
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0"'
         f' xml:lang="{options.language}" mode="voice" root="root">',
     ]
-
-    def arcs(state: int) -> list[str]:
-        return [
-            _item(weight, _refer(lexicon.entries[label].name) + (_refer(f"s{to}") * (to in rows)))
-            for label, to, weight in rows[state]
-        ]
-
-    lines += _rule("root", arcs(0), "public")
-    for state in sorted(rows.keys() & set(graph.targets.tolist())):
-        ending = [_item(graph.finals[state], '<ruleref special="NULL"/>')]
-        lines += _rule(f"s{state}", arcs(state) + ending * bool(graph.finals[state]))
-    for entry in lexicon.entries.values():
-        total = sum(entry.members.values())
-        items = [_item(uses / total, _tokens(text)) for text, uses in entry.members.items()]
-        lines += _rule(entry.name, items, "public")
-    if any(_DIGITS in line for line in lines):
+    choices = [_item(sum(p.share for p in found), _refer(name)) for name, found in intents.items()]
+    lines += _rule("root", choices + others, "public")
+    for name, patterns in intents.items():
+        items = [_item(p.share, "".join(map(_column, p.columns))) for p in patterns]
+        lines += _rule(name, items, "public")
+    for entry in lists.values():
+        lines += _rule(entry.name, _members(entry, digits=bool(masked)), "public")
+    if any(_DIGIT in line for line in lines):
         lines += _rule("masked_digit", [_item(0.1, str(digit)) for digit in range(10)])
-    return "\n".join([*lines, "</grammar>", ""]).encode(), report
+    return "\n".join([*lines, *states, "</grammar>", ""]).encode(), report
+
+
+def _state_rules(graph: Automaton, entries: dict[str, Entry]) -> list[str]:
+    rows, lines = graph.rows(), []
+    classes = {label: _refer(entry.name) for label, entry in entries.items()}
+    states = {state: _refer(f"s{state}") for state in rows}
+    for state, row in rows.items():
+        items = [_item(weight, classes[label] + states.get(to, "")) for label, to, weight in row]
+        ending = [_item(graph.finals[state], _NOTHING)] * bool(graph.finals[state])
+        lines += _rule(f"s{state}", items + ending)
+    return lines
+
+
+def _column(column: Column) -> str:
+    total = column.skipped + sum(uses for _, uses in column.choices)
+    choices = [
+        (uses, " ".join(_refer(i.name) if isinstance(i, Entry) else _tokens(i) for i in items))
+        for items, uses in column.choices
+    ]
+    choices += [(column.skipped, _NOTHING)] * bool(column.skipped)
+    items = (_item(uses / max(total, 1), text).lstrip() for uses, text in choices)
+    return f"<one-of>{''.join(items)}</one-of>"
+
+
+def _members(entry: Entry, digits: bool) -> list[str]:
+    """A pattern of digits is spoken one digit at a time."""
+    total, patterns = sum(entry.members.values()), entry.source.patterns if digits else ()
+    items = [_item(uses / total, _tokens(text)) for text, uses in entry.members.items()]
+    lengths = sorted({len(pattern) for pattern in patterns if not pattern.strip("9")})
+    return items + [_item((1 - entry.share) / len(lengths), _DIGIT * n) for n in lengths]
 
 
 def _tokens(text: str) -> str:

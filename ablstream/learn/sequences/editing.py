@@ -20,7 +20,7 @@ _LEAST_INNER = 0.02  # the least chance of each of its words after the one befor
 def edit_sequences(
     model: SequenceModel, learned: Grammar, edited: Grammar, blocks: Sequence[str]
 ) -> tuple[SequenceModel, Graph]:
-    """`learned` holds the graph that came with the model. What no edit touches is returned as is."""
+    """`learned` holds the graph that came with the model. With no edit, both are returned."""
     models = {}
     for label, entry in edited.classes.items():
         before = learned.classes[label].members if label in learned.classes else {}

@@ -48,7 +48,7 @@ def count_ngrams(evidence: Evidence, sample: Sentences) -> NgramCounts:
     numbers[BOUNDARY], numbers[public] = BOUNDARY, np.arange(len(RESERVED), len(words))
 
     text, sentence_of = numbers[sample.text], np.repeat(np.arange(len(sample)), sample.lengths + 1)
-    table = NgramTable.from_keys(NgramTable.key(ABSENT, np.arange(len(words))))
+    table = NgramTable.of_words(len(words))
     counts = tally(numbers, evidence.utterances[:size] * (numbers != BOUNDARY), len(words))
     counts[BOUNDARY] = evidence.right[:size, [BOUNDARY]].sum()
     scale = max(counts.sum() / max(len(text), 1), 1.0)
