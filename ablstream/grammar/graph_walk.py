@@ -1,6 +1,7 @@
 """Which sentences a class graph accepts: a breadth-first walk over every path at once."""
 
 from collections import defaultdict
+from collections.abc import Container
 from functools import cached_property
 from itertools import count, repeat
 from typing import NamedTuple
@@ -10,7 +11,6 @@ import numpy as np
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, group_starts, kernel
 from ablstream.grammar.member_table import MemberTable
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.segmentation import Segmentation
 from ablstream.text.sentences import Sentences
 
 UNKNOWN = -1  # in a text, a word that is in no member
@@ -37,10 +37,10 @@ class GraphWalker:
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar
 
-    def correct(self, sentences: Sentences) -> Sentences:
+    def correct(self, sentences: Sentences, keep: Container[str] = ()) -> Sentences:
         return sentences
 
-    def score(self, sentences: Sentences, phrases: Segmentation | None = None) -> Float32s:
+    def score(self, sentences: Sentences) -> Float32s:
         return self.accepts(sentences).astype(np.float32)
 
     def accepts(self, sentences: Sentences) -> Bools:

@@ -1,6 +1,6 @@
 """The sequence model: which utterances are like those of the stream."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -10,7 +10,6 @@ import numpy as np
 from ablstream.arrays import Float32s
 from ablstream.grammar.acceptance import STEPS, Tables, Topics, likeness
 from ablstream.grammar.ngrams import Ngrams
-from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.spelling import Speller
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
@@ -37,11 +36,11 @@ class SequenceModel:
 
     threshold = 0.5
 
-    def correct(self, sentences: Sentences) -> Sentences:
-        """The sentences with misspelt words mended. Every word keeps its place."""
-        return self._speller.correct(sentences)
+    def correct(self, sentences: Sentences, keep: Container[str] = ()) -> Sentences:
+        """The sentences with misspelt words mended in their places, apart from those in `keep`."""
+        return self._speller.correct(sentences, keep)
 
-    def score(self, sentences: Sentences, phrases: Segmentation | None = None) -> Float32s:
+    def score(self, sentences: Sentences) -> Float32s:
         """From 0 to 1. It is 0 where no word is known."""
         cuts = np.where(sentences.lengths <= SHORT, *self.cuts).astype(np.float32)
         return 0.5 + 0.5 * np.tanh(_SLOPE / 2 * (self.likeness(sentences) - cuts))

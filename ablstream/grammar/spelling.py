@@ -1,6 +1,7 @@
 """Mend a word that is one slip away from a public word, where its neighbours agree."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -25,13 +26,13 @@ class Speller:
         self._ngrams = ngrams
         self._candidates = lru_cache(_CACHED)(self._near)
 
-    def correct(self, sentences: Sentences) -> Sentences:
+    def correct(self, sentences: Sentences, keep: Container[str]) -> Sentences:
         """The same sentences, place for place, with the words that were meant."""
         known = self._ngrams.numbers
         near = {
             number: found
             for number, word in enumerate(sentences.words)
-            if word not in known and (found := self._candidates(word))
+            if word not in known and word not in keep and (found := self._candidates(word))
         }
         if not near:
             return sentences
