@@ -79,6 +79,12 @@ class Automaton:
         can_end = _closure(self.finals > 0, self.targets, self.sources)
         return self.only(np.flatnonzero(reached[self.sources] & can_end[self.targets]))
 
+    def pruned(self, budget: int, costs: Int64s) -> "Automaton":
+        """The arcs that sentences use most, whose costs add up to no more than the budget."""
+        uses = self.visits[self.sources] * self.weights * self.endings[self.targets]
+        order = np.argsort(-uses, kind="stable")
+        return self.only(np.sort(order[np.cumsum(costs[order]) <= budget])).trimmed()
+
     def narrowed(self, most: int) -> "Automaton":
         """With each state's `most` heaviest arcs."""
         order = np.lexsort((-self.weights, self.sources))

@@ -1,125 +1,155 @@
-"""The graph in GBNF, read one word at a time.
+"""The graph in GBNF, shaped so that llguidance can follow it with a real model's vocabulary.
 
 llguidance turns every rule without recursion into one greedy token, and having begun "new york" it
 could not go back to "new" + "year". So the only such rules here are sets of single words. All
 others mention `graph--cut`, which reads nothing but counts as recursive.
+
+Its parser takes a step for each word that a token could finish, and one that could finish the
+sentence costs as much as the sentence is long. So a word's rule includes the space after it, and
+only so many words can end a sentence without a punctuation mark.
 """
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import groupby
+from typing import NamedTuple
 
 from ablstream.export.automaton import Automaton
-from ablstream.export.gbnf_text import MASKED, capital_or_not, literal, pattern_rule
+from ablstream.export.gbnf_limits import Fitted
+from ablstream.export.gbnf_text import is_word, capital_or_not, literal, pattern_rule
 from ablstream.export.spacing import Spacing
-from ablstream.export.word_lists import Entry, WordLists
-
-# llguidance's default limits: 2,000 parser items at a word, and the lexer's work for one token.
-WORD_BUDGET = 12_000
-PHRASE_BUDGET = 400
-WAYS_BUDGET = 400  # out of one state; a word can end phrases of several classes
+from ablstream.export.word_lists import Entry
 
 # No name that a person gives has two hyphens in a row.
-START, _CUT, _GAP = "graph--start", "graph--cut", "graph--gap"
-_END, _NUMBER = "graph--end", "graph--number"
-
-# A rule for those members of a class that agree on wanting a space before and after them.
-Part = tuple[str, bool, bool]
+START, _CUT, _SPACE = "s0-any", "graph--cut", "graph--space"
+_NO_CHARACTER = "[^\\x00-\U0010ffff]"  # the last is written as itself: llguidance misreads \U
+_DIGITS = "[+(]{0,2} [0-9] [0-9().-]{0,22}"  # a number is up to eight of these
 
 
-def within_budget(lexicon: WordLists) -> WordLists:
-    """The commonest words and phrases. Another phrase is still read if each of its words is."""
-    members = [(uses, text) for e in lexicon.entries.values() for text, uses in e.members.items()]
-    members.sort(key=lambda member: -member[0])
-    words = {*[text for _, text in members if " " not in text][:WORD_BUDGET]}
-    phrases = [text for _, text in members if " " in text]
-    by_words = {text for text in phrases if words.issuperset(text.split(" "))}
-    kept = words.union(sorted(phrases, key=by_words.__contains__)[:PHRASE_BUDGET])
-    entries = {}
-    for label, entry in lexicon.entries.items():
-        read = sum(uses for text, uses in entry.members.items() if text in kept or text in by_words)
-        listed = {text: uses for text, uses in entry.members.items() if text in kept}
-        share = entry.share * read / sum(entry.members.values())
-        if listed:
-            entries[label] = replace(entry, members=listed, share=share)
-    return replace(lexicon, entries=entries)
+class Part(NamedTuple):
+    """The members of a class that agree on wanting a space before and after them.
+
+    Rules that end in "-on" include the space after.
+    """
+
+    name: str
+    before: bool
+    after: bool
+    words: bool  # there is a rule for its single words
+    phrases: bool  # and one for the others
+    endings: tuple[str, ...]  # the rules that read it at the end of a sentence
 
 
-def graph_rules(graph: Automaton, lexicon: WordLists, spacing: Spacing) -> list[str]:
-    typed = spacing.tokenizer.name == "unicode"  # which drops punctuation
+def graph_rules(fitted: Fitted, spacing: Spacing) -> list[str]:
+    punctuated = spacing.tokenizer.name == "unicode"  # which drops punctuation
     lines = [
-        f"{_CUT} ::= {_CUT}{{0}}",
-        'graph--space ::= ","? " "' if typed else 'graph--space ::= " "',
-        f"{_GAP} ::= graph--space {_CUT}",
-        f"{_END} ::= [.?!]? {_CUT}" if typed else f"{_END} ::= {_CUT}",
-        "graph--digits ::= [0-9]+",
-        f'{_NUMBER} ::= "+"? "("? graph--digits ([() .-] [ (]? graph--digits){{0,15}} {_CUT}',
+        f"{_CUT} ::= ({_NO_CHARACTER} {_CUT})?",
+        f'{_SPACE} ::= ","? " "' if punctuated else f'{_SPACE} ::= " "',
     ]
-    words: dict[str, str] = {}
-    parts = {
-        label: _class_rules(label, entry, spacing, words, lines)
-        for label, entry in lexicon.entries.items()
-    }
-    lines += [f"{name} ::= {capital_or_not(word)}" for word, name in words.items()]
-    return lines + _state_rules(graph, parts)
+    writer = _ClassWriter(spacing, fitted.endings, punctuated)
+    parts = {label: writer.add(label, entry) for label, entry in fitted.entries.items()}
+    return [*lines, *writer.finish(), *_state_rules(fitted.graph, parts)]
 
 
-def _class_rules(
-    label: str, entry: Entry, spacing: Spacing, words: dict[str, str], lines: list[str]
-) -> list[Part]:
-    def token(word: str) -> str:
-        if word in MASKED:
-            return _NUMBER if word == "<number>" else literal(word)
-        return words.setdefault(word, f"graph--w{len(words)}")
+class _ClassWriter:
+    def __init__(self, spacing: Spacing, endings: set[str], punctuated: bool) -> None:
+        self._spacing, self._endings, self._punctuated = spacing, endings, punctuated
+        self._lines: list[str] = []
+        self._words: dict[str, str] = {}  # the names of those in phrases
 
-    groups = defaultdict(list)
-    for text in entry.members:
-        groups[spacing.before(text), spacing.after(text)].append(text)
-    parts = []
-    for number, ((before, after), texts) in enumerate(groups.items()):
-        rule, ways = f"{label}--{number}", []
-        single = sorted(text for text in texts if " " not in text and text not in MASKED)
-        for phrase in (text.split(" ") for text in texts if " " in text or text in MASKED):
-            joins = [_GAP if gap else _CUT for gap in spacing.gaps(phrase)[1:]]
-            tokens = zip(map(token, phrase), [*joins, _CUT], strict=True)
-            ways.append(" ".join(map(" ".join, tokens)))
-        choices = [*_by_first_letter(single), *map(pattern_rule, entry.source.patterns)]
-        if choices and ways:
-            lines.append(f"{rule}-words ::= {' | '.join(choices)}")
-            ways.append(f"{rule}-words")
-        lines.append(f"{rule} ::= {' | '.join(ways or choices)}")
-        parts.append((rule, before, after))
-    return parts
+    def add(self, label: str, entry: Entry) -> list[Part]:
+        groups = defaultdict(list)
+        for text in entry.members:
+            groups[self._spacing.before(text), self._spacing.after(text)].append(text)
+        patterns = list(map(pattern_rule, entry.source.patterns))
+        return [
+            self._part(f"{label}--{number}", before, after, texts, patterns * (before and after))
+            for number, ((before, after), texts) in enumerate(groups.items())
+        ]
+
+    def finish(self) -> list[str]:
+        for word, name in self._words.items():
+            self._rule(name, [_DIGITS if word == "<number>" else capital_or_not(word)])
+            self._rule(f"{name}-on", [name], _SPACE)
+        return self._lines
+
+    def _part(self, name: str, before: bool, after: bool, texts: list[str], patterns: list[str]) -> Part:
+        single = set(filter(is_word, texts))
+        phrases = [self._tokens(text.split(" ")) for text in texts if text not in single]
+        words = self._rule(f"{name}-word", _by_first_letter(single) + patterns)
+        self._rule(f"{name}-word-on", [f"{name}-word"] * words, _SPACE)
+        self._rule(name, [f"{name}-word-on"] * words + [f"{text}-on {_CUT}" for text in phrases])
+        self._rule(f"{name}-phrase", phrases, _CUT)
+        last = _by_first_letter(single & self._endings, literal) + patterns
+        last += [f"{name}-word [.?!]"] * (words and self._punctuated)
+        last_phrases = [f"{name}-phrase{' [.?!]?' * self._punctuated}"] * bool(phrases)
+        endings = {f"{name}-end": last, f"{name}-phrase-end": last_phrases}
+        written = tuple(rule for rule, choices in endings.items() if self._rule(rule, choices))
+        return Part(name, before, after, words, bool(phrases), written)
+
+    def _tokens(self, phrase: list[str]) -> str:
+        tokens = []
+        for word, gap in zip(phrase, [*self._spacing.gaps(phrase)[1:], ""], strict=True):
+            name = self._words.setdefault(word, f"graph--w{len(self._words)}")
+            tokens += [f"{name}-on{{0,7}}"] * (word == "<number>") + [name + "-on" * bool(gap)]
+        return " ".join(tokens)
+
+    def _rule(self, name: str, choices: list[str], then: str = "") -> bool:
+        """Whether there is such a rule: it needs a choice."""
+        if body := " | ".join(choices):
+            self._lines.append(f"{name} ::= ({body}) {then}" if then else f"{name} ::= {body}")
+        return bool(body)
 
 
-def _by_first_letter(words: list[str]) -> list[str]:
+def _by_first_letter(words: Iterable[str], initial: Callable[[str], str] = capital_or_not) -> list[str]:
     """llama.cpp follows each alternative by itself, so words share their first letters."""
     choices = []
-    for first, alike in groupby(words, key=lambda word: word[0]):
+    for first, alike in groupby(sorted(words), key=lambda word: word[0]):
         rests = [word[1:] for word in alike]
         tail = "|".join(map(literal, filter(None, rests)))
-        choices.append(capital_or_not(first) + (f" ({tail}){'?' * ('' in rests)}" if tail else ""))
+        choices.append(initial(first) + (f" ({tail}){'?' * ('' in rests)}" if tail else ""))
     return choices
 
 
 def _state_rules(graph: Automaton, parts: dict[str, list[Part]]) -> list[str]:
-    """A state has a rule for after a phrase that wants a space, and one for after any other."""
-    rows = graph.rows()
+    """A state has up to three rules: for after a space, and for where none came, by either's wish.
 
-    def ways(state: int, spaced: bool | None) -> str:
-        return "|".join(
-            f"{name} s{target}{'' if after else '-tight'}"
-            for label, target, _ in rows.get(state, ())
-            for name, before, after in parts[label]
-            if spaced in (before, None)
-        )
+    "-tight" reads the parts that want no space before them. "-any" reads all.
+    """
+    rows = {
+        state: [(part, target) for label, target, _ in row for part in parts[label]]
+        for state, row in graph.rows().items()
+    }
+    befores = {state: {part.before for part, _ in row} for state, row in rows.items()}
+    finals = graph.finals.astype(bool).tolist()
+    lines, wanted = [], [(0, "-any")]
+    seen, shared = set(wanted), {}
 
-    lines = [f"{START} ::= {ways(0, None)}"]
-    arcs = {(label, target) for row in rows.values() for label, target, _ in row}
-    arrivals = {(target, after) for label, target in arcs for _, _, after in parts[label]}
-    for state, after in sorted(arrivals):
-        joins = {_GAP: True, _CUT: False} if after else {_CUT: None}
-        body = [f"{join} ({on})" for join, spaced in joins.items() if (on := ways(state, spaced))]
-        body += [_END] * bool(graph.finals[state])
-        lines.append(f"s{state}{'' if after else '-tight'} ::= {'|'.join(body)}")
-    return lines
+    def then(state: int, kind: str) -> str:
+        if (state, kind) not in seen:
+            seen.add((state, kind))
+            wanted.append((state, kind))
+        return f"s{state}{kind}"
+
+    @cache
+    def step(part: Part, target: int, inline: bool) -> str:
+        """Reads the part and at least one word more."""
+        follows = befores.get(target, ())
+        ways = [f"{part.name} {then(target, '')}"] if part.after and True in follows else []
+        if follows and (False in follows or not part.after):
+            unspaced = then(target, "-tight" if part.after else "-any")
+            ways += [f"{part.name}-word {unspaced}"] * part.words
+            ways += [f"{part.name}-phrase {unspaced}"] * part.phrases
+        if len(ways) <= inline:
+            return "".join(ways)
+        shared[f"{part.name}-s{target}"] = "|".join(ways)
+        return f"{part.name}-s{target}"
+
+    for state, kind in wanted:
+        row = [(p, target) for p, target in rows[state] if kind == "-any" or p.before != bool(kind)]
+        ways = [way for part, target in row if (way := step(part, target, part.after and not kind))]
+        last = "|".join(rule for part, target in row if finals[target] for rule in part.endings)
+        body = "|".join(filter(None, [*ways, last])) if ways else f"({last or _NO_CHARACTER}) {_CUT}"
+        lines.append(f"s{state}{kind} ::= {body}")
+    return lines + [f"{name} ::= {body}" for name, body in shared.items()]

@@ -31,3 +31,7 @@ def capital_or_not(word: str) -> str:
 def pattern_rule(pattern: str) -> str:
     """In a class's pattern, 9 stands for any digit."""
     return " ".join("[0-9]" if letter == "9" else literal(letter) for letter in pattern)
+
+
+def is_word(member: str) -> bool:
+    return " " not in member and member not in MASKED

@@ -14,7 +14,7 @@ from ablstream.export.graph_bigrams import bigrams_of_graph
 from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
 from ablstream.export.rule_set import nothing_to_export
-from ablstream.export.selection import full_mass
+from ablstream.export.selection import listed_mass
 from ablstream.export.word_lists import Refusals, Speller, WordLists, build_word_lists
 from ablstream.grammar.ngrams import RESERVED, Ngrams
 from ablstream.grammar.snapshot import Snapshot
@@ -41,7 +41,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
             ngrams = _with_compounds(ngrams, lexicon, snapshot.tokenizer)
         ngrams = _spelled(ngrams, spell)
         if lexicon.left_out:
-            coverage *= min(Automaton.of(graph, sayable).mass / full_mass(snapshot), 1)
+            coverage *= min(Automaton.of(graph, sayable).mass / listed_mass(snapshot), 1)
     else:
         ngrams = bigrams_of_graph(graph, lexicon, UNKNOWN)
         coverage = Automaton.of(graph, sayable).mass

@@ -7,12 +7,13 @@ token would keep the graph from reading words that it had begun, so the root is 
 from collections import defaultdict
 from collections.abc import Callable
 
-from ablstream.export.gbnf_graph import START, WAYS_BUDGET, graph_rules, within_budget
+from ablstream.export.gbnf_graph import START, graph_rules
+from ablstream.export.gbnf_limits import fit_graph
 from ablstream.export.gbnf_text import MASKED_RULES, literal, pattern_rule
 from ablstream.export.options import Options
 from ablstream.export.report import Report
 from ablstream.export.rule_set import Pattern, RuleSet, select_rules
-from ablstream.export.selection import rules_beside_graph, select_graph, with_rules
+from ablstream.export.selection import rules_beside_graph, with_rules
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import Entry, build_word_lists
 from ablstream.grammar.snapshot import Snapshot
@@ -25,11 +26,10 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         lines, report = _intent_rules(rules, spacing), rules.report
         root = "intent--any"
     else:
-        lexicon = within_budget(build_word_lists(snapshot.grammar, " ".join))
-        graph, report = select_graph(snapshot, lexicon, lambda g: g.narrowed(WAYS_BUDGET))
+        fitted = fit_graph(snapshot, build_word_lists(snapshot.grammar, " ".join))
         rules = rules_beside_graph(snapshot, spacing.join)
-        lines = [*_intent_rules(rules, spacing), "", *graph_rules(graph, lexicon, spacing)]
-        root, report = START, with_rules(report, rules, report.coverage)
+        lines = [*_intent_rules(rules, spacing), "", *graph_rules(fitted, spacing)]
+        root, report = START, with_rules(fitted.report, rules, fitted.report.coverage)
     return "\n".join([f"root ::= {root}", "", *lines, *MASKED_RULES, ""]).encode(), report
 
 
