@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from ablstream.export.automaton import Automaton
 from ablstream.export.gbnf_limits import Fitted
-from ablstream.export.gbnf_text import is_word, capital_or_not, literal, pattern_rule
+from ablstream.export.gbnf_text import capital_or_not, is_word, literal, pattern_rule
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import Entry
 
@@ -74,7 +74,9 @@ class _ClassWriter:
             self._rule(f"{name}-on", [name], _SPACE)
         return self._lines
 
-    def _part(self, name: str, before: bool, after: bool, texts: list[str], patterns: list[str]) -> Part:
+    def _part(
+        self, name: str, before: bool, after: bool, texts: list[str], patterns: list[str]
+    ) -> Part:
         single = set(filter(is_word, texts))
         phrases = [self._tokens(text.split(" ")) for text in texts if text not in single]
         words = self._rule(f"{name}-word", _by_first_letter(single) + patterns)
@@ -102,7 +104,9 @@ class _ClassWriter:
         return bool(body)
 
 
-def _by_first_letter(words: Iterable[str], initial: Callable[[str], str] = capital_or_not) -> list[str]:
+def _by_first_letter(
+    words: Iterable[str], initial: Callable[[str], str] = capital_or_not
+) -> list[str]:
     """llama.cpp follows each alternative by itself, so words share their first letters."""
     choices = []
     for first, alike in groupby(sorted(words), key=lambda word: word[0]):
@@ -150,6 +154,8 @@ def _state_rules(graph: Automaton, parts: dict[str, list[Part]]) -> list[str]:
         row = [(p, target) for p, target in rows[state] if kind == "-any" or p.before != bool(kind)]
         ways = [way for part, target in row if (way := step(part, target, part.after and not kind))]
         last = "|".join(rule for part, target in row if finals[target] for rule in part.endings)
-        body = "|".join(filter(None, [*ways, last])) if ways else f"({last or _NO_CHARACTER}) {_CUT}"
+        body = (
+            "|".join(filter(None, [*ways, last])) if ways else f"({last or _NO_CHARACTER}) {_CUT}"
+        )
         lines.append(f"s{state}{kind} ::= {body}")
     return lines + [f"{name} ::= {body}" for name, body in shared.items()]

@@ -45,13 +45,17 @@ def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     if coverage < report.coverage * (1 - 1e-5):
         lost = report.coverage - coverage
         left_out += (f"the graph's rarest paths, about {lost:.1%} of the stream",)
-    return Fitted(graph, entries, endings, Report(describe_graph(graph, entries), coverage, left_out))
+    return Fitted(
+        graph, entries, endings, Report(describe_graph(graph, entries), coverage, left_out)
+    )
 
 
 def _symbols(graph: Automaton, entries: dict[str, Entry], spacing: Spacing) -> Int64s:
     """For each arc, the most alternatives that it adds: to go on, and to end by word or phrase."""
     kinds = {
-        label: {(spacing.before(text), spacing.after(text), is_word(text)) for text in entry.members}
+        label: {
+            (spacing.before(text), spacing.after(text), is_word(text)) for text in entry.members
+        }
         for label, entry in entries.items()
     }
     afters = {after for found in kinds.values() for _, after, _ in found}

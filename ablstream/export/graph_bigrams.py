@@ -9,7 +9,8 @@ from ablstream.arrays import tally
 from ablstream.export.automaton import Automaton
 from ablstream.export.word_lists import WordLists
 from ablstream.grammar.model import Graph
-from ablstream.grammar.ngrams import RESERVED, UNKNOWN, Ngrams, NgramTable
+from ablstream.grammar.ngram_table import NgramTable
+from ablstream.grammar.ngrams import RESERVED, UNKNOWN, Ngrams
 from ablstream.text.sentences import BOUNDARY
 
 _EDGE_WORDS = 1_500  # the commonest, whose pairs across phrases are counted
@@ -28,7 +29,9 @@ def bigrams_of_graph(whole: Graph, lexicon: WordLists, unknown: str) -> Ngrams:
     numbers = {RESERVED[BOUNDARY]: BOUNDARY, unknown: UNKNOWN}
     inner: Counter[tuple[int, int]] = Counter()
     rows = [(size - 1, BOUNDARY, BOUNDARY, 1.0)]
-    for label, (entry, visits) in enumerate(zip(lexicon.entries.values(), into.sum(1), strict=False)):
+    for label, (entry, visits) in enumerate(
+        zip(lexicon.entries.values(), into.sum(1), strict=False)
+    ):
         total = sum(entry.members.values())
         for text, uses in entry.members.items():
             words = [numbers.setdefault(word, len(numbers)) for word in text.split(" ")]

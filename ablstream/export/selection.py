@@ -18,7 +18,9 @@ def select_graph(
         raise nothing_to_export(snapshot, lexicon.left_out)
     scale = snapshot.coverage
     if model := snapshot.sequences:
-        scale = model.coverage.graph if reads_unknown else model.coverage.listed / listed_mass(snapshot)
+        scale = (
+            model.coverage.graph if reads_unknown else model.coverage.listed / listed_mass(snapshot)
+        )
     coverage = min(scale * graph.mass, 1.0)
     return graph, Report(describe_graph(graph, lexicon.entries), coverage, lexicon.left_out)
 

@@ -4,17 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int32s, Int64s, inline_kernel, kernel
-from ablstream.grammar.ngrams import UNKNOWN, Ngrams
+from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, inline_kernel, kernel
+from ablstream.grammar.ngrams import UNKNOWN, Automaton, Ngrams, step
 from ablstream.text.sentences import BOUNDARY, Sentences
 
-# In nats. docs/sequences.md gives the worth of each.
-UNKNOWN_COST = 6.0  # of a word that is not public
-STRAY_COST = 1.0  # of reading on as if one word were not there, for each byte: fillers are short
-TOPIC_WEIGHT = 1.3  # a word, for a sentence that lies wholly along one intent
-COSTS = np.array([UNKNOWN_COST, STRAY_COST, TOPIC_WEIGHT], np.float32)
-LONG_WORD = 8  # bytes; a longer stray word costs no more
 STEPS = 100  # of a stored rarity to the nat, and of a stored topic weight to 1
+SHORT = 3  # words. So few fit less well on average, so they have a threshold of their own
+LONG_WORD = 8  # bytes; a longer stray word costs no more
+_SLOPE = 1.5  # of the score's logit, for each nat a word
+
+
+class Costs(NamedTuple):
+    """In nats. docs/sequences.md gives the worth of each."""
+
+    unknown: float = 6.0  # a word that is not public
+    stray: float = 1.0  # reading on as if one word were not there, a byte: fillers are short
+    topic: float = 1.3  # gained a word, by a sentence that lies wholly along one intent
 
 
 class Topics(NamedTuple):
@@ -26,129 +31,104 @@ class Topics(NamedTuple):
     weights: Int32s
 
 
-class Tables(NamedTuple):
-    """The models in the form that the kernel reads."""
-
-    links: Int32s  # [row]: first extension, suffix, and the longest suffix that has extensions
-    last: Int32s
-    logs: Float32s  # [row]: of its chance, and of its backoff weight
-    traits: Float32s  # [word]: rarity, and weight in a topic
-    first_topic: Int32s
-    topics: Int32s
-    weights: Float32s
-
-    @classmethod
-    def of(cls, ngrams: Ngrams, topics: Topics) -> "Tables":
-        table, states = ngrams.table, np.arange(len(ngrams.table) + 1)
-        for level in table.levels[1:]:
-            leaf = np.diff(table.first_extension)[level] == 0
-            states[level] = np.where(leaf, states[table.suffix[level]], states[level])
-        links = [table.first_extension, np.append(table.suffix, 0), states]
-        importance = importance_of(topics.rarity)
-        return cls(
-            np.stack(links, axis=1, dtype=np.int32),
-            table.last,
-            np.log(np.stack([ngrams.chances, ngrams.backoffs], axis=1), dtype=np.float32),
-            np.stack([topics.rarity / STEPS, importance], axis=1, dtype=np.float32),
-            np.cumsum([0, *topics.sizes], dtype=np.int32),
-            topics.intents,
-            (topics.weights * np.repeat(importance, topics.sizes) / STEPS).astype(np.float32),
-        )
+# Each word's squared importance and first entry, and each entry's intent and weight.
+Vectors = tuple[Float64s, Int32s, Int32s, Float64s]
 
 
-def importance_of(rarity: Int32s) -> Float32s:
+def importance_of(rarity: Int32s) -> Float64s:
     """Inverse document frequency. An unknown word is as important as the rarest known one."""
     importance = (rarity - rarity[BOUNDARY]).clip(STEPS // 2) / STEPS
     importance[UNKNOWN] = importance.max()
     return importance
 
 
-def likeness(tables: Tables, sentences: Sentences, numbers: Int32s, topics: int) -> Float32s:
-    """For each sentence, in nats a word. It is minus infinity where no word is known.
+class Scorer:
+    def __init__(self, ngrams: Ngrams, topics: Topics, costs: Costs = Costs()) -> None:  # noqa: B008
+        self._ngrams, self._count = ngrams, int(topics.intents.max(initial=0)) + 1
+        # A word's fit is the log ratio of its chance in context to its chance alone.
+        credits = topics.rarity / STEPS
+        credits[UNKNOWN] -= costs.unknown
+        importance = importance_of(topics.rarity)
+        weights = topics.weights * np.repeat(importance, topics.sizes) / STEPS
+        first = np.cumsum([0, *topics.sizes], dtype=np.int32)
+        vectors = (importance**2, first, topics.intents, weights)
+        self._model = (ngrams.automaton, credits, vectors, float(costs.stray), float(costs.topic))
 
-    `numbers` gives the model's number for each of the sentences' words.
-    """
-    sizes = np.fromiter(map(len, map(str.encode, sentences.words)), np.int32, len(numbers))
-    result, sums = np.empty(len(sentences), np.float32), np.empty(topics, np.float32)
-    _measure(*tables, COSTS, numbers, sizes, sentences.text, sentences.starts, sums, result)
-    return result
+    def measure(self, sentences: Sentences, cuts: tuple[float, float]) -> Float32s:
+        """Two rows: each sentence's likeness, and its score."""
+        words, result = sentences.words, np.empty((2, len(sentences)), np.float32)
+        sizes = np.fromiter(map(len, map(str.encode, words)), np.int32, len(words))
+        batch = (self._ngrams.number(words), sizes, sentences.text, sentences.starts)
+        _measure(*self._model, *cuts, *batch, np.empty(self._count), result)
+        return result
 
 
 @kernel
 def _measure(
-    links: Int32s,
-    last: Int32s,
-    logs: Float32s,
-    traits: Float32s,
-    first_topic: Int32s,
-    topics: Int32s,
-    weights: Float32s,
-    costs: Float32s,
+    automaton: Automaton,
+    credits: Float64s,
+    vectors: Vectors,
+    stray_cost: float,
+    topic_gain: float,
+    short_cut: float,
+    long_cut: float,
     numbers: Int32s,
     sizes: Int32s,
     text: Int32s,
     starts: Int64s,
-    sums: Float32s,
+    sums: Float64s,
     result: Float32s,
 ) -> None:
-    """A word's fit is the log ratio of its chance in context to its chance alone."""
-    unknown_cost, stray_cost, topic_weight = costs[0], costs[1], costs[2]
-    for sentence in range(len(result)):
-        start, end = starts[sentence], starts[sentence + 1]
-        state = earlier = BOUNDARY
-        total, count, fit, best_gain, stray, known = 0.0, 0, 0.0, 0.0, -1, False
-        for place in range(start, end):
-            word, last_fit = numbers[text[place]], fit
-            if place > start and text[place] == text[place - 1]:
-                continue  # a stutter
-            fit, following = _fit(links, last, logs, traits, unknown_cost, state, word)
-            if last_fit < 0 and last_fit + fit < 0:
-                gain = _fit(links, last, logs, traits, unknown_cost, earlier, word)[0]
-                gain -= last_fit + fit + stray_cost * min(sizes[text[place - 1]], LONG_WORD)
-                if gain > best_gain:
-                    best_gain, stray = gain, text[place - 1]
-            total, count, known = total + fit, count + 1, known or word > UNKNOWN
-            earlier, state = state, following
-
-        length, nearest = 1e-9, 0.0
-        sums[:] = 0
-        for place in range(start, end - 1):
-            word = numbers[text[place]]
-            if text[place] != stray and (place == start or text[place] != text[place - 1]):
-                length += traits[word, 1] ** 2
-                for entry in range(first_topic[word], first_topic[word + 1]):
-                    sums[topics[entry]] += weights[entry]
-                    nearest = max(nearest, sums[topics[entry]])
-        topic = min(nearest / np.sqrt(length), 1.0)
-        mean = (total + best_gain) / (count - (stray >= 0))
-        result[sentence] = mean + topic_weight * topic if known else -np.inf
+    for sentence in range(result.shape[1]):
+        typed = text[starts[sentence] : starts[sentence + 1]]
+        fit, stray = _mean_fit(automaton, credits, stray_cost, numbers, sizes, typed)
+        likeness = fit + topic_gain * _nearest_topic(vectors, numbers, typed, stray, sums)
+        cut = short_cut if len(typed) - 1 <= SHORT else long_cut
+        result[0, sentence] = likeness
+        result[1, sentence] = 1 / (1 + np.exp(_SLOPE * (cut - likeness)))
 
 
 @inline_kernel
-def _fit(
-    links: Int32s,
-    last: Int32s,
-    logs: Float32s,
-    traits: Float32s,
-    unknown_cost: float,
-    state: int,
-    word: int,
+def _mean_fit(
+    automaton: Automaton,
+    credits: Float64s,
+    stray_cost: float,
+    numbers: Int32s,
+    sizes: Int32s,
+    typed: Int32s,
 ) -> tuple[float, int]:
-    """The word's fit after the n-gram `state`, and the state after it."""
-    chance, row = 0.0, word
-    while state >= 0:
-        low, end = links[state, 0], links[state + 1, 0]
-        high = end
-        while low < high:
-            middle = (low + high) >> 1
-            if last[middle] < word:
-                low = middle + 1
-            else:
-                high = middle
-        if low < end and last[low] == word:
-            row = low
-            break
-        chance += logs[state, 1]
-        state = links[state, 1]
-    fit = chance + logs[row, 0] + traits[word, 0] - unknown_cost * (word == UNKNOWN)
-    return fit, links[row, 2]
+    """Also the place of the one word that is better skipped, or -1. A stutter is read once."""
+    state = earlier = BOUNDARY
+    total, count, fit, best_gain, stray, known = 0.0, 0, 0.0, 0.0, -1, False
+    for place in range(len(typed)):
+        if place and typed[place] == typed[place - 1]:
+            continue
+        word, last_fit = numbers[typed[place]], fit
+        fit, following = step(automaton, state, word)
+        fit += credits[word]
+        if last_fit < 0 and last_fit + fit < 0:
+            gain = step(automaton, earlier, word)[0] + credits[word] - last_fit - fit
+            gain -= stray_cost * min(sizes[typed[place - 1]], LONG_WORD)
+            if gain > best_gain:
+                best_gain, stray = gain, place - 1
+        total, count, known = total + fit, count + 1, known or word > UNKNOWN
+        earlier, state = state, following
+    return (total + best_gain) / (count - (stray >= 0)) if known else -np.inf, stray
+
+
+@inline_kernel
+def _nearest_topic(
+    vectors: Vectors, numbers: Int32s, typed: Int32s, stray: int, sums: Float64s
+) -> float:
+    """The cosine between the sentence and the intent that is most like it."""
+    squares, first, intents, weights = vectors
+    length, nearest = 1e-9, 0.0
+    sums[:] = 0
+    for place in range(len(typed) - 1):
+        word = numbers[typed[place]]
+        if place != stray and typed[place] != typed[place - 1]:
+            length += squares[word]
+            for entry in range(first[word], first[word + 1]):
+                sums[intents[entry]] += weights[entry]
+                nearest = max(nearest, sums[intents[entry]])
+    return min(nearest / np.sqrt(length), 1.0)

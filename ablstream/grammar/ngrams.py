@@ -8,9 +8,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s, ranges, tally
+from ablstream.arrays import (
+    Bools,
+    Float32s,
+    Float64s,
+    Int32s,
+    find_sorted,
+    inline_kernel,
+    ranges,
+    tally,
+)
+from ablstream.grammar.ngram_table import NgramTable
 from ablstream.stored_arrays import decode_array, encode_array, require
-from ablstream.text.phrase_table import ABSENT, PhraseTable
+from ablstream.text.phrase_table import ABSENT
 
 ORDER = 4
 # Word 0 is the boundary: the start in a history, and the end when it is predicted.
@@ -20,59 +30,9 @@ _STEPS = 100  # of a stored cost, to the nat
 _LEAST = 1e-6  # the least probability that a history leaves to the words that it does not list
 
 Bigrams = tuple[Int32s, Int32s, Float64s]  # first words, second words and chances
-
-
-class NgramTable(PhraseTable):
-    """Holds the first and the last n - 1 words of each of its n-grams too."""
-
-    @cached_property
-    def keys(self) -> Int64s:
-        return self.key(self.prefix, self.last)
-
-    @staticmethod
-    def key(prefix: Any, last: Any) -> Int64s:
-        return (np.asarray(prefix, np.int64) << 32) + np.asarray(last, np.int64)
-
-    @classmethod
-    def from_keys(cls, keys: Int64s) -> Self:
-        return cls((keys >> 32).astype(np.int32), keys.astype(np.int32))
-
-    @classmethod
-    def of_words(cls, count: int) -> Self:
-        return cls.from_keys(cls.key(ABSENT, np.arange(count)))
-
-    def extend(self, rows: Any, words: Any) -> Int64s:
-        """The row of each n-gram with a word added, or ABSENT."""
-        keys = self.key(rows, words)
-        found = np.searchsorted(self.keys, keys).clip(max=len(self) - 1)
-        return np.where((self.keys[found] == keys) & (rows != ABSENT), found, ABSENT)
-
-    @cached_property
-    def suffix(self) -> Int32s:
-        """The row of each n-gram without its first word."""
-        suffix = np.full(len(self), ABSENT, np.int32)
-        for length, level in enumerate(self.levels[1:], 2):
-            last = self.last[level]
-            suffix[level] = last if length == 2 else self.extend(suffix[self.prefix[level]], last)
-        return suffix
-
-    def closed(self, kept: Bools) -> Bools:
-        """The rows marked whose every part is marked too."""
-        kept = kept.copy()
-        for level in self.levels[1:]:
-            kept[level] &= kept[self.prefix[level]] & kept[self.suffix[level]]
-        return kept
-
-    def with_bigrams(self, words: int, firsts: Any, seconds: Any) -> tuple[Self, Int64s]:
-        """With this many words in all, and these bigrams. Also the new row of each old one."""
-        known = self.levels[0].stop
-        bigrams = np.unique(self.key(firsts, seconds))
-        fresh = bigrams[self.keys[np.searchsorted(self.keys[:-1], bigrams)] != bigrams]
-        fresh = np.concatenate([self.key(ABSENT, np.arange(known, words)), fresh])
-        places = np.searchsorted(self.keys, fresh)
-        moved = np.arange(len(self)) + np.bincount(places, minlength=len(self) + 1).cumsum()[:-1]
-        keys = self.key(np.append(moved, ABSENT)[self.prefix], self.last)
-        return self.from_keys(np.insert(keys, places, fresh)), moved
+# For each row: its first extension, its suffix and its longest suffix that has extensions; its last
+# word; and the logs of its chance and backoff weight.
+Automaton = tuple[Int32s, Int32s, Float32s]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +70,16 @@ class Ngrams:
         listed = tally(table.prefix[longer], self.chances[longer], len(table))
         below = tally(table.prefix[longer], self.chances[table.suffix[longer]], len(table))
         return (1 - listed) / (1 - below).clip(_LEAST)
+
+    @cached_property
+    def automaton(self) -> Automaton:
+        table, states = self.table, np.arange(len(self.table) + 1)
+        for level in table.levels[1:]:
+            leaf = np.diff(table.first_extension)[level] == 0
+            states[level] = np.where(leaf, states[table.suffix[level]], states[level])
+        links = [table.first_extension, np.append(table.suffix, 0), states]
+        logs = np.log(np.stack([self.chances, self.backoffs], axis=1), dtype=np.float32)
+        return np.stack(links, axis=1, dtype=np.int32), table.last, logs
 
     def bigram_chances(self, firsts: Any, seconds: Any) -> Float64s:
         rows = self.table.extend(firsts, seconds)
@@ -192,3 +162,17 @@ class Ngrams:
         require(len(table.levels) <= ORDER, "an n-gram is too long")
         require((table.suffix[len(words) :] != ABSENT).all(), "an n-gram lacks its suffix")
         return cls(words, table, costs)
+
+
+@inline_kernel
+def step(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
+    """The log of the word's chance after the n-gram in row `state`, and the state after it."""
+    links, last, logs = automaton
+    weight = 0.0
+    while state != ABSENT:
+        row = find_sorted(last, links[state, 0], links[state + 1, 0], word)
+        if row >= 0:
+            return weight + logs[row, 0], int(links[row, 2])
+        weight += logs[state, 1]
+        state = links[state, 1]
+    return weight + logs[word, 0], word

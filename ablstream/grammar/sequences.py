@@ -8,15 +8,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Float32s
-from ablstream.grammar.acceptance import STEPS, Tables, Topics, likeness
+from ablstream.grammar.acceptance import STEPS, Scorer, Topics
 from ablstream.grammar.ngrams import Ngrams
 from ablstream.grammar.spelling import Speller
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 
-SHORT = 3  # words. So few fit less well on average, so they have a threshold of their own
 _MOST_TOPICS = 100_000
-_SLOPE = 1.5  # of the score's logit, for each nat a word
 
 
 class Coverage(NamedTuple):
@@ -42,12 +40,11 @@ class SequenceModel:
 
     def score(self, sentences: Sentences) -> Float32s:
         """From 0 to 1. It is 0 where no word is known."""
-        cuts = np.where(sentences.lengths <= SHORT, *self.cuts).astype(np.float32)
-        return 0.5 + 0.5 * np.tanh(_SLOPE / 2 * (self.likeness(sentences) - cuts))
+        return self._scorer.measure(sentences, self.cuts)[1]
 
     def likeness(self, sentences: Sentences) -> Float32s:
-        numbers = self.ngrams.number(sentences.words)
-        return likeness(self._tables, sentences, numbers, self._topic_count)
+        """In nats a word. It is minus infinity where no word is known."""
+        return self._scorer.measure(sentences, self.cuts)[0]
 
     def without(self, blocks: Iterable[str]) -> Self:
         kept = self.ngrams.free_of(blocks)
@@ -83,9 +80,5 @@ class SequenceModel:
         return Speller(self.ngrams)
 
     @cached_property
-    def _tables(self) -> Tables:
-        return Tables.of(self.ngrams, self.topics)
-
-    @cached_property
-    def _topic_count(self) -> int:
-        return int(self.topics.intents.max(initial=0)) + 1
+    def _scorer(self) -> Scorer:
+        return Scorer(self.ngrams, self.topics)

@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Container
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s, ranges
-from ablstream.grammar.ngrams import UNKNOWN, Ngrams
+from ablstream.arrays import Int32s, kernel
+from ablstream.grammar.ngrams import UNKNOWN, Automaton, Ngrams, step
 from ablstream.text.sentences import Sentences
+from ablstream.text.spelling import fold
 
 _SHORTEST, _LONGEST = 4, 30  # letters of a word that may be meant
-_CANDIDATES = 4
-# The odds of one given slip against those of a rare word of that spelling. They grow with each
-# letter, as a long word is seldom near a known one by chance.
-_SLIP_ODDS, _ODDS_A_LETTER = 10.0, 4.0
+# The log odds of one given slip against a rare word of that spelling. They grow with each letter
+# past the shortest, as a long word is seldom near a known one by chance.
+_SLIP_ODDS, _ODDS_A_LETTER = 2.3, 1.4
 _CACHED = 1 << 16
 
 
@@ -24,69 +24,44 @@ class Speller:
 
     def __init__(self, ngrams: Ngrams) -> None:
         self._ngrams = ngrams
-        self._candidates = lru_cache(_CACHED)(self._near)
+        self._lengths = np.fromiter(map(len, ngrams.words), np.int32)
+        self._candidates, self._index = lru_cache(_CACHED)(self._near), cache(self._of_length)
 
     def correct(self, sentences: Sentences, keep: Container[str]) -> Sentences:
-        """The same sentences, place for place, with the words that were meant."""
-        known = self._ngrams.numbers
-        near = {
-            number: found
-            for number, word in enumerate(sentences.words)
-            if word not in known and word not in keep and (found := self._candidates(word))
-        }
+        """The same sentences, place for place. Words in `keep`, which are folded, stay."""
+        ngrams, words, known = self._ngrams, sentences.words, self._ngrams.numbers
+        near = [
+            (typed, meant)
+            for typed, word in enumerate(words)
+            if word not in known
+            for meant in self._candidates(word)
+            if fold(word) not in keep
+        ]
         if not near:
             return sentences
-        sizes = np.zeros(len(sentences.words), np.int64)
-        sizes[list(near)] = list(map(len, near.values()))
-        places = np.flatnonzero(sizes.astype(bool)[sentences.text])
-        typed = sentences.text[places]
-        meant = np.concatenate(list(near.values()))[
-            ranges((sizes.cumsum() - sizes)[typed], sizes[typed])
-        ]
-        places = np.repeat(places, sizes[typed])
-        odds = self._odds(sentences, places, meant)
-        best = np.lexsort((-odds, places))[np.flatnonzero(np.diff(places, prepend=-1))]
-        best = best[odds[best] > 1]
-
-        numbers = dict(zip(sentences.words, range(len(sentences.words)), strict=True))
-        text, spellings = sentences.text.copy(), self._ngrams.words
-        text[places[best]] = [
-            numbers.setdefault(spellings[word], len(numbers)) for word in meant[best].tolist()
-        ]
-        return replace(sentences, words=list(numbers), text=text)
-
-    def _odds(self, sentences: Sentences, places: Int32s, meant: Int32s) -> Float64s:
-        """That each word was meant at its place, rather than a rare one."""
-        numbers = self._ngrams.number(sentences.words)
-        before, after = numbers[sentences.text[places - 1]], numbers[sentences.text[places + 1]]
-        rare = np.full(len(places), UNKNOWN)
-        firsts = np.concatenate([before, meant, before, rare])
-        seconds = np.concatenate([meant, after, rare, after])
-        chances = self._ngrams.bigram_chances(firsts, seconds).reshape(4, -1)
-        return chances[0] * chances[1] / (chances[2] * chances[3]) * self._slip_odds[meant]
+        places = dict(zip(words, range(len(words)), strict=True))
+        slips = [(t, m, places.setdefault(ngrams.words[m], len(places))) for t, m in near]
+        text, first = sentences.text.copy(), np.full(len(words), len(near), np.int32)
+        candidates, numbers = np.array(slips, np.int32), ngrams.number(words)
+        _mend(ngrams.automaton, self._lengths, numbers, candidates, first, sentences.text, text)
+        return replace(sentences, words=list(places), text=text)
 
     def _near(self, word: str) -> tuple[int, ...]:
-        if not (_SHORTEST - 1 <= len(word) <= _LONGEST and _is_spelled(word)):
-            return ()
-        words, index = self._ngrams.words, self._index
-        found = {number for key in _shortened(word) for number in index.get(key, ())}
-        near = sorted(number for number in found if _one_slip_apart(word, words[number]))
-        return tuple(sorted(near, key=self._ngrams.costs.__getitem__)[:_CANDIDATES])
+        size, found = len(word), set[int]()
+        if size <= _LONGEST and _is_spelled(word):
+            keys = _shortened(word)
+            for length, tried in ((size - 1, keys[1:]), (size, keys[1:]), (size + 1, keys[:1])):
+                found.update(*filter(None, map(self._index(length).get, tried)))
+        return tuple(sorted(n for n in found if _one_slip_apart(word, self._ngrams.words[n])))
 
-    @cached_property
-    def _index(self) -> dict[str, list[int]]:
+    def _of_length(self, length: int) -> dict[str, list[int]]:
         """Two words that are one slip apart share a key."""
         index = defaultdict(list)
-        for number, word in enumerate(self._ngrams.words):
-            if _SHORTEST <= len(word) <= _LONGEST and _is_spelled(word):
+        for number in np.flatnonzero(self._lengths == length).tolist():
+            if length >= _SHORTEST and _is_spelled(word := self._ngrams.words[number]):
                 for key in _shortened(word):
                     index[key].append(number)
         return index
-
-    @cached_property
-    def _slip_odds(self) -> Float64s:
-        lengths = np.array(list(map(len, self._ngrams.words))).clip(max=_LONGEST)
-        return _SLIP_ODDS * _ODDS_A_LETTER ** (lengths - _SHORTEST)
 
 
 def _is_spelled(word: str) -> bool:
@@ -106,3 +81,37 @@ def _one_slip_apart(typed: str, meant: str) -> bool:
     return not rest or (
         rest == [first + 1] and typed[first : first + 2] == meant[first : first + 2][::-1]
     )
+
+
+@kernel
+def _mend(
+    automaton: Automaton,
+    lengths: Int32s,
+    numbers: Int32s,
+    candidates: Int32s,
+    first: Int32s,
+    typed: Int32s,
+    mended: Int32s,
+) -> None:
+    """A candidate is a typed word, the model's word that may be meant, and its place in `words`."""
+    for index in range(len(candidates) - 1, -1, -1):
+        first[candidates[index, 0]] = index
+    for place in range(len(typed)):
+        index = first[typed[place]]
+        if index == len(candidates):
+            continue
+        before, after = numbers[typed[place - 1]], numbers[typed[place + 1]]
+        best = _chance_between(automaton, before, UNKNOWN, after)
+        while index < len(candidates) and candidates[index, 0] == typed[place]:
+            meant = candidates[index, 1]
+            chance = _chance_between(automaton, before, meant, after)
+            chance += _SLIP_ODDS + _ODDS_A_LETTER * (lengths[meant] - _SHORTEST)
+            if chance > best:
+                best, mended[place] = chance, candidates[index, 2]
+            index += 1
+
+
+@kernel
+def _chance_between(automaton: Automaton, before: int, word: int, after: int) -> float:
+    chance, state = step(automaton, before, word)
+    return chance + step(automaton, state, after)[0]

@@ -36,7 +36,7 @@ def read_arpa(content):
 def arpa_logs(model, words):
     """The log10 probability of each word and of the end."""
     padded = ["<s>", *words, "</s>"]
-    ngrams = (padded[max(end - 2, 0) : end + 1][::-1] for end in range(1, len(padded)))
+    ngrams = (padded[max(end - 3, 0) : end + 1][::-1] for end in range(1, len(padded)))
     return [decoder().logmath.log_to_log10(model.prob(ngram)) for ngram in ngrams]
 
 

@@ -2,11 +2,13 @@
 
 import random
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pocketsphinx
 import pytest
 
+from ablstream import Engine
 from ablstream.errors import InputError
 from ablstream.export import export_snapshot
 from tests.export.grammars import built, phrases, wording
@@ -24,36 +26,60 @@ def trips(*more):
     return built(classes, {"x1 x2": 100, "x3": 900})
 
 
-@pytest.mark.parametrize("budget", [1_000_000, 40])
-def test_every_history_of_an_arpa_model_sums_to_one(budget, monkeypatch):
-    monkeypatch.setattr("ablstream.export.formats.arpa.NGRAM_BUDGET", budget)
-    rng = random.Random(0)
-    words = [f"w{n}" for n in range(12)]
+def learned(lines):
+    with Engine() as engine:
+        engine.learn(lines)
+        return engine.publish()
+
+
+def by_hand(words, rng):
     members = [" ".join(rng.sample(words, rng.randint(1, 3))) for _ in range(20)]
     classes = {f"x{n}": phrases(*members[n::4], unknown=n) for n in range(1, 4)}
-    content = export_snapshot(built(classes, {"x1 x2": 30, "x2 x3 x3": 20}), "arpa").content
-    assert max(map(int, re.findall(rb"ngram \d=(\d+)", content))) <= budget
-    model, logs = read_arpa(content), decoder().logmath
-    for history in [["<s>"], ["w1", "<s>"], *(rng.sample(words, 2) for _ in range(30))]:
+    return built(classes, {"x1 x2": 30, "x2 x3 x3": 20})
+
+
+def from_text(words, rng):
+    return learned([" ".join(rng.choices([*words, f"r{n}x"], k=4)) for n in range(90)])
+
+
+@pytest.mark.parametrize("make", [by_hand, from_text])
+def test_every_history_of_an_arpa_model_sums_to_one(make):
+    rng = random.Random(0)
+    words = [f"w{n}" for n in range(12)]
+    model = read_arpa(export_snapshot(make(words, rng), "arpa").content)
+    logs = decoder().logmath
+    for history in [["<s>"], ["w1", "<s>"], *(rng.sample(words, 3) for _ in range(30))]:
         chances = [logs.exp(model.prob([word, *history])) for word in [*words, "</s>", "<unk>"]]
         assert sum(chances) == pytest.approx(1, abs=0.01)
 
 
-def test_arpa_follows_traffic_and_word_order():
-    model = read_arpa(export_snapshot(trips(), "arpa").content)
+@pytest.mark.parametrize("from_graph", [False, True])
+def test_arpa_follows_traffic_and_word_order(from_graph):
+    said = [f"{go} to {city}" for go in ("drive", "walk") for city in ("paris", "san diego")]
+    snapshot = trips() if from_graph else learned(said * 25 + ["cancel"] * 900)
+    model = read_arpa(export_snapshot(snapshot, "arpa").content)
 
     def chance(text):
         return 10 ** sum(arpa_logs(model, text.split()))
 
-    assert chance("cancel") == pytest.approx(0.9, abs=0.02)
-    assert chance("walk to san diego") == pytest.approx(0.1 * 0.5 * 0.4, rel=0.2)
+    assert 0.78 < chance("cancel") < 0.92
+    assert chance("walk to san diego") == pytest.approx(0.1 / 4, rel=0.45)
     assert 0 < chance("walk san to diego") < chance("walk to san diego") / 1000
 
 
-def test_arpa_holds_a_member_too_rare_to_be_sampled():
+def test_arpa_of_a_graph_holds_its_rarest_member():
     snapshot = trips()
     snapshot.grammar.classes["x2"].members.update({"paris": 10**9, "la paz": 0})
-    assert re.search(rb"\tla paz\t", export_snapshot(snapshot, "arpa").content)
+    assert re.search(rb"\tla paz\n", export_snapshot(snapshot, "arpa").content)
+
+
+def test_arpa_joins_characters_into_the_words_of_the_dictionary(tmp_path):
+    (tmp_path / "dict").write_text("飞往 f\n广州 g\n北京 b\n", encoding="utf-8")
+    snapshot = learned(["飞往广州", "飞往北京"] * 12)
+    classes = {"x1": wording("飞 往"), "x2": phrases("广 州", "北 京")}
+    snapshot = replace(snapshot, grammar=built(classes, {"x1 x2": 24}).grammar)
+    model = read_arpa(export_snapshot(snapshot, "arpa", dictionary=tmp_path / "dict").content)
+    assert sum(arpa_logs(model, ["飞往", "广州"])) > sum(arpa_logs(model, ["广州", "飞往"])) + 2
 
 
 @pytest.mark.parametrize("format", SPOKEN)

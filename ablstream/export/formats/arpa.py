@@ -53,13 +53,17 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         if entry.name != label
     ]
     words = counted(len(ngrams.words) - len(RESERVED), "word")
-    report = Report(f"{counted(len(ngrams.table), 'n-gram')} over {words}", coverage, lexicon.left_out)
+    report = Report(
+        f"{counted(len(ngrams.table), 'n-gram')} over {words}", coverage, lexicon.left_out
+    )
     return "\n".join([*notes, *_lines(ngrams)]).encode(), report
 
 
 def _with_compounds(ngrams: Ngrams, lexicon: WordLists, tokenizer: Tokenizer) -> Ngrams:
     """In a script without spaces, one word of the dictionary is several of the model's."""
-    spoken = {w for entry in lexicon.entries.values() for text in entry.members for w in text.split()}
+    spoken = {
+        w for entry in lexicon.entries.values() for text in entry.members for w in text.split()
+    }
     split = {word: tokenizer.split(word) for word in sorted(spoken) if not word.isascii()}
     parts = {word: ngrams.number(words) for word, words in split.items() if len(words) > 1}
     if not parts:
@@ -70,7 +74,9 @@ def _with_compounds(ngrams: Ngrams, lexicon: WordLists, tokenizer: Tokenizer) ->
     words = ngrams.number(list(parts))
     entering = ngrams.bigrams_like(words, firsts, shares, leaving=False)
     ngrams = ngrams.with_bigrams(*entering)
-    return ngrams.with_bigrams(*ngrams.bigrams_like(words, lasts, np.ones(len(words)), leaving=True))
+    return ngrams.with_bigrams(
+        *ngrams.bigrams_like(words, lasts, np.ones(len(words)), leaving=True)
+    )
 
 
 def _spelled(ngrams: Ngrams, spell: Speller) -> Ngrams:
@@ -87,7 +93,9 @@ def _lines(ngrams: Ngrams) -> list[str]:
     table, words = ngrams.table, ["</s>", UNKNOWN, *ngrams.words[len(RESERVED) :]]
     texts = ["<s>", *words[1:]]
     longer = slice(len(words), None)
-    for history, word in zip(table.prefix[longer].tolist(), table.last[longer].tolist(), strict=True):
+    for history, word in zip(
+        table.prefix[longer].tolist(), table.last[longer].tolist(), strict=True
+    ):
         texts.append(f"{texts[history]} {words[word]}")
     # Chances are stored in steps, so few of them are different.
     logs, which = np.unique(np.log10(ngrams.chances), return_inverse=True)
@@ -96,7 +104,9 @@ def _lines(ngrams: Ngrams) -> list[str]:
     ending = f"{chances[BOUNDARY]}</s>"
     rows[BOUNDARY] = "-99\t<s>"
     histories = np.flatnonzero(np.diff(table.first_extension))
-    for row, log in zip(histories.tolist(), np.log10(ngrams.backoffs[histories]).tolist(), strict=True):
+    for row, log in zip(
+        histories.tolist(), np.log10(ngrams.backoffs[histories]).tolist(), strict=True
+    ):
         rows[row] += f"\t{log:.4f}"
 
     levels = [rows[level] for level in table.levels]

@@ -15,7 +15,7 @@ from ablstream.export.report import Report
 from ablstream.export.rule_set import Pattern, RuleSet, select_rules
 from ablstream.export.selection import rules_beside_graph, with_rules
 from ablstream.export.spacing import Spacing
-from ablstream.export.word_lists import Entry, build_word_lists
+from ablstream.export.word_lists import Entry, Refusals, build_word_lists, spell_list
 from ablstream.grammar.snapshot import Snapshot
 
 
@@ -23,17 +23,22 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     spacing = Spacing(snapshot.tokenizer)
     if options.templates:
         rules = select_rules(snapshot, spacing.join, options.templates)
-        lines, report = _intent_rules(rules, spacing), rules.report
+        lines, report = _intent_rules(rules, spacing, {}), rules.report
         root = "intent--any"
     else:
         fitted = fit_graph(snapshot, build_word_lists(snapshot.grammar, " ".join))
         rules = rules_beside_graph(snapshot, spacing.join)
-        lines = [*_intent_rules(rules, spacing), "", *graph_rules(fitted, spacing)]
+        named = {
+            entry.name: spell_list(entry.name, entry.source, spacing.join, Refusals())
+            for entry in fitted.entries.values()
+            if entry.source.name
+        }
+        lines = [*_intent_rules(rules, spacing, named), "", *graph_rules(fitted, spacing)]
         root, report = START, with_rules(fitted.report, rules, fitted.report.coverage)
     return "\n".join([f"root ::= {root}", "", *lines, *MASKED_RULES, ""]).encode(), report
 
 
-def _intent_rules(rules: RuleSet, spacing: Spacing) -> list[str]:
+def _intent_rules(rules: RuleSet, spacing: Spacing, more_lists: dict[str, Entry]) -> list[str]:
     foreign: defaultdict[str, str] = defaultdict(lambda: f"rule--{len(foreign)}")
 
     def named(name: str) -> str:
@@ -42,7 +47,7 @@ def _intent_rules(rules: RuleSet, spacing: Spacing) -> list[str]:
     def rule(name: str, choices: list[str]) -> str:
         return f"# {name}\n" * (named(name) != name) + f"{named(name)} ::= {' | '.join(choices)}"
 
-    lists = rules.lists.values()
+    lists = (more_lists | {entry.name: entry for entry in rules.lists.values()}).values()
     tight = {entry for entry in lists if any(_is_tight(text, spacing) for text in entry.members)}
 
     def is_tight(item: str | Entry) -> bool:

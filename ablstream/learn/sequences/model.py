@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s
-from ablstream.grammar.acceptance import LONG_WORD
+from ablstream.grammar.acceptance import LONG_WORD, SHORT
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Grammar, Graph
-from ablstream.grammar.ngrams import RESERVED, UNKNOWN, NgramTable
-from ablstream.grammar.sequences import SHORT, Coverage, SequenceModel
+from ablstream.grammar.ngram_table import NgramTable
+from ablstream.grammar.ngrams import RESERVED, UNKNOWN
+from ablstream.grammar.sequences import Coverage, SequenceModel
 from ablstream.learn.sequences.class_graph import build_graph
 from ablstream.learn.sequences.kneser_ney import smooth
 from ablstream.learn.sequences.ngram_counts import NgramCounts, count_ngrams
@@ -35,7 +36,7 @@ def learn_sequences(
 
     def fit(counts: NgramCounts, chosen: Int64s) -> SequenceModel:
         ngrams = smooth(counts, partitions, _word_pairs(counts, sample.take(chosen)))
-        return SequenceModel(ngrams, find_topics(counts, sample, intent_of, chosen), (0, 0))
+        return SequenceModel(ngrams, find_topics(counts, sample, intent_of, chosen), (0.0, 0.0))
 
     order = np.random.default_rng(seed).permutation(len(sample))
     held, rest = np.split(order, [min(int(_HELD_OUT * len(sample)), _MOST_HELD_OUT)])

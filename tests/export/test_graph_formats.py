@@ -1,0 +1,134 @@
+"""The graph, and the intents beside it, in the real loaders."""
+
+import random
+import re
+from dataclasses import replace
+from itertools import product
+
+import pytest
+
+from ablstream import Engine, export_snapshot
+from ablstream.export import gbnf_limits
+from ablstream.grammar.model import Grammar, Intent
+from ablstream.grammar.rules import Part, Rule
+from tests.export.grammars import built, holding, paths_of, phrases, random_graph, wording
+from tests.export.loaders import LOADERS
+
+FORMATS = ["srgs", "gbnf", "nltk"]
+
+
+def load(snapshot, format, **options):
+    return LOADERS[format](export_snapshot(snapshot, format, **options).content)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_format_accepts_exactly_what_the_graph_does(format, seed):
+    members = {"x1": ["new", "new york"], "x2": ["york", "new year"], "x3": ["year", "newark"]}
+    graph = random_graph(seed)
+    classes = {label: phrases(*texts) for label, texts in members.items()}
+    accepts = load(holding(Grammar(classes, graph, []), 100), format)
+    language = {
+        " ".join(texts)
+        for path, _ in paths_of(graph, 4)
+        for texts in product(*(members[label] for label in path))
+    }
+    words = ["new", "york", "year", "newark"]
+    sentences = [" ".join(run) for size in range(1, 5) for run in product(words, repeat=size)]
+    expected = language.intersection(sentences)
+    assert 0 < len(expected) < len(sentences)
+    assert set(filter(accepts, sentences)) == expected
+
+
+def test_gbnf_reads_members_that_share_their_first_letters():
+    texts = ["".join(run) for size in range(1, 6) for run in product('a"\\', repeat=size)]
+    members = random.Random(0).sample(texts, 150)
+    accepts = load(built({"x1": phrases(*members, "a <number>")}, {"x1": 9}, "whitespace"), "gbnf")
+    assert set(filter(accepts, texts)) == set(members)
+    assert accepts("a 5550100")
+
+
+def test_gbnf_reads_capitals_and_punctuation():
+    classes = {"x1": wording("ok"), "x2": wording("fly to"), "x3": phrases("oslo", "new york")}
+    accepts = load(built(classes, {"x1 x2 x3": 9, "x2 x3": 9}), "gbnf")
+    assert all(map(accepts, ["Fly to Oslo!", "Ok, fly to New York", "fly to new york?"]))
+    assert not any(map(accepts, ["fly to oslo!!", "fly to, ", "Oslo!"]))
+
+
+@pytest.mark.parametrize("format", ["srgs", "gbnf"])
+def test_a_class_of_private_codes_is_a_pattern(format):
+    codes = replace(phrases("unknown", unknown=30), patterns=("9999",))
+    accepts = load(built({"x1": wording("pin"), "x2": codes}, {"x1 x2": 40}), format)
+    space = " " * (format == "srgs")
+    assert accepts(f"pin {space.join('4071')}") and not accepts(f"pin {space.join('407')}")
+
+
+@pytest.mark.parametrize(
+    ("budget", "size"),
+    [("SYMBOL_BUDGET", 300), ("WORD_BUDGET", 110), ("WAYS_BUDGET", 5), ("ENDING_BUDGET", 90)],
+)
+def test_gbnf_keeps_the_commonest_paths_within_each_budget(budget, size, monkeypatch):
+    monkeypatch.setattr(gbnf_limits, budget, size)
+    rng = random.Random(0)
+    classes = {f"x{n}": phrases(*(f"w{n}{end}" for end in "abcde")) for n in range(1, 31)}
+    uses = {" ".join(rng.sample(sorted(classes), 4)): 1 for _ in range(400)} | {"x1 x2 x3": 400}
+    export = export_snapshot(built(classes, uses), "gbnf")
+    accepts = LOADERS["gbnf"](export.content)
+    assert accepts("w1a w2b w3c") and not accepts("w1a w1a")
+    assert 0.3 < export.report.coverage < 0.99
+
+
+@pytest.fixture
+def switching():
+    classes = {"x1": wording("turn on", "turn off"), "x2": phrases("lamp", "ceiling fan")}
+    snapshot = built(classes, {"x1 x2": 40})
+
+    def intent(name, verb):
+        parts = Part({"please": 5}, 15), Part({verb: 20}), Part({"the": 9}, 11), Part({"{x2}": 20})
+        return Intent(name, 20, 0.5, (), rules=(Rule("", 20, parts, 20),))
+
+    intents = {"i1": intent("switch_on", "turn on"), "i2": intent(None, "turn off")}
+    return replace(snapshot, grammar=replace(snapshot.grammar, intents=intents))
+
+
+@pytest.mark.parametrize(
+    ("format", "root", "rule"),
+    [
+        ("srgs", rb'root="root"', 'root="switch_on"'),
+        ("gbnf", rb"^root ::= .*", "root ::= switch-on"),
+    ],
+)
+def test_each_intent_has_a_rule_beside_the_graph(switching, format, root, rule):
+    content = export_snapshot(switching, format).content
+    accepts = LOADERS[format](re.sub(root, rule.encode(), content))
+    assert accepts("please turn on the ceiling fan") and accepts("turn on lamp")
+    assert not accepts("turn off lamp") and not accepts("please turn on")
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_rules_alone_can_be_asked_for(switching, format):
+    both, one = load(switching, format, templates=9), load(switching, format, templates=1)
+    assert both("please turn on the lamp") and both("turn off ceiling fan")
+    assert one("turn on lamp") and not one("turn off lamp")
+    assert not both("please the lamp")
+
+
+@pytest.fixture(scope="module")
+def edited():
+    cities = ["rome", "oslo", "lima", "new york", "paris"]
+    with Engine() as engine:
+        engine.learn([f"{go} to {city}" for go in ("fly", "drive") for city in cities] * 12)
+        engine.learn([f"play some {genre}" for genre in ("jazz", "rock", "pop")] * 12)
+        classes = engine.publish().grammar.classes
+        engine.pin("la paz", next(label for label in classes if "rome" in classes[label].members))
+        engine.new_class("genre", ["jazz", "rock", "cumbia"])
+        engine.block("paris")
+        return engine.publish()
+
+
+@pytest.mark.parametrize("format", ["arpa", *FORMATS])
+def test_edits_reach_the_exports(edited, format):
+    accepts = load(edited, format)
+    assert accepts("fly to la paz") and accepts("play some cumbia") and accepts("play some jazz")
+    assert b"paris" not in export_snapshot(edited, format).content
+    assert format == "arpa" or not accepts("play some la paz")
