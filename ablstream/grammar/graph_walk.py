@@ -49,7 +49,11 @@ class GraphWalker:
         numbers = map(members.numbers.get, sentences.words, repeat(UNKNOWN))
         text = np.fromiter(numbers, np.int32, len(sentences.words))[sentences.text]
         spans = members.table.find_spans(text, len(members.table.levels))
-        return accepts(self._automaton, sentences.starts, text, spans)
+        shape = (spans.shape[1] + 1, len(self._automaton.final))
+        ring = (np.zeros(shape, np.int32), np.zeros(shape[0], np.int64), np.zeros(shape, np.int64))
+        accepted = np.zeros(len(sentences), bool)
+        _walk(*self._automaton, sentences.starts, text, spans, *ring, accepted)
+        return accepted
 
     @cached_property
     def _members(self) -> MemberTable:
@@ -73,16 +77,6 @@ class GraphWalker:
             group_starts(members.rows, len(members.table)),
             members.classes,
         )
-
-
-def accepts(automaton: Automaton, starts: Int64s, text: Int32s, spans: Int32s) -> Bools:
-    """True where a path reads the whole sentence and at least one word is known."""
-    accepted = np.zeros(len(starts) - 1, bool)
-    shape = (spans.shape[1] + 1, len(automaton.final))
-    reached, stamps = np.zeros(shape, np.int32), np.zeros(shape, np.int64)
-    sizes = np.zeros(shape[0], np.int64)
-    _walk(*automaton, starts, text, spans, reached, sizes, stamps, accepted)
-    return accepted
 
 
 @kernel

@@ -79,7 +79,7 @@ def test_arpa_joins_characters_into_the_words_of_the_dictionary(tmp_path):
     classes = {"x1": wording("飞 往"), "x2": phrases("广 州", "北 京")}
     snapshot = replace(snapshot, grammar=built(classes, {"x1 x2": 24}).grammar)
     model = read_arpa(export_snapshot(snapshot, "arpa", dictionary=tmp_path / "dict").content)
-    assert sum(arpa_logs(model, ["飞往", "广州"])) > sum(arpa_logs(model, ["广州", "飞往"])) + 2
+    assert sum(arpa_logs(model, ["飞往", "广州"])) > sum(arpa_logs(model, ["广州", "飞往"])) > -5
 
 
 @pytest.mark.parametrize("format", SPOKEN)

@@ -1,8 +1,9 @@
 """The graph: the sequence model's bigrams, summed over the members of each class.
 
-It is derived from what is published, so it adds nothing to what a reader can learn.
+It is derived from public counts alone, so it spells no phrase that is not public.
 """
 
+from collections.abc import Container
 from itertools import chain
 
 import numpy as np
@@ -17,13 +18,21 @@ _LEAST_LIFT = 0.3  # an arc makes its class at least this many times as likely a
 _MOST_ARCS = 60_000
 
 
-def build_graph(ngrams: Ngrams, classes: dict[str, PhraseClass]) -> Graph:
-    """A state is the class last read. State 0 is the start."""
+def build_graph(
+    bigrams: Ngrams, ngrams: Ngrams, classes: dict[str, PhraseClass], edited: Container[str] = ()
+) -> Graph:
+    """A state is the class last read. State 0 is the start, whose weights follow the traffic."""
     labels = ["", *(label for label, entry in classes.items() if entry.members or entry.open)]
-    chances, anywhere = _class_bigrams(ngrams, [classes[label] for label in labels[1:]])
-    lifts = chances / anywhere.clip(1e-12)
-    least = max(_LEAST_LIFT, np.sort(lifts, axis=None)[-_MOST_ARCS:][0] * (lifts.size > _MOST_ARCS))
-    allowed = lifts > least
+    ends, begins = _edges(bigrams, [classes[label] for label in labels[1:]])
+    chances, anywhere = _class_bigrams(bigrams, ends, begins)
+    allowed = chances > _LEAST_LIFT * anywhere
+    if np.count_nonzero(allowed) > _MOST_ARCS:
+        # A class that people have edited keeps its arcs, however little it is used.
+        boosts = np.where([label in edited for label in labels], 1 / anywhere.clip(1e-9), 1)
+        flows = (anywhere * boosts)[:, None] * chances * boosts * allowed
+        allowed = flows > np.partition(flows, -_MOST_ARCS, axis=None)[-_MOST_ARCS]
+    words = np.arange(len(ngrams.words))
+    chances[0] = ngrams.bigram_chances(np.full_like(words, BOUNDARY), words) @ begins
     allowed[0, 0] = False  # no utterance is empty
     live = _reach(allowed) & _reach(allowed.T)
     weights = (chances * allowed)[live][:, live]
@@ -37,8 +46,11 @@ def build_graph(ngrams: Ngrams, classes: dict[str, PhraseClass]) -> Graph:
     return Graph(0, list(map(Arc._make, zip(*(c.tolist() for c in columns), strict=True))), finals)
 
 
-def _class_bigrams(ngrams: Ngrams, classes: list[PhraseClass]) -> tuple[Float64s, Float64s]:
-    """Each class's chance after each class, and anywhere. Class 0 is the boundary."""
+def _edges(ngrams: Ngrams, classes: list[PhraseClass]) -> tuple[csr_array, csr_array]:
+    """The chance of each last word given the class, and of each class given the first word.
+
+    Class 0 is the boundary.
+    """
     members = [{RESERVED[BOUNDARY]: 1}]
     members += [c.members | ({"\0": max(c.unknown, 1)} if c.open else {}) for c in classes]
     owners = np.repeat(np.arange(len(members)), list(map(len, members)))
@@ -48,8 +60,17 @@ def _class_bigrams(ngrams: Ngrams, classes: list[PhraseClass]) -> tuple[Float64s
     size = len(ngrams.words)
     ends = csr_array((uses / tally(owners, uses, 0)[owners], (owners, lasts)), (len(members), size))
     begins = csr_array((uses / tally(firsts, uses, 0)[firsts], (firsts, owners)), ends.shape[::-1])
+    return ends, begins
 
-    table, chances, backoffs = ngrams.table, ngrams.chances, ngrams.backoffs
+
+def _class_bigrams(ngrams: Ngrams, ends: csr_array, begins: csr_array) -> tuple[Float64s, Float64s]:
+    """Each class's chance after each class, and anywhere."""
+    table, chances, backoffs, size = (
+        ngrams.table,
+        ngrams.chances,
+        ngrams.backoffs,
+        len(ngrams.words),
+    )
     rows = np.flatnonzero(table.lengths == 2)
     before, after = table.prefix[rows], table.last[rows]
     beyond = chances[rows] - backoffs[before] * chances[after]

@@ -9,45 +9,66 @@ import numpy as np
 from ablstream.arrays import ranges
 from ablstream.grammar.acceptance import Topics
 from ablstream.grammar.model import Grammar, Graph
-from ablstream.grammar.ngrams import RESERVED, UNKNOWN
-from ablstream.grammar.sequences import SequenceModel
+from ablstream.grammar.ngrams import RESERVED, UNKNOWN, Ngrams
 from ablstream.learn.sequences.class_graph import build_graph
+from ablstream.learn.sequences.model import LearnedModel
 
 _USES = 3  # a pinned phrase counts as this many uses of the rarest word
 _LEAST_INNER = 0.02  # the least chance of each of its words after the one before
 
 
 def edit_sequences(
-    model: SequenceModel, learned: Grammar, edited: Grammar, blocks: Sequence[str]
-) -> tuple[SequenceModel, Graph]:
+    model: LearnedModel, learned: Grammar, edited: Grammar, blocks: Sequence[str]
+) -> tuple[LearnedModel, Graph]:
     """`learned` holds the graph that came with the model. With no edit, both are returned."""
-    models = {}
+    models, grown = {}, set()
     for label, entry in edited.classes.items():
         before = learned.classes[label].members if label in learned.classes else {}
-        if entry.members is not before:
-            commonest = next((phrase for phrase in entry.members if phrase in before), "")
-            models |= {phrase: commonest for phrase in entry.members if phrase not in before}
+        if entry.members is not before and entry.members.keys() - before:
+            grown.add(label)
+            known = (p for p in entry.members if p in before or not before)
+            commonest = next((p for p in known if _knows(model.ngrams, p)), "")
+            added = (p for p in entry.members if p not in before and p != commonest)
+            models |= dict.fromkeys(added, commonest)
     changed = (_with_phrases(model, models) if models else model).without(blocks)
     if changed is model and _members(learned) == _members(edited):
         return model, learned.graph
-    return changed, build_graph(changed.ngrams, edited.classes)
+    bigrams = changed.bigrams.keep(changed.bigrams.free_of(blocks))
+    return changed, build_graph(bigrams, changed.ngrams, edited.classes, grown)
 
 
 def _members(grammar: Grammar) -> dict[str, dict[str, int]]:
     return {label: entry.members for label, entry in grammar.classes.items()}
 
 
-def _with_phrases(model: SequenceModel, models: dict[str, str]) -> SequenceModel:
+def _knows(ngrams: Ngrams, phrase: str) -> bool:
+    return all(word in ngrams.numbers for word in phrase.split(" "))
+
+
+def _with_phrases(model: LearnedModel, models: dict[str, str]) -> LearnedModel:
     """Let each phrase stand where its model does, or with none, where unknown words do."""
-    ngrams = model.ngrams
     phrases = [phrase.split(" ") for phrase in models]
     likes = [like.split(" ") if like else [RESERVED[UNKNOWN]] for like in models.values()]
     new = {w: like[0] for p, like in zip(phrases, likes, strict=True) for w in p}
-    new = {word: like for word, like in sorted(new.items()) if word not in ngrams.numbers}
-    copied = ngrams.number(list(new.values()))
-    least = ngrams.chances[: len(ngrams.words)].min()
-    ngrams = ngrams.with_words(list(new), np.full(len(new), least))
+    new = {word: like for word, like in sorted(new.items()) if word not in model.ngrams.numbers}
+    ngrams, bigrams = (
+        _standing_in(old, list(new), phrases, likes) for old in (model.ngrams, model.bigrams)
+    )
 
+    copied = ngrams.number(list(new.values()))
+    rarity, sizes, intents, weights = model.topics
+    entries = ranges((sizes.cumsum() - sizes)[copied], sizes[copied])
+    rarest = np.full(len(new), rarity.max())
+    added = (rarest, sizes[copied], intents[entries], weights[entries])
+    topics = Topics(*(np.concatenate(pair) for pair in zip(model.topics, added, strict=True)))
+    return replace(model, ngrams=ngrams, bigrams=bigrams, topics=topics)
+
+
+def _standing_in(
+    ngrams: Ngrams, new: list[str], phrases: list[list[str]], likes: list[list[str]]
+) -> Ngrams:
+    least = ngrams.chances[: len(ngrams.words)].min()
+    ngrams = ngrams.with_words(new, np.full(len(new), least))
     firsts, lasts = (ngrams.number([words[end] for words in phrases]) for end in (0, -1))
     openers, closers = (ngrams.number([words[end] for words in likes]) for end in (0, -1))
     # The pin's share of each word's uses: most of a new word's, and few of a common one's.
@@ -56,11 +77,5 @@ def _with_phrases(model: SequenceModel, models: dict[str, str]) -> SequenceModel
     leaving = ngrams.bigrams_like(lasts, closers, share[lasts], leaving=True)
     inner = np.array([pair for words in phrases for pair in pairwise(ngrams.number(words))], int)
     left, right = inner.reshape(-1, 2).T
-    bigrams = zip(entering, leaving, (left, right, share[left].clip(_LEAST_INNER)), strict=True)
-    ngrams = ngrams.with_bigrams(*map(np.concatenate, bigrams))
-
-    rarity, sizes, intents, weights = model.topics
-    entries = ranges((sizes.cumsum() - sizes)[copied], sizes[copied])
-    added = (np.full(len(new), rarity.max()), sizes[copied], intents[entries], weights[entries])
-    topics = Topics(*(np.concatenate(pair) for pair in zip(model.topics, added, strict=True)))
-    return replace(model, ngrams=ngrams, topics=topics)
+    added = zip(entering, leaving, (left, right, share[left].clip(_LEAST_INNER)), strict=True)
+    return ngrams.with_bigrams(*map(np.concatenate, added))

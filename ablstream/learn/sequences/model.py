@@ -1,6 +1,6 @@
 """Learn the sequence model and its graph. docs/sequences.md explains each step."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ablstream.grammar.acceptance import LONG_WORD, SHORT
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Grammar, Graph
 from ablstream.grammar.ngram_table import NgramTable
-from ablstream.grammar.ngrams import RESERVED, UNKNOWN
+from ablstream.grammar.ngrams import RESERVED, UNKNOWN, Ngrams
 from ablstream.grammar.sequences import Coverage, SequenceModel
 from ablstream.learn.sequences.class_graph import build_graph
 from ablstream.learn.sequences.kneser_ney import smooth
@@ -27,25 +27,32 @@ _CUTS = (-1.0, 1.5)
 _MEASURED = 10_000
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LearnedModel(SequenceModel):
+    """With what the graph is built from, again after each edit. It is not stored."""
+
+    bigrams: Ngrams
+
+
 def learn_sequences(
     evidence: Evidence, utterances: Utterances, grammar: Grammar, intent_of: Int32s, seed: int
-) -> tuple[SequenceModel, Graph]:
+) -> tuple[LearnedModel, Graph]:
     sample = utterances.sentences
     counts = count_ngrams(evidence, sample)
     partitions = _word_classes(grammar, counts.words)
 
-    def fit(counts: NgramCounts, chosen: Int64s) -> SequenceModel:
-        ngrams = smooth(counts, partitions, _word_pairs(counts, sample.take(chosen)))
-        return SequenceModel(ngrams, find_topics(counts, sample, intent_of, chosen), (0.0, 0.0))
-
     order = np.random.default_rng(seed).permutation(len(sample))
     held, rest = np.split(order, [min(int(_HELD_OUT * len(sample)), _MOST_HELD_OUT)])
-    new, fewer = sample.take(held), counts.without(sample.take(held))
-    cuts = _thresholds(fit(fewer, rest), _as_known_to(fewer, new))
-    model = replace(fit(counts, order), cuts=cuts)
-    graph = build_graph(model.ngrams, grammar.classes)
+    fewer = counts.without(sample.take(held))
+    ngrams = smooth(fewer, partitions, _word_pairs(fewer, sample.take(rest)))
+    trial = SequenceModel(ngrams, find_topics(fewer, sample, intent_of, rest), (0.0, 0.0))
+    cuts = _thresholds(trial, _as_known_to(fewer, sample.take(held)))
+
+    pairs, topics = _word_pairs(counts, sample), find_topics(counts, sample, intent_of, order)
+    ngrams, bigrams = (smooth(c, partitions, pairs) for c in (counts, counts.bigrams()))
+    graph = build_graph(bigrams, ngrams, grammar.classes)
     coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
-    return replace(model, coverage=coverage), graph
+    return LearnedModel(ngrams, topics, cuts, coverage, bigrams=bigrams), graph
 
 
 def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:
