@@ -87,6 +87,7 @@ def _name(name: Any, kind: str) -> str:
 def _span(slot: Any, text: str, located: Located, counted: bool) -> Span:
     fields = _fields(slot, "a slot")
     start, end, name = fields.get("start"), fields.get("end"), _name(fields.get("name"), "slot")
+    start, end = (int(n) if isinstance(n, float) and n.is_integer() else n for n in (start, end))
     if type(start) is not int or type(end) is not int:
         raise InputError(f'the slot {name!r} needs "start" and "end", as whole numbers')
     where = f"the slot {name!r}, from {start} to {end},"
