@@ -7,12 +7,11 @@ from ablstream.engine.core import Core
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.tagger import MAX_SLOT_NAMES
-from ablstream.learn.answers import Row
+from ablstream.learn.answers import Row, written_out
 from ablstream.teach.checks import spell
 from ablstream.teach.files import MAX_ANSWERS, Labelled, read_answers
 from ablstream.teach.guesses import guess
 from ablstream.teach.scores import score, try_snapshot
-from ablstream.teach.stored import written_out
 from ablstream.text.spelling import fold
 
 MAX_SUGGESTIONS = 1_000
@@ -23,11 +22,11 @@ class Teaching(Core):
     def teach(self, answers: Labelled) -> Snapshot:
         """Take all of the answers or none, and publish. One replaces any for the same words."""
         self._wait_until_ready()
-        taught = self._by_words(read_answers(answers, self.tokenizer))
+        taught = _by_words(read_answers(answers, self.tokenizer))
         guesses = self._guess_before_teaching(taught)
 
         def add(stored: list[Row] | None) -> list[Row]:
-            rows = self._by_words(stored or ())
+            rows = _by_words(stored or ())
             for words, row in taught.items():
                 earlier = rows.get(words)
                 if earlier is None:
@@ -52,10 +51,11 @@ class Teaching(Core):
     def withdraw(self, texts: str | Iterable[str]) -> Snapshot:
         """Take back the answers for these utterances, and publish."""
         self._wait_until_ready()
-        unwanted = {self._words(t): t for t in ([texts] if isinstance(texts, str) else texts)}
+        texts = [texts] if isinstance(texts, str) else texts
+        unwanted = {fold(" ".join(self.tokenizer.split(text))): text for text in texts}
 
         def remove(stored: list[Row] | None) -> list[Row]:
-            rows = self._by_words(stored or ())
+            rows = _by_words(stored or ())
             for words, text in unwanted.items():
                 if rows.pop(words, None) is None:
                     raise EditError(f"There is no answer for {text!r}.")
@@ -83,13 +83,7 @@ class Teaching(Core):
         pairs = try_snapshot(snapshot, read_answers(labelled, self.tokenizer))
         return {"snapshot": snapshot.version, **score(pairs)}
 
-    def _words(self, text: str) -> tuple[str, ...]:
-        return tuple(map(fold, self.tokenizer.split(text)))
-
-    def _by_words(self, rows: Iterable[Row]) -> dict[tuple[str, ...], Row]:
-        return {self._words(row["text"]): row for row in rows}
-
-    def _guess_before_teaching(self, taught: dict[tuple[str, ...], Row]) -> dict[Any, Row]:
+    def _guess_before_teaching(self, taught: dict[str, Row]) -> dict[str, Row]:
         """A model that was never taught has no names, and its guesses would say nothing."""
         if not self.store.get("answers") or (snapshot := self.snapshots.newest()) is None:
             return {}
@@ -103,3 +97,7 @@ class Teaching(Core):
             ]
             guesses[words] = {"guess": {"intent": found["intent"], "slots": slots}}
         return guesses
+
+
+def _by_words(rows: Iterable[Row]) -> dict[str, Row]:
+    return {fold(row["words"]): row for row in rows}

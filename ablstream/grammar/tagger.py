@@ -7,16 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
-from ablstream.grammar import tagger_kernels as kernels
 from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.tagger_kernels import ATTRIBUTES, MARGIN, TEMPLATES, Taught, Text
+from ablstream.grammar.tagger_features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Taught, Text
 from ablstream.grammar.tagger_vocabulary import TaggerVocabulary, strings
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 
 MAX_SLOT_NAMES = 255
 WEIGHT_UNIT = 1 / 32  # in nats
-_LANES = 8  # rows of weights are padded to whole vectors of the processor
 _MOST_FEATURES = 1 << 25
 
 
@@ -47,13 +45,15 @@ class Tagger:
         return self.intents.take(intents, mode="wrap")
 
     def read(self, text: Text) -> tuple[Segmentation, Bools]:
+        from ablstream.grammar.tagger_kernels import best_slots  # which imports Numba
+
         rows, weights = self.table
         starts, width = text.starts, weights.shape[1]
         longest = len(text.text) if len(starts) < 3 else np.diff(starts).max()
         room = (*feature_room(longest), np.zeros((4, width), np.float32), np.zeros(width, np.int32))
         offsets, is_taught = np.zeros(len(starts), np.int64), np.empty(len(starts) - 1, bool)
         slots = np.empty((3, len(text.text)), np.int32)
-        kernels.best_slots(
+        best_slots(
             text, rows, weights, len(self.names), self.taught, room, offsets, slots, is_taught
         )
         found = slots[:, : offsets[-1]]
@@ -63,7 +63,7 @@ class Tagger:
     def table(self) -> tuple[Int32s, Float32s]:
         """Each feature's row, and the rows of weights."""
         numbers = np.arange(1, len(self.features) + 1, dtype=np.int32)
-        rows = np.zeros(self.features.max(initial=0) + 1, np.int32)
+        rows = np.zeros(self.features.max(initial=0) + 2, np.int32)
         rows[self.features] = numbers
         weights = np.zeros((len(numbers) + 1, padded(len(self.names))), np.float32)
         weights[np.repeat(numbers, self.sizes), self.labels] = self.weights * WEIGHT_UNIT
@@ -108,7 +108,7 @@ def feature_room(longest: int) -> tuple[Int32s, Int32s]:
 
 def padded(names: int) -> int:
     """The width of a row of weights."""
-    return (names // _LANES + 1) * _LANES
+    return (names // LANES + 1) * LANES
 
 
 def _load_taught(data: Any, names: int) -> Taught:

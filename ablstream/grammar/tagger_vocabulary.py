@@ -10,7 +10,7 @@ import numpy as np
 
 from ablstream.arrays import Int32s
 from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.tagger_kernels import OF_WORD, Text
+from ablstream.grammar.tagger_features import OF_WORD, Text
 from ablstream.grammar.word_shapes import shape_of
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences

@@ -1,6 +1,7 @@
 """Check an answer, and put it in the form that is stored: masked, with slots on whole words."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
@@ -8,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from ablstream.errors import InputError
-from ablstream.learn.answers import Row, Span, words_touched
+from ablstream.learn.answers import Row, Span
 from ablstream.text.admission import admit_phrase
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer, join_words
 
@@ -42,11 +43,13 @@ def check_answer(given: Any, tokenizer: Tokenizer, counted: bool = True) -> Row:
         if start < end:
             raise InputError(f"the slots {name!r} and {other!r} share a word")
 
-    row: Row = {"text": _masked(text, located, tokenizer)}
+    masked = _masked(text, located, tokenizer)
+    places = located if masked == text else tokenizer.locate(masked)
+    row: Row = {"text": masked, "words": " ".join(word for word, _, _ in places)}
     if intent is not None:
         row["intent"] = _name(intent, "intent")
     if slots is not None:
-        places = located if row["text"] == text else tokenizer.locate(row["text"])
+        row["spans"] = list(map(list, spans))
         row["slots"] = [
             {"start": places[start][1], "end": places[end - 1][2], "name": name}
             for start, end, name in spans
@@ -95,7 +98,8 @@ def _span(slot: Any, text: str, located: Located, counted: bool) -> Span:
         raise InputError(f"{where} is not within the text's {len(text)} characters")
     if fields.get("text", text[start:end]) != text[start:end]:
         raise InputError(f'{where} holds {text[start:end]!r}, which is not its "text"')
-    first, stop = words_touched(located, start, end)
+    first = bisect_right(located, start, key=lambda word: word[2])
+    stop = bisect_left(located, end, key=lambda word: word[1])
     if first >= stop:
         raise InputError(f"{where} holds no word")
     for cut, (_, left, right) in ((start, located[first]), (end, located[stop - 1])):

@@ -6,7 +6,7 @@ import pytest
 
 from ablstream.demo import sample_answers
 from ablstream.errors import InputError
-from ablstream.learn.answers import Answer, load_answers
+from ablstream.learn.answers import Answer, load_answers, written_out
 from ablstream.teach import files
 from ablstream.teach.checks import spell
 from ablstream.teach.files import read_answers, read_file
@@ -39,7 +39,7 @@ nlu:
 
 
 def answers_in(labelled, tokenizer=UNICODE):
-    return load_answers(read_answers(labelled, tokenizer), tokenizer)
+    return load_answers(read_answers(labelled, tokenizer))
 
 
 def slot(start, end, name="city", **more):
@@ -76,7 +76,7 @@ def test_a_rasa_file_with_no_entity_says_nothing_of_slots():
 def test_what_is_written_as_rasa_reads_back():
     odd = {"text": "c:\\users [a](b) x", "intent": "1: #", "slots": [slot(16, 17, 'a}."b]')]}
     rows = read_answers([*sample_answers(100), odd], UNICODE) + read_answers(RASA, UNICODE)
-    assert set(answers_in(write_rasa(rows))) == set(load_answers(rows, UNICODE))
+    assert set(answers_in(write_rasa(rows))) == set(load_answers(rows))
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,9 @@ def test_a_bad_rasa_file_gives_its_line_and_cause(old, new, message):
 @pytest.mark.parametrize("tokenizer", [UNICODE, WHITESPACE])
 def test_personal_details_are_masked_and_slots_move_with_them(tokenizer):
     text = "Mail ann@example.org about Rome"
-    [row] = read_answers([{"text": text, "slots": [slot(5, 20, "to"), slot(27, 31)]}], tokenizer)
+    [row] = written_out(
+        read_answers([{"text": text, "slots": [slot(5, 20, "to"), slot(27, 31)]}], tokenizer)
+    )
     assert row == {"text": "Mail <email> about Rome", "slots": [slot(5, 12, "to"), slot(19, 23)]}
 
 
@@ -175,11 +177,9 @@ def test_a_damaged_file_is_refused_or_gives_sound_answers(clean):
             content = content[:at] + rng.choice(pieces) + content[at + rng.choice([0, 1, 6]) :]
         with suppress(InputError):
             rows = read_answers(content, UNICODE)
-            assert (
-                read_answers(json.dumps(rows, ensure_ascii=False).encode().decode(), UNICODE)
-                == rows
-            )
-            for answer in load_answers(rows, UNICODE):
+            saved = json.dumps(written_out(rows), ensure_ascii=False).encode()
+            assert read_answers(saved.decode(), UNICODE) == rows
+            for answer in load_answers(rows):
                 cuts = [0, *(cut for s in answer.slots or () for cut in s[:2]), len(answer.words)]
                 assert cuts == sorted(cuts)
             read += 1

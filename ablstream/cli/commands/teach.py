@@ -59,9 +59,9 @@ def teach(file: str, url: str | None, settings: Settings) -> None:
 @editing_options
 def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: Settings) -> None:
     """Print the answers that were taught, oldest first, or withdraw some."""
+    from ablstream.learn.answers import written_out
     from ablstream.store.store import Store
     from ablstream.teach.rasa import write_rasa
-    from ablstream.teach.stored import written_out
 
     if withdraw:
         with open_editor(settings, url) as editor:

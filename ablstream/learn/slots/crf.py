@@ -10,17 +10,19 @@ import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
 from ablstream.grammar.tagger import feature_room
-from ablstream.grammar.tagger_kernels import (
+from ablstream.grammar.tagger_features import (
     BIAS,
     END,
+    FIRST_OF_PART,
     INSIDE,
     INTENT,
+    LANES,
     START,
     TEMPLATES,
     Text,
     find_features,
-    score_word,
 )
+from ablstream.grammar.tagger_kernels import score_word
 
 _DROPOUT = 0.5  # without it a word would explain its own label, and its classes learn nothing
 _RATE = 0.3
@@ -29,6 +31,7 @@ _FIRST_SQUARES = 0.3  # AdaGrad's sum of squared gradients starts here
 _NEGLIGIBLE = 0.02  # a word's total error below which it is not worth a step
 _MOST_EPOCHS, _FEWEST_EPOCHS = 20, 3
 _WORDS_VISITED = 80_000  # over all epochs: many answers need few of them
+_BOLDNESS = 0.75  # nats for each slot: the likeliest marking misses more slots than it invents
 _LARGEST_SCORE = 30.0
 
 
@@ -56,7 +59,7 @@ def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s
     """The features that occur, and a row of weights for each. `wanted` is [position, part]."""
     features = features_of(text)
     seen = np.flatnonzero(np.bincount(features[features >= 0])).astype(np.int32)
-    rows = np.zeros(seen[-1] + 1, np.int32)
+    rows = np.zeros(seen[-1] + 2, np.int32)
     rows[seen] = np.arange(1, len(seen) + 1)
     weights = np.zeros((len(seen) + 1, width), np.float32)
     squares = np.full_like(weights, _FIRST_SQUARES)
@@ -67,7 +70,10 @@ def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s
         kept = features | -(random.random(features.shape, np.float32) < dropout).view(np.int8)
         order = random.permutation(len(text.starts) - 1)
         _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, rates, room)
-    return seen, weights[1:] * (1 - dropout[seen % len(TEMPLATES), None])
+    templates = seen % len(TEMPLATES)
+    weights = weights[1:] * (1 - dropout[templates, None])
+    weights[(TEMPLATES[templates, :2] == (START, BIAS)).all(axis=1), 0] += _BOLDNESS
+    return seen, weights
 
 
 def doubts(text: Text, rows: Int32s, weights: Float32s, labels: int) -> Float32s:
@@ -134,6 +140,8 @@ def _epoch(
     rates: Float32s,
     room: _Room,
 ) -> None:
+    """Spends `features`, as `score_word` does. One that is -1 is dropped."""
+    vectors = weights.shape[1] // LANES
     for sentence in order:
         first, stop = starts[sentence], starts[sentence + 1] - 1
         _find_chances(features[first:stop], rows, weights, labels, room)
@@ -145,10 +153,12 @@ def _epoch(
                 for label in range(1, labels + 1):
                     shared, size = shared + errors[label], size + abs(errors[label])
                 errors[0] = shared
-                for template in range(len(TEMPLATES) if size > _NEGLIGIBLE else 0):
-                    if TEMPLATES[template, 0] == part and features[at, template] >= 0:
-                        row, rate = rows[features[at, template]], rates[template]
-                        own, squared = weights[row], squares[row]
+                if size < _NEGLIGIBLE:
+                    continue
+                for template in range(FIRST_OF_PART[part], FIRST_OF_PART[part + 1]):
+                    row = features[at, template] // vectors
+                    if row:
+                        own, squared, rate = weights[row], squares[row], rates[template]
                         for label in range(len(own)):
                             squared[label] += errors[label] * errors[label]
                             own[label] -= rate * errors[label] / np.sqrt(squared[label])

@@ -12,7 +12,7 @@ from ablstream.grammar.model import Grammar
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.tagger import WEIGHT_UNIT, Tagger, padded
-from ablstream.grammar.tagger_kernels import END, INSIDE, START, Taught, Text, hash_sentences
+from ablstream.grammar.tagger_features import END, INSIDE, START, Taught, Text, hash_sentences
 from ablstream.grammar.tagger_vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
 from ablstream.grammar.word_shapes import SHAPELESS, shape_of
 from ablstream.learn.answers import Answer

@@ -7,7 +7,7 @@ import pytest
 
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.tagger import WEIGHT_UNIT, Tagger
-from ablstream.grammar.tagger_kernels import END, INSIDE, START, TEMPLATES, Taught
+from ablstream.grammar.tagger_features import END, INSIDE, START, TEMPLATES, Taught
 from ablstream.grammar.tagger_vocabulary import TaggerVocabulary
 from ablstream.learn.slots import crf
 from ablstream.learn.slots.questions import SlotQuestions
@@ -77,7 +77,7 @@ def test_viterbi_and_forward_backward(seed):
                 for places, part in ((i, START), (slice(i, j), INSIDE), (j - 1, END)):
                     expected[places, part, y] += np.exp(score) / total
         room = crf._Room.of(5, tagger.table[1].shape[1])
-        crf._find_chances(own, *tagger.table, LABELS, room)
+        crf._find_chances(own.copy(), *tagger.table, LABELS, room)
         assert np.allclose(room.chances[: len(own), :, : LABELS + 1], expected, atol=1e-4)
 
 

@@ -1,0 +1,101 @@
+"""The features of each word of a sentence, and the hashes by which taught ones are recalled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ablstream.arrays import Int32s, Int64s, kernel
+
+START, INSIDE, END = range(3)
+
+# What is known of a position. The first seven depend on its word alone.
+WORD, SHAPE, KIND, COARSE, FINE, PREFIX, SUFFIX, CLASS, PLACE, CLASS_PLACE, INTENT, BIAS = range(12)
+OF_WORD, ATTRIBUTES = 7, 12
+
+_WORD_CLASSES = (WORD, SHAPE, KIND, COARSE, FINE, CLASS)
+# Part of a slot, attribute, and offset from the word. Snapshots store features by their place
+# here, so a change makes a new stored format.
+TEMPLATES = np.array(
+    [
+        *((START, each, 0) for each in (INTENT, BIAS, PLACE, CLASS_PLACE)),
+        *((START, each, offset) for each in _WORD_CLASSES for offset in (-1, 0)),
+        *((START, COARSE, offset) for offset in (-2, 1)),
+        *((INSIDE, each, 0) for each in (BIAS, PREFIX, SUFFIX, *_WORD_CLASSES)),
+        *((END, each, 0) for each in (BIAS, PLACE, CLASS_PLACE)),
+        *((END, each, offset) for each in _WORD_CLASSES for offset in (0, 1)),
+        *((END, COARSE, offset) for offset in (-1, 2)),
+    ],
+    np.int32,
+)
+FIRST_OF_PART = np.searchsorted(TEMPLATES[:, 0], np.arange(4))
+LANES = 8  # a row of weights is padded to whole vectors of this width
+MARGIN = 2  # the largest offset
+
+
+class Text(NamedTuple):
+    """Sentences, with all that their features are made from."""
+
+    starts: Int64s
+    text: Int32s
+    words: Int32s  # [word, attribute]
+    phrase_offsets: Int64s
+    phrase_ends: Int32s
+    phrase_classes: Int32s
+    classes: Int32s  # the sorted ids of the classes that have features
+    intents: Int32s  # [sentence]: its value of INTENT
+
+
+@kernel
+def find_features(text: Text, sentence: int, attributes: Int32s, features: Int32s) -> None:
+    """Fill `features[word, template]`. `attributes` is room for the sentence and its margins."""
+    first = text.starts[sentence]
+    length = text.starts[sentence + 1] - first - 1
+    for at in range(MARGIN):
+        for each in range(ATTRIBUTES):
+            attributes[at, each] = attributes[MARGIN + length + at, each] = 0
+    start = 0
+    for phrase in range(text.phrase_offsets[sentence], text.phrase_offsets[sentence + 1]):
+        end, rank = text.phrase_ends[phrase], find(text.classes, text.phrase_classes[phrase]) + 2
+        for at in range(start, end):
+            own, place = attributes[MARGIN + at], (at == start) + 2 * (at == end - 1)
+            for each in range(OF_WORD):
+                own[each] = text.words[text.text[first + at], each]
+            own[CLASS], own[PLACE], own[CLASS_PLACE] = rank, place, 4 * rank + place
+            own[INTENT], own[BIAS] = text.intents[sentence], 0
+        start = end
+    for at in range(length):
+        for template in range(len(TEMPLATES)):
+            value = attributes[MARGIN + at + TEMPLATES[template, 2], TEMPLATES[template, 1]]
+            features[at, template] = value * len(TEMPLATES) + template
+
+
+@kernel
+def find(keys: Int32s | Int64s, key: int) -> int:
+    """The index of `key` among sorted keys, or -1."""
+    low, high = 0, len(keys)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    return low if low < len(keys) and keys[low] == key else -1
+
+
+@kernel
+def hash_sentence(text: Text, sentence: int) -> int:
+    total = 0
+    for at in range(text.starts[sentence], text.starts[sentence + 1] - 1):
+        total = (total ^ (total >> 29) ^ text.words[text.text[at], WORD]) * 0x2545F4914F6CDD1D + 1
+    return total
+
+
+@kernel
+def hash_sentences(text: Text, hashes: Int64s) -> None:
+    for sentence in range(len(hashes)):
+        hashes[sentence] = hash_sentence(text, sentence)
+
+
+class Taught(NamedTuple):
+    """The slots of the utterance with `hashes[i]` are `slots[offsets[i] : offsets[i + 1]]`."""
+
+    hashes: Int64s  # sorted
+    offsets: Int64s
+    slots: Int32s  # [slot]: start, end, and the index of its name
