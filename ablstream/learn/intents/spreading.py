@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from ablstream.arrays import Float32s, Int32s, tally
+from ablstream.arrays import Bools, Float32s, Int32s
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.discovery import Clusters
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.mixture import refine
-from ablstream.learn.intents.neighbours import stochastic
+from ablstream.learn.intents.neighbours import stochastic, unit_rows
+from ablstream.learn.intents.vectors import unit_length
 
 UNTAUGHT = -1
 
@@ -33,20 +34,18 @@ def spread_answers(
     steps = stochastic(nearest.power(4))
     # Each name starts with the same mass, so that a common one does not flood a rare one.
     seeds = (steps.T @ stochastic(indicator(names, size).T).T).tocsc()
+    sharp = stochastic(clusters.walk.power(2))
     mass = np.empty((len(labels), size), np.float32)
     for first in range(0, size, _NAMES_AT_ONCE):
         part = start = seeds[:, first : first + _NAMES_AT_ONCE].toarray("C")
         start = _RESTART * start
         for _ in range(tuning.WALK_STEPS):
-            part = clusters.walk @ part
+            part = sharp @ part
             part += start
         mass[:, first : first + _NAMES_AT_ONCE] = part
 
-    # A cluster that the walks hardly reach is a topic of its own, and competes with the names.
-    totals = mass @ np.bincount(names).astype(np.float32)
-    density = tally(labels, totals, 0) / np.bincount(labels)
-    homes = labels[steps.argmax(axis=1)]
-    reached = (density >= tuning.REACHED * np.median(density[homes]))[labels] & (totals > 0)
+    # A cluster that is like no answer is a topic of its own, and competes with the names.
+    reached = _are_taught(clusters, steps)[labels] & mass.any(axis=1)
     before = np.append(np.where(reached, mass.argmax(axis=1), size + labels), names).astype(
         np.int32
     )
@@ -57,3 +56,17 @@ def spread_answers(
     taught = after < size
     shares = mass[np.arange(len(after)), after * taught] / mass.sum(axis=1).clip(1e-20)
     return Spread(np.where(taught, after, UNTAUGHT).astype(np.int32), shares * taught)
+
+
+def _are_taught(clusters: Clusters, steps: csr_array) -> Bools:
+    """[cluster]: it holds an answer, or lies near one and is worded like one that does."""
+    members = indicator(clusters.labels, len(clusters.ids)).T
+    taught = np.zeros(len(clusters.ids), bool)
+    taught[clusters.labels[steps.argmax(axis=1)][steps.sum(axis=1) > 0]] = True
+    if taught.any():
+        centres = unit_rows(members @ clusters.points)
+        near = (centres @ unit_rows(steps @ clusters.points).T).max(axis=1)
+        wording = unit_length((members @ clusters.vectors.matrix).tocsr())
+        worded = (wording @ wording[taught].T).max(axis=1).toarray().ravel()
+        taught |= near * worded >= tuning.AKIN**2
+    return taught

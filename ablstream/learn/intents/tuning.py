@@ -20,11 +20,11 @@ RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have to
 
 INTENTS_A_FEATURE = 24  # that it has a weight for
 EPOCHS = 3
-LEARNING_RATE = 0.6
+LEARNING_RATE = 1.0
 
 WALK_STEPS = 10  # over which an answer spreads
-REACHED = 0.1  # an intent that gets less of the walks than this share of a taught one's is untaught
+AKIN = 0.55  # the cosine with a taught intent at which one without answers takes its name
 ANSWER_WEIGHT = 4  # the utterances that an answer counts for
 
-SURE_WORTH = 0.3  # what it is worth to ask where the name is certain; 1 where there is none
+SURE_WORTH = 0.1  # what it is worth to ask where the name is certain; 1 where there is none
 LOOKALIKES = 25  # of a question, of which the best for slots is asked in its place
