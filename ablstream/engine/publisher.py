@@ -14,9 +14,11 @@ from ablstream.engine.stream import Stream
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Answer, load_answers
+from ablstream.learn.composer import Composer
 from ablstream.learn.edits import Edits
+from ablstream.learn.intents.encoder import Encoder
 from ablstream.learn.intents.ids import IntentIds
-from ablstream.learn.snapshot import Model, Previous
+from ablstream.learn.model import Learner, Previous
 from ablstream.store.store import Store
 from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
@@ -26,7 +28,7 @@ Rows = list[dict[str, Any]]  # answers as they are stored
 
 class Draft(NamedTuple):
     snapshot: Snapshot
-    model: Model
+    composer: Composer
     changes: int  # that it takes into account
     edits: Edits
     answers: Rows
@@ -52,8 +54,10 @@ class Publisher:
         self.failures = 0
         self.erasures: list[Any] = []  # asked for and not yet done
         self.publishing = RLock()
-        self._model: Model | None = None
+        self._composer: Composer | None = None
         self._intent_ids = IntentIds(store.get("intent_ids"))
+        encoder = Encoder(settings.encoder) if settings.encoder else None
+        self._learner = Learner(tokenizer, self._intent_ids, encoder, settings.seed)
         self._loaded: tuple[Rows, tuple[Answer, ...]] = [], ()
 
     @property
@@ -97,36 +101,38 @@ class Publisher:
 
     def prepare(self) -> None:
         """Have a model in memory. After a restart that takes learning again."""
-        if self._model is None and self._settings.gate:
+        if self._composer is None and self._settings.gate:
             with self.publishing:
                 with self._store.transaction():
                     self._gate.reconsider(self.snapshots.newest())
                 self._refresh()
-        if self._model is None and (self.pending or not self.snapshots.list()):
+        if self._composer is None and (self.pending or not self.snapshots.list()):
             self.publish()
-        if self._model is None:
+        if self._composer is None:
             with self._stream.upkeep:
-                self._model = self._model or self.draft(self._stream.evidence, self.edits).model
+                self._composer = (
+                    self._composer or self.draft(self._stream.evidence, self.edits).composer
+                )
 
     def edit(self, change: Callable[[Edits, Snapshot | None], Edits]) -> Snapshot:
         return self.change("edits", lambda _: change(self.edits, self.snapshots.newest()).to_dict())
 
     def change(self, key: str, change: Callable[[Any], Any]) -> Snapshot:
         """Replace the stored "edits" or "answers" and publish, both or neither."""
-        with self._model_in_hand() as model, self._counting_failures():
+        with self._composing() as composer, self._counting_failures():
             said = {"edits": self.edits.to_dict(), "answers": self._store.get("answers", [])}
             changed = said | {key: change(said[key])}
             if changed == said and (newest := self.snapshots.newest()):
                 return newest
             edits = Edits.from_dict(changed["edits"])
-            draft = self._compose(model, self.published_changes, edits, changed["answers"])
+            draft = self._compose(composer, self.published_changes, edits, changed["answers"])
             with self._store.transaction():
                 self.write(draft)
             return self.announce(draft)
 
     def suggest(self, count: int) -> list[list[str]]:
-        with self._model_in_hand() as model:
-            return model.suggest(self.edits, self.answers, count)
+        with self._composing() as composer:
+            return composer.suggest(self.edits, self.answers, count)
 
     def hold(self, version: int | None) -> None:
         with self.publishing:
@@ -144,28 +150,29 @@ class Publisher:
         # Sentences that are stored but not yet in the trees are left for the next snapshot.
         started, changes, store = time.perf_counter(), self.changes(), self._store
         newest = self.snapshots.newest()
-        previous = Previous(
-            store.get("memory"), store.get("assignments"), newest.context if newest else None
+        previous, brackets = (
+            Previous(*map(store.get, Previous._fields)),
+            newest.context if newest else None,
         )
-        evidence, seed = self.remote.added_to(gather), self._settings.seed
-        model = Model(evidence, previous, edits, self._intent_ids, self._tokenizer, seed)
-        del evidence
+        composer = Composer(
+            self._learner.learn(self.remote.added_to(gather), previous, brackets, edits)
+        )
         answers = store.get("answers", []) if answers is None else answers
-        draft = self._compose(model, changes, edits, answers)
+        draft = self._compose(composer, changes, edits, answers)
         self.seconds = time.perf_counter() - started
         return draft
 
     def write(self, draft: Draft) -> None:
         """Within a transaction."""
-        store, is_learned = self._store, draft.model is not self._model
+        store, is_learned = self._store, draft.composer is not self._composer
         store.put("edits", draft.edits.to_dict())
         store.put("answers", draft.answers)
         store.put(
             "intent_ids", self._intent_ids.to_dict({row.get("intent") for row in draft.answers})
         )
         if is_learned:
-            store.put("memory", draft.model.left.classes)
-            store.put("assignments", draft.model.left.intents)
+            for key, value in draft.composer.model.left._asdict().items():
+                store.put(key, value)
             store.put("published_changes", draft.changes)
             store.put("snapshot_seconds", self.seconds)
         self._gate.judge(draft.snapshot)
@@ -173,7 +180,7 @@ class Publisher:
 
     def announce(self, draft: Draft) -> Snapshot:
         """Once that transaction is committed."""
-        self._model, self._answer_count = draft.model, len(draft.answers)
+        self._composer, self._answer_count = draft.composer, len(draft.answers)
         self._refresh(draft.snapshot)
         self.published_changes = self._store.get("published_changes")
         return draft.snapshot
@@ -186,25 +193,25 @@ class Publisher:
             if self.erasures:
                 return None
             if self.snapshots.list()[-1:] != newest:  # someone edited or taught meanwhile
-                edits, served = self.edits, self._model
+                edits, served = self.edits, self._composer
                 relied_on = {*edits.names, *edits.pins.values()}
                 if served and any(
-                    served.has(x) and not draft.model.has(x)
+                    served.model.has(x) and not draft.composer.model.has(x)
                     for x in relied_on - {*draft.edits.names}
                 ):
                     return None
                 draft = self._compose(
-                    draft.model, draft.changes, edits, self._store.get("answers", [])
+                    draft.composer, draft.changes, edits, self._store.get("answers", [])
                 )
             with self._store.transaction():
                 self.write(draft)
             return self.announce(draft)
 
-    def _compose(self, model: Model, changes: int, edits: Edits, answers: Rows) -> Draft:
+    def _compose(self, composer: Composer, changes: int, edits: Edits, answers: Rows) -> Draft:
         version = max((info.version for info in self.snapshots.list()), default=0) + 1
-        snapshot = model.compose(edits, self._load(answers), version)
+        snapshot = composer.compose(edits, self._load(answers), version)
         snapshot.to_bytes()  # now, and not while the store is locked
-        return Draft(snapshot, model, changes, edits, answers)
+        return Draft(snapshot, composer, changes, edits, answers)
 
     def _refresh(self, published: Snapshot | None = None) -> None:
         self.snapshots.refresh(published)
@@ -216,11 +223,11 @@ class Publisher:
         return loaded[1]
 
     @contextmanager
-    def _model_in_hand(self) -> Iterator[Model]:
+    def _composing(self) -> Iterator[Composer]:
         self.prepare()
         with self.publishing:
-            assert self._model is not None
-            yield self._model
+            assert self._composer is not None
+            yield self._composer
 
     @contextmanager
     def _counting_failures(self) -> Iterator[None]:

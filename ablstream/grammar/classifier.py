@@ -7,13 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel, kernel
+from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel, find_sorted, kernel
 from ablstream.grammar.intent_features import (
     COLUMNS,
     NO_FEATURE,
     STEM_LETTERS,
     Features,
-    find_sorted,
 )
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.understanding import NO_INTENT
@@ -22,6 +21,7 @@ from ablstream.text.sentences import BOUNDARY, Sentences
 
 STEP = 1 / 64  # scales and weights are stored as whole numbers of these
 _NEGLIGIBLE = 8.0  # nats below the best, where an intent's chance is not worth computing
+_ONE, _FINE = np.float32(1), np.float32(2**30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +136,8 @@ class Classifier:
         scales, weights = (
             (steps * STEP).astype(np.float32) for steps in (self.scales, self.weights)
         )
-        return scales, self.offsets, self.intents.view(np.uint32), weights, self.groups
+        followers = np.flatnonzero(self.groups != np.arange(len(self.groups)))
+        return scales, self.offsets, self.intents.view(np.uint32), weights, self.groups, followers
 
     @cached_property
     def _taught_table(self) -> tuple[Int64s, Int32s]:
@@ -204,20 +205,22 @@ def softmax(
             squares += scale * scale
             for entry in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
                 chances[intents[entry]] += scale * weights[entry]
-    shrink, best, total = 1 / math.sqrt(squares), np.float32(0), np.float32(0)
+    # These loops vectorise only with no call to exp, and with the greatest found among integers.
+    shrink, top, total = np.float32(1 / math.sqrt(squares)), np.int32(0), np.float32(1e-30)
     for intent in range(len(chances)):
-        best = max(best, chances[intent])
-    # Most intents have no feature of the utterance, and so the same chance.
-    untouched, floor = math.exp(-best * shrink), best - _NEGLIGIBLE / shrink
+        top = max(top, np.int32(chances[intent] * shrink * np.float32(256)))
     for intent in range(len(chances)):
         score = chances[intent]
-        if score == 0:
-            chances[intent] = untouched
-        else:
-            chances[intent] = math.exp((score - best) * shrink) if score > floor else 0
-        total += chances[intent]
+        nats = max(score * shrink - np.float32(top / 256), np.float32(-30))
+        step = nats / np.float32(64)
+        chance = _ONE + step * (_ONE + step * (np.float32(1 / 2) + step / np.float32(6)))
+        for _ in range(6):
+            chance *= chance
+        # Most intents have no feature of the utterance, and together they do count.
+        chances[intent] = chance = chance if (nats > -_NEGLIGIBLE) | (score == 0) else np.float32(0)
+        total += chance
     for intent in range(len(chances)):
-        chances[intent] /= max(total, np.float32(1e-30))
+        chances[intent] /= total
     return shrink
 
 
@@ -230,11 +233,12 @@ def _decide(
     intents: Any,
     weights: Float32s,
     groups: Int32s,
+    followers: Int64s,
     work: Float32s,
     chosen: Int32s,
     confidence: Float32s,
 ) -> None:
-    """The likeliest intent of the likeliest group."""
+    """The likeliest intent of the likeliest group. `followers` are not first in theirs."""
     chances, sums = work[0], work[1]
     for sentence in range(len(chosen)):
         own = found[COLUMNS * starts[sentence] : COLUMNS * starts[sentence + 1]]
@@ -244,13 +248,17 @@ def _decide(
         if not known:
             continue
         softmax(own, scales, offsets, intents, weights, chances)
-        for intent in range(len(groups)):
-            sums[intent] = 0
-        for intent in range(len(groups)):
-            sums[np.uint32(groups[intent])] += chances[intent]
-        best, top = 0, np.float32(-1)
-        for intent in range(len(groups)):
-            total = sums[np.uint32(groups[intent])]
-            if total > top or (total == top and chances[intent] > chances[best]):
-                best, top = intent, total
-        chosen[sentence], confidence[sentence] = best, min(top, 1.0)
+        for intent in range(len(chances)):
+            sums[intent] = chances[intent]
+        for intent in followers:
+            sums[groups[intent]] += chances[intent]
+        top, first = np.int32(0), 0
+        for intent in range(len(sums)):
+            top = max(top, np.int32(sums[intent] * _FINE))
+        while np.int32(sums[first] * _FINE) < top:
+            first += 1
+        best = first
+        for intent in followers:
+            if groups[intent] == first and chances[intent] > chances[best]:
+                best = intent
+        chosen[sentence], confidence[sentence] = best, min(sums[first], 1.0)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, kernel
+from ablstream.arrays import Int32s, Int64s, find_sorted, kernel
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
@@ -75,19 +75,6 @@ class Features:
     @cached_property
     def _first_pairs(self) -> Int64s:
         return np.searchsorted(self.pairs, np.arange(len(self.words) + 1) * len(self.words))
-
-
-@kernel
-def find_sorted(values: Int64s, low: int, high: int, wanted: int) -> int:
-    """The place of `wanted` in the sorted `values[low:high]`, or -1."""
-    end = high
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < end and values[low] == wanted else -1
 
 
 @kernel

@@ -16,6 +16,7 @@ from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.model import Grammar
+from ablstream.grammar.rule_checks import rules_are_sound
 from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.tagger import Tagger
 from ablstream.limits import MAX_RECORD_WORDS
@@ -109,7 +110,8 @@ def _check(grammar: Grammar) -> None:
     _require(
         all(re.fullmatch(r"i[1-9][0-9]*", label) for label in grammar.intents), "a bad intent id"
     )
-    for entry in classes.values():
+    _require(rules_are_sound(grammar), "a rule or an example is malformed")
+    for entry in (*classes.values(), *grammar.slots.values()):
         for member in entry.members:
             words = member.split()
             _require(

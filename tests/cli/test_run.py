@@ -76,9 +76,8 @@ def test_a_dead_thread_ends_the_process_without_quoting_anyone(tmp_path):
 def test_a_failed_snapshot_is_counted_and_the_last_one_served(tmp_path):
     ablstream("learn", "-", "--state", tmp_path, input=FLIGHTS)
     patch = """
-from ablstream.engine import publisher
-learn = publisher.learn_snapshot
-publisher.learn_snapshot = lambda new, last, *rest: 1 / 0 if last else learn(new, last, *rest)
+from ablstream.learn.model import Learner
+Learner.learn = lambda *_: 1 / 0
 """
     with Daemon(tmp_path, "--snapshot-every", 0.1, command=patched(patch)) as daemon:
         daemon.http.post("/v1/sentences", content="more")

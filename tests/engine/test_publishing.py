@@ -58,7 +58,7 @@ def test_versions_are_made_on_change_pruned_and_held(open_engine):
 
 
 @pytest.mark.parametrize(
-    "step", ["ablstream.engine.publisher.learn_snapshot", "ablstream.store.store.Store.put"]
+    "step", ["ablstream.learn.model.Learner.learn", "ablstream.store.store.Store.put"]
 )
 def test_a_failed_snapshot_leaves_the_last_one(open_engine, monkeypatch, step):
     with open_engine() as engine:

@@ -15,7 +15,12 @@ from ablstream.learn.intents.kmeans import NEW, indicator, kmeans
 from ablstream.learn.intents.merging import merge_alike, merge_entangled, merge_neighbours
 from ablstream.learn.intents.minimal_pairs import split_rivals
 from ablstream.learn.intents.mixture import refine
-from ablstream.learn.intents.neighbours import embed, random_walk, sparse_neighbours
+from ablstream.learn.intents.neighbours import (
+    dense_neighbours,
+    embed,
+    random_walk,
+    sparse_neighbours,
+)
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.utterances import Utterances
 from ablstream.learn.warm_start import NO_ID, inherit_ids
@@ -64,7 +69,12 @@ def hashes_of(sentences: Sentences) -> Int64s:
 
 
 def discover(
-    utterances: Utterances, slots: list[int], before: Int32s, kept: set[int], seed: int
+    utterances: Utterances,
+    slots: list[int],
+    encoded: Float32s | None,
+    before: Int32s,
+    kept: set[int],
+    seed: int,
 ) -> Clusters:
     """`slots` are class ids, and `before` holds each utterance's last intent id, or NO_ID.
 
@@ -72,9 +82,13 @@ def discover(
     """
     random, vectors = np.random.default_rng(seed), Vectors.of_sample(utterances)
     rows = vectors.matrix
-    walk = random_walk(sparse_neighbours(rows, rows))
-    points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
-    points = embed(points - 0.99 * points.mean(axis=0), walk, tuning.SMOOTHING_STEPS)
+    if encoded is None:
+        walk = random_walk(sparse_neighbours(rows, rows))
+        points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
+        points = embed(points - 0.99 * points.mean(axis=0), walk, tuning.SMOOTHING_STEPS)
+    else:
+        walk = random_walk(dense_neighbours(encoded, encoded))
+        points = embed(encoded - 0.99 * encoded.mean(axis=0), walk, tuning.ENCODED_STEPS)
 
     ids, places = np.unique(np.append(before, NO_ID), return_inverse=True)
     ids, homes = ids[1:], (places[:-1] - 1).astype(np.int32)

@@ -11,13 +11,14 @@ _KEYWORDS = 8  # more than are shown, as a block may take some
 def find_keywords(
     words: list[str], counts: csr_array, spread: Int64s, sizes: Int64s
 ) -> list[tuple[str, ...]]:
-    """By their part in its divergence from the stream. `counts` is [word, intent], and public."""
+    """Common in it, and rare elsewhere. `counts` is [word, intent], and public."""
     cells = counts[: len(words)].tocoo()
     shares = cells.data / sizes[cells.col].clip(1)
-    # The second term ranks by use where there is one intent, and nothing to diverge from.
-    worth = shares * (np.log(shares * sizes.sum() / spread[cells.row].clip(1)) + 0.01)
-    order = np.lexsort((-worth, cells.col))
-    order = order[worth[order] > 0]
+    # The floor ranks by use where there is one intent, and nothing to differ from.
+    rarity = np.log(sizes.sum() / spread[cells.row].clip(1)).clip(0.1)
+    lift = shares * sizes.sum() / spread[cells.row].clip(1)
+    order = np.lexsort((-shares * np.log(lift + 0.01) * rarity, cells.col))
+    order = order[lift[order] >= 1]
     bounds = np.searchsorted(cells.col[order], np.arange(1, len(sizes)))
     ranked = np.split(cells.row[order], bounds)
     return [tuple(words[word] for word in own[:_KEYWORDS].tolist()) for own in ranked]

@@ -1,6 +1,7 @@
 """From a sample and people's answers to intents, with their classifier."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ class IntentLearner:
         utterances: Utterances,
         grammar: Grammar,
         segmenter: Segmenter,
+        encoded: Float32s | None,
         last: Assignments,
         ids: IntentIds,
         kept: set[int],
@@ -48,13 +50,17 @@ class IntentLearner:
         self._utterances, self._segmenter, self._ids, self._seed = utterances, segmenter, ids, seed
         hashes = hashes_of(utterances.anonymous)
         slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
-        self.clusters = clusters = discover(utterances, slots, last.of(hashes), kept, seed)
+        self.clusters = clusters = discover(utterances, slots, encoded, last.of(hashes), kept, seed)
         self.numbers = list(clusters.ids)
         for label in np.argsort(-tally(clusters.labels, utterances.traffic, 0), kind="stable"):
             self.numbers[label] = self.numbers[label] or ids.take()
         order = np.argsort(hashes, kind="stable")
         numbers = np.array(self.numbers, np.int32)[clusters.labels[order]]
         self.assignments = Assignments(hashes[order], numbers)
+
+    @cached_property
+    def untaught(self) -> Intents:
+        return self.fit((), {})
 
     def fit(self, answers: Sequence[Answer], given: Mapping[int, str]) -> Intents:
         """`given` holds the names that a person gave to ids, which answers leave alone."""

@@ -1,0 +1,109 @@
+"""Compose a snapshot from a model and what people have said: all that an edit has to wait for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ablstream.grammar.segment import Segmenter
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.tagger import Tagger
+from ablstream.learn.answers import Answer
+from ablstream.learn.coverage import accepted_in_sample, with_coverage
+from ablstream.learn.edits import Edits, holding
+from ablstream.learn.intents.learner import Intents
+from ablstream.learn.intents.questions import choose_questions, slot_questions
+from ablstream.learn.model import Model, intent_names
+from ablstream.learn.rules.learner import RuleLearner
+from ablstream.learn.sequences.editing import edit_sequences
+from ablstream.learn.slots.fitting import SlotLearner
+
+T = TypeVar("T")
+
+_NO_INTENTS = Intents({}, None, np.zeros(0, np.int32), np.zeros(0, np.float32))
+
+
+class Composer:
+    """Each step is done again only if what it reads has changed. Not thread-safe."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._slots = SlotLearner(model.utterances, model.grammar)
+        self._rules = RuleLearner(model.utterances)
+        self._tagger: Tagger | None = None
+        self._steps: dict[str, tuple[Any, Any]] = {}
+
+    def compose(self, edits: Edits, answers: Sequence[Answer], version: int) -> Snapshot:
+        model, (edits, answers) = self.model, self._as_learned(edits, answers)
+        blocks, wording = edits.blocks, (edits.pins, edits.blocks, edits.removals)
+        intents = self._intents(edits, answers)
+        described = {
+            label: replace(intent, keywords=tuple(w for w in intent.keywords if w not in blocks))
+            for label, intent in intents.by_id.items()
+        }
+        grammar = edits.apply(replace(model.grammar, intents=described))
+        if (sequences := model.sequences) is not None:
+            edit = partial(edit_sequences, sequences, model.grammar, grammar, blocks)
+            sequences, graph = self._step("sequences", wording, edit)
+            grammar = replace(grammar, graph=graph)
+        classifier = None
+        if (fitted := intents.classifier) is not None:
+            names = [intent.name for intent in grammar.intents.values()]
+            classifier = self._step(
+                "classifier", (fitted, names, blocks), lambda: fitted.grouped(names).without(blocks)
+            )
+        segmenter = self._step("segmenter", wording, partial(Segmenter, grammar))
+        self._tagger = tagger = self._slots.fit(answers, grammar, segmenter, blocks)
+        grammar = self._rules.add_rules(grammar, intents.of_sentence, tagger, answers, blocks)
+        brackets = self._step("brackets", blocks, partial(model.brackets.without, blocks))
+        accepted = self._step(
+            "accepted", sequences, partial(accepted_in_sample, model.utterances, sequences)
+        )
+        models = {"sequences": sequences, "classifier": classifier, "tagger": tagger}
+        snapshot = Snapshot(version, model.tokenizer, model.sentences, grammar, brackets, **models)
+        return with_coverage(snapshot, model.utterances, intents.of_sentence, accepted, blocks)
+
+    def suggest(self, edits: Edits, answers: Sequence[Answer], count: int) -> list[list[str]]:
+        """The utterances most worth labelling. They are raw, and for the state's owner only."""
+        if (learner := self.model.intents) is None:
+            return []
+        answered, points = learner.locate(self._respelled(answers))
+        intents, slots = self._intents(*self._as_learned(edits, answers)), None
+        if self._tagger or not answers:
+            slots = self._slots.questions(self._tagger, intents.of_sentence, answered)
+        if slots and answers and not any(answer.intent for answer in answers):
+            questions = slot_questions(~answered, slots)
+        else:
+            sample = learner.clusters.points
+            questions = choose_questions(sample, points, intents.certainty, ~answered, slots)
+        chosen = np.fromiter(islice(questions, count), np.int64)
+        return list(self.model.utterances.sentences.take(chosen))
+
+    def _as_learned(self, edits: Edits, answers: Sequence[Answer]) -> tuple[Edits, list[Answer]]:
+        """Spelled as the stream is, and without the answers that hold a blocked phrase."""
+        model = self.model
+        edits = edits.respelled(model.spellings.respell).recognising(model.returned_blocks)
+        answers = self._respelled(answers)
+        blocked = holding((" ".join(answer.words) for answer in answers), edits.blocks)
+        return edits, [answer for answer in answers if " ".join(answer.words) not in blocked]
+
+    def _respelled(self, answers: Sequence[Answer]) -> list[Answer]:
+        respell = self.model.spellings.respell
+        return [replace(a, words=tuple(respell(" ".join(a.words)).split())) for a in answers]
+
+    def _intents(self, edits: Edits, answers: list[Answer]) -> Intents:
+        if (learner := self.model.intents) is None:
+            return _NO_INTENTS
+        said = [(answer.words, answer.intent) for answer in answers if answer.intent]
+        given = intent_names(edits)
+        if not said and given.keys() <= {int(label[1:]) for label in learner.untaught.by_id}:
+            return learner.untaught
+        return self._step("intents", (said, given), partial(learner.fit, answers, given))
+
+    def _step(self, name: str, inputs: Any, work: Callable[[], T]) -> T:
+        if name not in self._steps or self._steps[name][0] != inputs:
+            self._steps[name] = inputs, work()
+        return self._steps[name][1]

@@ -1,0 +1,104 @@
+"""Learn from evidence: the slow stage, which needs no person. `composer` is the quick one."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from ablstream.brackets.context import ContextModel
+from ablstream.grammar.model import Grammar
+from ablstream.grammar.segment import Segmenter
+from ablstream.grammar.sequences import SequenceModel
+from ablstream.learn.brackets.statistics import learn_brackets
+from ablstream.learn.edits import Edits
+from ablstream.learn.hashed_blocks import returned_blocks
+from ablstream.learn.induce import induce_grammar
+from ablstream.learn.intents.discovery import Assignments
+from ablstream.learn.intents.encoder import Encoder, encode_sample
+from ablstream.learn.intents.ids import IntentIds
+from ablstream.learn.intents.learner import IntentLearner
+from ablstream.learn.sequences.model import learn_sequences
+from ablstream.learn.utterances import Utterances
+from ablstream.text.tokenizer import Tokenizer
+from ablstream.trees.evidence import Evidence
+
+
+class Previous(NamedTuple):
+    """What one learning leaves for the next. Each field is stored under its name."""
+
+    memory: dict[str, Any] | None = None  # the classes' warm start
+    assignments: dict[str, Any] | None = None  # the intents'
+    encodings: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """It holds a sample of raw utterances, so it never leaves the process."""
+
+    tokenizer: Tokenizer
+    spellings: Tokenizer  # which writes words as the stream most often does
+    sentences: int
+    utterances: Utterances
+    grammar: Grammar  # before edits, and without intents
+    brackets: ContextModel
+    intents: IntentLearner | None  # an empty stream has neither of these two
+    sequences: SequenceModel | None
+    returned_blocks: list[str]  # forgotten ones that the stream holds again
+    left: Previous
+
+    def has(self, label: str) -> bool:
+        """Whether there is a class or an intent with this id."""
+        numbers = self.intents.numbers if self.intents else ()
+        return label in self.grammar.classes or (label[0] == "i" and int(label[1:]) in numbers)
+
+
+@dataclass(frozen=True)
+class Learner:
+    tokenizer: Tokenizer
+    intent_ids: IntentIds
+    encoder: Encoder | None = None
+    seed: int = 0
+
+    def learn(
+        self, evidence: Evidence, previous: Previous, brackets: ContextModel | None, edits: Edits
+    ) -> Model:
+        """`brackets` is the last snapshot's. The same arguments give the same model."""
+        public = evidence.words[: int(evidence.public[: len(evidence.words)].sum())]
+        spellings, seed = self.tokenizer.knowing(public), self.seed
+        edits = edits.respelled(spellings.respell)
+        with ThreadPoolExecutor(1, "learning") as helper:
+            bracketing = helper.submit(learn_brackets, evidence, brackets)
+            grammar, memory = induce_grammar(evidence, previous.memory, edits, seed)
+            segmenter = Segmenter(grammar)
+            utterances = Utterances.read(evidence, segmenter)
+            intents, sequences, left = None, None, Previous(memory)
+            if len(utterances):
+                encoded, encodings = encode_sample(
+                    utterances.sentences, self.encoder, previous.encodings
+                )
+                last, kept = Assignments.from_dict(previous.assignments), set(intent_names(edits))
+                intents = IntentLearner(
+                    utterances, grammar, segmenter, encoded, last, self.intent_ids, kept, seed
+                )
+                left = Previous(memory, intents.assignments.to_dict(), encodings)
+                fitting = helper.submit(lambda: intents.untaught)
+                sequences, graph = learn_sequences(
+                    evidence, utterances, grammar, intents.clusters.labels, seed
+                )
+                grammar = replace(grammar, graph=graph)
+                fitting.result()
+        return Model(
+            self.tokenizer,
+            spellings,
+            int(evidence.counts[0]),
+            utterances,
+            grammar,
+            bracketing.result(),
+            intents,
+            sequences,
+            returned_blocks(edits, evidence),
+            left,
+        )
+
+
+def intent_names(edits: Edits) -> dict[int, str]:
+    return {int(label[1:]): name for label, name in edits.names.items() if label[0] == "i"}
