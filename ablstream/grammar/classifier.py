@@ -45,7 +45,7 @@ class Classifier:
         """From the features that were found."""
         chosen, chances = np.empty(len(starts) - 1, np.int32), np.empty(len(starts) - 1, np.float32)
         work = np.empty((2, len(self.groups)), np.float32)
-        _decide(found.ravel(), starts, *self._tables, work, chosen, chances)
+        _decide(found.ravel(), starts, work, chosen, chances, *self._tables)
         if len(self.taught):
             _recall(found, starts, *self._taught_table, chosen, chances)
         return chosen, chances
@@ -124,11 +124,11 @@ class Classifier:
             features,
             read("scales", len(features), 1 << 15),
             offsets,
-            read("intents", offsets[-1], count),
-            read("weights", offsets[-1]),
+            read("intents", int(offsets[-1]), count),
+            read("weights", int(offsets[-1])),
             read("groups", count, count),
             taught,
-            read("taught_intents", np.count_nonzero(taught == BOUNDARY), count),
+            read("taught_intents", int(np.count_nonzero(taught == BOUNDARY)), count),
         )
 
     @cached_property
@@ -181,7 +181,7 @@ def _recall(
     """A taught utterance has the intent that it was taught."""
     for sentence in range(len(chosen)):
         digest = _hash(found, starts[sentence], starts[sentence + 1])
-        place = find_sorted(hashes, np.int64(0), len(hashes), digest)
+        place = find_sorted(hashes, 0, len(hashes), digest)
         if place >= 0:
             chosen[sentence], chances[sentence] = intents[place], 1.0
 
@@ -194,7 +194,7 @@ def softmax(
     intents: Any,
     weights: Float32s,
     chances: Float32s,
-) -> float:
+) -> np.float32:
     """Fill `chances` for one utterance's features. Returns what scales their vector to length 1."""
     for intent in range(len(chances)):
         chances[intent] = 0
@@ -228,15 +228,15 @@ def softmax(
 def _decide(
     found: Int32s,
     starts: Int64s,
+    work: Float32s,
+    chosen: Int32s,
+    confidence: Float32s,
     scales: Float32s,
     offsets: Int64s,
     intents: Any,
     weights: Float32s,
     groups: Int32s,
     followers: Int64s,
-    work: Float32s,
-    chosen: Int32s,
-    confidence: Float32s,
 ) -> None:
     """The likeliest intent of the likeliest group. `followers` are not first in theirs."""
     chances, sums = work[0], work[1]

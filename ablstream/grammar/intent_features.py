@@ -103,8 +103,6 @@ def _list_features(
         before = word
     for sentence in range(len(starts) - 1):
         for phrase in range(phrase_offsets[sentence], phrase_offsets[sentence + 1]):
-            place = find_sorted(
-                classes, np.int64(0), len(classes), np.int64(phrase_classes[phrase])
-            )
+            place = find_sorted(classes, 0, len(classes), phrase_classes[phrase])
             if place >= 0:
                 found[starts[sentence] + phrase_starts[phrase], CLASS] = firsts[CLASS] + place

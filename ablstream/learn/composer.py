@@ -62,8 +62,16 @@ class Composer:
         accepted = self._step(
             "accepted", sequences, partial(accepted_in_sample, model.utterances, sequences)
         )
-        models = {"sequences": sequences, "classifier": classifier, "tagger": tagger}
-        snapshot = Snapshot(version, model.tokenizer, model.sentences, grammar, brackets, **models)
+        snapshot = Snapshot(
+            version,
+            model.tokenizer,
+            model.sentences,
+            grammar,
+            brackets,
+            sequences=sequences,
+            classifier=classifier,
+            tagger=tagger,
+        )
         return with_coverage(snapshot, model.utterances, intents.of_sentence, accepted, blocks)
 
     def suggest(self, edits: Edits, answers: Sequence[Answer], count: int) -> list[list[str]]:

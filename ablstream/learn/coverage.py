@@ -7,6 +7,7 @@ import numpy as np
 from ablstream.arrays import Bools, Int32s, tally
 from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.learn.edits import holding
 from ablstream.learn.utterances import Utterances
 from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import join_words
@@ -29,10 +30,12 @@ def with_coverage(
     accepted: Bools,
     blocks: tuple[str, ...],
 ) -> Snapshot:
-    sentences, traffic, shown = utterances.anonymous, utterances.traffic, utterances.public
-    for block in blocks:
-        shown = shown & ~sentences.containing(block.split(" "))
-    ranked = np.flatnonzero(shown)
+    sentences, traffic = utterances.anonymous, utterances.traffic
+    ranked = np.flatnonzero(utterances.public)
+    if blocks:
+        spelled = list(map(" ".join, sentences.take(ranked)))
+        blocked = holding(spelled, blocks)
+        ranked = ranked[np.array([text not in blocked for text in spelled], bool)]
     ranked = ranked[np.argsort(-sentences.weights[ranked], kind="stable")]
     join = join_words if snapshot.tokenizer.name == "unicode" else " ".join
 

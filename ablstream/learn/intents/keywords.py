@@ -17,8 +17,8 @@ def find_keywords(
     # The floor ranks by use where there is one intent, and nothing to differ from.
     rarity = np.log(sizes.sum() / spread[cells.row].clip(1)).clip(0.1)
     lift = shares * sizes.sum() / spread[cells.row].clip(1)
-    order = np.lexsort((-shares * np.log(lift + 0.01) * rarity, cells.col))
-    order = order[lift[order] >= 1]
+    worth = shares * np.log(lift.clip(1) + 0.01) * rarity**2
+    order = np.lexsort((-worth, cells.col))
     bounds = np.searchsorted(cells.col[order], np.arange(1, len(sizes)))
     ranked = np.split(cells.row[order], bounds)
     return [tuple(words[word] for word in own[:_KEYWORDS].tolist()) for own in ranked]
