@@ -1,7 +1,7 @@
 """A grammar as lines for a terminal."""
 
-import re
 import shutil
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -20,7 +20,6 @@ from ablstream.grammar.topics import Topic, merged_intents, template_rule
 _REPEATED = 0.3  # what a keyword is worth again, once an intent on the screen has it
 _NAMED = 4  # a named intent is shown before one that is up to this many times commoner
 _KEYWORDS = 4
-_WHOLE_PARTS = re.compile(r" {11}(?:(?:\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^ (\[{]+) )+")
 
 
 def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
@@ -40,7 +39,7 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
     most = max(limit // max(len(chosen), 1), 1)
     shown = [(topic, _telling(topic.rules)[:most]) for topic in chosen]
     lines = (line for topic, rules in shown for line in _intent_lines(topic, rules))
-    yield from _section("What people ask, and how they say it", lines)
+    yield from _section("What people ask, and how they say it", lines, cut=False)
     rules = [rule for _, rules in shown for rule in rules]
     if not topics:  # a snapshot of format 1
         rules = [template_rule(grammar, template) for template in grammar.templates[:limit]]
@@ -158,14 +157,19 @@ def _section(heading: str, lines: Iterable[str], cut: bool = True) -> Iterator[s
     for number, line in enumerate(map(printable, lines)):
         if not number:
             yield from ("", click.style(heading, bold=True))
-        yield _shorten(line, width) if cut and cell_len(line) > width else line
+        if cell_len(line) <= width:
+            yield line
+        elif cut:
+            yield _shorten(line, width)
+        else:
+            yield from textwrap.wrap(
+                line, width, subsequent_indent=" " * 13, break_on_hyphens=False
+            )
 
 
 def _shorten(line: str, width: int) -> str:
-    """Cut after a whole member, or a whole part of a rule, so that no half looks like one."""
+    """Cut after a whole member where there is one, so that no half word looks like a member."""
     fitting = set_cell_size(line[: 4 * width], width - 2)
-    if whole := _WHOLE_PARTS.match(fitting):
-        return f"{whole[0]}…"
     head, comma, _ = fitting.rpartition(", ")
     return f"{head}, …" if comma else f"{fitting} …"
 

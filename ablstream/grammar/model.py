@@ -35,7 +35,8 @@ class Intent:
     missed: int = 0  # of its `uses`, those that the snapshot does not accept
     annotated: tuple[Example, ...] = ()  # its taught and public utterances, with their slots
     taught: int = 0  # how many of those, from the first on, were taught
-    phrases: dict[str, int] = field(default_factory=dict)  # typical wording that no rule holds
+    # Once it is named: its longest public phrases, written as a rule's choices are.
+    phrases: dict[str, int] = field(default_factory=dict)
 
 
 class Arc(NamedTuple):
@@ -54,7 +55,6 @@ class Graph:
     start: int
     arcs: list[Arc]
     finals: list[tuple[int, float]]
-    coverage: float | None = None  # the share of the stream that its paths read; None in format 1
 
 
 @dataclass(frozen=True)

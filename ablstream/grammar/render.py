@@ -9,17 +9,17 @@ from ablstream.text.tokenizer import join_words
 
 _MOST_CHOICES = 3
 _FAINT = 0.05  # a choice this much rarer than the commonest is not worth its space
-_VALUES = 2  # shown for a slot that has no name
 
 
 def render_parts(
     grammar: Grammar,
     parts: Sequence[Part],
     samples: Mapping[str, Sequence[str]] | None = None,
+    values: int = 2,
 ) -> str:
     """Such as `[please] (turn | switch) off the {device} [in the {x7: hall, den}]`.
 
-    A slot with no name shows two values, by choice from `samples`. Without those it shows none.
+    A slot with no name shows some `values`, by choice from `samples`. Without those it shows none.
     """
 
     def slot(key: str) -> str:
@@ -28,10 +28,9 @@ def render_parts(
         entry = grammar.values_of(key)
         if entry.name or samples is None or not entry.members:
             return f"{{{entry.name or key}}}"
-        values = list(
-            dict.fromkeys([*samples.get(key, ())[:_VALUES], *islice(entry.members, _VALUES)])
-        )
-        return f"{{{key}: {', '.join(map(as_typed, values[:_VALUES]))}}}"
+        usual = filter(entry.members.__contains__, samples.get(key, ()))
+        shown = dict.fromkeys([*islice(usual, values), *islice(entry.members, values)])
+        return f"{{{key}: {', '.join(map(as_typed, islice(shown, values)))}}}"
 
     def typed(choice: str) -> str:
         if "{" not in choice and "\\" not in choice:

@@ -15,8 +15,8 @@ def rules_are_sound(grammar: Grammar) -> bool:
     examples = [example for intent in intents for example in intent.annotated]
     parts = [part for rule in rules for part in rule.parts]
     choices = {choice for part in parts for choice in part.choices}
+    choices.update(*(intent.phrases for intent in intents))
     phrases = choices.union(grammar.openings, grammar.closings, (e.phrase for e in examples))
-    phrases.update(*(intent.phrases for intent in intents))
     uses = [n for part in parts for n in (part.skipped, *part.choices.values())]
     uses += [n for each in rules for n in (each.uses, each.listed)]
     uses += [n for intent in intents for n in (intent.uses, intent.missed, intent.taught)]

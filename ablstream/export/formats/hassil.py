@@ -45,14 +45,17 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         block = {
             "sentences": [s for pattern in patterns for s in writer.sentences(pattern, taught)]
         }
-        intents[topic.title if topic else name] = {"data": [block]}
+        usual = {"metadata": {"example": patterns[0].rule.text}}
+        intents[topic.title if topic else name] = {"data": [usual | block]}
     document: dict[str, Any] = {"language": options.language}
     if writer.text.ignores_spaces:
         document["settings"] = {"ignore_whitespace": True}
     document |= {"intents": intents, "lists": writer.lists}
     if writer.text.masks:
         document["lists"] |= {_ANY: {"wildcard": True}}
-        document["expansion_rules"] = MASKED_RULES
+        writer.rules |= MASKED_RULES
+    if writer.rules:
+        document["expansion_rules"] = writer.rules
     dumped = yaml.dump(
         document, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False, width=1_000_000
     )
@@ -67,6 +70,7 @@ class _Writer:
         words += [member for entry in rules.lists.values() for member in entry.members]
         self.text = HassilText(words, options.language)
         self.lists: dict[str, Any] = {}
+        self.rules: dict[str, str] = {}
         self.gained = 0.0  # the share of the stream that the option `wildcards` adds
         self._open_ends = options.wildcards
         self._wordings: dict[tuple[str, ...], Entry] = {}
@@ -139,8 +143,11 @@ class _Writer:
                 texts.append(f"{{{_ANY}:{slot}}}")
             elif item.members or item.source.patterns:
                 # What is captured with @ is matched, but not passed to the handler.
-                captured = _is_filler(item) or (taught and not item.source.name)
-                texts.append(self._reference(item, "@" * captured + slot))
+                if _is_filler(item) or (taught and not item.source.name):
+                    self.rules[PREFIX + item.name] = self._reference(item, f"@{item.name}")
+                    texts.append(f"<{PREFIX}{item.name}>")
+                else:
+                    texts.append(self._reference(item, slot))
             else:
                 return None
         return self.text.gap.join(texts)

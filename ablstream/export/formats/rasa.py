@@ -19,7 +19,7 @@ from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Refusals, S
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.rules import Example, Rule
+from ablstream.grammar.rules import Example, Part, Rule
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.topics import merged_intents
 from ablstream.learn.answers import Row
@@ -131,7 +131,9 @@ def _intents(
     best = set(map(id, ranked[:limit]))
     for topic in topics:
         rules = tuple(rule for rule in topic.rules if id(rule) in best)
-        phrases = (Example(phrase) for id in topic.ids for phrase in grammar.intents[id].phrases)
+        choices = (choice for label in topic.ids for choice in grammar.intents[label].phrases)
+        fragments = (speaker.ways(Rule("", 1, (Part({choice: 1}),))) for choice in choices)
+        phrases = map(speaker.say, filter(None, fragments))
         if rules or not limit:
             yield _Intent(topic.title, topic.uses, (*topic.taught, *topic.public, *phrases), rules)
 

@@ -11,7 +11,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s, Int64s, Records, group_starts, kernel, ranges, tally
+from ablstream.arrays import (
+    Float64s,
+    Int32s,
+    Int64s,
+    Records,
+    group_starts,
+    inline_kernel,
+    kernel,
+    ranges,
+    tally,
+)
 from ablstream.learn.rules.corpus import Corpus
 from ablstream.learn.rules.tokens import RARE, Tokens
 from ablstream.text.privacy import PUBLIC_UTTERANCES
@@ -22,9 +32,7 @@ PLACES = 2 * MOST_PARTS + 1  # place 2i + 1 is part i, and place 2i the gap befo
 LONGEST_CHOICE = 5  # tokens
 _MOST_RULES = 12  # of an intent
 _ROUNDS = 5
-_FAINT = (
-    0.01  # a choice, or a rule, for less than this share of the utterances is not worth reading
-)
+FAINT = 0.01  # a choice or a rule for a smaller share of the utterances is not worth reading
 _SLOT_RARITY = 1.5  # a slot says about as much as a word that is in a quarter of all utterances
 _POWER = 0.4  # on a phrase's count: the lower, the more a long phrase beats a common one
 _REUSE = 1.2  # how much a new choice in a part is preferred to a new part
@@ -36,6 +44,7 @@ class Phrases(NamedTuple):
     spans: Int32s  # [position, length - 1]: a phrase, or -1
     starts: Int64s  # [phrase]: a position where it stands
     lengths: Int64s
+    uses: Int64s
 
     @classmethod
     def find(cls, corpus: Corpus, tokens: Tokens, topics: Int64s) -> Self:
@@ -51,11 +60,19 @@ class Phrases(NamedTuple):
             places, prefixes = places[going], prefixes[going]
             keys = prefixes * len(tokens.items) + tokens.text[places + length - 1]
             found = corpus.common(keys, tokens.sentence_of[places])
-            levels.append((places[found.rows], np.full(len(found.rows), length)))
+            levels.append((places[found.rows], np.full(len(found.rows), length), found.uses))
             places, prefixes = places[found.groups >= 0], found.groups[found.groups >= 0] + count
             spans[places, length - 1] = prefixes
             count += len(found.rows)
         return cls(spans, *map(np.concatenate, zip(*levels, strict=True)))
+
+    def longest(self) -> Int64s:
+        """The phrases that are not part of a longer one."""
+        inner = np.zeros(len(self.starts), bool)
+        longer = self.lengths > 1
+        for shift in (0, 1):
+            inner[self.spans[self.starts[longer] + shift, self.lengths[longer] - 2]] = True
+        return np.flatnonzero(~inner)
 
 
 class Choices(NamedTuple):
@@ -109,7 +126,7 @@ class Alignment:
             voters, places = np.nonzero(votes >= 0)
             keys = (rules[voters] * PLACES + places) * size + votes[voters, places]
             found = corpus.common(keys, sentences[voters])
-            kept = found.counts >= _FAINT * sizes[found.keys // size // PLACES]
+            kept = found.counts >= FAINT * sizes[found.keys // size // PLACES]
             choices, anchor_parts = _renumber(
                 found.keys[kept], found.counts[kept], size, anchor_parts
             )
@@ -134,7 +151,7 @@ def _choose_anchors(
     said = tokens.text[ranges(phrases.starts, phrases.lengths)]
     weights = tally(np.repeat(np.arange(size), phrases.lengths), rarity[said], size).round(6)
     topic_of = topics[tokens.sentence_of[phrases.starts]]
-    floors = _FAINT * np.bincount(topics + 1)[topic_of + 1]
+    floors = FAINT * np.bincount(topics + 1)[topic_of + 1]
     places, lengths = np.nonzero(phrases.spans >= 0)
     held, holders = phrases.spans[places, lengths], tokens.sentence_of[places]
     waiting, by = held, holders
@@ -204,7 +221,7 @@ def _align_all(
             gains[phrases[row], parts[row]] = 0
 
 
-@kernel
+@inline_kernel
 def _align(
     spans: Int32s,
     first: int,
@@ -254,7 +271,7 @@ def _align(
             i += 1
 
 
-@kernel
+@inline_kernel
 def _poll(spans: Int32s, run: tuple, step: int, voices: int, counts: Int32s, votes: Int32s) -> None:
     """The tokens from `start` to `end` are unequal, and could go in the places `low` to `high`."""
     start, end, low, high = run

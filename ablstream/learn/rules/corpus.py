@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -143,15 +144,16 @@ def hash_spans(text: Records, starts: Records, lengths: Records) -> Hashes:
 def find_phrases(
     text: Records, numbers: Mapping[str, int], lists: Mapping[int, Iterable[str]]
 ) -> Spans:
-    rows = [
-        (label, words)
-        for label, phrases in lists.items()
-        for phrase in phrases
-        if all(words := [numbers.get(word, 0) for word in phrase.split(" ")])
-    ]
-    labels = np.array([label for label, _ in rows], np.int64)
-    lengths = np.array([len(words) for _, words in rows], np.int64)
-    flat = np.array([word for _, words in rows for word in words], np.int64)
+    listed = [list(phrases) for phrases in lists.values()]
+    labels = np.repeat(np.array(list(lists), np.int64), list(map(len, listed)))
+    phrases = list(chain.from_iterable(listed))
+    if not phrases:
+        return Spans.join([])
+    lengths = np.fromiter(map(str.count, phrases, repeat(" ")), np.int64) + 1
+    flat = np.fromiter(map(numbers.get, " ".join(phrases).split(" "), repeat(0)), np.int64)
+    firsts = np.cumsum(lengths) - lengths
+    known = np.minimum.reduceat(flat, firsts) > 0
+    flat, labels, lengths = flat[np.repeat(known, lengths)], labels[known], lengths[known]
     firsts = np.cumsum(lengths) - lengths
     hashes = hash_spans(flat, firsts, lengths)
     order = np.argsort(hashes, kind="stable")

@@ -1,41 +1,35 @@
 """Give a grammar's intents their rules and examples, and derive its templates from them."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
-from operator import itemgetter
+from functools import cache, partial
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, group_starts, tally
-from ablstream.grammar.model import Grammar, Template
-from ablstream.grammar.render import render_parts
-from ablstream.grammar.rules import Example, Part, Rule, Slot
+from ablstream.arrays import Bools, Int32s, Int64s, tally
+from ablstream.grammar.model import Grammar
 from ablstream.grammar.tagger import Tagger
 from ablstream.learn.answers import Answer
-from ablstream.learn.rules.alignment import LONGEST_UTTERANCE, Alignment, Phrases, rank_within
-from ablstream.learn.rules.corpus import Corpus, Spans, find_phrases, hash_spans
+from ablstream.learn.rules.alignment import FAINT, LONGEST_UTTERANCE, Alignment, Phrases
+from ablstream.learn.rules.corpus import Corpus, Spans, find_phrases
+from ablstream.learn.rules.description import choose_examples, choose_phrases, describe_rules
+from ablstream.learn.rules.editing import Learned
 from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.matching import Matches, match_rules
 from ablstream.learn.rules.table import RuleTable
+from ablstream.learn.rules.templates import derive_templates
 from ablstream.learn.rules.tokens import Tokens, spans_of
-from ablstream.learn.rules.wording import usual_wording
 from ablstream.learn.utterances import Utterances
 
 _MOST_STRAYS = 0.2  # of what a rule's wildcards match may belong to other intents
-_MOST_WHOLE = 8  # public utterances of an intent that are rules by themselves
-_MOST_EXAMPLES = 40  # public ones, of an intent
-_MOST_TEMPLATES = 3000
 
 
 class RuleLearner:
-    """Keep it between edits: what they cannot change is worked out once."""
+    """Keep it between edits: it aligns again only after answers, or when an edit is undone."""
 
     def __init__(self, utterances: Utterances) -> None:
         self._utterances = utterances
-        self._answers: Sequence[Answer] = ()
-        self._corpus = Corpus.gather(utterances, ())
+        self._last: tuple[object, Learned] | None = None
 
     def add_rules(
         self,
@@ -46,9 +40,20 @@ class RuleLearner:
         blocks: Sequence[str] = (),
     ) -> Grammar:
         """`intent_of` indexes `grammar.intents`, for each of the utterances."""
-        if answers != self._answers:
-            self._answers, self._corpus = answers, Corpus.gather(self._utterances, answers)
-        corpus = self._corpus
+        inputs = tuple(answers), list(grammar.intents), intent_of.tobytes()
+        if not (self._last and self._last[0] == inputs and self._last[1].leads_to(grammar, blocks)):
+            self._last = inputs, self._learn(grammar, intent_of, tagger, answers, blocks)
+        return self._last[1].edited(grammar, blocks)
+
+    def _learn(
+        self,
+        grammar: Grammar,
+        intent_of: Int32s,
+        tagger: Tagger | None,
+        answers: Sequence[Answer],
+        blocks: Sequence[str],
+    ) -> Learned:
+        corpus = Corpus.gather(self._utterances, answers)
         # Intents that share a name are one topic, known by the place of the first of them.
         firsts: dict[str | int | None, int] = {}
         names = [intent.name or n for n, intent in enumerate(grammar.intents.values())]
@@ -69,10 +74,11 @@ class RuleLearner:
         grammar = replace(
             grammar, slots=tokens.taught, openings=fillers[0].phrases, closings=fillers[1].phrases
         )
-        table, live, matches = _learn(corpus, tokens, topics, grammar, fillers)
+        phrases = Phrases.find(corpus, tokens, topics)
+        table, live, matches = _find_rules(corpus, tokens, topics, grammar, phrases, fillers)
 
-        rules = _rules(corpus, tokens, grammar, intents, topics, table, live, matches)
-        examples = _examples(corpus, tokens, intents)
+        rules = describe_rules(corpus, tokens, grammar, intents, topics, table, live, matches)
+        examples = choose_examples(corpus, tokens, intents)
         described = {
             label: replace(
                 intent,
@@ -82,23 +88,36 @@ class RuleLearner:
             )
             for n, (label, intent) in enumerate(grammar.intents.items())
         }
-        templates = _templates(corpus, tokens, grammar, segments, matches)
-        return replace(grammar, intents=described, templates=templates)
+        templates = derive_templates(corpus, tokens, grammar, segments, matches)
+        return Learned(
+            replace(grammar, intents=described, templates=templates),
+            frozenset(blocks),
+            [tokens.samples[topic] for topic in topic_of.tolist()],
+            cache(
+                partial(
+                    choose_phrases,
+                    tokens,
+                    topics[tokens.sentence_of[phrases.starts]],
+                    phrases,
+                    phrases.longest(),
+                )
+            ),
+        )
 
 
-def _learn(
+def _find_rules(
     corpus: Corpus,
     tokens: Tokens,
     topics: Int64s,
     grammar: Grammar,
+    phrases: Phrases,
     fillers: tuple[Fillers, Fillers],
 ) -> tuple[RuleTable, Bools, Matches]:
     """The candidate rules, which of them are kept, and what those match."""
     lists = dict(enumerate([*grammar.classes.values(), *grammar.slots.values()], tokens.words))
     is_open = np.array([False] * tokens.words + [c.open for c in lists.values()] + [True])
-    phrases = Phrases.find(corpus, tokens, topics)
     aligned = Alignment.learn(corpus, tokens, topics, phrases)
-    table = RuleTable.of(corpus, tokens, topics, phrases, aligned, fillers, is_open)
+    table = RuleTable.of(corpus, tokens, topics, phrases, aligned, fillers, is_open).trodden()
 
     used = {token: lists[token] for token in np.unique(tokens.spans.labels).tolist()}
     found = [corpus.occurrences({token: c.members for token, c in used.items()})]
@@ -108,131 +127,21 @@ def _learn(
     values = Spans.join(found)
     values = values.take(np.argsort(values.starts, kind="stable"))
 
-    def match(live: Bools) -> tuple[Bools, Matches]:
+    def match(live: Bools, earlier: Matches | None) -> tuple[Bools, Matches]:
         """With the rules that enough utterances of their own intent have as their best."""
-        matches = match_rules(corpus, tokens, topics, table, live, values, is_open, fillers)
+        matches = match_rules(
+            corpus, tokens, topics, table, live, values, is_open, fillers, earlier
+        )
         own = np.flatnonzero(np.append(table.topics, -2)[matches.best] == topics)
         return corpus.vouched(own, matches.best[own], len(live)), matches
 
-    live, matches = match(np.ones(len(table.topics), bool))
+    live, matches = match(np.ones(len(table.topics), bool), None)
     careless = matches.wild[:, 1] > _MOST_STRAYS * matches.wild.sum(axis=1)
     table = table.closing(tokens, careless | (matches.wild[:, 0] == 0))
     fits = np.append(np.where(live, table.topics, -2), -2)[matches.listed] == topics
     missed = ~fits & corpus.public & ~tokens.hidden & (topics >= 0)
+    totals = tally(topics + 1, corpus.traffic, 1)[topics + 1]
+    missed[: len(corpus.sample)] &= (corpus.traffic >= FAINT * totals)[: len(corpus.sample)]
     missed = np.flatnonzero(missed & (corpus.sentences.lengths <= LONGEST_UTTERANCE))
-    missed = _commonest(corpus, missed, topics, _MOST_WHOLE)
     table = table.with_whole(corpus, tokens, topics, missed)
-    return table, *match(np.append(live, np.ones(len(table.topics) - len(live), bool)))
-
-
-def _commonest(corpus: Corpus, sentences: Int64s, groups: Int64s, most: int) -> Int64s:
-    """Those that were taught, then so many others of each group, commonest first."""
-    text = corpus.sentences
-    spelling = hash_spans(text.text, text.starts[sentences], text.lengths[sentences] + 1)
-    taught = sentences >= len(corpus.sample)
-    ranks = rank_within(2 * groups[sentences] + taught, -corpus.traffic[sentences], spelling)
-    order = np.lexsort((ranks, ~taught))
-    return sentences[order[(taught | (ranks < most))[order]]]
-
-
-def _rules(
-    corpus: Corpus,
-    tokens: Tokens,
-    grammar: Grammar,
-    intents: Int64s,
-    topics: Int64s,
-    table: RuleTable,
-    live: Bools,
-    matches: Matches,
-) -> defaultdict[int, list[Rule]]:
-    """By intent. Of those that share a name, the one that uses a rule most holds it."""
-    uses, listed = (
-        tally(best + 1, corpus.traffic, len(live) + 1)[1:].round().astype(int).tolist()
-        for best in matches[:2]
-    )
-    own = np.append(table.topics, -2)[matches.best] == topics
-    pairs, counts = np.unique(matches.best[own] << 32 | intents[own], return_counts=True)
-    holders = pairs[rank_within(pairs >> 32, -counts) == 0]
-    choices = group_starts(table.rules, len(live)).tolist()
-    steps = group_starts(table.steps[:, 0], len(live)).tolist()
-    local = table.steps[:, 1:].copy()
-    local[:, :2] = (local[:, :2] - np.array(choices)[table.steps[:, :1]] + 1).clip(0)
-    columns = table.places, table.starts, table.lengths, table.uses
-    rows = list(zip(*(column.tolist() for column in columns), strict=True))
-    skipped, guards = table.skipped.tolist(), table.guards.tolist()
-
-    def parts_of(rule: int) -> Iterator[Part]:
-        for place, group in groupby(rows[choices[rule] : choices[rule + 1]], itemgetter(0)):
-            said = {tokens.choice(start, length): count for _, start, length, count in group}
-            yield Part(said, skipped[rule][place], guards[rule][place])
-
-    rules = defaultdict(list)
-    for rule, intent in zip((holders >> 32).tolist(), (holders & 2**32 - 1).tolist(), strict=True):
-        if live[rule]:
-            parts = tuple(parts_of(rule))
-            taken = tuple(local[steps[rule] : steps[rule + 1]].ravel().tolist())
-            samples = tokens.samples[int(table.topics[rule])]
-            text = render_parts(grammar, usual_wording(parts, taken), samples)
-            rules[intent].append(Rule(text, uses[rule], parts, listed[rule], taken))
-    return rules
-
-
-def _examples(
-    corpus: Corpus, tokens: Tokens, intents: Int64s
-) -> defaultdict[int, list[tuple[bool, Example]]]:
-    """By intent, each with whether it was taught."""
-    chosen = np.flatnonzero(corpus.public & ~tokens.hidden & (intents >= 0))
-    chosen = _commonest(corpus, chosen, intents, _MOST_EXAMPLES)
-    bounds = np.column_stack([corpus.sentences.starts[chosen + n] for n in (0, 1)])
-    held = np.searchsorted(tokens.spans.starts, bounds).tolist()
-    spans = np.column_stack(tokens.spans)
-    examples, seen = defaultdict(list), set()
-    for sentence, (start, end), rows in zip(chosen.tolist(), bounds.tolist(), held, strict=True):
-        if (phrase := corpus.phrase(start, end - start - 1)) not in seen:
-            seen.add(phrase)
-            slots = tuple(
-                (first - start, first - start + length, slot.key)
-                for first, length, token in spans[slice(*rows)].tolist()
-                if isinstance(slot := tokens.items[token], Slot)
-            )
-            taught = sentence >= len(corpus.sample)
-            examples[int(intents[sentence])].append((taught, Example(phrase, slots)))
-    return examples
-
-
-def _templates(
-    corpus: Corpus, tokens: Tokens, grammar: Grammar, segments: Spans, matches: Matches
-) -> list[Template]:
-    """The sequences of classes in which enough utterances say a rule, with their usual wording."""
-    size = len(corpus.sample)
-    offsets = np.searchsorted(segments.starts, corpus.sample.starts)
-    chosen = np.flatnonzero((matches.best[:size] >= 0) & ~tokens.hidden[:size])
-    found = corpus.common(
-        hash_spans(segments.labels, offsets[chosen], np.diff(offsets)[chosen]), chosen
-    )
-    template_of = np.full(size, -1)
-    template_of[chosen] = found.groups
-    speakers = corpus.sentence_of[segments.starts]
-    public = corpus.public_lengths[segments.starts] >= segments.lengths
-    rows = np.flatnonzero((template_of[speakers] >= 0) & public)
-    cells = template_of[speakers[rows]] * LONGEST_UTTERANCE + rows - offsets[speakers[rows]]
-    hashes = hash_spans(corpus.sentences.text, segments.starts[rows], segments.lengths[rows])
-    said = corpus.common(hashes + cells.view(np.uint64), speakers[rows])
-    usual = said.rows[rank_within(cells[said.rows], -said.uses) == 0]
-    starts, lengths, _ = segments.take(rows[usual])
-    phrases = map(corpus.phrase, starts.tolist(), lengths.tolist())
-    wording = dict(zip(cells[usual].tolist(), phrases, strict=True))
-    templates = []
-    for number in np.argsort(-found.uses, kind="stable")[:_MOST_TEMPLATES].tolist():
-        sentence = chosen[found.rows[number]]
-        labels = [
-            f"x{n}" for n in segments.labels[offsets[sentence] : offsets[sentence + 1]].tolist()
-        ]
-        if all(label in grammar.classes for label in labels):
-            usuals = (wording.get(number * LONGEST_UTTERANCE + n, "") for n in range(len(labels)))
-            listed = tuple(
-                (phrase,) if phrase in entry.members and not entry.slot else ()
-                for phrase, entry in zip(usuals, map(grammar.values_of, labels), strict=True)
-            )
-            templates.append(Template(tuple(labels), int(found.uses[number]), listed))
-    return templates
+    return table, *match(np.append(live, np.ones(len(table.topics) - len(live), bool)), matches)

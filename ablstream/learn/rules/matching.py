@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int64s, group_starts, kernel, ranges
+from ablstream.arrays import Bools, Int64s, group_starts, inline_kernel, kernel, ranges
 from ablstream.learn.rules.alignment import LONGEST_UTTERANCE, PLACES
 from ablstream.learn.rules.corpus import Corpus, Spans
 from ablstream.learn.rules.fillers import Fillers
@@ -32,8 +32,12 @@ def match_rules(
     values: Spans,
     is_open: Bools,
     fillers: tuple[Fillers, Fillers],
+    earlier: Matches | None,
 ) -> Matches:
-    """`values` are all the listed values in the text, by position and labelled by token."""
+    """`values` are all the listed values in the text, by position and labelled by token.
+
+    A sentence whose `earlier` matches still stand tries only the rules that were added since.
+    """
     cells, parts = np.unique(table.rules * PLACES + table.places, return_index=True)
     program = (
         group_starts(cells // PLACES, len(live)),
@@ -52,8 +56,15 @@ def match_rules(
     starts = corpus.sentences.starts
     best, listed = np.full((2, len(topics)), -1)
     found = Matches(best, listed, np.zeros((len(live), 2), np.int64))
+    since = np.zeros(len(topics), np.int64)
+    if earlier:
+        stands, closed = np.append(live, True), np.append(~table.guards.any(axis=1), False)
+        settled = stands[earlier.best] & stands[earlier.listed]
+        settled &= (earlier.best == earlier.listed) | ~closed[earlier.best]
+        since[settled] = len(earlier.wild)
+        best[settled], listed[settled] = earlier.best[settled], earlier.listed[settled]
     _match_all(
-        (corpus.sentences.text, starts, topics, fillers[0].lengths, fillers[1].lengths),
+        (corpus.sentences.text, starts, topics, since, fillers[0].lengths, fillers[1].lengths),
         (np.searchsorted(values.starts, starts), *values),
         (*index, table.topics, table.guards.any(axis=1), tokens.words),
         program,
@@ -75,7 +86,7 @@ def _match_all(
     spans: Int64s,
 ) -> None:
     """`marks` has a word's positions, or the lengths of a slot's values, placed by `spans`."""
-    text, starts, topics, openings, closings = sentences
+    text, starts, topics, since, openings, closings = sentences
     offsets, value_starts, lengths, slots = values
     filed, candidates, topic_of, guarded, words = rules
     best, listed, wild = found
@@ -96,6 +107,8 @@ def _match_all(
             if i < size and marks[key] & (1 << i) - 1:
                 continue
             for rule in candidates[filed[key] : filed[key + 1]]:
+                if rule < since[s] and rule != best[s] and rule != listed[s]:
+                    continue
                 foreign = int(topic_of[rule] != topics[s])
                 rank = 2 * foreign * len(topic_of) + rule
                 if _read(program, rule, False, openings[s], size, marks, spans) & goal:
@@ -116,7 +129,7 @@ def _match_all(
             marks[slots[v]] = spans[slots[v] - words, lengths[v]] = 0
 
 
-@kernel
+@inline_kernel
 def _read(
     program: tuple, rule: int, wild: bool, reach: int, size: int, marks: Int64s, spans: Int64s
 ) -> int:

@@ -121,10 +121,22 @@ class RuleTable:
     def closing(self, tokens: Tokens, closed: Bools) -> Self:
         """With no wildcard in these rules."""
         kept = ~(closed[self.rules] & (self.starts == len(tokens.text) - 1))
+        return replace(self._keeping(kept), guards=self.guards & ~closed[:, None])
+
+    def trodden(self) -> Self:
+        """Without the choices that too few utterances say beside any other, or at an end."""
+        entered, left = (
+            tally(self.steps[:, n] + 1, None, len(self.rules) + 1)[1:] > 0 for n in (2, 1)
+        )
+        cells = self.rules * PLACES + self.places
+        needed = (self.skipped.ravel()[cells] == 0) | self.guards.ravel()[cells]
+        return self._keeping(entered | left | (needed & (np.diff(cells, prepend=-1) > 0)))
+
+    def _keeping(self, kept: Bools) -> Self:
         steps = self.steps[np.append(kept, True)[self.steps[:, 1:3]].all(axis=1)]
         steps[:, 1:3] = np.append(np.cumsum(kept) - 1, -1)[steps[:, 1:3]]
         columns = {name: vars(self)[name][kept] for name in _OF_CHOICES}
-        return replace(self, guards=self.guards & ~closed[:, None], steps=steps, **columns)
+        return replace(self, steps=steps, **columns)
 
     def with_whole(self, corpus: Corpus, tokens: Tokens, topics: Int64s, chosen: Int64s) -> Self:
         """With a rule of one part for each of these sentences, which must be public."""

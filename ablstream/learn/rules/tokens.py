@@ -35,7 +35,7 @@ class Tokens:
     spans: Spans  # of the slots in the corpus, labelled by token
     hidden: Bools  # [sentence]: whether it holds a blocked phrase
     taught: dict[str, PhraseClass]  # the values of the taught slots
-    samples: defaultdict[int, dict[str, list[str]]]  # a topic's commonest members of each class
+    samples: defaultdict[int, dict[str, list[str]]]  # a topic's commonest values of each class
 
     @classmethod
     def read(
@@ -82,7 +82,7 @@ class Tokens:
         samples: defaultdict[int, dict[str, list[str]]] = defaultdict(dict)
         for label, found in said.items():
             topic, key = label // len(keys), keys[label % len(keys)]
-            samples[topic][key] = [v for v in found if v in grammar.classes[key].members]
+            samples[topic][key] = list(found)
 
         kept = np.ones(len(text), bool)
         kept[ranges(spans.starts + 1, spans.lengths - 1)] = False
@@ -106,7 +106,9 @@ class Tokens:
 
     @cached_property
     def _written(self) -> list[str]:
-        return ["", *(write_choice([item]) for item in self.items[1:])]
+        return [
+            i if isinstance(i, str) and i.isalnum() else i and write_choice([i]) for i in self.items
+        ]
 
 
 def spans_of(corpus: Corpus, found: Segmentation) -> Spans:

@@ -4,14 +4,30 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
+from ablstream.grammar.model import Grammar
+from ablstream.grammar.render import render_parts
 from ablstream.grammar.rules import ANY_WORDS, Part, write_choice
 
 _MOST_CHOICES = 3
+_LINE = 88  # characters
 _FAINT = 0.2  # a variant this much rarer than the usual wording is not shown
 _ANY = write_choice([ANY_WORDS])  # it pools many wordings, and tells a reader of none
 
 
-def usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]:
+def rule_text(
+    grammar: Grammar, parts: tuple[Part, ...], steps: tuple[int, ...], samples: dict[str, list[str]]
+) -> str:
+    """The usual wording, with as many choices and sample values as fit a line."""
+    usual = _usual_wording(parts, steps)
+    text = render_parts(grammar, usual, samples)
+    for most in (_MOST_CHOICES, 2, 1):
+        if len(text) > _LINE:
+            fewer = [Part(dict(islice(p.choices.items(), most)), p.skipped) for p in usual]
+            text = render_parts(grammar, fewer, samples, 1)
+    return text
+
+
+def _usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]:
     """The most trodden way through a rule, with what people put in the place of each choice."""
     texts = ["", *(choice for part in parts for choice in part.choices)]
     part_of = [-1, *(number for number, part in enumerate(parts) for _ in part.choices)]

@@ -1,0 +1,106 @@
+"""From arrays to what a snapshot holds of each intent: rules, examples and phrases."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from ablstream.arrays import Bools, Int64s, group_starts, tally
+from ablstream.grammar.model import Grammar
+from ablstream.grammar.rules import Example, Part, Rule, Slot
+from ablstream.learn.rules.alignment import Phrases, rank_within
+from ablstream.learn.rules.corpus import Corpus, hash_spans
+from ablstream.learn.rules.matching import Matches
+from ablstream.learn.rules.table import RuleTable
+from ablstream.learn.rules.tokens import Tokens
+from ablstream.learn.rules.wording import rule_text
+
+_MOST_EXAMPLES = 40  # public ones, of an intent
+_MOST_PHRASES = 100
+
+
+def commonest(corpus: Corpus, sentences: Int64s, groups: Int64s, most: int) -> Int64s:
+    """Those that were taught, then so many others of each group, commonest first."""
+    text = corpus.sentences
+    spelling = hash_spans(text.text, text.starts[sentences], text.lengths[sentences] + 1)
+    taught = sentences >= len(corpus.sample)
+    ranks = rank_within(2 * groups[sentences] + taught, -corpus.traffic[sentences], spelling)
+    order = np.lexsort((ranks, ~taught))
+    return sentences[order[(taught | (ranks < most))[order]]]
+
+
+def describe_rules(
+    corpus: Corpus,
+    tokens: Tokens,
+    grammar: Grammar,
+    intents: Int64s,
+    topics: Int64s,
+    table: RuleTable,
+    live: Bools,
+    matches: Matches,
+) -> defaultdict[int, list[Rule]]:
+    """By intent. Of those that share a name, the one that uses a rule most holds it."""
+    uses, listed = (
+        tally(best + 1, corpus.traffic, len(live) + 1)[1:].round().astype(int).tolist()
+        for best in matches[:2]
+    )
+    own = np.append(table.topics, -2)[matches.best] == topics
+    pairs, counts = np.unique(matches.best[own] << 32 | intents[own], return_counts=True)
+    holders = pairs[rank_within(pairs >> 32, -counts) == 0]
+    choices = group_starts(table.rules, len(live)).tolist()
+    steps = group_starts(table.steps[:, 0], len(live)).tolist()
+    local = table.steps[:, 1:].copy()
+    local[:, :2] = (local[:, :2] - np.array(choices)[table.steps[:, :1]] + 1).clip(0)
+    columns = table.places, table.starts, table.lengths, table.uses
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    skipped, guards = table.skipped.tolist(), table.guards.tolist()
+
+    def parts_of(rule: int) -> Iterator[Part]:
+        for place, group in groupby(rows[choices[rule] : choices[rule + 1]], itemgetter(0)):
+            said = {tokens.choice(start, length): count for _, start, length, count in group}
+            yield Part(said, skipped[rule][place], guards[rule][place])
+
+    rules = defaultdict(list)
+    for rule, intent in zip((holders >> 32).tolist(), (holders & 2**32 - 1).tolist(), strict=True):
+        if live[rule]:
+            parts = tuple(parts_of(rule))
+            taken = tuple(local[steps[rule] : steps[rule + 1]].ravel().tolist())
+            samples = tokens.samples[int(table.topics[rule])]
+            text = rule_text(grammar, parts, taken, samples)
+            rules[intent].append(Rule(text, uses[rule], parts, listed[rule], taken))
+    return rules
+
+
+def choose_examples(
+    corpus: Corpus, tokens: Tokens, intents: Int64s
+) -> defaultdict[int, list[tuple[bool, Example]]]:
+    """By intent, each with whether it was taught."""
+    chosen = np.flatnonzero(corpus.public & ~tokens.hidden & (intents >= 0))
+    chosen = commonest(corpus, chosen, intents, _MOST_EXAMPLES)
+    bounds = np.column_stack([corpus.sentences.starts[chosen + n] for n in (0, 1)])
+    held = np.searchsorted(tokens.spans.starts, bounds).tolist()
+    spans = np.column_stack(tokens.spans)
+    examples, seen = defaultdict(list), set()
+    for sentence, (start, end), rows in zip(chosen.tolist(), bounds.tolist(), held, strict=True):
+        if (phrase := corpus.phrase(start, end - start - 1)) not in seen:
+            seen.add(phrase)
+            slots = tuple(
+                (first - start, first - start + length, slot.key)
+                for first, length, token in spans[slice(*rows)].tolist()
+                if isinstance(slot := tokens.items[token], Slot)
+            )
+            taught = sentence >= len(corpus.sample)
+            examples[int(intents[sentence])].append((taught, Example(phrase, slots)))
+    return examples
+
+
+def choose_phrases(
+    tokens: Tokens, owners: Int64s, phrases: Phrases, longest: Int64s, topic: int
+) -> dict[str, int]:
+    """The commonest of a topic's longest phrases. `owners` has each phrase's topic."""
+    chosen = longest[owners[longest] == topic]
+    chosen = chosen[np.argsort(-phrases.uses[chosen], kind="stable")[:_MOST_PHRASES]]
+    starts, lengths, uses = (column[chosen].tolist() for column in phrases[1:])
+    return dict(zip(map(tokens.choice, starts, lengths), uses, strict=True))
