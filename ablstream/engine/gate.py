@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import bdtr
 
 from ablstream.arrays import Bools
 from ablstream.grammar.snapshot import Snapshot
@@ -110,6 +109,8 @@ class Gate:
 
 def is_clearly_worse(before: Bools, after: Bools) -> bool:
     """A one-sided sign test on the utterances that only one of the two gets right."""
+    from scipy.special import bdtr  # 13 MB that a daemon with no gate can do without
+
     lost, gained = int((before & ~after).sum()), int((after & ~before).sum())
     is_large = lost - gained >= _SMALLEST_DROP * len(before)
     return is_large and bool(bdtr(gained, lost + gained, 0.5) < _SIGNIFICANCE)

@@ -1,43 +1,43 @@
 """Words grouped by their neighbours, at two grains, so that an answer speaks for like words."""
 
-from warnings import catch_warnings
-
 import numpy as np
-from scipy.sparse import coo_array, csr_array, diags_array, hstack
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
+from scipy.sparse import csr_array, hstack
 
 from ablstream.arrays import Float32s, Int32s
+from ablstream.learn import counts
+from ablstream.learn.intents.kmeans import NEW, kmeans
+from ablstream.learn.intents.neighbours import unit_rows
 
-GRAINS = (64, 256)
-_DIMENSIONS = 32
-_ROUNDS = 5
+_GRAINS = (64, 256)
+_DIMENSIONS = 40
+_POWER_STEPS = 3
 
 
 def cluster_words(text: Int32s, size: int) -> Int32s:
     """[word, grain], for words numbered below `size`, each of which is in `text`."""
-    pairs = coo_array((np.ones(len(text), np.float32), (text, np.roll(text, -1))), (size, size))
-    contexts = hstack([_association(pairs), _association(pairs.T)], format="csr")
-    weights = np.log1p(np.bincount(text, minlength=size)).astype(np.float32)
-    _, strengths, axes = randomized_svd(
-        diags_array(weights) @ contexts, min(_DIMENSIONS, size), n_iter=2, random_state=0
-    )
-    points = normalize(contexts @ axes.T / np.sqrt(strengths + 1e-6))
-    return np.stack([_k_means(points, weights, min(count, size)) for count in GRAINS], axis=1)
+    pairs = csr_array((np.ones(len(text), np.float32), (text, np.roll(text, -1))), (size, size))
+    contexts = hstack([_association(pairs), _association(pairs.T.tocsr())], format="csr")
+    uses, random = np.bincount(text, minlength=size), np.random.default_rng(0)
+    order = np.argsort(-uses, kind="stable")  # clusters are seeded among the first
+    points = _embed(contexts, np.log1p(uses, dtype=np.float32)[:, None] ** 2, random)[order]
+    clusters = np.empty((size, len(_GRAINS)), np.int32)
+    for grain, count in enumerate(_GRAINS):
+        clusters[order, grain] = kmeans(points, np.full(size, NEW, np.int32), count, random)
+    return clusters
 
 
-def _association(pairs: coo_array) -> csr_array:
-    """Rows of smoothed pointwise mutual information (Levy, Goldberg and Dagan 2015)."""
-    counts = pairs.tocsr().tocoo()
-    own, other = counts.sum(axis=1), counts.sum(axis=0) ** 0.75
-    counts.data = np.log1p(counts.data * other.sum() / (own[counts.row] * other[counts.col]))
-    return normalize(counts.tocsr())
+def _association(pairs: csr_array) -> csr_array:
+    """Rows of smoothed pointwise mutual information."""
+    cells = pairs.tocoo()
+    own, other = cells.sum(axis=1), cells.sum(axis=0) ** 0.75
+    cells.data = np.log1p(cells.data * other.sum() / (own[cells.row] * other[cells.col]))
+    return counts.unit_rows(cells.tocsr())
 
 
-def _k_means(points: Float32s, weights: Float32s, count: int) -> Int32s:
-    start = np.random.default_rng(0).choice(len(points), count, False, weights / weights.sum())
-    means = KMeans(count, init=points[start], n_init=1, max_iter=_ROUNDS)
-    with catch_warnings(action="ignore", category=ConvergenceWarning):  # words may be alike
-        return means.fit(points, sample_weight=weights).labels_.astype(np.int32)
+def _embed(contexts: csr_array, weights: Float32s, random: np.random.Generator) -> Float32s:
+    """Rows projected on the main axes of the weighted rows, which power iteration finds."""
+    axes = random.standard_normal((contexts.shape[1], _DIMENSIONS), np.float32)
+    for _ in range(_POWER_STEPS):
+        axes = np.linalg.qr(contexts.T @ (weights * (contexts @ axes)))[0]
+    points = contexts @ axes
+    return unit_rows(points / np.linalg.norm(points, axis=0).clip(1e-9) ** 0.5)
