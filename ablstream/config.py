@@ -12,6 +12,11 @@ InputFormat = Literal["auto", "text", "json", "csv", "tsv", "subtitles", "rasa",
 KafkaProtocol = Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]
 SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 
+NO_CREDENTIALS = (
+    "A Kafka address cannot hold credentials. "
+    "Give a user and password as ABLSTREAM_KAFKA_USERNAME and ABLSTREAM_KAFKA_PASSWORD."
+)
+
 
 def names_kafka(spec: str) -> bool:
     """Also when it is mistyped: it may hold a password, so it must not be shown as a path."""
@@ -99,6 +104,9 @@ class Settings:
             raise SettingsError(f"input_format is one of {', '.join(get_args(InputFormat))}.")
         if not all(re.match("[^=!][^=]*=", condition) for condition in self.where):
             raise SettingsError("--where takes FIELD=VALUE or FIELD!=VALUE.")
+        for spec in filter(None, (*self.source, self.publish_to, self.evidence_topic)):
+            if names_kafka(spec) and "@" in spec:  # at once, as `ps` shows it while we run
+                raise SettingsError(NO_CREDENTIALS)
         if self.line_pattern:
             _check_pattern(self.line_pattern)
         try:

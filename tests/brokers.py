@@ -89,11 +89,11 @@ class RealBroker(Broker):
     With `join`, it is a further broker in the cluster of that one.
     """
 
-    def __init__(self, secure=False, join=None):
+    def __init__(self, secure=False, join=None, settings=""):
         self.folder = Path(tempfile.mkdtemp(prefix="ablstream-kafka-"))
         self._environment = os.environ | {"KAFKA_DIR": str(self.folder), "KAFKA_PORT": ""}
         self._environment["KAFKA_JOIN"] = str(join.folder) if join else ""
-        settings = "log.cleaner.backoff.ms=200\nauto.create.topics.enable=false\n"
+        settings += "log.cleaner.backoff.ms=200\nauto.create.topics.enable=false\n"
         settings += "log.retention.check.interval.ms=200\nlog.initial.task.delay.ms=0\n"
         (self.folder / "extra.properties").write_text(settings + (self._secure() if secure else ""))
         self.start()
@@ -107,6 +107,9 @@ class RealBroker(Broker):
     def close(self):
         self.stop()
         shutil.rmtree(self.folder)
+
+    def wipe(self):
+        shutil.rmtree(self.folder / "data")
 
     def admin(self):
         return KafkaAdminClient(bootstrap_servers=self.address)

@@ -43,10 +43,8 @@ class Body:
     is_lines: bool  # if it is JSON, whether its type promises one record a line
 
     @classmethod
-    async def read(cls, request: Request, settings: Any, *, parsing: bool = False) -> "Body":
+    async def read(cls, request: Request, settings: Settings, *, parsing: bool = False) -> "Body":
         """The query outranks the daemon's settings, of which `parsing` takes only the field."""
-        if not isinstance(settings, Settings):
-            settings = Settings(text_field=settings)
         media_type, charset = _content_type(request.headers.get("content-type", ""))
         if request.headers.get("content-encoding", "").lower() not in (
             "",

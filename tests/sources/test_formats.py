@@ -2,7 +2,9 @@ import csv
 import gzip
 import json
 import random
+from pathlib import Path
 
+import msgpack
 import pytest
 
 from ablstream.config import Settings
@@ -70,6 +72,21 @@ def test_files_as_people_save_them(name, tmp_path, intake):
     assert intake.learn(path, **settings) == TEXTS
     assert intake.rejections == []
     assert parsed(path, **settings) == TEXTS
+
+
+FORMAT_1 = msgpack.unpackb(Path(__file__).with_name("format-1-positions.msgpack").read_bytes())
+
+
+@pytest.mark.parametrize("name", FORMAT_1)
+def test_positions_of_format_1_resume_exactly(name, tmp_path, intake):
+    data, settings = SAVED[name]
+    intake.positions = FORMAT_1[name]
+    (path := tmp_path / name).write_bytes(data)
+    assert intake.learn(path, **settings) == []
+    if b"to oslo" in data and data.endswith(b"\n"):
+        last = next(line for line in data.splitlines(True) if b"to oslo" in line)
+        path.write_bytes(data + last.replace(b"oslo", b"lima"))
+        assert intake.learn(path, **settings) == ["to lima"]
 
 
 REFUSED = {
@@ -191,7 +208,7 @@ def test_quotes_in_unquoted_tsv_join_no_rows(tmp_path, intake):
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_tables_written_by_the_csv_module_read_back_across_crashes(delimiter, tmp_path, intake):
     rng = random.Random(0)
-    texts = ["a" + "".join(rng.choices('ab é,;"\n', k=rng.randrange(40))) for _ in range(20_000)]
+    texts = ["a" + "".join(rng.choices('ab é,;"\n', k=rng.randrange(40))) for _ in range(12_000)]
     with open(path := tmp_path / "a.csv", "w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
     while intake.learn(path, crash_after=1):

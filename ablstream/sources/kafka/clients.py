@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
 from kafka.net.compat import KafkaNetClient
+from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 
 from ablstream.config import Settings
 from ablstream.errors import SettingsError, SourceError
@@ -31,6 +32,21 @@ REFUSALS = (
 _library_log = logging.getLogger("kafka")
 _library_log.propagate = False
 _library_log.setLevel(logging.WARNING)
+
+
+def _keep_last_words(transport: Any) -> None:
+    """The library drops what arrives along with a hang-up, such as the refusal of a password."""
+    receive = transport._sock_recv
+
+    def receive_all(self: Any) -> tuple[bytes, Exception | None]:
+        data, error = receive(self)
+        return data, None if data else error  # the next read meets the hang-up again
+
+    transport._sock_recv = receive_all
+
+
+_keep_last_words(KafkaTCPTransport)
+_keep_last_words(KafkaSSLTransport)
 
 
 class TopicFacts(NamedTuple):
@@ -125,7 +141,7 @@ class Clients:
         try:
             return kind(client_id=failures.client, kafka_client=network, **self._options, **options)
         except errors.KafkaError as error:
-            cause = failures.cause() or error
+            cause = failures.cause or error
             for opened in networks:
                 opened.close()
             raise cause from None
@@ -134,20 +150,20 @@ class Clients:
 
 
 class _ConnectionFailures(logging.Handler):
-    """Keeps the failures to connect that one client's thread logs."""
+    """Keeps the last failure to connect that one client's thread logs."""
 
     def __init__(self, client: str) -> None:
         super().__init__()
         self.client = client
-        self._causes: list[errors.KafkaError] = []
+        self.cause: errors.KafkaError | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         if self.client in str(record.threadName) and "Bootstrap connection" in str(record.msg):
-            self._causes += [arg for arg in record.args or () if isinstance(arg, errors.KafkaError)]
-
-    def cause(self) -> errors.KafkaError | None:
-        """A broker hangs up right after a refusal, so some attempts see only that."""
-        return max(self._causes, key=lambda cause: isinstance(cause, REFUSALS), default=None)
+            for cause in record.args or ():
+                if isinstance(cause, errors.KafkaError):
+                    self.cause = cause
+                if isinstance(cause, REFUSALS):
+                    raise cause  # ends the library's attempts, which would all fail alike
 
 
 def _security(settings: Settings) -> dict[str, Any]:

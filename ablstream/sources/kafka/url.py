@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
+from ablstream.config import NO_CREDENTIALS
 from ablstream.errors import SettingsError
 
 _SERVER = r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(?P<port>\d{1,5}))?"
@@ -13,7 +14,6 @@ _FLAGS = re.ASCII | re.IGNORECASE
 _DEFAULT_PORT = 9092
 
 _FORM = "A Kafka address is kafka://HOST:PORT/TOPIC, with commas between several HOST:PORT."
-_NO_SECRETS = "Give a user and password as ABLSTREAM_KAFKA_USERNAME and ABLSTREAM_KAFKA_PASSWORD."
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class KafkaUrl:
     @classmethod
     def parse(cls, spec: str) -> "KafkaUrl":
         if "@" in spec:
-            raise SettingsError(f"A Kafka address cannot hold credentials. {_NO_SECRETS}")
+            raise SettingsError(NO_CREDENTIALS)
         parts = re.fullmatch(_URL, spec, _FLAGS)
         if parts is None:
             raise SettingsError(_FORM)
@@ -36,7 +36,7 @@ class KafkaUrl:
             if name not in _PARAMETERS or not re.fullmatch(_PARAMETERS[name], value):
                 raise SettingsError(
                     "A Kafka address takes only start=earliest|latest, resume=CODE and "
-                    f"api_version=X.Y. {_NO_SECRETS}"
+                    f"api_version=X.Y. {NO_CREDENTIALS}"
                 )
         version = query.get("api_version")
         return cls(

@@ -1,7 +1,7 @@
 """Drives a KafkaSource as the daemon does, with a dict for a store."""
 
 import re
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 import msgpack
 
@@ -21,6 +21,7 @@ class Reading:
         self.positions = dict(positions or {})
         self.batches, self.texts, self.rejections = [], [], []
         self.error = None
+        self.learning = Lock()  # held by a test, it stalls the store
         self._stop = Event()
         self._thread = Thread(target=self._read)
         self._thread.start()
@@ -54,7 +55,8 @@ class Reading:
     def _read(self):
         try:
             for batch in self.source.batches(self.positions, self._stop):
-                self.positions |= msgpack.unpackb(msgpack.packb(batch.positions))
+                with self.learning:
+                    self.positions |= msgpack.unpackb(msgpack.packb(batch.positions))
                 self.batches.append(batch)
                 self.rejections += batch.rejections
                 self.texts += batch.texts

@@ -39,6 +39,7 @@ def test_records_count_once_across_a_stop_and_a_second_daemon_refuses(any_kafka,
         daemon.wait_for(lambda: lag in daemon.http.get("/metrics").text)
 
 
+@pytest.mark.soak
 def test_a_broker_restart_shows_in_readyz_while_snapshots_are_served(kafka, tmp_path):
     topic = kafka.topic()
     kafka.produce(topic, FLIGHTS)
@@ -104,14 +105,12 @@ def test_snapshots_are_read_back_over_sasl_and_no_password_shows(kafka, tmp_path
     assert not any(PASSWORD.encode() in path.read_bytes() for path in tmp_path.iterdir())
 
 
-def test_a_password_in_an_address_is_refused_and_not_shown(tmp_path):
+@pytest.mark.parametrize("option", ["--source", "--publish-to", "--evidence-topic", "--snapshot"])
+def test_a_password_in_an_address_is_refused_and_not_shown(option, tmp_path):
     url = f"kafka://me:hunter2@127.0.0.1:{free_port()}/topic"
-    for option in ["--source", "--publish-to", "--evidence-topic"]:
-        message = run_until_it_fails(tmp_path, option, url)
-        assert "cannot hold credentials" in message
-        assert "hunter2" not in message
-    refused = ablstream("export", "--format", "json", "--snapshot", url, check=False)
-    assert "cannot hold credentials" in refused.stderr
+    command = ["show"] if option == "--snapshot" else ["run", "--state", tmp_path]
+    refused = ablstream(*command, option, url, check=False, timeout=240)
+    assert (refused.returncode, "cannot hold credentials" in refused.stderr) == (1, True)
     assert "hunter2" not in refused.stderr
 
 

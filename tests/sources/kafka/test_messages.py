@@ -10,7 +10,7 @@ from kafka.admin import ConfigResource
 
 from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError, SourceError
-from ablstream.sources.kafka import MessageTopic, SnapshotTopic, read_snapshot
+from ablstream.sources.kafka import MessageTopic, SnapshotTopic, messages, read_snapshot
 from ablstream.sources.kafka.chunks import Assembler, ChunkName, Version
 from tests.processes import wait_until
 
@@ -138,6 +138,12 @@ def test_a_topic_that_is_not_compacted_is_not_written_to(kafka, topic, connect):
     with pytest.raises(SourceError, match=r"cleanup\.policy=compact"):
         connect().send("key", b"content")
     assert records_of(kafka, topic) == []
+
+
+def test_a_cluster_that_refuses_our_settings_still_gets_its_topic(connect, monkeypatch):
+    monkeypatch.setitem(messages._QUICK_COMPACTION, "segment.bytes", "1")
+    connect().send("key", b"content")
+    assert connect().newest() == {"key": b"content"}
 
 
 def test_a_deleted_topic_is_made_and_followed_again(kafka, topic, connect):

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 from kafka import TopicPartition
+from kafka.admin import ConfigResource
 
 from tests.brokers import free_port
 from tests.processes import wait_until
@@ -34,12 +35,37 @@ def test_expired_offsets(kafka, reading):
     assert "offsets 6 to 6" in reading(url + refused.advice(), resumed.positions).failure()
 
 
+def test_retention_overtakes_a_daemon_that_is_running(kafka, reading):
+    topic = kafka.topic()
+    url, sent = kafka.url(topic), lines("long " * 200, 6000)
+    read = reading(url).until(0)
+    with read.learning:
+        kafka.produce(topic, sent)
+        with kafka.admin() as admin:
+            admin.alter_configs([ConfigResource("TOPIC", topic, {"retention.ms": "1"})])
+            wait_until(lambda: int(kafka.log_files(topic)[0].stem) == len(sent))
+            admin.alter_configs([ConfigResource("TOPIC", topic, {"retention.ms": "-1"})])
+    assert f"to {len(sent) - 1} of partition 0 expired unread" in read.failure()
+    assert f"offsets {len(read.texts)} to" in read.failure()
+    assert read.texts == sent[: len(read.texts)]
+    assert reading(url + read.advice(), read.positions).until(0).texts == []
+
+
+def test_a_position_that_was_stored_without_epochs(kafka, reading):
+    topic = kafka.topic()
+    kafka.produce(topic, lines("read", 3))
+    saved = reading(kafka.url(topic)).until(3).stop().positions
+    assert [position.pop("epochs") for position in saved.values()] == [[[0, 0]]]
+    kafka.produce(topic, ["new"])
+    assert reading(kafka.url(topic), saved).until(1).texts == ["new"]
+
+
 def test_an_offset_past_the_end(kafka, reading):
     topic = kafka.topic()
     url = kafka.url(topic)
     kafka.produce(topic, lines("read", 3))
     ((key, position),) = reading(url).until(3).stop().positions.items()
-    saved = {key: position | {"offsets": [[0, 9]]}}
+    saved = {key: position | {"offsets": [[0, 9]], "epochs": []}}
     refused = reading(url, saved)
     assert "offset 9 is past the end of partition 0" in refused.failure()
     assert refused.batches == []
@@ -48,8 +74,8 @@ def test_an_offset_past_the_end(kafka, reading):
     assert resumed.until(1).texts == ["new"]
 
 
-@pytest.mark.parametrize("live", [True, False])
-def test_a_recreated_topic_that_is_longer_than_our_offset(kafka, reading, live):
+@pytest.mark.parametrize(("live", "length"), [(True, 10), (False, 10), (True, 2)])
+def test_a_topic_that_comes_back_longer_or_shorter(kafka, reading, live, length):
     topic = kafka.topic()
     url = kafka.url(topic)
     kafka.produce(topic, lines("old", 3))
@@ -57,13 +83,13 @@ def test_a_recreated_topic_that_is_longer_than_our_offset(kafka, reading, live):
     if not live:
         first.stop()
     kafka.delete(topic)
-    kafka.produce(kafka.topic(name=topic), lines("new", 10))
+    kafka.produce(kafka.topic(name=topic), lines("new", length))
     refused = first if live else reading(url, first.positions)
     assert "deleted and created again" in refused.failure()
     assert refused.texts == (lines("old", 3) if live else [])
     url += refused.advice()
-    resumed = reading(url, refused.positions).until(10).stop()
-    assert resumed.texts == lines("new", 10)
+    resumed = reading(url, refused.positions).until(length).stop()
+    assert resumed.texts == lines("new", length)
     assert reading(url, resumed.positions).until(0).texts == []
 
 

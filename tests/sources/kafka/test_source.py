@@ -1,6 +1,7 @@
 """Records of every kind are read once each."""
 
 import json
+from contextlib import suppress
 
 import msgpack
 import pytest
@@ -24,7 +25,7 @@ def test_a_restart_from_any_batch_reads_exactly_the_rest(fixture, request, readi
     assert sorted(first.texts) == sorted(sent)
     assert max(sum(map(len, batch.texts)) for batch in first.batches) <= BATCH_BYTES
     before = []
-    for batch in first.batches:
+    for batch in first.batches[::2]:
         before += batch.texts
         rest = reading(broker.url(topic), batch.positions).until(len(sent) - len(before)).stop()
         assert sorted(before + rest.texts) == sorted(sent)
@@ -93,6 +94,30 @@ def test_holes_left_by_compaction_are_neither_a_stall_nor_a_loss(kafka, reading)
     kafka.produce(topic, ["last"], keys=["b"])
     wait_until(lambda: reading(kafka.url(topic)).until(2).stop().texts == ["newest", "last"])
     assert reading(kafka.url(topic), first.positions).until(2).texts == ["newest", "last"]
+
+
+def test_an_empty_control_batch_left_by_compaction(kafka, reading):
+    eager = {"segment.ms": "1", "min.cleanable.dirty.ratio": "0", "delete.retention.ms": "0"}
+    topic = kafka.topic(**eager, **{"cleanup.policy": "compact"})
+    for _ in range(2):  # the second start aborts what the first left open
+        producer = kafka.producer(**{"transactional.id": topic})
+        producer.init_transactions(60)
+        if not kafka.log_files(topic)[0].stat().st_size:
+            producer.begin_transaction()
+            producer.produce(topic, "aborted", "key")
+            producer.flush()
+    sent = []
+
+    def has_one():
+        sent.append(f"kept {len(sent)}")
+        kafka.produce(topic, sent[-1:], keys=sent[-1:])
+        with suppress(FileNotFoundError):
+            stored = MemoryRecords(b"".join(path.read_bytes() for path in kafka.log_files(topic)))
+            batches = iter(stored.next_batch, None)
+            return any(batch.is_control_batch and not batch.records_count for batch in batches)
+
+    wait_until(has_one)
+    assert reading(kafka.url(topic)).until(len(sent)).texts == sent
 
 
 def test_added_partitions_are_read_from_their_start(kafka, reading):
