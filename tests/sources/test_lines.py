@@ -62,6 +62,11 @@ def test_a_huge_line_takes_little_memory(pack):
     assert peak < 2_000_000
 
 
+def test_json_lines_keep_the_bytes_that_their_positions_count():
+    data = b'{"text": "a", "items": []} \n{"text": "b"}\n\n{"text": \n'
+    assert b"".join(line_blocks(iter([data]), "utf-8")) == data
+
+
 def test_damaged_gzip_is_named():
     whole = gzip.compress(b"fly to rome\n" * 100)
     with pytest.raises(InputError, match="cut short"):

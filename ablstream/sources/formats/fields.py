@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 TEXT_NAMES = ("text", "utterance", "sentence")
 LIST_NAMES = (
     *("segments", "messages", "events", "turns", "conversations", "transcription"),
-    *("sentences", "texts", "utterances"),
+    *("sentences", "texts", "utterances", "data", "items", "records", "results"),
 )
 
 
@@ -67,10 +67,10 @@ def text_names(names: Collection[Any], wanted: str | None) -> list[str]:
 
 def field_of(value: Any, name: str) -> Any:
     """The value of a field in any letter case, or None. Dots reach into objects and lists."""
-    if isinstance(value, list):
-        value = {str(place): item for place, item in enumerate(value)}
     if not isinstance(value, dict):
-        return None
+        if not isinstance(value, list):
+            return None
+        value = {str(place): item for place, item in enumerate(value)}
     if name in value:
         return value[name]
     outer, dot, inner = name.partition(".")

@@ -10,8 +10,7 @@ from ablstream.sources.files.chunks import Chunks
 from ablstream.sources.formats.fields import LIST_NAMES
 from ablstream.sources.formats.records import as_text
 
-TURNS = rf'"(?:{"|".join(LIST_NAMES)})"\s*:\s*\['
-
+_TURNS = re.compile(rf'"(?:{"|".join(LIST_NAMES)})"\s*:\s*\[')
 _GAP = re.compile(r"[\s,\ufeff]*")
 _NEXT_VALUE = re.compile(r"\n(?=[{\[])")
 _decode = json.JSONDecoder().raw_decode
@@ -37,7 +36,7 @@ def json_lines(chunks: Chunks, unfinished: bool) -> Chunks:
             else:
                 try:
                     start, at = at, _decode(text, at)[1]
-                    values.append(text[start:at].replace("\n", " ").replace("\r", " "))
+                    values.append(text[start:at])
                     continue
                 except (ValueError, RecursionError) as error:
                     place = getattr(error, "pos", at)
@@ -45,11 +44,11 @@ def json_lines(chunks: Chunks, unfinished: bool) -> Chunks:
                     if in_list:
                         line = lines_before + text.count("\n", 0, place) + 1
                         raise InputError(f"is not valid JSON at line {line}")
-                    values.append("{")  # rejected alone, like any malformed line
+                    values.append(text[at : place + 1])  # rejected alone, like any malformed line
                     skipping = True
                 elif len(text) - at < MAX_BODY_BYTES:
                     break
-                elif not in_list and (turns := re.compile(TURNS).search(text, at)):
+                elif not in_list and (turns := _TURNS.search(text, at)):
                     at, in_list, wrapped = turns.end(), True, True
                 else:
                     raise InputError(f"has a JSON value over {MAX_BODY_BYTES >> 20} MiB")
@@ -57,7 +56,8 @@ def json_lines(chunks: Chunks, unfinished: bool) -> Chunks:
             lines_before += text.count("\n", 0, at)
             tried = len(held := text[at:].encode(errors="surrogateescape"))
         if values:
-            yield "\n".join([*values, ""]).encode(errors="surrogateescape")
+            lines = (value.replace("\n", " ").replace("\r", " ") for value in values)
+            yield "\n".join([*lines, ""]).encode(errors="surrogateescape")
         if chunk == b"":
             yield b""
     if in_list and not unfinished:

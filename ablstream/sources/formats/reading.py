@@ -12,7 +12,7 @@ from ablstream.errors import InputError, SourceError
 from ablstream.sources.files.chunks import Chunks
 from ablstream.sources.formats import checks, documents
 from ablstream.sources.formats.compression import PACKED, decompressed, peek
-from ablstream.sources.formats.json_values import TURNS, json_lines
+from ablstream.sources.formats.json_values import json_lines
 from ablstream.sources.formats.layout import Door, Layout, choose_layout, decode_blocks, for_texts
 from ablstream.sources.formats.lines import (
     HEAD_BYTES,
@@ -46,10 +46,13 @@ _OPENING = re.compile(
     rb"|(?P<rasa>(?:(?:#|---|version:).*\s+)*nlu:\s)"
     rb'|(?P<csv>(?i:(?=.*[,;\t])(?:[\w"]*[,;\t])*"?(?:text|utterance|sentence)"?(?:[,;\t][\w"]*)*)\r?\n))'
 )
-# JSON that is no line of one short record: a list, indented, run together, or with many turns.
+# JSON that is not a short record on each line.
 _JSON_VALUES = re.compile(
-    rb'\A\s*(?:\[\s*(?:[\[\]{"]|$)|\{(?:.*[\[{,])?[ \r]*\n\s+"|\{.*(?:\}\s*\{|%s))|\n\{\r?\n\s+"'
-    % TURNS.encode()
+    rb"""\A\s*(?: \[\s*(?:[\[\]{"]|$)                               # a list
+                | \{(?:.*[\[{,])?[ \r]*\n\s+"                       # indented
+                | \{(?:.{65536} | .*\}[ ]*\{" | .*"(?:messages|events|turns|conversations)":\s*\[)
+        ) | \n\{\r?\n\s+"  # indented further on""",
+    re.VERBOSE,
 )
 
 

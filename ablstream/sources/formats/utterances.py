@@ -17,7 +17,7 @@ from ablstream.text.batch import Batch, Rejection
 NOT_USERS = {"assistant", "bot", "agent", "system", "developer", "tool", "function", "model", "ai"}
 ANONYMOUS = "\0"  # the one speaker of all records that lack the speaker's field
 
-_PATTERN_SECONDS = 5  # for a block of lines, which usually takes a hundredth of one
+_PATTERN_SECONDS = 10  # for a block of lines, which usually takes a hundredth of one
 _NESTING = 3  # a list of conversations of turns
 
 
@@ -43,8 +43,12 @@ class Picker:
         texts: list[str] = []
         speakers, rejections = [], []
         for number, record in enumerate(records):
-            for turn in self.turns(record):
-                text, speaker = self._pick_fields(turn) if isinstance(turn, dict) else (turn, "")
+            shape = self.shape(record) if type(record) is dict else None
+            for turn in [record] if shape and not shape.turns else self.turns(record):
+                text, speaker = turn, ""
+                if type(turn) is dict:
+                    own = shape if shape and turn is record else self.shape(turn)
+                    text, speaker = self._pick_fields(turn, own)
                 if text is LEFT_OUT and self.parsing:
                     continue
                 if isinstance(text := _checked(text), BadRecord):
@@ -62,10 +66,10 @@ class Picker:
         if not self.pattern:
             return lines
         records: list[Any] = []
-        deadline = time.process_time() + _PATTERN_SECONDS
+        deadline = time.monotonic() + _PATTERN_SECONDS
         try:
             for line in lines if are_sound(lines) else map(check_text, lines):
-                left = max(deadline - time.process_time(), 0)
+                left = max(deadline - time.monotonic(), 0)
                 if isinstance(line, BadRecord):
                     records.append(line)
                 elif match := self.pattern.search(line, timeout=left, concurrent=False):
@@ -82,7 +86,7 @@ class Picker:
         if isinstance(record, dict) and (shape := self.shape(record)).turns:
             turns, name = record[shape.turns], shape.text or "text"
             if not isinstance(turns, list) or (
-                name in record and not field_of(turns[:1], "0.text")
+                name in record and field_of(turns[:1], "0.text") is None
             ):
                 return [record]
             if outer := {key: record[key] for key in record if key not in (shape.turns, name)}:
@@ -109,15 +113,14 @@ class Picker:
                     return Batch(texts, speakers=said)
         return None
 
-    def _pick_fields(self, fields: dict[Any, Any]) -> tuple[Any, str]:
-        shape = self.shape(fields)
+    def _pick_fields(self, fields: dict[Any, Any], shape: Shape) -> tuple[Any, str]:
         text = field_of(fields, shape.text) if shape.text else None
         if not self._is_wanted(fields, shape, text):
             return LEFT_OUT, ""
         if isinstance(text, list) and shape.role:  # a message in parts, such as text and an image
             parts = (part.get("text") if isinstance(part, dict) else part for part in text)
             text = " ".join(part for part in parts if isinstance(part, str))
-        if not isinstance(text, str | bytes):
+        if not isinstance(text, (str, bytes)):
             detail = f'has no text in a field "{shape.text or "text"}" (see --text-field)'
             return BadRecord("missing_field", detail), ""
         return text, _speaker(field_of(fields, shape.speaker)) if shape.speaker else ""
@@ -126,22 +129,25 @@ class Picker:
         for (name, among), values in self.conditions.items():
             if (plain_name(field_of(fields, name)) in values) != among:
                 return False
-        for said_by in filter(None, (shape.role, shape.event)):
-            if plain_name(fields[said_by]) in NOT_USERS and plain_name(said_by) not in self._chosen:
+        for said_by in (shape.role, shape.event):
+            is_other = said_by and plain_name(fields[said_by]) in NOT_USERS
+            if is_other and plain_name(said_by) not in self._chosen:
                 return False
+        if shape.event and fields[shape.event] == "user":
+            return not str(text).startswith("/")  # what a button in Rasa sends
         if text is None:  # Rasa's other events, and Vosk's partial results
             return not (shape.event or shape.partial)
-        if shape.event and fields[shape.event] == "user" and str(text).startswith("/"):
-            return False  # what a button in Rasa sends
         unfinished = shape.final and plain_name(fields[shape.final]) == "false"
         return not (unfinished or (shape.partial and plain_name(fields[shape.partial]) == "true"))
 
 
 def _checked(text: Any) -> str | BadRecord:
-    if isinstance(text, str | bytes):  # older msgpack writers send strings as bytes
-        return check_text(text if isinstance(text, str) else as_text(text))
     if text is LEFT_OUT:
         return ""
+    if isinstance(text, str):
+        return check_text(text)
+    if isinstance(text, bytes):  # older msgpack writers send strings as bytes
+        return check_text(as_text(text))
     bad = isinstance(text, BadRecord)
     return text if bad else BadRecord("malformed", "neither a string nor an object")
 

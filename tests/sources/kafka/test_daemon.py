@@ -10,7 +10,7 @@ from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError
 from ablstream.sources.kafka import read_snapshot
 from tests.brokers import PASSWORD, USER, free_port
-from tests.processes import Daemon, ablstream, stored_status
+from tests.processes import PATIENCE, Daemon, ablstream, stored_status
 from tests.sources.kafka.soak import Soak
 
 FLIGHTS = [f"fly from {a} to {b}" for a in ("rome", "oslo", "bern") for b in ("riga", "kyiv")] * 10
@@ -71,9 +71,10 @@ def test_a_recreated_topic_ends_the_daemon_and_leaves_the_state(kafka, tmp_path)
     kafka.produce(topic, FLIGHTS)
     with Daemon(tmp_path, "--source", kafka.url(topic)) as daemon:
         daemon.wait_for_status(retained=60)
-    kafka.delete(topic)
-    kafka.produce(kafka.topic(name=topic), FLIGHTS * 2)
-    assert "?resume=" in run_until_it_fails(tmp_path, "--source", kafka.url(topic))
+        kafka.delete(topic)
+        kafka.produce(kafka.topic(name=topic), FLIGHTS * 2)
+        assert daemon.process.wait(PATIENCE) == 1
+        assert "?resume=" in daemon.log
     assert stored_status(tmp_path)["sentences"] == 60
 
 

@@ -13,7 +13,7 @@ from kafka.admin import (
 
 from ablstream.config import Settings
 from ablstream.errors import SettingsError, SourceError
-from ablstream.sources.kafka import KafkaSource, MessageTopic
+from ablstream.sources.kafka import KafkaSource, MessageTopic, clients
 from ablstream.sources.kafka.url import KafkaUrl
 from tests.brokers import GUEST, PASSWORD, USER
 from tests.processes import wait_until
@@ -95,7 +95,8 @@ def test_a_wrong_password_is_named_but_not_shown(kafka, sasl, reading, caplog):
     assert "hunter2" not in read.failure() + read.source.problem + caplog.text
 
 
-def test_an_untrusted_certificate_is_named(kafka, sasl, reading):
+def test_an_untrusted_certificate_is_named(kafka, sasl, reading, monkeypatch):
+    monkeypatch.setattr(clients, "_BOOTSTRAP_MS", 1000)
     read = reading(f"kafka://{kafka.sasl_address}/topic", **sasl | {"kafka_ca_file": None})
     wait_until(lambda: "certificate verify failed" in read.source.problem)
 

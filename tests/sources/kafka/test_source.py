@@ -25,7 +25,7 @@ def test_a_restart_from_any_batch_reads_exactly_the_rest(fixture, request, readi
     assert sorted(first.texts) == sorted(sent)
     assert max(sum(map(len, batch.texts)) for batch in first.batches) <= BATCH_BYTES
     before = []
-    for batch in first.batches[::2]:
+    for batch in first.batches:
         before += batch.texts
         rest = reading(broker.url(topic), batch.positions).until(len(sent) - len(before)).stop()
         assert sorted(before + rest.texts) == sorted(sent)
