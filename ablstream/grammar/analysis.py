@@ -51,7 +51,7 @@ class Analysis:
         """From a line of `parse --format json`."""
         keys = orjson.loads(line)
         brackets, phrases = list(map(tuple, keys["brackets"])), list(map(tuple, keys["phrases"]))
-        slots = [Slot(*slot.values()) for slot in keys["slots"]]
+        slots = list(map(Slot._make, map(dict.values, keys["slots"])))
         return cls(
             keys["tokens"],
             brackets,
@@ -59,7 +59,7 @@ class Analysis:
             keys["accepted"],
             slots,
             keys.get("error"),
-            keys["intent"] and IntentGuess(*keys["intent"].values()),
+            keys["intent"] and IntentGuess._make(keys["intent"].values()),
             keys["score"],
             line,
         )

@@ -63,8 +63,6 @@ class JsonWriter:
 
 def with_errors(lines: bytes, rejections: list[Rejection]) -> bytes:
     """The same lines, where those of rejected records say why."""
-    if not rejections:
-        return lines
     parts = lines.split(b"\n")
     for record, reason, detail in rejections:
         parts[record] = b'%s,"error":%s}' % (

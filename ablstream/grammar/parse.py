@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import chain, count, islice
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from ablstream.text.admission import admit
 from ablstream.text.batch import Batch, Rejection
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans
+from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import Tokenizer
 
 _TEXTS_AT_ONCE = 20_000  # so that working arrays stay small
@@ -56,6 +57,8 @@ class Parser:
         self.segmenter = Segmenter(grammar)
         words = sequences.ngrams.words if sequences else context.statistics.lexicon.words
         self.tokenizer = tokenizer.knowing(chain(self.segmenter.known_words, words))
+        self._taught = _taught_words(classifier, tagger)
+        self._threshold = np.array(self._sequences.threshold, np.float32)
         size = max((int(label[1:]) for label in grammar.classes), default=0) + 1
         self._name_of_class = np.full(size, NO_SLOT, np.int32)
         names: list[str | None] = list(tagger.names) if tagger else []
@@ -69,9 +72,9 @@ class Parser:
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
         if isinstance(texts, str):
             raise TypeError("parse takes a list of utterances, not one string")
-        remaining, analyses = iter(texts), []
-        while part := list(islice(remaining, _TEXTS_AT_ONCE)):
-            analyses += self.parse_batch(Batch(part))
+        texts, analyses = list(texts), []
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            analyses += self.parse_batch(Batch(texts[first : first + _TEXTS_AT_ONCE]))
         return analyses
 
     def parse_batch(self, batch: Batch) -> list[Analysis]:
@@ -83,7 +86,7 @@ class Parser:
 
     def understand(self, sentences: Sentences) -> Understanding:
         """All but the brackets, as arrays."""
-        meant, size = self._sequences.correct(sentences), len(sentences)
+        meant, size = self._sequences.correct(sentences, self._taught), len(sentences)
         phrases, scores = self.segmenter.segment(meant), self._sequences.score(meant)
         if self._classifier:
             intents, confidence = self._classifier.classify(meant, phrases)
@@ -95,17 +98,21 @@ class Parser:
             none = np.empty(0, np.int32)
             taught = Segmentation(np.zeros(size + 1, np.int64), none, none, none)
             recalled = np.zeros(size, bool)
-        accepted = scores >= self._sequences.threshold
+        accepted = scores >= self._threshold
         return Understanding(phrases, intents, confidence, scores, accepted, taught, recalled)
 
     def brackets(self, sentences: Sentences, phrases: Segmentation | None = None) -> TypedSpans:
         """Labelled by the classes of their phrases."""
-        phrases = phrases or self.segmenter.segment(self._sequences.correct(sentences))
+        phrases = phrases or self.segmenter.segment(
+            self._sequences.correct(sentences, self._taught)
+        )
         return label_brackets(sentences, self._context.brackets(sentences), phrases, self._is_slot)
 
     def write_json(self, batch: Batch) -> Written:
-        _, lines, rejections = self.write(batch, self._as_json)
-        return Written(batch, with_errors(lines, rejections), rejections)
+        written = self.write(batch, self._as_json)
+        if not written.rejections:
+            return written
+        return written._replace(lines=with_errors(written.lines, written.rejections))
 
     def write_brackets(self, batch: Batch) -> Written:
         return self.write(batch, lambda _, sentences: bracket_lines(self.brackets(sentences)))
@@ -114,11 +121,12 @@ class Parser:
         """`writer` gets each distinct text once, and gives a line for each."""
         numbers: dict[str, int] = defaultdict(count().__next__)
         order = list(map(numbers.__getitem__, batch.texts))
+        if len(numbers) == len(order):
+            sentences, refused = admit(batch, self.tokenizer)
+            return Written(batch, writer(batch.texts, sentences).tobytes(), refused)
         texts = list(numbers)
         sentences, refused = admit(Batch(texts), self.tokenizer)
-        lines = writer(texts, sentences)
-        if len(texts) < len(order):
-            lines = repeat_lines(lines, np.array(order))
+        lines = repeat_lines(writer(texts, sentences), np.array(order))
         if faults := {fault.record: fault for fault in refused}:
             refused = [faults[n]._replace(record=at) for at, n in enumerate(order) if n in faults]
         return Written(batch, lines.tobytes(), sorted(batch.rejections + refused))
@@ -129,3 +137,13 @@ class Parser:
         slots = merge_slots(found, self._name_of_class)
         count_in_characters(slots, sentences, words, texts, typed[1], self.tokenizer)
         return self._json.write(words, typed, self.brackets(sentences, found.phrases), found, slots)
+
+
+def _taught_words(classifier: Classifier | None, tagger: Tagger | None) -> frozenset[str]:
+    """They are never taken for misspellings, so that an answer parses as it was taught."""
+    words = (
+        [classifier.features.words[n] for n in set(classifier.taught.tolist())]
+        if classifier
+        else []
+    )
+    return frozenset(map(fold, chain(words, tagger.vocabulary.words if tagger else ())))
