@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +11,9 @@ from ablstream.cli.options import require_state, snapshot_options
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 from ablstream.errors import DaemonError, InputError
+
+if TYPE_CHECKING:
+    from ablstream.cli.editor import Editor
 
 
 def _format_option(*choices: str) -> Any:
@@ -48,9 +51,7 @@ def teach(file: str, url: str | None, settings: Settings) -> None:
             result = editor.teach(content)
         except (InputError, DaemonError) as error:
             raise type(error)(f"{file}: {error}") from error
-        count = editor.accuracy()["answers"]
-    version = getattr(result, "version", result)
-    click.echo(f"Snapshot {version} is taught with {count:,} answer{'s' * (count != 1)}.")
+        _published(editor, result)
 
 
 @click.command()
@@ -65,8 +66,7 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
 
     if withdraw:
         with open_editor(settings, url) as editor:
-            result = editor.withdraw(withdraw)
-        click.echo(f"Snapshot {getattr(result, 'version', result)} is taught without that.")
+            _published(editor, editor.withdraw(withdraw))
         return
     if url:
         with open_editor(settings, url) as editor:
@@ -111,6 +111,13 @@ def test(
         click.echo(printable("\n".join(_report(scores))))
     if 100 * sum(is_exact(*pair) for pair in pairs) / len(pairs) < fail_under:
         raise click.ClickException(f"{scores['exact']}% are wholly right, under {fail_under:g}%.")
+
+
+def _published(editor: "Editor", result: Any) -> None:
+    version, count = getattr(result, "version", result), editor.accuracy()["answers"]
+    click.echo(f"Snapshot {version} is taught with {count:,} answer{'s' * (count != 1)}.")
+    if (held := editor.held()) not in (None, version):
+        click.echo(f"Snapshot {held} is still served: the gate or a `hold` keeps it.")
 
 
 def _print(rows: Iterable[dict[str, Any]], format: str) -> None:
