@@ -1,15 +1,23 @@
 from random import Random
 from threading import Event
 
+import numpy as np
 import orjson
 import pytest
 
 from ablstream.export.parse_output import FORMATS, parse_to_lines
-from ablstream.grammar.analysis import Slot
+from ablstream.grammar.analysis import Analysis, Slot
+from ablstream.grammar.json_lines import JsonWriter
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
 from ablstream.grammar.parse import Parser
+from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.slots import Slots
+from ablstream.grammar.understanding import Understanding
+from ablstream.grammar.writing import flatten
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.batch import Batch, Rejection
+from ablstream.text.sentences import Sentences
+from ablstream.text.spans import TypedSpans
 from ablstream.text.tokenizer import Tokenizer
 from tests.brackets.streams import CITIES, DAYS, cross, evidence_of, requests
 
@@ -171,3 +179,32 @@ def test_each_format_has_a_line_for_each_record(parser, format):
 def test_parentheses_in_words_cannot_break_a_tree():
     [analysis] = parser_of(Tokenizer("whitespace")).parse([":)"])
     assert analysis.to_brackets() == "(s :-RRB-)"
+
+
+def test_names_and_shares_are_written_as_json():
+    random, name = Random(0), 'a "b"\\ 東\n'
+    shares = np.array([0, 1, 0.5, 0.4999, 0.001, 0.07, *(random.random() for _ in range(99))], "f4")
+    sentences, size = Sentences.from_words([[]] * len(shares)), len(shares)
+    nothing = (np.zeros(size + 1, np.int64), *np.empty((4, 0), np.int32))
+    spans, no = Segmentation(*nothing[:4]), np.zeros(size, bool)
+    found = Understanding(spans, np.ones(size, np.int32), shares, shares, no, spans, no)
+    writer, texts = JsonWriter([None], {"i3": None, "i12": name}), flatten([""] * size)
+    lines = writer.write(texts, texts, TypedSpans(sentences, *spans), found, Slots(*nothing))
+    analyses = list(map(Analysis.from_json, lines.tobytes().splitlines()))
+    assert [each.score for each in analyses[:6]] == [0, 1, 0.5, 0.499, 0.001, 0.07]
+    assert [each.score for each in analyses] == pytest.approx(shares - 0.0005, abs=0.000501)
+    assert all(each.intent == ("i12", name, each.score) for each in analyses)
+
+
+def test_a_named_class_is_a_slot_and_case_variants_find_their_class(parser):
+    classes = {
+        "x1": PhraseClass({"straße": 50, "ışık": 50}, open=False, slot=False, name="place"),
+        "x2": PhraseClass({"to": 50}, open=False, slot=False),
+    }
+    named = Parser(Tokenizer(), Grammar(classes, Graph(0, [], []), []), parser._context)
+    [analysis] = named.parse(["to STRASSE to IŞIK"])
+    assert analysis.tokens == ["to", "straße", "to", "ışık"]
+    assert [slot[1:] for slot in analysis.slots] == [
+        ("place", "STRASSE", 3, 10),
+        ("place", "IŞIK", 14, 18),
+    ]
