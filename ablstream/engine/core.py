@@ -130,7 +130,7 @@ class Core:
                 if key:
                     store.keep_receipt(key, receipt)
         if pieces and not earlier and self.snapshots.latest:
-            self._coverage.observe(self.snapshots.load(), last_slice[0])
+            self._coverage.observe(self.snapshots.load(), last_slice[0], receipt.accepted)
         return earlier or receipt
 
     def positions(self) -> dict[str, Any]:
