@@ -3,6 +3,8 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from threading import Timer
 from typing import Any
 
@@ -18,6 +20,7 @@ from ablstream.text.batch import Batch, Receipt
 from ablstream.text.mentions import Mention
 from ablstream.text.speakers import hash_speakers
 from ablstream.trees.history import History
+from ablstream.trees.lookup import has_withdrawn
 
 log = logging.getLogger(__name__)
 
@@ -116,7 +119,10 @@ class Erasing(Core):
         tainted = [v for v in versions if rebuilt or (mention and self._knows(v, mention))]
         if not (rebuilt or tainted or edits != publisher.edits or answers != taught):
             return 0
-        gather = rebuilt.ranking.index.evidence if rebuilt else self._stream.evidence
+        if rebuilt:  # named classes remember members, which only the erased sentences may have had
+            withdrawn = partial(has_withdrawn, self._stream.index, rebuilt.ranking.index)
+            edits = replace(edits, erased=lambda phrase: mentions(phrase) or withdrawn(phrase))
+        gather = partial(self._stream.evidence, of=rebuilt)
         draft = publisher.draft(gather, edits, answers)
         with self._stream.replacing(rebuilt) if rebuilt else store.transaction():
             for version in tainted:

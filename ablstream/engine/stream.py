@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from math import inf
 from threading import Event, Lock, RLock
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from ablstream.trees.evidence import Evidence
 from ablstream.trees.history import History
 from ablstream.trees.hypotheses import Ranking
 from ablstream.trees.index import Index
+from ablstream.trees.priority_sampling import SAMPLE_WORDS
 
 # Queries wait for one piece at most.
 PIECE_WORDS = 32_000
@@ -88,10 +89,11 @@ class Stream:
                     self._index_piece(through)
                     self._start_upkeep()
 
-    def evidence(self, rare: bool = False) -> Evidence:
-        with self._indexing:
-            finish = self.index.gather(rare)
-        return finish()
+    def evidence(self, rare: bool = False, of: Rebuilt | None = None) -> Evidence:
+        with nullcontext() if of else self._indexing:
+            finish = (of or self).ranking.index.gather(rare)
+        evidence, most = finish(), self._budget.sample_words
+        return evidence if rare or most >= SAMPLE_WORDS else evidence.sampled(most)
 
     def rebuild_without(self, unwanted: Callable[[History], Bools]) -> Rebuilt | None:
         """New trees without the entries marked, or None if none is. The caller holds `upkeep`."""

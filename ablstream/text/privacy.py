@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Records
+from ablstream.arrays import Bools, Int32s, Records, kernel
 from ablstream.text.sentences import Sentences
 
 PUBLIC_VOICES = PUBLIC_UTTERANCES = 3
@@ -73,11 +73,23 @@ def vouch(
 
 def unite_voices(voices: Records, groups: Records, size: int) -> Int32s:
     """The pair of voices of each group, given those of its members."""
-    heard = voices != 0
-    keys = np.unique((groups.astype(np.int64)[:, None] << 32 | voices.astype(np.uint32))[heard])
-    group, voice = keys >> 32, keys.astype(np.int32)
     united = np.zeros((size, 2), np.int32)
-    united[group, (np.diff(group, prepend=-1) == 0).astype(int)] = voice
-    united[is_public(np.bincount(group, minlength=size))] = CROWD
-    united[group[voice == CROWD]] = CROWD
+    _unite(np.ascontiguousarray(voices, np.int32), np.ascontiguousarray(groups, np.int64), united)
     return united
+
+
+@kernel
+def _unite(voices: Int32s, groups: Records, united: Int32s) -> None:
+    for row in range(len(groups)):
+        pair = united[groups[row]]
+        for voice in voices[row]:
+            if voice == 0 or voice == pair[0] or voice == pair[1]:
+                continue
+            if voice == CROWD or pair[1] != 0:
+                pair[0] = pair[1] = CROWD
+            elif pair[0] == 0:
+                pair[0] = voice
+            elif np.uint32(voice) > np.uint32(pair[0]):
+                pair[1] = voice
+            else:
+                pair[0], pair[1] = voice, pair[0]

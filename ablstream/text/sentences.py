@@ -41,7 +41,8 @@ class Sentences:
             text.append(BOUNDARY)
             starts.append(len(text))
         made = cls(list(numbers), np.array(text, np.int32), np.array([1] * (len(starts) - 1), int))
-        vars(made)["starts"] = np.array(starts)
+        lengths = [end - start - 1 for start, end in pairwise(starts)]
+        vars(made).update(starts=np.array(starts), lengths=np.array(lengths, int))
         return made
 
     @classmethod
@@ -62,7 +63,7 @@ class Sentences:
         """Sentence i is `text[starts[i] : starts[i + 1] - 1]`."""
         return np.concatenate(([0], np.flatnonzero(self.text == BOUNDARY) + 1))
 
-    @property
+    @cached_property
     def lengths(self) -> Int64s:
         return self.starts[1:] - self.starts[:-1] - 1
 

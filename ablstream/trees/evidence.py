@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Bools, Hashes, Int32s, Int64s
 from ablstream.text.phrase_table import PhraseTable
 from ablstream.text.sentences import Sentences
-from ablstream.trees.priority_sampling import blind_hashes, draw_sample
+from ablstream.trees.priority_sampling import SAMPLE_WORDS, blind_hashes, draw_sample
 
 
 class Witnesses(NamedTuple):
@@ -70,10 +70,10 @@ class Evidence:
         """Changes whenever learning would see something else."""
         return f"{self.counts.sum()} {self.utterances.sum()} {self.blind_hashes.sum()}"
 
-    def sampled(self) -> "Evidence":
-        """With a sample that holds any number of sentences cut down to size, and put in order."""
+    def sampled(self, most_words: int = SAMPLE_WORDS) -> "Evidence":
+        """With its sample cut down to size, and put in order."""
         sample, hashes = self.sample, self.sample_hashes
-        drawn, threshold = draw_sample(sample.weights, hashes, sample.lengths)
+        drawn, threshold = draw_sample(sample.weights, hashes, sample.lengths, most_words)
         threshold = max(threshold, self.sample_threshold)
         return replace(
             self, sample=sample.take(drawn), sample_hashes=hashes[drawn], sample_threshold=threshold

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from ablstream.arrays import Int32s
-from ablstream.text.privacy import is_public
 from ablstream.text.sentences import Sentences
 from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Evidence
@@ -32,12 +31,13 @@ class Index:
 
     @property
     def lacks_speakers(self) -> bool:
-        """Whether speakers are known, and are too few for any phrase to be public."""
+        """Whether speakers are known, and are only one or two, so that no phrase is public."""
         sayings = self.corpus.sayings
         if sayings is None:
             return False
         speakers = sayings.records["speaker"]
-        return bool(speakers.all()) and not is_public(len(np.unique(speakers)))
+        others = speakers[speakers != speakers[:1]]
+        return bool(speakers.all() and (others == others[:1]).all())
 
     def make_room(self, batch: Sentences) -> None:
         """Do the slow part of the next `add` now. Reads may overlap this."""

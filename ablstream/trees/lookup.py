@@ -50,6 +50,16 @@ def look_up(index: Index, words: list[str]) -> PhraseReport:
     )
 
 
+def has_withdrawn(before: Index, after: Index, phrase: str) -> bool:
+    """Whether sentences that held the phrase have gone, and those left do not make it public."""
+    rows = [index.corpus.vocabulary.find(phrase.split(" "))[None] for index in (before, after)]
+    old, new = (
+        index.suffixes.nodes["count"][index.suffixes.locate(row)[0]]
+        for index, row in zip((before, after), rows, strict=True)
+    )
+    return bool(new < old and not _are_public(after, rows[1])[0])
+
+
 def _are_public(index: Index, phrases: Int32s) -> Bools:
     codes = index.corpus.vocabulary.hold_codes(phrases)
     return are_public(index.corpus, index.suffixes, index.suffixes.locate(phrases), codes)

@@ -4,9 +4,9 @@ import threading
 import pytest
 
 from ablstream.demo import sample_stream
-from ablstream.engine import publisher
 from ablstream.engine.budget import Budget
 from ablstream.errors import EditError, StateError
+from ablstream.learn.model import Learner
 from ablstream.store.store import Store
 from ablstream.text.batch import Batch
 
@@ -109,14 +109,14 @@ def test_forget_leaves_no_byte_behind(open_engine, state):
 
 def test_forget_discards_the_snapshot_being_built(open_engine, monkeypatch):
     building, asked, published = threading.Event(), threading.Event(), []
-    learn = publisher.Model
+    learn = Learner.learn
 
     def slowly(*arguments, **options):
         building.set()
         asked.wait()
         return learn(*arguments, **options)
 
-    monkeypatch.setattr(publisher, "Model", slowly)
+    monkeypatch.setattr(Learner, "learn", slowly)
     with open_engine() as engine:
         engine.learn(["call zebulon", "call home"] * 10)
         thread = threading.Thread(target=lambda: published.append(engine.publish()))
