@@ -31,18 +31,30 @@ class Tagger:
     weights: Int32s  # in WEIGHT_UNIT
     taught: Taught
 
-    def tag(self, sentences: Sentences, phrases: Segmentation, intents: Int32s) -> Segmentation:
-        """The slots of each sentence, in order. Their `classes` index `names`."""
-        return self.tag_or_recall(sentences, phrases, intents)[0]
+    def tag(
+        self,
+        sentences: Sentences,
+        phrases: Segmentation,
+        intents: Int32s,
+        public: Bools | None = None,
+    ) -> Segmentation:
+        """The slots of each sentence, in order. Their `classes` index `names`.
+
+        A learner gives `public`, for each word, so that the others are known only by their shape.
+        """
+        return self.read(self.text(sentences, phrases, intents, public))[0]
 
     def tag_or_recall(
         self, sentences: Sentences, phrases: Segmentation, intents: Int32s
     ) -> tuple[Segmentation, Bools]:
         """Also says which sentences were taught, and so have no other slot."""
-        return self.read(self.vocabulary.text(sentences, phrases, self.intent_values(intents)))
+        return self.read(self.text(sentences, phrases, intents, None))
 
-    def intent_values(self, intents: Int32s) -> Int32s:
-        return self.intents.take(intents, mode="wrap")
+    def text(
+        self, sentences: Sentences, phrases: Segmentation, intents: Int32s, public: Bools | None
+    ) -> Text:
+        values = self.intents.take(intents, mode="wrap")
+        return self.vocabulary.text(sentences, phrases, values, public)
 
     def read(self, text: Text) -> tuple[Segmentation, Bools]:
         from ablstream.grammar.tagger_kernels import best_slots  # which imports Numba

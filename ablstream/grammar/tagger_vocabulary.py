@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ablstream.arrays import Int32s
+from ablstream.arrays import Bools, Int32s
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.tagger_features import OF_WORD, Text
 from ablstream.grammar.word_shapes import shape_of
@@ -52,11 +52,15 @@ class TaggerVocabulary:
         sentences: Sentences,
         phrases: Segmentation,
         intents: Int32s,
-        described: list[bytes] | None = None,
+        public: Bools | None = None,
     ) -> Text:
-        """`described` stands in for the description of each of the sentences' words."""
-        if described is None:
-            described = [self._described.get(w) or self.describe(w) for w in sentences.words]
+        if public is None:
+            described = [self._described.get(w) or self._describe(w) for w in sentences.words]
+        else:
+            words, described = sentences.words, [bytes(4 * OF_WORD)] * len(sentences.words)
+            for word in np.flatnonzero(np.bincount(sentences.text)).tolist():
+                describe = self._describe if public[word] else self._describe_shape
+                described[word] = describe(words[word])
         return Text(
             sentences.starts,
             sentences.text,
@@ -68,7 +72,7 @@ class TaggerVocabulary:
             intents,
         )
 
-    def describe(self, word: str) -> bytes:
+    def _describe(self, word: str) -> bytes:
         """The word's attributes, packed."""
         words, shapes, prefixes, suffixes = self._numbers
         folded = fold(word)
@@ -84,9 +88,9 @@ class TaggerVocabulary:
             self._described[word] = described
         return described
 
-    def describe_shape(self, shape: str) -> bytes:
+    def _describe_shape(self, word: str) -> bytes:
         """The attributes of a word of which nothing else may be known."""
-        number = self._numbers[1].get(shape, 2)
+        number = self._numbers[1].get(shape_of(word), 2)
         classes = self._classes_of[len(self.words) + number - 2]
         return _pack(_UNKNOWN, number, *classes, _UNKNOWN, _UNKNOWN)
 

@@ -1,6 +1,7 @@
 import random
 from contextlib import suppress
 
+import numpy as np
 import orjson
 import pytest
 
@@ -170,3 +171,12 @@ def test_the_tagger_depends_on_no_rare_word_nor_on_the_order_of_the_stream():
         taught_engine(["fly to wibble with frob", *texts[::-1]]) as other,
     ):
         assert one.publish().tagger.to_dict() == other.publish().tagger.to_dict()
+
+
+def test_a_learner_tags_a_rare_word_by_its_shape_alone(assistant):
+    snapshot = assistant.publish()
+    sentences = snapshot.tokenizer.number(["play some rome", "play some jazz", "play some qwerty"])
+    found = snapshot.parser.understand(sentences)
+    public = np.isin(sentences.words, ["play", "some"])
+    text = snapshot.tagger.text(sentences, found.phrases, found.intents, public)
+    assert len({text.words[word].tobytes() for word in sentences.text[2::4]}) == 1

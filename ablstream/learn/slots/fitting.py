@@ -70,10 +70,6 @@ class SlotLearner:
             self._fitted = inputs, replace(tagger, intents=intents)
         return self._fitted[1]
 
-    def tag_sample(self, tagger: Tagger, intent_of: Int32s) -> Segmentation:
-        """As `tagger.tag` would, but knowing the words that are not public by their shape alone."""
-        return tagger.read(self._sample_text(tagger, intent_of))[0]
-
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         starts = self._utterances.sentences.starts
         starts = starts[: np.searchsorted(starts, _WORDS_QUESTIONED, side="right")]
@@ -83,7 +79,8 @@ class SlotLearner:
             uses = np.bincount(units)[units].astype(np.float32)
             doubt = np.where(units < len(self._units.words), uses**-0.25, 0.3) * (units > 0)
         else:
-            text = self._sample_text(tagger, intent_of)
+            sample = self._utterances
+            text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
             text = text._replace(starts=starts, text=text.text[: starts[-1]])
             doubt = doubts(text, *tagger.table, len(tagger.names))
         coarse, size = self._units.classes[units, 1].astype(np.int64), len(self._units.classes)
@@ -92,16 +89,6 @@ class SlotLearner:
         classes[self._units.text > 0] = np.repeat(phrases.classes, phrases.ends - phrases.starts)
         beside = (coarse * size + np.roll(units, side) for side in (1, -1))
         return SlotQuestions(starts, [units, *beside, classes[: len(units)]], doubt, answered)
-
-    def _sample_text(self, tagger: Tagger, intent_of: Int32s) -> Text:
-        units, vocabulary = self._units, tagger.vocabulary
-        described = [
-            *map(vocabulary.describe, units.words),
-            *map(vocabulary.describe_shape, units.shapes),
-        ]
-        sentences = replace(self._utterances.sentences, text=units.text)
-        intents = tagger.intent_values(intent_of)
-        return vocabulary.text(sentences, self._utterances.phrases, intents, described)
 
     def _vocabulary(
         self, taught: list[str], phrases: Segmentation, blocks: Collection[str]
