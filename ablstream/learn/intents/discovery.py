@@ -87,7 +87,7 @@ def discover(
         points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
         points = embed(points - 0.99 * points.mean(axis=0), walk, tuning.SMOOTHING_STEPS)
     else:
-        walk = random_walk(dense_neighbours(encoded, encoded))
+        walk = random_walk(dense_neighbours(encoded, seed))
         points = embed(encoded - 0.99 * encoded.mean(axis=0), walk, tuning.ENCODED_STEPS)
 
     ids, places = np.unique(np.append(before, NO_ID), return_inverse=True)

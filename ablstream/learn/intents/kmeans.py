@@ -5,7 +5,6 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Float32s, Int32s, Records
 from ablstream.learn.intents import tuning
-from ablstream.learn.intents.neighbours import unit_rows
 
 NEW = -1
 
@@ -18,6 +17,10 @@ def indicator(labels: Records, size: int) -> csr_array:
     """[item, label]."""
     cells = (np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1, dtype=np.int32))
     return csr_array(cells, shape=(len(labels), size))
+
+
+def unit_rows(points: Float32s) -> Float32s:
+    return points / np.sqrt(np.einsum("ij,ij->i", points, points)).clip(1e-9)[:, None]
 
 
 def kmeans(points: Float32s, before: Int32s, more: int, random: np.random.Generator) -> Int32s:

@@ -17,8 +17,8 @@ from ablstream.learn.intents import tuning
 from ablstream.learn.intents.discovery import Assignments, discover, hashes_of
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.keywords import find_keywords
-from ablstream.learn.intents.kmeans import indicator
-from ablstream.learn.intents.neighbours import sparse_neighbours, unit_rows
+from ablstream.learn.intents.kmeans import indicator, unit_rows
+from ablstream.learn.intents.neighbours import sparse_neighbours
 from ablstream.learn.intents.regression import fit_weights, public_counts
 from ablstream.learn.intents.spreading import UNTAUGHT, spread_answers
 from ablstream.learn.intents.vectors import Vectors

@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Bools, Float32s, Int32s, fast_kernel
 from ablstream.learn.intents import tuning
 
-_PASSES = 4
 _MOST_CELLS = 12_000_000
 
 
@@ -27,7 +26,7 @@ def refine(
     labels = labels.astype(np.int32)
     _move_each(
         rows.indptr, rows.indices, rows.data, walk.indptr, walk.indices,
-        homes, inertia, tuning.PRIOR, _PASSES,
+        homes, inertia, tuning.PRIOR, tuning.PASSES,
         np.zeros((size, rows.shape[1]), np.float32), np.zeros(size, np.float32),
         np.zeros(size, bool), np.empty(size + 1, np.int32), labels,
     )  # fmt: skip
@@ -54,7 +53,7 @@ def _move_each(
     for step in range(-len(labels), passes * len(labels)):
         row = step % len(labels)
         own, best, mass = range(offsets[row], offsets[row + 1]), labels[row], 1e-9
-        if step >= 0:  # the steps before only count
+        if step >= 0 and offsets[row] < offsets[row + 1]:  # the steps before only count
             for entry in own:
                 counts[best, features[entry]] -= values[entry]
                 mass += values[entry]
@@ -67,7 +66,7 @@ def _move_each(
             top = -np.inf
             for label in candidates[:count]:
                 score, listed[label] = inertia[row] * (label == homes[row]), False
-                for entry in own if count > 1 else range(offsets[0], offsets[0]):
+                for entry in own:
                     seen = np.float32(max(counts[label, features[entry]], 0) + prior)
                     score += values[entry] / mass * math.log(seen)
                 score -= math.log(max(totals[label], 0) + prior * counts.shape[1] + 1e-9)

@@ -5,8 +5,9 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Float32s, Int32s, Records, fast_kernel
 from ablstream.learn.intents import tuning
+from ablstream.learn.intents.kmeans import NEW, indicator, kmeans, unit_rows
 
-_ROWS_AT_ONCE = 512
+_CELL = 256  # points, on average
 
 
 def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
@@ -33,15 +34,20 @@ def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
     return _keep_nearest(nearest, likeness, rows.shape[0])
 
 
-def dense_neighbours(queries: Float32s, rows: Float32s) -> csr_array:
-    """The same for an encoder's vectors, exactly."""
-    count, size = min(tuning.NEIGHBOURS, len(rows)), len(rows)
-    nearest, likeness = [], []
-    for start in range(0, len(queries), _ROWS_AT_ONCE):
-        cosines = queries[start : start + _ROWS_AT_ONCE] @ rows.T
-        nearest.append(np.argpartition(cosines, size - count, axis=1)[:, size - count :].copy())
-        likeness.append(np.take_along_axis(cosines, nearest[-1], 1).clip(0))
-    return _keep_nearest(np.concatenate(nearest), np.concatenate(likeness), size)
+def dense_neighbours(points: Float32s, seed: int) -> csr_array:
+    """The same among an encoder's vectors. Each cell of them is compared with the cells nearby."""
+    size, count = len(points), min(tuning.NEIGHBOURS, len(points))
+    unplaced, random = np.full(size, NEW, np.int32), np.random.default_rng(seed)
+    cells = kmeans(points, unplaced, size // _CELL + 1, random)
+    likeness_of_cells = points @ unit_rows(indicator(cells, cells.max() + 1).T @ points).T
+    nearest, likeness = np.empty((size, count), np.int32), np.empty((size, count), np.float32)
+    for cell in np.unique(cells):
+        others = np.argsort(-likeness_of_cells[:, cell] - (cells == cell))[: 16 * _CELL]
+        for own in np.array_split(found := np.flatnonzero(cells == cell), len(found) // _CELL + 1):
+            cosines = points[own] @ points[others].T
+            best = np.argpartition(-cosines, count - 1, axis=1)[:, :count]
+            nearest[own], likeness[own] = others[best], np.take_along_axis(cosines, best, 1).clip(0)
+    return _keep_nearest(nearest, likeness, size)
 
 
 def random_walk(neighbours: csr_array) -> csr_array:
@@ -64,10 +70,6 @@ def embed(points: Float32s, walk: csr_array, steps: int) -> Float32s:
     for _ in range(steps):
         points = walk @ points
     return unit_rows(points)
-
-
-def unit_rows(points: Float32s) -> Float32s:
-    return points / np.sqrt(np.einsum("ij,ij->i", points, points)).clip(1e-9)[:, None]
 
 
 def _keep_nearest(nearest: Records, likeness: Float32s, size: int) -> csr_array:

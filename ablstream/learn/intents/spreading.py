@@ -8,9 +8,9 @@ from scipy.sparse import csr_array, vstack
 from ablstream.arrays import Bools, Float32s, Int32s
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.discovery import Clusters
-from ablstream.learn.intents.kmeans import indicator
+from ablstream.learn.intents.kmeans import indicator, unit_rows
 from ablstream.learn.intents.mixture import refine
-from ablstream.learn.intents.neighbours import stochastic, unit_rows
+from ablstream.learn.intents.neighbours import stochastic
 from ablstream.learn.intents.vectors import unit_length
 
 UNTAUGHT = -1

@@ -11,6 +11,7 @@ INTENTS_A_ROOT = 0.92  # at most, for each square root of the different utteranc
 MOST_INTENTS = 1000
 LOYALTY = 0.1  # the cosine that an utterance must gain to leave its published intent
 INERTIA = 0.5  # and the nats
+PASSES = 4  # of the mixture over the sample
 PRIOR = 0.02  # what each feature weighs in each intent before any utterance is counted
 
 ENTANGLED = 0.14  # the links between two intents, over those within them, at which they are one

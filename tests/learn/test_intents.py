@@ -1,0 +1,182 @@
+"""Intents, through the engine."""
+
+import random
+from collections import Counter
+from itertools import product
+
+import pytest
+
+from ablstream import Engine, Settings, Snapshot
+
+CITIES = "rome oslo lima paris cairo tokyo quito delhi accra riga new_york hong_kong"
+VALUES = {
+    "city": CITIES,
+    "day": "today tomorrow tonight on_monday on_friday on_sunday next_week",
+    "device": "lamp fan heater radio oven kettle printer router",
+    "room": "kitchen hall garage attic cellar study",
+    "genre": "jazz rock blues folk soul reggae opera techno",
+    "item": "milk bread eggs rice soap tea honey apples",
+    "booking": "booking reservation order appointment",
+    "sum": "five ten twenty fifty ninety",
+    "payee": "mum dad gran the_landlord the_plumber the_school",
+}
+WORDINGS = {
+    "weather": ["what is the weather in {city} {day}", "will it rain in {city} {day}"],
+    "fly": ["book a flight from {city} to {city}", "i need a flight to {city} {day}"],
+    "on": ["turn on the {device} in the {room}", "turn on the {device}"],
+    "off": ["turn off the {device} in the {room}", "turn off the {device}"],
+    "music": ["play some {genre} music", "play {genre} in the {room}"],
+    "shop": ["add {item} and {item} to my shopping list", "put {item} on my shopping list"],
+    "cancel": ["cancel my {booking} in {city} {day}"],
+    "show": ["show my {booking} in {city} {day}"],
+    "pay": ["transfer {sum} euros to {payee}", "send {payee} {sum} euros from savings"],
+}
+OLD = [name for name in WORDINGS if name != "pay"]
+
+
+def requests(count, seed=0, names=OLD):
+    rng, found = random.Random(seed), []
+    for name in rng.choices(names, k=count):
+        words = rng.choice(WORDINGS[name]).split()
+        words = [rng.choice(VALUES[w[1:-1]].split()) if w[0] == "{" else w for w in words]
+        found.append((" ".join(words).replace("_", " ") + rng.choice(["", "", " please"]), name))
+    return found
+
+
+def texts(labelled):
+    return [text for text, _ in labelled]
+
+
+def ids(snapshot, labelled):
+    return [analysis.intent.id for analysis in snapshot.parser.parse(texts(labelled))]
+
+
+@pytest.fixture
+def engine():
+    with Engine() as engine:
+        engine.learn(texts(requests(2000)))
+        engine.publish()
+        yield engine
+
+
+def test_each_intent_asks_for_one_thing_and_there_are_few(engine):
+    snapshot, new = engine.publish(), requests(500, seed=1)
+    pairs = Counter(zip(ids(snapshot, new), (name for _, name in new), strict=True))
+    intents = snapshot.grammar.intents
+    assert sum(max(pairs[i, name] for name in OLD) for i in intents) >= 490
+    assert len(OLD) - 2 <= len(intents) <= 3 * len(OLD)
+    assert sum(intent.uses for intent in intents.values()) == 2000
+    assert sum(intent.share for intent in intents.values()) == pytest.approx(1, abs=1e-3)
+    assert "shopping" in intents[snapshot.parse("put tea on my shopping list").intent.id].keywords
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("wording", "rivals"),
+    [
+        ("turn {} the {} in the {}", ["on", "off"]),
+        ("switch the {1} in the {2} {0}", ["on", "off"]),
+        ("{} my {} for the {}", ["cancel", "show"]),
+    ],
+)
+def test_opposites_are_told_apart(wording, rivals, seed):
+    values = list(product(VALUES["device"].split(), VALUES["room"].split()))
+    with Engine(Settings(seed=seed)) as engine:
+        engine.learn(wording.format(rival, *rest) for rival in rivals for rest in values)
+        engine.learn(texts(requests(300 * seed, names=["fly", "music"])))
+        snapshot = engine.publish()
+    for rest in values:
+        one, other = (snapshot.parse(wording.format(rival, *rest)) for rival in rivals)
+        slots = [[slot.text for slot in analysis.slots] for analysis in (one, other)]
+        assert one.intent.id != other.intent.id or slots[0] != slots[1]
+
+
+def test_ids_stay_and_a_new_topic_gets_new_ones(engine):
+    first, old = engine.publish(), requests(500, seed=2)
+    engine.learn(texts(requests(100, seed=3) + requests(100, names=["pay"])))
+    second = engine.publish()
+    kept = sum(a == b for a, b in zip(ids(first, old), ids(second, old), strict=True))
+    assert kept >= 0.9 * len(old)
+    assert first.grammar.intents.keys().isdisjoint(ids(second, requests(50, 4, ["pay"])))
+
+
+def test_an_id_is_never_used_again(tmp_path):
+    with Engine(Settings(state=tmp_path)) as engine:
+        engine.learn(texts(requests(300, names=["fly", "music"])))
+        used = set(engine.publish().grammar.intents)
+        engine.forget("play")
+    with Engine(Settings(state=tmp_path)) as engine:
+        engine.learn(texts(paying := requests(200, names=["pay"])))
+        assert used.isdisjoint(ids(engine.publish(), paying))
+
+
+@pytest.mark.parametrize(
+    "lines", [["stop"] * 30, ["fly to rome", "fly to oslo", "fly to new york"] * 10]
+)
+def test_a_tiny_stream_has_one_intent(lines):
+    with Engine() as engine:
+        engine.learn(lines)
+        snapshot = engine.publish()
+    [(label, intent)] = snapshot.grammar.intents.items()
+    assert (intent.uses, intent.share, intent.examples[0] in lines) == (30, 1, True)
+    assert lines[0].split()[0] in intent.keywords
+    assert snapshot.parse(lines[0]).intent == (label, None, 1)
+    assert snapshot.parse("zzz qqq").intent is None
+
+
+@pytest.mark.parametrize("lines", [[], ["said once"], ["a b", "c d", "e f"]])
+def test_a_stream_with_nothing_public_has_none(lines):
+    with Engine() as engine:
+        engine.learn(lines)
+        snapshot = Snapshot.from_bytes(engine.publish().to_bytes())
+        assert sorted(found["text"] for found in engine.suggest(5)) == lines
+    assert not snapshot.grammar.intents
+    assert snapshot.parse("said once").intent is None
+
+
+def test_intents_that_share_a_name_add_up_their_confidence(engine):
+    text = "weather music"
+    before = engine.publish().parse(text).intent.confidence
+    for label in engine.publish().grammar.intents:
+        snapshot = engine.name(label, "anything")
+    assert before < 0.9
+    assert snapshot.parse(text).intent[1:] == ("anything", pytest.approx(1, abs=0.01))
+
+
+def test_answers_spread_over_their_topic_and_no_further(engine):
+    snapshot = engine.teach([{"text": "add milk and tea to my shopping list", "intent": "shop"}])
+    new = requests(300, seed=5)
+    for analysis, (_, name) in zip(snapshot.parser.parse(texts(new)), new, strict=True):
+        assert analysis.intent.name == ("shop" if name == "shop" else None)
+
+
+def test_suggested_answers_teach_every_intent_and_a_new_topic_comes_first(engine):
+    name_of = dict(requests(2000) + (paying := requests(60, names=["pay"])))
+    engine.teach([{"text": s["text"], "intent": name_of[s["text"]]} for s in engine.suggest(30)])
+    new = requests(300, seed=6)
+    found = engine.publish().parser.parse(texts(new))
+    assert sum(a.intent.name == name for a, (_, name) in zip(found, new, strict=True)) >= 290
+    engine.learn(texts(paying))
+    assert {a.intent.name for a in engine.publish().parser.parse(texts(paying))} == {None}
+    assert name_of[engine.suggest(1)[0]["text"]] == "pay"
+
+
+def test_an_answer_outranks_the_stream_and_may_use_new_words(engine):
+    answers = {
+        "play some jazz music": "mine",
+        "sudo reboot": "restart",
+        "play some rock music": "x",
+    }
+    snapshot = engine.teach([{"text": text, "intent": name} for text, name in answers.items()])
+    for loaded in (snapshot, Snapshot.from_bytes(snapshot.to_json())):
+        assert {text: loaded.parse(text).intent.name for text in answers} == answers
+        assert loaded.parse("reboot").intent.name == "restart"
+
+
+def test_a_blocked_word_leaves_the_classifier(engine):
+    before = engine.publish().parse("play some jazz music").intent.id
+    snapshot = engine.block("shopping")
+    assert b"shopping" not in snapshot.to_bytes()
+    assert (
+        Snapshot.from_bytes(snapshot.to_bytes()).parse("play some jazz music").intent.id == before
+    )
