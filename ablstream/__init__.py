@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ablstream.engine.engine import Engine
     from ablstream.errors import AblstreamError
     from ablstream.export import export_snapshot
-    from ablstream.grammar.analysis import Analysis, Slot
+    from ablstream.grammar.analysis import Analysis, IntentGuess, Slot
     from ablstream.grammar.snapshot import Snapshot
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Analysis",
     "Client",
     "Engine",
+    "IntentGuess",
     "Settings",
     "Slot",
     "Snapshot",
@@ -29,6 +30,7 @@ _MODULES = {
     "Analysis": "grammar.analysis",
     "Client": "client",
     "Engine": "engine.engine",
+    "IntentGuess": "grammar.analysis",
     "Settings": "config",
     "Slot": "grammar.analysis",
     "Snapshot": "grammar.snapshot",

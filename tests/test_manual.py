@@ -41,13 +41,11 @@ def test_examples_run(page, tmp_path, request):
     variables = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "ABLSTREAM_LISTEN": address,
-        "KAFKA_DIR": str(tmp_path / "kafka"),
     }
     options = {"cwd": tmp_path, "env": os.environ | variables}
     with ExitStack() as running:
         if "bin/kafka" in script:
-            request.getfixturevalue("kafka")
-            running.callback(subprocess.run, ["bin/kafka", "stop"], **options)
+            options["env"]["KAFKA_DIR"] = str(request.getfixturevalue("kafka").folder)
         elif "--state state" in script:
             with Engine(Settings(state=tmp_path / "state")) as engine:
                 engine.learn(sample_stream(500))

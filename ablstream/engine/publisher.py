@@ -219,7 +219,7 @@ class Publisher:
 
     def _load(self, rows: Rows) -> tuple[Answer, ...]:
         if (loaded := self._loaded)[0] != rows:
-            loaded = self._loaded = rows, load_answers(rows, self._tokenizer)
+            loaded = self._loaded = rows, load_answers(rows)
         return loaded[1]
 
     @contextmanager

@@ -21,7 +21,7 @@ class Answer:
     slots: tuple[Span, ...] | None  # counting words; in order, and never overlapping
 
 
-def load_answers(stored: Iterable[Row] | None, _: object = None) -> tuple[Answer, ...]:
+def load_answers(stored: Iterable[Row] | None) -> tuple[Answer, ...]:
     """Oldest first."""
     return tuple(
         Answer(

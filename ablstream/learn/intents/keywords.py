@@ -17,7 +17,7 @@ def find_keywords(
     # The floor ranks by use where there is one intent, and nothing to differ from.
     rarity = np.log(sizes.sum() / spread[cells.row].clip(1)).clip(0.1)
     lift = shares * sizes.sum() / spread[cells.row].clip(1)
-    worth = shares * np.log(lift.clip(1) + 0.01) * rarity**2
+    worth = shares**1.5 * np.log(lift.clip(1) + 0.01) * rarity**2
     order = np.lexsort((-worth, cells.col))
     bounds = np.searchsorted(cells.col[order], np.arange(1, len(sizes)))
     ranked = np.split(cells.row[order], bounds)

@@ -44,8 +44,14 @@ def spread_answers(
             part += start
         mass[:, first : first + _NAMES_AT_ONCE] = part
 
+    # Neighbours share values more than they share "on" or "off", and clusters know better.
+    homes, placed = labels[steps.argmax(axis=1)], steps.sum(axis=1) > 0
+    answered = np.zeros((len(clusters.ids), size), bool)
+    answered[homes[placed], names[placed]] = True
+    mass[answered[labels]] *= tuning.AT_HOME
+
     # A cluster that is like no answer is a topic of its own, and competes with the names.
-    reached = _are_taught(clusters, steps)[labels] & mass.any(axis=1)
+    reached = _are_taught(clusters, steps, answered.any(axis=1))[labels] & mass.any(axis=1)
     before = np.append(np.where(reached, mass.argmax(axis=1), size + labels), names).astype(
         np.int32
     )
@@ -58,11 +64,9 @@ def spread_answers(
     return Spread(np.where(taught, after, UNTAUGHT).astype(np.int32), shares * taught)
 
 
-def _are_taught(clusters: Clusters, steps: csr_array) -> Bools:
+def _are_taught(clusters: Clusters, steps: csr_array, taught: Bools) -> Bools:
     """[cluster]: it holds an answer, or lies near one and is worded like one that does."""
     members = indicator(clusters.labels, len(clusters.ids)).T
-    taught = np.zeros(len(clusters.ids), bool)
-    taught[clusters.labels[steps.argmax(axis=1)][steps.sum(axis=1) > 0]] = True
     if taught.any():
         centres = unit_rows(members @ clusters.points)
         near = (centres @ unit_rows(steps @ clusters.points).T).max(axis=1)

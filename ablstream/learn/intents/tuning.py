@@ -24,6 +24,7 @@ EPOCHS = 3
 LEARNING_RATE = 1.0
 
 WALK_STEPS = 10  # over which an answer spreads
+AT_HOME = 2  # how much more a name weighs in an intent that holds one of its answers
 AKIN = 0.55  # the cosine with a taught intent at which one without answers takes its name
 ANSWER_WEIGHT = 4  # the utterances that an answer counts for
 
