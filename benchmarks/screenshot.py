@@ -1,7 +1,5 @@
-"""Take the picture of the page while a daemon learns Snips: python -m benchmarks.screenshot DATA"""
+"""Take pictures of the page while a daemon learns Snips: python -m benchmarks.screenshot DATA"""
 
-import gzip
-import json
 import random
 import shutil
 import sys
@@ -12,16 +10,13 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from ablstream import Client
+from ablstream.serve.owner import owner_token
 from benchmarks.pages import DOCS
+from benchmarks.teaching import read_corpus
 from tests.processes import Daemon
 
 SENTENCE = "Will it be chilly in North Dakota tomorrow?"
-NAMES = {
-    "spotify": "service",
-    "chilly": "temperature",
-    "brasserie": "restaurant",
-    "utah": "place",
-}
+ANSWERS, BATCH = 150, 50
 
 
 def feed(client, texts):
@@ -35,27 +30,37 @@ def feed(client, texts):
         time.sleep(0.25)
 
 
+def teach(client, stream):
+    """The corpus's own labels answer the daemon's questions."""
+    split = client.snapshot(client.publish()).tokenizer.split
+    answer_for = {tuple(split(answer["text"])): answer for answer in stream}
+    for _ in range(ANSWERS // BATCH):
+        asked = (tuple(split(question["text"])) for question in client.suggest(BATCH))
+        client.teach([answer_for[words] for words in asked if words in answer_for])
+
+
 def main(data):
-    with gzip.open(data / "dialog/snips.train.jsonl.gz") as file:
-        texts = [json.loads(line)["text"] for line in file]
+    stream, _ = read_corpus(data, "snips")
+    texts = [answer["text"] for answer in stream]
     with (
         tempfile.TemporaryDirectory() as state,
-        Daemon(state, "--snapshot-every", 8) as daemon,
-        Client(daemon.url) as client,
+        Daemon(state, "--snapshot-every", 15) as daemon,
+        Client(daemon.url, token := owner_token(Path(state))) as client,
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 932})
         feed(client, texts[1500:])
-        for label, found in client.snapshot(client.publish()).grammar.classes.items():
-            for member in NAMES.keys() & found.members.keys():
-                client.name(label, NAMES[member])
-        feed(client, texts[:1500])
-        page.goto(daemon.url)
-        page.wait_for_selector("#tree svg")
+        teach(client, stream)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1200, "height": 900})
+        page.goto(f"{daemon.url}/#token={token}")
         page.fill("#sentence", SENTENCE)
-        page.wait_for_timeout(1000)
+        feed(client, texts[:1500])
+        page.wait_for_selector(".verdict")
         page.screenshot(path=DOCS / "images" / "page.png")
+        page.set_viewport_size({"width": 1200, "height": 520})
+        page.click("nav >> text=Label")
+        page.wait_for_selector(".words")
+        page.screenshot(path=DOCS / "images" / "label.png")
 
 
 if __name__ == "__main__":

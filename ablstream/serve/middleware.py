@@ -1,13 +1,15 @@
 """What every request passes through: access rules, limits, protective headers and timing."""
 
+import asyncio
 import logging
 import time
 import traceback
 
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ablstream.serve.access import Access, roles_for
+from ablstream.serve.replies import explain, stopping
 from ablstream.serve.routes.page import SECURITY_POLICY
 from ablstream.serve.service import Service
 
@@ -51,6 +53,10 @@ class Middleware:
                     scope, receive if scope["method"] == "GET" else metered, send_with_headers
                 )
         except ClientDisconnect:
+            return
+        except asyncio.CancelledError:  # the daemon is stopping, and has waited long enough
+            if not status:
+                await (await explain(Request(scope), stopping()))(scope, receive, send_with_headers)
             return
         except Exception as error:
             # An exception's message may quote users' text, so only its type and place are logged.

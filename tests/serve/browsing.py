@@ -6,7 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=15_000)
+from tests.processes import PATIENCE
+
+expect.set_options(timeout=1000 * PATIENCE)
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
@@ -23,7 +25,7 @@ def browser():
 def page(browser, request):
     """Fails the test on a script error, a breach of the CSP or a request to another origin."""
     page = browser.new_page(**getattr(request, "param", {}))
-    page.set_default_timeout(15_000)
+    page.set_default_timeout(1000 * PATIENCE)
     # The page looks at the daemon every two seconds, which a test need not sit out.
     page.add_init_script(
         "{const wait = setTimeout; setTimeout = (act, ms) => wait(act, ms === 2000 ? 200 : ms)}"

@@ -55,7 +55,7 @@ def test_from_an_empty_daemon_to_named_intents(page, tmp_path):
 
 
 def test_a_new_snapshot_disturbs_nothing(page, empty):
-    empty.learn(trips(TOWNS) + alarms())
+    empty.learn(trips(TOWNS) + alarms() * 6)
     page.set_viewport_size({"width": 1000, "height": 400})
     page.goto(empty.url)
     row = page.locator(".intents > li", has_text="wake me").first

@@ -20,13 +20,15 @@ export function askForToken(role, refused = false) {
   return state.asking.promise;
 }
 
+const tokenFor = (role) => sessionStorage[role] || (role === "owner" && sessionStorage.edit) || "";
+
 // A header holds bytes, which fetch takes as one character each.
 const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
 
 // The error has the refusal's `status`, or none if the daemon did not answer.
 export async function request(path, options = {}) {
   const { role = "read", body, file, seconds } = options;
-  const token = sessionStorage.getItem(role) ?? (role === "owner" && sessionStorage.edit);
+  const token = tokenFor(role);
   const response = await fetch(`v1/${path}`, {
     method: body || file ? "POST" : "GET",
     body: file ?? JSON.stringify(body),
@@ -41,6 +43,7 @@ export async function request(path, options = {}) {
   if (response.ok) return response;
   let { error } = await response.json().catch(() => ({ error: response.statusText }));
   if (response.headers.has("WWW-Authenticate")) {
+    if (tokenFor(role) && tokenFor(role) !== token) return request(path, options); // one was entered meanwhile
     sessionStorage.removeItem(role);
     const mayAsk = role === "edit" || (role === "read" && !declined.has(role));
     if (mayAsk && (await askForToken(role, Boolean(token)))) return request(path, options);
