@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
+from tempfile import TemporaryFile
+from typing import IO
 
 from ablstream.config import Settings
 from ablstream.errors import InputError, SourceError
@@ -34,6 +36,7 @@ class Content:
     def __init__(self, file: OpenFile, name: str, settings: Settings, *, live: bool) -> None:
         self.file, self.picker = file, Picker(settings)
         self._name, self._live = name, live
+        self._converted: IO[bytes] | None = None
         door: Door = "live" if live else "whole"
         self._input = Input(name, self.picker, door, file.growing)
         head, _ = take_head(self._input.blocks(file.preview()))
@@ -54,6 +57,11 @@ class Content:
 
     def blocks(self) -> Chunks:
         """The lines below any header, for as long as the file grows."""
+        if spool := self._converted:
+            with spool:
+                spool.seek(0)
+                yield from iter(lambda: spool.read(HEAD_BYTES) + spool.readline(), b"")
+            return
         chunks = self.file.read()
         if self._input.kind != "members":
             yield from after(self.layout.start, self._input.blocks(chunks))
@@ -69,8 +77,12 @@ class Content:
 
     def check_whole(self, is_new: bool) -> None:
         """Read the file through, so that nothing is stored of one that is then refused."""
-        deque(decodable(self._preview()) if is_new else self._preview(), maxlen=0)
-        if is_new:
+        if self._input.kind == "members":  # too slow to be converted twice
+            self._converted = TemporaryFile()  # noqa: SIM115
+            self._converted.writelines(self._preview())
+        else:
+            deque(decodable(self._preview()) if is_new else self._preview(), maxlen=0)
+        if is_new and (self.picker.conditions or self.picker.pattern):
             any(any(batch.texts) for batch in selecting(self._batches(), self.picker))
 
     def undecoded(self, marks: list[Mark]) -> tuple[Mark, int, set[int]] | None:

@@ -3,6 +3,7 @@
 A few bad records never condemn an input: they are rejected one by one.
 """
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -13,6 +14,8 @@ from ablstream.sources.formats.fields import field_of, listing, plain_name
 from ablstream.sources.formats.records import UNDECODABLE, check_text, text_lines
 from ablstream.sources.formats.utterances import NOT_USERS, Picker
 from ablstream.text.batch import Batch
+
+log = logging.getLogger(__name__)
 
 ENOUGH_LINES = 8  # for a verdict on a stream of which more is to come
 JUDGED_LINES = 200
@@ -82,6 +85,8 @@ def check_records(records: list[Any], batch: Batch, live: bool) -> None:
     lenient = ("too_large", "invalid_utf8") if live else ("too_large",)
     bad = [rejection for rejection in batch.rejections if rejection.reason not in lenient]
     good = sum(map(bool, batch.texts))
+    if live and len(records) >= JUDGED_LINES and not (good or batch.rejections):
+        log.warning("The first records hold no utterance. Are --where and --line-pattern right?")
     if len(bad) > good and (len(bad) >= ENOUGH_LINES or not (live or good)):
         names = next((record for record in records if isinstance(record, dict)), ())
         raise InputError(

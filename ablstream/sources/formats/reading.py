@@ -50,7 +50,8 @@ _OPENING = re.compile(
 _JSON_VALUES = re.compile(
     rb"""\A\s*(?: \[\s*(?:[\[\]{"]|$)                               # a list
                 | \{(?:.*[\[{,])?[ \r]*\n\s+"                       # indented
-                | \{(?:.{65536} | .*\}[ ]*\{" | .*"(?:messages|events|turns|conversations)":\s*\[)
+                | \{(?:.{65536}|.*\}[ ]*\{")                       # long, or run together
+                | \{.*"(?:messages|segments|events|turns|conversations)":\s*\[
         ) | \n\{\r?\n\s+"  # indented further on""",
     re.VERBOSE,
 )

@@ -1,8 +1,8 @@
 """Pick the users' utterances, and who said them, out of decoded records of any format."""
 
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -17,7 +17,7 @@ from ablstream.text.batch import Batch, Rejection
 NOT_USERS = {"assistant", "bot", "agent", "system", "developer", "tool", "function", "model", "ai"}
 ANONYMOUS = "\0"  # the one speaker of all records that lack the speaker's field
 
-_PATTERN_SECONDS = 10  # for a block of lines, which usually takes a hundredth of one
+_PATTERN_SECONDS = 2  # for one line, which usually takes a few millionths of that
 _NESTING = 3  # a list of conversations of turns
 
 
@@ -65,20 +65,13 @@ class Picker:
         """Lines of plain text as records. The groups of --line-pattern are their fields."""
         if not self.pattern:
             return lines
-        records: list[Any] = []
-        deadline = time.monotonic() + _PATTERN_SECONDS
+        search = partial(self.pattern.search, timeout=_PATTERN_SECONDS, concurrent=False)
+        checked = lines if are_sound(lines) else map(check_text, lines)
         try:
-            for line in lines if are_sound(lines) else map(check_text, lines):
-                left = max(deadline - time.monotonic(), 0)
-                if isinstance(line, BadRecord):
-                    records.append(line)
-                elif match := self.pattern.search(line, timeout=left, concurrent=False):
-                    records.append(match.groupdict(""))
-                else:
-                    records.append(LEFT_OUT)
+            found = (search(line) if isinstance(line, str) else line for line in checked)
+            return [m.groupdict("") if isinstance(m, regex.Match) else m or LEFT_OUT for m in found]
         except TimeoutError:
             raise InputError("takes too long to match; simplify --line-pattern") from None
-        return records
 
     def turns(self, record: Any, nesting: int = _NESTING) -> list[Any]:
         """The turns in a record. Each has the fields of the conversation around it too."""

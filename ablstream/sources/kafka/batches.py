@@ -8,6 +8,7 @@ from typing import Any
 
 from kafka.consumer.fetcher import ConsumerRecord
 
+from ablstream.errors import InputError
 from ablstream.limits import BATCH_BYTES
 from ablstream.sources.formats import checks
 from ablstream.sources.formats.utterances import Picker
@@ -26,7 +27,8 @@ class Batcher:
     def __init__(self, url: KafkaUrl, picker: Picker) -> None:
         self._url, self._picker = url, picker
         self._keyed = picker.settings.speaker_field == KEY
-        self._judged = self._rejects_binary = False
+        self._rejects_binary = False
+        self._first: list[Any] | None = []  # None once they have been judged
 
     def cut(
         self, start: Position, fetched: list[ConsumerRecord], reached: Position
@@ -65,6 +67,8 @@ class Batcher:
 
     def _finish(self, reached: Position | None = None) -> Iterator[tuple[Batch, Position]]:
         records = decode_values(self._values, self._keys, self._picker)
+        if records and self._first is not None:
+            self._judge(self._first + records[: checks.JUDGED_LINES])
         # One damaged record among others is only rejected.
         stoppers = [FRAMED, BINARY] if 2 * records.count(BINARY) > len(records) else [FRAMED]
         stop = min((records.index(each) for each in stoppers if each in records), default=None)
@@ -81,11 +85,6 @@ class Batcher:
         yield batch, position
 
     def _batch(self, records: list[Any], reached: Position | None) -> tuple[Batch, Position]:
-        if records and not self._judged:  # the first ones tell whether an option is lacking
-            first, self._judged = records[: checks.JUDGED_LINES], True
-            checks.check_fields(first, self._picker, live=True)
-            if self._picker.settings.input_format == "auto" and not self._picker.pattern:
-                checks.check_is_plain([each for each in first if isinstance(each, str)], True)
         batch = self._picker.pick(records, lambda record: f" ({self._place(record)})")
         last = {place[0]: place for place in self._places[: len(records)]} if not reached else {}
         position = reached or self._position.moved(
@@ -96,6 +95,21 @@ class Batcher:
         return replace(
             batch, positions={position.key: position.to_stored()}, origin=origin
         ), position
+
+    def _judge(self, first: list[Any]) -> None:
+        """The first records since the start tell whether an option is lacking."""
+        self._first = first if len(first) < checks.JUDGED_LINES else None
+        objects = [each for each in first if isinstance(each, dict)]
+        try:
+            checks.check_fields(objects, self._picker, live=True)
+            if not any((batch := self._picker.pick(objects)).texts):
+                checks.check_records(objects, batch, live=True)
+            if self._picker.settings.input_format == "auto" and not self._picker.pattern:
+                checks.check_is_plain([each for each in first if type(each) is str], True)
+        except InputError as error:
+            loss = recovery.Loss(f"the topic {error}", "read it as it is", {})
+            recovery.accept([loss], self._position.resume_code, self._url)
+            self._first = None
 
     def _place(self, record: int) -> str:
         return "partition {}, offset {}".format(*self._places[record])

@@ -28,6 +28,14 @@ def test_values_are_read_as_their_files_are(any_kafka, reading, name):
     assert heard(reading(url, **options).until(3).batches) == (TEXTS, speakers)
 
 
+def test_a_topic_whose_text_has_another_name_is_not_passed_over(any_kafka, reading):
+    url = filled(any_kafka, ['{"said": "hello"}'] * 8, **{"linger.ms": 5000})
+    refused = reading(url)
+    assert ("--text-field" in refused.failure(), refused.texts) == (True, [])
+    assert reading(url, refused.positions, text_field="said").until(8).stop().texts == ["hello"] * 8
+    assert len(reading(url + refused.advice(), refused.positions).until(8).rejections) == 8
+
+
 def test_the_key_is_the_speaker_when_it_is_named(any_kafka, reading):
     values = [TEXTS[0], json.dumps({"text": TEXTS[1]}), TEXTS[2]]
     url = filled(any_kafka, values, keys=SPEAKERS)
