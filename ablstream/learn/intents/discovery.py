@@ -108,13 +108,18 @@ def discover(
             shared = indicator(homes + 1, len(ids) + 1).T @ indicator(labels, labels.max() + 1)
             return shared.argmax(axis=1)[homes + 1].astype(np.int32)
 
-        labels = refine(rows, walk, labels, homes, inertia)
+        def sharpen(homes: Int32s) -> Int32s:
+            if encoded is None:
+                return refine(rows, walk, labels, homes, inertia)
+            return kmeans(points, labels, 0, random)
+
+        labels = sharpen(homes)
         for size in (round(1.4 * most), most):
             labels = merge_neighbours(walk, labels, size, mostly(~new), mostly(named))
             labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
-            labels = refine(rows, walk, labels, staying(), inertia)
+            labels = sharpen(staying())
         labels = merge_entangled(walk, labels, mostly(named))
-        labels = refine(rows, walk, labels, staying(), inertia)
+        labels = sharpen(staying())
         phrases = utterances.phrases
         valued = np.zeros(len(vectors.found), bool)
         valued[utterances.sentences.text != BOUNDARY] = np.isin(phrases.classes, slots).repeat(

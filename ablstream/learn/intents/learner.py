@@ -96,7 +96,7 @@ class IntentLearner:
         called = sorted({str(answer.intent) for answer in answers})
         number_of = {name: number for number, name in enumerate(called)}
         said = np.array([number_of[str(answer.intent)] for answer in answers], np.int32)
-        spread = spread_answers(self.clusters, taught.matrix, self._nearest(taught), said)
+        spread = spread_answers(self.clusters, taught, self._nearest(taught), said)
         labels, numbers = self.clusters.labels, list(self.numbers)
         votes = (
             indicator(labels, len(numbers)).T @ indicator(spread.names + 1, len(called) + 1)

@@ -11,7 +11,8 @@ from ablstream.learn.intents.discovery import Clusters
 from ablstream.learn.intents.kmeans import indicator, unit_rows
 from ablstream.learn.intents.mixture import refine
 from ablstream.learn.intents.neighbours import stochastic
-from ablstream.learn.intents.vectors import unit_length
+from ablstream.learn.intents.regression import fit_weights
+from ablstream.learn.intents.vectors import Vectors, unit_length
 
 UNTAUGHT = -1
 
@@ -27,7 +28,7 @@ class Spread(NamedTuple):
 
 
 def spread_answers(
-    clusters: Clusters, answers: csr_array, nearest: csr_array, names: Int32s
+    clusters: Clusters, answers: Vectors, nearest: csr_array, names: Int32s
 ) -> Spread:
     """`answers` are rows like the sample's, `nearest` their neighbours, `names` their numbers."""
     size, labels = int(names.max()) + 1, clusters.labels
@@ -50,18 +51,37 @@ def spread_answers(
     answered[homes[placed], names[placed]] = True
     mass[answered[labels]] *= tuning.AT_HOME
 
+    # The more answers a name has, the more their own wording decides, and the less their place.
+    logits = _judged_by(answers, names, clusters.vectors.matrix)
+    logits -= logits.max(axis=1, keepdims=True)
+    mass *= np.exp(logits)
+    margins = -np.partition(np.pad(logits, ((0, 0), (0, 1)), constant_values=-9), -2)[:, -2]
+
     # A cluster that is like no answer is a topic of its own, and competes with the names.
     reached = _are_taught(clusters, steps, answered.any(axis=1))[labels] & mass.any(axis=1)
     before = np.append(np.where(reached, mass.argmax(axis=1), size + labels), names).astype(
         np.int32
     )
-    rows = vstack([clusters.vectors.matrix, tuning.ANSWER_WEIGHT * answers], "csr")
+    rows = vstack([clusters.vectors.matrix, tuning.ANSWER_WEIGHT * answers.matrix], "csr")
     walk = clusters.walk.copy()
     walk.resize(len(before), len(before))  # an answer has no neighbours, so it keeps its name
-    after = refine(rows, walk, before, before, np.zeros(len(before), np.float32))[: len(labels)]
+    after = refine(
+        rows,
+        walk,
+        before,
+        np.append(logits.argmax(axis=1), names).astype(np.int32),
+        np.append(tuning.HOLD * margins * reached, 0 * names).astype(np.float32),
+    )[: len(labels)]
     taught = after < size
     shares = mass[np.arange(len(after)), after * taught] / mass.sum(axis=1).clip(1e-20)
     return Spread(np.where(taught, after, UNTAUGHT).astype(np.int32), shares * taught)
+
+
+def _judged_by(answers: Vectors, names: Int32s, rows: csr_array) -> Float32s:
+    """[row, name]: the scores of a classifier that is fitted to the answers alone."""
+    counts = ((answers.matrix > 0).T @ indicator(names, names.max() + 1)).tocsr()
+    offsets, intents, weights = fit_weights(answers, names, counts, np.arange(len(names)), 0)
+    return rows @ csr_array((weights, intents, offsets), counts.shape).toarray()
 
 
 def _are_taught(clusters: Clusters, steps: csr_array, taught: Bools) -> Bools:

@@ -30,4 +30,6 @@ ANSWER_WEIGHT = 4  # the utterances that an answer counts for
 
 SURE_WORTH = 0.1  # what it is worth to ask where the name is certain; 1 where there is none
 LOOKALIKES = 25  # of a question, of which the best for slots is asked in its place
-ENCODED_STEPS = 1
+ENCODED_STEPS = 3
+
+HOLD = 0.06  # nats for keeping the name that the answers alone give, for each nat of their margin
