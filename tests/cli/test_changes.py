@@ -38,7 +38,7 @@ def test_one_more_city_is_one_addition_however_the_versions_are_named(served, tm
     assert run("diff", "--snapshot", f"{served.url}/v1/snapshots/2") == expected
     assert f"Lost members\n  - {city}: lima" in run("diff", 2, 1, "--state", state)
     assert "no name -> city" in run("diff", 2, 3, "--state", state)
-    assert "No class, member or template" in run("diff", 2, 2, "--state", state)
+    assert "No intent, rule, class or member" in run("diff", 2, 2, "--state", state)
 
 
 def test_json_is_what_the_daemon_answers(served):
@@ -47,11 +47,18 @@ def test_json_is_what_the_daemon_answers(served):
         assert json.loads(printed) == served.http.get(f"/v1/{command}").json()
 
 
-def test_new_classes_and_templates_are_lost_the_other_way_round(served):
+def test_new_intents_classes_and_templates_are_lost_the_other_way_round(served):
     forward, backward = (served.http.get(f"/v1/diff?{q}").json() for q in ("from=3", "from=4&to=3"))
-    for part in ("classes", "templates"):
+    for part in ("intents", "classes", "templates"):
         assert forward[part]["new"]
         assert forward[part]["new"] == backward[part]["lost"]
+
+
+def test_a_diff_opens_with_the_new_intents(served):
+    lines = run("diff", "--snapshot", served.url).splitlines()
+    assert lines[2].startswith("New intents: ")
+    assert any("10 utterances about" in line and "goodbye" in line for line in lines[3:6])
+    assert "New rules" not in lines and "Lost rules" not in lines
 
 
 def test_control_characters_are_printed_as_text(served):
@@ -66,12 +73,20 @@ def test_a_missing_version_is_explained(served):
 
 
 def test_uncovered_lists_the_commonest_first(served, tmp_path):
-    snapshot = replace(
-        served.engine.snapshots.load(), coverage=0.5, uncovered=[("hi there", 1200), (ESCAPE, 11)]
-    )
+    snapshot = served.engine.snapshots.load()
+    label, first = next(iter(snapshot.grammar.intents.items()))
+    intents = {label: replace(first, missed=53, keywords=("fly",))}
+    grammar, first = replace(snapshot.grammar, intents=intents), intents[label]
+    uncovered = [("hi there", 1200), (ESCAPE, 11)]
+    snapshot = replace(snapshot, grammar=grammar, coverage=0.5, uncovered=uncovered, classifier=None)
     (tmp_path / "grammar").write_bytes(snapshot.to_bytes())
     assert run("uncovered", "--snapshot", tmp_path / "grammar").splitlines() == [
-        "Snapshot 4 accepts 50.0% of 106 sentences.",
+        "Snapshot 4 accepts 50.0% of 106 sentences, and misses about 53.",
+        "",
+        "Missed, by intent",
+        f"       53 of {first.uses:<7}  {label}: {', '.join(first.keywords[:5])}",
+        "",
+        "The commonest missed utterances",
         "    1,200  hi there",
         "       11  \\x1b]0;title\\x07",
     ]

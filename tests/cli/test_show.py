@@ -1,9 +1,14 @@
+import re
+from pathlib import Path
+
 import pytest
 from click.testing import CliRunner
 
 from ablstream.cli.commands.grammar import generate, show
 from ablstream.config import Settings
 from ablstream.engine.engine import Engine
+from ablstream.grammar.render import render_template
+from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.batch import Batch
 
 CITIES = ["rome", "oslo", "new york", "[bold]\x1b[2j"]
@@ -29,9 +34,9 @@ def run(command, state, *arguments):
     return done.output
 
 
-def test_show_has_templates_and_slots(state):
+def test_show_has_intents_rules_and_slots(state):
     screen = run(show, state)
-    assert "40  fly to {city}" in screen
+    assert re.search(r"100.0%  i1: .*\n +fly to {city}\n", screen)
     assert "city  [bold]\\x1b[2j, new york, oslo, rome" in screen
 
 
@@ -39,11 +44,25 @@ def test_show_lists_a_class_by_its_name(state):
     assert "10  new york" in run(show, state, "city")
 
 
+def test_show_gives_one_intent_by_its_id(state):
+    screen = run(show, state, "i1")
+    assert screen.startswith("i1: 40 utterances, 100.0% of the stream; 0 not accepted.")
+    assert "40  fly to {city}" in screen and "  fly to new york" in screen
+
+
+def test_show_has_the_templates_of_format_1():
+    saved = Path(__file__).parents[1] / "store" / "format-1" / "snapshot.msgpack"
+    screen = CliRunner().invoke(show, ["--snapshot", str(saved)]).output
+    grammar = Snapshot.load(saved).grammar
+    assert f"Templates\n{grammar.templates[0].uses:>9,}  " in screen
+    assert render_template(grammar, grammar.templates[0]) in screen
+
+
 def test_show_says_why_a_small_stream_has_nothing(tmp_path):
     assert "Nothing to show yet" in run(show, state_of(tmp_path, ["said once"]))
 
 
-@pytest.mark.parametrize("flags", [(), ("--templates",)])
+@pytest.mark.parametrize("flags", [(), ("--templates",), ("--graph",)])
 def test_generate_prints_utterances(state, flags):
     lines = run(generate, state, "-n", "50", *flags).splitlines()
     assert len(lines) == 50

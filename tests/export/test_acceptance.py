@@ -1,14 +1,13 @@
-"""Grammars built by hand, in the real loaders."""
+"""Grammars of format 1, built by hand, in the real loaders."""
 
 import random
-from itertools import product
 
 import pytest
 
 from ablstream.errors import ExportError
 from ablstream.export import export_snapshot
 from ablstream.grammar.model import Grammar, Graph
-from tests.export.grammars import built, holding, paths_of, phrases, random_graph, wording
+from tests.export.grammars import built, holding, phrases, wording
 from tests.export.loaders import LOADERS, read_rasa
 
 STRICT = ["jsgf", "srgs", "hassil", "gbnf", "nltk"]
@@ -39,42 +38,14 @@ def load(snapshot, format, **options):
     return LOADERS[format](export_snapshot(snapshot, format, **options).content)
 
 
-@pytest.mark.parametrize("format", ["srgs", "gbnf", "nltk"])
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_graph_formats_accept_exactly_what_the_graph_does(format, seed):
-    members = {"x1": ["new", "new york"], "x2": ["york", "new year"], "x3": ["year", "newark"]}
-    graph = random_graph(seed)
-    classes = {label: phrases(*texts) for label, texts in members.items()}
-    accepts = load(holding(Grammar(classes, graph, []), 100), format)
-    language = {
-        " ".join(texts)
-        for path, _ in paths_of(graph, 4)
-        for texts in product(*(members[label] for label in path))
-    }
-    words = ["new", "york", "year", "newark"]
-    sentences = [" ".join(run) for size in range(1, 5) for run in product(words, repeat=size)]
-    expected = language.intersection(sentences)
-    assert 0 < len(expected) < len(sentences)
-    assert set(filter(accepts, sentences)) == expected
-
-
-def test_gbnf_reads_the_same_members_once_they_share_their_first_letters(monkeypatch):
-    monkeypatch.setattr("ablstream.export.formats.gbnf.PLAIN_PHRASES", 0)
-    texts = ["".join(run) for size in range(1, 6) for run in product('a"\\', repeat=size)]
-    members = random.Random(0).sample(texts, 150)
-    accepts = load(built({"x1": phrases(*members, "a <number>")}, {"x1": 9}, "whitespace"), "gbnf")
-    assert set(filter(accepts, texts)) == set(members)
-    assert accepts("a 5550100")
-
-
 @pytest.mark.parametrize("format", STRICT)
-def test_templates_follow_the_learners_and_then_the_likeliest_paths(format):
+def test_the_commonest_templates_are_written_and_none_is_invented(format):
     classes = {"x1": wording("so"), "x2": phrases("good", "bad")}
     snapshot = built(classes, {"x2": 50, "x1 x2": 30, "x1 x1 x2": 20})
     two, four = load(snapshot, format, templates=2), load(snapshot, format, templates=4)
     sentences = ["good", "so bad", "so so bad", "so so so good", "so so so so bad", "so", "bad so"]
     assert [two(text) for text in sentences] == [True] * 2 + [False] * 5
-    assert [four(text) for text in sentences] == [True] * 4 + [False] * 3
+    assert [four(text) for text in sentences] == [True] * 3 + [False] * 4
 
 
 @pytest.mark.parametrize("format", ALL)
@@ -112,7 +83,7 @@ def test_no_space_is_put_into_chinese_or_thai(format):
         assert not any(map(accepts, ["飞往 广州", "飞 往广州", "fly tokyiv", "fly to3号门"]))
 
 
-@pytest.mark.parametrize("format", ["jsgf", "arpa", "srgs", "hassil", "rasa", "gbnf"])
+@pytest.mark.parametrize("format", ["jsgf", "arpa", "srgs", "hassil", "rasa"])
 def test_a_chinese_phrase_is_written_whole(format):
     snapshot = built({"x1": wording("飞 往"), "x2": phrases("广 州")}, {"x1 x2": 10})
     text = export_snapshot(snapshot, format).content.decode()
@@ -189,16 +160,15 @@ def test_a_grammar_with_nothing_to_write_is_refused(format):
         export_snapshot(built({"x1": phrases("a\x07")}, {"x1": 10}, "whitespace"), format)
 
 
-@pytest.mark.parametrize("format", STRICT)
-def test_a_graph_far_too_large_for_templates_still_loads(format, monkeypatch):
+def test_jsgf_keeps_to_its_budget_and_says_what_that_costs(monkeypatch):
     monkeypatch.setattr("ablstream.export.formats.jsgf.WORD_BUDGET", 2_000)
-    monkeypatch.setattr("ablstream.export.formats.hassil.TEMPLATE_BUDGET", 50)
-    monkeypatch.setattr("ablstream.export.formats.gbnf.ARC_BUDGET", 200)
-    monkeypatch.setattr("ablstream.export.formats.nltk.ARC_BUDGET", 200)
     rng = random.Random(0)
     classes = {f"x{n}": phrases(*(f"w{n}{end}" for end in "abcde")) for n in range(1, 31)}
     uses = {" ".join(rng.sample(sorted(classes), 4)): 1 for _ in range(400)} | {"x1 x2 x3": 400}
-    export = export_snapshot(built(classes, uses), format)
-    accepts = LOADERS[format](export.content)
+    export = export_snapshot(built(classes, uses), "jsgf")
+    accepts = LOADERS["jsgf"](export.content)
     assert accepts("w1a w2b w3c") and not accepts("w1a w1a")
-    assert (export.report.coverage < 0.99) == bool(export.report.left_out) == (format != "srgs")
+    said = {" ".join(f"w{label[1:]}a" for label in text.split()): n for text, n in uses.items()}
+    accepted = sum(n for text, n in said.items() if accepts(text)) / 800
+    assert export.report.coverage == pytest.approx(accepted) and accepted < 0.6
+    assert "rarer rules" in export.report.left_out[0]

@@ -18,7 +18,8 @@ def state(tmp_path_factory):
     with Engine(Settings(state=folder)) as engine:
         places = ["málaga", "广州", "cape town", "bath", "york"]
         engine.learn([f"{how} to {place}" for how in ("sail", "ride") for place in places] * 12)
-        (folder / "saved").write_bytes(engine.publish().to_bytes())
+        named = engine.name(next(iter(engine.publish().grammar.intents)), "travel")
+        (folder / "saved").write_bytes(named.to_bytes())
     return folder
 
 

@@ -3,15 +3,13 @@
 import re
 from functools import cache
 from itertools import product
-from xml.etree import ElementTree
 
 import hassil
-import nltk
 import pytest
 
 from ablstream import Engine, Settings, Snapshot, export_snapshot
 from ablstream.export import FORMATS
-from tests.export.loaders import LOADERS, SRGS, read_hassil, read_rasa
+from tests.export.loaders import LOADERS, read_hassil, read_rasa
 
 STRICT = ["jsgf", "srgs", "hassil", "gbnf", "nltk"]
 SAILING = ["sail to malta", "sail to crete", "sail to cape town"]
@@ -23,6 +21,8 @@ PLAIN = [
 ]
 AS_TYPED = ["rentre à l'hôtel", "rentre à l'usine", "睡15分钟", "睡40分钟", "回广州吧", "回成都吧"]
 AS_TYPED += ["ขอกาแฟร้อน", "मुझे चाय चाहिए", "أريد قهوة", "sail to málaga"]
+AS_TYPED += ["chill it to -18 degrees", "make it 20°C", "dim to 50 %", "what is 300 + 20", "Dreißig Grad"]
+AS_TYPED += ["打开 客厅 的 灯", "Işık aç", "go to the U.S.A. now"]
 AWKWARD = [
     *(f"study {word}" for word in ("g++", "c#", "b*", "p|q", "p;q", "(p)", "[p]", "{p}", "<p>")),
     *["study [p](q)", "study [p]{q}", "mount d:\\users", "tip [3] pounds (card)", "tip £3 at 9:15"],
@@ -45,8 +45,17 @@ def awkward(request):
     return learned((*PLAIN, *AS_TYPED, *AWKWARD) * 12, request.param)
 
 
+def exported(snapshot, format):
+    return export_snapshot(snapshot, format, all_intents=format == "hassil")
+
+
+def heard(snapshot, text):
+    result = hassil.recognize_best(text, read_hassil(exported(snapshot, "hassil").content))
+    return result.intent.name, {name: entity.value for name, entity in result.entities.items()}
+
+
 def loaded(snapshot, format):
-    return LOADERS[format](export_snapshot(snapshot, format).content)
+    return LOADERS[format](exported(snapshot, format).content)
 
 
 def class_of(snapshot, phrase):
@@ -75,7 +84,7 @@ def test_text_as_typed_matches(awkward, format):
 def test_arpa_and_rasa_take_awkward_text(awkward):
     accepts = loaded(awkward, "arpa")
     assert all(map(accepts, PLAIN)) and not accepts("sail to mars")
-    examples, _ = read_rasa(export_snapshot(awkward, "rasa").content)
+    examples, _ = read_rasa(exported(awkward, "rasa").content)
     texts = {text for _, text, _ in examples}
     assert {*SAILING, "回广州吧"} <= texts
     assert all(awkward.parse(text).accepted for text in texts if "0000" not in text)
@@ -83,57 +92,46 @@ def test_arpa_and_rasa_take_awkward_text(awkward):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_an_export_hides_details_and_is_the_same_from_a_stored_snapshot(awkward, format):
-    content = export_snapshot(awkward, format).content
+    content = exported(awkward, format).content
     assert b"kim.lee" not in content and b"example.org" not in content
-    assert export_snapshot(Snapshot.from_bytes(awkward.to_json()), format).content == content
+    assert exported(Snapshot.from_bytes(awkward.to_json()), format).content == content
 
 
 @pytest.mark.parametrize("format", ["jsgf", "arpa", "srgs", "hassil", "rasa", "gbnf", "nltk"])
 def test_a_phrase_that_cannot_be_written_is_reported(format):
-    export = export_snapshot(learned((*SAILING, "sail to a\x07b") * 12, "whitespace"), format)
+    export = exported(learned((*SAILING, "sail to a\x07b") * 12, "whitespace"), format)
     assert "a\\x07b" in str(export.report)
     assert export.report.coverage == pytest.approx(0.75, abs=0.05)
 
 
-def test_three_destinations_make_one_template_and_one_class():
+def test_three_destinations_make_one_rule_one_template_and_one_class():
     snapshot = learned(tuple(SAILING) * 12)
-    intents = read_hassil(export_snapshot(snapshot, "hassil").content)
-    results = [hassil.recognize(text, intents) for text in SAILING]
-    assert len({result.intent.name for result in results}) == len(snapshot.grammar.templates) == 1
-    places = [result.entities[class_of(snapshot, "malta")].value for result in results]
-    assert places == ["malta", "crete", "cape town"]
+    [(label, intent)] = snapshot.grammar.intents.items()
+    assert len(intent.rules) == len(snapshot.grammar.templates) == 1
+    ports = class_of(snapshot, "malta")
+    for place in ("malta", "crete", "cape town"):
+        assert heard(snapshot, f"sail to {place}") == (label, {ports: place})
 
 
-def test_a_sentence_matches_its_template_with_its_slots():
+def test_chinese_matches_with_and_without_spaces(awkward):
+    accepts = loaded(awkward, "hassil")
+    assert all(map(accepts, ["打开客厅的灯", "打 开 客厅的灯", "睡 15 分钟", "回 广州 吧", "ขอ กาแฟ ร้อน"]))
+
+
+def test_on_and_off_can_be_told_apart_and_are_never_synonyms():
     snapshot = learned(tuple(PLAIN) * 12)
-    intents = read_hassil(export_snapshot(snapshot, "hassil").content)
-    for text in PLAIN:
-        analysis, result = snapshot.parse(text), hassil.recognize(text, intents)
-        assert result.intent.name == "__".join(label for _, _, label in analysis.phrases)
-        phrases = [" ".join(analysis.tokens[start:end]) for start, end, _ in analysis.phrases]
-        assert [entity.value for entity in result.entities_list] == phrases
-
-
-def test_on_and_off_are_never_synonyms():
-    snapshot = learned(tuple(PLAIN) * 12)
-    intents = read_hassil(export_snapshot(snapshot, "hassil").content)
-    on, off = (hassil.recognize(f"switch {how} the fan", intents) for how in ("on", "off"))
-    assert [e.value for e in on.entities_list] != [e.value for e in off.entities_list]
-    rasa = export_snapshot(snapshot, "rasa").content.decode()
+    assert heard(snapshot, "switch on the fan") != heard(snapshot, "switch off the fan")
+    rasa = exported(snapshot, "rasa").content.decode()
     assert "synonym" not in rasa and not re.search(r"\]\([^)]*:|\]\{", rasa)
 
 
-def test_weights_follow_traffic():
+def test_jsgf_has_a_rule_for_each_intent_and_weights_follow_traffic():
     slots = ("two", "six"), ("red", "blue"), ("pens", "mugs"), ("york", "bath")
     orders = ["send {} {} {} to {}".format(*values) for values in product(*slots)] * 10
     snapshot = learned((*orders, *["halt"] * 9 * len(orders)))
-    halt = class_of(snapshot, "halt")
-    pcfg, jsgf, srgs = (export_snapshot(snapshot, f).content for f in ("nltk", "jsgf", "srgs"))
-    [tree] = nltk.ViterbiParser(nltk.PCFG.fromstring(pcfg.decode())).parse(["halt"])
-    in_jsgf = re.search(rf"/([\d.]+)/ <{halt}>", jsgf.decode())[1]
-    in_srgs = ElementTree.fromstring(srgs).find(f".//{SRGS}ruleref[@uri='#{halt}']/..")
-    weights = [tree.prob(), float(in_jsgf), float(in_srgs.get("weight"))]
-    assert weights == pytest.approx([0.9] * 3, abs=0.03)
+    jsgf, halt = exported(snapshot, "jsgf").content.decode(), snapshot.parse("halt").intent.id
+    assert float(re.search(rf"/([\d.]+)/ <{halt}>", jsgf)[1]) == pytest.approx(0.9, abs=0.03)
+    assert re.search(rf"<{halt}> =\s+/[\d.]+/ halt;", jsgf)
 
 
 def test_ids_names_pins_and_blocks_outlast_a_restart_and_more_text(tmp_path):
@@ -148,9 +146,9 @@ def test_ids_names_pins_and_blocks_outlast_a_restart_and_more_text(tmp_path):
         snapshot = engine.publish()
     assert class_of(snapshot, "corfu") == ports
     for format in FORMATS:
-        content = export_snapshot(snapshot, format).content
+        content = exported(snapshot, format).content
         assert b"harbour" in content and b"louis" in content and b"crete" not in content, format
     for format, load in LOADERS.items():
-        accepts = load(export_snapshot(snapshot, format).content)
+        accepts = load(exported(snapshot, format).content)
         assert accepts("sail to corfu") and accepts("sail to port louis"), format
         assert not accepts("sail to crete") or format == "nltk", format

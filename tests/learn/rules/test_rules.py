@@ -1,0 +1,169 @@
+"""Rules as an engine learns them, and as edits and answers change them."""
+
+import random
+from dataclasses import replace
+from itertools import product
+
+import hassil
+import pytest
+
+from ablstream import Engine, Snapshot, export_snapshot
+from ablstream.demo import sample_stream
+from ablstream.errors import ExportError, SnapshotError
+from ablstream.grammar.rules import Part
+from ablstream.grammar.topics import merged_intents
+from tests.export.loaders import LOADERS, read_hassil, read_rasa
+
+CITIES = ["rome", "oslo", "lima", "new york", "cairo"]
+ROUTES = [(a, b) for a, b in product(CITIES, repeat=2) if a != b]
+FLIGHTS = [f"{p}fly from {a} to {b}{d}" for p in ("", "please ") for a, b in ROUTES for d in ("", " tomorrow")]
+LIGHTS = [
+    f"{verb} {how} the {what}{where}"
+    for verb, how, what in product(("turn", "switch"), ("on", "off"), ("lamp", "fan", "radio"))
+    for where in ("", " in the hall", " in the den", " in the attic")
+]
+
+
+def made_up(count, seed=0):
+    rng = random.Random(seed)
+    return ["".join(rng.choices("bcdfgklmnprstvz", k=9)) for _ in range(count)]
+
+
+SONGS = [f"play the song {title} on my speaker" for title in made_up(40)]
+
+
+@pytest.fixture
+def engine():
+    with Engine() as engine:
+        engine.learn(FLIGHTS + LIGHTS + SONGS)
+        engine.publish()
+        yield engine
+
+
+def rules_of(snapshot):
+    return [rule for topic in merged_intents(snapshot.grammar) for rule in topic.rules]
+
+
+def heard(snapshot, text, **options):
+    intents = read_hassil(export_snapshot(snapshot, "hassil", **options).content)
+    result = hassil.recognize_best(text, intents)
+    return result and (result.intent.name, {n: e.value.strip() for n, e in result.entities.items()})
+
+
+def flight(a, b):
+    text = f"fly from {a} to {b}"
+    origin = {"start": 9, "end": 9 + len(a), "name": "city.origin"}
+    goal = {"start": len(text) - len(b), "end": len(text), "name": "city.destination"}
+    return {"text": text, "intent": "book flight", "slots": [origin, goal]}
+
+
+def test_a_few_rules_say_the_whole_stream_and_nothing_scrambled(engine):
+    snapshot = engine.publish()
+    assert len(rules_of(snapshot)) <= 2 * len(snapshot.grammar.intents)
+    assert sum(rule.uses for rule in rules_of(snapshot)) == snapshot.sentences
+    accepts = LOADERS["hassil"](export_snapshot(snapshot, "hassil", all_intents=True).content)
+    assert all(map(accepts, FLIGHTS + LIGHTS + SONGS))
+    wrong = ["fly rome oslo", "turn the lamp", "the lamp turn on", "fly from rome to the lamp"]
+    assert not any(map(accepts, wrong))
+
+
+def test_any_words_stand_only_beside_listed_ones(engine):
+    snapshot = engine.publish()
+    _, slots = heard(snapshot, "play the song blue train on my speaker", all_intents=True)
+    assert "blue train" in slots.values()
+    for text in ("play chess", "blue train", "what is the time in the hall"):
+        assert heard(snapshot, text, all_intents=True) is None
+
+
+def test_hassil_holds_named_intents_and_says_what_to_do_without_any(engine):
+    with pytest.raises(ExportError, match=r"ablstream name i\d+ NAME.*--all-intents"):
+        export_snapshot(engine.publish(), "hassil")
+    named = engine.name(engine.publish().parse(SONGS[0]).intent.id, "no")
+    assert heard(named, SONGS[0])[0] == "no" and heard(named, "turn on the lamp") is None
+    intents = read_hassil(export_snapshot(named, "hassil").content)
+    assert all(name.startswith("abl_") for name in [*intents.slot_lists, *intents.expansion_rules])
+
+
+def test_taught_slots_keep_their_roles_and_a_taught_utterance_is_public(engine):
+    answers = [flight(*route) for route in ROUTES[::2]]
+    snapshot = engine.teach([*answers, {"text": "abracadabra", "intent": "magic", "slots": []}])
+    slots = {"city.origin": "oslo", "city.destination": "new york"}
+    assert heard(snapshot, "Please fly from Oslo to New York!") == ("book flight", slots)
+    assert heard(snapshot, "abracadabra") == ("magic", {})
+    content = export_snapshot(snapshot, "rasa").content
+    assert b'fly from [rome]{"entity": "city", "role": "origin"} to [oslo]' in content
+    assert [text for name, text, _ in read_rasa(content)[0] if name == "magic"] == [
+        "abracadabra",
+        "abracadabra.",
+    ]
+
+
+@pytest.mark.parametrize("learning_again", [False, True])
+def test_a_named_class_is_a_slot(engine, learning_again):
+    classes = engine.publish().grammar.classes.items()
+    snapshot = engine.name(next(k for k, entry in classes if "tomorrow" in entry.members), "date")
+    if learning_again:
+        engine.learn(["fly from rome to oslo"])
+        snapshot = engine.publish()
+    assert any("{date}" in rule.text for rule in rules_of(snapshot))
+    slots = heard(snapshot, "fly from rome to lima tomorrow", all_intents=True)[1]
+    assert slots["date"] == "tomorrow"
+
+
+@pytest.mark.parametrize("phrase", ["switch", "please fly", "my speaker", "attic"])
+def test_a_block_leaves_the_rules_and_an_unblock_brings_it_back(engine, phrase):
+    before = engine.publish().grammar
+    snapshot = Snapshot.from_bytes(engine.block(phrase).to_bytes())
+    assert phrase not in repr(snapshot.grammar.intents)
+    accepts = LOADERS["hassil"](export_snapshot(snapshot, "hassil", all_intents=True).content)
+    assert not any(accepts(text) for text in FLIGHTS + LIGHTS + SONGS if phrase in text)
+    assert accepts("turn on the lamp") and accepts("fly from rome to oslo")
+    assert rules_of(engine.unblock(phrase)) == [r for t in merged_intents(before) for r in t.rules]
+
+
+def test_no_rule_holds_what_two_utterances_said(engine):
+    others = ["ana is here", "ask ana", "ana called", "ruiz left", "ring ruiz", "ruiz won"]
+    engine.learn([*others, "turn on the lamp ana ruiz", "turn off the fan ana ruiz"])
+    rules = rules_of(engine.publish())
+    said = [" ".join(choice for part in rule.parts for choice in part.choices) for rule in rules]
+    assert not any("ana" in words.split() and "ruiz" in words.split() for words in said)
+
+
+def test_private_numbers_match_by_their_pattern(engine):
+    engine.learn([f"my code is {number}" for number in random.Random(0).sample(range(1000, 9999), 60)])
+    snapshot = engine.publish()
+    assert "0007" in heard(snapshot, "my code is 0007", all_intents=True)[1].values()
+    assert rb"\d\d\d\d" in export_snapshot(snapshot, "rasa").content
+
+
+@pytest.mark.parametrize(("format", "options"), [("hassil", {"all_intents": True}), ("jsgf", {})])
+@pytest.mark.parametrize("limit", [None, 5])
+def test_a_report_gives_what_the_real_loader_accepts(engine, format, options, limit):
+    lines = [*sample_stream(300), *map(" ".join, zip(made_up(60, 1), made_up(60, 2), strict=True))]
+    engine.learn(lines)
+    snapshot, lines = engine.publish(), [*lines, *FLIGHTS, *LIGHTS, *SONGS]
+    export = export_snapshot(snapshot, format, templates=limit, **options)
+    spoken = [" ".join(snapshot.tokenizer.split(line)) for line in lines]
+    accepted = sum(map(LOADERS[format](export.content), lines if options else spoken))
+    assert export.report.coverage == pytest.approx(accepted / len(lines), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"parts": ()},
+        {"parts": (Part({}),), "steps": ()},
+        {"parts": (Part({"{x99999}": 1}),), "steps": ()},
+        {"parts": (Part({"a  b": 1}),), "steps": ()},
+        {"steps": (1, 1, 1)},
+        {"steps": (0, 999, 1)},
+        {"uses": -1},
+    ],
+)
+def test_a_malformed_rule_is_refused(engine, damage):
+    snapshot = engine.publish()
+    label, intent = next(iter(snapshot.grammar.intents.items()))
+    broken = {label: replace(intent, rules=(replace(intent.rules[0], **damage),))}
+    grammar = replace(snapshot.grammar, intents=snapshot.grammar.intents | broken)
+    with pytest.raises(SnapshotError, match="malformed"):
+        Snapshot.from_bytes(replace(snapshot, grammar=grammar).to_bytes())
