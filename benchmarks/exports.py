@@ -21,7 +21,7 @@ from benchmarks.pages import fill, machine, table
 from tests.export.loaders import DICTIONARY, LOADERS
 
 Result = TypeVar("Result")
-HEADER = ["Format", "MB", "Export, s", "Load, s", "Reported", "Stream", "New", "Swapped", "ms"]
+HEADER = ["Format", "MB", "Export, s", "Load, s", "Reported", "Stream", "New", "Scrambled", "ms"]
 SAMPLE = 200
 
 
@@ -35,14 +35,10 @@ def read_snips(data: Path, part: str) -> list[str]:
         return [json.loads(line)["text"] for line in lines]
 
 
-def swapped(sentences: list[list[str]], rng: random.Random) -> list[list[str]]:
-    """Each sentence with two different neighbouring words exchanged."""
-    result = []
-    for words in sentences:
-        if places := [at for at in range(len(words) - 1) if words[at] != words[at + 1]]:
-            at = rng.choice(places)
-            result.append([*words[:at], words[at + 1], words[at], *words[at + 2 :]])
-    return result
+def scrambled(sentences: list[list[str]], rng: random.Random) -> list[list[str]]:
+    """The sentences of four words or more, each in another order."""
+    pairs = ((words, rng.sample(words, len(words))) for words in sentences if len(words) > 3)
+    return [shuffled for words, shuffled in pairs if shuffled != words]
 
 
 def shares(accepts: Callable[[str], bool], samples: list[list[str]]) -> list[str]:
@@ -57,7 +53,9 @@ def decoder_seconds(snapshot: Snapshot) -> float:
 
 
 def measure(snapshot: Snapshot, format: str, samples: list[list[str]]) -> list[str]:
-    export, exporting = timed(lambda: export_snapshot(snapshot, format))
+    export, exporting = timed(
+        lambda: export_snapshot(snapshot, format, all_intents=format == "hassil")
+    )
     row = [f"`{format}`", f"{len(export.content) / 1e6:.1f}", f"{exporting:.1f}"]
     reported = f"{export.report.coverage:.0%}"
     if format == "rasa":  # training data accepts nothing by itself
@@ -89,14 +87,16 @@ def main() -> None:
         engine.learn(stream)
         snapshot = engine.publish()
     rng = random.Random(0)
-    seen, new = (
-        [snapshot.tokenizer.split(text) for text in rng.sample(texts, SAMPLE)]
-        for texts in (stream, held_out)
-    )
-    samples = [[" ".join(words) for words in part] for part in (seen, new, swapped(new, rng))]
+    typed = [rng.sample(texts, SAMPLE) for texts in (stream, held_out)]
+    seen, new = (list(map(snapshot.tokenizer.split, texts)) for texts in typed)
+    samples = [[" ".join(words) for words in part] for part in (seen, new, scrambled(new, rng))]
+    typed.append(samples[-1])
     own = shares(lambda text: snapshot.parse(text).accepted, samples)
     rows = [["the snapshot", "", "", "", f"{snapshot.coverage:.0%}", *own, ""]]
-    rows += [measure(snapshot, format, samples) for format in [*LOADERS, "rasa"]]
+    rows += [
+        measure(snapshot, format, typed if format == "hassil" else samples)
+        for format in [*LOADERS, "rasa"]
+    ]
     caption = f"{arguments.corpus}: {len(stream):,} utterances; {machine()}."
     fill("exports.md", **{arguments.corpus: f"{caption}\n\n{table(HEADER, rows)}"})
 

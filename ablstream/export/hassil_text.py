@@ -30,6 +30,8 @@ _LOOSE_PUNCTUATION = re.compile(
 )
 _UNSPACED = regex.compile(UNSPACED, regex.V1)
 _CJK = "[一-鿿㐀-䶿぀-ヿ]"  # hassil itself can ignore the spaces between two of these
+_IGNORED_SPACE = re.compile(f"(?<={_CJK}) (?={_CJK})")
+_INITIALS = re.compile(r"(?<=\w\.[^\W\d])\.?(?= |$)")  # hassil keeps the last period of U.S.A.
 _SIGN = r"[\p{Sm}\p{Sc}%°*/]"
 # Where some people type a space and others do not.
 _OPTIONAL_SPACE = regex.compile(
@@ -65,7 +67,8 @@ class HassilText:
         return ("" if self._tight else " ").join(pieces)
 
     def template(self, text: str) -> str:
-        pieces = _PLACEHOLDER.split(" ".join(_LOOSE_PUNCTUATION.sub("", text).split()))
+        text = _IGNORED_SPACE.sub("", " ".join(_LOOSE_PUNCTUATION.sub("", text).split()))
+        pieces = _PLACEHOLDER.split(text)
         self.masks |= len(pieces) > 1
         return "".join(
             f"<{PREFIX}{piece}>" if number % 2 else self._literal(piece)
@@ -91,13 +94,20 @@ class HassilText:
         template = self.template(text)
         if _PLACEHOLDER.search(text):
             return {"in": template}
-        return {"in": template, "out": text} if _SYNTAX.search(template + text) else text
+        return list_value(template, text)
 
     def _literal(self, text: str) -> str:
         pieces = (_ESCAPED.sub(r"\\\g<0>", piece) for piece in _OPTIONAL_SPACE.split(text))
-        written = re.sub(r"(\[ \])+", "[ ]", "[ ]".join(pieces))
+        written = _INITIALS.sub("[.]", re.sub(r"(\[ \])+", "[ ]", "[ ]".join(pieces)))
         # hassil folds case, but does not take ss for ß.
         return re.sub("ss|ß", "(ss|ß)", written) if self._german else written.replace("ß", "(ß|ss)")
+
+
+def list_value(template: str, text: str) -> Any:
+    """hassil reads escapes in a value only if it looks like a template."""
+    if template == text and not _SYNTAX.search(text):
+        return text
+    return {"in": template if _SYNTAX.search(template) else f"({template})", "out": text}
 
 
 def matchable(text: str) -> str:

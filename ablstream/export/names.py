@@ -9,7 +9,7 @@ from ablstream.grammar.model import Grammar
 _UNREADABLE = regex.compile(r"[^\p{Lu}\p{Ll}\p{Lo}0-9]+")
 # Words with a meaning in some format, and the names of states and ids.
 _RESERVED = regex.compile(
-    r"root|start|null|void|garbage|masked_.*|opening|closing|[isvx][0-9]+(_.*)?"
+    r"root|start|null|void|garbage|masked_.*|opening|closing|words|quote|[isvx][0-9]+(_.*)?"
 )
 
 

@@ -74,10 +74,9 @@ def select_rules(
     topics = {name: topic for name, topic in topics.items() if topic.name or not named_only}
     rules = [(name, rule) for name, topic in topics.items() for rule in topic.rules]
     if not grammar.intents:
-        limit = limit or TEMPLATE_BUDGET
         rules = [
             ("__".join(map(speller.names.__getitem__, t.classes)), template_rule(grammar, t))
-            for t in grammar.templates
+            for t in grammar.templates[: max(limit or 0, TEMPLATE_BUDGET)]
         ]
     ranked = [(name, pattern) for name, rule in rules if (pattern := speller.pattern(rule))]
     ranked.sort(key=lambda entry: -entry[1].share)
@@ -97,7 +96,8 @@ def select_rules(
         lost = sum(pattern.share for _, pattern in ranked) - coverage
         rarer = counted(len(ranked) - len(kept), "rarer rule")
         left_out += (f"{rarer}, about {lost:.1%} of the stream",)
-    if not wildcards and any(entry.source.open for entry in used):
+    closed = (pattern for _, pattern in kept if not (wildcards and pattern.rule.open))
+    if any(entry.source.open for pattern in closed for entry in pattern.entries()):
         left_out += ("values of open slots that are too rare to list",)
     holds = f"{counted(len(kept), 'rule')} of {counted(len(intents), 'intent')}"
     lists = {key: entry for key, entry in speller.lists.items() if entry in used}

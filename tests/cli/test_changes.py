@@ -78,7 +78,9 @@ def test_uncovered_lists_the_commonest_first(served, tmp_path):
     intents = {label: replace(first, missed=53, keywords=("fly",))}
     grammar, first = replace(snapshot.grammar, intents=intents), intents[label]
     uncovered = [("hi there", 1200), (ESCAPE, 11)]
-    snapshot = replace(snapshot, grammar=grammar, coverage=0.5, uncovered=uncovered, classifier=None)
+    snapshot = replace(
+        snapshot, grammar=grammar, coverage=0.5, uncovered=uncovered, classifier=None
+    )
     (tmp_path / "grammar").write_bytes(snapshot.to_bytes())
     assert run("uncovered", "--snapshot", tmp_path / "grammar").splitlines() == [
         "Snapshot 4 accepts 50.0% of 106 sentences, and misses about 53.",

@@ -53,7 +53,7 @@ def test_a_link_and_its_files_mode_are_kept(state, tmp_path):
     (tmp_path / "real").touch(0o640)
     (tmp_path / "link").symlink_to("real")
     run(state, "-o", tmp_path / "link")
-    assert Snapshot.load(tmp_path / "real").version == 1
+    assert Snapshot.load(tmp_path / "real").version == 2
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o640
 
 

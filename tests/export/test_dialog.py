@@ -44,14 +44,14 @@ def test_german_matches_with_either_spelling(text):
     assert heard(snapshot, text, language="de-CH") == ("x1", {"x1": "grosse strasse"})
 
 
-def test_rasa_annotates_slots_and_lists_every_class():
+def test_rasa_annotates_and_lists_slots():
     classes = {"x1": wording("飞 往"), "x2": phrases("广 州", "<email>", name="null")}
     examples, lookups = read_rasa(export_snapshot(built(classes, {"x1 x2": 9}), "rasa").content)
     assert examples == [
         ("x1__x2_null", "飞往广州", [("广州", "null")]),
         ("x1__x2_null", "飞往name@host.invalid", [("name@host.invalid", "null")]),
     ]
-    assert lookups == {"x1": ["飞往"], "null": ["广州"]}
+    assert lookups == {"null": ["广州"]}
 
 
 def test_classes_with_one_name_fill_one_slot():

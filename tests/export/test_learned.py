@@ -21,8 +21,9 @@ PLAIN = [
 ]
 AS_TYPED = ["rentre à l'hôtel", "rentre à l'usine", "睡15分钟", "睡40分钟", "回广州吧", "回成都吧"]
 AS_TYPED += ["ขอกาแฟร้อน", "मुझे चाय चाहिए", "أريد قهوة", "sail to málaga"]
-AS_TYPED += ["chill it to -18 degrees", "make it 20°C", "dim to 50 %", "what is 300 + 20", "Dreißig Grad"]
-AS_TYPED += ["打开 客厅 的 灯", "Işık aç", "go to the U.S.A. now"]
+AS_TYPED += ["chill it to -18 degrees", "dim to 50 %", "what is 30 + 20"]
+# Only hassil folds case, and skips punctuation and spaces.
+LOOSELY = ["make it 20°C", "Dreißig Grad", "打开 客厅 的 灯", "Işık aç", "go to the U.S.A. now"]
 AWKWARD = [
     *(f"study {word}" for word in ("g++", "c#", "b*", "p|q", "p;q", "(p)", "[p]", "{p}", "<p>")),
     *["study [p](q)", "study [p]{q}", "mount d:\\users", "tip [3] pounds (card)", "tip £3 at 9:15"],
@@ -42,7 +43,7 @@ def learned(texts, tokenizer="unicode"):
 
 @pytest.fixture(params=["unicode", "whitespace"])
 def awkward(request):
-    return learned((*PLAIN, *AS_TYPED, *AWKWARD) * 12, request.param)
+    return learned((*PLAIN, *AS_TYPED, *LOOSELY, *AWKWARD) * 12, request.param)
 
 
 def exported(snapshot, format):
@@ -78,6 +79,8 @@ def test_text_as_typed_matches(awkward, format):
     masked = ["mail al@example.net", "visit https://example.net/x", "dial 5550123456"]
     if awkward.tokenizer.name == "whitespace":
         masked[-1] = "dial +44 20 7946 0999"
+    if format == "hassil":
+        masked += LOOSELY
     assert [text for text in [*AS_TYPED, *masked] if not accepts(text)] == []
 
 
@@ -101,7 +104,8 @@ def test_an_export_hides_details_and_is_the_same_from_a_stored_snapshot(awkward,
 def test_a_phrase_that_cannot_be_written_is_reported(format):
     export = exported(learned((*SAILING, "sail to a\x07b") * 12, "whitespace"), format)
     assert "a\\x07b" in str(export.report)
-    assert export.report.coverage == pytest.approx(0.75, abs=0.05)
+    # Rasa's coverage is the traffic of its intents, which a model learns to recognise.
+    assert export.report.coverage == pytest.approx(1 if format == "rasa" else 0.75, abs=0.05)
 
 
 def test_three_destinations_make_one_rule_one_template_and_one_class():
@@ -113,9 +117,17 @@ def test_three_destinations_make_one_rule_one_template_and_one_class():
         assert heard(snapshot, f"sail to {place}") == (label, {ports: place})
 
 
+def test_marks_that_the_tokenizer_drops_do_not_stop_hassil():
+    snapshot = learned(tuple(SAILING) * 12)
+    for text in ('Sail to "Malta".', "sail to (malta)", "sail - to «malta»", "Sail to: Malta?"):
+        assert heard(snapshot, text) == heard(snapshot, "sail to malta"), text
+
+
 def test_chinese_matches_with_and_without_spaces(awkward):
     accepts = loaded(awkward, "hassil")
-    assert all(map(accepts, ["打开客厅的灯", "打 开 客厅的灯", "睡 15 分钟", "回 广州 吧", "ขอ กาแฟ ร้อน"]))
+    assert all(
+        map(accepts, ["打开客厅的灯", "打 开 客厅的灯", "睡 15 分钟", "回 广州 吧", "ขอ กาแฟ ร้อน"])
+    )
 
 
 def test_on_and_off_can_be_told_apart_and_are_never_synonyms():

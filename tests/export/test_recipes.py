@@ -24,6 +24,7 @@ def folder(tmp_path_factory):
         engine.learn([f"fly to {city}" for city in ("rome", "paris", "san diego")] * 12)
         classes = engine.publish().grammar.classes
         engine.name(next(label for label in classes if "rome" in classes[label].members), "city")
+        engine.name("i1", "book_flight")
     return folder
 
 
@@ -43,12 +44,14 @@ def follow(recipe, folder):
 
 
 def test_home_assistant(folder):
-    assert follow("Home Assistant", folder)["result"].entities["city"].value == "rome"
+    result = follow("Home Assistant", folder)["result"]
+    assert (result.intent.name, result.entities["city"].value) == ("book_flight", "rome")
 
 
 def test_rasa(folder):
     follow("Rasa", folder)
     assert "- fly to [rome](city)" in (folder / "data" / "learned.yml").read_text()
+    assert "- Fly to [Paris](city), please" in (folder / "data" / "log.yml").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("flite"), reason="flite is needed to speak a request")

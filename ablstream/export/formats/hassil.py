@@ -7,7 +7,8 @@ from typing import Any
 
 import yaml
 
-from ablstream.export.hassil_text import MASKED_RULES, PREFIX, HassilText, matchable
+from ablstream.export.hassil_text import MASKED_RULES, PREFIX, HassilText, list_value, matchable
+from ablstream.export.names import readable
 from ablstream.export.options import Options
 from ablstream.export.report import Report
 from ablstream.export.rule_set import (
@@ -21,10 +22,11 @@ from ablstream.export.rule_set import (
 )
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import Entry
-from ablstream.grammar.model import PhraseClass
 from ablstream.grammar.snapshot import Snapshot
 
 _ANY = f"{PREFIX}words"
+_QUOTE, _QUOTES = f"{PREFIX}quote", "\"'“”‘„«»()[]「」《》"
+_WILD = re.compile(f"{_ANY}|<{PREFIX}(email|url)>")  # these do not work inside a list
 _NOT_IN_A_NAME = re.compile(r"[(){}<>\[\]|;\\@]+")
 
 
@@ -37,19 +39,29 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         named_only=not options.all_intents,
         wildcards=True,
     )
-    writer = _Writer(rules, options)
+    # That tokenizer drops marks that hassil keeps, so the sentences must allow for them.
+    drops_marks = snapshot.tokenizer.name == "unicode"
+    writer = _Writer(rules, options, drops_marks)
     intents = {}
     for name, patterns in rules.intents.items():
         topic = rules.topics.get(name)
         taught = bool(topic and topic.taught)
-        block = {
-            "sentences": [s for pattern in patterns for s in writer.sentences(pattern, taught)]
-        }
-        usual = {"metadata": {"example": patterns[0].rule.text}}
-        intents[topic.title if topic else name] = {"data": [usual | block]}
+        blocks: list[dict[str, Any]] = [
+            {
+                "sentences": writer.sentences(pattern, taught),
+                "metadata": {"example": pattern.rule.text},
+            }
+            for pattern in patterns
+        ]
+        if len(patterns) > 1 and not taught:  # as with a choice of wording, a handler may care
+            for block, pattern in zip(blocks, patterns, strict=True):
+                block["slots"] = {"rule": pattern.rule.text}
+        intents[topic.title if topic else name] = {"data": blocks}
     document: dict[str, Any] = {"language": options.language}
     if writer.text.ignores_spaces:
         document["settings"] = {"ignore_whitespace": True}
+    elif drops_marks:
+        document["skip_words"] = ["-"]
     document |= {"intents": intents, "lists": writer.lists}
     if writer.text.masks:
         document["lists"] |= {_ANY: {"wildcard": True}}
@@ -64,7 +76,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
 
 
 class _Writer:
-    def __init__(self, rules: RuleSet, options: Options) -> None:
+    def __init__(self, rules: RuleSet, options: Options, quotes: bool) -> None:
         columns = [c for found in rules.intents.values() for p in found for c in p.columns]
         words = [i for c in columns for items, _ in c.choices for i in items if isinstance(i, str)]
         words += [member for entry in rules.lists.values() for member in entry.members]
@@ -72,12 +84,13 @@ class _Writer:
         self.lists: dict[str, Any] = {}
         self.rules: dict[str, str] = {}
         self.gained = 0.0  # the share of the stream that the option `wildcards` adds
+        self._quotes = quotes
         self._open_ends = options.wildcards
-        self._wordings: dict[tuple[str, ...], Entry] = {}
+        self._wordings: dict[tuple[tuple[str, str], ...], str] = {}
 
     def sentences(self, pattern: Pattern, taught: bool) -> list[str]:
         """The rule with listed values, and again with any words where it allows them."""
-        columns = pattern.columns if taught else list(map(self._reported, pattern.columns))
+        columns = pattern.columns
         found = [self._sentence(columns, taught, len(columns))]
         if pattern.rule.open:
             guarded = [c._replace(skipped=0) if c.guard else c for c in columns]
@@ -94,33 +107,43 @@ class _Writer:
                 self.gained += pattern.share / last.share - pattern.share
         return list(dict.fromkeys(filter(None, found)))
 
-    def _reported(self, column: Column) -> Column:
-        """Until someone teaches what matters, a choice of wording may be "on" or "off"."""
-        texts = tuple(items[0] for items, _ in column.choices if isinstance(items[0], str))
-        if column.skipped or len(texts) < 2 or len(texts) < sum(len(i) for i, _ in column.choices):
-            return column
-        if texts not in self._wordings:
-            name = re.sub(r"\W+", "_", f"{texts[0]}_or_{texts[1]}_{len(self._wordings) + 1}")
-            source = PhraseClass({}, False, False, name="wording")
-            self._wordings[texts] = Entry(name, "wording", dict.fromkeys(texts, 1), 1, source)
-        return column._replace(choices=[((self._wordings[texts],), 1)])
+    def _reported(self, choices: dict[str, str], slot: str) -> str:
+        """A list of these templates, whose values are their words."""
+        key = tuple(choices.items())
+        if key not in self._wordings:
+            first, second = (re.sub(r"\W+", "_", words) for _, words in key[:2])
+            name = self._wordings[key] = f"{PREFIX}{first}_or_{second}_{len(self._wordings) + 1}"
+            values = [list_value(text, words) for text, words in key]
+            self.lists[name] = {"values": values}
+        return f"{{{self._wordings[key]}:{slot}}}"
 
     def _sentence(
         self, columns: list[Column], taught: bool, wild_from: int, last_only: bool = False
     ) -> str | None:
         """Open slots take any words from the column `wild_from` on."""
-        pieces = []
+        pieces, reported = [], 0
         earlier: Counter[str] = Counter()  # the slots that every match has filled by now
         for number, column in enumerate(columns):
-            texts, filled = [], []
+            texts, filled = {}, []
             for items, _ in column.choices:
                 counts = earlier.copy()
                 start = len(items) if number < wild_from else (len(items) - 1) * last_only
                 if text := self._choice(items, counts, taught, start):
-                    texts.append(text)
+                    texts[text] = " ".join(item for item in items if isinstance(item, str))
                     filled.append(counts)
-            if texts:
-                pieces.append((texts, bool(column.skipped)))
+            ways = list(texts)
+            usual = sum(uses for _, uses in column.choices) > column.skipped
+            # Until someone teaches what matters, a choice of wording may be "on" or "off".
+            if usual and not taught and len({*texts.values()} - {""}) > 1:
+                listed = {
+                    text: words for text, words in texts.items() if words and not _WILD.search(text)
+                }
+                if len(listed) > 1:
+                    reported += 1
+                    slot = "wording" if reported == 1 else f"wording__{reported}"
+                    ways = [self._reported(listed, slot), *(t for t in texts if t not in listed)]
+            if ways:
+                pieces.append((ways, bool(column.skipped)))
             if not column.skipped:
                 if not texts:
                     return None
@@ -147,10 +170,21 @@ class _Writer:
                     self.rules[PREFIX + item.name] = self._reference(item, f"@{item.name}")
                     texts.append(f"<{PREFIX}{item.name}>")
                 else:
-                    texts.append(self._reference(item, slot))
+                    texts.append(self._quoted(self._reference(item, slot), slot))
             else:
                 return None
         return self.text.gap.join(texts)
+
+    def _quoted(self, reference: str, slot: str) -> str:
+        """A rule for a slot, whose value may be in quotes or brackets."""
+        if not self._quotes or _WILD.search(reference):
+            return reference
+        self.lists[_QUOTE] = {"values": [self.text.template(mark) for mark in _QUOTES]}
+        body = f"[{{{_QUOTE}:@quote}}]{reference}[{{{_QUOTE}:@quote}}]"
+        name = f"{PREFIX}slot_{readable(slot)}"
+        while self.rules.setdefault(name, body) != body:
+            name += "_"
+        return f"<{name}>"
 
     def _reference(self, entry: Entry, slot: str) -> str:
         values, addresses = self.text.values(entry)

@@ -124,13 +124,14 @@ class _Edit:
             return rule
         old.insert(0, (-1, ""))
         steps = list(zip(rule.steps[::3], rule.steps[1::3], rule.steps[2::3], strict=True))
-        # A blocked phrase may also begin in one choice and end in the next.
-        pairs = {
-            f"{old[a][1]} {old[b][1]}": old[b]
-            for a, b, _ in steps
-            if a and b and self.choice(old[a][1])
+        # A blocked phrase may also begin in one choice and end in the next. The rarer goes.
+        pairs = {f"{old[a][1]} {old[b][1]}": (old[a], old[b]) for a, b, _ in steps if a and b}
+        split = (pairs[pair] for pair in holding(pairs, self._blocks))
+        barred = {
+            min(pair, key=lambda place: rule.parts[place[0]].choices[place[1]])
+            for pair in split
+            if all(self.choice(choice) for _, choice in pair)
         }
-        barred = {pairs[pair] for pair in holding(pairs, self._blocks)}
         parts, places, share = [], {(-1, ""): 0}, 1.0
         for n, part in enumerate(rule.parts):
             choices = self.choices(

@@ -64,7 +64,8 @@ class RuleLearner:
         segments = spans_of(corpus, self._utterances.phrases)
         slots = None
         if tagger:
-            slots = tagger.tag(corpus.sample, self._utterances.phrases, intent_of), tagger.names
+            cut, public = self._utterances.phrases, self._utterances.public_words
+            slots = tagger.tag(corpus.sample, cut, intent_of, public), tagger.names
         tokens = Tokens.read(corpus, topics, grammar, segments, slots, answers, blocks)
         sampled = intents[: len(intent_of)]
         fillers = (

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int64s, ranges, tally
+from ablstream.arrays import Bools, Float64s, Int64s, ranges, tally
 from ablstream.learn.rules.alignment import PLACES, Alignment, Phrases
 from ablstream.learn.rules.corpus import Corpus, hash_spans
 from ablstream.learn.rules.fillers import Fillers
@@ -83,6 +83,8 @@ class RuleTable:
         wild = np.flatnonzero(needy[np.arange(count), gaps] >= _UNLISTED)
         skipped[wild, gaps[wild]] = (uses.max(axis=1)[wild] - wild_uses[wild, gaps[wild]]).clip(1)
 
+        skipped[needy > 1 - _SOMETIMES] = 0
+
         said = read.keys % size
         columns = (
             np.append(read.keys // size // PLACES, wild),
@@ -108,7 +110,14 @@ class RuleTable:
             _rarest_words(corpus, tokens, *anchors),
             skipped,
             _guards(
-                corpus, tokens, is_open, rules * PLACES + places, starts, lengths, uses, skipped
+                _worth(tokens, topics, phrases, is_open),
+                tokens,
+                is_open,
+                rules * PLACES + places,
+                starts,
+                lengths,
+                uses,
+                skipped,
             ),
             rules,
             places,
@@ -199,8 +208,20 @@ def _rarest_words(corpus: Corpus, tokens: Tokens, starts: Int64s, lengths: Int64
     return said[order[np.cumsum(lengths) - 1]].astype(np.int64)
 
 
+def _worth(tokens: Tokens, topics: Int64s, phrases: Phrases, is_open: Bools) -> Float64s:
+    """[position]: how far its token guards a wildcard. Little, if other intents use it often."""
+    own = phrases.spans[:, 0]
+    own = np.append(np.bincount(own[own >= 0]), 0)[own]
+    elsewhere = np.bincount(tokens.text)[tokens.text[:-1]] - own[:-1]
+    others = len(topics) - np.bincount(topics + 1)[topics[tokens.sentence_of] + 1]
+    worth = np.log1p((others + np.exp(_PLAIN)) / (elsewhere + 1)) / _PLAIN
+    return np.where(
+        tokens.text < tokens.words, np.append(worth.clip(max=1), 0), ~is_open[tokens.text]
+    )
+
+
 def _guards(
-    corpus: Corpus,
+    worth: Float64s,
     tokens: Tokens,
     is_open: Bools,
     cells: Int64s,
@@ -210,12 +231,11 @@ def _guards(
     skipped: Int64s,
 ) -> Bools:
     """The most used parts that list enough between them, in each rule that has an open slot."""
-    worth = 1.0 - is_open
-    worth[: tokens.words] = (corpus.rarity / _PLAIN).clip(max=1)
-    said, choices = tokens.text[ranges(starts, lengths)], np.repeat(np.arange(len(starts)), lengths)
+    places, choices = ranges(starts, lengths), np.repeat(np.arange(len(starts)), lengths)
+    said = tokens.text[places]
     opens = tally(choices, is_open[said], len(starts))
     listed = np.full(uses.size, _GUARDS)
-    np.minimum.at(listed, cells, tally(choices, worth[said], len(starts)))
+    np.minimum.at(listed, cells, tally(choices, worth[places], len(starts)))
     listed = listed.reshape(uses.shape) * (uses > 0)
     order = np.lexsort((-uses, skipped > 0))
     ahead = np.cumsum(np.take_along_axis(listed, order, axis=1), axis=1)

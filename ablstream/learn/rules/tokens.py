@@ -155,7 +155,9 @@ def _class_spans(
     index[numbers] = np.arange(len(numbers))
     phrases = phrases._replace(labels=index[phrases.labels])
     is_named = np.array([*(c.name is not None for c in classes), False])
-    is_slot = np.array([*(c.slot and bool(c.members) for c in classes), False]) & ~is_named
+    is_slot = (
+        np.array([*(c.slot and bool(c.members or c.patterns) for c in classes), False]) & ~is_named
+    )
 
     # Edits move members after the sample was cut into phrases, so these are looked up afresh.
     members = corpus.occurrences({n: c.members for n, c in enumerate(classes) if c.name})

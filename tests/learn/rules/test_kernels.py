@@ -16,7 +16,9 @@ def test_an_alignment_gains_as_much_as_any_other(seed):
     rng = np.random.default_rng(seed)
     size, parts = 7, 4
     spans = rng.integers(0, 6, (size, 3)).astype(np.int32)
-    spans[np.arange(3) >= np.minimum(rng.integers(0, 4, size), size - np.arange(size))[:, None]] = -1
+    spans[
+        np.arange(3) >= np.minimum(rng.integers(0, 4, size), size - np.arange(size))[:, None]
+    ] = -1
     gains = (rng.integers(1, 50, (6, parts)) * (rng.random((6, parts)) < 0.4)).astype(np.int32)
 
     def most(start, part):

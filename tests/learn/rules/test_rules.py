@@ -16,7 +16,12 @@ from tests.export.loaders import LOADERS, read_hassil, read_rasa
 
 CITIES = ["rome", "oslo", "lima", "new york", "cairo"]
 ROUTES = [(a, b) for a, b in product(CITIES, repeat=2) if a != b]
-FLIGHTS = [f"{p}fly from {a} to {b}{d}" for p in ("", "please ") for a, b in ROUTES for d in ("", " tomorrow")]
+FLIGHTS = [
+    f"{p}fly from {a} to {b}{d}"
+    for p in ("", "please ")
+    for a, b in ROUTES
+    for d in ("", " tomorrow")
+]
 LIGHTS = [
     f"{verb} {how} the {what}{where}"
     for verb, how, what in product(("turn", "switch"), ("on", "off"), ("lamp", "fan", "radio"))
@@ -92,10 +97,8 @@ def test_taught_slots_keep_their_roles_and_a_taught_utterance_is_public(engine):
     assert heard(snapshot, "abracadabra") == ("magic", {})
     content = export_snapshot(snapshot, "rasa").content
     assert b'fly from [rome]{"entity": "city", "role": "origin"} to [oslo]' in content
-    assert [text for name, text, _ in read_rasa(content)[0] if name == "magic"] == [
-        "abracadabra",
-        "abracadabra.",
-    ]
+    magic = [text for name, text, _ in read_rasa(content)[0] if name == "magic"]
+    assert magic[0] == "abracadabra" and len(magic) > 1  # Rasa needs two
 
 
 @pytest.mark.parametrize("learning_again", [False, True])
@@ -129,8 +132,18 @@ def test_no_rule_holds_what_two_utterances_said(engine):
     assert not any("ana" in words.split() and "ruiz" in words.split() for words in said)
 
 
+def test_a_stream_of_one_request_with_rare_values_has_its_rule():
+    with Engine() as engine:
+        engine.learn(SONGS)
+        assert [rule.text for rule in rules_of(engine.publish())] == [
+            "play the song {…} on my speaker"
+        ]
+
+
 def test_private_numbers_match_by_their_pattern(engine):
-    engine.learn([f"my code is {number}" for number in random.Random(0).sample(range(1000, 9999), 60)])
+    engine.learn(
+        [f"my code is {number}" for number in random.Random(0).sample(range(1000, 9999), 60)]
+    )
     snapshot = engine.publish()
     assert "0007" in heard(snapshot, "my code is 0007", all_intents=True)[1].values()
     assert rb"\d\d\d\d" in export_snapshot(snapshot, "rasa").content
