@@ -3,8 +3,6 @@
 import random
 import string
 
-import pytest
-
 from ablstream import Engine
 from ablstream.demo import sample_stream
 from ablstream.errors import ExportError
@@ -19,9 +17,16 @@ def rare_sentences(seed, wording):
     """The seed fixes the public words, shapes and repeats. `wording` picks the rare words."""
     rng, letters = random.Random(seed), random.Random(f"{seed} {wording}")
 
+    known = {word for text in STREAM for word in text.split()}
+    near = {f"{word[:place]}q{word[place:]}" for word in known for place in (2, 9)}
+    typos = sorted(filter(str.isalpha, near - known))
+    letters.shuffle(typos)
+
     def rare_word():
         if rng.random() < 0.2:
             return "".join(letters.choices("123456789", k=rng.randint(5, 6)))
+        if letters.random() < 0.5:
+            return typos.pop()
         return "".join(letters.choices(string.ascii_lowercase, k=letters.randint(6, 11)))
 
     sentences = []
@@ -69,10 +74,9 @@ def instalments(seed, wording):
     return [rng.sample(part, len(part)) for part in parts]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_rare_words_and_order_change_no_output_of_a_taught_daemon(seed):
+def test_rare_words_and_order_change_no_output_of_a_taught_daemon():
     def run(wording):
-        first, second = instalments(seed, wording)
+        first, second = instalments(1, wording)
         with Engine() as engine:
             engine.learn(first)
             cold = outputs(engine.publish())

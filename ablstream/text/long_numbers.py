@@ -33,7 +33,7 @@ _VALUE = re.compile(
 )
 _PAIR = re.compile(rf"{_START}([1-9]\d{{0,5}})( ?[-/\u2013\u2212] ?)([1-9]\d{{0,5}}){_END}")
 _LIST = re.compile(r"[1-9]\d{1,5}(?:[,;、，]\s?[1-9]\d{1,5})+")
-_BESIDE_VALUES = 4  # digits, such as an hour and a party size
+_BESIDE_VALUES = 2  # numbers under 100, such as an hour and a party size
 _CLOSE = 30  # a list that spans no more is one of seats, rooms or years
 
 
@@ -56,7 +56,8 @@ def _is_ordinary(number: str) -> bool:
         if all(a < b for a, b in pairwise(items)) and (is_round or items[-1] - items[0] <= _CLOSE):
             return True
     rest = _PAIR.sub(lambda pair: "" if _is_range_or_sum(pair) else pair[0], _VALUE.sub("", number))
-    return sum(map(str.isdigit, rest)) <= _BESIDE_VALUES
+    beside = _GROUP.findall(rest)
+    return len(beside) <= _BESIDE_VALUES and all(len(group) <= 2 for group in beside)
 
 
 def _is_range_or_sum(pair: re.Match[str]) -> bool:

@@ -125,8 +125,9 @@ def _utterances_with(marked: Bools, sample: Sentences, phrases: PhraseTable) -> 
     spans = phrases.find_spans(some.text, len(phrases.levels))
     places, lengths = np.nonzero(spans != ABSENT)
     sentences = np.searchsorted(some.starts, places, side="right")
-    pairs = np.unique(sentences << 32 | spans[places, lengths])
-    return np.bincount(pairs.astype(np.int32), minlength=len(phrases))
+    pairs = np.sort(sentences << 32 | spans[places, lengths])
+    rows = pairs[np.diff(pairs, prepend=-1) > 0].astype(np.int32)
+    return np.bincount(rows, minlength=len(phrases))
 
 
 def _unite(

@@ -41,6 +41,7 @@ from ablstream.text.tokenizer import Tokenizer, join_words
         ("dial 5, 5, 5, 0, 1, 9, 9 or 2345-6789", "dial <number> or <number>"),
         ("tel 06.12.34.56.78 or 555 - 0199 or 555 - 1234", "tel <number> or <number> or <number>"),
         ("card 4000-5000-6000-7000 or 4000 12 2027 5678 90", "card <number> or <number>"),
+        ("(415) 550-1200 or 1 415 300 1234", "<number> or <number>"),
         ("born 03/04/1985 555 0199", "born 03/04/1985 <number>"),
         ("at 10:30 555 0199", "at 10:30 <number>"),
         ("freezer to -18 degrees, not \u221218 or (+4)", "freezer to -18 degrees not -18 or +4"),
