@@ -6,8 +6,9 @@ from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, tally
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 _WORDS = 3_000  # the commonest, whose pairs are considered
+_BLOCK = 128  # first words at a time
 _PAIRS = 50_000  # bounds a snapshot's size
-_LEAST_GAIN = 0.03  # in expected uses; a pair that classes favour less is not worth listing
+_LEAST_GAIN = 0.015  # in expected uses; a pair that classes favour less is not worth listing
 
 
 def favoured_pairs(
@@ -20,16 +21,20 @@ def favoured_pairs(
     followers leave.
     """
     common = np.sort(np.argsort(-unigrams, kind="stable")[:_WORDS])
-    lifts = np.zeros((len(common), len(common)), np.float32)
-    for classes in partitions:
-        lift = _class_lifts(classes, pairs, public, unigrams) / np.float32(len(partitions))
-        lifts += lift.take(classes[common], axis=1)[classes[common]]
-    least = np.outer(_LEAST_GAIN / spare[common].clip(1e-3), 1 / unigrams[common])
-    firsts, seconds = np.nonzero(lifts - 1 > least)
-    lift = lifts[firsts, seconds]
-    best = np.argsort(least[firsts, seconds] / (lift * np.log(lift) - lift + 1), kind="stable")
-    firsts, seconds = common[firsts[best[:_PAIRS]]], common[seconds[best[:_PAIRS]]]
-    return firsts, seconds, lift[best[:_PAIRS]] * unigrams[seconds]
+    models = [
+        (_class_lifts(classes, pairs, public, unigrams).take(classes[common], axis=1), classes)
+        for classes in partitions
+    ]
+    chances, found = unigrams[common].astype(np.float32), []
+    for firsts in np.array_split(common, len(common) // _BLOCK + 1):
+        lifts = sum(lift[classes[firsts]] for lift, classes in models) / np.float32(len(models))
+        expected = np.outer(spare[firsts].astype(np.float32), chances)
+        rows, columns = np.nonzero((lifts - 1) * expected > _LEAST_GAIN)
+        found.append((firsts[rows], common[columns], lifts[rows, columns].astype(float)))
+    firsts, seconds, lift = map(np.concatenate, zip(*found, strict=True))
+    gains = spare[firsts] * unigrams[seconds] * (lift * np.log(lift) - lift + 1)
+    best = np.argsort(-gains, kind="stable")[:_PAIRS]
+    return firsts[best], seconds[best], lift[best] * unigrams[seconds[best]]
 
 
 def _class_lifts(classes: Int32s, pairs: Int64s, public: Bools, unigrams: Float64s) -> Float32s:

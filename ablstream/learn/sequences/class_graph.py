@@ -3,47 +3,57 @@
 It is derived from public counts alone, so it spells no phrase that is not public.
 """
 
-from collections.abc import Container
 from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float64s, tally
+from ablstream.arrays import Bools, Float64s, Int64s, tally
 from ablstream.grammar.model import Arc, Graph, PhraseClass
 from ablstream.grammar.ngrams import RESERVED, Ngrams
 from ablstream.text.sentences import BOUNDARY
 
-_LEAST_LIFT = 0.3  # an arc makes its class at least this many times as likely as it is anywhere
-_MOST_ARCS = 60_000
+_LEAST_LIFT = 0.2  # an arc makes its class at least this many times as likely as it is anywhere
+_CELLS = 70_000  # states times classes, which bounds the arcs
+_ROUNDS = 4
 
 
-def build_graph(
-    bigrams: Ngrams, ngrams: Ngrams, classes: dict[str, PhraseClass], edited: Container[str] = ()
-) -> Graph:
-    """A state is the class last read. State 0 is the start, whose weights follow the traffic."""
+def build_graph(bigrams: Ngrams, ngrams: Ngrams, classes: dict[str, PhraseClass]) -> Graph:
+    """A state stands for classes with like followers. State 0 starts, and follows the traffic."""
     labels = ["", *(label for label, entry in classes.items() if entry.members or entry.open)]
     ends, begins = _edges(bigrams, [classes[label] for label in labels[1:]])
     chances, anywhere = _class_bigrams(bigrams, ends, begins)
+    state_of, chances = _merge_states(chances, anywhere, _CELLS // len(labels))
     allowed = chances > _LEAST_LIFT * anywhere
-    if np.count_nonzero(allowed) > _MOST_ARCS:
-        # A class that people have edited keeps its arcs, however little it is used.
-        boosts = np.where([label in edited for label in labels], 1 / anywhere.clip(1e-9), 1)
-        flows = (anywhere * boosts)[:, None] * chances * boosts * allowed
-        allowed = flows > np.partition(flows, -_MOST_ARCS, axis=None)[-_MOST_ARCS]
+    allowed[0, 0] = False  # no utterance is empty
     words = np.arange(len(ngrams.words))
     chances[0] = ngrams.bigram_chances(np.full_like(words, BOUNDARY), words) @ begins
-    allowed[0, 0] = False  # no utterance is empty
-    live = _reach(allowed) & _reach(allowed.T)
-    weights = (chances * allowed)[live][:, live]
-    weights /= weights.sum(axis=1, keepdims=True).clip(1e-300)
-    weights = np.ceil(weights * 1e6) / 1e6
-    sources, targets = np.nonzero(weights[:, 1:])
-    targets += 1
-    names = np.array(labels, object)[live][targets]
-    columns = (sources, names, targets, weights[sources, targets])
+
+    steps = np.zeros((len(chances), len(chances)), bool)
+    sources, read = np.nonzero(allowed)
+    steps[sources, state_of[read]] = True
+    live = _reach(steps) & _reach(steps.T)
+    weights = (chances * allowed * live[state_of])[live]
+    weights = np.ceil(1e6 * weights / weights.sum(axis=1, keepdims=True).clip(1e-300)) / 1e6
+    sources, read = np.nonzero(weights * (state_of > 0))
+    targets = np.cumsum(live)[state_of[read]] - 1
+    columns = (sources, np.array(labels, object)[read], targets, weights[sources, read])
     finals = [(state, weight) for state, weight in enumerate(weights[:, 0].tolist()) if weight]
     return Graph(0, list(map(Arc._make, zip(*(c.tolist() for c in columns), strict=True))), finals)
+
+
+def _merge_states(chances: Float64s, uses: Float64s, most: int) -> tuple[Int64s, Float64s]:
+    """Each class's state, and each state's followers: k-means by likelihood, from the commonest."""
+    if len(chances) <= most:
+        return np.arange(len(chances)), chances
+    rows, weights = chances[1:].astype(np.float32), uses[1:].clip(1e-12)
+    centres = rows[np.argsort(-weights, kind="stable")[: max(most - 1, 1)]]
+    for _ in range(_ROUNDS):
+        nearest = (rows @ np.log(centres.clip(1e-9), dtype=np.float32).T).argmax(axis=1)
+        states = np.unique(nearest, return_inverse=True)[1]
+        shares = weights / tally(states, weights, 0)[states]
+        centres = csr_array((shares, (states, np.arange(len(states))))) @ chances[1:]
+    return np.append(0, states + 1), np.vstack([chances[0], centres])
 
 
 def _edges(ngrams: Ngrams, classes: list[PhraseClass]) -> tuple[csr_array, csr_array]:

@@ -21,11 +21,10 @@ def edit_sequences(
     model: LearnedModel, learned: Grammar, edited: Grammar, blocks: Sequence[str]
 ) -> tuple[LearnedModel, Graph]:
     """`learned` holds the graph that came with the model. With no edit, both are returned."""
-    models, grown = {}, set()
+    models = {}
     for label, entry in edited.classes.items():
         before = learned.classes[label].members if label in learned.classes else {}
         if entry.members is not before and entry.members.keys() - before:
-            grown.add(label)
             known = (p for p in entry.members if p in before or not before)
             commonest = next((p for p in known if _knows(model.ngrams, p)), "")
             added = (p for p in entry.members if p not in before and p != commonest)
@@ -34,7 +33,7 @@ def edit_sequences(
     if changed is model and _members(learned) == _members(edited):
         return model, learned.graph
     bigrams = changed.bigrams.keep(changed.bigrams.free_of(blocks))
-    return changed, build_graph(bigrams, changed.ngrams, edited.classes, grown)
+    return changed, build_graph(bigrams, changed.ngrams, edited.classes)
 
 
 def _members(grammar: Grammar) -> dict[str, dict[str, int]]:
