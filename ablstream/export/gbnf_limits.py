@@ -19,8 +19,8 @@ from ablstream.grammar.snapshot import Snapshot
 SYMBOL_BUDGET = 54_000  # of the 65,000 that a grammar may have, those for arcs
 WORD_BUDGET = 12_000  # for the lexer's work on one token
 # The parser holds at most 2,000 items at a word, and makes at most 50,000 for one token.
-WAYS_BUDGET = 400  # out of one state
-PHRASE_BUDGET = 250
+WAYS_BUDGET = 700  # out of one state
+PHRASE_BUDGET = 200
 ENDING_BUDGET = 700  # short words; a long one is seldom the start of a token, and counts for less
 _SHORT = 5  # letters
 
@@ -71,7 +71,8 @@ def _commonest_members(entries: dict[str, Entry]) -> dict[str, Entry]:
     words = {*[text for _, text in members if " " not in text][:WORD_BUDGET]}
     phrases = [text for _, text in members if " " in text]
     by_words = set()
-    if len(phrases) > PHRASE_BUDGET:  # one that can be read two ways doubles the parser's work
+    # A phrase with two readings doubles the parser's work, so only a small graph has it.
+    if len(phrases) + len(entries) > PHRASE_BUDGET:
         by_words = {text for text in phrases if words.issuperset(text.split(" "))}
     kept = words.union([text for text in phrases if text not in by_words][:PHRASE_BUDGET])
     cut = {}

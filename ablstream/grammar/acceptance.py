@@ -9,8 +9,12 @@ from ablstream.grammar.ngrams import UNKNOWN, Automaton, Ngrams, step
 from ablstream.text.sentences import BOUNDARY, Sentences
 
 STEPS = 100  # of a stored rarity to the nat, and of a stored topic weight to 1
-SHORT = 3  # words. So few fit less well on average, so they have a threshold of their own
+SHORT = 3  # words
 LONG_WORD = 8  # bytes; a longer stray word costs no more
+_KNOWN_STRAY = (
+    5  # bytes, at least, for a public word: a short one is more often misplaced than stray
+)
+_UNKNOWN_BY_RARITY = 2.5
 _SLOPE = 1.5  # of the score's logit, for each nat a word
 
 
@@ -19,7 +23,8 @@ class Costs(NamedTuple):
 
     unknown: float = 6.0  # a word that is not public
     stray: float = 1.0  # reading on as if one word were not there, a byte: fillers are short
-    topic: float = 1.3  # gained a word, by a sentence that lies wholly along one intent
+    short: float = 1.3  # gained a word by a short sentence, which has few words to show its fit
+    topic: float = 2.0  # gained a word, by a sentence that lies wholly along one intent
 
 
 class Topics(NamedTuple):
@@ -47,19 +52,20 @@ class Scorer:
         self._ngrams, self._count = ngrams, int(topics.intents.max(initial=0)) + 1
         # A word's fit is the log ratio of its chance in context to its chance alone.
         credits = topics.rarity / STEPS
-        credits[UNKNOWN] -= costs.unknown
+        # In a small stream most words are unknown, and one more says little.
+        credits[UNKNOWN] -= min(costs.unknown, _UNKNOWN_BY_RARITY * credits[UNKNOWN])
         importance = importance_of(topics.rarity)
         weights = topics.weights * np.repeat(importance, topics.sizes) / STEPS
         first = np.cumsum([0, *topics.sizes], dtype=np.int32)
         vectors = (importance**2, first, topics.intents, weights)
-        self._model = (ngrams.automaton, credits, vectors, float(costs.stray), float(costs.topic))
+        self._model = (ngrams.automaton, credits, vectors, costs[1:])
 
-    def measure(self, sentences: Sentences, cuts: tuple[float, float]) -> Float32s:
+    def measure(self, sentences: Sentences, cut: float) -> Float32s:
         """Two rows: each sentence's likeness, and its score."""
         words, result = sentences.words, np.empty((2, len(sentences)), np.float32)
         sizes = np.fromiter(map(len, map(str.encode, words)), np.int32, len(words))
         batch = (self._ngrams.number(words), sizes, sentences.text, sentences.starts)
-        _measure(*self._model, *cuts, *batch, np.empty(self._count), result)
+        _measure(*self._model, cut, *batch, np.empty(self._count), result)
         return result
 
 
@@ -68,10 +74,8 @@ def _measure(
     automaton: Automaton,
     credits: Float64s,
     vectors: Vectors,
-    stray_cost: float,
-    topic_gain: float,
-    short_cut: float,
-    long_cut: float,
+    costs: tuple[float, float, float],
+    cut: float,
     numbers: Int32s,
     sizes: Int32s,
     text: Int32s,
@@ -79,11 +83,12 @@ def _measure(
     sums: Float64s,
     result: Float32s,
 ) -> None:
+    stray_cost, short_gain, topic_gain = costs
     for sentence in range(result.shape[1]):
         typed = text[starts[sentence] : starts[sentence + 1]]
         fit, stray = _mean_fit(automaton, credits, stray_cost, numbers, sizes, typed)
         likeness = fit + topic_gain * _nearest_topic(vectors, numbers, typed, stray, sums)
-        cut = short_cut if len(typed) - 1 <= SHORT else long_cut
+        likeness += short_gain * (len(typed) - 1 <= SHORT)
         result[0, sentence] = likeness
         result[1, sentence] = 1 / (1 + np.exp(_SLOPE * (cut - likeness)))
 
@@ -108,7 +113,10 @@ def _mean_fit(
         fit += credits[word]
         if last_fit < 0 and last_fit + fit < 0:
             gain = step(automaton, earlier, word)[0] + credits[word] - last_fit - fit
-            gain -= stray_cost * min(sizes[typed[place - 1]], LONG_WORD)
+            size = max(
+                sizes[typed[place - 1]], _KNOWN_STRAY * (numbers[typed[place - 1]] > UNKNOWN)
+            )
+            gain -= stray_cost * min(size, LONG_WORD)
             if gain > best_gain:
                 best_gain, stray = gain, place - 1
         total, count, known = total + fit, count + 1, known or word > UNKNOWN

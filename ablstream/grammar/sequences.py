@@ -29,7 +29,7 @@ class Coverage(NamedTuple):
 class SequenceModel:
     ngrams: Ngrams
     topics: Topics
-    cuts: tuple[float, float]  # the likeness that scores `threshold`, when short and when not
+    cut: float  # the likeness that scores `threshold`
     coverage: Coverage = Coverage()  # noqa: RUF009 (it is immutable)
 
     threshold = 0.5
@@ -40,11 +40,11 @@ class SequenceModel:
 
     def score(self, sentences: Sentences) -> Float32s:
         """From 0 to 1. It is 0 where no word is known."""
-        return self._scorer.measure(sentences, self.cuts)[1]
+        return self._scorer.measure(sentences, self.cut)[1]
 
     def likeness(self, sentences: Sentences) -> Float32s:
         """In nats a word. It is minus infinity where no word is known."""
-        return self._scorer.measure(sentences, self.cuts)[0]
+        return self._scorer.measure(sentences, self.cut)[0]
 
     def without(self, blocks: Iterable[str]) -> Self:
         kept = self.ngrams.free_of(blocks)
@@ -57,7 +57,7 @@ class SequenceModel:
 
     def to_dict(self) -> dict[str, Any]:
         topics = {name: encode_array(array) for name, array in self.topics._asdict().items()}
-        measured = {"cuts": list(self.cuts), "coverage": list(self.coverage)}
+        measured = {"cut": self.cut, "coverage": list(self.coverage)}
         return self.ngrams.to_dict() | topics | measured
 
     @classmethod
@@ -70,10 +70,10 @@ class SequenceModel:
         topics = Topics(rarity, sizes, intents, weights)
         for array, most in zip(topics, (50 * STEPS, *[_MOST_TOPICS] * 2, STEPS), strict=True):
             require(((array >= 0) & (array <= most)).all(), "a topic's number is out of range")
-        (short, long), coverage = map(float, data["cuts"]), Coverage(*map(float, data["coverage"]))
-        require(abs(short) + abs(long) < 100, "the threshold is out of range")
+        cut, coverage = float(data["cut"]), Coverage(*map(float, data["coverage"]))
+        require(abs(cut) < 100, "the threshold is out of range")
         require(all(0 <= share <= 1 for share in coverage), "a share is out of range")
-        return cls(ngrams, topics, (short, long), coverage)
+        return cls(ngrams, topics, cut, coverage)
 
     @cached_property
     def _speller(self) -> Speller:

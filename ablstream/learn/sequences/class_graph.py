@@ -9,25 +9,35 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int64s, tally
+from ablstream.grammar.acceptance import STEPS
 from ablstream.grammar.model import Arc, Graph, PhraseClass
 from ablstream.grammar.ngrams import RESERVED, Ngrams
+from ablstream.grammar.sequences import SequenceModel
 from ablstream.text.sentences import BOUNDARY
 
-_LEAST_LIFT = 0.2  # an arc makes its class at least this many times as likely as it is anywhere
+# An arc's lift is how many times likelier its class is there than anywhere. Arcs are taken by
+# falling lift until a phrase drawn at random would have this chance of being read.
+_TOLERANCE = 0.64
+_LEAST_LIFT = 0.04
 _CELLS = 70_000  # states times classes, which bounds the arcs
 _ROUNDS = 4
 
 
-def build_graph(bigrams: Ngrams, ngrams: Ngrams, classes: dict[str, PhraseClass]) -> Graph:
+def build_graph(model: SequenceModel, bigrams: Ngrams, classes: dict[str, PhraseClass]) -> Graph:
     """A state stands for classes with like followers. State 0 starts, and follows the traffic."""
     labels = ["", *(label for label, entry in classes.items() if entry.members or entry.open)]
     ends, begins = _edges(bigrams, [classes[label] for label in labels[1:]])
-    chances, anywhere = _class_bigrams(bigrams, ends, begins)
+    anywhere = np.exp(model.topics.rarity / -STEPS) @ begins
+    anywhere /= anywhere.sum()
+    chances = _class_bigrams(bigrams, ends, begins)
     state_of, chances = _merge_states(chances, anywhere, _CELLS // len(labels))
-    allowed = chances > _LEAST_LIFT * anywhere
+    lifts = chances / anywhere.clip(1e-12)
+    at_random = np.outer(tally(state_of, anywhere, 0), anywhere)
+    least = np.quantile(lifts, 1 - _TOLERANCE, weights=at_random, method="inverted_cdf")
+    allowed = lifts > np.clip(least, _LEAST_LIFT, 1)
     allowed[0, 0] = False  # no utterance is empty
-    words = np.arange(len(ngrams.words))
-    chances[0] = ngrams.bigram_chances(np.full_like(words, BOUNDARY), words) @ begins
+    words = np.arange(len(bigrams.words))
+    chances[0] = model.ngrams.bigram_chances(np.full_like(words, BOUNDARY), words) @ begins
 
     steps = np.zeros((len(chances), len(chances)), bool)
     sources, read = np.nonzero(allowed)
@@ -73,8 +83,8 @@ def _edges(ngrams: Ngrams, classes: list[PhraseClass]) -> tuple[csr_array, csr_a
     return ends, begins
 
 
-def _class_bigrams(ngrams: Ngrams, ends: csr_array, begins: csr_array) -> tuple[Float64s, Float64s]:
-    """Each class's chance after each class, and anywhere."""
+def _class_bigrams(ngrams: Ngrams, ends: csr_array, begins: csr_array) -> Float64s:
+    """Each class's chance after each class."""
     table, chances, backoffs, size = (
         ngrams.table,
         ngrams.chances,
@@ -85,8 +95,7 @@ def _class_bigrams(ngrams: Ngrams, ends: csr_array, begins: csr_array) -> tuple[
     before, after = table.prefix[rows], table.last[rows]
     beyond = chances[rows] - backoffs[before] * chances[after]
     listed = ends @ csr_array((beyond, (before, after)), (size, size)) @ begins
-    anywhere = chances[:size] @ begins
-    return listed.toarray() + np.outer(ends @ backoffs[:size], anywhere), anywhere
+    return listed.toarray() + np.outer(ends @ backoffs[:size], chances[:size] @ begins)
 
 
 def _reach(allowed: Bools) -> Bools:

@@ -33,7 +33,7 @@ def edit_sequences(
     if changed is model and _members(learned) == _members(edited):
         return model, learned.graph
     bigrams = changed.bigrams.keep(changed.bigrams.free_of(blocks))
-    return changed, build_graph(bigrams, changed.ngrams, edited.classes)
+    return changed, build_graph(changed, bigrams, edited.classes)
 
 
 def _members(grammar: Grammar) -> dict[str, dict[str, int]]:

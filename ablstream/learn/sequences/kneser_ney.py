@@ -11,21 +11,24 @@ from ablstream.grammar.ngram_table import NgramTable
 from ablstream.grammar.ngrams import ORDER, Ngrams
 from ablstream.learn.sequences.class_backoff import favoured_pairs
 from ablstream.learn.sequences.ngram_counts import NgramCounts
+from ablstream.text.privacy import PUBLIC_REPEATS
 from ablstream.text.sentences import BOUNDARY
 
-_DISCOUNT = 0.75  # taken from each listed n-gram's count
+_DISCOUNT = 0.75  # taken from each listed n-gram's count; less where repeats bear it out
 _CONTINUATION = 1.5  # what a listed n-gram adds to its suffix's count
 _OVERLAP = 0.3  # the part of a listed word's chance after the shorter history that is added
 _MOST_REPEATS = 0.95  # of a history's weight, so that a flood leaves room for other words
 
 
-def smooth(ngrams: NgramCounts, partitions: list[Int32s], pairs: Int64s) -> Ngrams:
+def smooth(
+    ngrams: NgramCounts, partitions: list[Int32s], pairs: Int64s, discount: float = _DISCOUNT
+) -> Ngrams:
     """`partitions` give each word a class. `pairs` are the stream's different pairs of words."""
     size, kept = len(ngrams.words), ngrams.kept.copy()
     kept[:size] = True
     table = ngrams.table.keep(kept)
     counts, totals = _adjusted_counts(table, ngrams.counts[kept], size)
-    own = counts - _DISCOUNT * counts.clip(max=1)
+    own = counts - discount / (1 + ngrams.repeats[kept].clip(max=PUBLIC_REPEATS) / counts)
     own[:size] = 0
     spare = totals - tally(table.prefix[size:], own[size:], len(table))
     unigrams = counts[:size] / counts[:size].sum()

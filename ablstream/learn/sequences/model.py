@@ -19,11 +19,12 @@ from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
 
-_REFUSED = 0.13  # the share of new utterances that the threshold is set to refuse
+_REFUSED = 0.155  # the share of new utterances that the threshold is set to refuse
 _HELD_OUT, _MOST_HELD_OUT = 0.1, 3_000  # of the sample
+_FEWEST_TRIALS = 20
 # Below the first, nonsense would pass. Above the second, a stream of fixed commands would refuse
 # some of its own.
-_CUTS = (-1.0, 1.5)
+_CUTS = (0.0, 1.8)
 _MEASURED = 10_000
 
 
@@ -45,14 +46,17 @@ def learn_sequences(
     held, rest = np.split(order, [min(int(_HELD_OUT * len(sample)), _MOST_HELD_OUT)])
     fewer = counts.without(sample.take(held))
     ngrams = smooth(fewer, partitions, _word_pairs(fewer, sample.take(rest)))
-    trial = SequenceModel(ngrams, find_topics(fewer, sample, intent_of, rest), (0.0, 0.0))
-    cuts = _thresholds(trial, _as_known_to(fewer, sample.take(held)))
+    trial = SequenceModel(ngrams, find_topics(fewer, sample, intent_of, rest), 0.0)
+    repeated = 1 - len(sample) / sample.weights.sum()
+    cut = _threshold(trial, _as_known_to(fewer, sample.take(held)), repeated)
 
     pairs, topics = _word_pairs(counts, sample), find_topics(counts, sample, intent_of, order)
-    ngrams, bigrams = (smooth(c, partitions, pairs) for c in (counts, counts.bigrams()))
-    graph = build_graph(bigrams, ngrams, grammar.classes)
+    # Undiscounted, so that where every pair is public the graph allows no other.
+    bigrams = smooth(counts.bigrams(), partitions, pairs, discount=1e-3)
+    model = LearnedModel(smooth(counts, partitions, pairs), topics, cut, bigrams=bigrams)
+    graph = build_graph(model, bigrams, grammar.classes)
     coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
-    return LearnedModel(ngrams, topics, cuts, coverage, bigrams=bigrams), graph
+    return replace(model, coverage=coverage), graph
 
 
 def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:
@@ -81,14 +85,12 @@ def _as_known_to(counts: NgramCounts, sentences: Sentences) -> Sentences:
     return Sentences([*words, *[" " * LONG_WORD] * 2], text, sentences.weights)
 
 
-def _thresholds(model: SequenceModel, new: Sentences) -> tuple[float, float]:
-    """For short utterances and for the others. A few trials cannot raise one from its floor."""
-    likeness, is_short = model.likeness(new).clip(*_CUTS), new.lengths <= SHORT
-    short, long = (
-        round(float(np.quantile([_CUTS[0], *likeness[part]], _REFUSED, method="lower")), 3)
-        for part in (is_short, ~is_short)
-    )
-    return min(short, long), long
+def _threshold(model: SequenceModel, new: Sentences, repeated: float) -> float:
+    """Short utterances are too erratic to set it. With few others, repeats make it strict."""
+    likeness = model.likeness(new)[new.lengths > SHORT].clip(*_CUTS)
+    enough = len(likeness) >= _FEWEST_TRIALS
+    cut = np.quantile(likeness, _REFUSED) if enough else np.interp(repeated, (0, 1), _CUTS)
+    return round(float(cut), 3)
 
 
 def _coverage(

@@ -63,7 +63,8 @@ def count_ngrams(evidence: Evidence, sample: Sentences) -> NgramCounts:
         before = _histories(ending, text, first=len(table) == len(words))
         places = np.flatnonzero(before != ABSENT)
         seen, groups = np.unique(table.key(before[places], text[places]), return_inverse=True)
-        vouched = vouch(sample, sentence_of[places], groups, len(seen)) & _has_edge(table, seen)
+        edged = _has_edge(table, seen)[groups]
+        vouched = vouch(sample, sentence_of[places[edged]], groups[edged], len(seen))
 
         prefix = from_trees[:, 0]
         for column in from_trees.T[1:-1]:

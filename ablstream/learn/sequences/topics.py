@@ -10,7 +10,6 @@ from ablstream.text.privacy import vouch
 from ablstream.text.sentences import Sentences
 
 _INTENTS_A_WORD = 32  # a word of more intents tells little, and would slow scoring
-_UNSEEN = 100  # words added to the stream's size, so that no word of a tiny stream is common
 
 
 def find_topics(
@@ -19,7 +18,7 @@ def find_topics(
     """From the `chosen` sentences of the sample."""
     size, intents = len(ngrams.words), int(intent_of.max(initial=0)) + 1
     counts = ngrams.counts[:size].clip(1)
-    rarity = np.round(-STEPS * np.log(counts / (counts.sum() + _UNSEEN))).astype(np.int32)
+    rarity = np.round(-STEPS * np.log(counts / counts.sum())).astype(np.int32)
 
     text = ngrams.numbers[sample.take(chosen).text].astype(np.int64)
     sentences = np.repeat(chosen, sample.lengths[chosen] + 1)

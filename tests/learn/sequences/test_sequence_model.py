@@ -1,0 +1,223 @@
+"""The sequence model, learned through the engine."""
+
+import random
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+
+from ablstream import Engine
+from ablstream.errors import SnapshotError
+from ablstream.grammar.graph_walk import GraphWalker
+from ablstream.grammar.ngrams import ORDER, step
+from ablstream.grammar.sequences import SequenceModel
+from ablstream.learn.sample import draw_traffic
+from ablstream.learn.sequences.ngram_counts import count_ngrams
+from ablstream.trees.index import Index
+from tests.learn.learning import FLIGHTS, numbered, rare_words
+
+CITIES = ["rome", "oslo", "new york", "lisbon", "paris", "san francisco", "berlin", "cairo"]
+DAYS = ["today", "tomorrow", "on monday", "on friday", "next week"]
+GENRES = ["jazz", "classical music", "rock", "hip hop", "blues"]
+
+
+def requests(count, seed=0):
+    rng, titles = random.Random(seed), iter(rare_words(10_000)[5_000 * seed :])
+    pick = rng.choice
+
+    def one():
+        opening = pick(["", "", "please ", "can you ", "i want you to "])
+        return opening + pick(
+            [
+                f"book a flight from {pick(CITIES)} to {pick(CITIES)} {pick(DAYS)}",
+                f"tell me the weather in {pick(CITIES)} {pick(DAYS)}",
+                f"play some {pick(GENRES)} in the {pick(['kitchen', 'garden', 'car'])}",
+                f"add {next(titles)} to my {pick(GENRES)} playlist",
+            ]
+        )
+
+    return [one() for _ in range(count)]
+
+
+def publish(lines):
+    with Engine() as engine:
+        engine.learn(lines)
+        return engine.publish()
+
+
+def accepted(snapshot, *lines):
+    return [analysis.accepted for analysis in snapshot.parser.parse(lines)]
+
+
+def spelled(ngrams):
+    rows = range(len(ngrams.table))
+    return [" ".join(ngrams.words[word] for word in ngrams.table.words_of(row)) for row in rows]
+
+
+@pytest.fixture(scope="module")
+def assistant():
+    return publish(requests(900))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_counts_equal_those_of_brute_force(seed):
+    rng, rare = random.Random(seed), iter(rare_words(900))
+    # No word comes twice in a line, so that uses and utterances are the same.
+    lines = {" ".join(rng.sample([*"abcdef", next(rare)], rng.randint(1, 5))) for _ in range(300)}
+    index = Index()
+    index.add(numbered(sorted(lines)))
+    evidence = index.evidence()
+    found = count_ngrams(evidence, draw_traffic(evidence, 10_000)[0])
+
+    padded = [("", *(w if len(w) == 1 else " " for w in line.split()), "") for line in lines]
+    sizes = range(2, ORDER + 1)
+    expected = Counter(s[i : i + n] for s in padded for n in sizes for i in range(len(s) - n + 1))
+    longer = range(len(found.words), len(found.table))
+    counted = {
+        tuple(found.words[w] for w in found.table.words_of(r)): found.counts[r] for r in longer
+    }
+    assert counted == {ngram: count for ngram, count in expected.items() if count >= 3}
+
+
+@pytest.mark.parametrize("blocks", [(), ("rome", "a flight", "tell me the weather in")])
+def test_the_chances_after_every_history_sum_to_one(assistant, blocks):
+    ngrams = assistant.sequences.without(blocks).ngrams
+    automaton, words = ngrams.automaton, range(len(ngrams.words))
+    for state in random.Random(0).sample(range(len(ngrams.table)), 60):
+        assert sum(np.exp(step(automaton, state, w)[0]) for w in words) == pytest.approx(
+            1, abs=1e-3
+        )
+    assert not any(f" {block} " in f" {text} " for block in blocks for text in spelled(ngrams))
+
+
+def test_new_requests_pass_and_disorder_and_nonsense_do_not(assistant):
+    rng, new = random.Random(1), requests(200, seed=1)
+    scrambled = [" ".join(rng.sample(words, len(words))) for words in map(str.split, new)]
+    assert np.mean(accepted(assistant, *new)) > 0.8
+    assert np.mean(accepted(assistant, *scrambled)) < 0.05
+    assert not any(accepted(assistant, "book glorp snarf wibble", "who wrote the iliad", "", "zzz"))
+    scores = assistant.sequences.score(numbered([*new, *scrambled, "zzz"]))
+    assert scores.min() == scores[-1] == 0 and 0.7 < scores.max() <= 1
+
+
+@pytest.mark.parametrize(
+    "noisy",
+    [
+        "um tell me the weather in paris tomorrow",
+        "tell me the uh weather in paris tomorrow",
+        "tell me the weather in paris tomorrow thanks",
+        "tell me the the weather in in paris tomorrow",
+        "tell me the waether in pariss tomorow",
+    ],
+)
+def test_a_filler_stutter_or_typo_costs_little(assistant, noisy):
+    assert accepted(assistant, noisy) == [True]
+
+
+def test_a_misspelt_value_finds_its_class_and_stays_as_typed(assistant):
+    right, wrong = (
+        assistant.parse(f"tell me the weather in {c} today") for c in ("lisbon", "lsibon")
+    )
+    assert wrong.phrases == right.phrases and "lsibon" in wrong.tokens
+
+
+def test_only_words_one_slip_away_are_mended(assistant):
+    typed = ["lisbn", "lisboon", "lizbon", "lisobn", "lsbn", "nisbol", "lisb0n", "berlim"]
+    sentences = numbered([f"the weather in {city}" for city in typed])
+    meant = [words[-1] for words in assistant.sequences.correct(sentences, {"berlim"})]
+    assert meant == ["lisbon"] * 4 + typed[4:]
+
+
+@pytest.mark.parametrize("lines", [FLIGHTS * 10, ["fly to oslo"] * 30, ["fly to oslo"] * 5_000])
+def test_a_tiny_stream_accepts_itself_and_refuses_nonsense(lines):
+    snapshot = publish(lines)
+    assert accepted(snapshot, "Fly to Oslo!") == [True] and snapshot.coverage == 1
+    assert not any(accepted(snapshot, "fly glorp snarf wibble", "oslo to fly", "hello there"))
+
+
+def test_one_repeated_word_and_thirty_different_lines():
+    assert accepted(publish(["stop"] * 30), "stop", "go") == [True, False]
+    lines = sorted(set(requests(30)))
+    snapshot = publish(lines)
+    assert np.mean(accepted(snapshot, *lines)) > 0.7
+    assert not any(accepted(snapshot, "play glorp snarf wibble", "who wrote the iliad"))
+
+
+def test_a_flood_changes_weights_and_not_what_is_read(assistant):
+    flooded = publish(requests(900) + ["play some jazz in the car"] * 50_000)
+    new = requests(200, seed=1)
+    assert np.mean(accepted(flooded, *new)) > 0.75
+    assert GraphWalker(flooded.grammar).accepts(numbered(new)).mean() > 0.95
+
+
+def test_the_graph_of_fixed_commands_allows_nothing_else():
+    snapshot = publish([f"put {food} on list" for food in ("pasta", "bacon", "milk")] * 12)
+    lines = numbered(["put bacon on list", "put bacon list", "put on list"])
+    assert GraphWalker(snapshot.grammar).accepts(lines).tolist() == [True, False, False]
+
+
+def test_merged_states_keep_the_graph_sound(monkeypatch):
+    monkeypatch.setattr("ablstream.learn.sequences.class_graph._CELLS", 250)
+    grammar = publish(requests(400)).grammar
+    totals = Counter(dict(grammar.graph.finals))
+    for arc in grammar.graph.arcs:
+        totals[arc.source] += arc.weight
+    assert len(totals) < len(grammar.classes)
+    assert all(totals[arc.target] == pytest.approx(1, abs=1e-3) for arc in grammar.graph.arcs)
+    assert GraphWalker(grammar).accepts(numbered(requests(100, seed=1))).mean() > 0.95
+
+
+def test_no_ngram_or_arc_spells_a_rare_sentence():
+    secret = ["ana", "ruiz", "has", "asthma"]
+    frames = [f"{a}{n} {{}} {b}{n}" for n, (a, b) in enumerate(product("pqrs", "tuv"))]
+    others = [frames[3 * n + k].format(word) for n, word in enumerate(secret) for k in range(3)]
+    snapshot = publish([" ".join(secret), *others * 10])
+    ngrams = spelled(snapshot.sequences.ngrams)
+    assert set(secret) <= set(ngrams)
+    assert not {"ana ruiz", "ruiz has", "has asthma"} & set(ngrams)
+
+    ngrams = snapshot.sequences.ngrams
+    ana, *rest = ngrams.number(secret)
+    assert np.ptp(np.log(ngrams.bigram_chances(np.full(3, ana), np.array(rest)))) < 0.05
+
+
+def test_pins_and_peoples_own_classes_are_accepted():
+    with Engine() as engine:
+        engine.learn(requests(400))
+        before = engine.publish()
+        home = next(label for label, c in before.grammar.classes.items() if "rome" in c.members)
+        engine.pin("santa cruz de tenerife", home)
+        engine.new_class("room", ["kitchen", "garden", "guest bath room"])
+        after = engine.publish()
+    lines = [
+        "tell me the weather in santa cruz de tenerife",
+        "play some rock in the guest bath room",
+    ]
+    lines[0] += " today"
+    assert accepted(before, *lines) == [False, False] and accepted(after, *lines) == [True, True]
+    assert GraphWalker(after.grammar).accepts(numbered(lines)).all()
+
+
+def test_a_stored_model_scores_the_same(assistant):
+    model, lines = assistant.sequences, numbered(requests(50, seed=1))
+    assert (SequenceModel.from_dict(model.to_dict()).score(lines) == model.score(lines)).all()
+    assert model.without(["never said"]) is model
+
+
+@pytest.mark.parametrize(
+    "key", ["extensions", "last", "costs", "rarity", "sizes", "intents", "weights"]
+)
+def test_a_damaged_model_is_refused_or_stays_within_its_arrays(assistant, key):
+    rng, lines, refused = random.Random(0), numbered(requests(20, seed=1)), 0
+    for _ in range(25):
+        data = assistant.sequences.to_dict()
+        values = data[key]["values"]
+        values[rng.randrange(len(values))] = rng.choice([-1, 0, 1, 7, 10**6])
+        try:
+            scores = SequenceModel.from_dict(data).score(lines)
+        except SnapshotError:
+            refused += 1
+        else:
+            assert ((scores >= 0) & (scores <= 1)).all()
+    assert refused
