@@ -15,7 +15,7 @@ from benchmarks.pages import DOCS
 from benchmarks.teaching import read_corpus
 from tests.processes import Daemon
 
-SENTENCE = "Will it be chilly in North Dakota tomorrow?"
+SENTENCE = "Will it be chilly in Canada tomorrow?"
 ANSWERS, BATCH = 150, 50
 
 
@@ -57,7 +57,7 @@ def main(data):
         feed(client, texts[:1500])
         page.wait_for_selector(".verdict")
         page.screenshot(path=DOCS / "images" / "page.png")
-        page.set_viewport_size({"width": 1200, "height": 520})
+        page.set_viewport_size({"width": 1200, "height": 540})
         page.click("nav >> text=Label")
         page.wait_for_selector(".words")
         page.screenshot(path=DOCS / "images" / "label.png")

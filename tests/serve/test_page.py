@@ -243,3 +243,19 @@ def test_markup_in_an_utterance_stays_text_and_fits_a_phone(page):
             assert page.locator("main img, main b:text-is('bold'), main b b").count() == 0
             assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.title() == "ablstream"
+
+
+def test_a_thousand_intents_are_paged_and_searched(page, learned):
+    overview = learned.http.get("/v1/snapshots/1/overview").json()
+    like = overview["intents"][0]
+    overview["intents"] = [
+        like | {"ids": [f"i{n}"], "keywords": [f"topic{n}"]} for n in range(1000)
+    ]
+    page.route("**/overview", lambda route: route.fulfill(json=overview))
+    page.goto(learned.url)
+    rows = page.locator(".intents > li")
+    expect(rows).to_have_count(20)
+    button(page, "Show more (980 left)").click()
+    expect(rows).to_have_count(60)
+    page.get_by_label("Search").fill("Topic999")
+    expect(rows.locator("input")).to_have_attribute("aria-label", "Name of i999")

@@ -2,23 +2,28 @@
 
 import { useRef, useState } from "preact/hooks";
 import { useAnswer } from "./api.js";
+import { Rule } from "./intents.js";
 import { List } from "./list.js";
 import { state, titleOf } from "./state.js";
 import { counted, failure, html, isInUse, nothing, percent, useSearch, whole } from "./widgets.js";
 
 const MOST_PHRASES = 30;
 
-function phrases(list, tag) {
+function phrases(list, tag, isRule) {
   const rest = list.length - MOST_PHRASES;
   return html`
-    ${list.slice(0, MOST_PHRASES).map((phrase) => html`<${tag} dir="auto">${phrase}<//>`)}
+    ${list.slice(0, MOST_PHRASES).map(
+      (phrase) => html`<${tag} dir="auto">
+      ${isRule ? html`<${Rule} text=${phrase} />` : phrase}
+    <//>`,
+    )}
     ${rest > 0 && html`<span class="muted">${whole(rest)} more</span>`}
   `;
 }
 
-const drawChange = ({ title, note, added = [], lost = [] }) => html`
+const drawChange = ({ title, note, added = [], lost = [], isRule }) => html`
   <b class="title">${title}</b>
-  <span class="text chips">${phrases(added, "ins")}${phrases(lost, "del")}</span>
+  <span class="text chips">${phrases(added, "ins", isRule)}${phrases(lost, "del", isRule)}</span>
   <span class="count">${note}</span>
 `;
 
@@ -31,10 +36,16 @@ function sections({ intents, rules, classes, members, renamed }) {
     list.map(({ id, name, keywords, uses, rule }) => ({
       title: name ?? id,
       [side]: [rule ?? keywords.join(", ")],
+      isRule: true,
       note: counted(uses, "utterance"),
     }));
   const ofRules = (list, side) =>
-    list.map(({ intent, text, uses }) => ({ title: intent, [side]: [text], note: whole(uses) }));
+    list.map(({ intent, text, uses }) => ({
+      title: intent,
+      [side]: [text],
+      note: whole(uses),
+      isRule: true,
+    }));
   const ofClasses = (table, side) =>
     Object.entries(table).map(([id, list]) => ({
       title: titleOf(id),

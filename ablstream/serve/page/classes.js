@@ -79,7 +79,7 @@ export const block = (phrase) =>
 
 export function ClassDialog({ id, query = "", children }) {
   // A new snapshot may drop the class while its dialog is open.
-  const last = useRef();
+  const last = useRef({ members: [] });
   last.current = state.classes.get(id) ?? last.current;
   const { name, slot, open, members } = last.current;
   const [typed, setTyped] = useState(name ?? "");

@@ -115,7 +115,7 @@ function Question({ question, answers }) {
     <form onSubmit=${submitting(finish)}>
       <label for="intent">Intent</label>
       <${NameBox} id="intent" box=${intentBox} value=${intent ?? ""} known=${intentNames}
-        placeholder="Such as book_table" enterkeyhint="done"
+        placeholder="Such as book" enterkeyhint="done"
         onValue=${(name) => revise({ intent: name })} onPick=${(name) => revise({ intent: name })}>
         <button class="primary">Confirm</button>
         <button type="button" onClick=${skip}>Skip</button>

@@ -34,7 +34,7 @@ function Chart({ values, top, name }) {
         <polyline points="${line.join(" ")} ${line.at(-1)}" />`
       }
     </svg>
-    <figcaption>${name}, last ${duration(end - start)}</figcaption>
+    <figcaption>${name}, ${duration(end - start)}</figcaption>
   </figure>`;
 }
 
