@@ -1,6 +1,7 @@
 """Write the analyses of a stream of batches as lines of JSON, brackets or ABL, on every core."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import Queue
@@ -14,6 +15,7 @@ from ablstream.grammar.parse import Parser, Written
 from ablstream.text.batch import Batch
 
 _MOST_THREADS = 4  # more would wait for Python's lock
+_BATCHES_TOGETHER = 6  # so that fewer words are looked up, and fewer texts parsed, twice
 
 
 def _write_abl(parser: Parser, batch: Batch) -> Written:
@@ -30,24 +32,45 @@ FORMATS: dict[str, Callable[[Parser, Batch], Written]] = {
 
 
 def parse_to_lines(parser: Parser, batches: Iterable[Batch], format: str) -> Iterator[Written]:
-    """In order. Only a few batches are read ahead, and none waits for a later one to arrive."""
+    """In order. Batches that are waiting are parsed together, and none waits for a later one."""
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    pending: Queue[Future[Written] | Exception | None] = Queue(threads)
+    arrived: Queue[Batch | None] = Queue(threads * _BATCHES_TOGETHER)
+    running: deque[Future[Written]] = deque()
+    faults: list[Exception] = []
 
     def read() -> None:
         try:
             for batch in batches:
-                pending.put(pool.submit(FORMATS[format], parser, batch))
-            pending.put(None)
-        except Exception as error:
-            pending.put(error)
+                arrived.put(batch)
+        except Exception as fault:
+            faults.append(fault)
+        arrived.put(None)
 
+    Thread(target=read, daemon=True).start()  # it may wait on a pipe for ever
     with ThreadPoolExecutor(threads) as pool:
-        Thread(target=read, daemon=True).start()  # it may wait on a pipe for ever
-        for result in iter(pending.get, None):
-            if isinstance(result, Exception):
-                raise result
-            yield result.result()
+        ended = False
+        while running or not ended:
+            if running and (len(running) > threads or arrived.empty()):
+                yield running.popleft().result()
+                continue
+            waiting = [arrived.get() for _ in range(min(arrived.qsize(), _BATCHES_TOGETHER) or 1)]
+            ended = waiting[-1] is None
+            for batch in _joined(filter(None, waiting)):
+                running.append(pool.submit(FORMATS[format], parser, batch))
+    if faults:
+        raise faults[0]
+
+
+def _joined(batches: Iterable[Batch]) -> list[Batch]:
+    """Each run of batches whose records follow on from each other, as one."""
+    runs: list[Batch] = []
+    for batch in batches:
+        if not runs or runs[-1].first_record + len(runs[-1].texts) != batch.first_record:
+            runs.append(Batch([], origin=batch.origin, first_record=batch.first_record))
+        shift = len(runs[-1].texts)
+        runs[-1].rejections.extend(r._replace(record=r.record + shift) for r in batch.rejections)
+        runs[-1].texts.extend(batch.texts)
+    return runs
 
 
 def write_rasa(parts: Iterable[Written]) -> bytes:

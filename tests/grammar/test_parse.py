@@ -136,12 +136,24 @@ def test_json_lines_equal_single_analyses(parser):
     texts = ["", "a " * 2001, *requests(30), *awkward_texts(200)]
     batch = Batch([*texts, "", *texts], [Rejection(len(texts), "malformed", 'no "end"')])
     alone = [parser.parse([text])[0].to_json() for text in texts]
-    first, nothing, again = parse_to_lines(parser, [batch, Batch([]), batch], "json")
+    [first] = parse_to_lines(parser, [batch], "json")
     lines = first.lines.splitlines()
     assert orjson.loads(lines.pop(len(texts)))["error"] == 'malformed: no "end"'
     assert lines == alone * 2
     assert [each.record for each in first.rejections] == [1, len(texts), len(texts) + 2]
-    assert (nothing.lines, again) == (b"", first)
+    assert parser.json_lines(Batch([])) == b""
+
+
+def test_batches_keep_their_order_and_their_record_numbers(parser):
+    texts, fault = list(requests(200)), Rejection(2, "malformed", "bad")
+    firsts = [*range(1, 300, 3), *range(400, 700, 3)]  # with a gap, as a table's blank rows leave
+    batches = [
+        Batch([a, a, ""], [fault], first_record=n) for a, n in zip(texts, firsts, strict=True)
+    ]
+    parts = list(parse_to_lines(parser, batches, "json"))
+    assert b"".join(part.lines for part in parts) == b"".join(map(parser.json_lines, batches))
+    records = [p.batch.first_record + each.record for p in parts for each in p.rejections]
+    assert records == [first + 2 for first in firsts]
 
 
 def test_a_batch_is_answered_before_the_next_arrives_and_a_fault_comes_last(parser):
