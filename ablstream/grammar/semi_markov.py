@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, fast_kernel, inline_kernel
+from ablstream.arrays import (
+    Float32s,
+    Float64s,
+    Int32s,
+    Int64s,
+    fast_kernel,
+    find_sorted,
+    inline_kernel,
+)
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import BOUNDARY, Sentences
@@ -49,7 +57,8 @@ def segment(weights: Weights, longest: int, words: Int32s, sentences: Sentences)
 
     `longest` is the number of words in the table's longest phrase.
     """
-    size, spelling = int(sentences.lengths.max(initial=0)) + 1, weights.spelling.shape[2]
+    size = len(sentences.text) + 1 if len(sentences) < 2 else int(sentences.lengths.max()) + 1
+    spelling = weights.spelling.shape[2]
     found = np.empty((3, len(sentences.text)), np.int32)
     offsets = np.empty(len(sentences) + 1, np.int64)
     chart = (
@@ -94,11 +103,7 @@ def _look_up(weights: Weights, rows: Int32s, end: int, word: int) -> None:
         rows[end, length], shorter = ABSENT, rows[end - 1, length - 1]
         if shorter != ABSENT:
             low, high = weights.first_extension[shorter], weights.first_extension[shorter + 1]
-            while high - low > 1:
-                middle = (low + high) >> 1
-                low, high = (middle, high) if weights.last[middle] <= word else (low, middle)
-            if low < high and weights.last[low] == word:
-                rows[end, length] = low
+            rows[end, length] = find_sorted(weights.last, low, high, word)
 
 
 @fast_kernel

@@ -60,3 +60,43 @@ def test_a_block_matches_whole_words():
     assert Edits(blocks=("new york",)).blocked_among(["in new york", "new yorker"]) == {
         "in new york"
     }
+
+
+def requests(verbs, things, values):
+    starts = ("please", "now", "can you", "just")
+    return [f"{s} {v} {t} on {x}" for s in starts for v in verbs for t in things for x in values]
+
+
+SONGS = requests(("play", "stream"), ("jazz", "rock", "soul"), ("spotify", "deezer", "itunes"))
+TRIPS = requests(("book", "find"), ("seats", "rooms", "cabs"), ("sunday", "monday", "friday"))
+
+
+def test_a_named_class_takes_only_phrases_that_are_used_like_its_members():
+    before, memory = learn(SONGS)
+    service = homes(before)["spotify"]
+    more = ["now play jazz on tidal", "just stream soul on tidal", "please play rock on tidal"]
+    stray = [f"{what} leave on tuesdays" for what in ("flights", "trains", "ferries")]
+    after, _ = learn(SONGS + more + stray + TRIPS, memory, Edits(names={service: "service"}))
+    assert after.classes[service].members.keys() == {"spotify", "deezer", "itunes", "tidal"}
+
+
+def test_a_name_keeps_its_meaning_while_its_topic_is_away():
+    grammar, memory = learn(SONGS)
+    service = homes(grammar)["spotify"]
+    edits = Edits(names={service: "service"})
+    elsewhere = TRIPS + requests(("book", "find"), ("seats", "rooms"), ("itunes",))
+    for lines in (elsewhere, elsewhere + tangled(300), [], TRIPS + SONGS):
+        grammar, memory = learn(lines, memory, edits)
+        assert grammar.classes[service].members.keys() == {"spotify", "deezer", "itunes"}
+    assert ("deezer", service) in phrases_of(grammar, "play jazz on deezer")
+
+
+def test_a_named_class_lets_go_of_what_is_erased(learned):
+    home, memory = learned
+    edits = Edits(names={home["rome"]: "city"})
+    _, memory = learn(["fly to oslo", "stop"] * 10, memory, edits)
+    erasing = edits.forgetting(lambda phrase: "york" in phrase)
+    after, memory = learn(["stop"] * 10, memory, erasing)
+    # "oslo" was public only through sentences that have just been erased.
+    assert after.classes[home["rome"]].members.keys() == {"rome"}
+    assert not any(word in repr(memory["members"]) + repr(after) for word in ("york", "oslo"))

@@ -68,7 +68,9 @@ def test_values_with_the_same_neighbours_are_told_apart_by_topic():
     songs = [f"{v} some {what} for two" for v in ("play", "mix") for what in ("pop", "ska", "dub")]
     lines = [f"{trip} on {day}" for trip in trips for day in days]
     lines += [f"{song} on {service}" for song in songs for service in services]
-    grammar, _ = learn(lines)
+    grammar, _ = learn(
+        [f"{start} {line}" for start in ("now", "just", "go", "do") for line in lines]
+    )
     assert (classmates(grammar, "monday"), classmates(grammar, "deezer")) == (days, services)
 
 

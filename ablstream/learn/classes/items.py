@@ -58,7 +58,7 @@ class Items:
         vectors, sentences = word_vectors(words, sample), sample.sentence_of[starts]
         weights = vectors[sample.sentence_of, sample.units]
         topics = topics_around(vectors, sample, weights, members.chunks.starts)[inner]
-        views.append(count_pairs(items, topics, (size, topics.max() + 1)))
+        views.append(tuning.TOPIC_WEIGHT * count_pairs(items, topics, (size, topics.max() + 1)))
         used_in = count_pairs(items, sentences, (size, len(sample.sentences)))
         own = csr_array(
             (weights, (np.repeat(of_chunk, lengths), sample.units)), (size, len(words.uses))

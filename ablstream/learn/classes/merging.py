@@ -4,8 +4,6 @@ With enough text any two cities differ significantly, and the mixture parts them
 a reader is how much they differ, so this goes by the overlap of their neighbours and topics.
 """
 
-from functools import reduce
-
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -15,6 +13,7 @@ from ablstream.learn.classes import tuning
 from ablstream.learn.counts import root_shares, sum_rows
 
 _ROUNDS = 12
+_MOST_NOISE = 0.1
 
 
 def merge_alike(views: list[csr_array], classes: Int32s, fixed: Bools) -> Int32s:
@@ -23,7 +22,8 @@ def merge_alike(views: list[csr_array], classes: Int32s, fixed: Bools) -> Int32s
     labels = np.arange(len(fixed), dtype=np.int32)
     merged, looking = labels, np.flatnonzero(tables[0].any(axis=1))
     for _ in range(_ROUNDS):
-        likeness = reduce(np.minimum, (_likeness(table, looking) for table in tables))
+        left, right, topics = (_likeness(table, looking) for table in tables)
+        likeness = np.minimum(left, right) * (topics > tuning.SHARED_TOPICS)
         likeness[:, EDGE] = 0
         # A class joins a larger one that is staying. Fixed ones count as the largest.
         rank = np.lexsort((-labels, tables[0].sum(axis=1), fixed)).argsort()
@@ -50,4 +50,7 @@ def _likeness(table: Int64s, rows: Int64s) -> Float32s:
     roots = root_shares(table)
     chance = roots @ root_shares(table.sum(axis=0))
     chance = np.minimum.outer(chance[rows], chance)
-    return 1 - (1 - roots[rows] @ roots.T) / (1 - chance).clip(1e-3)
+    # Few counts over many cells fall short of full overlap by about this much, by luck alone.
+    noise = (np.count_nonzero(table, axis=1) / table.sum(axis=1).clip(1) / 4).clip(max=_MOST_NOISE)
+    noise = noise.astype(np.float32)
+    return 1 - (1 - roots[rows] @ roots.T - noise[rows, None] - noise) / (1 - chance).clip(1e-3)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int32s, tally
+from ablstream.arrays import Bools, Float64s, Int32s
 from ablstream.grammar.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.items import Items
 from ablstream.learn.classes.merging import merge_alike
 from ablstream.learn.classes.mixture import Mixture
-from ablstream.learn.classes.profiles import find_profiles, fit_profile
+from ablstream.learn.classes.profiles import find_profiles, fit_profile, likeness
+from ablstream.learn.classes.room import count_passes, make_room
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.exchange import UNPLACED
 from ablstream.learn.phrases.members import Members
@@ -42,24 +43,26 @@ def partition(
         + [memory.patterns.get(key, NO_ID) for key in items.rare_keys],
         np.int32,
     )
-    anchors = np.isin(before, list(kept)) & ((np.arange(len(before)) < count) | settled)
+    lasting = np.isin(before, list(kept))
+    anchors = lasting & ((np.arange(len(before)) < count) | settled)
     frozen = anchors | (settled & (before != NO_ID))
     uses = items.views[0].sum(axis=1).astype(float)
-    classes = _make_room(before, uses, np.isin(before, list(kept)) | frozen)
+    classes = np.unique(before, return_inverse=True)[1]
+    classes[1:][before[1:] == NO_ID] = UNPLACED
+    classes = make_room(
+        classes, np.where(lasting | frozen, np.inf, uses), uses, tuning.MOST_CLASSES
+    )
     size = max(min(tuning.MOST_CLASSES, len(before) + 1), int(classes.max()) + 1)
     # The id of each class that must stay what it is.
     holders = np.zeros(size, np.int32)
-    holders[classes[classes != UNPLACED]] = (before * np.isin(before, list(kept)))[
-        classes != UNPLACED
-    ]
+    holders[classes[lasting]] = before[lasting]
 
-    order = np.lexsort((-uses, classes != UNPLACED))
+    order = np.lexsort((-uses, classes != UNPLACED, before != NO_ID))  # what is new chooses first
     order = order[~frozen[order] & (order != EDGE)]
     inertia = tuning.INERTIA + tuning.INERTIA_A_USE * uses
-    passes = 2 if memory.members else 3
     mixture = Mixture(items.views, items.prior, tuning.HERDING)
     closed = np.arange(size) == EDGE
-    classes = mixture.assign(classes, order, inertia, closed, passes)
+    classes = mixture.assign(classes, order, inertia, closed, count_passes(classes, uses))
     if not settled:
         classes = merge_alike(items.views, classes, holders != NO_ID)
     if (strangers := _strangers(words, items, classes, frozen, holders, memory)).any():
@@ -84,20 +87,6 @@ def partition(
     return Partition(used.tolist(), classes[:count], classes[items.of_chunk], memory)
 
 
-def _make_room(before: Int32s, uses: Float64s, lasting: Bools) -> Int32s:
-    """The classes to start from. Little-used ones are dissolved as far as the text is new."""
-    ids, classes = np.unique(before, return_inverse=True)
-    new = before == NO_ID
-    new[EDGE] = False
-    wanted = int(tuning.MOST_CLASSES * uses[new].sum() / max(uses.sum(), 1))
-    class_uses = tally(classes, np.where(lasting, np.inf, uses), len(ids))
-    class_uses[EDGE] = np.inf
-    excess = max(len(ids) + wanted - tuning.MOST_CLASSES, 0)
-    weakest = np.argsort(class_uses, kind="stable")[:excess]
-    dissolved = np.isin(classes, weakest[np.isfinite(class_uses[weakest])])
-    return np.where(new | dissolved, UNPLACED, classes).astype(np.int32)
-
-
 def _strangers(
     words: WordClasses,
     items: Items,
@@ -115,7 +104,9 @@ def _strangers(
     for label in np.unique(classes[strangers]).tolist():
         entered = np.flatnonzero(strangers & (classes == label))
         profile = memory.profiles.get(str(holders[label]), present[label])
-        strangers[entered] = ~fit_profile(items, entered, profile, unit_of)
+        # Members that are now used for something else say nothing of what the name means.
+        if likeness(profile, present[label]) > tuning.SAME_USE:
+            strangers[entered] = ~fit_profile(items, entered, profile, unit_of)
     return strangers
 
 

@@ -1,6 +1,7 @@
 """What the utterances that use a class are about. A named class takes only phrases that fit."""
 
 from itertools import pairwise
+from math import hypot
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -33,8 +34,14 @@ def fit_profile(items: Items, chosen: Int64s, profile: Profile, unit_of: dict[st
     vector = np.zeros(items.vectors.shape[1])
     for word in profile.keys() & unit_of.keys():
         vector[unit_of[word]] = profile[word]
-    length = np.linalg.norm(list(profile.values()))
+    length = hypot(*profile.values())
     return _around(items, groups, len(chosen)) @ vector > tuning.LIKE_PROFILE * length
+
+
+def likeness(one: Profile, other: Profile) -> float:
+    """Their cosine."""
+    lengths = hypot(*one.values()) * hypot(*other.values())
+    return sum(weight * other.get(word, 0) for word, weight in one.items()) / max(lengths, 1)
 
 
 def _around(items: Items, groups: Int32s, size: int) -> csr_array:

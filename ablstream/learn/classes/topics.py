@@ -10,12 +10,12 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel
 from ablstream.grammar.class_bigrams import EDGE
-from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import count_pairs, sum_rows, unit_rows
 from ablstream.learn.phrases.chunks import Sample
 
-_ROUNDS = 2
+_ROUNDS = 3
+_FITTED = 20_000  # sentences
 
 
 def word_vectors(words: WordClasses, sample: Sample) -> csr_array:
@@ -32,7 +32,8 @@ def topics_around(vectors: csr_array, sample: Sample, weights: Float32s, starts:
 
     Each topic starts from a common word, so the order of the sentences does not matter.
     """
-    count = min(tuning.TOPICS, isqrt(vectors.shape[0]), vectors.shape[1])
+    count = min(max(isqrt(vectors.shape[0]) // 2, 1), vectors.shape[1])
+    vectors = vectors[:_FITTED]
     spread = np.bincount(vectors.indices, minlength=vectors.shape[1])
     sums = csr_array(vectors[:, np.argsort(-spread, kind="stable")[:count]].T @ vectors)
     for _ in range(_ROUNDS):
@@ -57,7 +58,8 @@ def _nearest_without(
     for chunk in range(len(starts) - 1):
         position = starts[chunk]
         if position == 0 or units[position - 1] == EDGE:
-            whole[:] = 0
+            for topic in range(len(whole)):
+                whole[topic] = 0
             while units[position] != EDGE:
                 for topic in range(len(whole)):
                     whole[topic] += weights[position] * centres[units[position], topic]

@@ -18,6 +18,9 @@ NAME = 3e-4  # one with less than this may be part of a name,
 NAME_COMPANY = 0.2  # if this share of its neighbours are rare words
 NUMERIC = 0.25  # a word class with this share of numerals holds number words too: "seven"
 BOUND = 0.5  # a word is bound to what is beside it this often: "pm" to numbers
+LEADING = (
+    0.35  # or this often, if it is a content word such as "march" in "march 3", "3rd of march"
+)
 ENDING = 0.02  # a unit of measure ends this share of its utterances; "of" does not
 SUBSTITUTE = 0.75  # the overlap of a phrase's neighbours with those of a word class of values,
 VARIED = 1.9  # which has more words than this, counting by perplexity
@@ -27,14 +30,17 @@ WELL_SAMPLED = 40  # uses in the sample; with fewer, a member is judged by the t
 
 # Classes
 MOST_CLASSES = 1200
-TOPICS = 128
-PRIOR_WORDS = 12_000  # the prior is one count for a stream this long, and grows as its square root
+TOPIC_WEIGHT = 2  # a topic counts as much as the two neighbours together
+PRIOR_WORDS = 2500  # the prior is one count for a stream this long, and grows as its square root
 HERDING = 0.5  # the pull of a class with many members, which keeps strays out of that of "the"
-ALIKE = 0.6  # the overlap beyond chance of neighbours and topics at which two classes unite
-INERTIA = 4.0  # nats that a phrase must gain to leave the class that it was published in,
-INERTIA_A_USE = 0.1  # and so much more for each use
+ALIKE = 0.75  # the overlap of neighbours, beyond chance, at which two classes unite,
+SHARED_TOPICS = 0.25  # if their topics overlap this much
+INERTIA = 8.0  # nats that a phrase must gain to leave the class that it was published in,
+INERTIA_A_USE = 0.2  # and so much more for each use
+ROOM = 2  # when all classes are taken, new phrases get this many times their share of them
 PROFILE_WORDS = 16  # remembered of the utterances in which a class is used
-LIKE_PROFILE = 0.2  # the cosine with those at which a named class takes a phrase
+LIKE_PROFILE = 0.2  # the cosine with those at which a named class takes a phrase,
+SAME_USE = 0.5  # if its own members still have this cosine with them
 
 # New phrases
 SPELLING_CLASSES = 127  # the classes that read phrases never seen; `parse` takes time for each

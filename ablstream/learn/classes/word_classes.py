@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from ablstream.grammar.word_shapes import (
     shape_of,
 )
 from ablstream.learn.classes import tuning
+from ablstream.learn.classes.room import count_passes, make_room
 from ablstream.learn.counts import count_pairs
 from ablstream.learn.exchange import UNPLACED, due_for_review, exchange
 from ablstream.trees.evidence import Evidence
@@ -42,19 +44,25 @@ class WordClasses:
         every = evidence.words
         public = evidence.public[: len(every)]
         rows = np.union1d([EDGE], np.flatnonzero(public))
-        words, written = [every[row] for row in rows.tolist()], list(map(shape_of, every))
-        rare = np.flatnonzero(~public & (evidence.counts[: len(every)] > 0)).tolist()
-        common = Counter(sorted(filter(None, map(written.__getitem__, rare))))
-        chosen = [shape for shape, n in common.most_common(SHAPES - 1) if n >= tuning.SHAPE_WORDS]
-        shapes = {shape: number for number, shape in enumerate(sorted(chosen), SHAPELESS + 1)}
-        by_shape = np.array([shapes.get(shape, SHAPELESS) for shape in written], np.int32)
+        words = list(map(every.__getitem__, rows.tolist()))
+        odd = np.flatnonzero(~np.fromiter(map(str.isalpha, every), bool))
+        written = [shape_of(every[word]) for word in odd.tolist()]
+        rare = compress(written, ~public[odd] & (evidence.counts[odd] > 0))
+        common = Counter(sorted(filter(None, rare))).most_common(SHAPES - 1)
+        chosen = sorted(shape for shape, count in common if count >= tuning.SHAPE_WORDS)
+        shapes = {shape: number for number, shape in enumerate(chosen, SHAPELESS + 1)}
+        by_shape = np.full(len(every), SHAPELESS, np.int32)
+        by_shape[odd] = [shapes.get(shape, SHAPELESS) for shape in written]
 
         unit_of = by_shape + np.int32(len(rows) - SHAPELESS)
         unit_of[rows] = np.arange(len(rows))
         pairs = _unit_pairs(evidence, unit_of, len(rows) + SHAPES)
 
         start = np.array([previous.get(word, UNPLACED) for word in words] + [UNPLACED] * SHAPES)
-        movable, passes = due_for_review(pairs) & (not settled), 2 if previous else 4
+        start[EDGE], uses = EDGE, pairs.sum(axis=1).astype(float)
+        uses[len(rows) :] = 0
+        start = make_room(start, uses, uses, LEARNED_WORD_CLASSES)
+        movable, passes = due_for_review(pairs) & (not settled), count_passes(start, uses)
         class_of = exchange(
             pairs, start, movable, LEARNED_WORD_CLASSES, passes, inertia=tuning.WORD_INERTIA
         )

@@ -12,18 +12,23 @@ from ablstream.trees.evidence import Evidence
 
 class Quantities:
     def __init__(self, evidence: Evidence, words: WordClasses) -> None:
-        def bound(counts: Float64s) -> Bools:
-            return (words.share_of_uses(counts) > tuning.BOUND) & (np.arange(len(counts)) != EDGE)
+        def bound(counts: Float64s, share: float) -> Bools:
+            return (words.share_of_uses(counts) > share) & (np.arange(len(counts)) != EDGE)
 
         numerals = np.isin(words.class_of, [n for s, n in words.shapes.items() if s[0] != "A"])
         numerals[: len(words.words)] = [word[:1].isdigit() for word in words.words]
         self.numeric = numerals | (words.mean_in_class(words.uses * numerals) > tuning.NUMERIC)
         numeric, content = self.numeric.astype(float), words.shares < tuning.CONTENT
         ending = words.share_of_uses(words.pairs[:, [EDGE]].toarray()[:, 0].astype(float))
-        self._trails = bound(words.pairs.T @ numeric) & (ending > tuning.ENDING)
-        self._leads = bound(words.pairs @ numeric) & content
+        self._trails = bound(words.pairs.T @ numeric, tuning.BOUND) & (ending > tuning.ENDING)
+        self._leads = bound(words.pairs @ numeric, tuning.LEADING) & content
         two_after = _two_after(evidence, words, numeric)
-        self._linked = bound(two_after) & content & ~self.numeric & (words.class_of < SHAPELESS)
+        self._linked = (
+            bound(two_after, tuning.LEADING)
+            & content
+            & ~self.numeric
+            & (words.class_of < SHAPELESS)
+        )
 
     def joins(self, first: Records, second: Records) -> Bools:
         numeric = self.numeric
