@@ -4,25 +4,26 @@ python -m benchmarks.scaling DATA [--only merging|quality]
 """
 
 import argparse
+import gzip
+import json
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
 
 from ablstream import Engine, Settings
-from ablstream.abl.scoring import score_brackets
-from ablstream.abl.treebank import read_treebank
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence_format import pack_evidence, unpack_evidence
 from ablstream.trees.evidence_sum import sum_evidence
 from ablstream.trees.index import Index
-from benchmarks.dialog import FIGURES, LABELLED, row
-from benchmarks.dialog_scores import labelled_corpus, scores
 from benchmarks.measuring import cost_of, read_stream
 from benchmarks.pages import fill, machine, table
 from tests.processes import ABLSTREAM
+
+MOST_NAMES = 100
 
 _SUM_FILES = """
 import pathlib, sys
@@ -78,8 +79,8 @@ def merging(data):
     return f"{table([*header, 'Phrases found', 'Counts'], rows)}\n\nOn {machine()}."
 
 
-def merged_snapshot(sentences, total):
-    settings, texts = Settings(tokenizer="whitespace"), [" ".join(words) for words in sentences]
+def merged_snapshot(texts, total):
+    settings = Settings(tokenizer="whitespace")
     with Engine(settings) as merger:
         if total == 1:
             merger.learn(texts)
@@ -91,31 +92,45 @@ def merged_snapshot(sentences, total):
         return merger.publish()
 
 
+def named(pairs):
+    """For the ids that earn it most, the label that each goes with in a third of its uses."""
+    uses, names = Counter(key for key, _ in pairs), {}
+    for (key, label), count in Counter(pair for pair in pairs if pair[1]).most_common():
+        if len(names) < MOST_NAMES and 3 * count >= uses[key]:
+            names.setdefault(key, label)
+    return names
+
+
+def labelled(snapshot, records):
+    """The (id, true label) of each utterance and of each phrase, and the share accepted."""
+    intents, phrases, parses = [], [], snapshot.parser.parse([record["text"] for record in records])
+    for record, parse in zip(records, parses, strict=True):
+        slots = {(start, end): kind for start, end, kind in record["slots"]}
+        intents.append((parse.intent and parse.intent.id, record["intent"]))
+        phrases += [(label, slots.get((start, end))) for start, end, label in parse.phrases]
+    return intents, phrases, mean(parse.accepted for parse in parses)
+
+
+def dialog_scores(train, test, total):
+    snapshot = merged_snapshot([record["text"] for record in train], total)
+    intent_names, class_names = map(named, labelled(snapshot, train)[:2])
+    intents, phrases, accepted = labelled(snapshot, test)
+    found = [class_names[key] == kind for key, kind in phrases if key in class_names]
+    f1 = 2 * sum(found) / (len(found) + sum(len(record["slots"]) for record in test))
+    return mean(intent_names.get(key) == intent for key, intent in intents), f1, accepted
+
+
 def quality(data):
-    corpora = [labelled_corpus(data, name) for name in LABELLED]
-    treebanks = [
-        read_treebank(data / f"trees/{name}.mrg.gz") for name in ("atis", "gum", "atis_tr")
-    ]
-
-    def dialog(corpus, total):
-        return scores(
-            merged_snapshot((each.words for each in corpus.stream), total).grammar, corpus
-        )
-
-    def brackets(trees, total):
-        parser = merged_snapshot((tree.words for tree in trees), total).parser
-        parses = parser.parse(" ".join(tree.words) for tree in trees)
-        return score_brackets(
-            trees, [{span[:2] for span in p.brackets} for p in parses]
-        ).sentence_f1
+    def read(name, part):
+        with gzip.open(data / f"dialog/{name}.{part}.jsonl.gz") as file:
+            return list(map(json.loads, file))
 
     rows = []
-    for total in (1, 3, 32):
-        results = (
-            [*dialog(c, total), brackets(t, total)] for c, t in zip(corpora, treebanks, strict=True)
-        )
-        rows.append(row(f"{total} shards" if total > 1 else "One daemon", *results))
-    return table(["", *FIGURES, "Bracket F1"], rows)
+    for name in ("snips", "hwu64"):
+        for total in (1, 3, 32):
+            scores = dialog_scores(read(name, "train"), read(name, "test"), total)
+            rows.append([name, total, *(f"{100 * score:.1f}" for score in scores)])
+    return table(["Corpus", "Shards", "Intent accuracy", "Slot F1", "Accepted"], rows)
 
 
 def main():
