@@ -127,8 +127,10 @@ def test_other_media_types_are_not_learned_as_text(served, media_type):
 @pytest.mark.parametrize("name", logs.STREAMS)
 def test_logs_are_read_as_their_files_are(served, name, monkeypatch):
     data, options, speakers, _ = logs.LOGS[name]
-    added, add = [], served.engine.add
-    monkeypatch.setattr(served.engine, "add", lambda *batch: added.append(batch[0]) or add(*batch))
+    added, add = [], served.engine.commit
+    monkeypatch.setattr(
+        served.engine, "commit", lambda *batch: added.append(batch[0]) or add(*batch)
+    )
     suffix = name.rpartition(".")[2]
     for media_type in (FORM, {"json": "application/json", "csv": "text/csv"}.get(suffix, FORM)):
         answer = post(served, data, media_type, f"/v1/sentences?{urlencode(options)}").json()

@@ -157,6 +157,7 @@ STREAMS = {
     "film.vtt": Log(VTT.encode(), {"speaker_field": "speaker"}, SPEAKERS),
     "nlu.yml": Log(NLU.encode()),
     "table.csv": Log(as_bytes(f"{who};{t}" for t, who in [("text", "who"), *SAID]), WHO, SPEAKERS),
+    "roles.csv": Log(as_bytes(["role;content", "bot;hi", *(f"user;{text}" for text in TEXTS)])),
     "packed.txt.gz": Log(gzip.compress(PLAIN)),
     "packed.txt.bz2": Log(bz2.compress(PLAIN)),
     "packed.txt.xz": Log(lzma.compress(PLAIN)),

@@ -91,6 +91,8 @@ def choose_layout(head: bytes, kind: str, picker: Picker, door: Door) -> Layout:
     elif kind in ("csv", "tsv"):
         layout = find_table(head, picker, live)
     elif kind == "subtitles":
+        if not (live or b"-->" in head or lines[0].startswith("WEBVTT")):
+            raise InputError("has no cue with its times; see --input-format")
         layout = Cues(picker, "cue")
     else:
         objects = (each for each in JsonLines(picker).decode(head, False)[0] if type(each) is dict)

@@ -41,10 +41,13 @@ _BOM = re.compile(
     rb"|(?P<utf_16>\xff\xfe(?:..)*?[\n\r -~]\0|\xfe\xff(?:..)*?\0[\n\r -~])"
 )
 _OPENING = re.compile(
-    rb'\s*+(?:(?P<json>(?:\[\s*)*+\{\s*(?:"|$)|\[\s*(?:"[^"]*"\s*[,\]]|\]?\s*$))'
-    rb"|(?P<subtitles>WEBVTT\b|\d+\s+[\d:.,]+ -->)"
-    rb"|(?P<rasa>(?:(?:#|---|version:).*\s+)*nlu:\s)"
-    rb'|(?P<csv>(?i:(?=.*[,;\t])(?:[\w"]*[,;\t])*"?(?:text|utterance|sentence)"?(?:[,;\t][\w"]*)*)\r?\n))'
+    rb"""\s*+(?: (?P<json> (?:\[\s*)*+ \{\s*(?:"|$) | \[\s*(?:"[^"]*"\s*(?:,|\]\s*$) | \]?\s*$) )
+               | (?P<subtitles> WEBVTT\b | \d+\s+[\d:.,]+[ ]--> )
+               | (?P<rasa> (?:(?:\#|---|version:).*+\s++)*+ nlu:\s )
+               | (?P<csv> (?=.*[,;\t]) (?:[\w"]*+[,;\t])*
+                          "?(?i:text|utterance|sentence|content)"? (?:[,;\t][\w"]*+)*+ \r?\n )
+        )""",
+    re.VERBOSE,
 )
 # JSON that is not a short record on each line.
 _JSON_VALUES = re.compile(

@@ -130,8 +130,9 @@ class Picker:
             return not str(text).startswith("/")  # what a button in Rasa sends
         if text is None:  # Rasa's other events, and Vosk's partial results
             return not (shape.event or shape.partial)
-        unfinished = shape.final and plain_name(fields[shape.final]) == "false"
-        return not (unfinished or (shape.partial and plain_name(fields[shape.partial]) == "true"))
+        if shape.final and plain_name(fields[shape.final]) in ("false", "0"):
+            return False
+        return not (shape.partial and plain_name(fields[shape.partial]) in ("true", "1"))
 
 
 def _checked(text: Any) -> str | BadRecord:

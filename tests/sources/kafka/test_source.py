@@ -1,6 +1,7 @@
 """Records of every kind are read once each."""
 
 import json
+import time
 from contextlib import suppress
 
 import msgpack
@@ -106,11 +107,13 @@ def test_an_empty_control_batch_left_by_compaction(kafka, reading):
             producer.begin_transaction()
             producer.produce(topic, "aborted", "key")
             producer.flush()
-    sent = []
+    sent, plain = [], kafka.producer()
 
     def has_one():
         sent.append(f"kept {len(sent)}")
-        kafka.produce(topic, sent[-1:], keys=sent[-1:])
+        plain.produce(topic, sent[-1], sent[-1])
+        plain.flush()
+        time.sleep(0.3)  # a segment for each record would keep the cleaner busy
         with suppress(FileNotFoundError):
             stored = MemoryRecords(b"".join(path.read_bytes() for path in kafka.log_files(topic)))
             batches = iter(stored.next_batch, None)
