@@ -11,6 +11,7 @@ from ablstream.brackets.chart import Charts
 from ablstream.brackets.network import (
     GAP_UNITS,
     HIDDEN_UNITS,
+    LINK_WIDTH,
     LONGEST_PHRASE,
     MAX_WORDS,
     PAIRS,
@@ -28,6 +29,7 @@ from ablstream.brackets.vectors import add_up, aligned, full, load, maximum, sto
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import BOUNDARY
 
+_INPUTS = WORD_UNITS + LINK_WIDTH  # at each position
 _WINDOW_UNITS = WINDOW * GAP_UNITS  # what a position adds to each of the gaps that see it
 _ROLE_UNITS = ROLES * SPAN_UNITS
 
@@ -57,7 +59,7 @@ class Scorer:
         self._tables = (
             statistics.mirrored,
             (statistics.classes, class_count, public, table.first_extension, table.last),
-            statistics.phrase_features * step,
+            np.pad(statistics.phrase_features, ((0, 1), (0, 0))) * step,  # with zeros for ABSENT
             tuple(map(aligned, gap_tables)),
             tuple(map(aligned, span_tables)),
         )
@@ -161,17 +163,19 @@ def _describe_gaps(
     for place in range(REACH):
         store(seen, place, nothing)
         store(seen, REACH + length + 1 + place, nothing)
+    # All inputs are fetched before any is used, so that their cache misses overlap.
     for place in range(length + 1):
-        unit, added = sentence[_UNIT, place + 1], nothing
+        inputs, row = roles[place * _INPUTS :], sentence[_PHRASE + 1, place + 1]
         pair = sentence[_PAIRS_FROM, place] + sentence[_CLASS, place + 1]
-        for k in range(WORD_UNITS):
-            added += load(weights, k, _WINDOW_UNITS) * words[unit, k]
-        row = sentence[_PHRASE + 1, place + 1]
-        if row >= 0:
-            for k in range(PHRASE_WIDTH):
-                added += load(weights, WORD_UNITS + k, _WINDOW_UNITS) * phrases[row, k]
+        store(inputs, 0, load(words, sentence[_UNIT, place + 1], WORD_UNITS))
+        for k in range(PHRASE_WIDTH):
+            inputs[WORD_UNITS + k] = phrases[row, k]
         for k in range(PAIR_WIDTH):
-            added += load(weights, WORD_UNITS + PHRASE_WIDTH + k, _WINDOW_UNITS) * pairs[pair, k]
+            inputs[WORD_UNITS + PHRASE_WIDTH + k] = pairs[pair, k]
+    for place in range(length + 1):
+        added = nothing
+        for k in range(_INPUTS):
+            added += load(weights, k, _WINDOW_UNITS) * roles[np.uint64(place * _INPUTS + k)]
         store(seen, REACH + place, added)
     for gap in range(length + 1):
         total = load(bias, 0, GAP_UNITS)
