@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 HYPOTHESIS_THRESHOLD = 0.035
 
+_WORDS_AT_ONCE = 1 << 16  # their charts take 55 MB at most
+
 _Chooser = Callable[["Charts", Float32s], Bools]
 
 
@@ -67,6 +69,13 @@ class ContextModel:
         return Spans(owners[piece], start + shift, end + shift, probability)
 
     def _choose_in_short(self, units: Int32s, lengths: Int64s, choose: _Chooser) -> Spans:
+        if len(units) > _WORDS_AT_ONCE:
+            half = len(lengths) // 2
+            cut = half + lengths[:half].sum()
+            first = self._choose_in_short(units[:cut], lengths[:half], choose)
+            second = self._choose_in_short(units[cut:], lengths[half:], choose)
+            second.sentence[:] += half
+            return Spans(*map(np.concatenate, zip(first, second, strict=True)))
         charts, scores = self._scorer.score(units, lengths)
         chances = charts.marginals(scores)
         return list_spans(lengths, chances, choose(charts, chances))

@@ -57,6 +57,12 @@ def test_a_sentence_is_parsed_the_same_alone_and_in_a_batch(model):
     assert [spans_of(model, [line])[0] for line in QUERIES] == spans_of(model, QUERIES)
 
 
+def test_a_large_batch_is_parsed_the_same_in_parts(model, monkeypatch):
+    whole = spans_of(model, QUERIES)
+    monkeypatch.setattr("ablstream.brackets.context._WORDS_AT_ONCE", 200)
+    assert spans_of(model, QUERIES) == whole
+
+
 def test_the_weights_know_no_word(model):
     stream, queries = ([encode(line, "rot13") for line in lines] for lines in (STREAM, QUERIES))
     assert spans_of(model_of(stream), queries) == spans_of(model, QUERIES)
