@@ -12,7 +12,7 @@ from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.learn.edits import Edits
 from ablstream.learn.hashed_blocks import returned_blocks
 from ablstream.learn.induce import induce_grammar
-from ablstream.learn.intents.discovery import Assignments
+from ablstream.learn.intents.assignments import Assignments
 from ablstream.learn.intents.encoder import Encoder, encode_sample
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.learner import IntentLearner

@@ -12,7 +12,7 @@ from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.learn.intents.merging import merge_alike
 from ablstream.learn.intents.minimal_pairs import split_rivals
-from ablstream.learn.intents.mixture import refine
+from ablstream.learn.intents.mixture import Mixture
 from ablstream.learn.intents.neighbours import dense_neighbours, sparse_neighbours
 from ablstream.text.sentences import Sentences
 
@@ -50,14 +50,16 @@ def test_the_mixture_moves_each_row_to_its_likeliest_cluster(seed):
     rows, links = random_rows(rng, 40), rng.random((40, 40)) < 0.1
     labels, inertia = rng.integers(5, size=40, dtype=np.int32), rng.random(40, np.float32) / 2
     expected = labels.copy()
-    for row in np.tile(np.arange(40), tuning.PASSES):
+    for row in range(40):
         scores = {}
         for label in [expected[row], *expected[links[row]]]:
             counts = rows[(expected == label) & (np.arange(40) != row)].sum(axis=0) + tuning.PRIOR
             likelihood = rows[row] @ np.log(counts / counts.sum()) / max(rows[row].sum(), 1e-9)
             scores[label] = likelihood + inertia[row] * (label == labels[row])
         expected[row] = max(scores, key=scores.get) if rows[row].any() else expected[row]
-    assert (refine(csr_array(rows), csr_array(links), labels, labels, inertia) == expected).all()
+    assert (
+        Mixture(csr_array(rows), csr_array(links), 5).refine(labels, labels, inertia, 1) == expected
+    ).all()
 
 
 @seeds

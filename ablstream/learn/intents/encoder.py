@@ -6,7 +6,7 @@ import numpy as np
 
 from ablstream.arrays import Float32s
 from ablstream.errors import SettingsError
-from ablstream.learn.intents.discovery import hashes_of
+from ablstream.learn.intents.assignments import hashes_of
 from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import join_words

@@ -8,9 +8,11 @@ from ablstream.learn.intents import tuning
 
 NEW = -1
 
-_ROUNDS = 5
-_POINTS_A_SEED = 12  # that seeds are drawn among
-_ROWS_AT_ONCE = 2048
+_ROUNDS = 4
+_DRAWS = 40  # in which the seeds are drawn
+_POINTS_A_SEED = 10  # that seeds are drawn among
+_ROWS_AT_ONCE = 512
+_FAIR_PART = 20_000
 
 
 def indicator(labels: Records, size: int) -> csr_array:
@@ -30,7 +32,7 @@ def kmeans(points: Float32s, before: Int32s, more: int, random: np.random.Genera
     fresh = np.flatnonzero(before == NEW)[: _POINTS_A_SEED * more]
     centres = np.concatenate([centres, _seeds(points[fresh], centres, more, random)])
     # Centres need only a fair part of a large sample, and any first part is one.
-    part = slice(max(20 * len(centres), 20_000))
+    part = slice(_FAIR_PART)
     for _ in range(_ROUNDS):
         sums = (
             indicator(_nearest(points[part], centres, before[part]), len(centres)).T @ points[part]
@@ -42,16 +44,14 @@ def kmeans(points: Float32s, before: Int32s, more: int, random: np.random.Genera
 def _seeds(
     points: Float32s, centres: Float32s, count: int, random: np.random.Generator
 ) -> Float32s:
-    """Greedy k-means++: of a few points drawn far from every centre, the one that helps most."""
+    """As k-means++ draws them, but several at a time: likelier the farther from every centre."""
     gaps = 1 - (points @ centres.T).max(axis=1, initial=-1)
-    seeds: list[int] = []
-    while len(seeds) < count and gaps.max(initial=0) > 1e-4:
-        bounds = np.cumsum(gaps.clip(0) ** 2)
-        drawn = np.searchsorted(bounds, random.random(4) * bounds[-1]).clip(0, len(gaps) - 1)
-        after = np.minimum(gaps, 1 - points[drawn] @ points.T)
-        best = after.sum(axis=1).argmin()
-        seeds.append(drawn[best])
-        gaps = after[best]
+    seeds = np.zeros(0, np.int64)
+    while len(seeds) < count and len(far := np.flatnonzero(gaps > 1e-4)):
+        size = min(count // _DRAWS + 1, count - len(seeds), len(far))
+        drawn = far[np.argsort(random.exponential(size=len(far)) / gaps[far] ** 2)[:size]]
+        gaps = np.minimum(gaps, 1 - (points[drawn] @ points.T).max(axis=0))
+        seeds = np.append(seeds, drawn)
     return points[seeds]
 
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Int32s, Records, tally
 from ablstream.grammar.classifier import STEP, Classifier
@@ -14,13 +13,14 @@ from ablstream.grammar.model import Grammar, Intent
 from ablstream.grammar.segment import Segmenter
 from ablstream.learn.answers import Answer
 from ablstream.learn.intents import tuning
-from ablstream.learn.intents.discovery import Assignments, discover, hashes_of
+from ablstream.learn.intents.assignments import Assignments, hashes_of
+from ablstream.learn.intents.discovery import discover
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.keywords import find_keywords
 from ablstream.learn.intents.kmeans import indicator, unit_rows
-from ablstream.learn.intents.neighbours import sparse_neighbours
 from ablstream.learn.intents.regression import fit_weights, public_counts
-from ablstream.learn.intents.spreading import UNTAUGHT, spread_answers
+from ablstream.learn.intents.space import Space
+from ablstream.learn.intents.spreading import UNTAUGHT, place_answers, spread_answers
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
@@ -50,13 +50,17 @@ class IntentLearner:
         self._utterances, self._segmenter, self._ids, self._seed = utterances, segmenter, ids, seed
         hashes = hashes_of(utterances.anonymous)
         slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
-        self.clusters = clusters = discover(utterances, slots, encoded, last.of(hashes), kept, seed)
+        self.space = Space(utterances, encoded, seed)
+        self.clusters = clusters = discover(
+            utterances, self.space, slots, last.of(hashes), kept, seed
+        )
         self.numbers = list(clusters.ids)
         for label in np.argsort(-tally(clusters.labels, utterances.traffic, 0), kind="stable"):
             self.numbers[label] = self.numbers[label] or ids.take()
         order = np.argsort(hashes, kind="stable")
-        numbers = np.array(self.numbers, np.int32)[clusters.labels[order]]
-        self.assignments = Assignments(hashes[order], numbers)
+        numbers = np.array(self.numbers, np.int32)[clusters.labels]
+        numbers[clusters.provisional] *= -1
+        self.assignments = Assignments(hashes[order], numbers[order])
 
     @cached_property
     def untaught(self) -> Intents:
@@ -64,7 +68,7 @@ class IntentLearner:
 
     def fit(self, answers: Sequence[Answer], given: Mapping[int, str]) -> Intents:
         """`given` holds the names that a person gave to ids, which answers leave alone."""
-        vectors, labels, numbers = self.clusters.vectors, self.clusters.labels, self.numbers
+        vectors, labels, numbers = self.space.vectors, self.clusters.labels, self.numbers
         names: list[str | None] = [None] * len(numbers)
         certainty = np.zeros(len(labels), np.float32)
         if answers := [answer for answer in answers if answer.intent]:
@@ -79,12 +83,9 @@ class IntentLearner:
     def locate(self, answers: Sequence[Answer]) -> tuple[Bools, Float32s]:
         """Which sentences of the sample they answer, and where they lie among its points."""
         sentences = Sentences.from_words(answer.words for answer in answers)
-        taught = self.clusters.vectors.of(sentences, self._segmenter.segment(sentences))
-        points = unit_rows(self._nearest(taught).power(8) @ self.clusters.points)
+        taught = self.space.vectors.of(sentences, self._segmenter.segment(sentences))
+        points = unit_rows(place_answers(self.space, taught).power(2) @ self.space.points)
         return np.isin(hashes_of(self._utterances.sentences), hashes_of(sentences)), points
-
-    def _nearest(self, taught: Vectors) -> csr_array:
-        return sparse_neighbours(taught.matrix, self.clusters.vectors.matrix)
 
     def _teach(
         self, taught: Vectors, answers: list[Answer], given: Mapping[int, str]
@@ -96,7 +97,7 @@ class IntentLearner:
         called = sorted({str(answer.intent) for answer in answers})
         number_of = {name: number for number, name in enumerate(called)}
         said = np.array([number_of[str(answer.intent)] for answer in answers], np.int32)
-        spread = spread_answers(self.clusters, taught, self._nearest(taught), said)
+        spread = spread_answers(self.space, self.clusters.labels, taught, said)
         labels, numbers = self.clusters.labels, list(self.numbers)
         votes = (
             indicator(labels, len(numbers)).T @ indicator(spread.names + 1, len(called) + 1)

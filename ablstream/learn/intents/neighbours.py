@@ -65,13 +65,6 @@ def stochastic(rows: csr_array) -> csr_array:
     return rows
 
 
-def embed(points: Float32s, walk: csr_array, steps: int) -> Float32s:
-    """Average each point over its neighbours, again and again."""
-    for _ in range(steps):
-        points = walk @ points
-    return unit_rows(points)
-
-
 def _keep_nearest(nearest: Records, likeness: Float32s, size: int) -> csr_array:
     best = np.argsort(-likeness, axis=1, kind="stable")[:, : tuning.NEIGHBOURS]
     values, columns = (np.take_along_axis(a, best, 1).ravel() for a in (likeness, nearest))

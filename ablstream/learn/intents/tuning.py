@@ -9,6 +9,8 @@ SMOOTHING_STEPS = 5  # of averaging over neighbours
 
 INTENTS_A_ROOT = 0.92  # at most, for each square root of the different utterances
 MOST_INTENTS = 1000
+FEW_NEW = 0.04  # the share of the sample that may join its neighbours before all is clustered again
+STRANGERS = 0.5  # an utterance is of a new topic if this share of its neighbours is new too
 LOYALTY = 0.1  # the cosine that an utterance must gain to leave its published intent
 INERTIA = 0.5  # and the nats
 PASSES = 4  # of the mixture over the sample

@@ -1,0 +1,45 @@
+"""The sample as vectors, as a graph of neighbours and as points. Each is made when first needed."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Float32s, Int64s
+from ablstream.learn.intents import tuning
+from ablstream.learn.intents.kmeans import unit_rows
+from ablstream.learn.intents.neighbours import dense_neighbours, random_walk, sparse_neighbours
+from ablstream.learn.intents.vectors import Vectors
+from ablstream.learn.utterances import Utterances
+
+_DIMENSIONS = 96
+
+
+class Space:
+    """With an encoder's vectors, it is those that decide which utterances are neighbours."""
+
+    def __init__(self, utterances: Utterances, encoded: Float32s | None, seed: int) -> None:
+        self.vectors, self.encoded, self._seed = Vectors.of_sample(utterances), encoded, seed
+
+    def neighbours_of(self, chosen: Int64s) -> csr_array:
+        if self.encoded is not None:
+            return self.walk[chosen]
+        return sparse_neighbours(self.vectors.matrix[chosen], self.vectors.matrix)
+
+    @cached_property
+    def walk(self) -> csr_array:
+        """[sentence, sentence]: the chance of a step to a neighbour."""
+        if self.encoded is not None:
+            return random_walk(dense_neighbours(self.encoded, self._seed))
+        return random_walk(sparse_neighbours(self.vectors.matrix, self.vectors.matrix))
+
+    @cached_property
+    def points(self) -> Float32s:
+        """[sentence, dimension]: a random projection, averaged over neighbours again and again."""
+        if (points := self.encoded) is None:
+            rows, random = self.vectors.matrix, np.random.default_rng(self._seed)
+            points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
+        points = points - 0.99 * points.mean(axis=0)  # not all, or a lone point would vanish
+        for _ in range(tuning.SMOOTHING_STEPS if self.encoded is None else tuning.ENCODED_STEPS):
+            points = self.walk @ points
+        return unit_rows(points)
