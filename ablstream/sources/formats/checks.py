@@ -6,6 +6,7 @@ A few bad records never condemn an input: they are rejected one by one.
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from ablstream.errors import InputError
@@ -18,10 +19,11 @@ from ablstream.text.batch import Batch
 log = logging.getLogger(__name__)
 
 ENOUGH_LINES = 8  # for a verdict on a stream of which more is to come
-JUDGED_LINES = 200
+JUDGED_RECORDS = 200
+JUDGED_LINES, JUDGED_WIDTH = 24, 200  # few, as each request is judged
 
 # Fixed-width exports pad their text with zeros.
-_BINARY = re.compile(r"^\0|\0[^\0]|[\x01-\x08\x0e-\x1a].*[\x01-\x08\x0e-\x1a]")
+_BINARY = re.compile(r"\0|[^\0]*+\0++[^\0]|(?:[^\x01-\x08\x0e-\x1a]*+[\x01-\x08\x0e-\x1a]){2}")
 _MARKUP = re.compile(r"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype html|<html)", re.IGNORECASE)
 _AS_TEXT = "or --input-format text to take each line as it is"
 _TIME = r"\d\d?:\d\d"
@@ -40,12 +42,18 @@ _LOOKS = [
         r"--line-pattern '^.*?:\d\d\S*\s(?P<text>.*)'",
     ),
     (r"\w[\w .]{0,20}: \S", ENOUGH_LINES, "a chat", "--line-pattern '^User: (?P<text>.*)'"),
-    (r"(?=.* ).*\S\t+\S", 3, "a table", "--input-format tsv"),
-    (r'[\w.:-]+[,;|]["\w].* |.* .*\D[,;]\w+$', 3, "a table", "--input-format csv"),
+    (r"(?=.* )[^\t]++\t++\S", 3, "a table", "--input-format tsv"),
+    (r'[\w.:-]+[,;|]["\w].* |[^ ]*+ .*\D[,;]\w+$', 3, "a table", "--input-format csv"),
 ]
 # Fields that may tell users from the bot, but in words that only a person can be sure of.
 _PARTIES = {"speaker", "sender", "from", "author", "who", "party", "source", "type", "direction"}
 _OTHER_PARTIES = NOT_USERS | {"gpt", "outbound", "outgoing", "partial", "interim"}
+
+
+def sample(lines: Sequence[str]) -> list[str]:
+    """A few lines from across the first ones. An odd step meets both sides of a dialog."""
+    lines = list(islice(filter(str.strip, lines), JUDGED_RECORDS))
+    return [line[:JUDGED_WIDTH] for line in lines[:: len(lines) // JUDGED_LINES | 1]]
 
 
 def check_is_text(lines: Sequence[str], live: bool) -> None:
@@ -71,7 +79,7 @@ def check_fields(records: list[Any], picker: Picker, live: bool) -> None:
     name, enough = picker.settings.speaker_field, len(turns) >= (ENOUGH_LINES if live else 1)
     if name and enough and all(field_of(turn, name) is None for turn in turns):
         raise InputError(f'has no field "{name}"{listing(turns[0], live)}; see --speaker-field')
-    for turn in () if picker.conditions or picker.pattern else turns[:JUDGED_LINES]:
+    for turn in () if picker.conditions or picker.pattern else turns[:JUDGED_RECORDS]:
         for name in turn if picker.shape(turn).is_simple else ():
             if plain_name(name) in _PARTIES and (party := plain_name(turn[name])) in _OTHER_PARTIES:
                 raise InputError(
@@ -85,7 +93,7 @@ def check_records(records: list[Any], batch: Batch, live: bool) -> None:
     lenient = ("too_large", "invalid_utf8") if live else ("too_large",)
     bad = [rejection for rejection in batch.rejections if rejection.reason not in lenient]
     good = sum(map(bool, batch.texts))
-    if live and len(records) >= JUDGED_LINES and not (good or batch.rejections):
+    if live and len(records) >= JUDGED_RECORDS and not (good or batch.rejections):
         log.warning("The first records hold no utterance. Are --where and --line-pattern right?")
     if len(bad) > good and (len(bad) >= ENOUGH_LINES or not (live or good)):
         names = next((record for record in records if isinstance(record, dict)), ())
@@ -122,6 +130,5 @@ def selecting(batches: Iterable[Batch], picker: Picker) -> Iterator[Batch]:
 
 
 def _is_most(look: re.Pattern[str], lines: Sequence[str], least: int) -> bool:
-    find = look.search if look is _BINARY else look.match
-    count = sum(1 for line in lines if find(line[:200]))
+    count = sum(map(bool, map(look.match, lines))) if len(lines) >= least else 0
     return 2 * count > len(lines) and count >= least

@@ -77,8 +77,7 @@ Layout = Lines | Table
 def choose_layout(head: bytes, kind: str, picker: Picker, door: Door) -> Layout:
     """The layout of the input that begins with `head`, or an InputError that says what to pass."""
     live, wanted = door != "whole", picker.settings.text_field
-    first = head.split(b"\n", checks.JUDGED_LINES)[: checks.JUDGED_LINES]
-    lines = [as_text(line) for line in first if line.strip()]
+    lines = checks.sample(as_text(head).split("\n", checks.JUDGED_RECORDS))
     checks.check_is_text(lines, live)
     layout: Layout = Lines(picker)
     if kind in ("auto", "text") or not lines:

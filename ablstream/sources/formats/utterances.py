@@ -84,9 +84,9 @@ class Picker:
                 return [record]
             if outer := {key: record[key] for key in record if key not in (shape.turns, name)}:
                 turns = [outer | (t if isinstance(t, dict) else {name: t}) for t in turns]
-        if not (nesting and isinstance(turns, list)):
+        if not isinstance(turns, list):
             return [record]
-        if are_sound(turns):
+        if nesting == 1 or are_sound(turns):
             return turns
         return [inner for turn in turns for inner in self.turns(turn, nesting - 1)]
 

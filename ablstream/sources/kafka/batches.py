@@ -68,7 +68,7 @@ class Batcher:
     def _finish(self, reached: Position | None = None) -> Iterator[tuple[Batch, Position]]:
         records = decode_values(self._values, self._keys, self._picker)
         if records and self._first is not None:
-            self._judge(self._first + records[: checks.JUDGED_LINES])
+            self._judge(self._first + records[: checks.JUDGED_RECORDS])
         # One damaged record among others is only rejected.
         stoppers = [FRAMED, BINARY] if 2 * records.count(BINARY) > len(records) else [FRAMED]
         stop = min((records.index(each) for each in stoppers if each in records), default=None)
@@ -98,14 +98,14 @@ class Batcher:
 
     def _judge(self, first: list[Any]) -> None:
         """The first records since the start tell whether an option is lacking."""
-        self._first = first if len(first) < checks.JUDGED_LINES else None
+        self._first = first if len(first) < checks.JUDGED_RECORDS else None
         objects = [each for each in first if isinstance(each, dict)]
         try:
             checks.check_fields(objects, self._picker, live=True)
             if not any((batch := self._picker.pick(objects)).texts):
                 checks.check_records(objects, batch, live=True)
             if self._picker.settings.input_format == "auto" and not self._picker.pattern:
-                checks.check_is_plain([each for each in first if type(each) is str], True)
+                checks.check_is_plain(checks.sample([e for e in first if type(e) is str]), True)
         except InputError as error:
             loss = recovery.Loss(f"the topic {error}", "read it as it is", {})
             recovery.accept([loss], self._position.resume_code, self._url)
