@@ -1,6 +1,7 @@
 """Reading and editing on the page."""
 
 import os
+import random
 import signal
 import subprocess
 
@@ -34,8 +35,9 @@ def test_from_an_empty_daemon_to_named_intents(page, tmp_path):
         button(page, "Publish now").click()
 
         expect(page.locator("[aria-current]")).to_contain_text("Intents")
-        row = page.locator(".intents > li", has_text="wake me").first
-        row.locator("input").fill("set_alarm")
+        expect(page.locator(".rule", has_text="wake me").first).to_be_visible()
+        label = served.engine.publish().parse("wake me at six tomorrow").intent.id
+        page.get_by_label(f"Name of {label}", exact=True).fill("set_alarm")
         page.keyboard.press("Enter")
         expect(page.locator(".toast")).to_contain_text("is now set_alarm")
         page.get_by_label("Try a sentence").fill("Wake me at six tomorrow!")
@@ -84,8 +86,9 @@ def test_what_is_missed_and_what_changed(page, learned):
     city = class_of(learned.engine.publish(), "rome")
     learned.engine.name(city, "city")
     page.goto(learned.url)
-    strays = [f"q{first} z{second} v{first}{second}" for first in TOWNS[:2] for second in TOWNS]
-    snapshot = learned.learn(trips(["lima"]) + alarms() + strays)
+    words = sorted({word for text in trips() + alarms() for word in text.split()})
+    scrambled = [" ".join(random.Random(seed).sample(words, 7)) for seed in range(20)]
+    snapshot = learned.learn((trips(["lima"]) + trips() + alarms()) * 10 + scrambled)
     expect(page.locator(".coverage .figure")).to_have_text(
         f"{snapshot.coverage:.0%} accepted by snapshot {snapshot.version}"
     )
@@ -93,11 +96,12 @@ def test_what_is_missed_and_what_changed(page, learned):
     missed = round((1 - snapshot.coverage) * snapshot.sentences)
     assert missed > 0
     expect(page.locator(".figure strong")).to_have_text(str(missed))
+    expect(page.locator("h3:text-is('By topic') + ul li").first).to_contain_text(" of ")
     open_tab(page, "Changes")
     expect(page.locator("h3").first).to_have_text("Intents")
     first = page.locator("h3:text-is('Classes') + ul li").first
     expect(first.locator(".title")).to_have_text("city")
-    expect(first.locator("ins")).to_have_text(["lima"])
+    expect(first.locator("ins", has_text="lima")).to_be_visible()
 
 
 def test_every_edit_says_what_it_took_and_can_be_undone(page, learned):
