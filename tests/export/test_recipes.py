@@ -51,7 +51,7 @@ def test_home_assistant(folder):
 def test_rasa(folder):
     follow("Rasa", folder)
     assert "- fly to [rome](city)" in (folder / "data" / "learned.yml").read_text()
-    assert "- Fly to [Paris](city), please" in (folder / "data" / "log.yml").read_text()
+    assert "- Fly to [Paris](city)!" in (folder / "data" / "log.yml").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("flite"), reason="flite is needed to speak a request")
@@ -63,4 +63,4 @@ def test_pocketsphinx(folder):
 
 def test_gbnf(folder):
     allowed = follow("A language model with GBNF", folder)["allowed"]
-    assert bytes(byte for byte in range(256) if allowed[byte // 8] >> byte % 8 & 1) == b"prs"
+    assert bytes(byte for byte in range(256) if allowed[byte // 8] >> byte % 8 & 1) == b"PRSprs"
