@@ -35,8 +35,7 @@ class Intent:
     missed: int = 0  # of its `uses`, those that the snapshot does not accept
     annotated: tuple[Example, ...] = ()  # its taught and public utterances, with their slots
     taught: int = 0  # how many of those, from the first on, were taught
-    # Once it is named: its longest public phrases, written as a rule's choices are.
-    phrases: dict[str, int] = field(default_factory=dict)
+    phrases: tuple[Example, ...] = ()  # once it is named: the longest public parts of the others
 
 
 class Arc(NamedTuple):

@@ -12,10 +12,9 @@ def rules_are_sound(grammar: Grammar) -> bool:
     keys = {*grammar.classes, *grammar.slots}
     intents = grammar.intents.values()
     rules = [rule for intent in intents for rule in intent.rules]
-    examples = [example for intent in intents for example in intent.annotated]
+    examples = [example for intent in intents for example in intent.annotated + intent.phrases]
     parts = [part for rule in rules for part in rule.parts]
     choices = {choice for part in parts for choice in part.choices}
-    choices.update(*(intent.phrases for intent in intents))
     phrases = choices.union(grammar.openings, grammar.closings, (e.phrase for e in examples))
     uses = [n for part in parts for n in (part.skipped, *part.choices.values())]
     uses += [n for each in rules for n in (each.uses, each.listed)]

@@ -19,7 +19,7 @@ from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Refusals, S
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.rules import Example, Part, Rule
+from ablstream.grammar.rules import Example, Rule
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.topics import merged_intents
 from ablstream.learn.answers import Row
@@ -28,6 +28,7 @@ from ablstream.teach.rasa import write_rasa
 TEMPLATE_BUDGET = 300  # of a snapshot in format 1, where each template is an intent
 _EXAMPLES = 5_000  # drawn from the rules, by their traffic
 _FEWEST_DRAWS, _MOST_DRAWS = 12, 100  # from one rule; some come out the same
+_SAID_A_DRAW = 4
 # Brackets annotate entities, and Rasa decodes escapes in a file that is all ASCII.
 _SYNTAX = re.compile(r"[\[\]\\]")
 # A model learns a masked detail's shape from these, which belong to nobody.
@@ -80,7 +81,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         for intent in intents
         for rule in intent.rules
         if (ways := speaker.ways(rule))
-        for _ in range(min(max(_EXAMPLES * rule.uses // total, _FEWEST_DRAWS), _MOST_DRAWS))
+        for _ in range(_draws(intent, rule, total))
     )
     for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
         if (text := refusals.attempt(example.phrase, spell, 1)) and text not in rows:
@@ -131,11 +132,16 @@ def _intents(
     best = set(map(id, ranked[:limit]))
     for topic in topics:
         rules = tuple(rule for rule in topic.rules if id(rule) in best)
-        choices = (choice for label in topic.ids for choice in grammar.intents[label].phrases)
-        fragments = (speaker.ways(Rule("", 1, (Part({choice: 1}),))) for choice in choices)
-        phrases = map(speaker.say, filter(None, fragments))
+        phrases = (part for label in topic.ids for part in grammar.intents[label].phrases)
         if rules or not limit:
             yield _Intent(topic.title, topic.uses, (*topic.taught, *topic.public, *phrases), rules)
+
+
+def _draws(intent: _Intent, rule: Rule, total: int) -> int:
+    """What people said trains a better model than what is drawn, so it must not be swamped."""
+    if len(intent.said) > _FEWEST_DRAWS:
+        return -(-len(intent.said) * rule.uses // (_SAID_A_DRAW * max(intent.uses, 1)))
+    return min(max(_EXAMPLES * rule.uses // total, _FEWEST_DRAWS), _MOST_DRAWS)
 
 
 def _at_least_twice(rows: list[Row]) -> list[Row]:

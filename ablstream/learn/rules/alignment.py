@@ -47,23 +47,34 @@ class Phrases(NamedTuple):
     uses: Int64s
 
     @classmethod
-    def find(cls, corpus: Corpus, tokens: Tokens, topics: Int64s) -> Self:
+    def find(
+        cls,
+        corpus: Corpus,
+        text: Records,
+        sentence_of: Int64s,
+        topics: Int64s,
+        longest: int = LONGEST_CHOICE,
+    ) -> Self:
         """Numbered by length, then intent, then spelling."""
-        spans = np.full((len(tokens.text), LONGEST_CHOICE), -1, np.int32)
-        usable = (topics >= 0) & (corpus.sentences.lengths <= LONGEST_UTTERANCE)
-        places = np.flatnonzero(usable[tokens.sentence_of])
-        prefixes, levels, count = topics[tokens.sentence_of[places]], [], 0
-        for length in range(1, LONGEST_CHOICE + 1):
-            going = tokens.text[places + length - 1] > RARE
+        spans = np.full((len(text), longest), -1, np.int32)
+        lengths = (
+            corpus.sentences.starts[sentence_of + 1] - corpus.sentences.starts[sentence_of] - 1
+        )
+        places = np.flatnonzero((topics[sentence_of] >= 0) & (lengths <= LONGEST_UTTERANCE))
+        prefixes, levels, count = topics[sentence_of[places]], [], 0
+        for length in range(1, longest + 1):
+            going = text[places + length - 1] > RARE
             if length > 1:
                 going &= spans[places + 1, length - 2] >= 0
             places, prefixes = places[going], prefixes[going]
-            keys = prefixes * len(tokens.items) + tokens.text[places + length - 1]
-            found = corpus.common(keys, tokens.sentence_of[places])
+            keys = (prefixes << 32) + text[places + length - 1]
+            found = corpus.common(keys, sentence_of[places])
             levels.append((places[found.rows], np.full(len(found.rows), length), found.uses))
             places, prefixes = places[found.groups >= 0], found.groups[found.groups >= 0] + count
             spans[places, length - 1] = prefixes
             count += len(found.rows)
+            if not len(places):
+                break
         return cls(spans, *map(np.concatenate, zip(*levels, strict=True)))
 
     def longest(self) -> Int64s:

@@ -7,18 +7,19 @@ from operator import itemgetter
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int64s, group_starts, tally
+from ablstream.arrays import Bools, Int64s, group_starts, ranges, tally
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules import Example, Part, Rule, Slot
 from ablstream.learn.rules.alignment import Phrases, rank_within
 from ablstream.learn.rules.corpus import Corpus, hash_spans
 from ablstream.learn.rules.matching import Matches
 from ablstream.learn.rules.table import RuleTable
-from ablstream.learn.rules.tokens import Tokens
+from ablstream.learn.rules.tokens import RARE, Tokens
 from ablstream.learn.rules.wording import rule_text
 
 _MOST_EXAMPLES = 40  # public ones, of an intent
-_MOST_PHRASES = 100
+_MOST_PHRASES = 300
+_LONGEST_PHRASE = 12  # words
 
 
 def commonest(corpus: Corpus, sentences: Int64s, groups: Int64s, most: int) -> Int64s:
@@ -97,10 +98,26 @@ def choose_examples(
 
 
 def choose_phrases(
-    tokens: Tokens, owners: Int64s, phrases: Phrases, longest: Int64s, topic: int
-) -> dict[str, int]:
-    """The commonest of a topic's longest phrases. `owners` has each phrase's topic."""
-    chosen = longest[owners[longest] == topic]
+    corpus: Corpus, tokens: Tokens, topics: Int64s, named: Bools, topic: int
+) -> tuple[Example, ...]:
+    """A topic's longest public runs of words, with the slots in them that `named` marks."""
+    own, starts = np.flatnonzero(topics == topic), corpus.sentences.starts
+    places = ranges(starts[own], starts[own + 1] - starts[own])
+    spans, text = tokens.spans, tokens.public[places].astype(np.int64)
+    if len(spans.starts):  # a word in a slot is a symbol of its own, so that both are vouched for
+        last = (np.searchsorted(spans.starts, places, "right") - 1).clip(0)
+        offsets, labels = places - spans.starts[last], spans.labels[last]
+        inside = (offsets >= 0) & (offsets < spans.lengths[last]) & named[labels] & (text > RARE)
+        text[inside] += (labels[inside] - tokens.words + 1) * tokens.words
+    phrases = Phrases.find(corpus, text, corpus.sentence_of[places], topics, _LONGEST_PHRASE)
+    chosen = phrases.longest()
     chosen = chosen[np.argsort(-phrases.uses[chosen], kind="stable")[:_MOST_PHRASES]]
-    starts, lengths, uses = (column[chosen].tolist() for column in phrases[1:])
-    return dict(zip(map(tokens.choice, starts, lengths), uses, strict=True))
+    examples = []
+    for start, length in zip(phrases.starts[chosen], phrases.lengths[chosen], strict=True):
+        slots, end = [], 0
+        for label, run in groupby((text[start : start + length] // tokens.words).tolist()):
+            first, end = end, end + len(list(run))
+            if label and isinstance(slot := tokens.items[tokens.words + label - 1], Slot):
+                slots.append((first, end, slot.key))
+        examples.append(Example(corpus.phrase(places[start], length), tuple(slots)))
+    return tuple(examples)

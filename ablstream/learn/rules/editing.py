@@ -17,7 +17,7 @@ class Learned:
     grammar: Grammar  # with the edits of its time
     blocks: frozenset[str]
     samples: list[dict[str, list[str]]]  # [intent]: its commonest values of each class
-    phrases: Callable[[int], dict[str, int]]  # of an intent
+    phrases: Callable[[int], tuple[Example, ...]]  # of an intent
 
     def leads_to(self, grammar: Grammar, blocks: Collection[str]) -> bool:
         """False if an edit was undone, as the rules have lost what it hid or joined."""
@@ -48,7 +48,7 @@ class Learned:
             own = learned.intents[label]
             if edit.touched and not edit.touched.isdisjoint(self._vocabularies[number]):
                 own = edit.intent(grammar, own, self.samples[number])
-            phrases = edit.choices(self.phrases(number)) if intent.name else {}
+            phrases = edit.examples(self.phrases(number)) if intent.name else ()
             intents[label] = replace(
                 intent, rules=own.rules, annotated=own.annotated, taught=own.taught, phrases=phrases
             )
@@ -91,13 +91,17 @@ class _Edit:
     def values(self, entry: PhraseClass) -> PhraseClass:
         return replace(entry, members=self.unblocked(entry.members))
 
-    def choices(self, choices: dict[str, int]) -> dict[str, int]:
-        if not self.touched:
-            return choices
+    def _choices(self, choices: dict[str, int]) -> dict[str, int]:
         edited = Counter[str]()
         for choice, uses in choices.items():
             edited[self.choice(choice)] += uses
         return {choice: uses for choice, uses in edited.most_common() if choice}
+
+    def examples(self, examples: tuple[Example, ...]) -> tuple[Example, ...]:
+        if not self.touched:
+            return examples
+        blocked = holding((example.phrase for example in examples), self._blocks)
+        return tuple(self._example(e) for e in examples if e.phrase not in blocked)
 
     def keeps(self, template: Template) -> bool:
         """Whether its classes and wording are still there, and spell no blocked phrase."""
@@ -110,12 +114,11 @@ class _Edit:
 
     def intent(self, grammar: Grammar, intent: Intent, samples: dict[str, list[str]]) -> Intent:
         rules = (self._rule(grammar, rule, samples) for rule in intent.rules)
-        blocked = holding((example.phrase for example in intent.annotated), self._blocks)
         return replace(
             intent,
             rules=tuple(filter(None, rules)),
-            annotated=tuple(self._example(e) for e in intent.annotated if e.phrase not in blocked),
-            taught=sum(e.phrase not in blocked for e in intent.annotated[: intent.taught]),
+            annotated=self.examples(intent.annotated),
+            taught=len(self.examples(intent.annotated[: intent.taught])),
         )
 
     def _rule(self, grammar: Grammar, rule: Rule, samples: dict[str, list[str]]) -> Rule | None:
@@ -134,7 +137,7 @@ class _Edit:
         }
         parts, places, share = [], {(-1, ""): 0}, 1.0
         for n, part in enumerate(rule.parts):
-            choices = self.choices(
+            choices = self._choices(
                 {c: uses for c, uses in part.choices.items() if (n, c) not in barred}
             )
             share *= (sum(choices.values()) + part.skipped) / (
@@ -175,6 +178,8 @@ class _Edit:
         return write_choice(items)
 
     def _example(self, example: Example) -> Example:
+        if not (self._named or self._gone):
+            return example
         items: list[str | Slot] = list(example.phrase.split(" "))
         slots = [slot for slot in example.slots if slot[2] not in self._gone]
         for start, end, key in list(slots):

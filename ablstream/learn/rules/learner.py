@@ -75,7 +75,7 @@ class RuleLearner:
         grammar = replace(
             grammar, slots=tokens.taught, openings=fillers[0].phrases, closings=fillers[1].phrases
         )
-        phrases = Phrases.find(corpus, tokens, topics)
+        phrases = Phrases.find(corpus, tokens.text, tokens.sentence_of, topics)
         table, live, matches = _find_rules(corpus, tokens, topics, grammar, phrases, fillers)
 
         rules = describe_rules(corpus, tokens, grammar, intents, topics, table, live, matches)
@@ -90,19 +90,13 @@ class RuleLearner:
             for n, (label, intent) in enumerate(grammar.intents.items())
         }
         templates = derive_templates(corpus, tokens, grammar, segments, matches)
+        lists = (*grammar.classes.values(), *grammar.slots.values())
+        named = np.array([False] * tokens.words + [bool(entry.name) for entry in lists])
         return Learned(
             replace(grammar, intents=described, templates=templates),
             frozenset(blocks),
             [tokens.samples[topic] for topic in topic_of.tolist()],
-            cache(
-                partial(
-                    choose_phrases,
-                    tokens,
-                    topics[tokens.sentence_of[phrases.starts]],
-                    phrases,
-                    phrases.longest(),
-                )
-            ),
+            cache(partial(choose_phrases, corpus, tokens, topics, named)),
         )
 
 

@@ -33,6 +33,7 @@ class Tokens:
     items: list[str | Slot]  # [token]
     words: int
     spans: Spans  # of the slots in the corpus, labelled by token
+    public: Int32s  # the corpus's words, with RARE for those that are blocked or private
     hidden: Bools  # [sentence]: whether it holds a blocked phrase
     taught: dict[str, PhraseClass]  # the values of the taught slots
     samples: defaultdict[int, dict[str, list[str]]]  # a topic's commonest values of each class
@@ -86,6 +87,7 @@ class Tokens:
 
         kept = np.ones(len(text), bool)
         kept[ranges(spans.starts + 1, spans.lengths - 1)] = False
+        public = text.copy()
         text[spans.starts] = spans.labels + words
         hidden = np.zeros(len(topics), bool)
         hidden[corpus.sentence_of[blocked.starts]] = True
@@ -96,6 +98,7 @@ class Tokens:
             [*corpus.sentences.words, *map(Slot, keys)],
             words,
             spans._replace(labels=spans.labels + words),
+            public,
             hidden,
             slots,
             samples,
