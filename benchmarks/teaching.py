@@ -8,7 +8,6 @@ import gzip
 import json
 import random
 import re
-import time
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -21,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 
 from ablstream import Engine, Settings
 from ablstream.teach.scores import score
-from benchmarks.pages import DOCS, fill, machine, table
+from benchmarks.pages import DOCS, fill, table
 
 CORPORA = ["snips", "hwu64", "restaurant8k", "clinc150"]
 FIGURES = {"intent_accuracy": "Intents right", "slot_f1": "Slot F1", "exact": "Wholly right"}
@@ -54,21 +53,18 @@ def taught(stream, test, counts=OURS):
         answer_for = {tuple(engine.tokenizer.split(a["text"])): a for a in stream}
         for count in range(BATCH, max(counts) + 1, BATCH):
             asked = [tuple(engine.tokenizer.split(row["text"])) for row in engine.suggest(BATCH)]
-            start = time.process_time()
             engine.teach(answer_for[words] for words in asked)
-            seconds = time.process_time() - start
             if count in counts:
-                yield count, engine.test(test) | {"seconds": seconds}
+                yield count, engine.test(test)
 
 
 def baseline(stream, test):
     shuffled, texts = random.Random(0).sample(stream, max(RANDOM)), [a["text"] for a in test]
     for count in RANDOM:
-        start, labelled = time.process_time(), shuffled[:count]
+        labelled = shuffled[:count]
         intents, spans = classify(labelled, texts), tag(labelled, texts)
         guesses = ({"intent": None} | a for a in map(as_answer, texts, intents, spans))
-        scores = score(list(zip(test, guesses, strict=True)))
-        yield count, scores | {"seconds": time.process_time() - start}
+        yield count, score(list(zip(test, guesses, strict=True)))
 
 
 def classify(labelled, texts):
@@ -153,18 +149,15 @@ def main():
     def cells(values):
         return ["" if each is None else f"{each:.1f}" for each in values]
 
-    rows = [
-        [name, *cells([*(value(r[200], key) for key in FIGURES), r[200]["seconds"]])]
-        for name, r in ours.items()
-    ]
+    rows = [[name, *cells(value(r[200], key) for key in FIGURES)] for name, r in ours.items()]
     for title, results, count in (
         ("**Mean**", ours, 200),
         ("Baseline, 200 random labels", others, 200),
         ("Baseline, 1,000 random labels", others, 1000),
     ):
-        rows.append([title, *cells(curve(results, key)[count] for key in FIGURES), ""])
-    header = ["After 200 answers", *FIGURES.values(), "CPU seconds for the last 50"]
-    fill("teaching.md", accuracy=f"{table(header, rows)}\n\nMeasured on {machine()}.")
+        rows.append([title, *cells(curve(results, key)[count] for key in FIGURES)])
+    header = ["After 200 answers", *FIGURES.values()]
+    fill("teaching.md", accuracy=table(header, rows))
 
 
 if __name__ == "__main__":
