@@ -1,155 +1,159 @@
-"""Measure the classes and the graph, and write the figures into docs/method.md.
+"""Measure what is learned with no labels, for docs/quality.md and docs/classes.md.
 
-python -m benchmarks.dialog DATA [quality] [stream] [ablation]
+python -m benchmarks.dialog DATA [quality] [mixed] [instalments] [ablation]
 """
 
 import argparse
-from contextlib import nullcontext
+import gzip
 from dataclasses import replace
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
 from unittest.mock import patch
 
 import numpy as np
 
-from ablstream.learn.classes import phrase_classes
+from ablstream import Engine, Settings
+from ablstream.learn.classes import tuning
 from ablstream.learn.edits import Edits
-from ablstream.learn.graph import contrast
 from ablstream.learn.induce import induce_grammar
-from ablstream.learn.phrases import phrase_boundaries, quantities
-from ablstream.text.sentences import Sentences
+from ablstream.learn.sample import draw_traffic
 from ablstream.trees.index import Index
 from benchmarks.dialog_scores import (
-    labelled_corpus,
+    Corpus,
+    acceptance,
+    intent_accuracy,
     numbered,
-    scores,
-    treebank_corpus,
-    word_pair_scores,
+    perplexity,
+    slot_f1,
+    texts,
 )
 from benchmarks.measuring import read_stream
 from benchmarks.pages import fill, table
 
-LABELLED = ["snips", "hwu64", "restaurant8k"]
-UNLABELLED = ["atis", "atis_tr"]
-FIGURES = ["Slot F1", "Covered", "Fooled", "Margin"]
+WITH_SLOTS = ["snips", "hwu64", "restaurant8k"]
 INSTALMENTS = 50
+# The constants that switch each step off.
+STEPS = {
+    "Substitutable hypotheses": {"SUBSTITUTE": 9},
+    "Collocations": {"COLLOCATION": 9, "MUTUAL": 9},
+    "Quantities": {"BOUND": 9, "LEADING": 9},
+    "Public words as parts of names": {"NAME": 0},
+    "Topics": {"TOPIC_WEIGHT": 0},
+    "Uniting alike classes": {"ALIKE": 9},
+    "All but 400 classes": {"MOST_CLASSES": 400},
+}
 
 
-def learn(*parts):
-    """The grammar after each of these lots of sentences."""
-    index, memory = Index(), None
-    for sentences in parts:
-        index.add(sentences)
-        grammar, memory = induce_grammar(index.evidence(), memory, Edits(), 0)
-        yield grammar
+def snapshot_of(lines):
+    with Engine(Settings(tokenizer="whitespace")) as engine:
+        engine.learn(lines)
+        return engine.publish()
 
 
-def row(title, *results):
-    columns = zip(*results, strict=True)
-    return [title, *("" if None in column else f"{mean(column):.1f}" for column in columns)]
+def evidence_of(sentences):
+    index = Index()
+    index.add(sentences)
+    return index.evidence()
+
+
+def classes_of(evidence, memory=None):
+    return induce_grammar(evidence, memory, Edits(), 0)
+
+
+def large_stream(data, corpora):
+    """The million lines without these corpora's new utterances, and then their streams."""
+    held_out = {text for corpus in corpora for text in texts(corpus.new)}
+    others = [line for line in read_stream(data) if line not in held_out]
+    return others + [text for corpus in corpora for text in texts(corpus.stream)]
+
+
+def row(title, figures):
+    return [title, *("" if figure is None else f"{figure:.1f}" for figure in figures)]
+
+
+def with_mean(header, corpora, results):
+    columns = ([x for x in column if x is not None] for column in zip(*results, strict=True))
+    rows = [row(corpus.name, result) for corpus, result in zip(corpora, results, strict=True)]
+    return table(["Corpus", *header], [*rows, row("**Mean**", map(fmean, columns))])
 
 
 def quality(data, corpora):
-    def at_once(corpus):
-        return scores(*learn(numbered(corpus.stream)), corpus)
-
-    results = list(map(at_once, corpora))
-    rows = [row(name, result) for name, result in zip(LABELLED, results, strict=True)]
-    rows.append(row("**Mean**", *results))
-    rows.append(
-        row("Mean, accepting when every word pair was seen", *map(word_pair_scores, corpora))
-    )
-    held_out = {" ".join(each.words) for corpus in corpora for each in corpus.new}
-    first = [line.split() for line in read_stream(data) if line not in held_out]
-    large = []
+    foreign = gzip.decompress((data / "dialog/out_of_scope.txt.gz").read_bytes()).decode()
+    corpora, results = [*corpora, Corpus.read(data, "clinc150")], []
     for corpus in corpora:
-        lines = first + [each.words for each in corpus.stream]
-        large.append(scores(*learn(Sentences.from_words(lines)), corpus))
-    rows.append(row("Mean, with a million lines of other dialog in the stream", *large))
-    rows += [row(name, at_once(treebank_corpus(data, name))) for name in UNLABELLED]
-    return table(["Corpus", *FIGURES], rows)
+        snapshot = snapshot_of(texts(corpus.stream))
+        found = intent_accuracy(snapshot, corpus), slot_f1(snapshot.grammar, corpus)
+        accepted = acceptance(snapshot, corpus, foreign.splitlines())
+        results.append([*found, *accepted, perplexity(snapshot, corpus)])
+    header = ["Intents", "Slot F1", "New", "Noisy", "Foreign", "Scrambled", "Junk", "Perplexity"]
+    return "quality.md", with_mean(header, corpora, results)
 
 
-def stream(data, corpora):
-    def kept(sentences):
+def mixed(data, corpora):
+    results = []
+    for corpus in corpora:
+        snapshot = snapshot_of(large_stream(data, [corpus]))
+        results.append([intent_accuracy(snapshot, corpus), slot_f1(snapshot.grammar, corpus)])
+    return "quality.md", with_mean(["Intents", "Slot F1"], corpora, results)
+
+
+def instalments(data, corpora):
+    def grammars(sentences, parts):
+        index, memory = Index(), None
+        for part in parts:
+            index.add(sentences.take(part))
+            grammar, memory = classes_of(index.evidence(), memory)
+            yield grammar
+
+    def homes(grammar):
+        return {(p, label) for label, entry in grammar.classes.items() for p in entry.members}
+
+    results = []
+    for corpus in corpora:
+        sentences = numbered(texts(corpus.stream))
         order = np.random.default_rng(0).permutation(len(sentences))
-        parts = map(sentences.take, np.split(order, [len(order) * 10 // 11]))
-        before, after = (
-            {
-                (phrase, label)
-                for label, entry in grammar.classes.items()
-                for phrase in entry.members
-            }
-            for grammar in learn(*parts)
-        )
-        return 100 * len(before & after) / len(before)
-
-    rows = []
-    for corpus in corpora:
-        sentences = numbered(corpus.stream)
-        parts = np.array_split(np.arange(len(sentences)), INSTALMENTS)
-        *_, last = learn(*map(sentences.take, parts))
-        rows.append(row(corpus.name, [kept(sentences), *scores(last, corpus)]))
-    large = Sentences.from_words(line.split() for line in read_stream(data))
-    rows.append(row("The million lines", [kept(large), *[None] * len(FIGURES)]))
-    return table(["Corpus", "Kept their class", *FIGURES], rows)
+        before, after = map(homes, grammars(sentences, np.split(order, [len(order) * 10 // 11])))
+        *_, last = grammars(sentences, np.array_split(np.arange(len(order)), INSTALMENTS))
+        results.append([100 * len(before & after) / len(before), slot_f1(last, corpus)])
+    return "classes.md", with_mean(["Kept their class", "Slot F1"], corpora, results)
 
 
 def ablation(data, corpora):
-    def without_longer_neighbours(evidence):
-        single = (evidence.phrases.lengths == 1)[:, None]
-        left, right = (side.multiply(single).tocsr() for side in (evidence.left, evidence.right))
-        return replace(evidence, left=left, right=right)
+    def sample_only(evidence):
+        return evidence_of(draw_traffic(evidence, tuning.SAMPLE_WORDS)[0].without_unused_words())
 
-    def without_longer_phrases(evidence):
-        single = evidence.phrases.lengths == 1
-        return replace(without_longer_neighbours(evidence), public=evidence.public & single)
+    def words_only(evidence):
+        return replace(evidence, public=evidence.public & (evidence.phrases.lengths == 1))
 
-    def no_pairs(kinds, first, *_):
-        return np.zeros(len(first), bool)
+    alone = [evidence_of(numbered(texts(corpus.stream))) for corpus in corpora]
+    together = evidence_of(numbered(large_stream(data, corpora)))
 
-    def evidence_of(corpus):
-        index = Index()
-        index.add(numbered(corpus.stream))
-        return index.evidence()
+    def measure(title, degrade=lambda evidence: evidence):
+        *own, shared = (classes_of(degrade(evidence))[0] for evidence in [*alone, together])
+        scores = map(slot_f1, own, corpora), (slot_f1(shared, corpus) for corpus in corpora)
+        return row(title, map(fmean, scores))
 
-    changes = {
-        "Nothing": (replace, nullcontext()),
-        "Word counts (runs of rare words)": (
-            replace,
-            patch.object(phrase_boundaries, "_rare_runs", no_pairs),
-        ),
-        "Pair counts and branching (collocations)": (
-            replace,
-            patch.object(phrase_boundaries, "_collocations", no_pairs),
-        ),
-        "Neighbours of numbers (quantities)": (replace, patch.object(quantities, "_BOUND", 2)),
-        "Neighbours of longer phrases": (without_longer_neighbours, nullcontext()),
-        "Longer phrases as members": (without_longer_phrases, nullcontext()),
-        "Reversed and skipping pairs (contrast)": (replace, patch.object(contrast, "_SHUFFLED", 1)),
-        "Debt in the graph's states": (replace, patch.object(contrast, "_DEBTS", 1)),
-        "Uniting alike classes": (
-            replace,
-            patch.object(phrase_classes, "merge_alike", lambda pairs, items, classes, *_: classes),
-        ),
-    }
-    evidence, rows = list(map(evidence_of, corpora)), []
-    for title, (degrade, patched) in changes.items():
-        with patched:
-            grammars = [induce_grammar(degrade(each), None, Edits(), 0)[0] for each in evidence]
-        rows.append(row(title, *map(scores, grammars, corpora)))
-    return table(["Left out", *FIGURES], rows)
+    rows = [
+        measure("Nothing"),
+        measure("The trees' counts beyond the sample", sample_only),
+        measure("The trees' phrases of several words", words_only),
+    ]
+    for title, constants in STEPS.items():
+        with patch.multiple(tuning, **constants):
+            rows.append(measure(title))
+    return "classes.md", table(["Left out", "Each alone", "In a million lines"], rows)
 
 
 def main():
-    parts = {part.__name__: part for part in (quality, stream, ablation)}
+    parts = {part.__name__: part for part in (quality, mixed, instalments, ablation)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     arguments = parser.parse_args()
-    corpora = [labelled_corpus(arguments.data, name) for name in LABELLED]
+    corpora = [Corpus.read(arguments.data, name) for name in WITH_SLOTS]
     for name in arguments.parts or parts:
-        fill("method.md", **{name: parts[name](arguments.data, corpora)})
+        page, block = parts[name](arguments.data, corpora)
+        fill(page, **{name: block})
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from ablstream.learn.classes.mixture import Mixture
 from ablstream.learn.classes.profiles import find_profiles, fit_profile, likeness
 from ablstream.learn.classes.room import count_passes, make_room
 from ablstream.learn.classes.word_classes import WordClasses
-from ablstream.learn.exchange import UNPLACED
+from ablstream.learn.exchange import UNPLACED, due_for_review
 from ablstream.learn.phrases.members import Members
 from ablstream.learn.warm_start import NO_ID, WarmStart, inherit_ids
 
@@ -62,7 +62,8 @@ def partition(
     inertia = tuning.INERTIA + tuning.INERTIA_A_USE * uses
     mixture = Mixture(items.views, items.prior, tuning.HERDING)
     closed = np.arange(size) == EDGE
-    classes = mixture.assign(classes, order, inertia, closed, count_passes(classes, uses))
+    due = order[(due_for_review(items.views[0]) | (classes == UNPLACED))[order]]
+    classes = mixture.assign(classes, due, inertia, closed, count_passes(classes, uses))
     if not settled:
         classes = merge_alike(items.views, classes, holders != NO_ID)
     if (strangers := _strangers(words, items, classes, frozen, holders, memory)).any():

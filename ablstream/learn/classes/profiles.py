@@ -13,11 +13,15 @@ from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import sum_rows, unit_rows
 
 Profile = dict[str, int]  # public word -> its weight, in thousandths of the profile's length
+_SLIGHT = 0.03  # lighter words are not worth sorting
 
 
 def find_profiles(items: Items, classes: Int32s, size: int, words: WordClasses) -> list[Profile]:
     """The heaviest words around each class."""
     table = _around(items, classes, size)
+    table.data[table.data < _SLIGHT] = 0
+    table.eliminate_zeros()
+    table.sort_indices()
     owners = np.repeat(np.arange(size), np.diff(table.indptr))
     order = np.argsort(owners - table.data / 2, kind="stable")
     heaviest = order[np.arange(len(order)) - table.indptr[owners] < tuning.PROFILE_WORDS]
@@ -48,7 +52,5 @@ def _around(items: Items, groups: Int32s, size: int) -> csr_array:
     """[group, unit]: the other words of the sentences that use its items, with length 1."""
     table = sum_rows(items.sentences, groups, size) @ items.vectors
     table -= sum_rows(items.own_words, groups, size)
-    table.data[table.data < 1e-3] = 0
-    table.eliminate_zeros()
-    table.sort_indices()
+    table.data[table.data < 1e-3] = 0  # what rounding leaves of a word that was taken away
     return unit_rows(table)
