@@ -18,7 +18,7 @@ from tests.processes import PATIENCE, Daemon
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need the benchmarks' data, a container engine, a cluster, root, or half an hour.
-NOT_RUN = re.compile(r"\bDATA\b|^(docker|kubectl|sudo) |soak 100", re.MULTILINE)
+NOT_RUN = re.compile(r"\bDATA\b|^(docker|kubectl|sudo) |soak 1000", re.MULTILINE)
 
 
 def examples(page):

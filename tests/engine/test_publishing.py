@@ -1,14 +1,18 @@
 import doctest
+import os
 import random
+from contextlib import suppress
 
 import msgpack
 import orjson
 import pytest
 
 from ablstream import Engine, Settings, Snapshot
+from ablstream.cli.screens import grammar_screen
 from ablstream.demo import sample_stream
 from ablstream.engine import engine as engine_module
-from ablstream.errors import EditError, NoSnapshotError, SnapshotError
+from ablstream.errors import EditError, ExportError, NoSnapshotError, SnapshotError
+from ablstream.export import FORMATS, export_snapshot
 from ablstream.text import tokenizer
 
 FLIGHTS = ["fly to rome", "fly to oslo", "fly to new york"] * 10
@@ -142,7 +146,11 @@ def test_any_damage_to_msgpack_is_noticed():
 
 
 def test_edited_json_is_refused_or_safe_to_use():
-    snapshot, rng, refused = learned(sample_stream(150)), random.Random(0), 0
+    with Engine() as engine:
+        engine.learn(sample_stream(150))
+        slots = [{"start": 7, "end": 11, "name": "city"}]
+        snapshot = engine.teach([{"text": "fly to rome", "intent": "fly", "slots": slots}])
+    rng, refused = random.Random(int(os.environ.get("FUZZ_SEED", 0))), 0
     strange = [None, -1, 0, 2**31, 2**63, 1e300, -0.5, "", "x1", "a  b", [], {}, [[]], True]
     for _ in range(400):
         holder = data = snapshot.to_dict()
@@ -153,8 +161,12 @@ def test_edited_json_is_refused_or_safe_to_use():
             holder = holder[key]
         holder[key] = rng.choice(strange)
         try:
-            parser = Snapshot.from_bytes(orjson.dumps(data)).parser
-            assert len(parser.parse([*sample_stream(5), "unheard of words"])) == 6
+            loaded = Snapshot.from_bytes(orjson.dumps(data))
+            assert list(grammar_screen(loaded))
+            with suppress(ExportError):
+                export_snapshot(loaded, rng.choice(list(FORMATS)))
+            parser = loaded.parser
+            assert len(parser.parse([*sample_stream(5), "fly to rome", "unheard words"])) == 7
         except SnapshotError:
             refused += 1
     assert refused > 200

@@ -117,4 +117,4 @@ def test_a_password_in_an_address_is_refused_and_not_shown(option, tmp_path):
 
 @pytest.mark.soak
 def test_a_short_soak(kafka, tmp_path):
-    assert Soak(kafka, tmp_path, seed=0).run(kills=5)["forgotten"] > 0
+    assert Soak(kafka, tmp_path, seed=0).run(kills=24, restart_broker=True)["forgotten"] > 0
