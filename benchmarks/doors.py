@@ -2,7 +2,7 @@
 
     python -m benchmarks.doors DATA [--only PART...]
 
-DATA holds streams/dialog.txt.gz, streams/prose.txt.gz and streams/typed.txt.
+DATA holds streams/dialog.txt.gz, streams/prose.txt.gz, streams/typed.txt and dialog/snips.
 """
 
 import argparse
@@ -10,12 +10,15 @@ import json
 import statistics
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from zlib import crc32
 
-from ablstream import Client, Engine, Settings, Snapshot
+from ablstream import Client, Snapshot
 from ablstream.export import FORMATS
-from benchmarks import live
+from ablstream.serve.owner import owner_token
+from benchmarks import live, teaching
+from benchmarks.dialog_scores import Corpus
 from benchmarks.measuring import command_cost, peak_gigabytes, read_stream, write_lines
 from benchmarks.pages import fill, table
 from tests.processes import Daemon
@@ -59,45 +62,61 @@ def texts(data, folder, dialog):
         )
 
 
-def interfaces(_, folder, dialog):
-    state, one = folder / "whole", write_lines(folder / "one.txt", dialog[:1])
-    command_cost("learn", write_lines(folder / "whole.txt", dialog), "--state", state)
-    commands = [["show"], ["generate"], ["uncovered"], ["parse", one]]
-    for command in commands + [["export", "--format", name] for name in FORMATS]:
-        shown = " ".join(str(word) for word in command if word != one)
-        yield f"`{shown}`", f"{command_cost(*command, '--state', state).wall:.1f} s"
+def interfaces(data, folder, dialog):
+    snips = [utterance.text for utterance in Corpus.read(data, "snips").stream]
+    small, large = (
+        dict(_interfaces(folder / name, lines, teaching.read_corpus(data, "snips")[0]))
+        for name, lines in (("snips", snips), ("whole", dialog))
+    )
+    return [(name, small[name], large[name]) for name in small]
 
-    def median(call, times=200):
-        def once(line):
+
+def _interfaces(folder, lines, answers):
+    folder.mkdir()
+    state, one = folder / "state", write_lines(folder / "one.txt", lines[:1])
+    some = lines[:: len(lines) // 1000][:1000]
+    command_cost("learn", write_lines(folder / "all.txt", lines), "--state", state)
+    commands = [["show"], ["generate"], ["uncovered"], ["parse", one]]
+    for name in FORMATS:
+        commands.append(["export", "--format", name, *["--all-intents"] * (name == "hassil")])
+    for command in commands:
+        shown = " ".join(str(word) for word in command if word != one)
+        yield f"`{shown}`", f"{command_cost(*command, '--state', state).wall:.2f} s"
+
+    def median(call, inputs=some[:200]):
+        def once(value):
             start = time.perf_counter()
-            call(line)
+            call(value)
             return time.perf_counter() - start
 
-        return f"{1000 * statistics.median(map(once, dialog[::997][:times])):,.2f} ms"
+        return f"{1000 * statistics.median(map(once, inputs)):,.2f} ms"
 
-    with Daemon(state, *live.NO_TIMER) as daemon, Client(daemon.url) as client:
-        http = live.connect(daemon)
-        live.ask(http, "/v1/sentences", "ready")
-        for path in ("/v1/sentences", "/v1/parse"):
-            yield (
-                f"`POST {path}`, one sentence",
-                median(lambda line, p=path: live.ask(http, p, line)),
-            )
-        many = "\n".join(dialog[::997])
-        yield (
-            "`POST /v1/parse`, 1,000 sentences",
-            median(lambda _: live.ask(http, "/v1/parse", many), 5),
-        )
-        for path in ("/v1/phrases?text=to", "/v1/status", "/metrics", "/v1/snapshots/latest"):
-            yield f"`GET {path}`", median(lambda _, p=path: live.ask(http, p), 20)
+    with Daemon(state, *live.NO_TIMER) as daemon, Client(daemon.url, owner_token(state)) as client:
+        client.suggest(1)  # waits until the model is in memory again
+        snapshot, ask = client.snapshot(), partial(live.ask, live.connect(daemon))
+        yield "`POST /v1/parse`, one sentence", median(partial(ask, "/v1/parse"))
+        yield "… 1,000 sentences", median(partial(ask, "/v1/parse"), ["\n".join(some)] * 5)
+        for path in ("phrases?text=to", "status", "snapshots/latest"):
+            yield f"`GET /v1/{path}`", median(ask, [f"/v1/{path}"] * 20)
+        yield "`GET /metrics`", median(ask, ["/metrics"] * 20)
+        classes, intents = list(snapshot.grammar.classes), list(snapshot.grammar.intents)
+        words = [intent.keywords[0] for intent in snapshot.grammar.intents.values()][20:23]
+        for title, call, inputs in (
+            ("`name` of an intent", lambda label: client.name(label, f"a_{label}"), intents[:3]),
+            ("`name` of a class", lambda label: client.name(label, f"a_{label}"), classes[:3]),
+            ("`pin`", lambda phrase: client.pin(phrase, classes[0]), ["a b", "c d", "e f"]),
+            ("`block`", client.block, words),
+            ("`teach`, 50 answers", client.teach, [answers[n:45_000:275][:50] for n in range(3)]),
+            ("`suggest`, 50", client.suggest, [50] * 3),
+            ("`test`, 1,000 utterances", client.test, [answers[:1000]] * 3),
+        ):
+            yield f"{title}, through `Client`", median(call, inputs)
         content = client.snapshot().to_bytes()
-        label = next(iter(client.snapshot().grammar.classes))
-        yield "`Client.name`, which publishes", median(lambda _: client.name(label, "some"), 1)
-        yield "`Client.forget`", median(lambda _: client.forget("thank you"), 1)
-    yield "`Snapshot.from_bytes`", median(lambda _: Snapshot.from_bytes(content), 3)
-    yield "`Snapshot.parse`", median(Snapshot.from_bytes(content).parse)
-    with Engine(Settings()) as engine:
-        yield "`Engine.learn`, one sentence, in memory", median(lambda line: engine.learn([line]))
+        ask = partial(live.ask, live.connect(daemon))
+        yield "`POST /v1/sentences`, one sentence", median(partial(ask, "/v1/sentences"))
+        yield "`forget`, through `Client`", median(client.forget, ["thank you"])
+    yield "`Snapshot.from_bytes`", median(Snapshot.from_bytes, [content] * 3)
+    yield "`Snapshot.parse`, after 150 answers", median(Snapshot.from_bytes(content).parse, some)
 
 
 def budget(_, folder, dialog):
@@ -139,7 +158,7 @@ def budget(_, folder, dialog):
 
 HEADERS = {
     texts: ["Text", "Lines", "`learn`", "`parse`", "Peak memory"],
-    interfaces: ["On the state of the whole stream", "Time"],
+    interfaces: ["On the state of", "snips", "The whole stream"],
     budget: ["Stream, budget", "Lines", "Retained", "Lines/s", "Peak MiB so far", "State, MiB"],
 }
 

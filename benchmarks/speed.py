@@ -20,7 +20,7 @@ from benchmarks.pages import DOCS, fill, machine, table
 
 
 class Bench:
-    """Each part yields rows of (what, measured, target)."""
+    """Each part yields rows of (what, measured)."""
 
     def __init__(self, data, folder):
         self.folder, self.lines, self._names = folder, read_stream(data), count()
@@ -57,26 +57,29 @@ class Bench:
 
     def intake(self):
         seconds, rate, memory = self.file_intake
-        yield "Intake of the stream from a file, from launch", self.time(seconds), "5 Y"
-        yield "… sentences a second, once ready", f"{rate:,.0f}", ""
-        yield "… peak memory", f"{memory:.2f} GB", "1.2 GB"
+        yield "Intake of the stream from a file, from launch", self.time(seconds)
+        yield "… sentences a second, once ready", f"{rate:,.0f}"
+        yield "… peak memory", f"{memory:.2f} GB"
         posted = live.http_intake(self.path(), self.lines, 1000)
-        yield "HTTP intake, 1,000 lines a request", f"{posted / rate:.2f} of the file rate", "0.5"
+        yield "HTTP intake, 1,000 lines a request", f"{posted / rate:.2f} of the file rate"
 
     def learning(self):
         state, learn = self.learned
-        parse = command_cost("parse", self.whole, "--state", state, "--format", "json")
-        yield "`learn`, whole stream", self.time(learn.wall), "15 Y"
-        yield "… peak memory", f"{learn.gigabytes:.2f} GB", "1.4 GB"
-        yield "`learn` plus `parse`, CPU", self.time(learn.cpu + parse.cpu), "30 Y"
-        yield "`learn`, 10,000 lines", self.time(self.curve[10_000].wall), "4 Y"
+        parse, brackets = (
+            command_cost("parse", self.whole, "--state", state, "--format", name)
+            for name in ("json", "brackets")
+        )
+        yield "`learn`, whole stream", self.time(learn.wall)
+        yield "… peak memory", f"{learn.gigabytes:.2f} GB"
+        yield "`parse --format json`, whole stream", self.time(parse.wall)
+        yield "`learn` plus `parse --format brackets`, CPU", self.time(learn.cpu + brackets.cpu)
+        yield "`learn`, 10,000 lines", self.time(self.curve[10_000].wall)
         growth = learn.wall / self.curve[100_000].wall
-        yield "`learn`, ten times the input", f"{growth:.1f} times as long", "15"
+        yield "`learn`, ten times the input", f"{growth:.1f} times as long"
         tenth = live.file_intake(self.path(), self.file(self.lines[:100_000]), 100_000)
         yield (
             "Intake, ten times the input",
             f"{self.file_intake[0] / tenth[0]:.1f} times as long",
-            "15",
         )
 
     def running(self):
@@ -89,30 +92,29 @@ class Bench:
         more = [line for start in range(100) for line in more[start::100]]
         state = shutil.copytree(self.learned[0], self.path())
         restart, snapshot, share = live.restart_and_snapshots(state, self.file([]), more)
-        yield "Restart, until ready", self.time(restart), "4 Y"
-        yield "A snapshot after 1% more text", self.time(snapshot), "3 Y"
+        yield "Restart, until ready", self.time(restart)
+        yield "A snapshot after 1% more text", self.time(snapshot)
         yield (
             "Intake during a snapshot",
             f"{share:.2f} of its rate just before",
-            "0.5",
         )
         state = self.path()
         command_cost("learn", self.file(self.lines[::10]), "--state", state)
         for path, p99 in live.latencies(state, self.file([]), self.lines).items():
-            yield f"`{path}` under full intake, p99", f"{p99:.0f} ms", "50 ms"
+            yield f"`{path}` under full intake, p99", f"{p99:.0f} ms"
 
     def kafka(self):
         from benchmarks.kafka_intake import compare
 
         bare, ours = compare([line.encode() for line in self.lines], runs=1)
-        yield "Kafka intake", f"{bare.wall / ours.wall:.2f} of a bare consumer's rate", "0.5"
+        yield "Kafka intake", f"{bare.wall / ours.wall:.2f} of a bare consumer's rate"
 
     def starting(self):
         for arguments in (["--help"], ["status", "--state", self.learned[0]]):
             wall = statistics.median(command_cost(*arguments).wall for _ in range(5))
-            yield f"`{arguments[0]}`", f"{wall:.2f} s", "0.3 s"
+            yield f"`{arguments[0]}`", f"{wall:.2f} s"
         cold = command_cost("demo", NUMBA_CACHE_DIR=str(self.path()))
-        yield "The first run ever (`demo`), which compiles", f"{cold.wall:.0f} s", "45 s"
+        yield "The first run ever (`demo`), which compiles", f"{cold.wall:.0f} s"
 
     def peers(self):
         """Each peer stops at the size where one more step would take minutes."""
@@ -157,8 +159,8 @@ def main():
                 rows.append(row)
         if not arguments.only:
             heading = f"On {machine()}, where Y was {bench.unit:.2f} s."
-            targets = table(["", "Measured", "Target"], rows)
-            fill("speed.md", targets=f"{heading}\n\n{targets}", peers=bench.peers())
+            headline = table(["", "Measured"], rows)
+            fill("speed.md", headline=f"{heading}\n\n{headline}", peers=bench.peers())
 
 
 if __name__ == "__main__":
