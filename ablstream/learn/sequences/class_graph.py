@@ -44,7 +44,8 @@ def build_graph(model: SequenceModel, bigrams: Ngrams, classes: dict[str, Phrase
     steps[sources, state_of[read]] = True
     live = _reach(steps) & _reach(steps.T)
     weights = (chances * allowed * live[state_of])[live]
-    weights = np.ceil(1e6 * weights / weights.sum(axis=1, keepdims=True).clip(1e-300)) / 1e6
+    weights /= weights.sum(axis=1, keepdims=True).clip(1e-300)
+    weights = np.ceil(1e6 * weights).clip(max=1e6) / 1e6
     sources, read = np.nonzero(weights * (state_of > 0))
     targets = np.cumsum(live)[state_of[read]] - 1
     columns = (sources, np.array(labels, object)[read], targets, weights[sources, read])
