@@ -71,11 +71,11 @@ class ContextModel:
     def _choose_in_short(self, units: Int32s, lengths: Int64s, choose: _Chooser) -> Spans:
         if len(units) > _WORDS_AT_ONCE:
             half = len(lengths) // 2
-            cut = half + lengths[:half].sum()
+            cut = half + int(lengths[:half].sum())
             first = self._choose_in_short(units[:cut], lengths[:half], choose)
             second = self._choose_in_short(units[cut:], lengths[half:], choose)
             second.sentence[:] += half
-            return Spans(*map(np.concatenate, zip(first, second, strict=True)))
+            return Spans._make(np.concatenate(pair) for pair in zip(first, second, strict=True))
         charts, scores = self._scorer.score(units, lengths)
         chances = charts.marginals(scores)
         return list_spans(lengths, chances, choose(charts, chances))
