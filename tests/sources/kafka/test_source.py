@@ -100,10 +100,10 @@ def test_holes_left_by_compaction_are_neither_a_stall_nor_a_loss(kafka, reading)
 def test_an_empty_control_batch_left_by_compaction(kafka, reading):
     eager = {"segment.ms": "1", "min.cleanable.dirty.ratio": "0", "delete.retention.ms": "0"}
     topic = kafka.topic(**eager, **{"cleanup.policy": "compact"})
-    for _ in range(2):  # the second start aborts what the first left open
+    for is_first in (True, False):  # the second start aborts what the first left open
         producer = kafka.producer(**{"transactional.id": topic})
         producer.init_transactions(60)
-        if not kafka.log_files(topic)[0].stat().st_size:
+        if is_first:
             producer.begin_transaction()
             producer.produce(topic, "aborted", "key")
             producer.flush()
