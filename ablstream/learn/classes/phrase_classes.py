@@ -47,7 +47,7 @@ def partition(
     anchors = lasting & ((np.arange(len(before)) < count) | settled)
     frozen = anchors | (settled & (before != NO_ID))
     uses = items.views[0].sum(axis=1).astype(float)
-    classes = np.unique(before, return_inverse=True)[1]
+    classes = np.unique(before, return_inverse=True)[1].astype(np.int32)
     classes[1:][before[1:] == NO_ID] = UNPLACED
     classes = make_room(
         classes, np.where(lasting | frozen, np.inf, uses), uses, tuning.MOST_CLASSES
@@ -74,13 +74,13 @@ def partition(
     ids, next_id = _give_ids(before, classes, uses, holders, memory.next_id)
     now = ids[classes].tolist()
     found = zip(map(str, ids.tolist()), find_profiles(items, classes, size, words), strict=True)
-    lasting = memory.of_classes(kept)
+    remembered = memory.of_classes(kept)
     memory = WarmStart(
         next_id,
         dict(zip(words.words[1:], words.class_of[1:].tolist(), strict=False)),
-        lasting.members | dict(zip(members.phrases[1:], now[1:count], strict=True)),
+        remembered.members | dict(zip(members.phrases[1:], now[1:count], strict=True)),
         dict(zip(items.rare_keys, now[count:], strict=True)),
-        dict(sorted((dict(found) | lasting.profiles).items())),
+        dict(sorted((dict(found) | remembered.profiles).items())),
         fingerprint,
     )
     used, numbered = np.unique(ids[classes], return_inverse=True)
