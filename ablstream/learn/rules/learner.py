@@ -10,7 +10,8 @@ from ablstream.arrays import Bools, Int32s, Int64s, tally
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.tagger import Tagger
 from ablstream.learn.answers import Answer
-from ablstream.learn.rules.alignment import FAINT, LONGEST_UTTERANCE, Alignment, Phrases
+from ablstream.learn.rules.alignment import Alignment
+from ablstream.learn.rules.anchors import FAINT, LONGEST_UTTERANCE, Phrases
 from ablstream.learn.rules.corpus import Corpus, Spans, find_phrases
 from ablstream.learn.rules.description import choose_examples, choose_phrases, describe_rules
 from ablstream.learn.rules.editing import Learned

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Bools, Int64s, group_starts, inline_kernel, kernel, ranges
-from ablstream.learn.rules.alignment import LONGEST_UTTERANCE, PLACES
+from ablstream.learn.rules.alignment import PLACES
+from ablstream.learn.rules.anchors import LONGEST_UTTERANCE
 from ablstream.learn.rules.corpus import Corpus, Spans
 from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.table import RuleTable

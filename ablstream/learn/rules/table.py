@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int64s, ranges, tally
-from ablstream.learn.rules.alignment import PLACES, Alignment, Phrases
+from ablstream.learn.rules.alignment import PLACES, Alignment
+from ablstream.learn.rules.anchors import Phrases
 from ablstream.learn.rules.corpus import Corpus, hash_spans
 from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.tokens import Tokens

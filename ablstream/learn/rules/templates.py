@@ -3,7 +3,8 @@
 import numpy as np
 
 from ablstream.grammar.model import Grammar, Template
-from ablstream.learn.rules.alignment import LONGEST_UTTERANCE, rank_within
+from ablstream.learn.rules.alignment import rank_within
+from ablstream.learn.rules.anchors import LONGEST_UTTERANCE
 from ablstream.learn.rules.corpus import Corpus, Spans, hash_spans
 from ablstream.learn.rules.matching import Matches
 from ablstream.learn.rules.tokens import Tokens
