@@ -67,6 +67,8 @@ class HassilText:
         return ("" if self._tight else " ").join(pieces)
 
     def template(self, text: str) -> str:
+        if text.isascii() and text.replace(" ", "").isalpha() and not self._german:
+            return text
         text = _IGNORED_SPACE.sub("", " ".join(_LOOSE_PUNCTUATION.sub("", text).split()))
         pieces = _PLACEHOLDER.split(text)
         self.masks |= len(pieces) > 1
@@ -89,8 +91,6 @@ class HassilText:
         return self._values[entry]
 
     def _value(self, text: str) -> Any:
-        if text.replace(" ", "").isalpha() and text.isascii() and not self._german:
-            return text
         template = self.template(text)
         if _PLACEHOLDER.search(text):
             return {"in": template}

@@ -179,7 +179,8 @@ class _Writer:
         """A rule for a slot, whose value may be in quotes or brackets."""
         if not self._quotes or _WILD.search(reference):
             return reference
-        self.lists[_QUOTE] = {"values": [self.text.template(mark) for mark in _QUOTES]}
+        if _QUOTE not in self.lists:
+            self.lists[_QUOTE] = {"values": list(map(self.text.template, _QUOTES))}
         body = f"[{{{_QUOTE}:@quote}}]{reference}[{{{_QUOTE}:@quote}}]"
         name = f"{PREFIX}slot_{readable(slot)}"
         while self.rules.setdefault(name, body) != body:
