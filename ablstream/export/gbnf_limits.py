@@ -17,9 +17,9 @@ from ablstream.export.word_lists import Entry, WordLists
 from ablstream.grammar.snapshot import Snapshot
 
 SYMBOL_BUDGET = 54_000  # of the 65,000 that a grammar may have, those for arcs
-WORD_BUDGET = 12_000  # for the lexer's work on one token
+WORD_BUDGET = 3_000  # for the lexer's work on one token
 # The parser holds at most 2,000 items at a word, and makes at most 50,000 for one token.
-WAYS_BUDGET = 550  # out of one state; each takes up to two items, and each phrase up to four
+WAYS_BUDGET = 220  # out of one state; each takes up to four items, and a number may reach two
 PHRASE_BUDGET = 200
 ENDING_BUDGET = 700  # short words; a long one is seldom the start of a token, and counts for less
 _SHORT = 5  # letters
