@@ -37,7 +37,7 @@ class Corpus(NamedTuple):
                 for record in map(json.loads, file):
                     # Roles, as in "from.city", cannot be learned without labels.
                     slots = {(i, j): kind.rpartition(".")[2] for i, j, kind in record["slots"]}
-                    yield Utterance(record["text"], record.get("intent"), slots)
+                    yield Utterance(record["text"], record.get("intent") or None, slots)
 
         stream = list(utterances("train"))
         seen = set(texts(stream))
