@@ -27,7 +27,7 @@ def favoured_pairs(
     ]
     chances, found = unigrams[common].astype(np.float32), []
     for firsts in np.array_split(common, len(common) // _BLOCK + 1):
-        lifts = sum(lift[classes[firsts]] for lift, classes in models) / np.float32(len(models))
+        lifts = np.mean([lift[classes[firsts]] for lift, classes in models], axis=0)
         expected = np.outer(spare[firsts].astype(np.float32), chances)
         rows, columns = np.nonzero((lifts - 1) * expected > _LEAST_GAIN)
         found.append((firsts[rows], common[columns], lifts[rows, columns].astype(float)))

@@ -21,7 +21,7 @@ def edit_sequences(
     model: LearnedModel, learned: Grammar, edited: Grammar, blocks: Sequence[str]
 ) -> tuple[LearnedModel, Graph]:
     """`learned` holds the graph that came with the model. With no edit, both are returned."""
-    models = {}
+    models: dict[str, str] = {}
     for label, entry in edited.classes.items():
         before = learned.classes[label].members if label in learned.classes else {}
         if entry.members is not before and entry.members.keys() - before:
@@ -76,5 +76,8 @@ def _standing_in(
     leaving = ngrams.bigrams_like(lasts, closers, share[lasts], leaving=True)
     inner = np.array([pair for words in phrases for pair in pairwise(ngrams.number(words))], int)
     left, right = inner.reshape(-1, 2).T
-    added = zip(entering, leaving, (left, right, share[left].clip(_LEAST_INNER)), strict=True)
-    return ngrams.with_bigrams(*map(np.concatenate, added))
+    return ngrams.with_bigrams(
+        np.concatenate([entering[0], leaving[0], left]),
+        np.concatenate([entering[1], leaving[1], right]),
+        np.concatenate([entering[2], leaving[2], share[left].clip(_LEAST_INNER)]),
+    )

@@ -66,13 +66,13 @@ def count_ngrams(evidence: Evidence, sample: Sentences) -> NgramCounts:
         edged = _has_edge(table, seen)[groups]
         vouched = vouch(sample, sentence_of[places[edged]], groups[edged], len(seen))
 
-        prefix = from_trees[:, 0]
+        prefix = from_trees[:, 0].astype(np.int64)
         for column in from_trees.T[1:-1]:
             prefix = table.extend(prefix, column)
         keys = np.concatenate([table.key(prefix, from_trees[:, -1]), seen[vouched]])
         keys, first = np.unique(keys, return_index=True)  # the trees' count, where both have one
         found = np.concatenate([tree_counts, scale * np.bincount(groups)[vouched]])[first]
-        chosen = _commonest(table, keys, found)
+        chosen = _commonest(table, keys, found.astype(float))
         table = NgramTable.from_keys(np.concatenate([table.keys, keys[chosen]]))
         counts = np.concatenate([counts, found[chosen]])
         ending = np.full(len(text), ABSENT)
@@ -92,7 +92,7 @@ def _tree_ngrams(evidence: Evidence, numbers: Int32s) -> list[tuple[Int32s, Floa
 
     def public(length: int) -> tuple[Int64s, Int32s]:
         rows = np.flatnonzero(evidence.public[1:] & (phrases.lengths[1:] == length)) + 1
-        spelled, part = np.empty((len(rows), length), np.int32), rows
+        spelled, part = np.empty((len(rows), length), np.int32), rows.astype(np.int32)
         for place in reversed(range(length)):
             spelled[:, place], part = numbers[phrases.last[part]], phrases.prefix[part]
         return rows, spelled
