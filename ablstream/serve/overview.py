@@ -1,9 +1,11 @@
 """The part of a snapshot that people read."""
 
+from collections import Counter
 from typing import Any
 
 from ablstream.grammar.model import Grammar, PhraseClass, Template
 from ablstream.grammar.render import as_typed, render_template
+from ablstream.grammar.rules import Rule
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.topics import merged_intents
 
@@ -45,10 +47,18 @@ def intents_of(grammar: Grammar) -> list[dict[str, Any]]:
     return [
         {
             **{key: getattr(topic, key) for key in _OF_A_TOPIC},
-            "rules": [{"text": rule.text, "uses": rule.uses} for rule in topic.rules],
+            "rules": _as_read(topic.rules),
         }
         for topic in merged_intents(grammar)
     ]
+
+
+def _as_read(rules: tuple[Rule, ...]) -> list[dict[str, Any]]:
+    """Rules that differ only in their rare wordings read the same, and are shown as one."""
+    uses: Counter[str] = Counter()
+    for rule in rules:
+        uses[rule.text] += rule.uses
+    return [{"text": text, "uses": count} for text, count in uses.most_common()]
 
 
 def _parts(grammar: Grammar, template: Template) -> list[str]:

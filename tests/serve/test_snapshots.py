@@ -1,3 +1,4 @@
+import asyncio
 import json
 import threading
 import time
@@ -7,7 +8,8 @@ import pytest
 
 from ablstream.export import FORMATS, export_snapshot
 from ablstream.grammar.snapshot import Snapshot
-from tests.serve.served import class_of, export_query, trips
+from ablstream.serve.renderings import Rendering, Renderings
+from tests.serve.served import class_of, export_query, serving, trips
 
 LATEST = "/v1/snapshots/latest"
 
@@ -141,3 +143,29 @@ def test_nothing_cached_survives_forget(learned):
     assert learned.http.post("/v1/edits/forget", json={"phrase": "Lima"}).json()["forgotten"] == 12
     assert not [url for url in urls if b"lima" in learned.http.get(url).content]
     assert b"rome" in learned.http.get(LATEST).content
+
+
+def test_near_the_memory_budget_an_export_waits_for_learning_and_a_pull_does_not():
+    with serving(memory_mb=512) as served, ThreadPoolExecutor(1) as threads:
+        served.learn(trips())
+        with served.engine._stream.upkeep:
+            export = in_background(threads, served, f"{LATEST}?format=arpa")
+            assert served.http.get(f"{LATEST}?format=msgpack").status_code == 200
+        assert export.result().status_code == 200
+
+
+def test_cached_exports_keep_to_their_share_of_the_budget():
+    made = []
+
+    def render():
+        made.append(None)
+        return Rendering(bytes(4 << 20))
+
+    async def ask(keys):
+        cache = Renderings(memory_mb=512)
+        with ThreadPoolExecutor(1) as threads:
+            for key in keys:
+                await cache.get(key, render, threads)
+
+    asyncio.run(ask("abcbca"))  # two fit, so only the first is made again
+    assert len(made) == 4
