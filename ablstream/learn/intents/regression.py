@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Float32s, Int32s, Int64s, Records, fast_kernel
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, fast_kernel
 from ablstream.grammar.classifier import softmax
 from ablstream.grammar.intent_features import COLUMNS
 from ablstream.learn.intents import tuning
@@ -18,6 +18,7 @@ from ablstream.learn.utterances import Utterances
 
 _LEAST_STEPS = 3000  # so that a small stream's confidence is not just a short fit's
 _MOST_STEPS = 80_000
+_DRAWS = 1 << 16  # of which words to drop, used in a cycle
 
 
 class Weights(NamedTuple):
@@ -52,11 +53,14 @@ def fit_weights(
     offsets = np.cumsum(np.append(0, sizes.clip(0, tuning.INTENTS_A_FEATURE)), dtype=np.int64)
 
     steps = np.clip(tuning.EPOCHS * len(lessons), _LEAST_STEPS, max(_MOST_STEPS, len(lessons)))
-    order = np.resize(np.random.default_rng(seed).permutation(lessons), steps)
+    random = np.random.default_rng(seed)
+    order = np.resize(random.permutation(lessons), steps)
+    dropped = random.random(_DRAWS) < tuning.DROPOUT
     weights = np.zeros(len(intents), np.float32)
     _descend(
         vectors.found.ravel(), vectors.starts, labels, order, tuning.LEARNING_RATE, vectors.scales,
         offsets, intents.view(np.uint32), weights, np.empty(counts.shape[1], np.float32),
+        dropped, np.empty(COLUMNS * np.diff(vectors.starts).max(), np.int32),
     )  # fmt: skip
     return Weights(offsets, intents, weights)
 
@@ -73,10 +77,20 @@ def _descend(
     intents: Records,
     weights: Float32s,
     errors: Float32s,
+    dropped: Bools,
+    shown: Int32s,
 ) -> None:
+    """Words are dropped at random, so that each of an utterance's must speak for itself."""
+    draw = 0
     for step in range(len(order)):
         sentence = order[step]
-        own = found[COLUMNS * starts[sentence] : COLUMNS * starts[sentence + 1]]
+        size = 0
+        for position in range(starts[sentence], starts[sentence + 1]):
+            draw = (draw + 1) % _DRAWS
+            for column in range(0 if dropped[draw] else COLUMNS):
+                shown[size] = found[COLUMNS * position + column]
+                size += 1
+        own = shown[:size]
         shrink = softmax(own, scales, offsets, intents, weights, errors)
         errors[labels[sentence]] -= 1
         pace = np.float32(rate * (1 - step / len(order)) * shrink)

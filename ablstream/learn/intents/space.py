@@ -16,7 +16,7 @@ _DIMENSIONS = 96
 
 
 class Space:
-    """With an encoder's vectors, it is those that decide which utterances are neighbours."""
+    """With an encoder, an utterance has the neighbours of its vector as well as of its words."""
 
     def __init__(self, utterances: Utterances, encoded: Float32s | None, seed: int) -> None:
         self.vectors, self.encoded, self._seed = Vectors.of_sample(utterances), encoded, seed
@@ -29,9 +29,10 @@ class Space:
     @cached_property
     def walk(self) -> csr_array:
         """[sentence, sentence]: the chance of a step to a neighbour."""
-        if self.encoded is not None:
-            return random_walk(dense_neighbours(self.encoded, self._seed))
-        return random_walk(sparse_neighbours(self.vectors.matrix, self.vectors.matrix))
+        links = sparse_neighbours(self.vectors.matrix, self.vectors.matrix).power(2)
+        if self.encoded is not None:  # its cosines lie closer together
+            links += dense_neighbours(self.encoded, self._seed).power(4)
+        return random_walk(links)
 
     @cached_property
     def points(self) -> Float32s:

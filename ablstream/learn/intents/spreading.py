@@ -65,7 +65,7 @@ def spread_answers(space: Space, labels: Int32s, answers: Vectors, names: Int32s
 def _walk_from(walk: csr_array, places: csr_array, names: Int32s) -> Float32s:
     """[sentence, name]. Each name starts with the same mass, so a common one floods no other."""
     seeds = (places.T @ stochastic(indicator(names, names.max() + 1).T).T).tocoo()
-    walk, mass = stochastic(walk.power(2)), seeds.toarray("C")
+    mass = seeds.toarray("C")
     for _ in range(tuning.WALK_STEPS):
         mass = walk @ mass
         mass[seeds.row, seeds.col] += _RESTART * seeds.data

@@ -1,11 +1,12 @@
 """Every tuned constant of the intent learner."""
 
 COLUMN_WEIGHTS = (0.5, 1.0, 0.4, 0.7)  # of a word, a stem, a pair and a class
-HALF_TRUST = 4  # a feature in this many utterances counts half, as rare ones are mostly names
+HALF_TRUST = 3  # a feature in this many utterances counts half, as rare ones are mostly names
 
-NEIGHBOURS = 16  # of an utterance, itself included
+NEIGHBOURS = 14  # of an utterance, itself included
 ENTRIES_READ = 1500  # of the inverted index, to find them
-SMOOTHING_STEPS = 5  # of averaging over neighbours
+SMOOTHING_STEPS = 7  # of averaging over neighbours
+ENCODED_STEPS = 3  # the same for an encoder's vectors
 
 INTENTS_A_ROOT = 0.92  # at most, for each square root of the different utterances
 MOST_INTENTS = 1000
@@ -14,7 +15,7 @@ STRANGERS = 0.5  # an utterance is of a new topic if this share of its neighbour
 LOYALTY = 0.1  # the cosine that an utterance must gain to leave its published intent
 INERTIA = 0.5  # and the nats
 PASSES = 4  # of the mixture over the sample
-PRIOR = 0.02  # what each feature weighs in each intent before any utterance is counted
+PRIOR = 0.015  # what each feature weighs in each intent before any utterance is counted
 
 ENTANGLED = 0.14  # the links between two intents, over those within them, at which they are one
 SAME_WORDING = 0.9  # the cosine at which two intents differ only in their values
@@ -22,16 +23,16 @@ RIVAL_SHARE = 0.15  # of an intent's utterances, for a word to get an intent of 
 RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have together
 
 INTENTS_A_FEATURE = 24  # that it has a weight for
+DROPOUT = 0.3  # the share of words hidden at each step of the fit
 EPOCHS = 3
-LEARNING_RATE = 1.0
+LEARNING_RATE = 1.5
 
 WALK_STEPS = 10  # over which an answer spreads
-AT_HOME = 2  # how much more a name weighs in an intent that holds one of its answers
+AT_HOME = 1.5  # how much more a name weighs in an intent that holds one of its answers
 AKIN = 0.55  # the cosine with a taught intent at which one without answers takes its name
 ANSWER_WEIGHT = 4  # the utterances that an answer counts for
 
 SURE_WORTH = 0.1  # what it is worth to ask where the name is certain; 1 where there is none
 LOOKALIKES = 25  # of a question, of which the best for slots is asked in its place
-ENCODED_STEPS = 3
 
 HOLD = 0.06  # nats for keeping the name that the answers alone give, for each nat of their margin
