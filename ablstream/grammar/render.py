@@ -1,13 +1,15 @@
 """Write rules and templates for people to read."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from ablstream.grammar.model import Grammar, PhraseClass, Template
 from ablstream.grammar.rules import ANY_WORDS, Part, Slot, read_choice
 from ablstream.text.tokenizer import join_words
 
 _MOST_CHOICES = 3
+_POOL = 8  # a slot's values to show
 _FAINT = 0.05  # a choice this much rarer than the commonest is not worth its space
 
 
@@ -22,6 +24,8 @@ def render_parts(
     A slot with no name shows some `values`, by choice from `samples`. Without those it shows none.
     """
 
+    turns = Counter[str]()  # a slot that comes again shows other values
+
     def slot(key: str) -> str:
         if key == ANY_WORDS.key:
             return f"{{{key}}}"
@@ -29,8 +33,10 @@ def render_parts(
         if entry.name or samples is None or not entry.members:
             return f"{{{entry.name or key}}}"
         usual = filter(entry.members.__contains__, samples.get(key, ()))
-        shown = dict.fromkeys([*islice(usual, values), *islice(entry.members, values)])
-        return f"{{{key}: {', '.join(map(as_typed, islice(shown, values)))}}}"
+        pool = list(dict.fromkeys(islice(chain(usual, entry.members), _POOL)))
+        first = turns[key] * values % len(pool)
+        turns[key] += 1
+        return f"{{{key}: {', '.join(map(as_typed, pool[first : first + values]))}}}"
 
     def typed(choice: str) -> str:
         if "{" not in choice and "\\" not in choice:
