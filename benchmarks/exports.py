@@ -63,7 +63,10 @@ def measure(snapshot: Snapshot, format: str, samples: list[list[str]]) -> list[s
     accepts, loading = timed(lambda: LOADERS[format](export.content))
     if format == "jsgf":
         loading = decoder_seconds(snapshot)
-    accepted, matching = timed(lambda: shares(accepts, samples))
+    try:
+        accepted, matching = timed(lambda: shares(accepts, samples))
+    except AssertionError:  # llguidance gave up
+        return [*row, f"{loading:.1f}", reported, "over the loader's limits", "", "", ""]
     each = 1000 * matching / sum(map(len, samples))
     return [*row, f"{loading:.1f}", reported, *accepted, f"{each:.0f}"]
 
