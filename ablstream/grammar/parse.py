@@ -50,11 +50,12 @@ class Parser:
         sequences: SequenceModel | None = None,
         classifier: Classifier | None = None,
         tagger: Tagger | None = None,
+        segmenter: Segmenter | None = None,
     ) -> None:
         self._context = context
         self._sequences = sequences or GraphWalker(grammar)
         self._classifier, self._tagger = classifier, tagger
-        self.segmenter = Segmenter(grammar)
+        self.segmenter = segmenter or Segmenter(grammar)
         words = sequences.ngrams.words if sequences else context.statistics.lexicon.words
         self.tokenizer = tokenizer.knowing(chain(self.segmenter.known_words, words))
         self._taught = _taught_words(classifier, tagger)

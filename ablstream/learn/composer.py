@@ -8,11 +8,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ablstream.arrays import Bools
+from ablstream.grammar.model import Grammar, Graph
+from ablstream.grammar.parse import Parser
 from ablstream.grammar.segment import Segmenter
+from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.tagger import Tagger
 from ablstream.learn.answers import Answer
-from ablstream.learn.coverage import accepted_in_sample, with_coverage
+from ablstream.learn.coverage import with_coverage
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.intents.learner import Intents
 from ablstream.learn.intents.questions import choose_questions, slot_questions
@@ -45,22 +49,24 @@ class Composer:
             for label, intent in intents.by_id.items()
         }
         grammar = edits.apply(replace(model.grammar, intents=described))
-        if (sequences := model.sequences) is not None:
-            edit = partial(edit_sequences, sequences, model.grammar, grammar, blocks)
-            sequences, graph = self._step("sequences", wording, edit)
-            grammar = replace(grammar, graph=graph)
         classifier = None
         if (fitted := intents.classifier) is not None:
             names = [intent.name for intent in grammar.intents.values()]
             classifier = self._step(
                 "classifier", (fitted, names, blocks), lambda: fitted.grouped(names).without(blocks)
             )
-        segmenter = self._step("segmenter", wording, partial(Segmenter, grammar))
+        segmenter, wording = model.segmenter, (*wording, list(grammar.classes))
+        if wording != ({}, (), {}, list(model.grammar.classes)):
+            segmenter = self._step("segmenter", wording, partial(Segmenter, grammar))
         self._tagger = tagger = self._slots.fit(answers, grammar, segmenter, blocks)
         grammar = self._rules.add_rules(grammar, intents.of_sentence, tagger, answers, blocks)
-        brackets = self._step("brackets", blocks, partial(model.brackets.without, blocks))
-        accepted = self._step(
-            "accepted", sequences, partial(accepted_in_sample, model.utterances, sequences)
+        sequences, graph, accepted = self._step(
+            "sequences", wording, partial(self._sequences, grammar, edits)
+        )
+        brackets = self._step("brackets", blocks, lambda: model.brackets.result().without(blocks))
+        grammar = replace(grammar, graph=graph)
+        parser = Parser(
+            model.tokenizer, grammar, brackets, sequences, classifier, tagger, segmenter
         )
         snapshot = Snapshot(
             version,
@@ -72,7 +78,11 @@ class Composer:
             classifier=classifier,
             tagger=tagger,
         )
-        return with_coverage(snapshot, model.utterances, intents.of_sentence, accepted, blocks)
+        snapshot = with_coverage(
+            snapshot, parser, model.utterances, intents.of_sentence, accepted, blocks
+        )
+        vars(snapshot)["parser"] = parser  # ready, so that no request waits for it
+        return snapshot
 
     def suggest(self, edits: Edits, answers: Sequence[Answer], count: int) -> list[list[str]]:
         """The utterances most worth labelling. They are raw, and for the state's owner only."""
@@ -110,6 +120,22 @@ class Composer:
         if not said and given.keys() <= {int(label[1:]) for label in learner.untaught.by_id}:
             return learner.untaught
         return self._step("intents", (said, given), partial(learner.fit, answers, given))
+
+    def _sequences(
+        self, edited: Grammar, edits: Edits
+    ) -> tuple[SequenceModel | None, Graph, Bools]:
+        """The edited sequence model, its graph, and which utterances of the sample it accepts."""
+        if self.model.sequences is None:
+            return None, edited.graph, np.zeros(0, bool)
+        (learned, graph), sample = self.model.sequences.result(), self.model.utterances.anonymous
+        before = replace(self.model.grammar, graph=graph)
+        sequences, graph = edit_sequences(learned, before, edited, edits.blocks)
+        accepted = learned.accepted.copy()
+        if edited_words := set(" ".join([*edits.pins, *edits.blocks]).split()):
+            marked = np.array([word in edited_words for word in sample.words])
+            affected = np.flatnonzero(sample.holding(marked))
+            accepted[affected] = sequences.score(sample.take(affected)) >= sequences.threshold
+        return sequences, graph, accepted
 
     def _step(self, name: str, inputs: Any, work: Callable[[], T]) -> T:
         if name not in self._steps or self._steps[name][0] != inputs:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, tally
-from ablstream.grammar.sequences import SequenceModel
+from ablstream.grammar.parse import Parser
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import holding
 from ablstream.learn.utterances import Utterances
@@ -17,14 +17,9 @@ _BRACKETED = 20
 _EXAMPLES_AN_INTENT = 5
 
 
-def accepted_in_sample(utterances: Utterances, sequences: SequenceModel | None) -> Bools:
-    if sequences is None:
-        return np.zeros(len(utterances), bool)
-    return sequences.score(utterances.anonymous) >= sequences.threshold
-
-
 def with_coverage(
     snapshot: Snapshot,
+    parser: Parser,
     utterances: Utterances,
     intent_of: Int32s,
     accepted: Bools,
@@ -57,13 +52,11 @@ def with_coverage(
     }
     uncovered = ranked[~accepted[ranked]][:_UNCOVERED]
     long = ranked[(accepted & (sentences.lengths > 3))[ranked]][:_BRACKETED]
-    bracketed = snapshot.parser.write_brackets(Batch(texts(long)))
-    result = replace(
+    bracketed = parser.write_brackets(Batch(texts(long)))
+    return replace(
         snapshot,
         grammar=replace(snapshot.grammar, intents=intents),
         coverage=round(float(traffic[accepted].sum() / max(traffic.sum(), 1)), 4),
         uncovered=list(zip(texts(uncovered), sentences.weights[uncovered].tolist(), strict=True)),
         examples=bracketed.lines.decode().split("\n")[:-1],
     )
-    vars(result)["parser"] = snapshot.parser  # ready, so that no request waits for it
-    return result

@@ -1,13 +1,13 @@
 """Learn from evidence: the slow stage, which needs no person. `composer` is the quick one."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ablstream.arrays import Int32s
 from ablstream.brackets.context import ContextModel
-from ablstream.grammar.model import Grammar
+from ablstream.grammar.model import Grammar, Graph
 from ablstream.grammar.segment import Segmenter
-from ablstream.grammar.sequences import SequenceModel
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.learn.edits import Edits
 from ablstream.learn.hashed_blocks import returned_blocks
@@ -16,7 +16,7 @@ from ablstream.learn.intents.assignments import Assignments
 from ablstream.learn.intents.encoder import Encoder, encode_sample
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.learner import IntentLearner
-from ablstream.learn.sequences.model import learn_sequences
+from ablstream.learn.sequences.model import LearnedModel, learn_sequences
 from ablstream.learn.utterances import Utterances
 from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
@@ -32,16 +32,20 @@ class Previous(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """It holds a sample of raw utterances, so it never leaves the process."""
+    """It holds raw utterances, so it never leaves the process.
+
+    Two layers may still be under way on another thread, while rules are being composed.
+    """
 
     tokenizer: Tokenizer
     spellings: Tokenizer  # which writes words as the stream most often does
     sentences: int
     utterances: Utterances
-    grammar: Grammar  # before edits, and without intents
-    brackets: ContextModel
+    grammar: Grammar  # before edits, and without intents or the graph
+    segmenter: Segmenter
+    brackets: Future[ContextModel]
     intents: IntentLearner | None  # an empty stream has neither of these two
-    sequences: SequenceModel | None
+    sequences: Future[tuple[LearnedModel, Graph]] | None
     returned_blocks: list[str]  # forgotten ones that the stream holds again
     left: Previous
 
@@ -65,13 +69,17 @@ class Learner:
         public = evidence.words[: int(evidence.public[: len(evidence.words)].sum())]
         spellings, seed = self.tokenizer.knowing(public), self.seed
         edits = edits.respelled(spellings.respell)
-        with ThreadPoolExecutor(1, "learning") as helper:
+        helper, labels = ThreadPoolExecutor(1, "learning"), Future[Int32s]()
+        try:
             bracketing = helper.submit(learn_brackets, evidence, brackets)
             grammar, memory = induce_grammar(evidence, previous.memory, edits, seed)
             segmenter = Segmenter(grammar)
             utterances = Utterances.read(evidence, segmenter)
             intents, sequences, left = None, None, Previous(memory)
             if len(utterances):
+                sequences = helper.submit(
+                    learn_sequences, evidence, utterances, grammar, labels.result, seed
+                )
                 encoded, encodings = encode_sample(
                     utterances.sentences, self.encoder, previous.encodings
                 )
@@ -79,20 +87,19 @@ class Learner:
                 intents = IntentLearner(
                     utterances, grammar, segmenter, encoded, last, self.intent_ids, kept, seed
                 )
+                labels.set_result(intents.clusters.labels)
                 left = Previous(memory, intents.assignments.to_dict(), encodings)
-                fitting = helper.submit(lambda: intents.untaught)
-                sequences, graph = learn_sequences(
-                    evidence, utterances, grammar, intents.clusters.labels, seed
-                )
-                grammar = replace(grammar, graph=graph)
-                fitting.result()
+        finally:
+            labels.cancel()  # after a failure, so that the helper does not wait for ever
+            helper.shutdown(wait=False)
         return Model(
             self.tokenizer,
             spellings,
             int(evidence.counts[0]),
             utterances,
             grammar,
-            bracketing.result(),
+            segmenter,
+            bracketing,
             intents,
             sequences,
             returned_blocks(edits, evidence),

@@ -3,6 +3,7 @@
 A set of positions in a sentence is a number with a bit for each, so that a word is one shift.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from ablstream.learn.rules.corpus import Corpus, Spans
 from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tokens
+
+_PARTS = 2  # of the sample, matched side by side
 
 
 class Matches(NamedTuple):
@@ -64,15 +67,23 @@ def match_rules(
         settled &= (earlier.best == earlier.listed) | ~closed[earlier.best]
         since[settled] = len(earlier.wild)
         best[settled], listed[settled] = earlier.best[settled], earlier.listed[settled]
-    _match_all(
-        (corpus.sentences.text, starts, topics, since, fillers[0].lengths, fillers[1].lengths),
-        (np.searchsorted(values.starts, starts), *values),
-        (*index, table.topics, table.guards.any(axis=1), tokens.words),
-        program,
-        tuple(found),
-        np.zeros(len(tokens.items), np.int64),
-        np.zeros((len(tokens.items) - tokens.words, LONGEST_UTTERANCE + 1), np.int64),
-    )
+
+    def match_part(part: int) -> Int64s:
+        wild = np.zeros_like(found.wild)
+        _match_all(
+            (corpus.sentences.text, starts, topics, since, fillers[0].lengths, fillers[1].lengths),
+            (np.searchsorted(values.starts, starts), *values),
+            (*index, table.topics, table.guards.any(axis=1), tokens.words),
+            program,
+            (best, listed, wild),
+            np.zeros(len(tokens.items), np.int64),
+            np.zeros((len(tokens.items) - tokens.words, LONGEST_UTTERANCE + 1), np.int64),
+            part,
+        )
+        return wild
+
+    with ThreadPoolExecutor(_PARTS, "matching") as threads:
+        found.wild[:] = sum(threads.map(match_part, range(_PARTS)))
     return found
 
 
@@ -85,13 +96,14 @@ def _match_all(
     found: tuple,
     marks: Int64s,
     spans: Int64s,
+    part: int,
 ) -> None:
     """`marks` has a word's positions, or the lengths of a slot's values, placed by `spans`."""
     text, starts, topics, since, openings, closings = sentences
     offsets, value_starts, lengths, slots = values
     filed, candidates, topic_of, guarded, words = rules
     best, listed, wild = found
-    for s in range(len(topics)):
+    for s in range(len(topics) * part // _PARTS, len(topics) * (part + 1) // _PARTS):
         first, size = starts[s], starts[s + 1] - starts[s] - 1
         if size > LONGEST_UTTERANCE:
             continue

@@ -1,10 +1,11 @@
 """Learn the sequence model and its graph. docs/sequences.md explains each step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s
+from ablstream.arrays import Bools, Int32s, Int64s
 from ablstream.grammar.acceptance import LONG_WORD, SHORT
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Grammar, Graph
@@ -33,11 +34,17 @@ class LearnedModel(SequenceModel):
     """With what the graph is built from, again after each edit. It is not stored."""
 
     bigrams: Ngrams
+    accepted: Bools  # [sentence of the sample], before edits
 
 
 def learn_sequences(
-    evidence: Evidence, utterances: Utterances, grammar: Grammar, intent_of: Int32s, seed: int
+    evidence: Evidence,
+    utterances: Utterances,
+    grammar: Grammar,
+    intents: Callable[[], Int32s],
+    seed: int,
 ) -> tuple[LearnedModel, Graph]:
+    """`intents` waits for the sample's intents, so it is called as late as can be."""
     sample = utterances.sentences
     counts = count_ngrams(evidence, sample)
     partitions = _word_classes(grammar, counts.words)
@@ -46,17 +53,22 @@ def learn_sequences(
     held, rest = np.split(order, [min(int(_HELD_OUT * len(sample)), _MOST_HELD_OUT)])
     fewer = counts.without(sample.take(held))
     ngrams = smooth(fewer, partitions, _word_pairs(fewer, sample.take(rest)))
+    pairs = _word_pairs(counts, sample)
+    # Undiscounted, so that where every pair is public the graph allows no other.
+    bigrams = smooth(counts.bigrams(), partitions, pairs, discount=1e-3)
+    whole = smooth(counts, partitions, pairs)
+
+    intent_of = intents()
     trial = SequenceModel(ngrams, find_topics(fewer, sample, intent_of, rest), 0.0)
     repeated = 1 - len(sample) / sample.weights.sum()
     cut = _threshold(trial, _as_known_to(fewer, sample.take(held)), repeated)
-
-    pairs, topics = _word_pairs(counts, sample), find_topics(counts, sample, intent_of, order)
-    # Undiscounted, so that where every pair is public the graph allows no other.
-    bigrams = smooth(counts.bigrams(), partitions, pairs, discount=1e-3)
-    model = LearnedModel(smooth(counts, partitions, pairs), topics, cut, bigrams=bigrams)
+    model = SequenceModel(whole, find_topics(counts, sample, intent_of, order), cut)
     graph = build_graph(model, bigrams, grammar.classes)
     coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
-    return replace(model, coverage=coverage), graph
+    accepted = model.score(utterances.anonymous) >= model.threshold
+    return LearnedModel(
+        whole, model.topics, cut, coverage=coverage, bigrams=bigrams, accepted=accepted
+    ), graph
 
 
 def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:
