@@ -30,7 +30,7 @@ class Features:
     @cached_property
     def firsts(self) -> Int64s:
         """The first feature of each column, and the number of all."""
-        return np.cumsum([0, *map(len, (self.words, self.stems, self.pairs, self.classes))])
+        return np.cumsum([0, len(self.words), len(self.stems), len(self.pairs), len(self.classes)])
 
     def __len__(self) -> int:
         return int(self.firsts[-1])
@@ -95,7 +95,7 @@ def _list_features(
     before = np.int64(0)
     for position in range(len(text)):
         word = np.int64(words[text[position]])
-        found[position, WORD], found[position, STEM] = max(word, 0), stems[text[position]]
+        found[position, WORD], found[position, STEM] = word * (word > 0), stems[text[position]]
         if min(before, word) >= 0:
             key = before * firsts[STEM] + word
             pair = find_sorted(pairs, first_pairs[before], first_pairs[before + 1], key)

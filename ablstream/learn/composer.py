@@ -42,8 +42,7 @@ class Composer:
 
     def compose(self, edits: Edits, answers: Sequence[Answer], version: int) -> Snapshot:
         model, (edits, answers) = self.model, self._as_learned(edits, answers)
-        blocks, wording = edits.blocks, (edits.pins, edits.blocks, edits.removals)
-        intents = self._intents(edits, answers)
+        blocks, intents = edits.blocks, self._intents(edits, answers)
         described = {
             label: replace(intent, keywords=tuple(w for w in intent.keywords if w not in blocks))
             for label, intent in intents.by_id.items()
@@ -55,7 +54,10 @@ class Composer:
             classifier = self._step(
                 "classifier", (fitted, names, blocks), lambda: fitted.grouped(names).without(blocks)
             )
-        segmenter, wording = model.segmenter, (*wording, list(grammar.classes))
+        segmenter, wording = (
+            model.segmenter,
+            (edits.pins, blocks, edits.removals, list(grammar.classes)),
+        )
         if wording != ({}, (), {}, list(model.grammar.classes)):
             segmenter = self._step("segmenter", wording, partial(Segmenter, grammar))
         self._tagger = tagger = self._slots.fit(answers, grammar, segmenter, blocks)

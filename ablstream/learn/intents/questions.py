@@ -39,7 +39,7 @@ def choose_questions(
         chosen = int(candidates[best])
         if slots:
             likeness = np.where(open_, points @ points[chosen], -np.inf)
-            count = min(tuning.LOOKALIKES, np.count_nonzero(open_))
+            count = min(tuning.LOOKALIKES, int(open_.sum()))
             alike = np.argpartition(-likeness, count - 1)[:count]
             worth = (slots.worth()[alike] + 1e-6) * likeness[alike].clip(0) ** 4
             slots.ask(chosen := int(alike[worth.argmax()]))

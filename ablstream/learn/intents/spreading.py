@@ -47,7 +47,9 @@ def spread_answers(space: Space, labels: Int32s, answers: Vectors, names: Int32s
     margins = -np.log(odds.max(axis=1).clip(1e-4))
 
     # A cluster that is like no answer is a topic of its own, and competes with the names.
-    reached = _are_taught(space, labels, places, answered.any(axis=1))[labels] & mass.any(axis=1)
+    reached = _are_taught(space, labels, places, answered.sum(axis=1) > 0)[labels] & mass.any(
+        axis=1
+    )
     before = np.append(np.where(reached, mass.argmax(axis=1), size + labels), names)
     rows = vstack([space.vectors.matrix, tuning.ANSWER_WEIGHT * answers.matrix], "csr")
     links = space.walk.copy()
