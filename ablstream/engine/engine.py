@@ -1,8 +1,11 @@
 """Sentences in, snapshots out."""
 
+from contextlib import closing
+
 from ablstream.engine.editing import Editing
 from ablstream.engine.erasing import Erasing
 from ablstream.engine.teaching import Teaching
+from ablstream.grammar.snapshot import Snapshot
 
 
 class Engine(Editing, Teaching, Erasing):
@@ -19,3 +22,13 @@ class Engine(Editing, Teaching, Erasing):
         """Learn again after a restart, so that the first edit or answer does not have to."""
         self._wait_until_ready()
         self._publisher.prepare()
+
+    def finish(self) -> Snapshot:
+        """Publish and close. Learning can then have the trees' memory."""
+        self._wait_until_ready()
+        if self.store.erasures.pending:  # that needs the trees, and may be tried at any time
+            with closing(self):
+                return self.publish()
+        with self._stream.upkeep, self._publisher.publishing, closing(self):
+            self._stream.is_ending = True
+            return self._publisher.publish()

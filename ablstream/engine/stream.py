@@ -50,6 +50,7 @@ class Stream:
         self.upkeep, self._indexing, self.querying = RLock(), Lock(), Lock()
         self.ranking = Ranking(Index(budget.full))
         self.retained = 0
+        self.is_ending = False  # the trees go once they are next copied from
         self.indexed = store.batch_range()[0]  # the last batch in the trees
         self._load = self._compacted_load = 0  # the work of reading the store back
         self._worker = ThreadPoolExecutor(1, "upkeep")
@@ -92,6 +93,8 @@ class Stream:
     def evidence(self, rare: bool = False, of: Rebuilt | None = None) -> Evidence:
         with nullcontext() if of else self._indexing:
             finish = (of or self).ranking.index.gather(rare)
+        if self.is_ending and not of:
+            self.ranking = Ranking(Index())
         evidence, most = finish(), self._budget.sample_words
         return evidence if rare or most >= SAMPLE_WORDS else evidence.sampled(most)
 

@@ -42,8 +42,13 @@ class Index:
     def make_room(self, batch: Sentences) -> None:
         """Do the slow part of the next `add` now. Reads may overlap this."""
         self.corpus.make_room(batch)
+        words = len(batch.text)
+        if self.prefixes.is_crowded(words):
+            mirrored = self._helper.submit(self.prefixes.make_room, words)
+            self.suffixes.make_room(words)
+            mirrored.result()
         for tree in (self.suffixes, self.prefixes):
-            tree.make_room(len(batch.text))
+            tree.make_room(words)
 
     def add(self, batch: Sentences, least_risen: int = 0) -> Int32s:
         """Returns the suffix tree's forks whose utterances rose markedly, to at least this many."""

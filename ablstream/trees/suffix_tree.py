@@ -115,6 +115,10 @@ class SuffixTree:
     def _arrays(self) -> tuple[Int32s, Records, Records, Records]:
         return self.text, self.nodes, self.forks, self.edges
 
+    def is_crowded(self, new_words: int) -> bool:
+        """Whether the table of edges would have to grow."""
+        return 1.5 * (len(self) + 2 * new_words) > len(self.edges)
+
     def make_room(self, new_words: int) -> None:
         """Reads may go on meanwhile: an array is replaced only once its successor is filled."""
         needed = len(self) + 2 * new_words
@@ -123,7 +127,7 @@ class SuffixTree:
             self.nodes = self._moved(self.nodes, 2 * needed)
             if len(self.voices):
                 self.voices = self._moved(self.voices, 2 * needed)
-        if 1.5 * needed > len(self.edges):
+        if self.is_crowded(new_words):
             edges = np.zeros(1 << int(1.5 * needed).bit_length(), EDGE)
             rehash(self.edges, edges)
             self.edges = edges

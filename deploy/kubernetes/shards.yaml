@@ -38,7 +38,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       initContainers:
         - name: compiled-code
-          image: &image ablstream:0.1.0
+          image: &image ablstream:0.2.0
           command: [cp, -R, /var/cache/ablstream/., /cache]
           securityContext: &locked
             allowPrivilegeEscalation: false

@@ -41,7 +41,7 @@ spec:
       initContainers:
         # Numba only uses a cache that it can write to, and the image is read-only.
         - name: compiled-code
-          image: &image ablstream:0.1.0
+          image: &image ablstream:0.2.0
           command: [cp, -R, /var/cache/ablstream/., /cache]
           securityContext: &locked
             allowPrivilegeEscalation: false

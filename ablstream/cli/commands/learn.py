@@ -50,7 +50,7 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
         if new["rejected"] and not after["sentences"]:
             raise InputError(f"Nothing was learned: all {new['rejected']:,} records were rejected.")
         with progress("Learning the grammar"):
-            snapshot = engine.publish()
+            snapshot = engine.finish()
     click.echo(
         f"{new['sentences']:,} new sentences, {new['rejected']:,} rejected, "
         f"{new['skipped']:,} without a word, in {time.monotonic() - started:.1f} s.\n"

@@ -80,18 +80,18 @@ def _cluster(
     mixture = Mixture(space.vectors.matrix, walk, int(labels.max()) + 1)
     inertia = np.float32(tuning.INERTIA) * ~new
 
-    def sharpened(labels: Int32s) -> Int32s:
+    def sharpened(labels: Int32s, passes: int) -> Int32s:
         labels = _renumbered(labels)
         if space.encoded is not None:  # words know less than the encoder does
             return kmeans(space.points, labels, 0, random)
         shared = indicator(homes + 1, homes.max() + 2).T @ indicator(labels, labels.max() + 1)
         heirs = shared.argmax(axis=1).astype(np.int32)
-        return mixture.refine(labels, heirs[homes + 1], inertia, tuning.PASSES)
+        return mixture.refine(labels, heirs[homes + 1], inertia, passes)
 
     for size in (most + surplus // 3, most):
-        labels = sharpened(labels)
+        labels = sharpened(labels, tuning.PASSES // 2)
         labels = merge_neighbours(walk, labels, size, _mostly(labels, ~new), _mostly(labels, named))
-    return sharpened(merge_entangled(walk, labels, _mostly(labels, named)))
+    return sharpened(merge_entangled(walk, labels, _mostly(labels, named)), tuning.PASSES)
 
 
 def _by_wording(
