@@ -6,6 +6,9 @@ import threading
 
 import pytest
 
+from ablstream import Settings
+from ablstream.errors import InputError
+from ablstream.sources.files.file import FileSource
 from tests.sources.harness import append, as_bytes, numbered
 
 ECHO_STDIN = """
@@ -56,3 +59,18 @@ def test_a_named_pipe_outlives_its_writers(log, intake):
             append(log, piece)
             following.settle()
     assert intake.texts == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"fly to rome\n" * 20_000 + "vol à orléans\n".encode("cp1252") * 9000, "--encoding"),
+        (gzip.compress(as_bytes(numbered(0, 50_000)))[:-9], "cut short"),
+    ],
+    ids=["encoding", "damage"],
+)
+def test_learn_takes_nothing_of_a_pipe_that_fails_further_on(pipe, content, cause):
+    path, writer = pipe
+    threading.Thread(target=lambda: (writer.write(content), writer.close())).start()
+    with pytest.raises(InputError, match=cause):
+        next(FileSource(path, Settings(), follow=False).batches({}, threading.Event()))

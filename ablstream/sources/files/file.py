@@ -2,13 +2,17 @@
 
 import logging
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from threading import Event
-from typing import Any
+from typing import IO, Any
 
 from ablstream.config import Settings
+from ablstream.limits import BATCH_BYTES
 from ablstream.sources.files.chunks import (
     STDIN_DESCRIPTOR,
     STDIN_NAME,
@@ -22,7 +26,8 @@ from ablstream.sources.files.follow import Follower
 from ablstream.sources.files.ledger import Claim, Ledger, path_digest
 from ablstream.sources.files.resume import read_on
 from ablstream.sources.files.tail import FollowedPath
-from ablstream.sources.formats.reading import naming, stream_batches
+from ablstream.sources.formats.checks import decodable
+from ablstream.sources.formats.reading import Input, naming, stream_batches
 from ablstream.sources.formats.utterances import Picker
 from ablstream.text.batch import Batch
 
@@ -86,7 +91,19 @@ class FileSource:
     def _read_pipe(self, chunks: Chunks) -> Iterator[Batch]:
         self.lag = self.problem = None
         picker = Picker(self._settings)
-        return stream_batches(chunks, self.name, picker, "live" if self._follow else "whole")
+        if self._follow:
+            yield from stream_batches(chunks, self.name, picker, "live")
+            return
+        # A pipe has no position to go on from, so nothing of it is stored unless all can be read.
+        with TemporaryFile(dir=self._settings.state) as spool:
+            spool.writelines(chunks)
+            deque(decodable(Input(self.name, picker, "whole").blocks(_replay(spool))), maxlen=0)
+            yield from stream_batches(_replay(spool), self.name, picker, "whole")
+
+
+def _replay(spool: IO[bytes]) -> Chunks:
+    spool.seek(0)
+    return iter(partial(spool.read, BATCH_BYTES), b"")
 
 
 def read_batches(path: str | os.PathLike[str], settings: Settings) -> Iterator[Batch]:
