@@ -21,7 +21,7 @@ _RECENT = 100  # the newest answers that `accuracy` counts: older ones tested a 
 class Teaching(Core):
     def teach(self, answers: Labelled) -> Snapshot:
         """Take all of the answers or none, and publish. One replaces any for the same words."""
-        self._wait_until_ready()
+        self._learn_first_text()
         taught = _by_words(read_answers(answers, self.tokenizer))
         guesses = self._guess_before_teaching(taught)
 
@@ -67,7 +67,9 @@ class Teaching(Core):
         """The stored utterances most worth labelling, with the present guess. They are private."""
         if not 1 <= count <= MAX_SUGGESTIONS:
             raise InputError(f"Ask for 1 to {MAX_SUGGESTIONS:,} suggestions.")
-        self._wait_until_ready()
+        self._learn_first_text()
+        if not self._retained:
+            return []
         texts = [spell(words, self.tokenizer) for words in self._publisher.suggest(count)]
         return guess(self.snapshots.newest() or self.publish(), texts)
 
@@ -82,6 +84,12 @@ class Teaching(Core):
         snapshot = self.snapshots.load(version)
         pairs = try_snapshot(snapshot, read_answers(labelled, self.tokenizer))
         return {"snapshot": snapshot.version, **score(pairs)}
+
+    def _learn_first_text(self) -> None:
+        """A model of no sentences has nothing to ask about, and cannot take answers."""
+        self._wait_until_ready()
+        if (newest := self.snapshots.newest()) and not newest.sentences:
+            self.publish()
 
     def _guess_before_teaching(self, taught: dict[str, Row]) -> dict[str, Row]:
         """A model that was never taught has no names, and its guesses would say nothing."""

@@ -180,3 +180,22 @@ def test_a_learner_tags_a_rare_word_by_its_shape_alone(assistant):
     public = np.isin(sentences.words, ["play", "some"])
     text = snapshot.tagger.text(sentences, found.phrases, found.intents, public)
     assert len({text.words[word].tobytes() for word in sentences.text[2::4]}) == 1
+
+
+@pytest.mark.parametrize("publishes", [False, True])
+def test_the_first_text_is_asked_about_without_waiting_for_a_snapshot(publishes):
+    with Engine() as engine:
+        assert engine.suggest() == []
+        assert not engine.snapshots.list()
+        if publishes:
+            engine.publish()
+        engine.learn(["fly to rome", "fly to oslo", "play some jazz"] * 10)
+        assert len(engine.suggest()) == 3
+
+
+def test_answers_given_before_any_text_count_once_there_is_some():
+    with Engine() as engine:
+        engine.teach([{"text": "fly to lima", "intent": "fly"}])
+        engine.learn(["fly to rome", "fly to oslo", "play some jazz"] * 10)
+        snapshot = engine.teach([{"text": "play some jazz", "intent": "play"}])
+    assert snapshot.parse("fly to lima").intent.name == "fly"
