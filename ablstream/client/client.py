@@ -3,14 +3,13 @@
 import json
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 from ablstream.client.connection import Connection
 from ablstream.client.follower import Follower, Puller, load_snapshot
-from ablstream.errors import InputError, NoSnapshotError
+from ablstream.errors import NoSnapshotError
 from ablstream.limits import BATCH_BYTES, MAX_RECORD_BYTES
-from ablstream.text.batch import Receipt, Rejection
+from ablstream.text.batch import Receipt, Rejection, speaker_names
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
@@ -109,20 +108,16 @@ class Client:
         While the daemon is behind or away, a request is repeated for `timeout` seconds. If that
         fails, call again with the same texts and `key`: what had arrived is not counted twice.
         """
-        if isinstance(speakers, str):
-            raise TypeError("add takes a speaker for each utterance, not one string")
-        names = None if speakers is None else iter(speakers)
+        texts = [texts] if isinstance(texts, str) else texts
+        names = None if speakers is None else speaker_names(texts, speakers)
         key = key or uuid.uuid4().hex
         accepted = skipped = start = 0
         rejections: list[Rejection] = []
-        for part in _parts([texts] if isinstance(texts, str) else texts):
+        for part in _parts(texts):
             part_key = uuid.uuid5(uuid.NAMESPACE_OID, f"{key}/{start}").hex
             records: list[Any] = part
             if names is not None:
-                said_by = ["" if name is None else name for name in islice(names, len(part))]
-                if len(said_by) < len(part):
-                    raise InputError("There are fewer speakers than utterances.")
-                records = [{"text": t, "speaker": s} for t, s in zip(part, said_by, strict=True)]
+                records = [{"text": text, "speaker": next(names)} for text in part]
             answer = self._connection.ask(
                 "POST",
                 "/v1/sentences",

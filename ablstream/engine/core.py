@@ -21,7 +21,7 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
 from ablstream.text.admission import admit_phrase
-from ablstream.text.batch import Batch, Receipt, Rejection
+from ablstream.text.batch import Batch, Receipt, Rejection, speaker_names
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
@@ -78,18 +78,13 @@ class Core:
 
     def learn(self, texts: Iterable[str], speakers: Iterable[str | None] | None = None) -> Receipt:
         """Add utterances, from a list or a generator of any length, and who said each if known."""
-        if isinstance(texts, str) or isinstance(speakers, str):
-            raise TypeError("learn takes a list of utterances and of speakers, not one string")
-        texts, names, accepted, skipped = (
-            iter(texts),
-            iter(() if speakers is None else speakers),
-            0,
-            0,
-        )
+        if isinstance(texts, str):
+            raise TypeError("learn takes a list of utterances, not one string")
+        names = None if speakers is None else speaker_names(texts, speakers)
+        texts, accepted, skipped = iter(texts), 0, 0
         rejections: list[Rejection] = []
         while some := list(islice(texts, _TEXTS_A_BATCH)):
-            said_by = ["" if name is None else str(name) for name in islice(names, len(some))]
-            batch = Batch(some, speakers=None if speakers is None else said_by)
+            batch = Batch(some, speakers=list(islice(names, len(some))) if names else None)
             before, receipt = accepted + skipped + len(rejections), self.add(batch)
             accepted, skipped = accepted + receipt.accepted, skipped + receipt.skipped
             rejections += [r._replace(record=before + r.record) for r in receipt.rejections]

@@ -9,6 +9,7 @@ from threading import Timer
 from typing import Any
 
 import msgpack
+import numpy as np
 
 from ablstream.arrays import Bools
 from ablstream.engine import edit_checks
@@ -19,6 +20,7 @@ from ablstream.store.erasures import Erasure
 from ablstream.text.batch import Batch, Receipt
 from ablstream.text.mentions import Mention
 from ablstream.text.speakers import hash_speakers
+from ablstream.text.spelling import fold
 from ablstream.trees.history import History
 from ablstream.trees.lookup import has_withdrawn
 
@@ -106,15 +108,20 @@ class Erasing(Core):
         store, publisher = self.store, self._publisher
         mention = Mention(erasure["phrase"]) if "phrase" in erasure else None
         mentions: Callable[[str], bool] = mention.quickly if mention else lambda _: False
+        only_theirs: set[str] = set()  # an answer for one of these would still quote the speaker
 
         def unwanted(history: History) -> Bools:
             if mention:
                 return mention.among(history.sentences)[history.said]
-            return history.said_by(erasure["speaker"])
+            theirs = history.said_by(erasure["speaker"])
+            alone = np.setdiff1d(history.said[theirs], history.said[~theirs])
+            only_theirs.update(fold(" ".join(words)) for words in history.sentences.take(alone))
+            return theirs
 
-        edits, taught = publisher.edits.forgetting(mentions), store.get("answers", [])
-        answers = [a for a in taught if not mentions(" ".join(self.tokenizer.split(a["text"])))]
         rebuilt = self._stream.rebuild_without(unwanted)
+        edits, taught = publisher.edits.forgetting(mentions), store.get("answers", [])
+        answers = [a for a in taught if not mentions(a["words"])]
+        answers = [a for a in answers if fold(a["words"]) not in only_theirs]
         versions = [info.version for info in self.snapshots.list()]
         tainted = [v for v in versions if rebuilt or (mention and self._knows(v, mention))]
         if not (rebuilt or tainted or edits != publisher.edits or answers != taught):

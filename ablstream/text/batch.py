@@ -1,7 +1,10 @@
 """What a source hands to the engine, and what it gets back."""
 
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from ablstream.errors import InputError
 
 Reason = Literal["invalid_utf8", "too_large", "too_many_words", "malformed", "missing_field"]
 
@@ -38,3 +41,13 @@ class Receipt:
     accepted: int
     skipped: int
     rejections: list[Rejection]
+
+
+def speaker_names(texts: Iterable[str], speakers: Iterable[str | None]) -> Iterator[str]:
+    """A name for each text. Lists of different lengths are refused before the first name."""
+    if isinstance(speakers, str):
+        raise TypeError("expected a speaker for each utterance, not one string")
+    if isinstance(texts, Sized) and isinstance(speakers, Sized) and len(texts) != len(speakers):
+        raise InputError(f"{len(texts):,} texts have {len(speakers):,} speakers.")
+    yield from ("" if name is None else str(name) for name in speakers)
+    raise InputError("There are fewer speakers than utterances.")

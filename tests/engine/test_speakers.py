@@ -92,3 +92,24 @@ def test_each_text_needs_its_speaker():
             engine.add(Batch(["a", "b"], speakers=["ana"]))
         assert engine.learn(["a", "", "b"], [7, "x", None]).accepted == 2
         assert engine.forget_speaker("7") == 1
+
+
+@pytest.mark.parametrize("count", [4500, 5001])
+def test_lists_of_different_lengths_store_nothing(count):
+    with Engine() as engine:
+        with pytest.raises(InputError, match=f"5,000 texts have {count:,} speakers"):
+            engine.learn(["hello"] * 5000, ["ana"] * count)
+        with pytest.raises(InputError, match="fewer speakers"):
+            engine.learn(["hello"] * 3, iter(["ana"]))
+        assert engine.status()["sentences"] == 0
+
+
+def test_forgetting_a_speaker_erases_the_answers_for_what_only_they_said(open_engine, state):
+    with open_engine() as engine:
+        engine.learn(STREAM, PEOPLE)
+        engine.learn(["Call Zebulon Groß", STREAM[0]], ["eve", "eve"])
+        texts = ["CALL ZEBULON GROSS!", STREAM[0], "call home"]
+        engine.teach({"text": text, "intent": "call"} for text in texts)
+        assert engine.forget_speaker("eve") == 2
+        assert [answer["text"] for answer in engine.answers()] == texts[1:]
+        assert b"zebulon" not in bytes_in(state).lower()

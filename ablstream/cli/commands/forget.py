@@ -18,9 +18,13 @@ def forget(phrase: str | None, speaker: str | None, url: str | None, settings: S
     if (phrase is None) == (speaker is None):
         raise click.UsageError("Give either a PHRASE or --speaker.")
     with open_editor(settings, url) as editor:
+        answers = len(editor.answers())
         erased = editor.forget(phrase or "") if speaker is None else editor.forget_speaker(speaker)
+        answers -= len(editor.answers())
     if erased:
         click.echo(f"Erased {erased:,} sentences, and published a new snapshot.")
     else:
         reason = "none holds the phrase" if speaker is None else "none is that speaker's"
         click.echo(f"Erased 0 sentences: {reason}.")
+    if answers > 0:
+        click.echo(f"Taught answers erased: {answers:,}.")
