@@ -70,13 +70,47 @@ def test_a_stream_that_pauses_anywhere(name):
     assert heard(batches) == (TEXTS, LOGS[name].speakers)
 
 
-@pytest.mark.parametrize("name", NEEDING_OPTIONS)
-def test_a_log_that_needs_an_option_names_one_that_works(name, tmp_path, intake):
-    with pytest.raises(InputError, match=NEEDING_OPTIONS[name]) as refusal:
-        intake.learn(saved(tmp_path, name))
+def learned_as_advised(path, intake, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        intake.learn(path)
     assert (intake.batches, intake.positions) == ([], {})
     advice = shlex.split("--" + str(refusal.value).split(", or --input")[0].rpartition("--")[2])
-    assert intake.learn(tmp_path / name, **{advice[0][2:].replace("-", "_"): advice[1]}) == TEXTS
+    return intake.learn(path, **{advice[0][2:].replace("-", "_"): advice[1]})
+
+
+@pytest.mark.parametrize("name", NEEDING_OPTIONS)
+def test_a_log_that_needs_an_option_names_one_that_works(name, tmp_path, intake):
+    assert learned_as_advised(saved(tmp_path, name), intake, NEEDING_OPTIONS[name]) == TEXTS
+
+
+@pytest.mark.parametrize(
+    "start", ["09:15 <ana>", "9:15 Ana Ruiz:", "1798880000.5", "[INFO] 2027-01-02 09:15:00,120"]
+)
+def test_other_starts_of_a_line(start, log, intake):
+    append(log, [f"{start} {text}" for text in TEXTS])
+    assert learned_as_advised(log, intake, "--line-pattern") == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("field", "user", "other"),
+    [
+        ("role", "Customer", "support"),
+        ("senderType", "user", "Bot"),
+        ("is_bot", False, True),
+        ("message_type", "FinalTranscript", "PartialTranscript"),
+    ],
+)
+def test_other_ways_to_mark_what_is_no_utterance(field, user, other, log, intake):
+    turns = [turn for text in TEXTS for turn in ((user, text), (other, "one moment"))]
+    append(log, [json.dumps({field: party, "text": text}) for party, text in turns])
+    assert learned_as_advised(log, intake, "--where") == TEXTS
+
+
+@pytest.mark.parametrize(("key", "bot"), [("conversation", "chatbot"), ("contents", "model")])
+def test_other_names_for_a_conversation(key, bot, log, intake):
+    reply = {"role": bot, "content": "one moment"}
+    append(log, [json.dumps({key: [{"role": "user", "content": text}, reply]}) for text in TEXTS])
+    assert intake.learn(log) == TEXTS
 
 
 @pytest.mark.parametrize(

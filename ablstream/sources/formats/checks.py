@@ -35,8 +35,11 @@ _LOOKS = [
     (rf"\W?{_DATE}.* - [^:]+: ", 1, "a chat", rf"--line-pattern '^.*? - {_SAID}'"),
     (rf"\W?\[[^\]]*{_TIME}[^\]]*\] [^:]+: ", 1, "a chat", rf"--line-pattern '^.*?\] {_SAID}'"),
     (rf"\[[^\]]*{_TIME}[^\]]*\] *\S", 1, "a timed log", r"--line-pattern '^.*?\] *(?P<text>.*)'"),
+    (rf"{_TIME}\S* <[^>]+> ", 3, "a chat", "--line-pattern '<(?P<speaker>[^>]+)> (?P<text>.*)'"),
+    (rf"{_TIME}\S* \w[\w .]{{0,20}}: ", 3, "a chat", rf"--line-pattern '^\S+ {_SAID}'"),
+    (r"1\d{9}[\d.]* ", 3, "a timed log", r"--line-pattern '^\S+ (?P<text>.*)'"),
     (
-        rf"(?:{_DATE}|{_TIME}:\d\d)\S*\s",
+        rf"(?:\W?[A-Z]{{4,8}}\W{{1,3}})?(?:{_DATE}|{_TIME}:\d\d)\S*\s",
         3,
         "a timed log",
         r"--line-pattern '^.*?:\d\d\S*\s(?P<text>.*)'",
@@ -46,8 +49,12 @@ _LOOKS = [
     (r'[\w.:-]+[,;|]["\w].* |[^ ]*+ .*\D[,;]\w+$', 3, "a table", "--input-format csv"),
 ]
 # Fields that may tell users from the bot, but in words that only a person can be sure of.
-_PARTIES = {"speaker", "sender", "from", "author", "who", "party", "source", "type", "direction"}
-_OTHER_PARTIES = NOT_USERS | {"gpt", "outbound", "outgoing", "partial", "interim"}
+_PARTY = re.compile(
+    r"from|who|source|type|direction|(?:message|event|result|user)\W?_?type|is_?(?:bot|agent)"
+    r"|(?:speaker|sender|author|party|participant)(?:\W?_?(?:type|role|name))?"
+)
+_OTHER_PARTIES = NOT_USERS | {"outbound", "outgoing", "partial", "partialtranscript", "interim"}
+_USERS = {"user", "human", "customer", "caller", "client"}
 
 
 def sample(lines: Sequence[str]) -> list[str]:
@@ -79,13 +86,26 @@ def check_fields(records: list[Any], picker: Picker, live: bool) -> None:
     name, enough = picker.settings.speaker_field, len(turns) >= (ENOUGH_LINES if live else 1)
     if name and enough and all(field_of(turn, name) is None for turn in turns):
         raise InputError(f'has no field "{name}"{listing(turns[0], live)}; see --speaker-field')
-    for turn in () if picker.conditions or picker.pattern else turns[:JUDGED_RECORDS]:
-        for name in turn if picker.shape(turn).is_simple else ():
-            if plain_name(name) in _PARTIES and (party := plain_name(turn[name])) in _OTHER_PARTIES:
-                raise InputError(
-                    f'has records whose "{name}" is "{party}"; say which to read with '
-                    f"--where {name}=VALUE or --where '{name}!={party}'"
-                )
+    for name, party in () if picker.conditions or picker.pattern else _others(turns, picker):
+        raise InputError(
+            f'has records whose "{name}" is "{party}"; say which to read with '
+            f"--where {name}=VALUE or --where '{name}!={party}'"
+        )
+
+
+def _others(turns: list[dict[Any, Any]], picker: Picker) -> Iterator[tuple[str, str]]:
+    """Fields and their values, where those may mean that a turn is not a user's."""
+    roles: dict[str, str] = {}
+    for turn in turns[:JUDGED_RECORDS]:
+        if (shape := picker.shape(turn)).role and turn[shape.role]:
+            roles[plain_name(turn[shape.role])] = shape.role
+        for name in turn if shape.is_simple else ():
+            if _PARTY.fullmatch(plain := plain_name(name)):
+                party = plain_name(turn[name])
+                if party in (("true", "1") if plain.startswith("is") else _OTHER_PARTIES):
+                    yield name, party
+    if roles.keys() & _USERS:
+        yield from ((roles[role], role) for role in sorted(roles.keys() - _USERS - NOT_USERS))
 
 
 def check_records(records: list[Any], batch: Batch, live: bool) -> None:

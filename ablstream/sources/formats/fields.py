@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 TEXT_NAMES = ("text", "utterance", "sentence")
 LIST_NAMES = (
     *("segments", "messages", "events", "turns", "conversations", "transcription"),
+    *("conversation", "dialog", "dialogue", "contents"),
     *("sentences", "texts", "utterances", "data", "items", "records", "results"),
 )
 

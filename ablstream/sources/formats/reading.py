@@ -54,7 +54,7 @@ _JSON_VALUES = re.compile(
     rb"""\A\s*(?: \[\s*(?:[\[\]{"]|$)                               # a list
                 | \{(?:.*[\[{,])?[ \r]*\n\s+"                       # indented
                 | \{(?:.{65536}|.*\}[ ]*\{")                       # long, or run together
-                | \{.*"(?:messages|segments|events|turns|conversations)":\s*\[
+                | \{.*"(?:messages|segments|events|turns|conversations?|contents)":\s*\[
         ) | \n\{\r?\n\s+"  # indented further on""",
     re.VERBOSE,
 )

@@ -14,7 +14,10 @@ from ablstream.sources.formats.fields import Shape, field_of, plain_name, shape_
 from ablstream.sources.formats.records import LEFT_OUT, BadRecord, are_sound, as_text, check_text
 from ablstream.text.batch import Batch, Rejection
 
-NOT_USERS = {"assistant", "bot", "agent", "system", "developer", "tool", "function", "model", "ai"}
+NOT_USERS = {
+    *("assistant", "bot", "chatbot", "agent", "model", "ai", "gpt"),
+    *("system", "developer", "tool", "function"),
+}
 ANONYMOUS = "\0"  # the one speaker of all records that lack the speaker's field
 
 _PATTERN_SECONDS = 2  # for one line, which usually takes a few millionths of that
