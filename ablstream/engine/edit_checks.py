@@ -1,6 +1,5 @@
 """Check people's edits, and add them to those already made."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -8,13 +7,13 @@ from typing import TypeVar
 from ablstream.errors import EditError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import Edits
+from ablstream.teach.checks import check_name
 from ablstream.text.admission import admit_phrase
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 
 Change = Callable[[Edits, Snapshot | None], Edits]  # given the newest snapshot
 Value = TypeVar("Value")
 
-LONGEST_NAME = 64
 LONGEST_PIN = 32
 
 
@@ -30,17 +29,10 @@ def read_phrase(text: str, tokenizer: Tokenizer) -> str:
     return " ".join(words)
 
 
-def read_name(name: str) -> str:
-    if not 0 < len(name.strip()) <= LONGEST_NAME or not name.isprintable():
-        raise EditError(f"A name is 1 to {LONGEST_NAME} printable characters.")
-    if re.fullmatch(r"[ixy]\d+", name.strip()):
-        raise EditError("A name cannot look like the id of a class or an intent.")
-    return name.strip()
-
-
 def with_name(edits: Edits, snapshot: Snapshot | None, wanted: str, name: str) -> Edits:
     label = _find(snapshot, wanted, intents=True)
-    return replace(edits, names=edits.names | {label: read_name(name)})
+    name = check_name(name, "class" if label[0] == "x" else "intent", EditError)
+    return replace(edits, names=edits.names | {label: name})
 
 
 def without_name(edits: Edits, snapshot: Snapshot | None, wanted: str) -> Edits:
@@ -64,7 +56,7 @@ def with_class(
     edits: Edits, snapshot: Snapshot | None, name: str, phrases: list[str], free_id: int
 ) -> Edits:
     """`free_id` is a number from which on the learner has given out no id."""
-    name, classes = read_name(name), _published(snapshot).grammar.classes
+    name, classes = check_name(name, "class", EditError), _published(snapshot).grammar.classes
     if not phrases:
         raise EditError("A new class needs at least one phrase.")
     if taken := [label for label, entry in classes.items() if entry.name == name]:

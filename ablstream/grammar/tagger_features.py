@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, kernel
+from ablstream.arrays import Int32s, Int64s, find_sorted, kernel
 
 START, INSIDE, END = range(3)
 
@@ -55,7 +55,8 @@ def find_features(text: Text, sentence: int, attributes: Int32s, features: Int32
             attributes[at, each] = attributes[MARGIN + length + at, each] = 0
     start = 0
     for phrase in range(text.phrase_offsets[sentence], text.phrase_offsets[sentence + 1]):
-        end, rank = text.phrase_ends[phrase], find(text.classes, text.phrase_classes[phrase]) + 2
+        end = text.phrase_ends[phrase]
+        rank = find_sorted(text.classes, 0, len(text.classes), text.phrase_classes[phrase]) + 2
         for at in range(start, end):
             own, place = attributes[MARGIN + at], (at == start) + 2 * (at == end - 1)
             for each in range(OF_WORD):
@@ -67,16 +68,6 @@ def find_features(text: Text, sentence: int, attributes: Int32s, features: Int32
         for template in range(len(TEMPLATES)):
             value = attributes[MARGIN + at + TEMPLATES[template, 2], TEMPLATES[template, 1]]
             features[at, template] = value * len(TEMPLATES) + template
-
-
-@kernel
-def find(keys: Int32s | Int64s, key: int) -> int:
-    """The index of `key` among sorted keys, or -1."""
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return low if low < len(keys) and keys[low] == key else -1
 
 
 @kernel

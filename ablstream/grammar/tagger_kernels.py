@@ -7,7 +7,7 @@ where a chain of BIO tags costs the square. Labels count from 1; column 0 scores
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float32s, Int32s, Int64s, fast_kernel, kernel
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, fast_kernel, find_sorted, kernel
 from ablstream.brackets.vectors import full, load, store
 from ablstream.grammar.tagger_features import (
     END,
@@ -18,7 +18,6 @@ from ablstream.grammar.tagger_features import (
     TEMPLATES,
     Taught,
     Text,
-    find,
     find_features,
     hash_sentence,
 )
@@ -62,7 +61,7 @@ def best_slots(
     attributes, features, scores, opened = room
     best, count = scores[3], 0  # of the words so far, with a slot of each label still open
     for sentence in range(len(offsets) - 1):
-        known = find(taught.hashes, hash_sentence(text, sentence))
+        known = find_sorted(taught.hashes, 0, len(taught.hashes), hash_sentence(text, sentence))
         length = text.starts[sentence + 1] - text.starts[sentence] - 1
         is_taught[sentence] = known >= 0
         if known >= 0:

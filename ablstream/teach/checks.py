@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from ablstream.errors import InputError
+from ablstream.errors import AblstreamError, InputError
 from ablstream.learn.answers import Row, Span
 from ablstream.text.admission import admit_phrase
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer, join_words
@@ -47,7 +47,7 @@ def check_answer(given: Any, tokenizer: Tokenizer, counted: bool = True) -> Row:
     places = located if masked == text else tokenizer.locate(masked)
     row: Row = {"text": masked, "words": " ".join(word for word, _, _ in places)}
     if intent is not None:
-        row["intent"] = _name(intent, "intent")
+        row["intent"] = check_name(intent, "intent")
     if slots is not None:
         row["spans"] = list(map(list, spans))
         row["slots"] = [
@@ -79,17 +79,18 @@ def _meant(key: str) -> str | None:
     return "slots" if key == "entities" else next(iter(close), None)
 
 
-def _name(name: Any, kind: str) -> str:
+def check_name(name: Any, kind: str, error: type[AblstreamError] = InputError) -> str:
     if not (isinstance(name, str) and 0 < len(name.strip()) <= LONGEST_NAME and name.isprintable()):
-        raise InputError(f"the {kind} needs a name of 1 to {LONGEST_NAME} printable characters")
+        raise error(f"the {kind} needs a name of 1 to {LONGEST_NAME} printable characters")
     if re.fullmatch(r"[ixy]\d+", name.strip()):
-        raise InputError(f"{name!r} looks like an id. Give the {kind} a name")
+        raise error(f"{name!r} looks like an id. Give the {kind} a name")
     return name.strip()
 
 
 def _span(slot: Any, text: str, located: Located, counted: bool) -> Span:
     fields = _fields(slot, "a slot")
-    start, end, name = fields.get("start"), fields.get("end"), _name(fields.get("name"), "slot")
+    start, end = fields.get("start"), fields.get("end")
+    name = check_name(fields.get("name"), "slot")
     start, end = (int(n) if isinstance(n, float) and n.is_integer() else n for n in (start, end))
     if type(start) is not int or type(end) is not int:
         raise InputError(f'the slot {name!r} needs "start" and "end", as whole numbers')

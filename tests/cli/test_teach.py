@@ -36,6 +36,9 @@ def test_from_a_log_to_a_tested_assistant():
     assert "bad.jsonl: line 2: " in run("teach", "bad.jsonl", status=1)
     run("answers", "--withdraw", answers[0]["text"])
     assert len(run("answers", "--format", "text").splitlines()) == 204
+    Path("rare.jsonl").write_text('{"text": "call xanthe", "intent": "call"}')
+    run("teach", "rare.jsonl")
+    assert "Erased 1 taught answer." in run("forget", "xanthe")
 
 
 def test_the_demo_ends_with_an_intent_and_its_slots_and_overwrites_nothing():

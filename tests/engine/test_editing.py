@@ -48,7 +48,7 @@ def test_intents_may_share_a_name_that_is_no_id(engine):
         named = engine.name(label, "request")
     assert {intent.name for intent in named.grammar.intents.values()} == {"request"}
     assert engine.unname(ids[0]).grammar.intents[ids[0]].name is None
-    with pytest.raises(EditError, match="look like"):
+    with pytest.raises(EditError, match="looks like an id"):
         engine.name(ids[0], "i7")
     with pytest.raises(EditError, match="no class called"):
         engine.pin("rome", ids[0])

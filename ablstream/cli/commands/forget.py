@@ -4,6 +4,7 @@ import click
 
 from ablstream.cli.editor import editing_options, open_editor
 from ablstream.config import Settings
+from ablstream.export.report import counted
 
 
 @click.command()
@@ -22,9 +23,9 @@ def forget(phrase: str | None, speaker: str | None, url: str | None, settings: S
         erased = editor.forget(phrase or "") if speaker is None else editor.forget_speaker(speaker)
         answers -= len(editor.answers())
     if erased:
-        click.echo(f"Erased {erased:,} sentences, and published a new snapshot.")
+        click.echo(f"Erased {counted(erased, 'sentence')}, and published a new snapshot.")
     else:
         reason = "none holds the phrase" if speaker is None else "none is that speaker's"
         click.echo(f"Erased 0 sentences: {reason}.")
     if answers > 0:
-        click.echo(f"Taught answers erased: {answers:,}.")
+        click.echo(f"Erased {counted(answers, 'taught answer')}.")

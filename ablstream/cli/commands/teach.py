@@ -11,6 +11,7 @@ from ablstream.cli.options import require_state, snapshot_options
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 from ablstream.errors import DaemonError, InputError
+from ablstream.export.report import counted
 
 if TYPE_CHECKING:
     from ablstream.cli.editor import Editor
@@ -107,7 +108,7 @@ def test(
     if format == "json":
         _print([{"snapshot": snapshot.version, **scores}], format)
     else:
-        click.echo(f"Snapshot {snapshot.version} on {len(pairs):,} utterances\n")
+        click.echo(f"Snapshot {snapshot.version} on {counted(len(pairs), 'utterance')}\n")
         click.echo(printable("\n".join(_report(scores))))
     if 100 * sum(is_exact(*pair) for pair in pairs) / len(pairs) < fail_under:
         raise click.ClickException(f"{scores['exact']}% are wholly right, under {fail_under:g}%.")
@@ -115,7 +116,7 @@ def test(
 
 def _published(editor: "Editor", result: Any) -> None:
     version, count = getattr(result, "version", result), editor.accuracy()["answers"]
-    click.echo(f"Snapshot {version} is taught with {count:,} answer{'s' * (count != 1)}.")
+    click.echo(f"Snapshot {version} is taught with {counted(count, 'answer')}.")
     if (held := editor.held()) not in (None, version):
         click.echo(f"Snapshot {held} is still served: the gate or a `hold` keeps it.")
 

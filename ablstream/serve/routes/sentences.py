@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import AsyncIterator
-from itertools import chain
 from typing import Annotated, Literal
 
 from fastapi import HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from ablstream.export.formats.rasa import write_labelled
-from ablstream.export.parse_output import FORMATS
+from ablstream.export.parse_output import FORMATS, write_rasa
 from ablstream.grammar.parse import Parser
 from ablstream.limits import IDEMPOTENCY_SECONDS
 from ablstream.serve.batches import cut
@@ -103,8 +101,7 @@ async def parse(
         parser, slices = prepare()
         if format != "rasa":
             return b"".join(FORMATS[format](parser, batch).lines for batch in slices)
-        pairs = (zip(batch.texts, parser.parse_batch(batch), strict=True) for batch in slices)
-        return write_labelled(chain.from_iterable(pairs)).encode()
+        return write_rasa(map(parser.write_json, slices))
 
     is_quick = len(body.content) <= _QUICK_PARSE_BYTES and not body.gzipped
     if is_quick or format == "rasa":  # which groups by intent, and so needs all of its input
