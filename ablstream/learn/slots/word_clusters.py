@@ -5,8 +5,7 @@ from scipy.sparse import csr_array, hstack
 
 from ablstream.arrays import Float32s, Int32s
 from ablstream.learn import counts
-from ablstream.learn.intents.kmeans import NEW, kmeans
-from ablstream.learn.intents.neighbours import unit_rows
+from ablstream.learn.intents.kmeans import NEW, kmeans, unit_rows
 
 _GRAINS = (64, 256)
 _DIMENSIONS = 40
