@@ -45,7 +45,7 @@ class Publisher:
         self, store: Store, stream: Stream, tokenizer: Tokenizer, settings: Settings
     ) -> None:
         self._store, self._stream = store, stream
-        self._tokenizer, self._settings = tokenizer, settings
+        self._settings = settings
         self.snapshots, self.remote = SnapshotHistory(store), RemoteEvidence(store)
         self._gate = Gate(store, settings.gate, tokenizer)
         self._answer_count = len(store.get("answers", []))

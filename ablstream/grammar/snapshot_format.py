@@ -20,6 +20,7 @@ from ablstream.grammar.rule_checks import rules_are_sound
 from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.tagger import Tagger
 from ablstream.limits import MAX_RECORD_WORDS
+from ablstream.stored_arrays import require
 from ablstream.text.tokenizer import Tokenizer
 
 FORMAT = 2
@@ -81,7 +82,7 @@ def decode(content: bytes) -> dict[str, Any]:
         raise SnapshotError(
             f"the snapshot has format {version!r:.20}, and this release reads 1 to {FORMAT}"
         )
-    _require(
+    require(
         is_json or content[-_CHECKSUM_DIGITS:] == _checksum(content[:-_CHECKSUM_DIGITS]),
         "it fails its checksum",
     )
@@ -91,9 +92,9 @@ def decode(content: bytes) -> dict[str, Any]:
         raise _damage(str(error)) from None
     _check(grammar)
     models = {name: _decode_model(name, data.get(name)) for name in _MODELS}
-    _require(models["context"] is not None, "it has no bracket model")
+    require(models["context"] is not None, "it has no bracket model")
     intents = len(classifier.groups) if (classifier := models["classifier"]) else 0
-    _require(intents in (0, len(grammar.intents)), "the classifier is for other intents")
+    require(intents in (0, len(grammar.intents)), "the classifier is for other intents")
     return vars(summary) | models | {"grammar": grammar}
 
 
@@ -106,36 +107,31 @@ def _decode_model(name: str, data: Any) -> Any:
 
 def _check(grammar: Grammar) -> None:
     classes, graph = grammar.classes, grammar.graph
-    _require(all(re.fullmatch(r"x[1-9][0-9]{0,7}", label) for label in classes), "a bad class id")
-    _require(
+    require(all(re.fullmatch(r"x[1-9][0-9]{0,7}", label) for label in classes), "a bad class id")
+    require(
         all(re.fullmatch(r"i[1-9][0-9]*", label) for label in grammar.intents), "a bad intent id"
     )
-    _require(rules_are_sound(grammar), "a rule or an example is malformed")
+    require(rules_are_sound(grammar), "a rule or an example is malformed")
     for entry in (*classes.values(), *grammar.slots.values()):
         for member in entry.members:
             words = member.split()
-            _require(
+            require(
                 0 < len(words) <= MAX_RECORD_WORDS and words == member.split(" "), "a bad member"
             )
         uses = (entry.unknown, *entry.members.values())
-        _require(min(uses) >= 0 and max(uses) < _MOST_USES, "a count is out of range")
-    _require(all(0 <= t.uses < _MOST_USES for t in grammar.templates), "a count is out of range")
+        require(min(uses) >= 0 and max(uses) < _MOST_USES, "a count is out of range")
+    require(all(0 <= t.uses < _MOST_USES for t in grammar.templates), "a count is out of range")
     labels = {arc.label for arc in graph.arcs}.union(*(t.classes for t in grammar.templates))
-    _require(labels <= classes.keys(), "an arc or a template reads a class that is missing")
+    require(labels <= classes.keys(), "an arc or a template reads a class that is missing")
     states = {graph.start, *(state for state, _ in graph.finals)}
     states.update((arc.source for arc in graph.arcs), (arc.target for arc in graph.arcs))
-    _require(min(states) >= 0 and max(states) < 4 * len(states) + 4096, "a state is out of range")
+    require(min(states) >= 0 and max(states) < 4 * len(states) + 4096, "a state is out of range")
     weights = [arc.weight for arc in graph.arcs] + [weight for _, weight in graph.finals]
-    _require(all(0 <= weight <= 1 for weight in weights), "a weight is not a probability")
+    require(all(0 <= weight <= 1 for weight in weights), "a weight is not a probability")
 
 
 def _checksum(body: bytes) -> bytes:
     return b"%08x" % zlib.crc32(body)
-
-
-def _require(condition: bool, fault: str) -> None:
-    if not condition:
-        raise _damage(fault)
 
 
 def _damage(fault: str) -> SnapshotError:

@@ -105,10 +105,11 @@ class Composer:
     def _as_learned(self, edits: Edits, answers: Sequence[Answer]) -> tuple[Edits, list[Answer]]:
         """Spelled as the stream is, and without the answers that hold a blocked phrase."""
         model = self.model
-        edits = edits.respelled(model.spellings.respell).recognising(model.returned_blocks)
         answers = self._respelled(answers)
-        blocked = holding((" ".join(answer.words) for answer in answers), edits.blocks)
-        return edits, [answer for answer in answers if " ".join(answer.words) not in blocked]
+        texts = [" ".join(answer.words) for answer in answers]
+        edits = edits.respelled(model.spellings.respell).recognising(model.returned_blocks + texts)
+        blocked = holding(texts, edits.blocks)
+        return edits, [a for a, text in zip(answers, texts, strict=True) if text not in blocked]
 
     def _respelled(self, answers: Sequence[Answer]) -> list[Answer]:
         respell = self.model.spellings.respell

@@ -72,6 +72,3 @@ class Utterances:
     def vouch(self, chosen: Records, groups: Records, size: int) -> Bools:
         """For each group of the chosen sentences, whether what they share may be published."""
         return vouch(self.sentences, chosen, groups, size)
-
-    def vouch_for(self, chosen: Int64s) -> bool:
-        return bool(vouch(self.sentences, chosen)[0])

@@ -169,6 +169,8 @@ def test_a_block_outlives_forget_without_its_text(open_engine, state):
         engine.block("zebulon")
         engine.forget("zebulon")
         assert b"zebulon" not in bytes_in(state)
+        taught = engine.teach([{"text": "ring Zebulon", "intent": "call"}])
+        assert b"zebulon" not in taught.to_json()
     with open_engine() as engine:
         engine.learn(secret)
         assert b"zebulon" not in engine.publish().to_json()

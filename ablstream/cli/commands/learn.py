@@ -10,6 +10,7 @@ from ablstream.cli.options import LEARNING, READING, require_state, settings_opt
 from ablstream.cli.progress import progress
 from ablstream.config import Settings
 from ablstream.errors import InputError
+from ablstream.export.report import counted
 
 if TYPE_CHECKING:
     from ablstream.engine.engine import Engine
@@ -54,7 +55,7 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
     click.echo(
         f"{new['sentences']:,} new sentences, {new['rejected']:,} rejected, "
         f"{new['skipped']:,} without a word, in {time.monotonic() - started:.1f} s.\n"
-        f"Snapshot {snapshot.version} has {len(snapshot.grammar.intents):,} intents and "
+        f"Snapshot {snapshot.version} has {counted(len(snapshot.grammar.intents), 'intent')} and "
         f"{len(snapshot.grammar.classes)} classes, and accepts {snapshot.coverage:.0%} "
         f"of the {snapshot.sentences:,} sentences retained.\n"
         f"See it with: ablstream show --state {state}"
