@@ -24,4 +24,4 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("Compiling") == 1
-    assert "synthetic" in done.stdout and "Templates" in done.stdout
+    assert "synthetic" in done.stdout and "book_flight" in done.stdout

@@ -77,7 +77,7 @@ def test_only_edit_distance_warns_of_a_large_file(run, monkeypatch):
 @pytest.mark.parametrize(
     ("command", "content", "message"),
     [
-        ("align -a st1 bad -o out", b"a b\nc d\n\xff\n", "bad, line 3: not valid UTF-8"),
+        ("align -a st1 bad -o out", b"a b\nc d\n\xff\n", "bad, line 3: not valid in its encoding"),
         ("align -a st1 bad -o out", "ok\n" + "a " * 2001, "bad, line 2: more than 2,000 words"),
         ("cluster bad -o out", "just words\n", "bad, line 1: no @@@"),
         ("select -s leaf bad -o out", b"a @@@ (0,1,[0])\n\xff @@@\n", "bad, line 2: not UTF-8"),

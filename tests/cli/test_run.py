@@ -38,7 +38,7 @@ def test_commands_reach_the_daemon_that_holds_the_state(tmp_path):
     with Daemon(tmp_path / "state", "--snapshot-every", 0.2, "--edit-token", "e") as daemon:
         daemon.http.post("/v1/sentences", content=FLIGHTS)
         daemon.wait_for_status(snapshot=1)
-        assert "401" in ablstream("block", "oslo", *state, check=False).stderr
+        assert "needs the edit token" in ablstream("block", "oslo", *state, check=False).stderr
         ablstream("block", "oslo", *state, "--edit-token", "e")
         assert b"oslo" not in daemon.http.get("/v1/snapshots/latest").content
         ablstream("hold", 1, *state, "--edit-token", "e")

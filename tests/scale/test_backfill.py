@@ -17,6 +17,7 @@ def cluster():
         yield client
 
 
+@pytest.mark.soak
 def test_a_lost_worker_costs_only_time_and_a_daemon_goes_on(cluster, tmp_path):
     stream, corpus, state = sample_stream(12_000), tmp_path / "corpus.txt", tmp_path / "state"
     corpus.write_text("\n".join([*stream, "w " * 2001]) + "\n")

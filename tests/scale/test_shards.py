@@ -12,6 +12,7 @@ from ablstream.trees.evidence_format import pack_evidence
 from tests.processes import PATIENCE, Daemon, ablstream
 
 
+@pytest.mark.soak
 def test_three_shards_one_killed_count_every_sentence_once(kafka, tmp_path):
     topic, stream = kafka.topic(6), sample_stream(3600)
     shared = ["--evidence-topic", kafka.url(f"{topic}-evidence"), "--snapshot-every", 1]

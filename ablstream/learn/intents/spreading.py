@@ -77,6 +77,9 @@ def _walk_from(walk: csr_array, places: csr_array, names: Int32s) -> Float32s:
 def _judged_by(answers: Vectors, names: Int32s, rows: csr_array) -> Float32s:
     """[row, name]: the odds against the likeliest, by a classifier fitted to the answers alone."""
     counts = ((answers.matrix > 0).T @ indicator(names, names.max() + 1)).tocsr()
+    # What only one of a name's several answers has is more likely a value than its wording.
+    counts.data[(counts.data == 1) & (np.bincount(names)[counts.indices] > 2)] = 0
+    counts.eliminate_zeros()
     offsets, intents, weights = fit_weights(answers, names, counts, np.arange(len(names)), 0)
     logits = rows @ csr_array((weights, intents, offsets), counts.shape).toarray()
     logits -= logits.max(axis=1, keepdims=True)

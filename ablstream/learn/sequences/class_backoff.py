@@ -6,6 +6,7 @@ from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, tally
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 _WORDS = 3_000  # the commonest, whose pairs are considered
+_CROWD = 10  # pairs of two classes that are not public
 _BLOCK = 128  # first words at a time
 _PAIRS = 50_000  # bounds a snapshot's size
 _LEAST_GAIN = 0.015  # in expected uses; a pair that classes favour less is not worth listing
@@ -50,5 +51,7 @@ def _class_lifts(classes: Int32s, pairs: Int64s, public: Bools, unigrams: Float6
     hidden = (private >= PUBLIC_UTTERANCES) & (2 * private <= np.outer(sizes, sizes) - shown)
     totals = (shown + private).sum(axis=1, keepdims=True).clip(1)
     own = (shown + private * hidden - 1).clip(0) / totals
+    # A rare sentence may have put a word in its class, so a favoured pair needs others to hide in.
+    own[np.outer(sizes, sizes) - shown < _CROWD] = 0
     chances = tally(classes, unigrams, len(sizes)).clip(1e-12)
     return (own / chances + 1 - own.sum(axis=1, keepdims=True)).astype(np.float32)
