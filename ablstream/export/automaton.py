@@ -85,11 +85,12 @@ class Automaton:
         order = np.argsort(-uses, kind="stable")
         return self.only(np.sort(order[np.cumsum(costs[order]) <= budget])).trimmed()
 
-    def narrowed(self, most: int) -> "Automaton":
-        """With each state's `most` heaviest arcs."""
+    def narrowed(self, most: Int64s | int) -> "Automaton":
+        """With only the heaviest arcs of each state; `most` says how many, for each or for all."""
         order = np.lexsort((-self.weights, self.sources))
+        limits = np.broadcast_to(most, self.finals.shape)
         ranks = np.arange(len(self)) - np.searchsorted(self.sources[order], self.sources[order])
-        return self.only(np.sort(order[ranks < most])).trimmed()
+        return self.only(np.sort(order[ranks < limits[self.sources[order]]])).trimmed()
 
     def only(self, arcs: Int64s | Bools) -> "Automaton":
         sources, classes, targets = self.sources[arcs], self.classes[arcs], self.targets[arcs]

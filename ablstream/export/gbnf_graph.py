@@ -6,16 +6,16 @@ others mention `graph--cut`, which reads nothing but counts as recursive.
 
 Its parser takes a step for each word that a token could finish, and one that could finish the
 sentence costs as much as the sentence is long. So a word's rule includes the space after it, and
-only so many words can end a sentence without a punctuation mark.
+only so many words can end a sentence.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from ablstream.export.automaton import Automaton
+from ablstream.export.gbnf_intents import Paths
 from ablstream.export.gbnf_limits import Fitted
 from ablstream.export.gbnf_text import capital_or_not, is_word, literal, pattern_rule
 from ablstream.export.spacing import Spacing
@@ -41,31 +41,56 @@ class Part(NamedTuple):
     endings: tuple[str, ...]  # the rules that read it at the end of a sentence
 
 
-def graph_rules(fitted: Fitted, spacing: Spacing) -> list[str]:
+Rows = dict[int, list[tuple[Part, int]]]  # each state's parts, with the states after them
+
+
+def graph_rules(fitted: Fitted, intents: dict[str, list[Paths]], spacing: Spacing) -> list[str]:
+    """The graph from `START`, and a rule for each of these intents, by name."""
     punctuated = spacing.tokenizer.name == "unicode"  # which drops punctuation
     lines = [
         f"{_CUT} ::= ({_NO_CHARACTER} {_CUT})?",
         f'{_SPACE} ::= ","? " "' if punctuated else f'{_SPACE} ::= " "',
     ]
-    writer = _ClassWriter(spacing, fitted.endings, punctuated)
-    parts = {label: writer.add(label, entry) for label, entry in fitted.entries.items()}
-    return [*lines, *writer.finish(), *_state_rules(fitted.graph, parts)]
+    writer = _ClassWriter(spacing, punctuated)
+    parts = {label: writer.add(label, e, fitted.endings) for label, e in fitted.entries.items()}
+    rows = {
+        state: [(part, target) for label, target, _ in row for part in parts[label]]
+        for state, row in fitted.graph.rows().items()
+    }
+    finals = set(fitted.graph.finals.nonzero()[0].tolist())
+    starts, size = [0], len(fitted.graph.finals)
+    heads = []
+    for name, rules in intents.items():
+        for paths in rules:
+            for state, row in paths.rows.items():
+                for entry, _ in row:
+                    if entry.name not in parts:
+                        parts[entry.name] = writer.add(entry.name, entry, set(entry.members))
+                rows[size + state] = [(p, size + to) for e, to in row for p in parts[e.name]]
+            finals.update(size + state for state in paths.finals)
+            starts.append(size)
+            size += len(paths.rows) + 1
+        heads.append(f"{name} ::= {' | '.join(f's{s}-any' for s in starts[-len(rules) :])}")
+    return [*heads, "", *lines, *writer.finish(), *_state_rules(rows, starts, finals)]
 
 
 class _ClassWriter:
-    def __init__(self, spacing: Spacing, endings: set[str], punctuated: bool) -> None:
-        self._spacing, self._endings, self._punctuated = spacing, endings, punctuated
+    def __init__(self, spacing: Spacing, punctuated: bool) -> None:
+        self._spacing, self._punctuated = spacing, punctuated
         self._lines: list[str] = []
         self._words: dict[str, str] = {}  # the names of those in phrases
 
-    def add(self, label: str, entry: Entry) -> list[Part]:
+    def add(self, label: str, entry: Entry, endings: set[str]) -> list[Part]:
         groups = defaultdict(list)
         for text in entry.members:
             groups[self._spacing.before(text), self._spacing.after(text)].append(text)
-        patterns = list(map(pattern_rule, entry.source.patterns))
+        # A pattern of several words would be one greedy token.
+        patterns = list(map(pattern_rule, filter(is_word, entry.source.patterns)))
+        if patterns:
+            groups.setdefault((True, True), [])
         return [
-            self._part(f"{label}--{number}", before, after, texts, patterns * (before and after))
-            for number, ((before, after), texts) in enumerate(groups.items())
+            self._part(f"{label}--{number}", sides, texts, patterns * all(sides), endings)
+            for number, (sides, texts) in enumerate(groups.items())
         ]
 
     def finish(self) -> list[str]:
@@ -75,7 +100,12 @@ class _ClassWriter:
         return self._lines
 
     def _part(
-        self, name: str, before: bool, after: bool, texts: list[str], patterns: list[str]
+        self,
+        name: str,
+        sides: tuple[bool, bool],
+        texts: list[str],
+        patterns: list[str],
+        endings: set[str],
     ) -> Part:
         single = set(filter(is_word, texts))
         phrases = [self._tokens(text.split(" ")) for text in texts if text not in single]
@@ -83,12 +113,13 @@ class _ClassWriter:
         self._rule(f"{name}-word-on", [f"{name}-word"] * words, _SPACE)
         self._rule(name, [f"{name}-word-on"] * words + [f"{text}-on {_CUT}" for text in phrases])
         self._rule(f"{name}-phrase", phrases, _CUT)
-        last = _by_first_letter(single & self._endings, literal) + patterns
-        last += [f"{name}-word [.?!]"] * (words and self._punctuated)
-        last_phrases = [f"{name}-phrase{' [.?!]?' * self._punctuated}"] * bool(phrases)
-        endings = {f"{name}-end": last, f"{name}-phrase-end": last_phrases}
-        written = tuple(rule for rule, choices in endings.items() if self._rule(rule, choices))
-        return Part(name, before, after, words, bool(phrases), written)
+        mark = "[.?!]?" * self._punctuated
+        ends = {
+            f"{name}-end": _by_first_letter(single & endings) + patterns,
+            f"{name}-phrase-end": [f"{name}-phrase"] * bool(phrases),
+        }
+        written = tuple(rule for rule, choices in ends.items() if self._rule(rule, choices, mark))
+        return Part(name, *sides, words, bool(phrases), written)
 
     def _tokens(self, phrase: list[str]) -> str:
         tokens = []
@@ -104,30 +135,23 @@ class _ClassWriter:
         return bool(body)
 
 
-def _by_first_letter(
-    words: Iterable[str], initial: Callable[[str], str] = capital_or_not
-) -> list[str]:
+def _by_first_letter(words: Iterable[str]) -> list[str]:
     """llama.cpp follows each alternative by itself, so words share their first letters."""
     choices = []
     for first, alike in groupby(sorted(words), key=lambda word: word[0]):
         rests = [word[1:] for word in alike]
         tail = "|".join(map(literal, filter(None, rests)))
-        choices.append(initial(first) + (f" ({tail}){'?' * ('' in rests)}" if tail else ""))
+        choices.append(capital_or_not(first) + (f" ({tail}){'?' * ('' in rests)}" if tail else ""))
     return choices
 
 
-def _state_rules(graph: Automaton, parts: dict[str, list[Part]]) -> list[str]:
+def _state_rules(rows: Rows, starts: list[int], finals: set[int]) -> list[str]:
     """A state has up to three rules: for after a space, and for where none came, by either's wish.
 
     "-tight" reads the parts that want no space before them. "-any" reads all.
     """
-    rows = {
-        state: [(part, target) for label, target, _ in row for part in parts[label]]
-        for state, row in graph.rows().items()
-    }
     befores = {state: {part.before for part, _ in row} for state, row in rows.items()}
-    finals = graph.finals.astype(bool).tolist()
-    lines, wanted = [], [(0, "-any")]
+    lines, wanted = [], [(start, "-any") for start in starts]
     seen, shared = set(wanted), {}
 
     def then(state: int, kind: str) -> str:
@@ -153,7 +177,7 @@ def _state_rules(graph: Automaton, parts: dict[str, list[Part]]) -> list[str]:
     for state, kind in wanted:
         row = [(p, target) for p, target in rows[state] if kind == "-any" or p.before != bool(kind)]
         ways = [way for part, target in row if (way := step(part, target, part.after and not kind))]
-        last = "|".join(rule for part, target in row if finals[target] for rule in part.endings)
+        last = "|".join(rule for part, target in row if target in finals for rule in part.endings)
         body = (
             "|".join(filter(None, [*ways, last])) if ways else f"({last or _NO_CHARACTER}) {_CUT}"
         )

@@ -7,20 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Int64s
+from ablstream.arrays import Int64s, tally
 from ablstream.export.automaton import Automaton
+from ablstream.export.gbnf_rows import START, cost_of, is_tight, last_words, read_together
 from ablstream.export.gbnf_text import is_word
 from ablstream.export.report import Report
+from ablstream.export.sampling import draw_sentences, reader
 from ablstream.export.selection import describe_graph, select_graph
 from ablstream.export.spacing import Spacing
-from ablstream.export.word_lists import Entry, WordLists
+from ablstream.export.word_lists import Entry, WordLists, has_codes
 from ablstream.grammar.snapshot import Snapshot
 
-SYMBOL_BUDGET = 54_000  # of the 65,000 that a grammar may have, those for arcs
+SYMBOL_BUDGET = 48_000  # of the 65,000 that a grammar may have, those for arcs
 WORD_BUDGET = 3_000  # for the lexer's work on one token
 # The parser holds at most 2,000 items at a word, and makes at most 50,000 for one token.
-WAYS_BUDGET = 220  # out of one state; each takes up to four items, and a number may reach two
-PHRASE_BUDGET = 200
+WAYS_BUDGET = 260  # out of one state
+ROW_BUDGET = 1_100  # items at a word, which may reach several states
+INITIAL_BUDGET = 1_500  # at a word; each takes about 80 of the lexer's 200,000 steps for a token
+PHRASE_BUDGET = 60
+_SMALL = 200  # classes and phrases, in a graph that keeps them all
 ENDING_BUDGET = 700  # short words; a long one is seldom the start of a token, and counts for less
 _SHORT = 5  # letters
 
@@ -28,41 +33,91 @@ _SHORT = 5  # letters
 class Fitted(NamedTuple):
     graph: Automaton
     entries: dict[str, Entry]
-    endings: set[str]  # the words that can end a sentence with no mark after them
+    endings: set[str]  # the words that can end a sentence
+    items: dict[str, int]  # the most that the parser holds after each word
+    tight: bool  # some words have no spaces around them
     report: Report
 
 
 def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     lexicon = replace(lexicon, entries=_commonest_members(lexicon.entries))
     whole, report = select_graph(snapshot, lexicon)
-    entries = {label: entry for label, entry in lexicon.entries.items() if entry.members}
+    entries = {
+        label: entry
+        for label, entry in lexicon.entries.items()
+        if entry.members or has_codes(entry.source, is_word)
+    }
     # What is read through a class with no members left is still read, word by word.
     listed = whole.only(np.array([label in entries for label in whole.labels])[whole.classes])
-    graph = listed.trimmed().narrowed(WAYS_BUDGET)
-    graph = graph.pruned(SYMBOL_BUDGET, _symbols(graph, entries, Spacing(snapshot.tokenizer)))
+    spacing = Spacing(snapshot.tokenizer)
+    tight = is_tight(entries.values(), spacing)
+    costs = np.array([cost_of(lexicon.entries[label], spacing, tight) for label in whole.labels])
+    graph, items = _within_rows(listed.trimmed(), entries, costs)
+    graph = graph.pruned(SYMBOL_BUDGET, _alternatives(graph, costs))
     endings, ended = _commonest_endings(graph, lexicon.entries)
-    coverage, left_out = report.coverage * ended * graph.mass / listed.mass, report.left_out
-    if coverage < report.coverage * (1 - 1e-5):
-        lost = report.coverage - coverage
-        left_out += (f"the graph's rarest paths, about {lost:.1%} of the stream",)
-    return Fitted(
-        graph, entries, endings, Report(describe_graph(graph, entries), coverage, left_out)
-    )
+    uncut, left_out = report.coverage, report.left_out
+    coverage = uncut * ended * graph.mass / listed.mass
+    if snapshot.sequences and (kept := _share_read(snapshot, graph, entries, endings)):
+        uncut = max(snapshot.sequences.coverage.listed, uncut)
+        coverage = kept * uncut
+    if coverage < uncut * (1 - 1e-5):
+        left_out += (f"the graph's rarest paths, about {uncut - coverage:.1%} of the stream",)
+    report = Report(describe_graph(graph, entries), coverage, left_out)
+    return Fitted(graph, entries, endings, items, tight, report)
 
 
-def _symbols(graph: Automaton, entries: dict[str, Entry], spacing: Spacing) -> Int64s:
-    """For each arc, the most alternatives that it adds: to go on, and to end by word or phrase."""
-    kinds = {
-        label: {
-            (spacing.before(text), spacing.after(text), is_word(text)) for text in entry.members
-        }
-        for label, entry in entries.items()
-    }
-    afters = {after for found in kinds.values() for _, after, _ in found}
-    onward = np.array([len({kind[:2] for kind in kinds.get(label, ())}) for label in graph.labels])
-    ending = np.array([len(kinds.get(label, ())) for label in graph.labels])
-    final = graph.finals[graph.targets] > 0
-    return len(afters) * (onward[graph.classes] + final * ending[graph.classes])
+def _within_rows(
+    graph: Automaton, entries: dict[str, Entry], costs: Int64s
+) -> tuple[Automaton, dict[str, int]]:
+    """States that one phrase can reach together lose their rarest arcs until their items fit."""
+    numbers = {label: number for number, label in enumerate(graph.labels)}
+    inside, initials = costs.T[2:]
+    leads = np.zeros((len(numbers), len(graph.finals)), bool)
+    leads[graph.classes, graph.targets] = True
+    together = {text: frozenset(labels) for text, labels in read_together(entries).items()}
+    groups = {labels: row for row, labels in enumerate(dict.fromkeys(together.values()))}
+    reached = [leads[[numbers[label] for label in labels]].any(axis=0) for labels in groups]
+    active = np.array([*reached, graph.at_start()], np.float32)
+    most = np.full(len(graph.finals), WAYS_BUDGET)
+    while True:
+        graph = graph.narrowed(most)
+        final = graph.finals[graph.targets] > 0
+        rows = active @ tally(graph.sources, _alternatives(graph, costs), len(most))
+        read = []
+        for arcs in (slice(None), final):
+            reads = np.zeros(leads.T.shape, np.float32)
+            reads[graph.sources[arcs], graph.classes[arcs]] = 1
+            read.append(active @ reads > 0)
+            rows += read[-1] @ inside
+        crowded = active[(rows > ROW_BUDGET) | (read[0] @ initials > INITIAL_BUDGET)].any(axis=0)
+        if not crowded.any():
+            break
+        most[crowded] = 0.85 * most[crowded]
+    items = {START: int(rows[-1])}
+    for text, labels in together.items():
+        for word in last_words(text):
+            items[word] = max(items.get(word, 0), int(rows[groups[labels]]))
+    return graph, items
+
+
+def _share_read(
+    snapshot: Snapshot, graph: Automaton, entries: dict[str, Entry], endings: set[str]
+) -> float:
+    """Of sentences like the stream's that the whole graph reads, those that this one does."""
+    assert snapshot.sequences
+    classes = snapshot.grammar.classes
+    whole = Automaton.of(snapshot.grammar.graph, dict.fromkeys(classes, 1.0))
+    before = reader(whole, {label: entry.members for label, entry in classes.items()})
+    members = {label: entry.members for label, entry in entries.items()}
+    after = reader(graph, members, lambda text: text in endings or not is_word(text))
+    sentences = list(filter(before, draw_sentences(snapshot.sequences.ngrams)))
+    return sum(map(after, sentences)) / max(len(sentences), 1)
+
+
+def _alternatives(graph: Automaton, costs: Int64s) -> Int64s:
+    """For each arc, the most that it adds: to go on, and to end by word or phrase."""
+    onward, ending = costs[graph.classes].T[:2]
+    return onward + ending * (graph.finals[graph.targets] > 0)
 
 
 def _commonest_members(entries: dict[str, Entry]) -> dict[str, Entry]:
@@ -72,14 +127,17 @@ def _commonest_members(entries: dict[str, Entry]) -> dict[str, Entry]:
     phrases = [text for _, text in members if " " in text]
     by_words = set()
     # A phrase with two readings doubles the parser's work, so only a small graph has it.
-    if len(phrases) + len(entries) > PHRASE_BUDGET:
+    small = len(phrases) + len(entries) <= _SMALL
+    if not small:
         by_words = {text for text in phrases if words.issuperset(text.split(" "))}
-    kept = words.union([text for text in phrases if text not in by_words][:PHRASE_BUDGET])
+    kept = words.union(
+        [text for text in phrases if text not in by_words][: _SMALL if small else PHRASE_BUDGET]
+    )
     cut = {}
     for label, entry in entries.items():
         read = sum(uses for text, uses in entry.members.items() if text in kept or text in by_words)
         listed = {text: uses for text, uses in entry.members.items() if text in kept}
-        share = entry.share * read / sum(entry.members.values())
+        share = entry.share * (read / sum(entry.members.values()) if entry.members else 1)
         cut[label] = replace(entry, members=listed, share=share)
     return cut
 

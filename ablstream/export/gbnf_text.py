@@ -29,8 +29,8 @@ def capital_or_not(word: str) -> str:
 
 
 def pattern_rule(pattern: str) -> str:
-    """In a class's pattern, 9 stands for any digit."""
-    return " ".join("[0-9]" if letter == "9" else literal(letter) for letter in pattern)
+    """In a class's pattern, 9 stands for any digit and A for any letter."""
+    return " ".join({"9": "[0-9]", "A": "[a-zA-Z]"}.get(sign) or literal(sign) for sign in pattern)
 
 
 def is_word(member: str) -> bool:

@@ -37,7 +37,7 @@ FORMATS = {
     "json": Format("The whole snapshot", "application/json", ".json"),
     "msgpack": Format("The whole snapshot, compact", "application/vnd.msgpack", ".msgpack"),
     "jsgf": Format("A strict speech grammar", _TEXT, ".gram", ("dictionary", "templates")),
-    "arpa": Format("A trigram model for speech recognisers", _TEXT, ".arpa", ("dictionary",)),
+    "arpa": Format("An n-gram model for speech recognisers", _TEXT, ".arpa", ("dictionary",)),
     "srgs": Format(
         "A W3C speech grammar",
         "application/srgs+xml",

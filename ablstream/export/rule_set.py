@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ablstream.errors import ExportError
 from ablstream.export.names import rule_names
 from ablstream.export.report import Report, counted
-from ablstream.export.word_lists import Entry, Refusals, Speller, spell_list
+from ablstream.export.word_lists import Codes, Entry, Refusals, Speller, has_codes, spell_list
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules import ANY_WORDS, Part, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
@@ -56,6 +56,7 @@ def select_rules(
     *,
     named_only: bool = False,
     wildcards: bool = False,
+    codes: Codes = None,
     fit: Callable[[Ranked], Ranked] = lambda ranked: ranked,
 ) -> RuleSet:
     """The commonest rules, as `fit` cuts them down.
@@ -63,7 +64,7 @@ def select_rules(
     With `wildcards` the format reads any words and patterns of digits, so a list may be empty.
     """
     grammar = snapshot.grammar
-    speller = _RuleSpeller(grammar, spell, wildcards, max(snapshot.sentences, 1))
+    speller = _RuleSpeller(grammar, spell, wildcards, codes, max(snapshot.sentences, 1))
     topics = {speller.names[topic.ids[0]]: topic for topic in merged_intents(grammar)}
     unnamed = [name for name, topic in topics.items() if named_only and not topic.name]
     if unnamed and len(unnamed) == len(topics):
@@ -114,9 +115,11 @@ def nothing_to_export(snapshot: Snapshot, left_out: tuple[str, ...]) -> ExportEr
 
 
 class _RuleSpeller:
-    def __init__(self, grammar: Grammar, spell: Speller, wildcards: bool, sentences: int) -> None:
+    def __init__(
+        self, grammar: Grammar, spell: Speller, wildcards: bool, codes: Codes, sentences: int
+    ) -> None:
         self._grammar, self._spell, self._wildcards = grammar, spell, wildcards
-        self._sentences = sentences
+        self._sentences, self._codes = sentences, bool if wildcards else codes
         self.names, self.refusals = rule_names(grammar), Refusals()
         self.lists = {ANY_WORDS.key: Entry("words", "words", {}, 0, PhraseClass({}, True, True))}
         self._kept: dict[Entry, float] = {self.lists[ANY_WORDS.key]: 1.0}
@@ -157,9 +160,7 @@ class _RuleSpeller:
 
     def _readable(self, entry: Entry, wild: bool) -> bool:
         source = entry.source
-        return bool(
-            entry.members or (self._wildcards and source.patterns) or (wild and source.open)
-        )
+        return bool(entry.members or has_codes(source, self._codes) or (wild and source.open))
 
     def _items(self, choice: str, uses: int) -> Items | None:
         items: list[str | Entry] = []
@@ -179,7 +180,7 @@ class _RuleSpeller:
                 self.names[key], source, self._spell, self.refusals
             )
             # A template's uses count unlisted values. A rule's count only those that fit a pattern.
-            counts_unknown = source.patterns and not self._wildcards
+            counts_unknown = source.patterns and not has_codes(source, self._codes)
             counts_unknown = counts_unknown or (source.open and not self._grammar.intents)
             total = sum(source.members.values()) + source.unknown * bool(counts_unknown)
             self._kept[entry] = min(sum(entry.members.values()) / total, 1.0) if total else 1.0

@@ -2,26 +2,27 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from ablstream.errors import ExportError
 from ablstream.export.automaton import Automaton
 from ablstream.export.report import Report, counted
 from ablstream.export.rule_set import RuleSet, nothing_to_export, select_rules
-from ablstream.export.word_lists import Entry, Speller, WordLists
+from ablstream.export.word_lists import Codes, Entry, Speller, WordLists
 from ablstream.grammar.snapshot import Snapshot
 
 
-def select_graph(
-    snapshot: Snapshot, lexicon: WordLists, reads_unknown: bool = False
-) -> tuple[Automaton, Report]:
+def select_graph(snapshot: Snapshot, lexicon: WordLists) -> tuple[Automaton, Report]:
     graph = Automaton.of(snapshot.grammar.graph, lexicon.shares)
     if not len(graph) or not any(entry.source.members for entry in lexicon.entries.values()):
         raise nothing_to_export(snapshot, lexicon.left_out)
-    scale = snapshot.coverage
+    coverage = min(snapshot.coverage * graph.mass, 1.0)
     if model := snapshot.sequences:
-        scale = (
-            model.coverage.graph if reads_unknown else model.coverage.listed / listed_mass(snapshot)
+        # The stream's coverage was measured with listed words alone, and with unknown ones too.
+        masses = 0, min(listed_mass(snapshot), 1 - 1e-9), 1
+        coverage = float(
+            np.interp(graph.mass, masses, (0, model.coverage.listed, model.coverage.graph))
         )
-    coverage = min(scale * graph.mass, 1.0)
     return graph, Report(describe_graph(graph, lexicon.entries), coverage, lexicon.left_out)
 
 
@@ -39,11 +40,11 @@ def listed_mass(snapshot: Snapshot) -> float:
     return max(Automaton.of(snapshot.grammar.graph, shares).mass, 1e-12)
 
 
-def rules_beside_graph(snapshot: Snapshot, spell: Speller) -> RuleSet:
+def rules_beside_graph(snapshot: Snapshot, spell: Speller, codes: Codes) -> RuleSet:
     """The intents' rules, if there are any that the format can write."""
     if snapshot.grammar.intents:
         with suppress(ExportError):
-            return select_rules(snapshot, spell)
+            return select_rules(snapshot, spell, codes=codes)
     return RuleSet({}, {}, {}, Report("", 0))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ablstream.export.names import rule_names
 from ablstream.export.report import counted
@@ -20,6 +20,7 @@ class LeftOutError(Exception):
 
 
 Speller = Callable[[list[str]], str]
+Codes = Callable[[str], bool] | None  # whether a format can write a pattern, such as AA9999
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,9 @@ class WordLists:
         return {label: entry.share for label, entry in self.entries.items()}
 
 
-def build_word_lists(grammar: Grammar, spell: Speller, unknown: str | None = None) -> WordLists:
+def build_word_lists(
+    grammar: Grammar, spell: Speller, unknown: str | None = None, codes: Codes = None
+) -> WordLists:
     """Spell every member. `unknown` is the format's word for what only an open class reads."""
     names, refusals = rule_names(grammar), Refusals()
     entries = {}
@@ -49,11 +52,17 @@ def build_word_lists(grammar: Grammar, spell: Speller, unknown: str | None = Non
         entry = spell_list(names[label], phrase_class, spell, refusals, unknown)
         if entry.members:
             entries[label] = entry
+        elif has_codes(phrase_class, codes):
+            entries[label] = replace(entry, share=1.0)
     left_out = refusals.lines()
     open_classes = sum(phrase_class.open for phrase_class in grammar.classes.values())
     if open_classes and not unknown:
         left_out += (f"unknown words, which {open_classes:,} of the classes also read",)
     return WordLists(entries, left_out)
+
+
+def has_codes(source: PhraseClass, codes: Codes) -> bool:
+    return codes is not None and any(map(codes, source.patterns))
 
 
 class Refusals:

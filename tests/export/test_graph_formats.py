@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 
 from ablstream import Engine, export_snapshot
-from ablstream.export import gbnf_limits
+from ablstream.export import gbnf_intents, gbnf_limits
 from ablstream.grammar.model import Grammar, Intent
 from ablstream.grammar.rules import Part, Rule
 from tests.export.grammars import built, holding, paths_of, phrases, random_graph, wording
@@ -56,16 +56,25 @@ def test_gbnf_reads_capitals_and_punctuation():
 
 
 @pytest.mark.parametrize("format", ["srgs", "gbnf"])
-def test_a_class_of_private_codes_is_a_pattern(format):
-    codes = replace(phrases("unknown", unknown=30), patterns=("9999",))
+@pytest.mark.parametrize("members", [["unknown"], []])
+def test_a_class_of_private_codes_is_a_pattern(format, members):
+    codes = replace(phrases(*members, unknown=30), patterns=("9999", "AA99", "9th 9999"))
     accepts = load(built({"x1": wording("pin"), "x2": codes}, {"x1 x2": 40}), format)
     space = " " * (format == "srgs")
     assert accepts(f"pin {space.join('4071')}") and not accepts(f"pin {space.join('407')}")
+    assert accepts("pin kl12") == (format == "gbnf")
 
 
 @pytest.mark.parametrize(
     ("budget", "size"),
-    [("SYMBOL_BUDGET", 300), ("WORD_BUDGET", 110), ("WAYS_BUDGET", 5), ("ENDING_BUDGET", 90)],
+    [
+        ("SYMBOL_BUDGET", 300),
+        ("WORD_BUDGET", 110),
+        ("WAYS_BUDGET", 5),
+        ("ENDING_BUDGET", 90),
+        ("ROW_BUDGET", 12),
+        ("INITIAL_BUDGET", 6),
+    ],
 )
 def test_gbnf_keeps_the_commonest_paths_within_each_budget(budget, size, monkeypatch):
     monkeypatch.setattr(gbnf_limits, budget, size)
@@ -103,6 +112,33 @@ def test_each_intent_has_a_rule_beside_the_graph(switching, format, root, rule):
     accepts = LOADERS[format](re.sub(root, rule.encode(), content))
     assert accepts("please turn on the ceiling fan") and accepts("turn on lamp")
     assert not accepts("turn off lamp") and not accepts("please turn on")
+
+
+def test_the_root_of_gbnf_reads_intents_and_the_graph(switching):
+    content = export_snapshot(switching, "gbnf").content
+    assert content.startswith(b"root ::= switch-on | i2 | s0-any\n")
+    # The graph has no "please", and the rules have no "turn up".
+    classes = switching.grammar.classes | {"x1": wording("turn on", "turn up")}
+    accepts = load(replace(switching, grammar=replace(switching.grammar, classes=classes)), "gbnf")
+    assert accepts("Please turn off the Lamp.") and accepts("turn up ceiling fan")
+    assert not accepts("please turn up the lamp")
+
+
+def test_named_intents_have_the_first_claim_on_the_root(switching, monkeypatch):
+    monkeypatch.setattr(gbnf_intents, "SYMBOL_BUDGET", 25)
+    export = export_snapshot(switching, "gbnf")
+    assert export.content.startswith(b"root ::= switch-on | s0-any\n")
+    assert "from the root, 1 rarer rule" in str(export.report)
+    alone = LOADERS["gbnf"](re.sub(rb"^root ::= .*", b"root ::= i2", export.content))
+    assert alone("please turn off the lamp")
+
+
+def test_a_word_of_many_classes_stays_within_the_parsers_row():
+    words = {f"x{n}": phrases(f"w{n}") for n in range(1, 151)}
+    sevens = {f"x{n}": phrases("7", f"w{n}") for n in range(151, 166)}
+    uses = {f"{a} {b}": 200 - int(b[1:]) for a in sevens for b in words}
+    uses |= {f"{b} x1": 1 for b in words}
+    assert load(built(words | sevens, uses), "gbnf")("7 w2")
 
 
 @pytest.mark.parametrize("format", FORMATS)

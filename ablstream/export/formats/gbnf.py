@@ -1,17 +1,20 @@
 """GBNF, to constrain a language model: the graph, and a rule for each intent.
 
-An intent's rule has no recursion, so llguidance reads it as one token and matches it exactly. That
-token would keep the graph from reading words that it had begun, so the root is one or the other.
+A rule with no recursion is one token to llguidance, which would keep the graph from reading words
+that it had begun. So the root holds intents word by word, as many as the parser has room for. Each
+intent is also written whole, to be used alone, and those are the root with `--templates`.
 """
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 from ablstream.export.gbnf_graph import START, graph_rules
+from ablstream.export.gbnf_intents import fit_intents
 from ablstream.export.gbnf_limits import fit_graph
-from ablstream.export.gbnf_text import MASKED_RULES, literal, pattern_rule
+from ablstream.export.gbnf_text import MASKED_RULES, is_word, literal, pattern_rule
 from ablstream.export.options import Options
-from ablstream.export.report import Report
+from ablstream.export.report import Report, counted
 from ablstream.export.rule_set import Pattern, RuleSet, select_rules
 from ablstream.export.selection import rules_beside_graph, with_rules
 from ablstream.export.spacing import Spacing
@@ -21,28 +24,54 @@ from ablstream.grammar.snapshot import Snapshot
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     spacing = Spacing(snapshot.tokenizer)
-    if options.templates:
-        rules = select_rules(snapshot, spacing.join, options.templates)
-        lines, report = _intent_rules(rules, spacing, {}), rules.report
-        root = "intent--any"
-    else:
-        fitted = fit_graph(snapshot, build_word_lists(snapshot.grammar, " ".join))
-        rules = rules_beside_graph(snapshot, spacing.join)
-        named = {
-            entry.name: spell_list(entry.name, entry.source, spacing.join, Refusals())
-            for entry in fitted.entries.values()
-            if entry.source.name
-        }
-        lines = [*_intent_rules(rules, spacing, named), "", *graph_rules(fitted, spacing)]
-        root, report = START, with_rules(fitted.report, rules, fitted.report.coverage)
-    return "\n".join([f"root ::= {root}", "", *lines, *MASKED_RULES, ""]).encode(), report
-
-
-def _intent_rules(rules: RuleSet, spacing: Spacing, more_lists: dict[str, Entry]) -> list[str]:
     foreign: defaultdict[str, str] = defaultdict(lambda: f"rule--{len(foreign)}")
 
     def named(name: str) -> str:
         return name.replace("_", "-").lower() if name.isascii() else foreign[name]
+
+    if options.templates:
+        rules = select_rules(snapshot, " ".join, options.templates, codes=bool)
+        lines, report = _whole_rules(rules, spacing, {}, named), rules.report
+        roots = [named(_intent_name(name, rules)) for name in rules.intents]
+        lines.insert(0, f"intent--any ::= {' | '.join(roots)}")
+        roots = ["intent--any"]
+    else:
+        fitted = fit_graph(snapshot, build_word_lists(snapshot.grammar, " ".join, codes=is_word))
+        rules = rules_beside_graph(snapshot, " ".join, is_word)
+        told = fit_intents(rules, fitted, spacing)
+        lists = {
+            entry.name: spell_list(entry.name, entry.source, " ".join, Refusals())
+            for entry in fitted.entries.values()
+            if entry.source.name
+        }
+        whole = {name + "--whole" * (name in told): found for name, found in rules.intents.items()}
+        lines = [
+            *(f"# {named(name)}: {name}" for name in told if named(name) != name),
+            *graph_rules(fitted, {named(name): found for name, found in told.items()}, spacing),
+            "",
+            *_whole_rules(replace(rules, intents=whole), spacing, lists, named),
+        ]
+        roots = [*map(named, told), START]
+        report = with_rules(fitted.report, rules, fitted.report.coverage)
+        if beyond := sum(map(len, rules.intents.values())) - sum(map(len, told.values())):
+            note = f"from the root, {counted(beyond, 'rarer rule')} (see --templates)"
+            report = replace(report, left_out=(*report.left_out, note))
+    root = f"root ::= {' | '.join(roots)}"
+    return "\n".join([root, "", *lines, *MASKED_RULES, ""]).encode(), report
+
+
+def _intent_name(name: str, rules: RuleSet) -> str:
+    """In format 1, a template of one class is named after it, and so is that class's rule."""
+    return name + "_0" * any(entry.name == name for entry in rules.lists.values())
+
+
+def _whole_rules(
+    rules: RuleSet, spacing: Spacing, more_lists: dict[str, Entry], named: Callable[[str], str]
+) -> list[str]:
+    def spelled(item: str | Entry) -> str:
+        return (
+            named(item.name) if isinstance(item, Entry) else literal(spacing.join(item.split(" ")))
+        )
 
     def rule(name: str, choices: list[str]) -> str:
         return f"# {name}\n" * (named(name) != name) + f"{named(name)} ::= {' | '.join(choices)}"
@@ -53,15 +82,13 @@ def _intent_rules(rules: RuleSet, spacing: Spacing, more_lists: dict[str, Entry]
     def is_tight(item: str | Entry) -> bool:
         return item in tight if isinstance(item, Entry) else _is_tight(item, spacing)
 
-    # In format 1, a template of one class is named after it, and so is that class's rule.
-    taken = {entry.name for entry in lists}
-    intents = {name + "_0" * (name in taken): found for name, found in rules.intents.items()}
-    lines = [f"intent--any ::= {' | '.join(map(named, intents))}"] * bool(intents)
-    for name, patterns in intents.items():
-        lines.append(rule(name, [_sequence(pattern, named, is_tight) for pattern in patterns]))
+    lines = [
+        rule(_intent_name(name, rules), [_sequence(p, spelled, is_tight) for p in patterns])
+        for name, patterns in rules.intents.items()
+    ]
     for entry in lists:
         patterns_of_digits = map(pattern_rule, entry.source.patterns)
-        lines.append(rule(entry.name, [*map(literal, entry.members), *patterns_of_digits]))
+        lines.append(rule(entry.name, [*map(spelled, entry.members), *patterns_of_digits]))
     return lines
 
 
@@ -70,7 +97,7 @@ def _is_tight(text: str, spacing: Spacing) -> bool:
 
 
 def _sequence(
-    pattern: Pattern, named: Callable[[str], str], is_tight: Callable[[str | Entry], bool]
+    pattern: Pattern, spelled: Callable[[str | Entry], str], is_tight: Callable[[str | Entry], bool]
 ) -> str:
     """The column least often skipped is always there. Each other has a space on that side."""
     columns = pattern.columns
@@ -79,10 +106,7 @@ def _sequence(
     anchor = min(columns, key=lambda c: c.skipped / max(sum(uses for _, uses in c.choices), 1))
     texts, before_anchor = [], True
     for column in columns:
-        body = " | ".join(
-            f" {space} ".join(named(i.name) if isinstance(i, Entry) else literal(i) for i in choice)
-            for choice, _ in column.choices
-        )
+        body = " | ".join(f" {space} ".join(map(spelled, choice)) for choice, _ in column.choices)
         body = f"({body})" if len(column.choices) > 1 else body
         if column is anchor:
             texts.append(body)

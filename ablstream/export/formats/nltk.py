@@ -22,7 +22,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         lines, entries, report = _intent_rules(rules), rules.lists, rules.report
     else:
         lexicon = build_word_lists(snapshot.grammar, _spell, unknown=f"'{UNKNOWN}'")
-        graph, report = select_graph(snapshot, lexicon, reads_unknown=True)
+        graph, report = select_graph(snapshot, lexicon)
         lines, entries = _state_rules(graph, lexicon.entries), lexicon.entries
     for entry in entries.values():
         lines += _productions(entry.name, list(entry.members.items()))

@@ -24,13 +24,14 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     # Digits are left to the recogniser, unless its words are given: they may not be among them.
     masked = None if options.dictionary else _NUMBER
     spell = spoken_speller(snapshot.tokenizer, options, _SYNTAX, masked)
+    codes = _is_digits if masked else None
     if options.templates:
-        rules = select_rules(snapshot, spell, options.templates)
+        rules = select_rules(snapshot, spell, options.templates, codes=codes)
         entries, states, others, report = {}, [], [], rules.report
     else:
-        lexicon = build_word_lists(snapshot.grammar, spell)
+        lexicon = build_word_lists(snapshot.grammar, spell, codes=codes)
         graph, report = select_graph(snapshot, lexicon)
-        rules = rules_beside_graph(snapshot, spell)
+        rules = rules_beside_graph(snapshot, spell, codes)
         entries, states = lexicon.entries, _state_rules(graph, lexicon.entries)
         others = [_item(report.coverage * (1 - rules.report.coverage), _refer("s0"))]
         report = with_rules(report, rules, max(report.coverage, rules.report.coverage))
@@ -81,8 +82,12 @@ def _members(entry: Entry, digits: bool) -> list[str]:
     """A pattern of digits is spoken one digit at a time."""
     total, patterns = sum(entry.members.values()), entry.source.patterns if digits else ()
     items = [_item(uses / total, _tokens(text)) for text, uses in entry.members.items()]
-    lengths = sorted({len(pattern) for pattern in patterns if not pattern.strip("9")})
+    lengths = sorted({len(pattern) for pattern in patterns if _is_digits(pattern)})
     return items + [_item((1 - entry.share) / len(lengths), _DIGIT * n) for n in lengths]
+
+
+def _is_digits(pattern: str) -> bool:
+    return not pattern.strip("9")
 
 
 def _tokens(text: str) -> str:
