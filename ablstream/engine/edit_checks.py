@@ -29,9 +29,14 @@ def read_phrase(text: str, tokenizer: Tokenizer) -> str:
     return " ".join(words)
 
 
-def with_name(edits: Edits, snapshot: Snapshot | None, wanted: str, name: str) -> Edits:
+def with_name(
+    edits: Edits, snapshot: Snapshot | None, wanted: str, name: str, taught: dict[str, int]
+) -> Edits:
+    """`taught` has the id numbers of the intents that only answers made, by name."""
     label = _find(snapshot, wanted, intents=True)
     name = check_name(name, "class" if label[0] == "x" else "intent", EditError)
+    if any(label == f"i{number}" and name != old for old, number in taught.items()):
+        raise EditError(f"{label} exists only through its answers. Change those to rename it.")
     return replace(edits, names=edits.names | {label: name})
 
 

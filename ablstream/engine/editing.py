@@ -21,9 +21,12 @@ class Editing(Core):
 
     def name(self, class_id: str, name: str) -> Snapshot:
         """Name a class, which makes it a slot, or an intent."""
-        return self._edit(
-            lambda edits, newest: edit_checks.with_name(edits, newest, class_id, name)
-        )
+
+        def change(edits: Edits, newest: Snapshot | None) -> Edits:
+            taught = self.store.get("intent_ids", {}).get("of_name", {})
+            return edit_checks.with_name(edits, newest, class_id, name, taught)
+
+        return self._edit(change)
 
     def unname(self, class_id: str) -> Snapshot:
         return self._edit(lambda edits, newest: edit_checks.without_name(edits, newest, class_id))

@@ -199,3 +199,11 @@ def test_answers_given_before_any_text_count_once_there_is_some():
         engine.learn(["fly to rome", "fly to oslo", "play some jazz"] * 10)
         snapshot = engine.teach([{"text": "play some jazz", "intent": "play"}])
     assert snapshot.parse("fly to lima").intent.name == "fly"
+
+
+def test_an_intent_that_only_answers_made_is_renamed_through_them(engine):
+    engine.teach([ODD, *LABELLED[:60]])
+    label = engine.publish().parse(ODD["text"]).intent.id
+    with pytest.raises(EditError, match=f"{label} exists only through its answers"):
+        engine.name(label, "even")
+    assert engine.teach([ODD | {"intent": "even"}]).parse(ODD["text"]).intent.name == "even"
