@@ -43,9 +43,10 @@ class Utterances:
         return len(self.sentences)
 
     @property
-    def distinct(self) -> float:
-        """About how many different utterances the stream has."""
-        return float((self.traffic / self.sentences.weights).sum())
+    def variety(self) -> float:
+        """About how many different utterances the stream has; a common one counts as 3."""
+        weights = self.sentences.weights
+        return float((self.traffic / weights * np.sqrt(weights).clip(max=3)).sum())
 
     @cached_property
     def sentence_of(self) -> Int64s:

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from itertools import product
+from itertools import chain, product
 
 import pytest
 
@@ -87,6 +87,18 @@ def test_opposites_are_told_apart(wording, rivals, seed):
         snapshot = engine.publish()
     for rest in values:
         one, other = (snapshot.parse(wording.format(rival, *rest)) for rival in rivals)
+        slots = [[slot.text for slot in analysis.slots] for analysis in (one, other)]
+        assert one.intent.id != other.intent.id or slots[0] != slots[1]
+
+
+@pytest.mark.parametrize("things", [["light"], ["fan", "oven"], ["fan", "oven", "lamp", "radio"]])
+def test_opposites_are_told_apart_among_a_few_fixed_commands(things):
+    pairs = [[f"turn {how} the {thing}" for how in ("on", "off")] for thing in things]
+    pairs.append(["cancel my order", "show my order"])
+    with Engine() as engine:
+        engine.learn([*chain(*pairs), "what time is it", "play some jazz"] * 12)
+        snapshot = engine.publish()
+    for one, other in map(snapshot.parser.parse, pairs):
         slots = [[slot.text for slot in analysis.slots] for analysis in (one, other)]
         assert one.intent.id != other.intent.id or slots[0] != slots[1]
 

@@ -74,7 +74,7 @@ def _cluster(
     random, new, walk = np.random.default_rng(seed), homes == NEW, space.walk
     if not space.points.any():
         return np.zeros_like(homes)
-    most = round(min(tuning.INTENTS_A_ROOT * utterances.distinct**0.5, tuning.MOST_INTENTS))
+    most = round(min(tuning.INTENTS_A_ROOT * utterances.variety**0.5, tuning.MOST_INTENTS))
     surplus = min(int(np.ceil(most * min(2 * new.mean(), 1))), _MOST_SURPLUS)
     labels = kmeans(space.points, homes, max(most - int(homes.max()) - 1, 0) + surplus, random)
     mixture = Mixture(space.vectors.matrix, walk, int(labels.max()) + 1)

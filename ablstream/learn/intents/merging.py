@@ -18,7 +18,7 @@ _PUBLISHED = 0.4  # what the linkage of two published intents counts for
 def merge_neighbours(
     walk: csr_array, labels: Int32s, most: int, old: Bools, fixed: Bools
 ) -> Int32s:
-    """Down to `most` clusters, by average linkage. Both flags are for each label."""
+    """By average linkage, down to `most` or until none are linked. The flags are for each label."""
     members = indicator(labels, len(old))
     links = (members.T @ walk @ members).toarray().astype(float)
     sizes, old = np.bincount(labels, minlength=len(old)).astype(float), old.copy()
@@ -26,7 +26,7 @@ def merge_neighbours(
     def linkage(links: Float64s, rows: Records) -> Float64s:
         weights = sizes.clip(1) ** -_LARGE
         both = np.where(np.outer(old[rows], old), _PUBLISHED, 1)
-        return (links[rows] + 1e-6) * np.outer(weights[rows], weights) * both
+        return links[rows] * np.outer(weights[rows], weights) * both
 
     return _agglomerate(links + links.T, linkage, sizes, [old], fixed, most, 0)[labels]
 

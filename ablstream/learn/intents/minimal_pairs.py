@@ -9,7 +9,6 @@ import numpy as np
 from ablstream.arrays import Bools, Int32s, Int64s, ranges
 from ablstream.learn.intents import tuning
 
-_FEWEST = 3  # utterances that a word needs
 _TOGETHER = 0.05  # the share of a word's utterances that may hold its rival too
 _SPLITS = 3  # deep, at most
 
@@ -31,7 +30,7 @@ def _with_one_rival(text: Int32s, starts: Int64s, rows: Int64s) -> Bools | None:
     lengths = starts[rows + 1] - starts[rows]
     places = ranges(starts[rows], lengths)
     words, word_of, counts = np.unique(text[places], return_inverse=True, return_counts=True)
-    common = np.flatnonzero((words > 0) & (counts >= max(tuning.RIVAL_SHARE * len(rows), _FEWEST)))
+    common = np.flatnonzero((words > 0) & (counts >= tuning.RIVAL_SHARE * len(rows)))
     if len(common) < 2:
         return None
     common = common[np.argsort(-counts[common], kind="stable")[:24]]

@@ -6,7 +6,7 @@ from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, tally
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 _WORDS = 3_000  # the commonest, whose pairs are considered
-_CROWD = 10  # pairs of two classes that are not public
+_CROWD = 8  # pairs of two classes that are not public
 _BLOCK = 128  # first words at a time
 _PAIRS = 50_000  # bounds a snapshot's size
 _LEAST_GAIN = 0.015  # in expected uses; a pair that classes favour less is not worth listing

@@ -14,9 +14,9 @@ from ablstream.learn.sequences.ngram_counts import NgramCounts
 from ablstream.text.privacy import PUBLIC_REPEATS
 from ablstream.text.sentences import BOUNDARY
 
-_DISCOUNT = 0.75  # taken from each listed n-gram's count; less where repeats bear it out
-_CONTINUATION = 1.5  # what a listed n-gram adds to its suffix's count
-_OVERLAP = 0.3  # the part of a listed word's chance after the shorter history that is added
+_DISCOUNT = 0.85  # taken from each listed n-gram's count; less where repeats bear it out
+_CONTINUATION = 1.9  # what a listed n-gram adds to its suffix's count
+_OVERLAP = 0.2  # the part of a listed word's chance after the shorter history that is added
 _MOST_REPEATS = 0.95  # of a history's weight, so that a flood leaves room for other words
 
 
