@@ -3,6 +3,7 @@
 import io
 import re
 import tempfile
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
@@ -100,6 +101,13 @@ def load_srgs(content):
     grammar = ElementTree.fromstring(content)
     rules = {rule.get("id"): rule for rule in grammar.findall(f"{SRGS}rule")}
 
+    @cache
+    def by_first_word(choice):
+        items = defaultdict(list)
+        for item in choice:
+            items[next(iter((item.text or "").split()), None)].append(item)
+        return dict(items)
+
     def accepts(text):
         words = text.split()
 
@@ -115,7 +123,9 @@ def load_srgs(content):
 
         def expand(element, starts):
             if element.tag == f"{SRGS}one-of":
-                return set().union(*(expand(item, starts) for item in element))
+                firsts = {None, *(words[at] for at in starts if at < len(words))}
+                items = (item for word in firsts for item in by_first_word(element).get(word, ()))
+                return set().union(*(expand(item, starts) for item in items))
             if element.get("special") == "NULL":
                 return starts
             if element.tag == f"{SRGS}ruleref":
