@@ -21,7 +21,7 @@ from ablstream.grammar.snapshot import Snapshot
 SYMBOL_BUDGET = 48_000  # of the 65,000 that a grammar may have, those for arcs
 WORD_BUDGET = 3_000  # for the lexer's work on one token
 # The parser holds at most 2,000 items at a word, and makes at most 50,000 for one token.
-WAYS_BUDGET = 260  # out of one state
+WAYS_BUDGET = 400  # out of one state
 ROW_BUDGET = 1_100  # items at a word, which may reach several states
 INITIAL_BUDGET = 1_500  # at a word; each takes about 80 of the lexer's 200,000 steps for a token
 PHRASE_BUDGET = 60
@@ -52,8 +52,9 @@ def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     spacing = Spacing(snapshot.tokenizer)
     tight = is_tight(entries.values(), spacing)
     costs = np.array([cost_of(lexicon.entries[label], spacing, tight) for label in whole.labels])
-    graph, items = _within_rows(listed.trimmed(), entries, costs)
+    graph = listed.trimmed().narrowed(WAYS_BUDGET)
     graph = graph.pruned(SYMBOL_BUDGET, _alternatives(graph, costs))
+    graph, items = _within_rows(graph, entries, costs)
     endings, ended = _commonest_endings(graph, lexicon.entries)
     uncut, left_out = report.coverage, report.left_out
     coverage = uncut * ended * graph.mass / listed.mass

@@ -133,6 +133,14 @@ def test_named_intents_have_the_first_claim_on_the_root(switching, monkeypatch):
     assert alone("please turn off the lamp")
 
 
+def test_gbnf_loads_where_a_list_of_one_repeats_a_choice():
+    snapshot = built({"x1": phrases("to"), "x2": phrases("rome", "oslo")}, {"x1 x2": 9})
+    parts = Part({"go {x1}": 5, "go to": 5, "brand new": 5}), Part({"{x2}": 15})
+    intents = {"i1": Intent(None, 15, 1.0, (), rules=(Rule("", 15, parts, 15),))}
+    snapshot = replace(snapshot, grammar=replace(snapshot.grammar, intents=intents))
+    assert load(snapshot, "gbnf", templates=1)("go to rome")
+
+
 def test_a_word_of_many_classes_stays_within_the_parsers_row():
     words = {f"x{n}": phrases(f"w{n}") for n in range(1, 151)}
     sevens = {f"x{n}": phrases("7", f"w{n}") for n in range(151, 166)}

@@ -90,7 +90,7 @@ def test_arpa_and_rasa_take_awkward_text(awkward):
     examples, _ = read_rasa(exported(awkward, "rasa").content)
     texts = {text for _, text, _ in examples}
     assert {*SAILING, "回广州吧"} <= texts
-    assert all(awkward.parse(text).accepted for text in texts if "0000" not in text)
+    assert [t for t in sorted(texts) if "0000" not in t and not awkward.parse(t).accepted] == []
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -15,7 +15,7 @@ from ablstream.export.gbnf_limits import fit_graph
 from ablstream.export.gbnf_text import MASKED_RULES, is_word, literal, pattern_rule
 from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
-from ablstream.export.rule_set import Pattern, RuleSet, select_rules
+from ablstream.export.rule_set import Items, Pattern, RuleSet, select_rules
 from ablstream.export.selection import rules_beside_graph, with_rules
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import Entry, Refusals, build_word_lists, spell_list
@@ -96,6 +96,14 @@ def _is_tight(text: str, spacing: Spacing) -> bool:
     return not (text.isascii() or (spacing.before(text) and spacing.after(text)))
 
 
+def _as_text(choice: Items) -> str:
+    def text(entry: Entry) -> str:
+        fixed = len(entry.members) == 1 and not entry.source.patterns
+        return next(iter(entry.members)) if fixed else f"\0{entry.name}"
+
+    return " ".join(item if isinstance(item, str) else text(item) for item in choice)
+
+
 def _sequence(
     pattern: Pattern, spelled: Callable[[str | Entry], str], is_tight: Callable[[str | Entry], bool]
 ) -> str:
@@ -106,8 +114,10 @@ def _sequence(
     anchor = min(columns, key=lambda c: c.skipped / max(sum(uses for _, uses in c.choices), 1))
     texts, before_anchor = [], True
     for column in columns:
-        body = " | ".join(f" {space} ".join(map(spelled, choice)) for choice, _ in column.choices)
-        body = f"({body})" if len(column.choices) > 1 else body
+        # llguidance fails on two choices that are the same text, as with a list of one member.
+        distinct = {_as_text(choice): choice for choice, _ in column.choices}.values()
+        body = " | ".join(f" {space} ".join(map(spelled, choice)) for choice in distinct)
+        body = f"({body})" if len(distinct) > 1 else body
         if column is anchor:
             texts.append(body)
             before_anchor = False

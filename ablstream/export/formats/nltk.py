@@ -52,7 +52,9 @@ def _state_rules(graph: Automaton, entries: dict[str, Entry]) -> list[str]:
 def _intent_rules(rules: RuleSet) -> list[str]:
     """A rule is a chain of its columns. Nothing derives the empty string, which parsers refuse."""
     patterns = [(name, pattern) for name, found in rules.intents.items() for pattern in found]
-    starts = [(f"{name}-{n}-0", pattern.share) for n, (name, pattern) in enumerate(patterns)]
+    starts = [
+        (f"{name}-{n}-0", max(pattern.share, 1e-9)) for n, (name, pattern) in enumerate(patterns)
+    ]
     lines = _productions("root", starts)
     for number, (name, pattern) in enumerate(patterns):
         rest, skippable = "", 1.0  # the chain after this column, and its chance of being empty

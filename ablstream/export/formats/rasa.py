@@ -7,9 +7,12 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
+import numpy as np
+
+from ablstream.arrays import Bools, tally
 from ablstream.export.names import rule_names
 from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
@@ -19,6 +22,7 @@ from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Refusals, S
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
 from ablstream.grammar.model import Grammar
+from ablstream.grammar.ngrams import Ngrams
 from ablstream.grammar.rules import Example, Rule
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.topics import merged_intents
@@ -29,6 +33,7 @@ TEMPLATE_BUDGET = 300  # of a snapshot in format 1, where each template is an in
 _EXAMPLES = 5_000  # drawn from the rules, by their traffic
 _FEWEST_DRAWS, _MOST_DRAWS = 12, 100  # from one rule; some come out the same
 _SAID_A_DRAW = 4
+_LEAST_LIFT = 0.5  # a drawn word's chance after the one before, over its chance anywhere
 # Brackets annotate entities, and Rasa decodes escapes in a file that is all ASCII.
 _SYNTAX = re.compile(r"[\[\]\\]")
 # A model learns a masked detail's shape from these, which belong to nobody.
@@ -76,13 +81,16 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
 
     rows: dict[str, Row] = {}  # Rasa warns of a text that has two intents
     total = sum(rule.uses for intent in intents for rule in intent.rules) or 1
-    drawn = (
+    drawn = [
         (intent.name, speaker.say(ways))
         for intent in intents
         for rule in intent.rules
         if (ways := speaker.ways(rule))
         for _ in range(_draws(intent, rule, total))
-    )
+    ]
+    if snapshot.sequences and drawn:
+        phrases = [example.phrase for _, example in drawn]
+        drawn = list(compress(drawn, _fluent(phrases, snapshot.sequences.ngrams)))
     for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
         if (text := refusals.attempt(example.phrase, spell, 1)) and text not in rows:
             rows[text] = row(name, example, text)
@@ -142,6 +150,14 @@ def _draws(intent: _Intent, rule: Rule, total: int) -> int:
     if len(intent.said) > _FEWEST_DRAWS:
         return -(-len(intent.said) * rule.uses // (_SAID_A_DRAW * max(intent.uses, 1)))
     return min(max(_EXAMPLES * rule.uses // total, _FEWEST_DRAWS), _MOST_DRAWS)
+
+
+def _fluent(phrases: list[str], ngrams: Ngrams) -> Bools:
+    """A slot's values are drawn blindly, so some do not go with their neighbours."""
+    words = ngrams.number([word for phrase in phrases for word in (*phrase.split(" "), "")])
+    owners = np.repeat(np.arange(len(phrases)), [phrase.count(" ") + 2 for phrase in phrases])
+    lifts = ngrams.bigram_chances(np.roll(words, 1), words) / ngrams.chances[words]
+    return tally(owners[lifts < _LEAST_LIFT], None, len(phrases)) == 0
 
 
 def _at_least_twice(rows: list[Row]) -> list[Row]:

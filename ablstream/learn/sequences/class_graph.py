@@ -16,8 +16,10 @@ from ablstream.grammar.sequences import SequenceModel
 from ablstream.text.sentences import BOUNDARY
 
 # An arc's lift is how many times likelier its class is there than anywhere. Arcs are taken by
-# falling lift until a phrase drawn at random would have this chance of being read.
-_TOLERANCE = 0.64
+# falling lift until a phrase drawn at random has a certain chance of being read. That rises with
+# the length of the stream's utterances, as each step is another chance to refuse a scrambled one.
+_STRICTNESS = 1.27
+_TOLERANCES = (0.62, 0.7)
 _LEAST_LIFT = 0.04
 _CELLS = 70_000  # states times classes, which bounds the arcs
 _ROUNDS = 4
@@ -33,7 +35,8 @@ def build_graph(model: SequenceModel, bigrams: Ngrams, classes: dict[str, Phrase
     state_of, chances = _merge_states(chances, anywhere, _CELLS // len(labels))
     lifts = chances / anywhere.clip(1e-12)
     at_random = np.outer(tally(state_of, anywhere, 0), anywhere)
-    least = np.quantile(lifts, 1 - _TOLERANCE, weights=at_random, method="inverted_cdf")
+    tolerance = np.clip(np.exp(-_STRICTNESS * np.sqrt(anywhere[0])), *_TOLERANCES)
+    least = np.quantile(lifts, 1 - tolerance, weights=at_random, method="inverted_cdf")
     allowed = lifts > np.clip(least, _LEAST_LIFT, 1)
     allowed[0, 0] = False  # no utterance is empty
     words = np.arange(len(bigrams.words))
