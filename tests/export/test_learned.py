@@ -90,7 +90,9 @@ def test_arpa_and_rasa_take_awkward_text(awkward):
     examples, _ = read_rasa(exported(awkward, "rasa").content)
     texts = {text for _, text, _ in examples}
     assert {*SAILING, "回广州吧"} <= texts
-    assert [t for t in sorted(texts) if "0000" not in t and not awkward.parse(t).accepted] == []
+    # A lone example is repeated with a full stop, which Rasa's tokenizer drops.
+    drawn = {text.removesuffix(".") for text in texts if "0000" not in text} - set(AWKWARD)
+    assert [text for text in sorted(drawn) if not awkward.parse(text).accepted] == []
 
 
 @pytest.mark.parametrize("format", FORMATS)

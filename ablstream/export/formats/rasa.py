@@ -28,12 +28,13 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.topics import merged_intents
 from ablstream.learn.answers import Row
 from ablstream.teach.rasa import write_rasa
+from ablstream.text.phrase_table import ABSENT
 
 TEMPLATE_BUDGET = 300  # of a snapshot in format 1, where each template is an intent
 _EXAMPLES = 5_000  # drawn from the rules, by their traffic
 _FEWEST_DRAWS, _MOST_DRAWS = 12, 100  # from one rule; some come out the same
 _SAID_A_DRAW = 4
-_LEAST_LIFT = 0.5  # a drawn word's chance after the one before, over its chance anywhere
+_LEAST_LIFT = 0.2  # a drawn word's chance after the two before, over its chance anywhere
 # Brackets annotate entities, and Rasa decodes escapes in a file that is all ASCII.
 _SYNTAX = re.compile(r"[\[\]\\]")
 # A model learns a masked detail's shape from these, which belong to nobody.
@@ -156,7 +157,11 @@ def _fluent(phrases: list[str], ngrams: Ngrams) -> Bools:
     """A slot's values are drawn blindly, so some do not go with their neighbours."""
     words = ngrams.number([word for phrase in phrases for word in (*phrase.split(" "), "")])
     owners = np.repeat(np.arange(len(phrases)), [phrase.count(" ") + 2 for phrase in phrases])
-    lifts = ngrams.bigram_chances(np.roll(words, 1), words) / ngrams.chances[words]
+    pairs = ngrams.table.extend(np.roll(words, 2), np.roll(words, 1))
+    triples = ngrams.table.extend(pairs, words)
+    chances = ngrams.bigram_chances(np.roll(words, 1), words)
+    chances *= np.where(pairs == ABSENT, 1, ngrams.backoffs[pairs])
+    lifts = np.where(triples == ABSENT, chances, ngrams.chances[triples]) / ngrams.chances[words]
     return tally(owners[lifts < _LEAST_LIFT], None, len(phrases)) == 0
 
 
