@@ -128,7 +128,7 @@ class _PathBuilder:
         rests = defaultdict(list)
         for first, *rest in choices:
             rests[first].append(tuple(rest))
-        firsts = defaultdict(list)
+        firsts: defaultdict[tuple[tuple[Token, ...], ...], list[Token]] = defaultdict(list)
         for first, found in rests.items():
             firsts[()] += [first] * (() in found)
             firsts[tuple(filter(None, found))] += [first] * any(found)
@@ -140,7 +140,8 @@ class _PathBuilder:
                 paths.rows[target] = self._row(list(map(list, longer)), end, paths)
             words = frozenset(token for token in tokens if isinstance(token, str))
             lists = [token for token in tokens if isinstance(token, Entry)]
-            row += [(self._entry(key), target) for key in (words, *lists) if key]
+            row += [(self._entry(words), target)] if words else []
+            row += [(self._entry(entry), target) for entry in lists]
         return row
 
     def _entry(self, key: Entry | frozenset[str]) -> Entry:
