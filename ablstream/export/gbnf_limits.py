@@ -58,8 +58,8 @@ def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     endings, ended = _commonest_endings(graph, lexicon.entries)
     uncut, left_out = report.coverage, report.left_out
     coverage = uncut * ended * graph.mass / listed.mass
-    if snapshot.sequences and (kept := _share_read(snapshot, graph, entries, endings)):
-        uncut = max(snapshot.sequences.coverage.listed, uncut)
+    if kept := _share_read(snapshot, graph, entries, endings):
+        uncut = max(snapshot.sequences.coverage.listed if snapshot.sequences else 0, uncut)
         coverage = kept * uncut
     if coverage < uncut * (1 - 1e-5):
         left_out += (f"the graph's rarest paths, about {uncut - coverage:.1%} of the stream",)
@@ -105,13 +105,12 @@ def _share_read(
     snapshot: Snapshot, graph: Automaton, entries: dict[str, Entry], endings: set[str]
 ) -> float:
     """Of sentences like the stream's that the whole graph reads, those that this one does."""
-    assert snapshot.sequences
     classes = snapshot.grammar.classes
     whole = Automaton.of(snapshot.grammar.graph, dict.fromkeys(classes, 1.0))
     before = reader(whole, {label: entry.members for label, entry in classes.items()})
     members = {label: entry.members for label, entry in entries.items()}
     after = reader(graph, members, lambda text: text in endings or not is_word(text))
-    sentences = list(filter(before, draw_sentences(snapshot.sequences.ngrams)))
+    sentences = list(filter(before, draw_sentences(snapshot)))
     return sum(map(after, sentences)) / max(len(sentences), 1)
 
 

@@ -5,18 +5,31 @@ The graph's own weights spread far wider than the stream does, and so overstate 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 
 import numpy as np
 
+from ablstream.errors import SnapshotError
 from ablstream.export.automaton import Automaton
+from ablstream.grammar.generate import generate
 from ablstream.grammar.ngrams import UNKNOWN, Ngrams
+from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import BOUNDARY
 
 _DRAWS, _LONGEST = 2_000, 40
 
 
-def draw_sentences(ngrams: Ngrams) -> list[list[str]]:
+def draw_sentences(snapshot: Snapshot) -> list[list[str]]:
+    """Format 1 has only its graph to draw from."""
+    if snapshot.sequences:
+        return _from_ngrams(snapshot.sequences.ngrams)
+    with suppress(SnapshotError):
+        return generate(snapshot.grammar, _DRAWS, 0)
+    return []
+
+
+def _from_ngrams(ngrams: Ngrams) -> list[list[str]]:
     """Those with no unknown word. Backing off may draw a word that the history listed."""
     table, rng = ngrams.table, np.random.default_rng(0)
     sums = np.append(0, np.cumsum(ngrams.chances))
