@@ -40,6 +40,8 @@ class Fitted(NamedTuple):
 
 
 def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
+    everything, uncut = select_graph(snapshot, lexicon)
+    before = reader(everything, {label: entry.members for label, entry in lexicon.entries.items()})
     lexicon = replace(lexicon, entries=_commonest_members(lexicon.entries))
     whole, report = select_graph(snapshot, lexicon)
     entries = {
@@ -56,13 +58,15 @@ def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     graph = graph.pruned(SYMBOL_BUDGET, _alternatives(graph, costs))
     graph, items = _within_rows(graph, entries, costs)
     endings, ended = _commonest_endings(graph, lexicon.entries)
-    uncut, left_out = report.coverage, report.left_out
-    coverage = uncut * ended * graph.mass / listed.mass
-    if kept := _share_read(snapshot, graph, entries, endings):
-        uncut = max(snapshot.sequences.coverage.listed if snapshot.sequences else 0, uncut)
-        coverage = kept * uncut
-    if coverage < uncut * (1 - 1e-5):
-        left_out += (f"the graph's rarest paths, about {uncut - coverage:.1%} of the stream",)
+    members = {label: entry.members for label, entry in entries.items()}
+    after = reader(graph, members, lambda text: text in endings or not is_word(text))
+    if drawn := list(filter(before, draw_sentences(snapshot))):
+        coverage = uncut.coverage * sum(map(after, drawn)) / len(drawn)
+    else:
+        coverage = report.coverage * ended * graph.mass / listed.mass
+    left_out = report.left_out
+    if lost := round(uncut.coverage - coverage, 4):
+        left_out += (f"the graph's rarest paths, about {lost:.1%} of the stream",)
     report = Report(describe_graph(graph, entries), coverage, left_out)
     return Fitted(graph, entries, endings, items, tight, report)
 
@@ -99,19 +103,6 @@ def _within_rows(
         for word in last_words(text):
             items[word] = max(items.get(word, 0), int(rows[groups[labels]]))
     return graph, items
-
-
-def _share_read(
-    snapshot: Snapshot, graph: Automaton, entries: dict[str, Entry], endings: set[str]
-) -> float:
-    """Of sentences like the stream's that the whole graph reads, those that this one does."""
-    classes = snapshot.grammar.classes
-    whole = Automaton.of(snapshot.grammar.graph, dict.fromkeys(classes, 1.0))
-    before = reader(whole, {label: entry.members for label, entry in classes.items()})
-    members = {label: entry.members for label, entry in entries.items()}
-    after = reader(graph, members, lambda text: text in endings or not is_word(text))
-    sentences = list(filter(before, draw_sentences(snapshot)))
-    return sum(map(after, sentences)) / max(len(sentences), 1)
 
 
 def _alternatives(graph: Automaton, costs: Int64s) -> Int64s:
