@@ -23,7 +23,7 @@ _KEYWORDS = 4
 
 
 def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
-    """Common intents of different sorts with their rules, then their slots, then some brackets."""
+    """Common intents of different sorts with their rules, and then their slots."""
     grammar = snapshot.grammar
     topics, lists = merged_intents(grammar), grammar.slots | grammar.classes
     slots = [key for key, entry in lists.items() if entry.slot or entry.name]
@@ -54,7 +54,6 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
     if not rules:
         wording = sorted(lists.keys() - slots, key=lambda key: (-_uses(lists[key]), key))
         yield from _section("Wording", _class_lines(grammar, wording[:limit]))
-    yield from _section("Brackets", (f"  {text}" for text in snapshot.examples[: limit // 6]))
 
 
 def detail_screen(grammar: Grammar, wanted: str, limit: int) -> Iterator[str]:

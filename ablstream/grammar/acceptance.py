@@ -106,11 +106,12 @@ def _mean_fit(
     state = earlier = BOUNDARY
     total, count, fit, best_gain, stray, known = 0.0, 0, 0.0, 0.0, -1, False
     for place in range(len(typed)):
-        if place and typed[place] == typed[place - 1]:
+        word = numbers[typed[place]]
+        chance, following = step(automaton, state, word)
+        unexpected = word <= UNKNOWN or chance + credits[word] < 0
+        if place and typed[place] == typed[place - 1] and unexpected:
             continue
-        word, last_fit = numbers[typed[place]], fit
-        fit, following = step(automaton, state, word)
-        fit += credits[word]
+        last_fit, fit = fit, chance + credits[word]
         if last_fit < 0 and last_fit + fit < 0:
             gain = step(automaton, earlier, word)[0] + credits[word] - last_fit - fit
             size = max(

@@ -75,10 +75,11 @@ def _cluster(
     if not space.points.any():
         return np.zeros_like(homes)
     most = round(min(tuning.INTENTS_A_ROOT * utterances.variety**0.5, tuning.MOST_INTENTS))
-    surplus = min(int(np.ceil(most * min(2 * new.mean(), 1))), _MOST_SURPLUS)
+    surplus = min(int(np.ceil(most * np.clip(2 * new.mean(), 0.2, 1))), _MOST_SURPLUS)
     labels = kmeans(space.points, homes, max(most - int(homes.max()) - 1, 0) + surplus, random)
     mixture = Mixture(space.vectors.matrix, walk, int(labels.max()) + 1)
-    inertia = np.float32(tuning.INERTIA) * ~new
+    # Intents that were found in little text are poor, and should give way more readily.
+    inertia = np.float32(np.interp(len(new), tuning.SETTLED, tuning.INERTIA)) * ~new
 
     def sharpened(labels: Int32s, passes: int) -> Int32s:
         labels = _renumbered(labels)

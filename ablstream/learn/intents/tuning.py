@@ -13,7 +13,8 @@ MOST_INTENTS = 1000
 FEW_NEW = 0.04  # the share of the sample that may join its neighbours before all is clustered again
 STRANGERS = 0.5  # an utterance is of a new topic if this share of its neighbours is new too
 LOYALTY = 0.1  # the cosine that an utterance must gain to leave its published intent
-INERTIA = 0.5  # and the nats
+INERTIA = (0.25, 0.55)  # and the nats,
+SETTLED = (4_000, 12_000)  # in samples of these sizes
 PASSES = 4  # of the mixture over the sample
 PRIOR = 0.015  # what each feature weighs in each intent before any utterance is counted
 
