@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 Follower = Callable[[Event], None]  # runs until the event is set
 
+_IDLE_SECONDS = 1.0
 _STOP_PATIENCE = 8.0  # seconds; what is cut off after that was not acknowledged
 
 
@@ -93,9 +94,12 @@ class Daemon:
             self._start(source.name, reading, awaited=True)
         for follow in followers:
             self._start("topic", partial(follow, self._stop))
-        if engine.snapshots.latest and not self._settings.shard:
-            self._attempt(engine.prepare)  # or the first edit would wait for learning
         due = time.monotonic() + self._settings.snapshot_every
+        # The first edit should not wait for learning. Where new text comes, a snapshot does that.
+        if engine.snapshots.latest and not self._settings.shard:
+            self._stop.wait(min(_IDLE_SECONDS, self._settings.snapshot_every))
+            if not self._stop.is_set() and (self._settings.gate or not engine.status()["pending"]):
+                self._attempt(engine.prepare)
         while not self._stop.wait(max(due - time.monotonic(), 0)):
             due = time.monotonic() + self._settings.snapshot_every
             self._attempt(publish)
