@@ -176,9 +176,8 @@ class Soak:
 
     def _sending(self, daemon):
         self._intake(daemon)
-        before = daemon.status()["snapshot"]
         self._feed.send(30)
-        daemon.wait_for(lambda: daemon.status()["snapshot"] != before)
+        daemon.wait_for_status(**self._expected(), pending=False)  # the gate may keep it back
         self._pause(0.2)
 
     def _restart_broker(self, daemon):
