@@ -36,6 +36,7 @@ class Assignments:
 
 
 def hashes_of(sentences: Sentences) -> Int64s:
-    words, used = np.zeros(len(sentences.words), np.uint32), np.unique(sentences.text).tolist()
+    words = np.zeros(len(sentences.words), np.uint32)
+    used = np.flatnonzero(np.bincount(sentences.text)).tolist()
     words[used] = [crc32(sentences.words[word].encode()) for word in used]
     return hash_sentences(words.view(np.int32)[sentences.text], sentences.starts)

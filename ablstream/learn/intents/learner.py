@@ -128,7 +128,7 @@ class IntentLearner:
         named: set[int],
     ) -> Intents:
         utterances, size, sampled = self._utterances, len(numbers), len(self._utterances)
-        counts = public_counts(utterances, vectors.matrix, labels, size)
+        counts = public_counts(utterances, vectors.held, labels, size)
         lessons = np.append(
             np.arange(sampled), np.arange(sampled, len(labels)).repeat(tuning.ANSWER_WEIGHT)
         )
@@ -150,7 +150,7 @@ class IntentLearner:
         wanted[labels[sampled:]] = True
         order = np.lexsort((np.array(numbers), -uses))
         order = order[wanted[order]]
-        spread = np.bincount(vectors.matrix.indices, minlength=len(vectors.features))
+        spread = np.bincount(vectors.held.indices, minlength=len(vectors.features))
         keywords = find_keywords(
             vectors.features.words, counts, spread, np.bincount(labels, minlength=size)
         )

@@ -14,7 +14,7 @@ _SPLITS = 3  # deep, at most
 
 
 def split_rivals(text: Int32s, starts: Int64s, labels: Int32s) -> Int32s:
-    """In `text`, wording is positive, the boundary 0, and any other word negative."""
+    """In `text`, wording is positive, the boundary 0, and any other word -1."""
     labels, size = labels.copy(), int(labels.max()) + 1
     order = np.argsort(labels, kind="stable")
     waiting = [(rows, 0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])]
@@ -29,24 +29,25 @@ def _with_one_rival(text: Int32s, starts: Int64s, rows: Int64s) -> Bools | None:
     """The rows that hold a common word, in whose place nearly all the others have another."""
     lengths = starts[rows + 1] - starts[rows]
     places = ranges(starts[rows], lengths)
-    words, word_of, counts = np.unique(text[places], return_inverse=True, return_counts=True)
-    common = np.flatnonzero((words > 0) & (counts >= tuning.RIVAL_SHARE * len(rows)))
+    words = text[places]
+    counts = np.bincount(words[words > 0])
+    common = np.flatnonzero(counts >= tuning.RIVAL_SHARE * len(rows))
     if len(common) < 2:
         return None
     common = common[np.argsort(-counts[common], kind="stable")[:24]]
-    stands = word_of == common[:, None]
+    stands = words == common[:, None]
     holds = np.logical_or.reduceat(stands, np.cumsum(lengths) - lengths, axis=1)
     shared = holds.astype(np.float32) @ holds.T.astype(np.float32)
     spread = shared.diagonal()
     rivals = shared <= _TOGETHER * np.minimum.outer(spread, spread)
+    # Most clusters have no word whose rivals could cover them, wherever those stand.
+    rivals &= (spread + rivals @ spread >= tuning.RIVALS_SHARE * len(rows))[:, None]
     if not rivals.any():
         return None
-    sides = []
     for step in (-1, 1):
-        beside = np.roll(word_of, -step)
+        beside = np.roll(words, -step) + 1
         usual = np.array([np.bincount(beside[own]).argmax() for own in stands])
-        sides.append(usual[:, None] == usual)
-    rivals &= sides[0] & sides[1]
+        rivals &= usual[:, None] == usual
     covered = (rivals @ holds | holds).mean(axis=1) * rivals.any(axis=1)
     best = np.lexsort((spread, covered))[-1]
     return holds[best] if covered[best] >= tuning.RIVALS_SHARE else None

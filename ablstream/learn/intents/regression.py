@@ -31,14 +31,23 @@ class Weights(NamedTuple):
 
 def public_counts(utterances: Utterances, rows: csr_array, labels: Int32s, size: int) -> csr_array:
     """[feature, intent]: the utterances that have both, where they are enough to publish that."""
-    owners = np.repeat(np.arange(len(labels)), np.diff(rows.indptr))
-    keys = rows.indices.astype(np.int64) * size + labels[owners]
-    cells, cell_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    sampled = owners < len(utterances)
-    kept = utterances.vouch(owners[sampled], cell_of[sampled], len(cells))
-    kept[cell_of[~sampled]] = True  # the rows after the sample's were taught
-    places = np.divmod(cells[kept], size)
-    return csr_array((counts[kept].astype(np.float32), places), shape=(rows.shape[1], size))
+    # Transposing sorts the entries by feature and intent, in linear time.
+    order = np.argsort(labels, kind="stable").astype(np.int32)
+    columns = rows[order].tocsc()
+    owners = order.take(columns.indices)
+    intents = labels.take(owners)
+    opens = np.diff(intents, prepend=0, append=0) != 0
+    opens[columns.indptr] = True
+    bounds = np.flatnonzero(opens)
+    counts = np.diff(bounds)
+    taught = owners >= len(utterances)  # the rows after the sample's
+    cell_of = np.arange(len(counts)).repeat(counts)
+    kept = utterances.vouch(np.where(taught, 0, owners), cell_of, len(counts))
+    kept[cell_of[taught]] = True
+    firsts = bounds[:-1][kept]
+    offsets = np.searchsorted(firsts, columns.indptr)
+    cells = counts[kept].astype(np.float32), intents[firsts], offsets
+    return csr_array(cells, shape=(rows.shape[1], size))
 
 
 def fit_weights(

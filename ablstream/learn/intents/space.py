@@ -13,6 +13,7 @@ from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.utterances import Utterances
 
 _DIMENSIONS = 96
+_AT_ONCE = 32  # dimensions that are averaged together, as so many fit the processor's cache
 
 
 class Space:
@@ -41,6 +42,11 @@ class Space:
             rows, random = self.vectors.matrix, np.random.default_rng(self._seed)
             points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
         points = points - 0.99 * points.mean(axis=0)  # not all, or a lone point would vanish
-        for _ in range(tuning.SMOOTHING_STEPS if self.encoded is None else tuning.ENCODED_STEPS):
-            points = self.walk @ points
+        for first in range(0, points.shape[1], _AT_ONCE):
+            some = points[:, first : first + _AT_ONCE]
+            for _ in range(
+                tuning.SMOOTHING_STEPS if self.encoded is None else tuning.ENCODED_STEPS
+            ):
+                some = self.walk @ some
+            points[:, first : first + _AT_ONCE] = some
         return unit_rows(points)

@@ -1,11 +1,11 @@
 """Choose the features that may be published, and write the sample as TF-IDF vectors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records
 from ablstream.grammar.intent_features import (
@@ -30,21 +30,23 @@ class Vectors:
     scales: Float32s  # [feature]
     found: Int32s  # [position, column]
     starts: Int64s
+    held: csr_array  # [sentence, feature]: true or false
 
     @classmethod
     def of_sample(cls, utterances: Utterances) -> Self:
         features, sentences = _choose_features(utterances), utterances.sentences
         found = features.of(utterances.anonymous, utterances.phrases)
-        rows = _rows(found, sentences.starts, np.ones(len(features), np.float32))
-        spread = np.bincount(rows.indices, minlength=len(features))
-        return cls(features, _scales(features, spread, len(sentences)), found, sentences.starts)
+        held = _held(found, sentences.starts, len(features))
+        scales = _scales(
+            features, np.bincount(held.indices, minlength=len(features)), held.shape[0]
+        )
+        return cls(features, scales, found, sentences.starts, held)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     def of(self, sentences: Sentences, phrases: Segmentation) -> Self:
-        found = self.features.of(sentences, phrases)
-        return type(self)(self.features, self.scales, found, sentences.starts)
+        return self._having(self.features.of(sentences, phrases), sentences.starts)
 
     def extended(self, sentences: Sentences, phrases: Segmentation) -> Self:
         """With these sentences after the others, and their words as features."""
@@ -58,20 +60,33 @@ class Vectors:
         moved = (np.arange(len(old)) + shifts).astype(np.int32)
         scales = _scales(features, np.full(len(features), tuning.HALF_TRUST), len(self))
         scales[moved] = self.scales
-        found = np.concatenate([moved[self.found], features.of(sentences, phrases)])
-        starts = np.append(self.starts[:-1], self.starts[-1] + sentences.starts)
-        return type(self)(features, scales, found, starts)
+        found = features.of(sentences, phrases)
+        cells = self.held.data, moved[self.held.indices], self.held.indptr
+        held = csr_array(cells, shape=(len(self), len(features)))
+        return type(self)(
+            features,
+            scales,
+            np.concatenate([moved[self.found], found]),
+            np.append(self.starts[:-1], self.starts[-1] + sentences.starts),
+            vstack([held, _held(found, sentences.starts, len(features))], "csr"),
+        )
 
     @cached_property
     def matrix(self) -> csr_array:
         """[sentence, feature], with rows of length 1. A repeated feature counts once."""
-        return unit_length(_rows(self.found, self.starts, self.scales))
+        held = self.held
+        cells = self.scales.take(held.indices), held.indices, held.indptr
+        return unit_length(csr_array(cells, shape=held.shape))
 
     def without(self, positions: Bools) -> Self:
         """Without the words at these positions, so that only their classes are left."""
         found = self.found.copy()
         found[positions, :CLASS] = found[np.roll(positions, 1), PAIR] = NO_FEATURE
-        return replace(self, found=found)
+        return self._having(found, self.starts)
+
+    def _having(self, found: Int32s, starts: Int64s) -> Self:
+        held = _held(found, starts, len(self.features))
+        return type(self)(self.features, self.scales, found, starts, held)
 
 
 def unit_length(rows: csr_array) -> csr_array:
@@ -87,13 +102,11 @@ def _scales(features: Features, spread: Records, sentences: int) -> Float32s:
     return scales.astype(np.float32)
 
 
-def _rows(found: Int32s, starts: Int64s, scales: Float32s) -> csr_array:
-    cells = (scales[found.ravel()], found.flatten(), (COLUMNS * starts).astype(np.int32))
-    rows = csr_array(cells, shape=(len(starts) - 1, len(scales)))
-    rows.data[rows.indices == NO_FEATURE] = 0
+def _held(found: Int32s, starts: Int64s, width: int) -> csr_array:
+    cells = found.ravel() != NO_FEATURE, found.flatten(), (COLUMNS * starts).astype(np.int32)
+    rows = csr_array(cells, shape=(len(starts) - 1, width))
     rows.eliminate_zeros()
     rows.sum_duplicates()
-    rows.data = scales[rows.indices]
     return rows
 
 
