@@ -100,9 +100,11 @@ class Core:
         self.catch_up()
         return receipt
 
-    def catch_up(self) -> None:
-        """The second step of `add`, for all that is stored."""
-        self._stream.catch_up(self.store.batch_range()[1])
+    def catch_up(self, through: int | None = None) -> None:
+        """The second step of `add`, for all that is stored; or start it, up to this batch."""
+        self._stream.catch_up(self.store.batch_range()[1] if through is None else through)
+        if through is None:
+            self._stream.index.settle()
 
     def commit(self, batch: Batch, key: str | None = None) -> Receipt:
         """The first step of `add`."""
@@ -175,7 +177,7 @@ class Core:
     def status(self) -> dict[str, Any]:
         """Never waits."""
         store, index, publisher = self.store, self._stream.index, self._publisher
-        trees = {"suffix": index.suffixes, "prefix": index.prefixes}
+        trees = index.growing_trees
         return store.totals.report() | {
             "retained": self._retained,
             "distinct": index.corpus.distinct,

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 from ablstream.engine.engine import Engine
@@ -14,6 +14,8 @@ from ablstream.text.privacy import PUBLIC_REPEATS
 log = logging.getLogger(__name__)
 
 _LINES_A_MINUTE = 10
+# In step with each other, splitting and indexing would always want Python's lock at the same time.
+_BATCHES_AHEAD = 6
 
 
 class RejectionLog:
@@ -35,15 +37,18 @@ class RejectionLog:
 def feed(
     engine: Engine, source: Source, stop: Event, report: Callable[[Batch, Receipt], None]
 ) -> None:
-    """Until the source ends or `stop` is set. The trees take a batch while the next is split."""
+    """Until the source ends or `stop` is set. The trees take batches while later ones are split."""
     with ThreadPoolExecutor(1, "indexing") as indexer:
-        indexing: Future[None] = indexer.submit(lambda: None)
-        for batch in source.batches(engine.positions(), stop):
+        earlier = latest = indexer.submit(lambda: None)
+        for number, batch in enumerate(source.batches(engine.positions(), stop)):
             receipt = engine.commit(batch)
-            indexing.result()
-            indexing = indexer.submit(engine.catch_up)
+            latest = indexer.submit(engine.catch_up, engine.store.batch_range()[1])
+            if number % _BATCHES_AHEAD == 0:
+                earlier.result()
+                earlier = latest
             report(batch, receipt)
-        indexing.result()
+        latest.result()
+    engine.catch_up()
 
 
 def warm_up(engine: Engine) -> None:

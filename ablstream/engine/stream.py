@@ -77,6 +77,7 @@ class Stream:
         """Read the whole store, which must hold as many sentences as were counted."""
         self.catch_up(self._store.batch_range()[1])
         with self._indexing:
+            self.index.settle()
             if self.retained != (counted := self._store.counters.retained):
                 raise self._store.damage(f"it holds {self.retained:,} sentences of {counted:,}")
 

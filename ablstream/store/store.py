@@ -16,6 +16,8 @@ from ablstream.store.database import FORMAT, Database
 from ablstream.store.erasures import Erasures
 from ablstream.text.batch import Receipt, Rejection
 
+_BATCHES_AT_ONCE = 8
+
 
 class SnapshotInfo(NamedTuple):
     version: int
@@ -28,6 +30,7 @@ class Store(Database):
     def __init__(self, folder: Path | None, write: bool = False) -> None:
         super().__init__(folder, write)
         self._positions: dict[str, Any] | None = None  # `learn` asks for them for each file
+        self._read_ahead: dict[int, bytes] = {}
         try:
             self._reload()
             if write:
@@ -107,12 +110,17 @@ class Store(Database):
         return first or 0, last or 0
 
     def batch(self, number: int) -> bytes:
-        rows = self.query("SELECT value FROM batches WHERE key = ?", number)
-        if not rows:
+        """The next few are read with it, as each query may have to wait for a commit."""
+        if (sealed := self._read_ahead.pop(number, None)) is None:
+            sql = "SELECT key, value FROM batches WHERE key >= ? ORDER BY key LIMIT ?"
+            rows = dict(self.query(sql, number, _BATCHES_AT_ONCE))
+            sealed, self._read_ahead = rows.pop(number, None), rows
+        if sealed is None:
             raise self.damage("a batch of sentences is missing")
-        return self.unseal(rows[0][0])
+        return self.unseal(sealed)
 
     def replace_batches(self, through: int, batches: list[bytes]) -> None:
+        self._read_ahead = {}
         self.query("DELETE FROM batches WHERE key <= ?", through)
         for number, batch in enumerate(batches, through - len(batches) + 1):
             self.append_batch(batch, number)

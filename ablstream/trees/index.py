@@ -1,7 +1,8 @@
 """The corpus and its two trees, extended together."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -17,17 +18,36 @@ _WORDS_FOR_A_THREAD = 500
 
 
 class Index:
-    """Not thread-safe: reads may overlap each other, but not `add`."""
+    """Not thread-safe: reads may overlap each other, but not `add`.
+
+    The prefix tree takes a large batch on its own thread, while the next is being prepared.
+    """
 
     def __init__(self, reserve_bytes: int = 0) -> None:
         self.corpus = Corpus()
         self.suffixes = SuffixTree(reserve_bytes // 2)
-        self.prefixes = SuffixTree(reserve_bytes // 2)
+        self._prefixes = SuffixTree(reserve_bytes // 2)
         self._helper = ThreadPoolExecutor(1, "prefix-tree")
+        self._mirroring: Future[Int32s] | None = None
+
+    @property
+    def prefixes(self) -> SuffixTree:
+        self.settle()
+        return self._prefixes
+
+    def settle(self) -> None:
+        """Return once the prefix tree holds all that the suffix tree does."""
+        if self._mirroring:
+            self._mirroring.result()
+
+    @property
+    def growing_trees(self) -> dict[str, SuffixTree]:
+        """For their sizes, with no wait."""
+        return {"suffix": self.suffixes, "prefix": self._prefixes}
 
     @property
     def nbytes(self) -> int:
-        return self.corpus.nbytes + self.suffixes.nbytes + self.prefixes.nbytes
+        return self.corpus.nbytes + self.suffixes.nbytes + self._prefixes.nbytes
 
     @property
     def lacks_speakers(self) -> bool:
@@ -43,12 +63,9 @@ class Index:
         """Do the slow part of the next `add` now. Reads may overlap this."""
         self.corpus.make_room(batch)
         words = len(batch.text)
-        if self.prefixes.is_crowded(words):
-            mirrored = self._helper.submit(self.prefixes.make_room, words)
-            self.suffixes.make_room(words)
-            mirrored.result()
-        for tree in (self.suffixes, self.prefixes):
-            tree.make_room(words)
+        self.suffixes.make_room(words)
+        if self._prefixes.is_crowded(2 * words):  # it may not have counted the last batch yet
+            self.prefixes.make_room(2 * words)
 
     def add(self, batch: Sentences, least_risen: int = 0) -> Int32s:
         """Returns the suffix tree's forks whose utterances rose markedly, to at least this many."""
@@ -61,13 +78,12 @@ class Index:
         change = (*corpus.add(batch), first_new, least_risen)
         # Only the suffix tree is asked what is public.
         heard_too = (*change, corpus.sayings.voices) if corpus.sayings else change
+        mirror = partial(self.prefixes.add, corpus.backwards, corpus.starts, *change)
         if len(batch.text) < _WORDS_FOR_A_THREAD:
-            self.prefixes.add(corpus.backwards, corpus.starts, *change)
-            return self.suffixes.add(corpus.forwards, corpus.starts, *heard_too)
-        mirrored = self._helper.submit(self.prefixes.add, corpus.backwards, corpus.starts, *change)
-        risen = self.suffixes.add(corpus.forwards, corpus.starts, *heard_too)
-        mirrored.result()
-        return risen
+            mirror()
+        else:
+            self._mirroring = self._helper.submit(mirror)
+        return self.suffixes.add(corpus.forwards, corpus.starts, *heard_too)
 
     def evidence(self, rare: bool = False) -> Evidence:
         """With `rare`, it also holds phrases that only a sum with others could make public."""

@@ -16,6 +16,7 @@ from ablstream.arrays import Int32s, Records, inline_kernel, kernel
 from ablstream.text.privacy import CROWD
 
 ROOT = 0
+_C_LOG_C = np.arange(2048) * np.log2(np.arange(2048).clip(1))
 
 # Numba compiles a kernel again for each integer type that it is called with.
 wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -104,7 +105,7 @@ def guess_child(edges: Records, hashed: int) -> int:
 
 @inline_kernel
 def c_log_c(count: int) -> float:
-    return count * log2(count) if count > 1 else 0.0
+    return _C_LOG_C[np.uint64(count)] if count < len(_C_LOG_C) else count * log2(count)
 
 
 @kernel

@@ -164,9 +164,9 @@ def insert(
             while number != ROOT:
                 node = nodes[number]
                 parent = forks[node.parent]
-                before = c_log_c(node.count)
-                node.count += gain * weights[index]
-                parent.c_log_c += c_log_c(node.count) - before
+                before, node.count = node.count, node.count + gain * weights[index]
+                if node.parent != ROOT:
+                    parent.c_log_c += c_log_c(node.count) - c_log_c(before)
                 if sentence >= first_new:
                     utterances = 3 if node.support < 0 else node.support + 1
                     node.support = ~sentence if utterances == 2 else utterances
