@@ -101,6 +101,13 @@ def test_a_class_of_codes_reads_them_and_lists_only_their_pattern(write, pattern
     assert not set(codes) & set(" ".join(homes(grammar)).split())
 
 
+def test_a_word_that_stands_only_beside_codes_is_no_part_of_them():
+    codes = random.Random(0).sample(range(100_000, 999_999), 80)
+    lines = [f"cancel order {code} kindly" for code in codes[:40]]
+    grammar, _ = learn(sample_stream(500) + lines + [f"send {c} to depot" for c in codes[40:]])
+    assert {p for entry in grammar.classes.values() for p in entry.patterns} == {"999999"}
+
+
 def test_values_of_a_busy_stream_share_classes(assistant):
     home = homes(assistant)
     assert home["london"] == home["new york"] == home["san francisco"] != home["monday"]

@@ -18,9 +18,8 @@ NAME = 3e-4  # one with less than this may be part of a name,
 NAME_COMPANY = 0.2  # if this share of its neighbours are rare words
 NUMERIC = 0.25  # a word class with this share of numerals holds number words too: "seven"
 BOUND = 0.5  # a word is bound to what is beside it this often: "pm" to numbers
-LEADING = (
-    0.35  # or this often, if it is a content word such as "march" in "march 3", "3rd of march"
-)
+LEADING = 0.35  # or this often, if it is a content word such as "march" in "march 3",
+PLAIN = 0.1  # and if this share of those numbers are not private codes
 ENDING = 0.02  # a unit of measure ends this share of its utterances; "of" does not
 SUBSTITUTE = 0.75  # the overlap of a phrase's neighbours with those of a word class of values,
 VARIED = 1.9  # which has more words than this, counting by perplexity

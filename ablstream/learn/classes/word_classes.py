@@ -23,6 +23,7 @@ from ablstream.learn.classes import tuning
 from ablstream.learn.classes.room import count_passes, make_room
 from ablstream.learn.counts import count_pairs
 from ablstream.learn.exchange import UNPLACED, due_for_review, exchange
+from ablstream.text.privacy import are_codes
 from ablstream.trees.evidence import Evidence
 
 
@@ -36,6 +37,7 @@ class WordClasses:
     class_of: Int32s  # [unit]
     shape_of: Int32s  # [unit]: its class, were it rare
     shapes: dict[str, int]
+    coded: Bools  # [unit]: whether it is a shape whose words are mostly PINs and the like
     pairs: csr_array  # [unit, next unit]: utterances in the whole stream
 
     @classmethod
@@ -57,6 +59,9 @@ class WordClasses:
         unit_of = by_shape + np.int32(len(rows) - SHAPELESS)
         unit_of[rows] = np.arange(len(rows))
         pairs = _unit_pairs(evidence, unit_of, len(rows) + SHAPES)
+        hidden = odd[~public[odd]]
+        votes = evidence.utterances[hidden] * (are_codes([every[n] for n in hidden]) - 0.5)
+        coded = tally(unit_of[hidden], votes, pairs.shape[0]) > 0
 
         start = np.array([previous.get(word, UNPLACED) for word in words] + [UNPLACED] * SHAPES)
         start[EDGE], uses = EDGE, pairs.sum(axis=1).astype(float)
@@ -69,7 +74,7 @@ class WordClasses:
         class_of[len(rows) :] = np.arange(SHAPELESS, WORD_CLASSES)
         if_rare = class_of.copy()
         if_rare[1 : len(rows)] = by_shape[rows[1:]]
-        return cls(words, rows, unit_of, class_of, if_rare, shapes, pairs)
+        return cls(words, rows, unit_of, class_of, if_rare, shapes, coded, pairs)
 
     @cached_property
     def uses(self) -> Float64s:

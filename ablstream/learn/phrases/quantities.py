@@ -1,5 +1,8 @@
 """Numbers and the words bound to them, which make one value: "7 pm", "15th of march"."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Records, tally
@@ -12,17 +15,20 @@ from ablstream.trees.evidence import Evidence
 
 class Quantities:
     def __init__(self, evidence: Evidence, words: WordClasses) -> None:
-        def bound(counts: Float64s, share: float) -> Bools:
-            return (words.share_of_uses(counts) > share) & (np.arange(len(counts)) != EDGE)
+        def bound(beside: Callable[[Float64s], Float64s], share: float) -> Bools:
+            """A word that stands only beside codes is no unit: "order 471108 please"."""
+            counts, plain = beside(numeric), beside(numeric * ~words.coded)
+            is_bound = (words.share_of_uses(counts) > share) & (plain >= tuning.PLAIN * counts)
+            return is_bound & (np.arange(len(counts)) != EDGE)
 
         numerals = np.isin(words.class_of, [n for s, n in words.shapes.items() if s[0] != "A"])
         numerals[: len(words.words)] = [word[:1].isdigit() for word in words.words]
         self.numeric = numerals | (words.mean_in_class(words.uses * numerals) > tuning.NUMERIC)
         numeric, content = self.numeric.astype(float), words.shares < tuning.CONTENT
         ending = words.share_of_uses(words.pairs[:, [EDGE]].toarray()[:, 0].astype(float))
-        self._trails = bound(words.pairs.T @ numeric, tuning.BOUND) & (ending > tuning.ENDING)
-        self._leads = bound(words.pairs @ numeric, tuning.LEADING) & content
-        two_after = _two_after(evidence, words, numeric)
+        self._trails = bound(words.pairs.T.dot, tuning.BOUND) & (ending > tuning.ENDING)
+        self._leads = bound(words.pairs.dot, tuning.LEADING) & content
+        two_after = partial(_two_after, evidence, words)
         self._linked = (
             bound(two_after, tuning.LEADING)
             & content
