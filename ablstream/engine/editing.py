@@ -8,6 +8,7 @@ from ablstream.engine.core import Core
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.warm_start import WarmStart
+from ablstream.text.mentions import with_compounds
 
 Member = TypedDict("Member", {"phrase": str, "class": str, "name": str | None})
 
@@ -76,10 +77,11 @@ class Editing(Core):
         With `exact`, only the phrase itself: a pin would take it from that class.
         """
         words, newest = self._read(phrase), self.snapshots.newest()
+        forms = with_compounds([words], newest.parser.segmenter.known_words if newest else ())
         return [
             {"phrase": member, "class": label, "name": entry.name}
             for label, entry in (newest.grammar.classes.items() if newest else ())
-            for member in sorted(holding(entry.members, [words]))
+            for member in sorted(holding(entry.members, forms))
             if member == words or not exact
         ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,6 +24,7 @@ from ablstream.learn.model import Model, intent_names
 from ablstream.learn.rules.learner import RuleLearner
 from ablstream.learn.sequences.editing import edit_sequences
 from ablstream.learn.slots.fitting import SlotLearner
+from ablstream.text.mentions import with_compounds
 
 T = TypeVar("T")
 
@@ -108,6 +109,12 @@ class Composer:
         answers = self._respelled(answers)
         texts = [" ".join(answer.words) for answer in answers]
         edits = edits.respelled(model.spellings.respell).recognising(model.returned_blocks + texts)
+        if edits.blocks:
+            typed = set(" ".join([*texts, *edits.pins]).split())
+            words = chain(typed, model.utterances.anonymous.words, model.segmenter.known_words)
+            widen = partial(with_compounds, edits.blocks, words)
+            blocks = self._step("blocks", (edits.blocks, typed), widen)
+            edits = replace(edits, blocks=tuple(sorted(blocks)))
         blocked = holding(texts, edits.blocks)
         return edits, [a for a, text in zip(answers, texts, strict=True) if text not in blocked]
 

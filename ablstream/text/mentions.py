@@ -1,4 +1,8 @@
-"""Find a phrase that is to be erased, also where punctuation joins it to something else."""
+"""Find a phrase to erase or block, also where punctuation joins it to something else."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import filterfalse, product
 
 import numpy as np
 import regex
@@ -34,7 +38,7 @@ class Mention:
     def __call__(self, text: str) -> bool:
         if self._exact not in _plain(text):
             return False
-        return not self._parts or self._spaced in f" {' '.join(_parts(text))} "
+        return not self._parts or self._spaced in f" {in_parts(text)} "
 
     def could_be_made_of(self, texts: list[str]) -> bool:
         """Whether the texts hold each of the phrase's parts, in any order."""
@@ -54,6 +58,32 @@ class Mention:
             for some in batches(sentences.lengths[suspects] + 1):
                 found[suspects[some]] = [self(" ".join(s)) for s in sentences.take(suspects[some])]
         return found
+
+
+def with_compounds(phrases: Collection[str], words: Iterable[str]) -> set[str]:
+    """The phrases, and each form of them in which one of `words` joins more to an end.
+
+    >>> sorted(with_compounds(["ann ostrow"], ["ostrow's", "ann-ostrow", "ann's", "ostrowski"]))
+    ['ann ostrow', "ann ostrow's", 'ann-ostrow']
+    """
+    compounds = defaultdict(list)
+    for word in filterfalse(str.isalpha, set(words)) if phrases else ():
+        for part in set(_parts(word)):
+            compounds[part].append(word)
+    found = set(phrases)
+    for phrase in phrases:
+        mention, own, parts = Mention(phrase), phrase.split(" "), _parts(phrase) or [""]
+        found.update(filter(mention, compounds[parts[0]]))
+        if len(own) > 1:
+            firsts = [w for w in compounds[parts[0]] if mention(" ".join([w, *own[1:]]))]
+            lasts = [w for w in compounds[parts[-1]] if mention(" ".join([*own[:-1], w]))]
+            for first, last in product({own[0], *firsts} - found, {own[-1], *lasts} - found):
+                found.add(" ".join([first, *own[1:-1], last]))
+    return found
+
+
+def in_parts(text: str) -> str:
+    return " ".join(_parts(text))
 
 
 def _plain(text: str) -> str:

@@ -97,6 +97,22 @@ def test_a_block_outlives_the_erasing_of_its_text(engine):
     assert slots(engine.unblock("New York"), "fly to new york") == [("city", "new york")]
 
 
+def test_a_block_takes_the_words_that_join_more_to_it(engine):
+    forms = ["ostrow's", "mr.ostrow", "ostrow-hale", "ostrowski"]
+    lines = [f"{verb} {form} now" for form in forms for verb in ("call", "ring", "text")] * 10
+    engine.learn(lines)
+    engine.teach([{"text": "page dr.ostrow", "intent": "page"}])
+    engine.publish()
+    assert len(engine.members("ostrow")) >= 3
+    published = engine.block("ostrow").to_bytes()
+    assert published.count(b"ostrow") == published.count(b"ostrowski") > 0
+    engine.forget("ostrow")
+    engine.learn(lines)
+    published = engine.publish().to_bytes()
+    assert published.count(b"ostrow") == published.count(b"ostrowski") > 0
+    assert b"ostrow's" in engine.unblock("ostrow").to_bytes()
+
+
 def test_edits_find_a_phrase_in_any_case(engine):
     engine.learn(["fly to gießen"] * 10)
     engine.publish()
