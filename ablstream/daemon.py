@@ -20,7 +20,7 @@ from ablstream.limits import MAX_CONNECTIONS
 from ablstream.serve.memory import share_one_heap
 from ablstream.serve.server import HttpServer
 from ablstream.sources.files.file import FileSource
-from ablstream.sources.source import Health, Source
+from ablstream.sources.source import Link, Source
 from ablstream.store.database import ADDRESS_FILE
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Daemon:
         _allow_open_files()
         share_one_heap()
         with Engine(self._settings, restore=False) as engine:
-            watched: list[Health] = list(self._sources)
+            watched: list[Link] = list(self._sources)
             publish, followers = _plan(engine, watched)
             server = HttpServer(engine, watched)
             address = Path(self._settings.state or "") / ADDRESS_FILE
@@ -131,7 +131,7 @@ def _allow_open_files() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * MAX_CONNECTIONS, hard)), hard))
 
 
-def _plan(engine: Engine, watched: list[Health]) -> tuple[Callable[[], None], list[Follower]]:
+def _plan(engine: Engine, watched: list[Link]) -> tuple[Callable[[], None], list[Follower]]:
     """What the timer does, and what else runs. Kafka is imported only where it is used."""
     settings = engine.settings
     followers: list[Follower] = []
@@ -155,7 +155,7 @@ def _plan(engine: Engine, watched: list[Health]) -> tuple[Callable[[], None], li
 
 def _open_source(spec: str, settings: Settings) -> Source:
     if names_kafka(spec):
-        from ablstream.sources.kafka import KafkaSource
+        from ablstream.sources.kafka.source import KafkaSource
 
         return KafkaSource(spec, settings)
     if "://" in spec:

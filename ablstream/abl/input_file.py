@@ -8,13 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ablstream.errors import InputError, LineError
-from ablstream.sources.files.chunks import STDIN_DESCRIPTOR, STDIN_NAME
 
 
 @contextmanager
 def reading(path: str | Path) -> Iterator[Iterator[str]]:
     """The lines of a UTF-8 file, gzipped or not, or of standard input for "-"."""
-    name, source = (STDIN_NAME, STDIN_DESCRIPTOR) if path == "-" else (path, path)
+    name, source = ("stdin", 0) if path == "-" else (path, path)
     try:
         with open(source, "rb", closefd=path != "-") as file:
             data = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file

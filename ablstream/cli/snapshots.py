@@ -26,7 +26,7 @@ def open_snapshot(settings: Settings, spec: str | None) -> "Snapshot":
 
         return Client(spec, settings.read_token).snapshot()
     if names_kafka(spec):
-        from ablstream.sources.kafka import read_snapshot
+        from ablstream.scale.message_topic import read_snapshot
 
         return Snapshot.from_bytes(read_snapshot(spec, settings))
     return Snapshot.load(spec)

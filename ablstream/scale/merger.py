@@ -5,9 +5,9 @@ from threading import Event
 
 from ablstream.engine.engine import Engine
 from ablstream.errors import SourceError
+from ablstream.scale.message_topic import MessageTopic
 from ablstream.scale.shard_message import ShardMessage, progress_of, read_message
-from ablstream.sources.kafka import MessageTopic
-from ablstream.sources.source import Health, Link
+from ablstream.sources.source import Link
 
 _LOOK_SECONDS = 1.0
 _MISSED_REPORTS, _GRACE_SECONDS = 3, 15.0
@@ -17,7 +17,7 @@ _TOTAL = "shards"  # the key in the positions
 class Merger:
     """Adds a link to `watched` for each shard, whose problem is set while the shard is silent."""
 
-    def __init__(self, engine: Engine, spec: str, watched: list[Health]) -> None:
+    def __init__(self, engine: Engine, spec: str, watched: list[Link]) -> None:
         self._engine, self._watched = engine, watched
         self._topic = MessageTopic(spec, engine.settings)
         self._shards: list[Link] = []

@@ -5,7 +5,7 @@ from threading import Event
 
 from ablstream.engine.engine import Engine
 from ablstream.errors import NoSnapshotError, SourceError
-from ablstream.sources.kafka import SnapshotTopic
+from ablstream.scale.message_topic import SNAPSHOT, MessageTopic
 from ablstream.sources.source import Link
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ class Mirror:
 
     def __init__(self, engine: Engine, spec: str) -> None:
         self._snapshots = engine.snapshots
-        self._topic = SnapshotTopic(spec, engine.settings)
+        self._topic = MessageTopic(spec, engine.settings)
         self.link = Link(self._topic.name)
 
     def run(self, stop: Event) -> None:
@@ -26,7 +26,7 @@ class Mirror:
         while not stop.wait(_RETRY_SECONDS if self.link.problem else _LOOK_SECONDS):
             if (latest := self._snapshots.latest) and latest != sent:
                 try:
-                    self._topic.publish(self._snapshots.read(latest.version))
+                    self._topic.send(SNAPSHOT, self._snapshots.read(latest.version))
                 except NoSnapshotError:
                     continue  # pruned just now, so there is a newer one
                 except SourceError as error:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from ablstream.engine.engine import Engine
 from ablstream.errors import SettingsError, SourceError
+from ablstream.scale.message_topic import MessageTopic
 from ablstream.scale.shard_message import ShardMessage, progress_of
-from ablstream.sources.kafka import MessageTopic, Shard
+from ablstream.sources.kafka.position import Shard
 from ablstream.sources.source import Link
 from ablstream.trees.evidence_format import pack_evidence
 

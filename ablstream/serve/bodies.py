@@ -1,11 +1,12 @@
 """Decode a request's body with the readers of files, as its headers and its query say."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.message import Message
 from functools import lru_cache
 from typing import Any
 
+import msgpack
 from fastapi import HTTPException, Request
 
 from ablstream.config import Settings
@@ -17,7 +18,7 @@ from ablstream.sources.formats.checks import JUDGED_LINES, check_fields
 from ablstream.sources.formats.compression import is_compressed
 from ablstream.sources.formats.lines import in_utf8
 from ablstream.sources.formats.reading import stream_batches
-from ablstream.sources.formats.records import BadRecord, load_json, load_msgpack_values
+from ablstream.sources.formats.records import LENIENT_MSGPACK, NOT_MSGPACK, BadRecord, load_json
 from ablstream.sources.formats.utterances import Picker
 from ablstream.text.batch import Batch
 
@@ -91,7 +92,7 @@ class Body:
     def _parts(self, content: bytes) -> Iterator[Batch]:
         settings = self.picker.settings
         if settings.input_format == "msgpack":
-            yield from self._pick(load_msgpack_values(content))
+            yield from self._pick(_msgpack_values(content))
             return
         value = None
         unstated = settings.input_format == "auto" and content.startswith((b'{"', b'["', b"[{"))
@@ -116,6 +117,17 @@ class Body:
         check_fields(records[:JUDGED_LINES], self.picker, live=True)
         for at in range(0, len(records), _RECORDS_A_PART):
             yield self.picker.pick(records[at : at + _RECORDS_A_PART])
+
+
+def _msgpack_values(content: bytes) -> list[Any]:
+    unpacker, values = msgpack.Unpacker(**LENIENT_MSGPACK, max_buffer_size=len(content)), []
+    try:
+        unpacker.feed(content)
+        while unpacker.tell() < len(content):
+            values.append(unpacker.unpack())
+    except (ValueError, TypeError, msgpack.UnpackException):
+        raise replace(NOT_MSGPACK) from None
+    return values
 
 
 @lru_cache(maxsize=64)

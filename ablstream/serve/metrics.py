@@ -7,7 +7,7 @@ from typing import Any, get_args
 import prometheus_client as prometheus
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from ablstream.sources.source import Health
+from ablstream.sources.source import Link
 from ablstream.text.batch import Reason
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -51,7 +51,7 @@ _LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 
 
 
 class Metrics:
-    def __init__(self, status: Callable[[], dict[str, Any]], sources: Sequence[Health]) -> None:
+    def __init__(self, status: Callable[[], dict[str, Any]], sources: Sequence[Link]) -> None:
         prometheus.disable_created_metrics()
         self._status = status
         self._sources = sources
@@ -131,7 +131,7 @@ def _engine_metrics(status: dict[str, Any]) -> Iterator[Metric]:
     yield rejected
 
 
-def _source_metrics(sources: Sequence[Health]) -> Iterator[Metric]:
+def _source_metrics(sources: Sequence[Link]) -> Iterator[Metric]:
     up = GaugeMetricFamily(
         "ablstream_source_up", "0 while a source has a problem.", labels=["source"]
     )

@@ -16,7 +16,7 @@ from ablstream.serve.listener import Address
 from ablstream.serve.middleware import Middleware
 from ablstream.serve.owner import keep_owner_token
 from ablstream.serve.service import Service
-from ablstream.sources.source import Health
+from ablstream.sources.source import Link
 
 
 class _Uvicorn(uvicorn.Server):
@@ -29,7 +29,7 @@ class _Uvicorn(uvicorn.Server):
 class HttpServer:
     """Listens from the moment it is made, or raises DaemonError. Answers while `run` runs."""
 
-    def __init__(self, engine: Engine, sources: Sequence[Health] = ()) -> None:
+    def __init__(self, engine: Engine, sources: Sequence[Link] = ()) -> None:
         address = Address.parse(engine.settings.listen)
         self.owner_token = keep_owner_token(engine.store.folder)
         access = Access(engine.settings, address, self.owner_token)

@@ -19,7 +19,7 @@ from ablstream.serve.memory import release_memory
 from ablstream.serve.metrics import Metrics
 from ablstream.serve.renderings import Renderings
 from ablstream.serve.replies import RETRY_SOON
-from ablstream.sources.source import Health
+from ablstream.sources.source import Link
 from ablstream.store.store import SnapshotInfo
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class Threads(ThreadPoolExecutor):
 
 
 class Service:
-    def __init__(self, engine: Engine, sources: Sequence[Health], guarded: list[str]) -> None:
+    def __init__(self, engine: Engine, sources: Sequence[Link], guarded: list[str]) -> None:
         self.engine = engine
         self.sources = sources
         self.guarded = guarded  # the roles that need a token

@@ -1,38 +1,25 @@
 """What the daemon asks of a source."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from threading import Event
-from typing import Any, Protocol
+from typing import Any
 
 from ablstream.text.batch import Batch
 
 
-class Health(Protocol):
-    """What the status and the metrics show of a source. Any thread may look at any time."""
-
-    name: str  # safe to show: no secret
-    lag: int | None  # what is left to read, where that is known
-    lag_unit: str  # "bytes" or "records"
-    problem: str | None  # why intake is waiting, such as a broker that is down
-
-
 @dataclass
 class Link:
-    """The health of something else that the daemon relies on: a shard, or a topic it writes to."""
+    """The health of a source, a shard or a topic written to. Any thread may look at any time."""
 
-    name: str
-    problem: str | None = None
-    lag: int | None = None
-    lag_unit: str = "records"
+    name: str  # safe to show: no secret
+    problem: str | None = None  # why it is waiting, such as a broker that is down
+    lag: int | None = None  # what is left to read, where that is known
+    lag_unit: str = "records"  # or "bytes"
 
 
-class Source(Health, Protocol):
-    """Read by one thread."""
-
+class Source(Link, ABC):
+    @abstractmethod
     def batches(self, positions: Mapping[str, Any], stop: Event) -> Iterator[Batch]:
-        """Yield what follows the stored `positions`, until the source ends or `stop` is set.
-
-        When the iterator is resumed, the batch that it last yielded is on disk.
-        """
-        ...
+        """What follows the stored `positions`. When it is resumed, its last batch is on disk."""

@@ -6,8 +6,8 @@ from ablstream import Engine, Settings, Snapshot
 from ablstream.demo import sample_stream
 from ablstream.errors import EditError
 from ablstream.scale.merger import Merger
+from ablstream.scale.message_topic import MessageTopic
 from ablstream.scale.shard_message import ShardMessage, read_message
-from ablstream.sources.kafka import MessageTopic
 from ablstream.trees.evidence_format import pack_evidence
 from tests.processes import PATIENCE, Daemon, ablstream
 

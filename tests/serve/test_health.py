@@ -2,21 +2,24 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import asdict
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from ablstream.config import Settings
 from ablstream.serve.history import History
+from ablstream.sources.files.file import FileSource
 from ablstream.sources.source import Link
 from tests.processes import wait_until
 from tests.serve.served import scrape, serving, trips
 
 
 def source(**attributes):
-    defaults = {"name": "calls.txt", "lag": 120, "lag_unit": "bytes", "problem": None}
-    return SimpleNamespace(**defaults | attributes)
+    found = FileSource("calls.txt", Settings(), follow=True)
+    vars(found).update({"lag": 120} | attributes)
+    return found
 
 
 def test_readiness_says_why_not():
@@ -32,7 +35,7 @@ def test_readiness_says_why_not():
         calls.problem = "does not exist"
         assert served.http.get("/readyz").json()["error"] == "calls.txt: does not exist"
         assert scrape(served)["source_up", "calls.txt"] == 0
-        assert served.http.get("/v1/status").json()["sources"][0] == vars(calls)
+        assert served.http.get("/v1/status").json()["sources"][0] == asdict(calls)
 
 
 def test_metrics_follow_the_stream():

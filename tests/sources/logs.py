@@ -81,6 +81,7 @@ def zipped(files):
 EVENTS = [
     {"event": "action", "sender_id": "ana", "name": "action_listen"},
     {"event": "user", "sender_id": "ana", "text": "/session_start"},
+    {"event": "user", "sender_id": "ana", "text": "EXTERNAL: remind"},
 ] + [
     event | {"sender_id": who}
     for text, who in SAID

@@ -8,8 +8,8 @@ from itertools import count, islice
 import pytest
 
 from ablstream.errors import InputError, SourceError
-from ablstream.sources.files import follow, rotation, tail
-from ablstream.sources.files.rotated_files import neighbours
+from ablstream.sources.files import follow, rotation
+from ablstream.sources.files.rotation import neighbours
 from tests.processes import wait_until
 from tests.sources.harness import append, as_bytes, numbered
 
@@ -131,7 +131,7 @@ def test_rotation_in_the_middle_of_the_search(log, intake, monkeypatch):
 
 
 def test_a_renamed_file_is_read_until_its_writer_leaves(log, intake, monkeypatch):
-    monkeypatch.setattr(tail, "LAST_LINE_SECONDS", 0.05)
+    monkeypatch.setattr(rotation, "LAST_LINE_SECONDS", 0.05)
     with open(log, "ab", buffering=0) as writer, intake.follow(log) as following:
         writer.write(b"first\n")
         rename(log)

@@ -140,6 +140,8 @@ def test_what_would_be_garbage_is_refused_before_any_is_stored(name, tmp_path, i
         ['["a"] is a list', "hello"],
         ["7:30 please", "10:45 today", "9:15 sharp"],
         ["ring\athe bell"],
+        ["<img src=x onerror=alert(1)> play jazz", "<unk> to rome", 'say {"a": "b"} now'] * 4,
+        [f"line-{n:04} wake me at 7:30 (or 8.15) today" for n in range(12)],
         ["padded\0\0", "with\0", "zeros\0"],
     ],
 )

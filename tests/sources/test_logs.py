@@ -84,11 +84,69 @@ def test_a_log_that_needs_an_option_names_one_that_works(name, tmp_path, intake)
 
 
 @pytest.mark.parametrize(
-    "start", ["09:15 <ana>", "9:15 Ana Ruiz:", "1798880000.5", "[INFO] 2027-01-02 09:15:00,120"]
+    "form",
+    [
+        "09:15 <ana> {}",
+        "<Ana> {}",
+        "9:15 Ana Ruiz: {}",
+        "1798880000.5 {}",
+        "[INFO] 2027-01-02 09:15:00,120 {}",
+        "04/03/2027 à 09:15 - Zoé: {}",
+        "4.3.2027 klo 9.15 - Aino: {}",
+        "(09:15:00 AM) Ana: {}",
+        "Ana Ruiz (09:15): {}",
+        "[민수] [오전 9:15] {}",
+        "[0.00s -> 1.00s] {}",
+        "Ana Ruiz  0:07\n{}",
+        "0:00:01.000,0:00:01.900\n{}",
+        'user=ana level=info text="{}"',
+        'INFO {{"event": "user", "text": "{}"}}',
+    ],
 )
-def test_other_starts_of_a_line(start, log, intake):
-    append(log, [f"{start} {text}" for text in TEXTS])
+def test_other_forms_of_a_line(form, log, intake):
+    append(log, map(form.format, TEXTS))
     assert learned_as_advised(log, intake, "--line-pattern") == TEXTS
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        ["- fly to rome\n- café, please\n\n", "to oslo\n\n"],
+        ["fly to rome\n2\n", "café, please\n3\n", "to oslo\n"],
+        [
+            " \nfly<00:00.100><c> to rome</c>\n\n00:02.000 --> 00:02.010\nfly to rome\n \n\n",
+            "fly to rome\ncafé,<00:00.100><c> please</c>\n\n",
+            "café, please\nto<00:00.100><c> oslo</c>\n\n",
+        ],
+    ],
+    ids=["two speakers", "no blank lines", "rolling captions"],
+)
+def test_other_forms_of_subtitles(cues, tmp_path, intake):
+    content = "".join(f"00:01.000 --> 00:02.000\n{cue}" for cue in cues)
+    (path := tmp_path / "a.vtt").write_bytes(content.encode())
+    assert intake.learn(path) == TEXTS
+
+
+def test_names_in_a_meetings_subtitles_need_a_pattern(tmp_path, intake):
+    cues = (f"00:01.000 --> 00:02.000\n{who}: {text}\n" for text, who in logs.SAID * 3)
+    append(path := tmp_path / "a.vtt", cues)
+    with pytest.raises(InputError, match="--line-pattern"):
+        intake.learn(path)
+    intake.learn(path, line_pattern="(?P<speaker>.*?): (?P<text>.*)")
+    assert heard(intake.batches) == (TEXTS * 3, logs.SPEAKERS * 3)
+
+
+@pytest.mark.parametrize("key", ["chunks", "utterances"])
+def test_other_names_for_a_recognisers_segments(key, log, intake):
+    append(log, [json.dumps({"text": " ".join(TEXTS), key: logs.SEGMENTS})])
+    assert intake.learn(log) == TEXTS
+
+
+def test_a_text_deep_in_its_record_is_named(log, intake):
+    append(log, [json.dumps({"results": [{"choices": [{"said": text}]} for text in TEXTS]})])
+    with pytest.raises(InputError, match=r"found: choices\.0\.said.*--text-field"):
+        intake.learn(log)
+    assert intake.learn(log, text_field="choices.0.said") == TEXTS
 
 
 @pytest.mark.parametrize(
@@ -97,6 +155,9 @@ def test_other_starts_of_a_line(start, log, intake):
         ("role", "Customer", "support"),
         ("senderType", "user", "Bot"),
         ("is_bot", False, True),
+        ("from", {"role": "user"}, {"role": "bot"}),
+        ("author", {"isBot": False}, {"isBot": True}),
+        ("subtype", None, "bot_message"),
         ("message_type", "FinalTranscript", "PartialTranscript"),
     ],
 )

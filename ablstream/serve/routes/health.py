@@ -6,7 +6,7 @@ from ablstream.serve.metrics import CONTENT_TYPE
 from ablstream.serve.replies import RETRY_SOON, reply
 from ablstream.serve.routes import new_router, shapes
 from ablstream.serve.service import RESTORING, Service
-from ablstream.sources.source import Link
+from ablstream.sources.source import Source
 
 router = new_router("health")
 
@@ -42,7 +42,7 @@ async def ready(request: Request) -> Response:
     """200 once the trees are rebuilt, while every source can be read."""
     service = Service.of(request)
     # A silent shard, or a topic that cannot be written, is no reason to turn requests away.
-    sources = [source for source in service.sources if not isinstance(source, Link)]
+    sources = [source for source in service.sources if isinstance(source, Source)]
     problems = [f"{source.name}: {problem}" for source in sources if (problem := source.problem)]
     if not service.engine.ready:
         problems.insert(0, RESTORING)

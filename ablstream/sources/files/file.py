@@ -5,118 +5,73 @@ import os
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
-from typing import IO, Any
+from typing import Any
 
 from ablstream.config import Settings
-from ablstream.limits import BATCH_BYTES
-from ablstream.sources.files.chunks import (
-    STDIN_DESCRIPTOR,
-    STDIN_NAME,
-    Chunks,
-    OpenFile,
-    Stopped,
-    pipe_chunks,
-)
 from ablstream.sources.files.content import Content
 from ablstream.sources.files.follow import Follower
-from ablstream.sources.files.ledger import Claim, Ledger, path_digest
-from ablstream.sources.files.resume import read_on
-from ablstream.sources.files.tail import FollowedPath
+from ablstream.sources.files.ledger import Ledger, path_digest
+from ablstream.sources.files.open_file import OpenFile, Stopped, name_of
 from ablstream.sources.formats.checks import decodable
+from ablstream.sources.formats.lines import chunks_of
 from ablstream.sources.formats.reading import Input, naming, stream_batches
 from ablstream.sources.formats.utterances import Picker
+from ablstream.sources.source import Source
 from ablstream.text.batch import Batch
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
-class FileSource:
-    """Yields the records of a file that the given positions do not cover yet.
-
-    A pipe, and "-" for standard input, has no position: all that arrives is new.
-    """
-
-    lag_unit = "bytes"
+class FileSource(Source):
+    """The records of a file that the positions do not cover yet, or all that a pipe brings."""
 
     def __init__(self, path: str | os.PathLike[str], settings: Settings, *, follow: bool) -> None:
-        self._path = Path(path)
-        self._settings = settings
-        self._follow = follow
-        self._is_stdin = os.fspath(path) == "-"
-        self.name = STDIN_NAME if self._is_stdin else str(path)
-        self.lag: int | None = os.path.getsize(path) if os.path.isfile(path) else None
-        self.problem: str | None = None
+        self._path, self._settings, self._follow = path, settings, follow
+        size = os.path.getsize(path) if os.path.isfile(path) else None
+        super().__init__(name_of(path), lag=size, lag_unit="bytes")
 
     def batches(self, positions: Mapping[str, Any], stop: Event) -> Iterator[Batch]:
-        ledger = Ledger(positions)
+        ledger, path = Ledger(positions), self._path
         with suppress(Stopped):
-            if self._is_stdin:
-                with naming(self.name):
-                    yield from self._read_pipe(pipe_chunks(STDIN_DESCRIPTOR, stop))
-                return
-            if self._follow:
-                followed = FollowedPath(self._path, self._settings, ledger, stop)
-                yield from Follower(self, followed).batches(stop)
-                if stop.is_set():
-                    return
-            with naming(self.name), closing(OpenFile(self._path, stop)) as file:
-                if file.is_regular:
-                    yield from self._read_new(file, ledger)
-                else:
-                    # A named pipe may get another writer. The one behind /dev/fd/N cannot.
-                    endless = self._follow and self._path.resolve().is_fifo()
-                    yield from self._read_pipe(pipe_chunks(file.descriptor, stop, endless=endless))
+            if self._follow and path != "-":  # this returns if the path turns out to be a pipe
+                yield from Follower(self, Path(path), self._settings, ledger, stop).batches()
+            with naming(self.name), closing(OpenFile(path, stop, growing=self._follow)) as file:
+                yield from self._read(file, ledger) if file.is_regular else self._read_pipe(file)
 
-    def _read_new(self, file: OpenFile, ledger: Ledger) -> Iterator[Batch]:
-        content = Content(file, self.name, self._settings, live=False)
-        marks, place = ledger.marks(), path_digest(self._path)
+    def _read(self, file: OpenFile, ledger: Ledger) -> Iterator[Batch]:
+        content, marks = Content(file, self.name, self._settings, live=False), ledger.marks()
         mark = content.continued(marks)
         content.check_whole(is_new=not mark and content.has_records)
         if not content.has_records:
-            logger.warning("%s holds no records", self.name)
+            log.warning("%s holds no records", self.name)
         elif not content.is_earlier_copy(marks):
             if not mark:
-                content.refuse_edit(marks, place)
+                content.refuse_edit(marks, path_digest(file.path))
             # A daemon's mark stays with the path that it follows, whichever copy moves it on.
-            claim = None if mark and mark["followed"] else Claim(place, ledger.next_order(), False)
-            for batch in filter(None, read_on(content, ledger, mark, claim)):
+            claim = None if mark and mark["followed"] else ledger.claim(file.path, followed=False)
+            for batch in filter(None, content.read_on(ledger, mark, claim)):
                 self.lag = file.unread()
                 yield batch
         self.lag = 0
 
-    def _read_pipe(self, chunks: Chunks) -> Iterator[Batch]:
+    def _read_pipe(self, file: OpenFile) -> Iterator[Batch]:
         self.lag = self.problem = None
         picker = Picker(self._settings)
         if self._follow:
-            yield from stream_batches(chunks, self.name, picker, "live")
+            yield from stream_batches(file.read(), self.name, picker, "live")
             return
         # A pipe has no position to go on from, so nothing of it is stored unless all can be read.
         with TemporaryFile(dir=self._settings.state) as spool:
-            spool.writelines(chunks)
-            deque(decodable(Input(self.name, picker, "whole").blocks(_replay(spool))), maxlen=0)
-            yield from stream_batches(_replay(spool), self.name, picker, "whole")
-
-
-def _replay(spool: IO[bytes]) -> Chunks:
-    spool.seek(0)
-    return iter(partial(spool.read, BATCH_BYTES), b"")
+            spool.writelines(file.read())
+            deque(decodable(Input(self.name, picker, "whole").blocks(chunks_of(spool))), maxlen=0)
+            yield from stream_batches(chunks_of(spool), self.name, picker, "whole")
 
 
 def read_batches(path: str | os.PathLike[str], settings: Settings) -> Iterator[Batch]:
-    """Every utterance of a file, or of standard input for "-", for commands that only read.
-
-    Blank and rejected lines keep their place. The bot's turns and a table's blank rows do not.
-    """
-    picker = Picker(settings, parsing=True)
-    if os.fspath(path) == "-":
-        with naming(STDIN_NAME):
-            chunks = pipe_chunks(STDIN_DESCRIPTOR, Event())
-            yield from stream_batches(chunks, STDIN_NAME, picker, "whole")
-        return
-    with naming(str(path)), closing(OpenFile(Path(path), Event())) as file:
-        chunks = file.read() if file.is_regular else pipe_chunks(file.descriptor, file.stop)
-        yield from stream_batches(chunks, str(path), picker, "whole")
+    """For commands that only read. Blank and rejected lines keep their place, the bot's do not."""
+    name = name_of(path)
+    with naming(name), closing(OpenFile(path, Event())) as file:
+        yield from stream_batches(file.read(), name, Picker(settings, parsing=True), "whole")

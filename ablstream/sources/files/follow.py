@@ -1,19 +1,23 @@
 """Follow a path through rotations, finishing each file before the next."""
 
 import logging
+import secrets
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from threading import Event
 
+from ablstream.config import Settings
 from ablstream.errors import InputError, SourceError
-from ablstream.sources.files.chunks import POLL_SECONDS, Rewritten
-from ablstream.sources.files.rotation import RotatedFiles, Unsettled
-from ablstream.sources.files.tail import FollowedPath, Tail
+from ablstream.sources.files.content import Steps
+from ablstream.sources.files.ledger import Ledger, path_digest
+from ablstream.sources.files.open_file import POLL_SECONDS, OpenFile, Rewritten, Stopped, is_special
+from ablstream.sources.files.rotation import Rotation, Tail, Unsettled, inode_at
 from ablstream.sources.formats.reading import naming
 from ablstream.sources.source import Source
 from ablstream.text.batch import Batch
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
 
@@ -25,81 +29,102 @@ class Follower:
     since a daemon has other work to go on with.
     """
 
-    def __init__(self, source: Source, followed: FollowedPath) -> None:
-        self._source = source
-        self._followed = followed
-        self._rotated = RotatedFiles(followed)
+    def __init__(
+        self, source: Source, path: Path, settings: Settings, ledger: Ledger, stop: Event
+    ) -> None:
+        self._source, self._path, self._ledger, self._stop = source, path, ledger, stop
+        self._followed = {path_digest(Path(spec)) for spec in (str(path), *settings.source)}
+        self._rotation = Rotation(path, settings, ledger, stop)
         self._current: Tail | None = None
-        self._rewritten = False
-        self._missing = False
+        self._rewritten = self._missing = False
         self._retry_at = 0.0
 
-    def batches(self, stop: Event) -> Iterator[Batch]:
-        """Runs until it is stopped, or until the path turns out to be no regular file."""
+    def batches(self) -> Iterator[Batch]:
+        """Raises Stopped in the end. Returns if the path turns out to be no regular file."""
         starting = True
         try:
-            while not stop.is_set():
+            while not self._stop.is_set():
                 try:
                     with naming(self._source.name):
-                        if self._followed.is_special():
+                        if is_special(self._path):
                             return
                         for batch in self._look():
                             self._measure_lag()
                             yield batch
-                except Unsettled:
+                except (Unsettled, Rewritten) as change:
                     self._drop_current()
+                    self._rewritten |= isinstance(change, Rewritten)
                     self._missing = False
-                except Rewritten:
-                    self._drop_current()
-                    self._rewritten = True
                 except (InputError, SourceError) as error:
                     if starting:
                         raise
                     self._drop_current()
-                    self._report(str(error))
+                    if str(error) != self._source.problem:
+                        log.warning("%s", error)
+                    self._source.problem = str(error)
                     self._retry_at = time.monotonic() + RETRY_SECONDS
                 starting = False
                 self._measure_lag()
-                stop.wait(POLL_SECONDS)
+                self._stop.wait(POLL_SECONDS)
+            raise Stopped
         finally:
-            for tail in self._tails():
-                tail.file.close()
+            self._drop_current()
+            self._rotation.drop_from(0)
 
     def _look(self) -> Iterator[Batch]:
         if self._current is None and time.monotonic() >= self._retry_at:
             self._open()
         current = self._current
-        yield from self._rotated.drain(current is not None and current.file.status().st_size > 0)
+        yield from self._rotation.drain(current is not None and current.file.status().st_size > 0)
         if current:
-            replaced = self._followed.inode() != current.file.inode
+            replaced = inode_at(self._path) != current.file.inode
             yield from current.drain()
             self._source.problem = None
             if replaced:
-                current.active_at = time.monotonic()
-                self._rotated.tails.append(current)
-                self._current = None
+                current.active_at, self._current = time.monotonic(), None
+                self._rotation.tails.append(current)
 
     def _open(self) -> None:
-        inode, was_missing = self._followed.inode(), self._missing
+        inode, was_missing = inode_at(self._path), self._missing
         self._missing = inode is None
-        if back := next((tail for tail in self._rotated.tails if tail.file.inode == inode), None):
-            self._rotated.tails.remove(back)
+        if back := self._rotation.tail_of(inode):
+            self._rotation.tails.remove(back)
             self._current = back
         elif inode is not None:
-            file = self._followed.open(self._followed.path, growing=True)
+            file = OpenFile(self._path, self._stop, growing=True)
             self._current = Tail(file, iter(()))  # from here on it is closed on a failure
-            rotated = self._rotated.search(file, self._rewritten)
-            check = self._rotated.check_no_more
-            self._current.steps = self._followed.read_current(file, rotated, check)
+            self._current.steps = self._read(file, self._rotation.search(file, self._rewritten))
             self._rewritten = False
         elif not was_missing:
-            self._rotated.search(None, self._rewritten)
+            self._rotation.search(None, self._rewritten)
             # No problem: its writer may start later, even wait for this daemon to be ready.
             self._source.problem = None
-            logger.warning("%s does not exist; waiting for it", self._source.name)
+            log.warning("%s does not exist; waiting for it", self._source.name)
 
-    def _tails(self) -> list[Tail]:
-        return [*self._rotated.tails, self._current] if self._current else self._rotated.tails
+    def _read(self, file: OpenFile, rotated: bool) -> Steps:
+        """Read the file at the path. After a rotation it is new, whatever it repeats."""
+        opened, emptied = time.monotonic(), False
+        while (content := self._rotation.examine(file)).is_blank:
+            if not file.growing:
+                return
+            if file.status().st_size == 0:  # a mere save empties it only for an instant
+                emptied = time.monotonic() - opened > POLL_SECONDS / 2
+            yield None
+        self._rotation.check_no_more(file)
+        ledger = self._ledger
+        last = [] if rotated else ledger.marks(self._path)[-1:]
+        # A log may begin as its earlier files did, or as another log does.
+        others = [m for m in ledger.marks() if not (m["followed"] and m["path"] in self._followed)]
+        claim = ledger.claim(self._path, followed=True)
+        mark = None if emptied else content.continued(last) or content.continued(others)
+        if mark:
+            if mark["path"] != claim["path"]:  # the other path keeps a mark of its own
+                mark = {**mark, "id": secrets.token_hex(8)}
+            mark = content.placed(mark, claim)
+            yield Batch([], positions=ledger.record(mark))
+        elif not emptied and not rotated:
+            content.refuse_edit(last + others, claim["path"])
+        yield from content.read_on(ledger, mark, claim)
 
     def _drop_current(self) -> None:
         if self._current:
@@ -107,9 +132,5 @@ class Follower:
             self._current = None
 
     def _measure_lag(self) -> None:
-        self._source.lag = sum(tail.file.unread() for tail in self._tails())
-
-    def _report(self, problem: str) -> None:
-        if problem != self._source.problem:
-            logger.warning("%s", problem)
-        self._source.problem = problem
+        tails = filter(None, [*self._rotation.tails, self._current])
+        self._source.lag = sum(tail.file.unread() for tail in tails)

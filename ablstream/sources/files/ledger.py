@@ -5,10 +5,10 @@ import os
 import zlib
 from collections.abc import Mapping
 from difflib import SequenceMatcher
-from itertools import takewhile
-from operator import eq
+from itertools import islice, takewhile
+from operator import eq, itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 MAX_MARKS = 10_000
 OPENING_LINES = 64
@@ -17,15 +17,10 @@ _PREFIX = "file:"
 _SAME_START_LINES = 16
 
 
-class Mark(TypedDict):
+class Mark(TypedDict, total=False):
     """A stored position. Lengths and digests are those of `Input.blocks`, below any header."""
 
     id: str
-    order: int  # higher for a later file
-    path: bytes  # a digest of where the file was read
-    followed: bool
-    inode: int
-    modified: int  # the file's time in nanoseconds when it was last read
     field: bytes  # a digest of which column or key was read
     opening: list[int]  # a fingerprint for each of the first lines
     length: int
@@ -33,23 +28,20 @@ class Mark(TypedDict):
     mid_line: bool  # the last line had no line end
     records: int
     earlier: list[tuple[int, bytes]]  # the lengths and digests at which earlier readings ended
-
-
-class Claim(NamedTuple):
-    """Where and as which in order a file is being read."""
-
-    path: bytes
-    order: int
+    # Its claim, by which the file is found again after a rotation:
+    order: int  # higher for a later file
+    path: bytes  # a digest of where the file was read
     followed: bool
+    inode: int
+    modified: int  # the file's time in nanoseconds when it was last read
 
 
 class Progress:
     """The length, digest and opening of the content so far."""
 
     def __init__(self) -> None:
-        self.length = 0
+        self.length, self._hash = 0, hashlib.sha256()
         self.opening: list[int] = []
-        self._hash = hashlib.sha256()
 
     def add(self, data: bytes) -> None:
         self.length += len(data)
@@ -67,39 +59,33 @@ class Ledger:
     """The marks among a state's positions, kept up to date as batches are handed over."""
 
     def __init__(self, positions: Mapping[str, Any]) -> None:
-        self._marks: dict[str, Mark] = {
-            mark["id"]: mark for key, mark in positions.items() if key.startswith(_PREFIX)
-        }
+        self._marks: dict[str, Mark] = {k: v for k, v in positions.items() if k.startswith(_PREFIX)}
         self._order = max((mark["order"] for mark in self._marks.values()), default=0)
 
-    def marks(self) -> list[Mark]:
-        return list(self._marks.values())
+    def marks(self, path: Path | None = None) -> list[Mark]:
+        """Those of the files that were read at `path`, or all, oldest first."""
+        place = path and path_digest(path)
+        marks = (mark for mark in self._marks.values() if place in (None, mark["path"]))
+        return sorted(marks, key=itemgetter("order"))
 
-    def at(self, path: bytes) -> list[Mark]:
-        """The marks of the files that were read at one path, oldest first."""
-        marks = (mark for mark in self._marks.values() if mark["path"] == path)
-        return sorted(marks, key=lambda mark: mark["order"])
-
-    def next_order(self) -> int:
+    def claim(self, path: Path, followed: bool) -> Mark:
         self._order += 1
-        return self._order
+        return {"path": path_digest(path), "order": self._order, "followed": followed}
 
     def record(self, mark: Mark) -> dict[str, Mark | None]:
         """The positions that store `mark`, and drop the oldest marks past the limit."""
-        self._marks[mark["id"]] = mark
+        self._marks[_PREFIX + mark["id"]] = mark
         changes: dict[str, Mark | None] = {_PREFIX + mark["id"]: mark}
         if (excess := len(self._marks) - MAX_MARKS) > 0:
-            by_age = sorted(self._marks.values(), key=lambda old: old["order"])
             # A followed file is still needed, however long it has been quiet.
-            current = {old["path"]: old["id"] for old in by_age if old["followed"]}
+            current = {old["path"]: old["id"] for old in self.marks() if old["followed"]}
             needed = {mark["id"], *current.values()}
-            by_age.sort(key=lambda old: old["id"] in needed)
-            for old in by_age[:excess]:
+            for old in sorted(self.marks(), key=lambda old: old["id"] in needed)[:excess]:
                 changes |= self.drop(old)
         return changes
 
     def drop(self, mark: Mark) -> dict[str, Mark | None]:
-        self._marks.pop(mark["id"], None)
+        self._marks.pop(_PREFIX + mark["id"], None)
         return {_PREFIX + mark["id"]: None}
 
 
@@ -115,10 +101,10 @@ def path_digest(path: Path) -> bytes:
 def fingerprints(block: bytes, count: int) -> list[int]:
     """16 bits for each of the first lines that are not blank: too few to tell what a line said."""
     lines = filter(None, map(bytes.strip, block.split(b"\n")))
-    return [zlib.crc32(line) & 0xFFFF for _, line in zip(range(count), lines, strict=False)]
+    return [zlib.crc32(line) & 0xFFFF for line in islice(lines, count)]
 
 
-def shared_lines(known: list[int], opening: list[int]) -> list[int]:
+def shared(known: list[int], opening: list[int]) -> list[int]:
     """The lines that show a file to be an edit of a known one. Empty if it is another file.
 
     Different files may share a greeting, a banner or some common utterances. An edit keeps a

@@ -10,8 +10,8 @@ from itertools import islice
 from typing import Any
 
 from ablstream.errors import InputError
-from ablstream.sources.files.chunks import Chunks
-from ablstream.sources.formats.fields import field_of, listing, plain_name
+from ablstream.sources.formats.fields import field_of, flattened, listing, plain_name
+from ablstream.sources.formats.lines import Chunks
 from ablstream.sources.formats.records import UNDECODABLE, check_text, text_lines
 from ablstream.sources.formats.utterances import NOT_USERS, Picker
 from ablstream.text.batch import Batch
@@ -21,39 +21,41 @@ log = logging.getLogger(__name__)
 ENOUGH_LINES = 8  # for a verdict on a stream of which more is to come
 JUDGED_RECORDS = 200
 JUDGED_LINES, JUDGED_WIDTH = 24, 200  # few, as each request is judged
+_MOST = 0.45  # of the lines: a transcript may give every other one to a time or a name
 
 # Fixed-width exports pad their text with zeros.
-_BINARY = re.compile(r"\0|[^\0]*+\0++[^\0]|(?:[^\x01-\x08\x0e-\x1a]*+[\x01-\x08\x0e-\x1a]){2}")
+_BINARY = r"\0|[^\0]*+\0++[^\0]|(?:[^\x01-\x08\x0e-\x1a]*+[\x01-\x08\x0e-\x1a]){2}"
 _MARKUP = re.compile(r"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype html|<html)", re.IGNORECASE)
-_AS_TEXT = "or --input-format text to take each line as it is"
-_TIME = r"\d\d?:\d\d"
-_DATE = rf"(?:\d+[-/.]\d+[-/.]\d+|[A-Z][a-z][a-z] +\d+)[,T ]+{_TIME}"
-_SAID = r"(?P<speaker>[^:]+): (?P<text>.*)"
-# What most lines may look like, how many it takes, and the option that reads them.
+_TIME = r"\d\d?[:.]\d\d"
+_DATED = rf"(?:\d+[-/.]\d+[-/.]\d+|[A-Z][a-z][a-z] +\d+)(?:[,T ]+| \w{{1,3}} ){_TIME}"
+_BRACKETED = rf"\W?[\[(][^\])]*{_TIME}[^\])]*[\])]"
+_LEVEL = r"(?:\W?[A-Z]{4,8}\W{1,3})"  # such as [INFO]
+_NAME = r"(?P<speaker>\w[^:]*)"
+# What most lines may look like, how many it takes, and the format or the pattern that reads them.
 _LOOKS = [
-    (r'\s*\[?\{\s*"', 1, "JSON", "--input-format json"),
-    (rf"\W?{_DATE}.* - [^:]+: ", 1, "a chat", rf"--line-pattern '^.*? - {_SAID}'"),
-    (rf"\W?\[[^\]]*{_TIME}[^\]]*\] [^:]+: ", 1, "a chat", rf"--line-pattern '^.*?\] {_SAID}'"),
-    (rf"\[[^\]]*{_TIME}[^\]]*\] *\S", 1, "a timed log", r"--line-pattern '^.*?\] *(?P<text>.*)'"),
-    (rf"{_TIME}\S* <[^>]+> ", 3, "a chat", "--line-pattern '<(?P<speaker>[^>]+)> (?P<text>.*)'"),
-    (rf"{_TIME}\S* \w[\w .]{{0,20}}: ", 3, "a chat", rf"--line-pattern '^\S+ {_SAID}'"),
-    (r"1\d{9}[\d.]* ", 3, "a timed log", r"--line-pattern '^\S+ (?P<text>.*)'"),
-    (
-        rf"(?:\W?[A-Z]{{4,8}}\W{{1,3}})?(?:{_DATE}|{_TIME}:\d\d)\S*\s",
-        3,
-        "a timed log",
-        r"--line-pattern '^.*?:\d\d\S*\s(?P<text>.*)'",
-    ),
-    (r"\w[\w .]{0,20}: \S", ENOUGH_LINES, "a chat", "--line-pattern '^User: (?P<text>.*)'"),
-    (r"(?=.* )[^\t]++\t++\S", 3, "a table", "--input-format tsv"),
-    (r'[\w.:-]+[,;|]["\w].* |[^ ]*+ .*\D[,;]\w+$', 3, "a table", "--input-format csv"),
+    (r'\s*\[?\{\s*"', 1, "json"),
+    (r""".*\{.*['"](?:text|content)['"]: ?['"]|\w+=\S+ \w+=""", 3, r"""text\W+(?P<text>[^"]*)"""),
+    (rf"(?:\W?{_DATED}.* -|{_BRACKETED}) [^:]+: ", 1, rf"^.*?(?: -|[\])]) {_NAME}: (?P<text>.*)"),
+    (rf"{_BRACKETED} *\S", 1, r"^.*?[\])] *(?P<text>.*)"),
+    (rf"{_TIME}\S* <[^>]+> |<[A-Z]\w*[a-z]\w*> \w", 3, "<(?P<speaker>[^>]+)> (?P<text>.*)"),
+    (rf"{_TIME}\S* \w[\w .]{{0,30}}: ", 3, rf"^\S+ {_NAME}: (?P<text>.*)"),
+    (rf"[\w .]+{_BRACKETED}: |\[.*?\]{_BRACKETED} ", 3, r"^.*?\d\d[^\])]*[\])]:? (?P<text>.*)"),
+    (r"1\d{9}[\d.]* ", 3, r"^\S+ (?P<text>.*)"),
+    (rf"{_LEVEL}?(?:{_DATED}|\d\d?:\d\d:\d\d)\S*\s", 3, r"^.*?:\d\d\S*\s(?P<text>.*)"),
+    (r"(?:.*  \d\d?:\d\d|\d\d?:\d\d:\d\d\S*)\s*$", 3, r"^(?!.*\d:\d\d\S*\s*$)(?P<text>.+)"),
+    (r"(?=.* )[^\t]++\t++\S", 3, "tsv"),
+    (r"\w[\w .]{0,20}(?:: \S|：)|[A-Z]{4,8}:", ENOUGH_LINES, "^User: (?P<text>.*)"),
+    (r"\d\d:\d\d \S+ \S+ \S", ENOUGH_LINES, r"^\S+ (?P<text>.*)"),
+    (r'[\w.:-]+[,;|]["\w].* |[^ ]*+ .*\D[,;]\w+$', 3, "csv"),
 ]
 # Fields that may tell users from the bot, but in words that only a person can be sure of.
 _PARTY = re.compile(
-    r"from|who|source|type|direction|(?:message|event|result|user)\W?_?type|is_?(?:bot|agent)"
+    r"from|who|source|direction|(?:.*\.|message|event|result|user|sub)?\W?_?type|.*\.role"
     r"|(?:speaker|sender|author|party|participant)(?:\W?_?(?:type|role|name))?"
+    r"|(?:.*\.)?(?P<flag>is_?(?:bot|agent))"
 )
-_OTHER_PARTIES = NOT_USERS | {"outbound", "outgoing", "partial", "partialtranscript", "interim"}
+_INTERIM = {"partial", "partialtranscript", "interim"}
+_OTHERS = NOT_USERS | _INTERIM | {"bot_message", "outbound", "outgoing"}
 _USERS = {"user", "human", "customer", "caller", "client"}
 
 
@@ -64,20 +66,24 @@ def sample(lines: Sequence[str]) -> list[str]:
 
 
 def check_is_text(lines: Sequence[str], live: bool) -> None:
-    if _is_most(_BINARY, lines, ENOUGH_LINES if live else 1):
+    if _is_most(_BINARY, lines, ENOUGH_LINES if live else 1, 0.5):
         raise InputError(
             "is binary, not text; export it as text, CSV or JSON "
             "(for UTF-16 without a BOM, pass --encoding utf-16-le or utf-16-be)"
         )
 
 
-def check_is_plain(lines: Sequence[str], parsing: bool) -> None:
+def check_is_plain(lines: Sequence[str], picker: Picker, kind: str = "text") -> None:
     """One line is given the benefit of the doubt, if it is only to be parsed."""
-    if lines and _MARKUP.match(lines[0]) and not parsing:
-        raise InputError(f"is a PDF, RTF, XML or HTML document; export its text, {_AS_TEXT}")
-    for look, least, what, option in _LOOKS:
-        if _is_most(re.compile(look), lines, max(least, 3 * parsing)):
-            raise InputError(f"looks like {what}; pass the like of {option}, {_AS_TEXT}")
+    as_it_is = f"or --input-format {kind} to take each line as it is"
+    if picker.pattern or picker.settings.input_format != "auto":
+        return
+    if lines and _MARKUP.match(lines[0]) and not picker.parsing:
+        raise InputError(f"is a PDF, RTF, XML or HTML document; export its text, {as_it_is}")
+    for look, least, reader in _LOOKS:
+        if _is_most(look, lines, max(least, 3 * picker.parsing), _MOST):
+            option = f"--line-pattern '{reader}'" if "(" in reader else f"--input-format {reader}"
+            raise InputError(f"holds more than utterances; pass the like of {option}, {as_it_is}")
 
 
 def check_fields(records: list[Any], picker: Picker, live: bool) -> None:
@@ -85,7 +91,8 @@ def check_fields(records: list[Any], picker: Picker, live: bool) -> None:
     turns = [t for record in records for t in picker.turns(record) if isinstance(t, dict)]
     name, enough = picker.settings.speaker_field, len(turns) >= (ENOUGH_LINES if live else 1)
     if name and enough and all(field_of(turn, name) is None for turn in turns):
-        raise InputError(f'has no field "{name}"{listing(turns[0], live)}; see --speaker-field')
+        found = listing(flattened(turns[0]), live)
+        raise InputError(f'has no field "{name}"{found}; see --speaker-field')
     for name, party in () if picker.conditions or picker.pattern else _others(turns, picker):
         raise InputError(
             f'has records whose "{name}" is "{party}"; say which to read with '
@@ -96,29 +103,29 @@ def check_fields(records: list[Any], picker: Picker, live: bool) -> None:
 def _others(turns: list[dict[Any, Any]], picker: Picker) -> Iterator[tuple[str, str]]:
     """Fields and their values, where those may mean that a turn is not a user's."""
     roles: dict[str, str] = {}
-    for turn in turns[:JUDGED_RECORDS]:
+    for turn in turns[:: len(turns) // JUDGED_RECORDS | 1]:
         if (shape := picker.shape(turn)).role and turn[shape.role]:
             roles[plain_name(turn[shape.role])] = shape.role
-        for name in turn if shape.is_simple else ():
-            if _PARTY.fullmatch(plain := plain_name(name)):
-                party = plain_name(turn[name])
-                if party in (("true", "1") if plain.startswith("is") else _OTHER_PARTIES):
-                    yield name, party
+        for name, value in flattened(turn, depth=2).items() if shape.is_simple else ():
+            found = _PARTY.fullmatch(plain_name(name))
+            if found and plain_name(value) in (("true", "1") if found["flag"] else _OTHERS):
+                yield name, plain_name(value)
     if roles.keys() & _USERS:
         yield from ((roles[role], role) for role in sorted(roles.keys() - _USERS - NOT_USERS))
 
 
-def check_records(records: list[Any], batch: Batch, live: bool) -> None:
+def check_records(records: list[Any], picker: Picker, live: bool) -> None:
     """Refuse first records of which none is of use, or few."""
     lenient = ("too_large", "invalid_utf8") if live else ("too_large",)
+    batch = picker.pick(records)
     bad = [rejection for rejection in batch.rejections if rejection.reason not in lenient]
     good = sum(map(bool, batch.texts))
     if live and len(records) >= JUDGED_RECORDS and not (good or batch.rejections):
         log.warning("The first records hold no utterance. Are --where and --line-pattern right?")
     if len(bad) > good and (len(bad) >= ENOUGH_LINES or not (live or good)):
-        names = next((record for record in records if isinstance(record, dict)), ())
+        turn = next((turn for turn in picker.turns(records) if isinstance(turn, dict)), {})
         raise InputError(
-            f"has mostly records that cannot be read{listing(names, live)}. Record "
+            f"has mostly records that cannot be read{listing(flattened(turn), live)}. Record "
             f"{bad[0].record + 1}: {bad[0].detail}. See --input-format and --text-field"
         )
 
@@ -139,16 +146,14 @@ def decodable(blocks: Chunks) -> Chunks:
 
 def selecting(batches: Iterable[Batch], picker: Picker) -> Iterator[Batch]:
     """The batches. Raises at their end if --where or --line-pattern has left every one blank."""
-    found = not (picker.conditions or picker.pattern)
+    unmatched = "--where" if picker.conditions else picker.pattern and "--line-pattern"
     for batch in batches:
-        found = found or any(batch.texts)
+        unmatched = None if any(batch.texts) else unmatched
         yield batch
-    if not found:
-        raise InputError(
-            f"has nothing that matches {'--where' if picker.conditions else '--line-pattern'}"
-        )
+    if unmatched:
+        raise InputError(f"has nothing that matches {unmatched}")
 
 
-def _is_most(look: re.Pattern[str], lines: Sequence[str], least: int) -> bool:
-    count = sum(map(bool, map(look.match, lines))) if len(lines) >= least else 0
-    return 2 * count > len(lines) and count >= least
+def _is_most(look: str, lines: Sequence[str], least: int, share: float) -> bool:
+    count = sum(map(bool, map(re.compile(look).match, lines))) if len(lines) >= least else 0
+    return count > share * len(lines) and count >= least

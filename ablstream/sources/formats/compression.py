@@ -2,18 +2,15 @@
 
 import re
 import zlib
-from collections.abc import Generator
 from importlib import import_module
-from itertools import chain
 from sys import version_info
 from typing import Any
 
 from ablstream.errors import InputError
 from ablstream.limits import BATCH_BYTES
-from ablstream.sources.files.chunks import Chunks
+from ablstream.sources.formats.lines import Chunks, peek
 
 PACKED = r"(?:\.(?:gz|bz2|xz|zst))"  # how the name of such a file usually ends
-
 _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[P-_]\*M\x18)"
@@ -28,18 +25,6 @@ _DECOMPRESSORS: dict[Any, Any] = {
 }
 
 is_compressed = _MAGIC.match
-
-
-def peek(chunks: Chunks, size: int) -> Generator[bytes, None, tuple[bytes, Chunks]]:
-    """Returns a line, a JSON value or `size` bytes at least, and the chunks with those put back."""
-    start = b""
-    for chunk in chunks:
-        start += chunk
-        if len(start) >= size or re.search(rb"\S[^\n]*\n|[\]}]\0*\Z", start):
-            break
-        if not chunk:
-            yield b""
-    return start, chain([start] if start else [], chunks)
 
 
 def decompressed(chunks: Chunks, unfinished: bool = False) -> Chunks:

@@ -2,67 +2,77 @@
 
 import csv
 import io
+import json
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from itertools import islice
-from typing import IO, Any, NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import orjson
 
 from ablstream.config import InputFormat
 from ablstream.errors import AblstreamError, InputError
 from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
-from ablstream.sources.files.chunks import Chunks, Stopped
-from ablstream.sources.formats.records import as_text, dump_json
+from ablstream.sources.formats.lines import Chunks, chunks_of
+from ablstream.sources.formats.records import LEFT_OUT, BadRecord, as_text
 
+# Each part's name and content, and its format if a library has written that content.
+Members = Iterator[tuple[str, Chunks, InputFormat | None]]
+
+REJECTED = "\0"  # the one field of a BadRecord that is written as JSON
 _ROWS_A_CHUNK = 2_000
 _NO_LOG = re.compile(r"(?i)(^|/)(\.[^./]|__MACOSX|(readme|licen[cs]e)[^/]*$)")
 
 
-class Member(NamedTuple):
-    name: str
-    chunks: Chunks
-    format: InputFormat | None = None  # of what a library has turned into UTF-8
+def members(kind: str, chunks: Chunks) -> Members:
+    read = {"tar": _tar, "zip": _zip, "Parquet": _parquet, "rasa": _rasa}[kind]
+    with TemporaryFile() as file:  # zip and Parquet are read from their end
+        file.writelines(chunks)
+        file.seek(0)
+        for name, content, format in _guarded(kind, read(file)):
+            if format or not _NO_LOG.search(name):
+                yield name, _guarded(kind, content), format
 
 
-def members(kind: str, chunks: Chunks) -> Iterator[Member]:
-    with _reading(kind):
-        if kind == "rasa":
-            yield Member("", _examples(chunks), "json")
-            return
-        from tempfile import TemporaryFile
-
-        with TemporaryFile() as file:  # zip and Parquet are read from their end
-            file.writelines(chunks)
-            file.seek(0)
-            for member in {"tar": _tar, "zip": _zip, "Parquet": _parquet}[kind](file):
-                if member.format or not _NO_LOG.search(member.name):
-                    yield member._replace(chunks=_guarded(kind, member.chunks))
+def dump_json(records: list[Any]) -> bytes:
+    """A line for each."""
+    try:
+        return b"".join([orjson.dumps(each, _plain, orjson.OPT_APPEND_NEWLINE) for each in records])
+    except TypeError:  # a lone surrogate, or a huge number
+        if len(records) == 1:
+            return f"{json.dumps(records[0], default=_plain)}\n".encode()
+        return b"".join([dump_json([each]) for each in records])
 
 
-def _tar(file: IO[bytes]) -> Iterator[Member]:
+def _plain(value: Any) -> Any:
+    if isinstance(value, BadRecord):
+        return {REJECTED: [value.reason, value.detail]}
+    return [] if value is LEFT_OUT else str(value)
+
+
+def _tar(file: IO[bytes]) -> Members:
     import tarfile
 
     with tarfile.open(fileobj=file, mode="r:") as archive:
-        for entry in archive:
-            if entry.isfile():
-                yield Member(entry.name, _chunks(archive.extractfile(entry)))
+        for entry in filter(tarfile.TarInfo.isfile, archive):
+            yield entry.name, chunks_of(archive.extractfile(entry)), None
 
 
-def _zip(file: IO[bytes]) -> Iterator[Member]:
+def _zip(file: IO[bytes]) -> Members:
     from zipfile import ZipFile
 
     archive = ZipFile(file)
     if "xl/workbook.xml" not in archive.namelist():
-        yield from (Member(name, _chunks(archive.open(name))) for name in archive.namelist())
+        yield from ((name, chunks_of(archive.open(name)), None) for name in archive.namelist())
         return
     from openpyxl import load_workbook
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it would not keep
     for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # some writers state them wrongly
-        yield Member(sheet.title, _csv(sheet.values), "csv")
+        yield sheet.title, _csv(sheet.values), "csv"
 
 
 def _csv(rows: Iterator[tuple[Any, ...]]) -> Chunks:
@@ -74,46 +84,30 @@ def _csv(rows: Iterator[tuple[Any, ...]]) -> Chunks:
         yield text.getvalue().encode()
 
 
-def _parquet(file: IO[bytes]) -> Iterator[Member]:
+def _parquet(file: IO[bytes]) -> Members:
     try:
         from pyarrow.parquet import ParquetFile
     except ImportError:
         raise InputError("is Parquet, which needs: pip install 'ablstream[parquet]'") from None
     table = ParquetFile(file, buffer_size=BATCH_BYTES, pre_buffer=False)
-    # Not sound or embeddings, which would make records too large.
-    names = [
-        f.name
-        for f in table.schema_arrow
-        if not re.search(r"binary|: (float|double)>", str(f.type))
-    ]
+    bulky = re.compile("binary|: (float|double)>")  # sound and embeddings
+    names = [field.name for field in table.schema_arrow if not bulky.search(str(field.type))]
     parts = table.iter_batches(_ROWS_A_CHUNK, columns=names, use_threads=False)
-    yield Member("", (dump_json(part.to_pylist()) for part in parts), "json")
+    yield "", (dump_json(part.to_pylist()) for part in parts), "json"
 
 
-def _examples(chunks: Chunks) -> Chunks:
+def _rasa(file: IO[bytes]) -> Members:
     from ablstream.text.rasa import read_rasa
 
-    content = b""
-    for chunk in chunks:
-        if len(content := content + chunk) > MAX_BODY_BYTES:
-            raise InputError(f"is YAML of over {MAX_BODY_BYTES >> 20} MiB")
-    yield dump_json([row["text"] for _, row in read_rasa(as_text(content))])
+    if len(content := file.read(MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
+        raise InputError(f"is YAML of over {MAX_BODY_BYTES >> 20} MiB")
+    yield "", iter([dump_json([row["text"] for _, row in read_rasa(as_text(content))])]), "json"
 
 
-def _chunks(file: Any) -> Chunks:
-    return iter(partial(file.read, BATCH_BYTES), b"")
-
-
-def _guarded(kind: str, chunks: Chunks) -> Chunks:
-    with _reading(kind):
-        yield from chunks
-
-
-@contextmanager
-def _reading(kind: str) -> Iterator[None]:
+def _guarded(kind: str, items: Iterator[Any]) -> Iterator[Any]:
     try:
-        yield
-    except (AblstreamError, Stopped):
+        yield from items
+    except AblstreamError:
         raise
     except Exception as error:  # each library has errors of its own, and they may quote the text
         cause = getattr(error, "strerror", None) or type(error).__name__

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-TEXT_NAMES = ("text", "utterance", "sentence")
+_SEGMENT_NAMES = ("segments", "chunks", "utterances")  # beside a recogniser's whole text
 LIST_NAMES = (
-    *("segments", "messages", "events", "turns", "conversations", "transcription"),
-    *("conversation", "dialog", "dialogue", "contents"),
-    *("sentences", "texts", "utterances", "data", "items", "records", "results"),
+    *("messages", "events", "turns", "conversations", "conversation", "history", "transcription"),
+    *(*_SEGMENT_NAMES, "dialog", "dialogue", "contents"),
+    *("sentences", "texts", "data", "items", "records", "results"),
 )
 
 
@@ -41,11 +41,11 @@ def shape_of(names: tuple[Any, ...], text: str | None, speaker: str | None) -> S
     candidates = text_names(names, text)
     found = candidates[0] if len(candidates) == 1 else None
     if not (candidates or text):
-        found = first("content", "parts") if "role" in known else first("transcript")
+        found = first("content", "parts", "message") if "role" in known else first("transcript")
     return Shape(
         text=found or text,
         speaker=speaker or ("event" in known and first("sender_id")) or None,
-        turns=first("segments") if found else first(*LIST_NAMES),
+        turns=first(*_SEGMENT_NAMES) if found else first(*LIST_NAMES),
         role=first("role"),
         event=first("event"),
         partial=first("partial", "is_partial", "ispartial"),
@@ -61,17 +61,17 @@ def text_names(names: Collection[Any], wanted: str | None) -> list[str]:
     """The names that stand for the text, whatever their case. More than one is a doubt."""
     if wanted in names:
         return [name for name in names if name == wanted and wanted]
-    groups = [[plain_name(wanted)]] if wanted else [TEXT_NAMES[:1], TEXT_NAMES[1:]]
+    groups = [[plain_name(wanted)]] if wanted else [["text"], ["utterance", "sentence"]]
     found = ([name for name in names if plain_name(name) in group] for group in groups)
     return next(filter(None, found), [])
 
 
 def field_of(value: Any, name: str) -> Any:
     """The value of a field in any letter case, or None. Dots reach into objects and lists."""
-    if not isinstance(value, dict):
-        if not isinstance(value, list):
-            return None
+    if isinstance(value, list):
         value = {str(place): item for place, item in enumerate(value)}
+    if not isinstance(value, dict):
+        return None
     if name in value:
         return value[name]
     outer, dot, inner = name.partition(".")
@@ -80,7 +80,16 @@ def field_of(value: Any, name: str) -> Any:
     return next((value[key] for key in value if plain_name(key) == plain_name(name)), None)
 
 
+def flattened(value: Any, path: str = "", depth: int = 4) -> dict[str, Any]:
+    """The fields of nested objects and of a list's first item, named as `field_of` takes them."""
+    if not (depth and isinstance(value, dict | list)):
+        return {path[1:]: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value[:1])
+    inner = (flattened(item, f"{path}.{name}", depth - 1) for name, item in items)
+    return {name: item for fields in inner for name, item in fields.items()}
+
+
 def listing(names: Iterable[Any], live: bool) -> str:
     """Names for a message. A daemon's log gets none, since they may be someone's words."""
-    shown = [str(n).strip() for n in names if re.fullmatch(r"\s*\w[\w .-]{0,30}", str(n))]
+    shown = [str(n).strip() for n in names if re.fullmatch(r"\s*\w[\w .-]{0,40}", str(n))]
     return f" (found: {', '.join(shown[:20])})" if shown and not live else ""

@@ -6,8 +6,8 @@ from itertools import chain
 
 from ablstream.errors import InputError
 from ablstream.limits import MAX_BODY_BYTES
-from ablstream.sources.files.chunks import Chunks
 from ablstream.sources.formats.fields import LIST_NAMES
+from ablstream.sources.formats.lines import Chunks
 from ablstream.sources.formats.records import as_text
 
 _TURNS = re.compile(rf'"(?:{"|".join(LIST_NAMES)})"\s*:\s*\[')

@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 from ablstream.errors import InputError
 from ablstream.limits import BATCH_BYTES
-from ablstream.sources.files.chunks import Chunks
 from ablstream.sources.formats import checks
+from ablstream.sources.formats.documents import REJECTED
 from ablstream.sources.formats.fields import text_names
-from ablstream.sources.formats.records import REJECTED, BadRecord, as_text, load_json, text_lines
+from ablstream.sources.formats.lines import Chunks
+from ablstream.sources.formats.records import BadRecord, as_text, load_json, text_lines
 from ablstream.sources.formats.table import Table, find_table
 from ablstream.sources.formats.utterances import Picker
 
@@ -20,53 +21,50 @@ from ablstream.sources.formats.utterances import Picker
 Door = Literal["whole", "live", "post"]
 
 _LAST_CUE_SECONDS = 1.0
-_CUE_START = re.compile(rb"\n[ \t]*\n(?=(?:.*\n)?[\d:.,]+ *-->)")
+_CUE_START = re.compile(rb"\n(?:[ \t]*\n(?=(?:.*\n)?[\d:.,]+ *-->)|(?=\d+\n[\d:.,]+ *-->))")
 _OVERRIDES = re.compile(r"\{\\[^}]*\}")  # such as {\an8}, for a cue at the top of the screen
+_DASH = re.compile(r"(?m)^[-–](?!\d) *")  # begins what another person says
+_TIMED_WORDS = re.compile(r"(?m)^.*<[\d:.]+><c>.*")
+_BLINK_SECONDS = 0.011
 
 
 @dataclass(frozen=True)
 class Lines:
     picker: Picker
+    kind: str = "text"
     field: str = "line"
-    start = 0
-    records_above = 0
+    start = records_above = 0
 
     def decode(self, block: bytes, final: bool) -> tuple[list[Any], int]:
-        return self.picker.match(text_lines(block)), len(block)
+        if self.kind == "subtitles":  # a cue may go on until the next one begins
+            used = max((cue.end() for cue in _CUE_START.finditer(block)), default=0)
+            used = len(block) if final or len(block) - used > BATCH_BYTES else used
+            return list(self._cues(block[:used])), used
+        if self.kind == "text":
+            return self.picker.match(text_lines(block)), len(block)
+        records = load_json(block.removesuffix(b"\n").split(b"\n"))
+        for place, record in enumerate(records) if self.kind == "members" else ():
+            if isinstance(record, dict) and REJECTED in record:
+                records[place] = BadRecord(*record[REJECTED])
+        return records, len(block)
 
-
-class JsonLines(Lines):
-    def decode(self, block: bytes, final: bool) -> tuple[list[Any], int]:
-        return load_json(block.removesuffix(b"\n").split(b"\n")), len(block)
-
-
-class MemberRecords(JsonLines):
-    """The records of an archive's or a workbook's parts, written as JSON Lines."""
-
-    def decode(self, block: bytes, final: bool) -> tuple[list[Any], int]:
-        records, used = super().decode(block, final)
-        return [
-            BadRecord(*each[REJECTED]) if isinstance(each, dict) and REJECTED in each else each
-            for each in records
-        ], used
-
-
-class Cues(Lines):
-    """SRT or WebVTT. A cue is one record, and may go on until the next one begins."""
-
-    def decode(self, block: bytes, final: bool) -> tuple[list[Any], int]:
+    def _cues(self, block: bytes) -> Iterator[Any]:
         import webvtt
 
-        used = max((cue.end() for cue in _CUE_START.finditer(block)), default=0)
-        used = len(block) if final or len(block) - used > BATCH_BYTES else used
         # SRT is WebVTT with decimal commas, and with spaces on some of its blank lines.
-        lines = as_text(_CUE_START.sub(b"\n\n", block[:used])).split("\n")
+        lines = as_text(_CUE_START.sub(b"\n\n", block)).split("\n")
         lines = [line.replace(",", ".") if "-->" in line else line for line in lines]
-        cues = webvtt.from_buffer(["WEBVTT", "", *lines])
-        return [
-            {"text": html.unescape(_OVERRIDES.sub("", cue.text)), "speaker": cue.voice}
-            for cue in cues
-        ], used
+        for cue in webvtt.from_buffer(["WEBVTT", "", *lines]):
+            # Rolling captions show a line again: for a blink, and above the next, timed one.
+            cue.lines = _TIMED_WORDS.findall(cue.raw_text) or cue.lines
+            if not 0 < _seconds(cue.end) - _seconds(cue.start) < _BLINK_SECONDS:
+                said = _DASH.split(html.unescape(_OVERRIDES.sub("", cue.text)))
+                for text in self.picker.match([" ".join(each.split()) for each in said if each]):
+                    yield {"text": text, "speaker": cue.voice} if type(text) is str else text
+
+
+def _seconds(timestamp: str) -> float:
+    return sum(float(part) * 60**place for place, part in enumerate(timestamp.split(":")[::-1]))
 
 
 # `start` bytes, which hold `records_above` records, come before the first record. `field` tells
@@ -74,15 +72,14 @@ class Cues(Lines):
 Layout = Lines | Table
 
 
-def choose_layout(head: bytes, kind: str, picker: Picker, door: Door) -> Layout:
+def choose_layout(head: bytes, kind: str, picker: Picker, door: Door, bare: bool = True) -> Layout:
     """The layout of the input that begins with `head`, or an InputError that says what to pass."""
     live, wanted = door != "whole", picker.settings.text_field
     lines = checks.sample(as_text(head).split("\n", checks.JUDGED_RECORDS))
     checks.check_is_text(lines, live)
     layout: Layout = Lines(picker)
     if kind in ("auto", "text") or not lines:
-        if kind == "auto" and not picker.pattern:
-            checks.check_is_plain(lines, picker.parsing)
+        checks.check_is_plain(lines, picker)
         if not picker.pattern and door == "post":
             return layout
         if lines and not picker.pattern and (picker.conditions or picker.speaker_field):
@@ -92,26 +89,21 @@ def choose_layout(head: bytes, kind: str, picker: Picker, door: Door) -> Layout:
     elif kind == "subtitles":
         if not (live or b"-->" in head or lines[0].startswith("WEBVTT")):
             raise InputError("has no cue with its times; see --input-format")
-        layout = Cues(picker, "cue")
+        layout = Lines(picker, kind, "cue")
     else:
-        objects = (each for each in JsonLines(picker).decode(head, False)[0] if type(each) is dict)
-        names = next(
-            filter(None, (text_names(each, wanted) for each in objects)), [wanted or "text"]
-        )
-        layout = (JsonLines if kind == "json" else MemberRecords)(picker, f"key {names[0]}")
+        objects = (load_json([line])[0] for line in head.split(b"\n") if b"{" in line)
+        names = (n for each in objects if type(each) is dict for n in text_names(each, wanted))
+        layout = Lines(picker, kind, f"key {next(names, wanted or 'text')}")
     records, _ = layout.decode(head[layout.start :], False)
     checks.check_fields(records, picker, live)
+    if kind == "subtitles":
+        checks.check_is_plain(checks.sample(picker.pick(records).texts), picker, kind)
     if door != "post":
-        checks.check_records(records, picker.pick(records), live)
+        checks.check_records(records, picker, live)
+    if bare and isinstance(layout, Table) and not picker.conditions:
+        shape = picker.shape(layout.names)  # without its other cells, a table is read twice as fast
+        return replace(layout, bare=shape.is_simple and not shape.speaker)
     return layout
-
-
-def for_texts(layout: Layout, picker: Picker) -> Layout:
-    """Without its other cells, where they do not matter, a table is read twice as fast."""
-    if not isinstance(layout, Table) or picker.conditions:
-        return layout
-    shape = picker.shape(layout.names)
-    return replace(layout, bare=shape.is_simple and not shape.speaker)
 
 
 def decode_blocks(blocks: Chunks, layout: Layout) -> Iterator[tuple[list[Any], bytes] | None]:
@@ -120,7 +112,7 @@ def decode_blocks(blocks: Chunks, layout: Layout) -> Iterator[tuple[list[Any], b
     for block in blocks:
         if block:
             held, quiet_from = held + block, time.monotonic() + _LAST_CUE_SECONDS
-        elif not (held and isinstance(layout, Cues) and time.monotonic() > quiet_from):
+        elif not (held and isinstance(layout, Lines) and time.monotonic() > quiet_from):
             yield None
             continue
         records, used = layout.decode(held, not block)

@@ -2,27 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from ablstream.config import Settings
 from ablstream.errors import InputError, SourceError
-from ablstream.sources.files.chunks import Chunks
 from ablstream.sources.formats import checks, documents
-from ablstream.sources.formats.compression import PACKED, decompressed, peek
+from ablstream.sources.formats.compression import PACKED, decompressed
 from ablstream.sources.formats.json_values import json_lines
-from ablstream.sources.formats.layout import Door, Layout, choose_layout, decode_blocks, for_texts
-from ablstream.sources.formats.lines import (
-    HEAD_BYTES,
-    after,
-    in_utf8,
-    take_head,
-    whole_lines,
-    without_marks,
-)
-from ablstream.sources.formats.records import dump_json
+from ablstream.sources.formats.layout import Door, choose_layout, decode_blocks
+from ablstream.sources.formats.lines import Chunks, after, in_utf8, peek, take_head, whole_lines
 from ablstream.sources.formats.table import TITLE_LINES, NoHeader
 from ablstream.sources.formats.utterances import Picker
 from ablstream.text.batch import Batch
@@ -33,7 +24,6 @@ _SUFFIXES = {
     **dict.fromkeys(["yml", "yaml"], "rasa"),
 }
 _SUFFIX = re.compile(rf"\.([a-z]+)(?:[._-][\d._-]+)??{PACKED}?$")  # log.jsonl.2.gz
-_START_BYTES = 512
 _CONTAINER = re.compile(rb"(?s)(?P<zip>PK\x03\x04)|(?P<Parquet>PAR1\x15)|(?P<tar>.{257}ustar[\0 ])")
 # Two bytes like a BOM prove nothing, as a single bad line may begin with them.
 _BOM = re.compile(
@@ -81,7 +71,7 @@ class Input:
 
     def blocks(self, chunks: Chunks) -> Chunks:
         self.kind = self._named
-        start, chunks = yield from peek(decompressed(chunks, self._unfinished), _START_BYTES)
+        start, chunks = yield from peek(decompressed(chunks, self._unfinished))
         if container := _CONTAINER.match(start):
             if self._door == "post":  # what it holds could be of any size
                 raise InputError("is an archive, a workbook or Parquet; learn it from a file")
@@ -89,7 +79,7 @@ class Input:
             return
         bom = _BOM.match(start)
         chunks = in_utf8(chunks, (bom and bom.lastgroup) or self._picker.settings.encoding)
-        start, chunks = yield from peek(without_marks(chunks), _START_BYTES)
+        start, chunks = yield from peek(chunks, is_text=True)
         if self.kind == "auto" and not self._picker.pattern and (opening := _OPENING.match(start)):
             self.kind = str(opening.lastgroup)
         if self.kind == "rasa":
@@ -101,28 +91,20 @@ class Input:
 
     def records(self, chunks: Chunks, bare: bool = True) -> Iterator[tuple[int, list[Any]]]:
         """Records as they arrive, and how many lines of a header came before them."""
-        blocks = self.blocks(chunks)
-        head, layout = self._await_layout(blocks)
-        blocks = chain([head], blocks)
-        blocks = after(layout.start, checks.decodable(blocks) if self._door == "whole" else blocks)
-        layout = for_texts(layout, self._picker) if bare else layout
-        for records, _ in filter(None, decode_blocks(blocks, layout)):
-            yield layout.records_above, records
-
-    def _await_layout(self, blocks: Chunks) -> tuple[bytes, Layout]:
-        head = b""
-        while True:
+        blocks, head, layout = self.blocks(chunks), b"", None
+        while layout is None:
             more, paused = take_head(blocks)
             head += more
-            patient = paused and len(head) < HEAD_BYTES
-            if patient and not (more and head.strip()):
+            if paused and not (more and head.strip()):
                 continue
-            try:
-                door: Door = "live" if paused and head.count(b"\n") < TITLE_LINES else self._door
-                return head, choose_layout(head, self.kind, self._picker, door)
-            except NoHeader:
-                if not patient or head.count(b"\n") >= TITLE_LINES:
-                    raise
+            early = paused and head.count(b"\n") < TITLE_LINES  # a header may yet come
+            with suppress(NoHeader) if early else nullcontext():
+                door: Door = "live" if early else self._door
+                layout = choose_layout(head, self.kind, self._picker, door, bare)
+        blocks = chain([head], blocks)
+        blocks = after(layout.start, checks.decodable(blocks) if self._door == "whole" else blocks)
+        for records, _ in filter(None, decode_blocks(blocks, layout)):
+            yield layout.records_above, records
 
     def _members(self, kind: str, chunks: Chunks) -> Chunks:
         self.kind, settings = "members", self._picker.settings
@@ -134,7 +116,7 @@ class Input:
                     member = Input(name, Picker(own, parsing=self._picker.parsing), self._door)
                     for _, records in member.records(content, bare=False):
                         found = True
-                        yield from filter(None, [dump_json(records)])
+                        yield from filter(None, [documents.dump_json(records)])
             except NoHeader as error:
                 if not known:
                     raise

@@ -6,7 +6,7 @@ only if that fails. Bytes that are not UTF-8 travel as surrogates until `check_t
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import msgpack
@@ -16,21 +16,20 @@ from ablstream.limits import MAX_RECORD_BYTES
 from ablstream.text.batch import Reason
 
 LEFT_OUT = ...  # in the place of a record that is no utterance
-REJECTED = "\0"  # the one field of a BadRecord that is written as JSON
-
+LENIENT_MSGPACK = {"strict_map_key": False, "unicode_errors": "surrogateescape"}
 _MOST_BYTES_A_CHARACTER = 4
-_LENIENT = {"strict_map_key": False, "unicode_errors": "surrogateescape"}
 
 
+@dataclass(eq=False)
 class BadRecord(Exception):
     """Stands in the place of a record that cannot be decoded."""
 
-    def __init__(self, reason: Reason, detail: str) -> None:
-        self.reason = reason
-        self.detail = detail
+    reason: Reason
+    detail: str
 
 
 TOO_LARGE = BadRecord("too_large", f"larger than the limit of {MAX_RECORD_BYTES // 1024} KiB")
+NOT_MSGPACK = BadRecord("malformed", "not valid msgpack")
 UNDECODABLE = BadRecord(
     "invalid_utf8", "not valid in its encoding; name the right one, as in --encoding cp1252"
 )
@@ -68,39 +67,11 @@ def load_json(records: Sequence[bytes]) -> list[Any]:
         return list(map(_load_json, records))
 
 
-def dump_json(records: list[Any]) -> bytes:
-    """A line for each."""
-    try:
-        return b"".join([orjson.dumps(each, _plain, orjson.OPT_APPEND_NEWLINE) for each in records])
-    except TypeError:  # a lone surrogate, or a huge number
-        if len(records) == 1:
-            return f"{json.dumps(records[0], default=_plain)}\n".encode()
-        return b"".join([dump_json([each]) for each in records])
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, BadRecord):
-        return {REJECTED: [value.reason, value.detail]}
-    return [] if value is LEFT_OUT else str(value)
-
-
 def load_msgpack(record: bytes) -> Any:
     try:
-        return msgpack.unpackb(record, **_LENIENT)
+        return msgpack.unpackb(record, **LENIENT_MSGPACK) if record else ""
     except (ValueError, TypeError, msgpack.UnpackException):
-        return BadRecord("malformed", "not valid msgpack") if record else ""
-
-
-def load_msgpack_values(content: bytes) -> list[Any]:
-    """Values that were written one after another. Raises BadRecord if one is broken."""
-    unpacker = msgpack.Unpacker(**_LENIENT, max_buffer_size=len(content))
-    with suppress(ValueError, TypeError, msgpack.UnpackException):
-        unpacker.feed(content)
-        values = []
-        while unpacker.tell() < len(content):
-            values.append(unpacker.unpack())
-        return values
-    raise BadRecord("malformed", "not valid msgpack")
+        return NOT_MSGPACK
 
 
 def _load_json(record: bytes) -> Any:

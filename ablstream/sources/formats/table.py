@@ -121,13 +121,7 @@ class Table:
 def find_table(head: bytes, picker: Picker, live: bool) -> Table:
     """The header is the first row that names the text column. A lone "Text" may be a title."""
     lines, wanted = _lines(head)[:TITLE_LINES], picker.settings.text_field
-    readings = {
-        d: [
-            next(csv.reader([s.replace("\r", "")], delimiter=d, skipinitialspace=True))
-            for s in lines
-        ]
-        for d in _DELIMITERS
-    }
+    readings = {d: [_cells(line, d) for line in lines] for d in _DELIMITERS}
     delimiter = max(readings, key=lambda d: sum(len(row) > 1 for row in readings[d]))
     widest = max(readings[delimiter], key=len)
     if wanted and wanted.isdecimal() and all(wanted not in rows[0] for rows in readings.values()):
@@ -162,6 +156,10 @@ def _is_data(rows: list[list[str]], line: int, name: str) -> bool:
         return "".join(rows[line - 1]).strip()[:3] not in ("", _FENCE)
     worded = any(cell.strip()[:1].isdigit() or cell.strip().count(" ") > 1 for cell in row)
     return worded or any(other != row and name in other[row.index(name) :][:1] for other in rows)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line.replace("\r", "")], delimiter=delimiter, skipinitialspace=True))
 
 
 def _lines(block: bytes) -> list[str]:

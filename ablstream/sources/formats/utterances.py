@@ -1,4 +1,4 @@
-"""Pick the users' utterances, and who said them, out of decoded records of any format."""
+"""Pick the users' utterances, and who spoke, out of decoded records."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -14,12 +14,11 @@ from ablstream.sources.formats.fields import Shape, field_of, plain_name, shape_
 from ablstream.sources.formats.records import LEFT_OUT, BadRecord, are_sound, as_text, check_text
 from ablstream.text.batch import Batch, Rejection
 
+ANONYMOUS = "\0"  # the one speaker of all records that lack the speaker's field
 NOT_USERS = {
     *("assistant", "bot", "chatbot", "agent", "model", "ai", "gpt"),
     *("system", "developer", "tool", "function"),
 }
-ANONYMOUS = "\0"  # the one speaker of all records that lack the speaker's field
-
 _PATTERN_SECONDS = 2  # for one line, which usually takes a few millionths of that
 _NESTING = 3  # a list of conversations of turns
 
@@ -41,17 +40,13 @@ class Picker:
 
     def pick(self, records: list[Any], place: Callable[[int], str] = lambda _: "") -> Batch:
         """A record is a string, a dict, a list of records, a BadRecord or LEFT_OUT."""
-        if (batch := self._pick_alike(records)) is not None:
+        if batch := self._pick_alike(records):
             return batch
         texts: list[str] = []
         speakers, rejections = [], []
         for number, record in enumerate(records):
-            shape = self.shape(record) if type(record) is dict else None
-            for turn in [record] if shape and not shape.turns else self.turns(record):
-                text, speaker = turn, ""
-                if type(turn) is dict:
-                    own = shape if shape and turn is record else self.shape(turn)
-                    text, speaker = self._pick_fields(turn, own)
+            for turn in self.turns(record):
+                text, speaker = self._pick_fields(turn) if type(turn) is dict else (turn, "")
                 if text is LEFT_OUT and self.parsing:
                     continue
                 if isinstance(text := _checked(text), BadRecord):
@@ -79,15 +74,13 @@ class Picker:
     def turns(self, record: Any, nesting: int = _NESTING) -> list[Any]:
         """The turns in a record. Each has the fields of the conversation around it too."""
         turns = record
-        if isinstance(record, dict) and (shape := self.shape(record)).turns:
+        if type(record) is dict and (shape := self.shape(record)).turns:
             turns, name = record[shape.turns], shape.text or "text"
-            if not isinstance(turns, list) or (
-                name in record and field_of(turns[:1], "0.text") is None
-            ):
+            if type(turns) is not list or (name in record and field_of(turns, "0.text") is None):
                 return [record]
             if outer := {key: record[key] for key in record if key not in (shape.turns, name)}:
                 turns = [outer | (t if isinstance(t, dict) else {name: t}) for t in turns]
-        if not isinstance(turns, list):
+        if type(turns) is not list:
             return [record]
         if nesting == 1 or are_sound(turns):
             return turns
@@ -100,16 +93,15 @@ class Picker:
         if not self.conditions and set(map(type, records)) == {dict}:
             with suppress(KeyError, ValueError):
                 (shape,) = set(map(self.shape, set(map(tuple, records))))
-                if shape.is_simple and are_sound(
-                    texts := list(map(itemgetter(shape.text), records))
-                ):
-                    said = list(map(itemgetter(shape.speaker), records)) if shape.speaker else None
-                    if said and not (all(said) and are_sound(said)):
-                        said = list(map(_speaker, said))
-                    return Batch(texts, speakers=said)
+                texts = list(map(itemgetter(shape.text), records))
+                said = list(map(itemgetter(shape.speaker), records)) if shape.speaker else None
+                if said and not (all(said) and are_sound(said)):
+                    said = list(map(_speaker, said))
+                return Batch(texts, speakers=said) if shape.is_simple and are_sound(texts) else None
         return None
 
-    def _pick_fields(self, fields: dict[Any, Any], shape: Shape) -> tuple[Any, str]:
+    def _pick_fields(self, fields: dict[Any, Any]) -> tuple[Any, str]:
+        shape = self.shape(fields)
         text = field_of(fields, shape.text) if shape.text else None
         if not self._is_wanted(fields, shape, text):
             return LEFT_OUT, ""
@@ -129,8 +121,8 @@ class Picker:
             is_other = said_by and plain_name(fields[said_by]) in NOT_USERS
             if is_other and plain_name(said_by) not in self._chosen:
                 return False
-        if shape.event and fields[shape.event] == "user":
-            return not str(text).startswith("/")  # what a button in Rasa sends
+        if shape.event and fields[shape.event] == "user":  # Rasa's buttons and triggers send these
+            return not str(text).startswith(("/", "EXTERNAL: "))
         if text is None:  # Rasa's other events, and Vosk's partial results
             return not (shape.event or shape.partial)
         if shape.final and plain_name(fields[shape.final]) in ("false", "0"):
@@ -139,14 +131,11 @@ class Picker:
 
 
 def _checked(text: Any) -> str | BadRecord:
-    if text is LEFT_OUT:
-        return ""
-    if isinstance(text, str):
-        return check_text(text)
-    if isinstance(text, bytes):  # older msgpack writers send strings as bytes
-        return check_text(as_text(text))
-    bad = isinstance(text, BadRecord)
-    return text if bad else BadRecord("malformed", "neither a string nor an object")
+    if isinstance(text, str | bytes):  # older msgpack writers send strings as bytes
+        return check_text(text if isinstance(text, str) else as_text(text))
+    if isinstance(text, BadRecord):
+        return text
+    return "" if text is LEFT_OUT else BadRecord("malformed", "neither a string nor an object")
 
 
 def _speaker(value: Any) -> str:

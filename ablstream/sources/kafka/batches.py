@@ -92,9 +92,8 @@ class Batcher:
             {partition: epoch for partition, _, epoch in last.values()},
         )
         origin = f"{self._url}, batch from {self._place(0)}" if records else str(self._url)
-        return replace(
-            batch, positions={position.key: position.to_stored()}, origin=origin
-        ), position
+        stored = {position.key: position.to_stored()}
+        return replace(batch, positions=stored, origin=origin), position
 
     def _judge(self, first: list[Any]) -> None:
         """The first records since the start tell whether an option is lacking."""
@@ -102,10 +101,10 @@ class Batcher:
         objects = [each for each in first if isinstance(each, dict)]
         try:
             checks.check_fields(objects, self._picker, live=True)
-            if not any((batch := self._picker.pick(objects)).texts):
-                checks.check_records(objects, batch, live=True)
-            if self._picker.settings.input_format == "auto" and not self._picker.pattern:
-                checks.check_is_plain(checks.sample([e for e in first if type(e) is str]), True)
+            if not any(self._picker.pick(objects).texts):
+                checks.check_records(objects, self._picker, live=True)
+            if len(lines := checks.sample([each for each in first if type(each) is str])) > 2:
+                checks.check_is_plain(lines, self._picker)
         except InputError as error:
             loss = recovery.Loss(f"the topic {error}", "read it as it is", {})
             recovery.accept([loss], self._position.resume_code, self._url)

@@ -3,8 +3,6 @@
 import logging
 import ssl
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
@@ -12,7 +10,7 @@ from kafka.net.compat import KafkaNetClient
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 
 from ablstream.config import Settings
-from ablstream.errors import SettingsError, SourceError
+from ablstream.errors import SettingsError
 from ablstream.sources.kafka.unpacking import PartitionRecords
 from ablstream.sources.kafka.url import KafkaUrl
 
@@ -85,9 +83,8 @@ class Clients:
         consumer._fetcher.PartitionRecords = PartitionRecords
         return consumer
 
-    @contextmanager
-    def producer(self) -> Iterator[KafkaProducer]:
-        producer = self._open(
+    def producer(self) -> KafkaProducer:
+        return self._open(
             KafkaProducer,
             compression_type="zstd",
             enable_idempotence=False,  # a repeated chunk is harmless, and this needs fewer rights
@@ -96,10 +93,6 @@ class Clients:
             max_block_ms=TIMEOUT_MS,
             delivery_timeout_ms=6 * TIMEOUT_MS,
         )
-        try:
-            yield producer
-        finally:
-            producer.close()
 
     def describe(self, admin: KafkaAdminClient) -> TopicFacts | None:
         """The topic as the broker has it now, or None. A consumer would answer from a cache."""
@@ -119,14 +112,7 @@ class Clients:
             return f"the broker refused us ({type(error).__name__})"
         if isinstance(error, errors.RetriableError):
             return f"no answer from the broker ({error})"
-        return str(error)
-
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except errors.KafkaError as error:
-            raise SourceError(f"{self.url}: {self.explain(error)}") from None
+        return str(error).removeprefix("KafkaError: ")
 
     def _open(self, kind: type, **options: Any) -> Any:
         """A client that fails to start leaves its thread running, and only logs the cause."""

@@ -10,8 +10,6 @@ from ablstream.errors import SettingsError
 
 NO_EPOCH = -1
 
-_BY_PARTITION = ("offsets", "epochs")
-
 
 class Shard(NamedTuple):
     """Share `number` of `total`: the partitions that leave it as their remainder."""
@@ -67,18 +65,10 @@ class Position:
         return replace(self, offsets={**self.offsets, **offsets}, epochs=known)
 
     def to_stored(self) -> dict[str, Any]:
-        pairs = {name: sorted(map(list, getattr(self, name).items())) for name in _BY_PARTITION}
-        return vars(self) | pairs | {"shard": list(self.shard)}
+        offsets, epochs = (sorted(map(list, each.items())) for each in (self.offsets, self.epochs))
+        return vars(self) | {"shard": list(self.shard), "offsets": offsets, "epochs": epochs}
 
     @classmethod
-    def all_of(cls, topic: str, stored: Mapping[str, Any]) -> list["Position"]:
-        """The stored positions in topics of this name: one for each cluster."""
-        return [
-            cls(
-                **value
-                | {"shard": Shard(*value["shard"])}
-                | {n: dict(value.get(n, ())) for n in _BY_PARTITION}
-            )
-            for key, value in stored.items()
-            if key.startswith("kafka:") and value["topic"] == topic
-        ]
+    def from_stored(cls, value: dict[str, Any]) -> "Position":
+        offsets, epochs = dict(value["offsets"]), dict(value.get("epochs", ()))
+        return replace(cls(**value), shard=Shard(*value["shard"]), offsets=offsets, epochs=epochs)

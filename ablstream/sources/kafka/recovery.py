@@ -13,10 +13,7 @@ from ablstream.sources.kafka.url import KafkaUrl
 
 log = logging.getLogger(__name__)
 
-
-class Bounds(NamedTuple):
-    first: int
-    end: int
+Bounds = Mapping[int, tuple[int, int]]  # each partition's first offset and end
 
 
 class Loss(NamedTuple):
@@ -38,9 +35,7 @@ def replaced(saved: Position, fresh: Position, url: KafkaUrl) -> list[Loss]:
     return [Loss(cause, f"read this topic from {start}", {})]
 
 
-def out_of_range(
-    position: Position, bounds: Mapping[int, Bounds], diverged: Mapping[int, int | None]
-) -> list[Loss]:
+def out_of_range(position: Position, bounds: Bounds, diverged: Mapping[int, int]) -> list[Loss]:
     losses = []
     for partition, (first, end) in bounds.items():
         offset = position.offsets[partition]
@@ -48,7 +43,7 @@ def out_of_range(
             cause = f"offsets {offset} to {first - 1} of partition {partition} expired unread"
             losses.append(Loss(cause, "go on from the oldest record left", {partition: first}))
         elif partition in diverged:
-            start = max(diverged[partition] or 0, first)
+            start = max(diverged[partition], first)
             what = f"offsets {start} to {offset - 1} of partition {partition}"
             cause = f"an unclean leader election dropped {what}, which were read and may be reused"
             losses.append(Loss(cause, "read what now stands there", {partition: start}))
@@ -58,7 +53,7 @@ def out_of_range(
     return losses
 
 
-def unreadable(position: Position, bounds: Mapping[int, Bounds], clients: Clients) -> list[Loss]:
+def unreadable(position: Position, bounds: Bounds, clients: Clients) -> list[Loss]:
     """The damaged batches that stand next in line. The client's errors do not say where."""
     losses = []
     # The broker sends one batch at least, so this reads one at a time.
@@ -68,8 +63,8 @@ def unreadable(position: Position, bounds: Mapping[int, Bounds], clients: Client
             probe.assign([where])
             start = offset = position.offsets[partition]
             cause = None
-            while first <= offset < end and (failure := _read_one(probe, where, offset, end)):
-                cause = cause or type(failure).__name__
+            while first <= offset < end and (failure := _failure(probe, where, offset, end)):
+                cause = cause or failure
                 offset = probe.position(where) + 1
             if cause:
                 what = f"offsets {start} to {offset - 1} of partition {partition} are unreadable"
@@ -92,9 +87,7 @@ def accept(losses: list[Loss], code: str, url: KafkaUrl) -> dict[int, int]:
     return {partition: offset for loss in losses for partition, offset in loss.offsets.items()}
 
 
-def _read_one(
-    probe: KafkaConsumer, where: TopicPartition, offset: int, end: int
-) -> Exception | None:
+def _failure(probe: KafkaConsumer, where: TopicPartition, offset: int, end: int) -> str | None:
     probe.seek(where, offset)
     try:
         for _ in range(TIMEOUT_MS // 100):
@@ -103,5 +96,5 @@ def _read_one(
     except (errors.RetriableError, errors.OffsetOutOfRangeError, *REFUSALS):
         raise
     except Exception as failure:  # each codec has errors of its own
-        return failure
+        return type(failure).__name__
     raise errors.KafkaTimeoutError(f"partition {where.partition} sent nothing")

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from queue import Empty, Full, Queue
 from threading import Event, Thread
 from typing import Any
@@ -20,6 +20,7 @@ from ablstream.sources.kafka.clients import REFUSALS, Clients
 from ablstream.sources.kafka.connection import Connection, ReadError, ReconnectError
 from ablstream.sources.kafka.position import Position, Shard
 from ablstream.sources.kafka.url import KafkaUrl
+from ablstream.sources.source import Source
 from ablstream.text.batch import Batch
 
 log = logging.getLogger(__name__)
@@ -34,22 +35,17 @@ _READ_ATTEMPTS = 5
 _readers: WeakValueDictionary[tuple[object, ...], "KafkaSource"] = WeakValueDictionary()
 
 
-class KafkaSource:
+class KafkaSource(Source):
     """Reads ahead on a thread of its own, so a silent broker never delays a stop."""
-
-    lag_unit = "records"
 
     def __init__(self, spec: str, settings: Settings) -> None:
         self._url = KafkaUrl.parse(spec)
-        self._settings = settings
-        self._shard = Shard.parse(settings.shard)
+        self._settings, self._shard = settings, Shard.parse(settings.shard)
         self._clients = Clients(self._url, settings)
         self._batcher = Batcher(self._url, Picker(settings))
         if settings.input_format not in ("auto", "text", "json", "msgpack"):
             raise SettingsError(f"Kafka values are text, json or msgpack: {settings.input_format}.")
-        self.name = str(self._url)
-        self.lag: int | None = None
-        self.problem: str | None = "connecting"
+        super().__init__(str(self._url), "connecting")
         self._ends: dict[int, int] = {}
         self._stored: Position | None = None  # on disk
         self._sent: Position | None = None  # on disk or in the queue
@@ -57,7 +53,8 @@ class KafkaSource:
     def batches(self, positions: Mapping[str, Any], stop: Event) -> Iterator[Batch]:
         self._queue: Queue[tuple[Batch, Position] | BaseException] = Queue(_BATCHES_AHEAD)
         self._closing = Event()
-        self._saved = Position.all_of(self._url.topic, positions)
+        stored = (value for key, value in positions.items() if key.startswith("kafka:"))
+        self._saved = [Position.from_stored(v) for v in stored if v["topic"] == self._url.topic]
         self._stored = self._sent = None
         reader = Thread(target=self._read_or_report, name=f"{self.name} reader", daemon=True)
         reader.start()
@@ -100,38 +97,37 @@ class KafkaSource:
             self._put(error)
 
     def _read(self, suspect: bool) -> None:
-        with ExitStack() as stack:
-            admin = stack.enter_context(self._clients.admin())
-            consumer = stack.enter_context(self._clients.consumer())
+        with self._clients.admin() as admin, self._clients.consumer() as consumer:
             connection = Connection(self._clients, admin, consumer, self._shard)
             position = self._starting_position(connection, suspect)
             connection.seek(position)
             if position != self._sent:
-                self._send(*next(self._batcher.cut(position, [], position)))
+                self._put(next(self._batcher.cut(position, [], position)))
             next_check = 0.0
             while not self._closing.is_set():
                 if time.monotonic() >= next_check:
-                    self._check(connection)
+                    connection.check_topic()
+                    self._ends = connection.ends()
+                    self._report(None)
+                    connection.commit(self._settings.kafka_group, self._stored)
                     next_check = time.monotonic() + _CHECK_SECONDS
                 records, reached = connection.read(position)
                 if reached != position:
                     # Fetches go by name, so these records might be of a topic made just now.
                     connection.check_topic()
                     for item in self._batcher.cut(position, records, reached):
-                        self._send(*item)
+                        self._put(item)
                         if self._closing.is_set():
                             break
                     position = reached
-            if self._stored:
-                connection.commit(self._settings.kafka_group, self._stored)
+            connection.commit(self._settings.kafka_group, self._stored)
 
     def _starting_position(self, connection: Connection, suspect: bool) -> Position:
-        unread, bounds = connection.unread, connection.bounds()
+        unread, firsts, ends = connection.unread, connection.firsts(), connection.ends()
         if _readers.setdefault((self._settings.state, unread.key, self._shard), self) is not self:
             raise SettingsError(f"{self.name} is given twice, and would be counted twice.")
-        firsts = unread.moved({number: each.first for number, each in bounds.items()})
-        ends = unread.moved({number: each.end for number, each in bounds.items()})
-        fresh = ends if self._url.from_latest else firsts
+        bounds = {number: (firsts[number], ends[number]) for number in ends}
+        fresh = unread.moved(ends if self._url.from_latest else firsts)
         saved = self._sent or self._saved_position(unread)
         if saved is None:
             return fresh
@@ -143,7 +139,7 @@ class KafkaSource:
         if losses := recovery.replaced(saved, fresh, self._url):
             recovery.accept(losses, saved.resume_code, self._url)
             return fresh
-        position = firsts.moved(saved.offsets, saved.epochs)
+        position = unread.moved(firsts).moved(saved.offsets, saved.epochs)
         losses = recovery.out_of_range(position, bounds, connection.divergence(position))
         if suspect:
             losses += recovery.unreadable(position, bounds, self._clients)
@@ -156,13 +152,6 @@ class KafkaSource:
         ours = (saved for saved in self._saved if saved.key == unread.key)
         left = (saved for saved in self._saved if saved.servers not in others)
         return next(ours, None) or next(left, None)
-
-    def _check(self, connection: Connection) -> None:
-        connection.check_topic()
-        self._ends = connection.ends()
-        self._report(None)
-        if self._stored:
-            connection.commit(self._settings.kafka_group, self._stored)
 
     def _measure_lag(self) -> None:
         if self._stored and self._sent and self.problem is None:
@@ -179,11 +168,9 @@ class KafkaSource:
             log.info("%s: reading.", self.name)
         self.problem = problem
 
-    def _send(self, batch: Batch, position: Position) -> None:
-        self._put((batch, position))
-        self._sent = position
-
     def _put(self, item: tuple[Batch, Position] | BaseException) -> None:
         while not self._closing.is_set():
             with suppress(Full):
-                return self._queue.put(item, timeout=0.1)
+                self._queue.put(item, timeout=0.1)
+                self._sent = item[1] if isinstance(item, tuple) else self._sent
+                return

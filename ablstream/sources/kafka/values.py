@@ -39,11 +39,10 @@ def decode_values(
     if picker.settings.speaker_field == KEY:
         text = picker.settings.text_field or "text"
         for place, (record, key) in enumerate(zip(records, keys, strict=True)):
-            if isinstance(record, dict | str | list):
-                name = "turns" if isinstance(record, list) else text
-                records[place] = {KEY: key} | (
-                    record if isinstance(record, dict) else {name: record}
-                )
+            if isinstance(record, dict):
+                records[place] = {KEY: key} | record
+            elif isinstance(record, str | list):
+                records[place] = {KEY: key, text if isinstance(record, str) else "turns": record}
     return records
 
 

@@ -7,7 +7,7 @@ import msgpack
 
 from ablstream.config import Settings
 from ablstream.errors import AblstreamError
-from ablstream.sources.kafka import KafkaSource
+from ablstream.sources.kafka.source import KafkaSource
 from tests.processes import wait_until
 
 

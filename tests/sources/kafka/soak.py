@@ -22,7 +22,7 @@ from threading import Event
 from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.sources.kafka import read_snapshot
+from ablstream.scale.message_topic import read_snapshot
 from ablstream.store.store import Store
 from tests.brokers import RealBroker
 from tests.processes import Daemon

@@ -8,7 +8,7 @@ import pytest
 
 from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError
-from ablstream.sources.kafka import read_snapshot
+from ablstream.scale.message_topic import read_snapshot
 from tests.brokers import PASSWORD, USER, free_port
 from tests.processes import PATIENCE, Daemon, ablstream, stored_status
 from tests.sources.kafka.soak import Soak

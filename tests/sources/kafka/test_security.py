@@ -13,7 +13,9 @@ from kafka.admin import (
 
 from ablstream.config import Settings
 from ablstream.errors import SettingsError, SourceError
-from ablstream.sources.kafka import KafkaSource, MessageTopic, clients
+from ablstream.scale.message_topic import MessageTopic
+from ablstream.sources.kafka import clients
+from ablstream.sources.kafka.source import KafkaSource
 from ablstream.sources.kafka.url import KafkaUrl
 from tests.brokers import GUEST, PASSWORD, USER
 from tests.processes import wait_until

@@ -10,8 +10,9 @@ from kafka.admin import ConfigResource
 
 from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError, SourceError
-from ablstream.sources.kafka import MessageTopic, SnapshotTopic, messages, read_snapshot
-from ablstream.sources.kafka.chunks import Assembler, ChunkName, Version
+from ablstream.scale import message_topic
+from ablstream.scale.chunks import Assembler, ChunkName, Version
+from ablstream.scale.message_topic import SNAPSHOT, MessageTopic, read_snapshot
 from tests.processes import wait_until
 
 MEGABYTE = 2**20
@@ -21,7 +22,7 @@ _KILLED_SENDER = """
 import os, random, signal, sys
 from kafka import KafkaProducer
 from ablstream.config import Settings
-from ablstream.sources.kafka import SnapshotTopic
+from ablstream.scale.message_topic import SNAPSHOT, MessageTopic
 
 url, seed, left = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 send = KafkaProducer.send
@@ -35,7 +36,7 @@ def send_then_die(*arguments, **options):
     return future
 
 KafkaProducer.send = send_then_die
-SnapshotTopic(url, Settings()).publish(random.Random(seed).randbytes(5 * 2**20))
+MessageTopic(url, Settings()).send(SNAPSHOT, random.Random(seed).randbytes(5 * 2**20))
 """
 
 
@@ -99,7 +100,7 @@ def test_a_kill_while_sending_leaves_the_old_snapshot_or_the_new(kafka, topic):
     url = kafka.url(topic)
     with pytest.raises(NoSnapshotError):
         read_snapshot(url, Settings())
-    SnapshotTopic(url, Settings()).publish(noise(0))
+    MessageTopic(url, Settings()).send(SNAPSHOT, noise(0))
     # Ten chunks a message. A sender first writes a tombstone for each chunk left by the last kill.
     for seed, records, whole in [(1, 9, 0), (2, 4, 0), (3, 5 + 10, 3), (4, 10 + 10 + 3, 4)]:
         sender = subprocess.run(
@@ -107,7 +108,7 @@ def test_a_kill_while_sending_leaves_the_old_snapshot_or_the_new(kafka, topic):
         )
         assert sender.returncode == -signal.SIGKILL
         assert read_snapshot(url, Settings()) == noise(whole)
-    SnapshotTopic(url, Settings()).publish(b"last")
+    MessageTopic(url, Settings()).send(SNAPSHOT, b"last")
     assert live_bytes(kafka, topic) == len(b"last")
 
 
@@ -141,7 +142,7 @@ def test_a_topic_that_is_not_compacted_is_not_written_to(kafka, topic, connect):
 
 
 def test_a_cluster_that_refuses_our_settings_still_gets_its_topic(connect, monkeypatch):
-    monkeypatch.setitem(messages._QUICK_COMPACTION, "segment.bytes", "1")
+    monkeypatch.setitem(message_topic._QUICK_COMPACTION, "segment.bytes", "1")
     connect().send("key", b"content")
     assert connect().newest() == {"key": b"content"}
 

@@ -3,20 +3,23 @@
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import chain
 
-from kafka import KafkaAdminClient, KafkaProducer, errors
+from kafka import KafkaAdminClient, KafkaProducer, TopicPartition, errors
 from kafka.admin import ConfigResource
 
 from ablstream.config import Settings
-from ablstream.errors import SourceError
-from ablstream.sources.kafka.chunks import Assembler, ChunkName, Message, Version
-from ablstream.sources.kafka.clients import Clients, TopicFacts
-from ablstream.sources.kafka.tail import Tail
+from ablstream.errors import NoSnapshotError, SourceError
+from ablstream.scale.chunks import Assembler, ChunkName, Message, Version
+from ablstream.sources.kafka.clients import TIMEOUT_MS, Clients, TopicFacts
 from ablstream.sources.kafka.url import KafkaUrl
 
+SNAPSHOT = "snapshot"  # the key of a daemon's latest
+
 _CHUNK_BYTES = 512 * 1024
+_ROUNDS = 4  # senders that never pause must not keep a reader from returning
 _SETTINGS_REFUSED = (
     errors.PolicyViolationError,
     errors.InvalidConfigurationError,
@@ -45,7 +48,9 @@ class MessageTopic:
         self._url = KafkaUrl.parse(spec)
         self._clients = Clients(self._url, settings)
         self.name = str(self._url)
-        self._tail, self._assembler = Tail(self._clients, None), Assembler()
+        self._topic_id: str | None = None
+        self._offsets: dict[TopicPartition, int] = {}
+        self._assembler = Assembler()
         self._followed: dict[str, Message] = {}
         self._written: dict[tuple[str | None, str], Chunks] = {}
 
@@ -54,7 +59,7 @@ class MessageTopic:
 
         1. Remove what unfinished sends left. 2. Write the chunks. 3. Remove the old message.
         """
-        with self._clients.explaining():
+        with self._explaining():
             with self._clients.admin() as admin:
                 facts = self._clients.describe(admin) or self._create(admin)
                 size = self._chunk_bytes(admin)
@@ -67,7 +72,7 @@ class MessageTopic:
             now = max([time.time_ns(), *(each.nanoseconds + 1 for each in counts)])
             new = Version(rank, now, max(1, -(-len(content) // size)))
             partition = zlib.crc32(key.encode()) % len(facts.partitions)
-            with self._clients.producer() as producer:
+            with closing(self._clients.producer()) as producer:
                 self._remove(producer, live, [name for name in live if name.version != old])
                 names = [ChunkName(key, new, number) for number in range(new.chunks)]
                 live.update(dict.fromkeys(names, partition))
@@ -90,16 +95,49 @@ class MessageTopic:
         return {key: new for key, new in self._followed.items() if before.get(key) is not new}
 
     def _catch_up(self) -> dict[str, Message]:
-        with self._clients.explaining():
+        with self._explaining():
             with self._clients.admin() as admin:
                 facts = self._clients.describe(admin)
             if facts is None:
                 return {}
-            if facts.id != self._tail.topic_id:
-                self._tail, self._assembler = Tail(self._clients, facts.id), Assembler()
-            for _, name, chunk in self._tail.read(facts):
+            if facts.id != self._topic_id:
+                self._topic_id, self._offsets, self._assembler = facts.id, {}, Assembler()
+            for _, name, chunk in self._read(facts, self._offsets):
                 self._assembler.add(name, chunk)
         return self._assembler.messages
+
+    def _read(
+        self, facts: TopicFacts, offsets: dict[TopicPartition, int]
+    ) -> Iterator[tuple[int, ChunkName, bytes | None]]:
+        """Each record's partition, name and chunk, from `offsets`, which it moves to the end."""
+        partitions = [TopicPartition(self._url.topic, number) for number in facts.partitions]
+        options = {"auto_offset_reset": "earliest", "max_partition_fetch_bytes": 8 * 2**20}
+        with self._clients.consumer(**options) as consumer:
+            consumer.assign(partitions)
+            for partition, offset in offsets.items():
+                consumer.seek(partition, offset)
+            # While we read, a message may be compacted away in favour of one past our end.
+            for _ in range(_ROUNDS):
+                ends, progressed = consumer.end_offsets(partitions), time.monotonic()
+                if all(offsets.get(each, 0) >= end for each, end in ends.items()):
+                    return
+                while any(offsets.get(each, 0) < end for each, end in ends.items()):
+                    for record in chain(*consumer.poll(timeout_ms=200, max_records=64).values()):
+                        if name := ChunkName.parse(record.key):
+                            yield record.partition, name, record.value
+                    reached = {each: consumer.position(each, TIMEOUT_MS) or 0 for each in ends}
+                    if reached != offsets:
+                        offsets.update(reached)
+                        progressed = time.monotonic()
+                    elif time.monotonic() > progressed + TIMEOUT_MS / 1000:
+                        raise errors.KafkaTimeoutError("the topic stopped short of its end")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except errors.KafkaError as error:
+            raise SourceError(f"{self.name}: {self._clients.explain(error)}") from None
 
     def _create(self, admin: KafkaAdminClient) -> TopicFacts:
         with suppress(errors.TopicAlreadyExistsError):
@@ -129,7 +167,7 @@ class MessageTopic:
         """Read from the topic once; from then on we know what we wrote."""
         if (facts.id, key) not in self._written:
             live: Chunks = {}
-            for partition, name, chunk in Tail(self._clients, facts.id).read(facts):
+            for partition, name, chunk in self._read(facts, {}):
                 if chunk is None:
                     live.pop(name, None)
                 elif name.key == key:
@@ -154,3 +192,11 @@ class MessageTopic:
         ]
         for future in sent:
             future.get()  # a broker's refusal arrives only here
+
+
+def read_snapshot(spec: str, settings: Settings) -> bytes:
+    """The last one sent, even if it is an earlier version."""
+    topic = MessageTopic(spec, settings)
+    if (snapshot := topic.newest().get(SNAPSHOT)) is None:
+        raise NoSnapshotError(f"No snapshot has been published to {topic.name}.")
+    return snapshot
