@@ -30,8 +30,10 @@ def render_parts(
         if key == ANY_WORDS.key:
             return f"{{{key}}}"
         entry = grammar.values_of(key)
-        if entry.name or samples is None or not entry.members:
+        if entry.name or samples is None or key in grammar.slots:
             return f"{{{entry.name or key}}}"
+        if not entry.members:
+            return f"{{{': '.join([key, *entry.patterns[:1]])}}}"
         usual = filter(entry.members.__contains__, samples.get(key, ()))
         pool = list(dict.fromkeys(islice(chain(usual, entry.members), _POOL)))
         first = turns[key] * values % len(pool)

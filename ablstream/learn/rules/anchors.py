@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, Records, ranges, tally
-from ablstream.learn.rules.corpus import Corpus
-from ablstream.learn.rules.tokens import RARE, Tokens
+from ablstream.learn.rules.corpus import RARE, Corpus
+from ablstream.learn.rules.tokens import Tokens
 
 LONGEST_UTTERANCE = 62  # words; the matcher keeps a bit for each position
 LONGEST_CHOICE = 5  # tokens

@@ -1,6 +1,5 @@
 """What rules are learned from: the sample and the taught utterances, with their intents."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,10 +11,10 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s, Records, ranges, tally
 from ablstream.learn.answers import Answer
 from ablstream.learn.utterances import Utterances
-from ablstream.text.privacy import are_codes, vouch
+from ablstream.text.privacy import vouch
 from ablstream.text.sentences import BOUNDARY, Sentences
 
-_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
+RARE = 1  # stands for any word that cannot be published. Like the boundary, it is in no phrase
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -52,7 +51,7 @@ class Corpus:
         words = ["", " ", *sorted({sample.words[word] for word in used.tolist()} - {""})]
         words += sorted({word for answer in answers for word in answer.words}.difference(words))
         numbers = {word: number for number, word in enumerate(words)}
-        renumbered = np.ones(len(sample.words), np.int32)
+        renumbered = np.full(len(sample.words), RARE, np.int32)
         renumbered[used] = [numbers[sample.words[word]] for word in used.tolist()]
         renumbered[BOUNDARY] = BOUNDARY
         taught = np.array([numbers[w] for a in answers for w in (*a.words, "")], np.int32)
@@ -76,19 +75,6 @@ class Corpus:
         """[word]: how much it says about an utterance that holds it."""
         counts = tally(self.sentences.text[: len(self.sample.text)], None, len(self.numbers))
         return np.log1p(len(self.sample) / counts.clip(1))
-
-    @cached_property
-    def shapes(self) -> Sentences:
-        """The sample with each code as its pattern, numbered after the words: 9999 or AA999."""
-        words, text = self.sample.words, self.sample.text
-        used = np.flatnonzero(np.bincount(text))
-        codes = used[are_codes([words[word] for word in used.tolist()])]
-        patterns = [_DIGIT.sub("9", _LETTER.sub("A", words[code])) for code in codes.tolist()]
-        names, numbers = np.unique(np.array(patterns, str), return_inverse=True)
-        shapes = np.zeros(len(words), np.int32)
-        shapes[codes] = numbers + len(self.numbers)
-        shaped = np.where(shapes[text], shapes[text], self.sentences.text[: len(text)])
-        return Sentences([*self.sentences.words, *names.tolist()], shaped, self.sample.weights)
 
     @cached_property
     def vouched_alone(self) -> Bools:

@@ -12,10 +12,10 @@ from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules import Example, Part, Rule, Slot
 from ablstream.learn.rules.alignment import rank_within
 from ablstream.learn.rules.anchors import Phrases
-from ablstream.learn.rules.corpus import Corpus, hash_spans
+from ablstream.learn.rules.corpus import RARE, Corpus, hash_spans
 from ablstream.learn.rules.matching import Matches
 from ablstream.learn.rules.table import RuleTable
-from ablstream.learn.rules.tokens import RARE, Tokens
+from ablstream.learn.rules.tokens import Tokens
 from ablstream.learn.rules.wording import rule_text
 
 _MOST_EXAMPLES = 40  # public ones, of an intent

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Int64s, tally
-from ablstream.learn.rules.corpus import Corpus, hash_spans
-from ablstream.learn.rules.tokens import RARE, Tokens
+from ablstream.learn.rules.corpus import RARE, Corpus, hash_spans
+from ablstream.learn.rules.tokens import Tokens
 
 _LONGEST = 6  # words
 _MOST = 40

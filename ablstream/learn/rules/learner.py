@@ -12,7 +12,8 @@ from ablstream.grammar.tagger import Tagger
 from ablstream.learn.answers import Answer
 from ablstream.learn.rules.alignment import Alignment
 from ablstream.learn.rules.anchors import FAINT, LONGEST_UTTERANCE, Phrases
-from ablstream.learn.rules.corpus import Corpus, Spans, find_phrases
+from ablstream.learn.rules.codes import Codes
+from ablstream.learn.rules.corpus import Corpus, Spans
 from ablstream.learn.rules.description import choose_examples, choose_phrases, describe_rules
 from ablstream.learn.rules.editing import Learned
 from ablstream.learn.rules.fillers import Fillers
@@ -67,17 +68,18 @@ class RuleLearner:
         if tagger:
             cut, public = self._utterances.phrases, self._utterances.public_words
             slots = tagger.tag(corpus.sample, cut, intent_of, public), tagger.names
-        tokens = Tokens.read(corpus, topics, grammar, segments, slots, answers, blocks)
+        codes = Codes(corpus)
+        tokens = Tokens.read(corpus, codes, topics, grammar, segments, slots, answers, blocks)
         sampled = intents[: len(intent_of)]
         fillers = (
             Fillers.find(corpus, tokens, sampled, False),
             Fillers.find(corpus, tokens, sampled, True),
         )
         grammar = replace(
-            grammar, slots=tokens.taught, openings=fillers[0].phrases, closings=fillers[1].phrases
+            grammar, slots=tokens.slots, openings=fillers[0].phrases, closings=fillers[1].phrases
         )
         phrases = Phrases.find(corpus, tokens.text, tokens.sentence_of, topics)
-        table, live, matches = _find_rules(corpus, tokens, topics, grammar, phrases, fillers)
+        table, live, matches = _find_rules(corpus, codes, tokens, topics, grammar, phrases, fillers)
 
         rules = describe_rules(corpus, tokens, grammar, intents, topics, table, live, matches)
         examples = choose_examples(corpus, tokens, intents)
@@ -93,8 +95,10 @@ class RuleLearner:
         templates = derive_templates(corpus, tokens, grammar, segments, matches)
         lists = (*grammar.classes.values(), *grammar.slots.values())
         named = np.array([False] * tokens.words + [bool(entry.name) for entry in lists])
+        used = {slot.key for found in rules.values() for rule in found for slot in rule.slots()}
+        own = {key: entry for key, entry in grammar.slots.items() if entry.name or key in used}
         return Learned(
-            replace(grammar, intents=described, templates=templates),
+            replace(grammar, intents=described, templates=templates, slots=own),
             frozenset(blocks),
             [tokens.samples[topic] for topic in topic_of.tolist()],
             cache(partial(choose_phrases, corpus, tokens, topics, named)),
@@ -103,6 +107,7 @@ class RuleLearner:
 
 def _find_rules(
     corpus: Corpus,
+    codes: Codes,
     tokens: Tokens,
     topics: Int64s,
     grammar: Grammar,
@@ -116,11 +121,8 @@ def _find_rules(
     table = RuleTable.of(corpus, tokens, topics, phrases, aligned, fillers, is_open).trodden()
 
     used = {token: lists[token] for token in np.unique(tokens.spans.labels).tolist()}
-    found = [corpus.occurrences({token: c.members for token, c in used.items()})]
-    if patterns := {token: c.patterns for token, c in used.items() if c.patterns}:
-        names, shapes = corpus.shapes.words, corpus.shapes.text
-        found.append(find_phrases(shapes, {name: n for n, name in enumerate(names)}, patterns))
-    values = Spans.join(found)
+    members = corpus.occurrences({token: entry.members for token, entry in used.items()})
+    values = Spans.join([members, codes.fitting(used)])
     values = values.take(np.argsort(values.starts, kind="stable"))
 
     def match(live: Bools, earlier: Matches | None) -> tuple[Bools, Matches]:

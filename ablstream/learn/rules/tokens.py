@@ -14,9 +14,9 @@ from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules import ANY_WORDS, Slot, write_choice
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.learn.answers import Answer
-from ablstream.learn.rules.corpus import Corpus, Spans, hash_spans
+from ablstream.learn.rules.codes import Codes, has_digit
+from ablstream.learn.rules.corpus import RARE, Corpus, Spans, hash_spans
 
-RARE = 1  # the token of a word that cannot be published. Like the boundary, it is in no phrase
 _FIXED = 0.7  # where one member has this share of a class's uses in an intent, it is wording
 _OPEN = 0.25  # a taught slot is open if this share of its values cannot be listed
 
@@ -35,13 +35,14 @@ class Tokens:
     spans: Spans  # of the slots in the corpus, labelled by token
     public: Int32s  # the corpus's words, with RARE for those that are blocked or private
     hidden: Bools  # [sentence]: whether it holds a blocked phrase
-    taught: dict[str, PhraseClass]  # the values of the taught slots
+    slots: dict[str, PhraseClass]  # those that were taught, and those of codes
     samples: defaultdict[int, dict[str, list[str]]]  # a topic's commonest values of each class
 
     @classmethod
     def read(
         cls,
         corpus: Corpus,
+        codes: Codes,
         topics: Int64s,
         grammar: Grammar,
         phrases: Spans,
@@ -57,26 +58,32 @@ class Tokens:
         names = sorted(
             {name for a in answers for *_, name in a.slots or ()}.union(tagged[1] if tagged else ())
         )
-        keys = [*grammar.classes, *_keys(names), ANY_WORDS.key]
-        first_taught = len(grammar.classes)
-
-        taught = _taught_spans(corpus, tagged, answers, names)
+        first_taught, classes = len(grammar.classes), list(grammar.classes.values())
+        taught = _taught_spans(corpus, codes, tagged, answers, names)
         taught = taught._replace(labels=taught.labels + first_taught)
-        spans = _without_overlaps(taught, *_class_spans(corpus, topics, grammar, phrases, answers))
+        named, other = (
+            codes.without_strays(found, classes)
+            for found in _class_spans(corpus, topics, grammar, phrases, answers)
+        )
+        spans = _without_overlaps(taught, named, other)
+        loose, shapes = codes.outside(spans)
+        spans = Spans.join([spans, loose._replace(labels=loose.labels + first_taught + len(names))])
+        spans = spans.take(np.argsort(spans.starts, kind="stable"))
+        keys = [*grammar.classes, *_keys(names + shapes), ANY_WORDS.key]
+
         rares = np.append(0, np.cumsum(text == RARE))
         listable = corpus.public_lengths[spans.starts] >= spans.lengths
         listable &= rares[spans.starts + spans.lengths] == rares[spans.starts]
         values = spans.take(listable)
         lists = _value_lists(corpus, values.take(values.labels >= first_taught))
-        unlisted = spans.take(~listable & (spans.labels >= first_taught))
-        patterns = _patterns(corpus, unlisted)
+        patterns = codes.patterns(spans)
         uses = tally(spans.labels, corpus.traffic[corpus.sentence_of[spans.starts]], len(keys))
         slots = {}
-        for label, name in enumerate(names, first_taught):
+        for label, name in enumerate([*names, *[None] * len(shapes)], first_taught):
             unknown = max(round(uses[label]) - sum(lists[label].values()), 0)
-            is_open = bool(unknown > _OPEN * uses[label]) or not lists[label]
-            shapes = tuple(patterns[label])
-            slots[keys[label]] = PhraseClass(lists[label], is_open, True, unknown, name, shapes)
+            is_open = bool(name and (unknown > _OPEN * uses[label] or not lists[label]))
+            entry = PhraseClass(lists[label], is_open, True, unknown, name, tuple(patterns[label]))
+            slots[keys[label]] = entry
         by_topic = values.labels + topics[corpus.sentence_of[values.starts]] * len(keys)
         unnamed = values.labels < first_taught
         said = _value_lists(corpus, values._replace(labels=by_topic).take(unnamed))
@@ -132,7 +139,7 @@ def _keys(names: list[str]) -> list[str]:
 
 
 def _taught_spans(
-    corpus: Corpus, tagged: Tagged | None, answers: Sequence[Answer], names: list[str]
+    corpus: Corpus, codes: Codes, tagged: Tagged | None, answers: Sequence[Answer], names: list[str]
 ) -> Spans:
     bases = corpus.sentences.starts[len(corpus.sample) : -1].tolist()
     rows = [
@@ -145,7 +152,11 @@ def _taught_spans(
         return given
     found = spans_of(corpus, tagged[0])
     labels = np.array([names.index(name) for name in tagged[1]], np.int64)
-    return Spans.join([found._replace(labels=labels[found.labels]), given])
+    found = found._replace(labels=labels[found.labels])
+    # To the tagger a code is one more unknown word, which it may take for a city.
+    values = map(corpus.phrase, given.starts, given.lengths)
+    numeric = given.labels[np.fromiter(map(has_digit, values), bool)]
+    return Spans.join([found.take(~codes.held_by(found) | np.isin(found.labels, numeric)), given])
 
 
 def _class_spans(
@@ -204,15 +215,3 @@ def _value_lists(corpus: Corpus, values: Spans) -> defaultdict[int, dict[str, in
     for uses, phrase, label in sorted(zip((-found.uses).tolist(), phrases, labels, strict=True)):
         lists[label][phrase] = -uses
     return lists
-
-
-def _patterns(corpus: Corpus, unlisted: Spans) -> defaultdict[int, list[str]]:
-    """For each label, the common shapes of its private numbers."""
-    unlisted = unlisted.take((unlisted.lengths == 1) & (unlisted.starts < len(corpus.sample.text)))
-    names, shapes = corpus.shapes.words, corpus.shapes.text
-    unlisted = unlisted.take(shapes[unlisted.starts] >= len(corpus.numbers))
-    keys = unlisted.labels * len(names) + shapes[unlisted.starts]
-    patterns = defaultdict(list)
-    for key in corpus.common(keys, corpus.sentence_of[unlisted.starts]).keys.tolist():
-        patterns[key // len(names)].append(names[key % len(names)])
-    return patterns

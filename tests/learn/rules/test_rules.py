@@ -180,3 +180,28 @@ def test_a_malformed_rule_is_refused(engine, damage):
     grammar = replace(snapshot.grammar, intents=snapshot.grammar.intents | broken)
     with pytest.raises(SnapshotError, match="malformed"):
         Snapshot.from_bytes(replace(snapshot, grammar=grammar).to_bytes())
+
+
+@pytest.fixture
+def orders(engine):
+    rng = random.Random(0)
+    forms = ("cancel my order {} please", "ship order {} to rome", "ship order {} to oslo")
+    engine.learn(form.format(rng.randrange(10**5, 10**6)) for form in forms for _ in range(20))
+    return engine
+
+
+def test_a_private_code_is_a_slot_by_itself(orders):
+    snapshot = orders.publish()
+    for text in ("cancel my order 000700 please", "ship order 000700 to oslo"):
+        assert "000700" in heard(snapshot, text, all_intents=True)[1].values()
+    assert all("999999}" in rule.text for rule in rules_of(snapshot) if "order" in rule.text)
+    assert not heard(snapshot, "cancel my order please", all_intents=True)
+
+
+def test_a_private_code_is_not_the_value_of_a_slot_of_words(orders):
+    rng = random.Random(1)
+    orders.learn(f"fly from {rng.randrange(1000, 9999)} to rome" for _ in range(6))
+    orders.teach([flight(a, b) for a, b in ROUTES[:8]])
+    snapshot = orders.publish()
+    assert not any(entry.patterns for entry in snapshot.grammar.slots.values() if entry.name)
+    assert "city.origin" not in heard(snapshot, "fly from 0007 to rome", all_intents=True)[1]
