@@ -1,21 +1,23 @@
 """The intents' rules as paths of single words, which llguidance can follow beside the graph."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
-from ablstream.export.gbnf_limits import Fitted
-from ablstream.export.gbnf_rows import START, Cost, cost_of, is_tight, last_words
+from ablstream.export.gbnf_limits import ROW_BUDGET, Fitted
+from ablstream.export.gbnf_rows import START, cost_of, is_tight, last_words
 from ablstream.export.gbnf_text import is_word
 from ablstream.export.rule_set import Column, Pattern, RuleSet
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import Entry
 from ablstream.grammar.model import PhraseClass
 
-ROW_BUDGET = 1_850  # with the graph; the rest of the 2,000 is for the items of the word just read
-SYMBOL_BUDGET = 8_000
-INITIAL_BUDGET = 800  # for the lexer's work on one token, beside the graph's
-_LIST_WORDS, _LIST_PHRASES = 200, 15  # the commonest of one list
+SYMBOL_BUDGET = 12_000
+INITIAL_BUDGET = 800  # at a word, beside the graph's
+_LIST, _BRIEF_LIST = (200, 15), (30, 1)  # the commonest words and phrases of one list
+_MOST_MISSES = 50  # then what room is left is not worth the search
 
 Token = str | Entry  # a word, or a list
 
@@ -25,97 +27,95 @@ class Paths(NamedTuple):
 
     rows: dict[int, list[tuple[Entry, int]]]
     finals: set[int]
-
-
-@dataclass
-class _Load:
-    """Items after each last word: in states, and inside the classes that those read."""
-
-    own: Counter[str] = field(default_factory=Counter)
-    inside: defaultdict[str, set[tuple[Entry, bool]]] = field(
-        default_factory=lambda: defaultdict(set)
-    )
+    brief: bool
 
 
 def fit_intents(rules: RuleSet, graph: Fitted, spacing: Spacing) -> dict[str, list[Paths]]:
-    """The rules that fit in the room that the graph leaves, by intent."""
-    builder, load = _PathBuilder(), _Load()
+    """The rules that fit in the room that the graph leaves, by intent.
+
+    If not all do, each intent first gets the commonest way through its commonest rule.
+    """
     tight = graph.tight or is_tight(rules.lists.values(), spacing)
-    costs: dict[Entry, Cost] = {}
-    lasts: dict[Entry, set[str]] = {}
-    used: set[Entry] = set()
-    fitted: dict[str, list[Paths]] = {}
-    symbols = initials = misses = 0
-    for name, pattern in _by_priority(rules):
-        paths = builder.paths(pattern)
-        entries = {entry for row in paths.rows.values() for entry, _ in row}
-        for entry in entries - costs.keys():
-            costs[entry] = cost_of(entry, spacing, tight)
-            lasts[entry] = set().union(*map(last_words, (*entry.members, *entry.source.patterns)))
-        added, size = _load(paths, costs, lasts)
-        rows = (
-            graph.items.get(word, 0)
-            + load.own[word]
-            + items
-            + sum(costs[entry].inside for entry, _ in load.inside[word] | added.inside[word])
-            for word, items in added.own.items()
-        )
-        fresh = sum(costs[entry].initials for entry in entries - used)
-        fits = symbols + size <= SYMBOL_BUDGET and initials + fresh <= INITIAL_BUDGET
-        if fits and max(rows) <= ROW_BUDGET:
-            fitted.setdefault(name, []).append(paths)
-            symbols, initials, used = symbols + size, initials + fresh, used | entries
-            load.own.update(added.own)
-            for word, inside in added.inside.items():
-                load.inside[word] |= inside
-        elif (misses := misses + 1) == 50:  # what room is left is not worth the search
-            break
-    return fitted
-
-
-def _by_priority(rules: RuleSet) -> list[tuple[str, Pattern]]:
-    """Named intents take turns, so that each has a rule. Then the commonest rules of the rest."""
     named = {name for name, topic in rules.topics.items() if topic.name}
-    ranked = [
-        ((name not in named, turn * (name in named), -pattern.share), name, pattern)
-        for name, patterns in rules.intents.items()
-        for turn, pattern in enumerate(patterns)
-    ]
-    return [(name, pattern) for _, name, pattern in sorted(ranked, key=lambda rule: rule[0])]
+    ranked = [(name, pattern) for name, found in rules.intents.items() for pattern in found]
+    ranked.sort(key=lambda rule: (rule[0] not in named, -rule[1].share))
+    builder, room = _PathBuilder(), _Room(graph, spacing, tight)
+    if all(room.take(name, builder.paths(pattern.columns)) for name, pattern in ranked):
+        return room.taken
+    room = _Room(graph, spacing, tight)
+    for name in dict.fromkeys(name for name, _ in ranked):
+        room.take(name, builder.paths(_briefly(rules.intents[name][0]), brief=True))
+    misses = 0
+    for name, pattern in ranked:
+        misses += not room.take(name, builder.paths(pattern.columns))
+        if misses == _MOST_MISSES:
+            break
+    return room.taken
 
 
-def _load(
-    paths: Paths, costs: dict[Entry, Cost], lasts: dict[Entry, set[str]]
-) -> tuple[_Load, int]:
-    """With the rule's alternatives in all."""
-    after: defaultdict[int, set[str]] = defaultdict(set, {0: {START}})
-    for row in paths.rows.values():
-        for entry, target in row:
-            after[target] |= lasts[entry]
-    load, size = _Load(), 0
-    for state, row in paths.rows.items():
-        reads = [(entry, False) for entry, target in row if target in paths.rows]
-        reads += [(entry, True) for entry, target in row if target in paths.finals]
-        items = 2 + sum(costs[e].ending if ends else costs[e].onward for e, ends in reads)
-        inside = {read for read in reads if costs[read[0]].inside}
-        size += items
-        for word in after[state]:
-            load.own[word] += items
-            load.inside[word] |= inside
-    return load, size
+def _briefly(pattern: Pattern) -> list[Column]:
+    """Each part's commonest choice, if it is said more often than not."""
+    said = [c for c in pattern.columns if sum(uses for _, uses in c.choices) > c.skipped]
+    return [Column(column.choices[:1], 0) for column in said or pattern.columns]
+
+
+class _Room:
+    """What the parser holds after each last word: in states, and inside the classes they read."""
+
+    def __init__(self, graph: Fitted, spacing: Spacing, tight: bool) -> None:
+        self.taken: dict[str, list[Paths]] = {}
+        self._items, self._symbols = Counter(graph.items), 0
+        self._reads: defaultdict[str, set[tuple[Entry, bool]]] = defaultdict(set)
+        self._initials = Counter[str]()
+        self._cost = cache(partial(cost_of, spacing=spacing, tight=tight))
+
+    def take(self, name: str, paths: Paths) -> bool:
+        """Whether it fits."""
+        after: defaultdict[int, set[str]] = defaultdict(set, {0: {START}})
+        for entry, target in chain.from_iterable(paths.rows.values()):
+            after[target].update(*map(last_words, (*entry.members, *entry.source.patterns)))
+        items, initials, symbols = Counter[str](), Counter[str](), self._symbols
+        fresh: defaultdict[str, set[tuple[Entry, bool]]] = defaultdict(set)
+        for state, row in paths.rows.items():
+            reads = [(entry, False) for entry, target in row if target in paths.rows]
+            reads += [(entry, True) for entry, target in row if target in paths.finals]
+            size = sum(self._cost(e).ending if ends else self._cost(e).onward for e, ends in reads)
+            symbols += size + 2
+            # A rule of one alternative, used once, is written into its user and costs no item.
+            size += (size > 1) + 2 * (not state and name in self.taken)
+            for word in after[state]:
+                items[word] += size
+                fresh[word].update(read for read in reads if read not in self._reads[word])
+        for word, found in fresh.items():
+            items[word] += sum(self._cost(entry).inside for entry, _ in found)
+            initials[word] = sum(self._cost(entry).initials for entry, _ in found)
+        if symbols > SYMBOL_BUDGET or any(
+            self._items[word] + items[word] > ROW_BUDGET
+            or self._initials[word] + initials[word] > INITIAL_BUDGET
+            for word in items
+        ):
+            return False
+        self._symbols = symbols
+        self._items.update(items)
+        self._initials.update(initials)
+        for word, found in fresh.items():
+            self._reads[word] |= found
+        self.taken.setdefault(name, []).append(paths)
+        return True
 
 
 class _PathBuilder:
     """Rules share the entry of a list, or of a set of words."""
 
     def __init__(self) -> None:
-        self._entries: dict[Entry | frozenset[str], Entry] = {}
+        self._entries: dict[tuple[Entry | frozenset[str], bool], Entry] = {}
+        self._brief = False
 
-    def paths(self, pattern: Pattern) -> Paths:
+    def paths(self, columns: list[Column], brief: bool = False) -> Paths:
         """The states before the columns come first, then the end, then those inside choices."""
-        end = len(pattern.columns)
-        paths = Paths({state: [] for state in range(end + 1)}, {end})
-        for state, column in reversed(list(enumerate(pattern.columns))):
+        end, self._brief = len(columns), brief
+        paths = Paths({state: [] for state in range(end + 1)}, {end}, brief)
+        for state, column in reversed(list(enumerate(columns))):
             paths.rows[state] = self._row(_choices(column), state + 1, paths)
             if column.skipped:
                 paths.rows[state] += paths.rows[state + 1]
@@ -144,15 +144,16 @@ class _PathBuilder:
             row += [(self._entry(entry), target) for entry in lists]
         return row
 
-    def _entry(self, key: Entry | frozenset[str]) -> Entry:
-        if key not in self._entries:
+    def _entry(self, read: Entry | frozenset[str]) -> Entry:
+        if (key := (read, self._brief and isinstance(read, Entry))) not in self._entries:
             name = f"intent--c{len(self._entries)}"
-            if isinstance(key, Entry):
-                words = [text for text in key.members if is_word(text)][:_LIST_WORDS]
-                phrases = [text for text in key.members if not is_word(text)][:_LIST_PHRASES]
-                entry = replace(key, name=name, members=dict.fromkeys(words + phrases, 1))
+            if isinstance(read, Entry):
+                words, phrases = _BRIEF_LIST if self._brief else _LIST
+                kept = [*islice(filter(is_word, read.members), words)]
+                kept += islice(filterfalse(is_word, read.members), phrases)
+                entry = replace(read, name=name, members=dict.fromkeys(kept, 1))
             else:
-                members = dict.fromkeys(sorted(key), 1)
+                members = dict.fromkeys(sorted(read), 1)
                 entry = Entry(name, name, members, 1, PhraseClass(members, False, False))
             self._entries[key] = entry
         return self._entries[key]

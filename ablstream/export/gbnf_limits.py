@@ -22,9 +22,11 @@ SYMBOL_BUDGET = 48_000  # of the 65,000 that a grammar may have, those for arcs
 WORD_BUDGET = 3_000  # for the lexer's work on one token
 # The parser holds at most 2,000 items at a word, and makes at most 50,000 for one token.
 WAYS_BUDGET = 400  # out of one state
-ROW_BUDGET = 1_100  # items at a word, which may reach several states
+ROW_BUDGET = 1_850  # items at a word; the rest are for the word just read
+_INTENTS_SHARE = 0.4  # of those items
 INITIAL_BUDGET = 1_500  # at a word; each takes about 80 of the lexer's 200,000 steps for a token
-PHRASE_BUDGET = 60
+PHRASE_BUDGET = 60  # where most can be read word by word
+_WHOLE_PHRASES = 400  # where they are not
 _SMALL = 200  # classes and phrases, in a graph that keeps them all
 ENDING_BUDGET = 700  # short words; a long one is seldom the start of a token, and counts for less
 _SHORT = 5  # letters
@@ -42,7 +44,8 @@ class Fitted(NamedTuple):
 def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     everything, uncut = select_graph(snapshot, lexicon)
     before = reader(everything, {label: entry.members for label, entry in lexicon.entries.items()})
-    lexicon = replace(lexicon, entries=_commonest_members(lexicon.entries))
+    bigrams = snapshot.sequences is not None
+    lexicon = replace(lexicon, entries=_commonest_members(lexicon.entries, bigrams))
     whole, report = select_graph(snapshot, lexicon)
     entries = {
         label: entry
@@ -56,7 +59,8 @@ def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     costs = np.array([cost_of(lexicon.entries[label], spacing, tight) for label in whole.labels])
     graph = listed.trimmed().narrowed(WAYS_BUDGET)
     graph = graph.pruned(SYMBOL_BUDGET, _alternatives(graph, costs))
-    graph, items = _within_rows(graph, entries, costs)
+    room = ROW_BUDGET * (1 - _INTENTS_SHARE * bool(snapshot.grammar.intents))
+    graph, items = _within_rows(graph, entries, costs, room)
     endings, ended = _commonest_endings(graph, lexicon.entries)
     members = {label: entry.members for label, entry in entries.items()}
     after = reader(graph, members, lambda text: text in endings or not is_word(text))
@@ -72,7 +76,7 @@ def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
 
 
 def _within_rows(
-    graph: Automaton, entries: dict[str, Entry], costs: Int64s
+    graph: Automaton, entries: dict[str, Entry], costs: Int64s, room: float
 ) -> tuple[Automaton, dict[str, int]]:
     """States that one phrase can reach together lose their rarest arcs until their items fit."""
     numbers = {label: number for number, label in enumerate(graph.labels)}
@@ -94,7 +98,7 @@ def _within_rows(
             reads[graph.sources[arcs], graph.classes[arcs]] = 1
             read.append(active @ reads > 0)
             rows += read[-1] @ inside
-        crowded = active[(rows > ROW_BUDGET) | (read[0] @ initials > INITIAL_BUDGET)].any(axis=0)
+        crowded = active[(rows > room) | (read[0] @ initials > INITIAL_BUDGET)].any(axis=0)
         if not crowded.any():
             break
         most[crowded] = 0.85 * most[crowded]
@@ -111,19 +115,18 @@ def _alternatives(graph: Automaton, costs: Int64s) -> Int64s:
     return onward + ending * (graph.finals[graph.targets] > 0)
 
 
-def _commonest_members(entries: dict[str, Entry]) -> dict[str, Entry]:
+def _commonest_members(entries: dict[str, Entry], bigrams: bool) -> dict[str, Entry]:
+    """A graph of `bigrams` also reads a phrase word by word. That of format 1 does not."""
     members = [(uses, text) for entry in entries.values() for text, uses in entry.members.items()]
     members.sort(key=lambda member: -member[0])
     words = {*[text for _, text in members if " " not in text][:WORD_BUDGET]}
     phrases = [text for _, text in members if " " in text]
-    by_words = set()
     # A phrase with two readings doubles the parser's work, so only a small graph has it.
-    small = len(phrases) + len(entries) <= _SMALL
-    if not small:
+    by_words, most = set(), _WHOLE_PHRASES
+    if bigrams and len(phrases) + len(entries) > _SMALL:
         by_words = {text for text in phrases if words.issuperset(text.split(" "))}
-    kept = words.union(
-        [text for text in phrases if text not in by_words][: _SMALL if small else PHRASE_BUDGET]
-    )
+        most = PHRASE_BUDGET
+    kept = words.union([text for text in phrases if text not in by_words][:most])
     cut = {}
     for label, entry in entries.items():
         read = sum(uses for text, uses in entry.members.items() if text in kept or text in by_words)

@@ -93,6 +93,8 @@ def select_rules(
     coverage = sum(pattern.share for _, pattern in kept)
     if unnamed:
         left_out += (f"{counted(len(unnamed), 'intent')} with no name (see --all-intents)",)
+    if wordless := len(topics.keys() - dict(ranked)):
+        left_out += (f"{counted(wordless, 'intent')} with too little public wording for a rule",)
     if len(kept) < len(ranked):
         lost = sum(pattern.share for _, pattern in ranked) - coverage
         rarer = counted(len(ranked) - len(kept), "rarer rule")

@@ -124,13 +124,47 @@ def test_the_root_of_gbnf_reads_intents_and_the_graph(switching):
     assert not accepts("please turn up the lamp")
 
 
+def test_every_intent_is_in_the_root_before_any_has_its_rarer_wording(switching, monkeypatch):
+    monkeypatch.setattr(gbnf_intents, "SYMBOL_BUDGET", 30)
+    export = export_snapshot(switching, "gbnf")
+    assert export.content.startswith(b"root ::= switch-on | i2 | s0-any\n")
+    assert "from the root, 2 rarer rules" in str(export.report)
+    brief, whole = (
+        LOADERS["gbnf"](re.sub(rb"^root ::= .*", b"root ::= " + rule, export.content))
+        for rule in (b"i2", b"i2--whole")
+    )
+    assert brief("turn off lamp") and not brief("turn on lamp")
+    assert whole("please turn off the lamp")
+
+
 def test_named_intents_have_the_first_claim_on_the_root(switching, monkeypatch):
-    monkeypatch.setattr(gbnf_intents, "SYMBOL_BUDGET", 25)
+    monkeypatch.setattr(gbnf_intents, "SYMBOL_BUDGET", 15)
     export = export_snapshot(switching, "gbnf")
     assert export.content.startswith(b"root ::= switch-on | s0-any\n")
-    assert "from the root, 1 rarer rule" in str(export.report)
+    assert "from the root, 1 intent and" in str(export.report)
     alone = LOADERS["gbnf"](re.sub(rb"^root ::= .*", b"root ::= i2", export.content))
     assert alone("please turn off the lamp")
+
+
+def test_the_root_of_gbnf_has_room_for_hundreds_of_intents():
+    snapshot = built({"x1": wording("hello")}, {"x1": 9})
+    verbs = {"show": 9, "list": 5, "give me": 3}
+    rules = (
+        Rule("", 9, (Part(verbs), Part({"the": 5}, 4), Part({f"w{n}": 9})), 9) for n in range(700)
+    )
+    intents = {f"i{n}": Intent(None, 9, 0, (), rules=(rule,)) for n, rule in enumerate(rules)}
+    accepts = load(replace(snapshot, grammar=replace(snapshot.grammar, intents=intents)), "gbnf")
+    assert accepts("show the w699") and accepts("hello") and not accepts("the w699")
+
+
+def test_gbnf_keeps_the_phrases_of_a_graph_that_cannot_read_them_word_by_word():
+    places = [f"new w{n}" for n in range(300)]
+    classes = {
+        "x1": wording("to"),
+        "x2": phrases(*places),
+        "x3": phrases(*" ".join(places).split()),
+    }
+    assert load(built(classes, {"x1 x2": 9, "x3": 9}), "gbnf")("to new w299")
 
 
 def test_gbnf_loads_where_a_list_of_one_repeats_a_choice():

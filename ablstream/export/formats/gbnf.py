@@ -1,7 +1,7 @@
 """GBNF, to constrain a language model: the graph, and a rule for each intent.
 
 A rule with no recursion is one token to llguidance, which would keep the graph from reading words
-that it had begun. So the root holds intents word by word, as many as the parser has room for. Each
+that it had begun. So the root holds the intents word by word, as far as the parser has room. Each
 intent is also written whole, to be used alone, and those are the root with `--templates`.
 """
 
@@ -53,8 +53,13 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         ]
         roots = [*map(named, told), START]
         report = with_rules(fitted.report, rules, fitted.report.coverage)
-        if beyond := sum(map(len, rules.intents.values())) - sum(map(len, told.values())):
-            note = f"from the root, {counted(beyond, 'rarer rule')} (see --templates)"
+        complete = sum(not paths.brief for found in told.values() for paths in found)
+        notes = {
+            "intent": len(rules.intents) - len(told),
+            "rarer rule": sum(map(len, rules.intents.values())) - complete,
+        }
+        if beyond := " and ".join(counted(n, noun) for noun, n in notes.items() if n):
+            note = f"from the root, {beyond} (see --templates)"
             report = replace(report, left_out=(*report.left_out, note))
     root = f"root ::= {' | '.join(roots)}"
     return "\n".join([root, "", *lines, *MASKED_RULES, ""]).encode(), report
