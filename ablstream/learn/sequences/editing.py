@@ -1,19 +1,21 @@
 """Bring people's edits of the classes into the sequence model and the graph."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 
 from ablstream.arrays import ranges
 from ablstream.grammar.acceptance import Topics
-from ablstream.grammar.model import Grammar, Graph
+from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
 from ablstream.grammar.ngrams import RESERVED, UNKNOWN, Ngrams
-from ablstream.learn.sequences.class_graph import build_graph
 from ablstream.learn.sequences.model import LearnedModel
 
 _USES = 3  # a pinned phrase counts as this many uses of the rarest word
+_OPEN_LENDERS = 3
 _LEAST_INNER = 0.02  # the least chance of each of its words after the one before
 
 
@@ -30,14 +32,63 @@ def edit_sequences(
             added = (p for p in entry.members if p not in before and p != commonest)
             models |= dict.fromkeys(added, commonest)
     changed = (_with_phrases(model, models) if models else model).without(blocks)
-    if changed is model and _members(learned) == _members(edited):
-        return model, learned.graph
-    bigrams = changed.bigrams.keep(changed.bigrams.free_of(blocks))
-    return changed, build_graph(changed, bigrams, edited.classes)
+    return changed, _edit_graph(learned, edited.classes, blocks)
 
 
-def _members(grammar: Grammar) -> dict[str, dict[str, int]]:
-    return {label: entry.members for label, entry in grammar.classes.items()}
+def _edit_graph(learned: Grammar, classes: dict[str, PhraseClass], blocks: Sequence[str]) -> Graph:
+    """Arcs read classes, so they change only with a new class, a lost one or a blocked pair."""
+    graph = learned.graph
+    read = set(map(attrgetter("label"), graph.arcs))
+    lent = defaultdict(list)
+    for label, entry in classes.items():
+        if label not in read and entry is not learned.classes.get(label) and entry.members:
+            for lender, share in _lenders(learned.classes, entry):
+                lent[lender].append((label, share))
+    barred = _spelling(graph, classes, blocks)
+    if not (lent or barred or read - classes.keys()):
+        return graph
+    weights = defaultdict[tuple[int, str, int], float](float)
+    for source, label, target, weight in graph.arcs:
+        if label in classes and (source, label) not in barred:
+            weights[source, label, target] = weight
+        for borrower, share in lent.get(label, ()):
+            weights[source, borrower, target] += weight * share
+    totals = defaultdict(float, graph.finals)
+    for (source, _, _), weight in weights.items():
+        totals[source] += weight
+    arcs = [Arc(*way, weight / totals[way[0]]) for way, weight in weights.items()]
+    return Graph(graph.start, arcs, [(state, w / totals[state]) for state, w in graph.finals])
+
+
+def _lenders(learned: dict[str, PhraseClass], entry: PhraseClass) -> list[tuple[str, float]]:
+    """The classes whose arcs a new one copies, with its share of their uses.
+
+    They are those that its members came from, or else the commonest open ones.
+    """
+    uses = {label: sum(c.members.values()) + c.unknown for label, c in learned.items()}
+    taken = {
+        label: sum(c.members[phrase] for phrase in c.members.keys() & entry.members)
+        for label, c in learned.items()
+    }
+    if not any(taken.values()):
+        opens = sorted((label for label, c in learned.items() if c.open), key=lambda k: -uses[k])
+        taken = dict.fromkeys(opens[:_OPEN_LENDERS], _USES)
+    return [(label, count / max(uses[label], count)) for label, count in taken.items() if count]
+
+
+def _spelling(
+    graph: Graph, classes: dict[str, PhraseClass], blocks: Sequence[str]
+) -> set[tuple[int, str]]:
+    """The states and classes of the arcs that can only end a blocked phrase."""
+    sole = {next(iter(c.members)): label for label, c in classes.items() if len(c.members) == 1}
+    seconds = defaultdict(list)
+    for words in (block.split(" ") for block in blocks):
+        for cut in range(1, len(words)):
+            first, second = " ".join(words[:cut]), " ".join(words[cut:])
+            if first in sole and second in sole:
+                seconds[sole[first]].append(sole[second])
+    arcs = graph.arcs if seconds else ()
+    return {(arc.target, second) for arc in arcs for second in seconds.get(arc.label, ())}
 
 
 def _knows(ngrams: Ngrams, phrase: str) -> bool:
@@ -50,9 +101,7 @@ def _with_phrases(model: LearnedModel, models: dict[str, str]) -> LearnedModel:
     likes = [like.split(" ") if like else [RESERVED[UNKNOWN]] for like in models.values()]
     new = {w: like[0] for p, like in zip(phrases, likes, strict=True) for w in p}
     new = {word: like for word, like in sorted(new.items()) if word not in model.ngrams.numbers}
-    ngrams, bigrams = (
-        _standing_in(old, list(new), phrases, likes) for old in (model.ngrams, model.bigrams)
-    )
+    ngrams = _standing_in(model.ngrams, list(new), phrases, likes)
 
     copied = ngrams.number(list(new.values()))
     rarity, sizes, intents, weights = model.topics
@@ -60,7 +109,7 @@ def _with_phrases(model: LearnedModel, models: dict[str, str]) -> LearnedModel:
     rarest = np.full(len(new), rarity.max())
     added = (rarest, sizes[copied], intents[entries], weights[entries])
     topics = Topics(*(np.concatenate(pair) for pair in zip(model.topics, added, strict=True)))
-    return replace(model, ngrams=ngrams, bigrams=bigrams, topics=topics)
+    return replace(model, ngrams=ngrams, topics=topics)
 
 
 def _standing_in(

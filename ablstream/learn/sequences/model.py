@@ -10,7 +10,7 @@ from ablstream.grammar.acceptance import LONG_WORD, SHORT
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Grammar, Graph
 from ablstream.grammar.ngram_table import NgramTable
-from ablstream.grammar.ngrams import RESERVED, UNKNOWN, Ngrams
+from ablstream.grammar.ngrams import RESERVED, UNKNOWN
 from ablstream.grammar.sequences import Coverage, SequenceModel
 from ablstream.learn.sequences.class_graph import build_graph
 from ablstream.learn.sequences.kneser_ney import smooth
@@ -31,10 +31,7 @@ _MEASURED = 10_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LearnedModel(SequenceModel):
-    """With what the graph is built from, again after each edit. It is not stored."""
-
-    bigrams: Ngrams
-    accepted: Bools  # [sentence of the sample], before edits
+    accepted: Bools  # [sentence of the sample], before edits. It is not stored
 
 
 def learn_sequences(
@@ -66,9 +63,7 @@ def learn_sequences(
     graph = build_graph(model, bigrams, grammar.classes)
     coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
     accepted = model.score(utterances.anonymous) >= model.threshold
-    return LearnedModel(
-        whole, model.topics, cut, coverage=coverage, bigrams=bigrams, accepted=accepted
-    ), graph
+    return LearnedModel(whole, model.topics, cut, coverage, accepted=accepted), graph
 
 
 def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:
