@@ -1,4 +1,4 @@
-"""Word errors of PocketSphinx on held-out flight requests, with three language models.
+"""Word errors of PocketSphinx on held-out flight requests, with four language models.
 
 python -m benchmarks.speech DATA
 
@@ -68,6 +68,13 @@ def plain_trigrams(sentences: list[Words], discount: float = 0.75) -> bytes:
     return "\n".join([*lines, "\n\\end\\\n"]).encode()
 
 
+def general_words() -> bytes:
+    """As in the recipe: the dictionary's words, by their chance in PocketSphinx's own model."""
+    decoder = pocketsphinx.Decoder(loglevel="FATAL")
+    model, words = decoder.get_lm(), read_dictionary(DICTIONARY, Tokenizer()).values()
+    return "\n".join(sorted(words, key=lambda word: -model.prob([word]))).encode()
+
+
 def speak(words: Words, path: Path) -> bytes:
     subprocess.run(["flite", "-voice", "slt", "-t", " ".join(words), "-o", path], check=True)
     with wave.open(str(path)) as audio:
@@ -95,14 +102,18 @@ def main() -> None:
     train, test = split_corpus(arguments.data, arguments.utterances)
     with Engine() as engine:
         engine.learn(" ".join(words) for words in train)
-        export = export_snapshot(engine.publish(), "arpa", dictionary=DICTIONARY)
+        snapshot = engine.publish()
     with tempfile.TemporaryDirectory() as folder:
-        plain, ours = Path(folder, "plain.arpa"), Path(folder, "ours.arpa")
+        words, plain, ours, wider = (Path(folder, name) for name in ("0", "1", "2", "3"))
+        words.write_bytes(general_words())
         plain.write_bytes(plain_trigrams(train))
-        ours.write_bytes(export.content)
+        for path, vocabulary in ((ours, None), (wider, words)):
+            export = export_snapshot(snapshot, "arpa", dictionary=DICTIONARY, vocabulary=vocabulary)
+            path.write_bytes(export.content)
         models = {
             "PocketSphinx's default": Path(pocketsphinx.get_model_path("en-us/en-us.lm.bin")),
             "The `arpa` export": ours,
+            "The same with `--vocabulary`, as in the recipe": wider,
             "Plain trigrams from the same text": plain,
         }
         recordings = [speak(words, Path(folder, "speech.wav")) for words in test]

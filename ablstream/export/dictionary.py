@@ -15,13 +15,13 @@ _LONGEST_WORD = 12  # characters joined in a script without spaces
 
 
 def read_dictionary(path: Path | str, tokenizer: Tokenizer) -> dict[str, str]:
-    """The first column of a CMU-style dictionary, keyed by the grammar's spelling."""
+    """The first column of a CMU-style dictionary or a word list, keyed by the grammar's spelling."""
     try:
         lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
     except OSError as error:
-        raise InputError(f"Cannot read the dictionary {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
-        raise InputError(f"The dictionary {path} is not UTF-8 text.") from error
+        raise InputError(f"The file {path} is not UTF-8 text.") from error
     words: dict[str, str] = {}
     for line in lines:
         if line.strip() and not line.startswith(_COMMENTS):
@@ -30,7 +30,7 @@ def read_dictionary(path: Path | str, tokenizer: Tokenizer) -> dict[str, str]:
             if key == word or key not in words:
                 words[key] = word
     if not words:
-        raise InputError(f"The dictionary {path} holds no words.")
+        raise InputError(f"The file {path} holds no words.")
     return words
 
 

@@ -13,6 +13,7 @@ MAX_TEMPLATES = 100_000
 @dataclass(frozen=True, kw_only=True)
 class Options:
     dictionary: Path | str | None = None  # a recogniser's pronouncing dictionary
+    vocabulary: Path | str | None = None  # words of the language at large, commonest first
     language: str = "en"
     templates: int | None = None  # rules, in place of the format's own budget or of the graph
     wildcards: bool = False  # an open slot that ends a rule takes any words, even unguarded

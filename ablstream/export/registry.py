@@ -37,7 +37,9 @@ FORMATS = {
     "json": Format("The whole snapshot", "application/json", ".json"),
     "msgpack": Format("The whole snapshot, compact", "application/vnd.msgpack", ".msgpack"),
     "jsgf": Format("A strict speech grammar", _TEXT, ".gram", ("dictionary", "templates")),
-    "arpa": Format("An n-gram model for speech recognisers", _TEXT, ".arpa", ("dictionary",)),
+    "arpa": Format(
+        "An n-gram model for speech recognisers", _TEXT, ".arpa", ("dictionary", "vocabulary")
+    ),
     "srgs": Format(
         "A W3C speech grammar",
         "application/srgs+xml",
@@ -61,6 +63,7 @@ def export_snapshot(
     format: str,
     *,
     dictionary: Path | str | None = None,
+    vocabulary: Path | str | None = None,
     language: str | None = None,
     templates: int | None = None,
     wildcards: bool = False,
@@ -72,6 +75,7 @@ def export_snapshot(
     options = _options_for(
         format,
         dictionary=dictionary,
+        vocabulary=vocabulary,
         language=language,
         templates=templates,
         wildcards=wildcards or None,

@@ -45,6 +45,11 @@ def _for(option: str) -> str:
     type=click.Path(dir_okay=False, path_type=Path),
     help=f"Keep to the words of this pronouncing dictionary. {_for('dictionary')}",
 )
+@click.option(
+    "--vocabulary",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"Let these words, one a line and commonest first, be heard too. {_for('vocabulary')}",
+)
 @click.option("--language", metavar="TAG", help=f"The language; en by default. {_for('language')}")
 @click.option(
     "--templates",

@@ -4,12 +4,13 @@ It takes any order of its words, so a sentence unlike the stream is unlikely but
 """
 
 import re
+from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
 
 from ablstream.export.automaton import Automaton
-from ablstream.export.dictionary import spoken_speller
+from ablstream.export.dictionary import read_dictionary, spoken_speller
 from ablstream.export.graph_bigrams import bigrams_of_graph
 from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
@@ -17,12 +18,16 @@ from ablstream.export.rule_set import nothing_to_export
 from ablstream.export.selection import listed_mass
 from ablstream.export.word_lists import Refusals, Speller, WordLists, build_word_lists
 from ablstream.grammar.ngrams import RESERVED, Ngrams
+from ablstream.grammar.ngrams import UNKNOWN as UNKNOWN_WORD
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.sentences import BOUNDARY
 from ablstream.text.tokenizer import Tokenizer
 
 UNKNOWN = "<unk>"
 _RESERVED = re.compile(r"^<(/?s|unk)>$", re.IGNORECASE)
+_GENERAL_WORDS = 20_000  # each one slows the recogniser
+_GENERAL_SHARE = 0.125  # of the words' weight, or that of unknown words if it is more
+_ZIPF = 0.7  # flatter than a language's, as a stream's rare words are not the language's commonest
 
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
@@ -53,6 +58,10 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         if entry.name != label
     ]
     words = counted(len(ngrams.words) - len(RESERVED), "word")
+    if options.vocabulary:
+        own, general = len(ngrams.words), read_dictionary(options.vocabulary, snapshot.tokenizer)
+        ngrams = _with_general_words(ngrams, general, spell)
+        words += f", and {len(ngrams.words) - own:,} of the vocabulary that add to the coverage"
     report = Report(
         f"{counted(len(ngrams.table), 'n-gram')} over {words}", coverage, lexicon.left_out
     )
@@ -77,6 +86,23 @@ def _with_compounds(ngrams: Ngrams, lexicon: WordLists, tokenizer: Tokenizer) ->
     return ngrams.with_bigrams(
         *ngrams.bigrams_like(words, lasts, np.ones(len(words)), leaving=True)
     )
+
+
+def _with_general_words(ngrams: Ngrams, general: Iterable[str], spell: Speller) -> Ngrams:
+    """They stand in for the unknown word. What a history left to it, it now leaves to backoff."""
+    refusals, weights = Refusals(), dict[str, float]()
+    for rank, word in enumerate(general, 1):
+        if (text := refusals.attempt(word, spell, 1)) and " " not in text:
+            if text not in ngrams.numbers:
+                weights.setdefault(text, rank**-_ZIPF)
+            if len(weights) == _GENERAL_WORDS:
+                break
+    if not weights:
+        return ngrams
+    chances = np.array(list(weights.values()))
+    chances *= max(_GENERAL_SHARE, ngrams.chances[UNKNOWN_WORD]) / chances.sum()
+    kept = (ngrams.table.last != UNKNOWN_WORD) | (ngrams.table.lengths == 1)
+    return ngrams.keep(ngrams.table.closed(kept)).with_words(list(weights), chances)
 
 
 def _spelled(ngrams: Ngrams, spell: Speller) -> Ngrams:
