@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from functools import cache, partial, update_wrapper
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -65,17 +66,18 @@ class _Kernel:
     """Stands in for a compiled function, so that Numba is not imported before the first call."""
 
     _preparing = threading.Lock()
+    __call__ = property(attrgetter("_outer"))  # with no frame of Python's between
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
         self._function, self._options = function, options
-        self._outer: Any = None
+        self._outer: Any = self._first_call
         self._inner: Any = None
 
-    def __call__(self, *arguments: Any, **named: Any) -> Any:
-        if self._outer is None:
-            with self._preparing:
-                self._outer = self._outer or _for_python(self._function, self._options)
+    def _first_call(self, *arguments: Any, **named: Any) -> Any:
+        with self._preparing:
+            if self._outer == self._first_call:
+                self._outer = _for_python(self._function, self._options)
         return self._outer(*arguments, **named)
 
     @property

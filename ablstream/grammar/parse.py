@@ -120,14 +120,14 @@ class Parser:
 
     def write(self, batch: Batch, writer: Callable[[list[str], Sentences], Bytes]) -> Written:
         """`writer` gets each distinct text once, and gives a line for each."""
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        order = list(map(numbers.__getitem__, batch.texts))
-        if len(numbers) == len(order):
+        if len(batch.texts) == 1:
             sentences, refused = admit(batch, self.tokenizer)
             return Written(batch, writer(batch.texts, sentences).tobytes(), refused)
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        order = list(map(numbers.__getitem__, batch.texts))
         texts = list(numbers)
         sentences, refused = admit(Batch(texts), self.tokenizer)
-        lines = repeat_lines(writer(texts, sentences), np.array(order))
+        lines = repeat_lines(writer(texts, sentences), np.array(order, np.int64))
         if faults := {fault.record: fault for fault in refused}:
             refused = [faults[n]._replace(record=at) for at, n in enumerate(order) if n in faults]
         return Written(batch, lines.tobytes(), sorted(batch.rejections + refused))

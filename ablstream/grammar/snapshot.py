@@ -17,6 +17,7 @@ from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
 from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.tagger import Tagger
+from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import Tokenizer
 
 
@@ -70,7 +71,7 @@ class Snapshot:
 
     def parse(self, text: str) -> Analysis:
         """For many texts, `parser.parse` is faster."""
-        return self.parser.parse([text])[0]
+        return Analysis.from_json(self.parser.json_lines(Batch([text]))[:-1])
 
     @cached_property
     def _packed(self) -> bytes:

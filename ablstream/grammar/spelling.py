@@ -1,14 +1,14 @@
 """Mend a word that is one slip away from a public word, where its neighbours agree."""
 
-from collections import defaultdict
 from collections.abc import Container
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cached_property
 
 import numpy as np
 
-from ablstream.arrays import Int32s, kernel
+from ablstream.arrays import Int32s, Int64s, group_starts, kernel, ranges
 from ablstream.grammar.ngrams import UNKNOWN, Automaton, Ngrams, step
+from ablstream.grammar.writing import Codes, Strings, flatten
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 
@@ -16,7 +16,15 @@ _SHORTEST, _LONGEST = 4, 30  # letters of a word that may be meant
 # The log odds of one given slip against a rare word of that spelling. They grow with each letter
 # past the shortest, as a long word is seldom near a known one by chance.
 _SLIP_ODDS, _ODDS_A_LETTER = 2.3, 1.4
-_CACHED = 1 << 16
+
+_DROPPED, _CHANGED, _ADDED, _SWAPPED = range(4)
+_ANY_LETTER = 0x110000  # which is no character's code
+_BASE = 0x1E3779B97F4A7C15  # of the polynomial hash
+_BUCKET_BITS = 18
+
+# Sorted hashes of each word, whole and with any one letter blanked; the words' numbers; and where
+# each bucket of hashes starts.
+_Index = tuple[Int64s, Int32s, Int32s]
 
 
 class Speller:
@@ -24,91 +32,88 @@ class Speller:
 
     def __init__(self, ngrams: Ngrams) -> None:
         self._ngrams = ngrams
-        self._lengths = np.fromiter(map(len, ngrams.words), np.int32)
-        self._candidates, self._index = lru_cache(_CACHED)(self._near), cache(self._of_length)
 
     def correct(self, sentences: Sentences, keep: Container[str]) -> Sentences:
         """The same sentences, place for place. Words in `keep`, which are folded, stay."""
         ngrams, words, known = self._ngrams, sentences.words, self._ngrams.numbers
-        near = [
-            (typed, meant)
-            for typed, word in enumerate(words)
-            if word not in known
-            for meant in self._candidates(word)
-            if fold(word) not in keep
-        ]
-        if not near:
+        suspects = ["" if w in known or not _is_spelled(w) or fold(w) in keep else w for w in words]
+        if not any(suspects):
             return sentences
-        places = dict(zip(words, range(len(words)), strict=True))
-        slips = [(t, m, places.setdefault(ngrams.words[m], len(places))) for t, m in near]
-        text, first = sentences.text.copy(), np.full(len(words), len(near), np.int32)
-        candidates, numbers = np.array(slips, np.int32), ngrams.number(words)
-        _mend(ngrams.automaton, self._lengths, numbers, candidates, first, sentences.text, text)
+        meant = np.zeros(len(sentences.text), np.int32)
+        typed = sentences.text, ngrams.number(words), flatten(suspects)
+        if not _mend(ngrams.automaton, self._index, *typed, meant):
+            return sentences
+        places, text = dict(zip(words, range(len(words)), strict=True)), sentences.text.copy()
+        slips = meant.nonzero()[0]
+        text[slips] = [places.setdefault(ngrams.words[n], len(places)) for n in meant[slips]]
         return replace(sentences, words=list(places), text=text)
 
-    def _near(self, word: str) -> tuple[int, ...]:
-        size, found = len(word), set[int]()
-        if size <= _LONGEST and _is_spelled(word):
-            keys = _shortened(word)
-            for length, tried in ((size - 1, keys[1:]), (size, keys[1:]), (size + 1, keys[:1])):
-                found.update(*filter(None, map(self._index(length).get, tried)))
-        return tuple(sorted(n for n in found if _one_slip_apart(word, self._ngrams.words[n])))
-
-    def _of_length(self, length: int) -> dict[str, list[int]]:
-        """Two words that are one slip apart share a key."""
-        index = defaultdict(list)
-        for number in np.flatnonzero(self._lengths == length).tolist():
-            if length >= _SHORTEST and _is_spelled(word := self._ngrams.words[number]):
-                for key in _shortened(word):
-                    index[key].append(number)
-        return index
+    @cached_property
+    def _index(self) -> _Index:
+        words = self._ngrams.words
+        numbers = [
+            n for n, word in enumerate(words) if len(word) >= _SHORTEST and _is_spelled(word)
+        ]
+        codes, starts = flatten([words[number] for number in numbers])
+        lengths = np.diff(starts)
+        powers = np.cumprod(np.full(_LONGEST, _BASE))[-ranges(1 - lengths, lengths)]
+        whole = np.diff(np.append(0, np.cumsum(codes * powers))[starts])
+        blanked = whole.repeat(lengths) + (_ANY_LETTER - codes.astype(np.int64)) * powers
+        hashes = np.append(whole, blanked)
+        order = np.argsort(hashes.view(np.uint64))
+        owners = np.append(numbers, np.repeat(numbers, lengths)).astype(np.int32)
+        buckets = hashes[order] >> 64 - _BUCKET_BITS & (1 << _BUCKET_BITS) - 1
+        return hashes[order], owners[order], group_starts(buckets, 1 << _BUCKET_BITS)
 
 
 def _is_spelled(word: str) -> bool:
     """A number or code that is one digit off is another value, and a placeholder is no word."""
-    return word.isalpha() or not any(letter.isdigit() or letter == "<" for letter in word)
-
-
-def _shortened(word: str) -> list[str]:
-    return [word, *[word[:place] + word[place + 1 :] for place in range(len(word))]]
-
-
-def _one_slip_apart(typed: str, meant: str) -> bool:
-    """For words that share a key."""
-    if len(typed) != len(meant):
-        return True
-    first, *rest = (place for place in range(len(typed)) if typed[place] != meant[place])
-    return not rest or (
-        rest == [first + 1] and typed[first : first + 2] == meant[first : first + 2][::-1]
-    )
+    is_plain = word.isalpha() or not any(letter.isdigit() or letter == "<" for letter in word)
+    return is_plain and len(word) <= _LONGEST
 
 
 @kernel
 def _mend(
     automaton: Automaton,
-    lengths: Int32s,
+    index: _Index,
+    text: Int32s,
     numbers: Int32s,
-    candidates: Int32s,
-    first: Int32s,
-    typed: Int32s,
-    mended: Int32s,
-) -> None:
-    """A candidate is a typed word, the model's word that may be meant, and its place in `words`."""
-    for index in range(len(candidates) - 1, -1, -1):
-        first[candidates[index, 0]] = index
-    for place in range(len(typed)):
-        index = first[typed[place]]
-        if index == len(candidates):
+    suspects: Strings,
+    meant: Int32s,
+) -> bool:
+    """Fill `meant` with the model's word at each slip. Returns whether there is any."""
+    (hashes, owners, buckets), (codes, starts), found = index, suspects, False
+    for place in range(len(text)):
+        word = codes[starts[text[place]] : starts[text[place] + 1]]
+        if not len(word):
             continue
-        before, after = numbers[typed[place - 1]], numbers[typed[place + 1]]
+        before, after = numbers[text[place - 1]], numbers[text[place + 1]]
         best = _chance_between(automaton, before, UNKNOWN, after)
-        while index < len(candidates) and candidates[index, 0] == typed[place]:
-            meant = candidates[index, 1]
-            chance = _chance_between(automaton, before, meant, after)
-            chance += _SLIP_ODDS + _ODDS_A_LETTER * (lengths[meant] - _SHORTEST)
-            if chance > best:
-                best, mended[place] = chance, candidates[index, 2]
-            index += 1
+        for slip in range(4):
+            letters = len(word) + (slip == _DROPPED) - (slip == _ADDED)
+            odds = _SLIP_ODDS + _ODDS_A_LETTER * (letters - _SHORTEST)
+            for at in range(len(word) + (slip == _DROPPED) - (slip == _SWAPPED)):
+                hashed = _hash_undone(word, slip, at)
+                bucket = hashed >> 64 - _BUCKET_BITS & (1 << _BUCKET_BITS) - 1
+                for entry in range(buckets[bucket], buckets[bucket + 1]):
+                    if hashes[entry] == hashed:
+                        chance = odds + _chance_between(automaton, before, owners[entry], after)
+                        if chance > best or (chance == best and owners[entry] < meant[place]):
+                            best, meant[place], found = chance, owners[entry], True
+    return found
+
+
+@kernel
+def _hash_undone(word: Codes, slip: int, at: int) -> int:
+    """Of the word as it was before that slip, with a letter that cannot be known blanked."""
+    hashed = 0
+    for place in range(len(word) + 1):
+        if place == at and slip <= _CHANGED:
+            hashed = (hashed + _ANY_LETTER) * _BASE
+        if place < len(word) and (place != at or slip in (_DROPPED, _SWAPPED)):
+            shift = (place == at) - (place == at + 1) if slip == _SWAPPED else 0
+            hashed = (hashed + word[place + shift]) * _BASE
+    return hashed
 
 
 @kernel

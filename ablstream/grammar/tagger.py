@@ -65,9 +65,9 @@ class Tagger:
         room = (*feature_room(longest), np.zeros((4, width), np.float32), np.zeros(width, np.int32))
         offsets, is_taught = np.zeros(len(starts), np.int64), np.empty(len(starts) - 1, bool)
         slots = np.empty((3, len(text.text)), np.int32)
-        best_slots(
-            text, rows, weights, len(self.names), self.taught, room, offsets, slots, is_taught
-        )
+        # Plain tuples are far quicker to pass to a kernel than named ones.
+        model = rows, weights, len(self.names), self.taught[:]
+        best_slots(text[:], *model, room, offsets, slots, is_taught)
         found = slots[:, : offsets[-1]]
         return Segmentation(offsets, found[0], found[1], found[2]), is_taught
 

@@ -5,6 +5,8 @@ as an END. Other words score 0. So a word costs time in proportion to the number
 where a chain of BIO tags costs the square. Labels count from 1; column 0 scores every label alike.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, fast_kernel, find_sorted, kernel
@@ -47,17 +49,18 @@ def score_word(features: Int32s, rows: Int32s, weights: Float32s, scores: Float3
 
 @fast_kernel
 def best_slots(
-    text: Text,
+    text_arrays: Any,
     rows: Int32s,
     weights: Float32s,
     labels: int,
-    taught: Taught,
+    taught_arrays: Any,
     room: tuple[Int32s, Int32s, Float32s, Int32s],
     offsets: Int64s,
     slots: Int32s,
     is_taught: Bools,
 ) -> None:
     """Fill `offsets` and `slots[start | end | name, slot]`, by recall or else by Viterbi."""
+    text, taught = Text(*text_arrays), Taught(*taught_arrays)
     attributes, features, scores, opened = room
     best, count = scores[3], 0  # of the words so far, with a slot of each label still open
     for sentence in range(len(offsets) - 1):

@@ -35,14 +35,14 @@ class Sentences:
     @classmethod
     def from_words(cls, sentences: Iterable[Iterable[str]]) -> Self:
         """Number words as they are written. For one text, NumPy calls are most of the cost."""
-        numbers, text, starts = {"": BOUNDARY}, [], [0]
+        numbers, text, starts, lengths = {"": BOUNDARY}, [], [0], []
         for words in sentences:
             text += [numbers.setdefault(word, len(numbers)) for word in words]
             text.append(BOUNDARY)
             starts.append(len(text))
-        made = cls(list(numbers), np.array(text, np.int32), np.array([1] * (len(starts) - 1), int))
-        lengths = [end - start - 1 for start, end in pairwise(starts)]
-        vars(made).update(starts=np.array(starts), lengths=np.array(lengths, int))
+            lengths.append(starts[-1] - starts[-2] - 1)
+        made = cls(list(numbers), np.array(text, np.int32), np.array([1] * len(lengths), int))
+        vars(made).update(starts=np.array(starts, int), lengths=np.array(lengths, int))
         return made
 
     @classmethod

@@ -23,6 +23,7 @@ PLACEHOLDERS = tuple(PLACEHOLDER_OF.values())
 _FEW_TEXTS = 8  # for which setting up a kernel costs more than it saves
 _LONGEST_CACHED = 40  # characters in a run
 
+_PLAIN = re.compile("[A-Za-z ]*")
 _DIGIT = re.compile(r"\d")
 _WHITESPACE_WORD = re.compile(r"\S+")
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
@@ -54,8 +55,7 @@ class Tokenizer:
     def number(self, texts: list[str]) -> Sentences:
         """One sentence for each text. Work is done once for each distinct run of non-spaces."""
         if len(texts) <= _FEW_TEXTS:
-            runs = map(str.split, map(self._read_numbers, texts))
-            return Sentences.from_words(chain.from_iterable(map(self._words_of, r)) for r in runs)
+            return Sentences.from_words(map(self._words_in, texts))
         lines = as_lines(texts)
         marked = with_numbers(lines, len(texts))
         if changed := [(n, t) for n in marked if (t := self._read_numbers(texts[n])) != texts[n]]:
@@ -85,6 +85,15 @@ class Tokenizer:
         if self.mask:
             text = hide_numbers(text, keep_spaces=self.name == "whitespace")
         return mark_operators(text) if self.name == "unicode" else text
+
+    def _words_in(self, text: str) -> Iterable[str]:
+        if _PLAIN.fullmatch(text) and not self._respells_ascii:
+            return text.lower().split()
+        return chain.from_iterable(map(self._words_of, self._read_numbers(text).split()))
+
+    @property
+    def _respells_ascii(self) -> bool:
+        return False
 
     def _words_of(self, run: str) -> tuple[str, ...]:
         if run.isascii() and run.isalnum():
@@ -119,9 +128,13 @@ class _Respelling(Tokenizer):
     def respell(self, phrase: str) -> str:
         return " ".join(map(self.spellings.of, phrase.split(" ")))
 
+    @property
+    def _respells_ascii(self) -> bool:
+        return bool(self.spellings.variants)
+
     def _words_of(self, run: str) -> tuple[str, ...]:
         words = Tokenizer._words_of(self, run)
-        if run.isascii() and not self.spellings.variants:
+        if run.isascii() and not self._respells_ascii:
             return words
         return tuple(map(self.spellings.of, words))
 
