@@ -41,24 +41,28 @@ class Client:
         self._connection.close()
 
     def status(self) -> dict[str, Any]:
-        return self._connection.ask("GET", "/v1/status")
+        return self._get("status")
 
     def phrase(self, text: str) -> dict[str, Any]:
         """A phrase's count, branching and substitutes, live from the trees."""
-        return self._connection.ask("GET", "/v1/phrases", params={"text": text})
+        return self._get("phrases", text=text)
 
     def versions(self) -> list[int]:
         """The versions that the daemon keeps, oldest first."""
-        return [
-            info["version"] for info in self._connection.ask("GET", "/v1/snapshots")["snapshots"]
-        ]
+        return [info["version"] for info in self._get("snapshots")["snapshots"]]
 
     def intents(self, version: int | None = None) -> list[dict[str, Any]]:
         """By traffic, each with its `ids`, `name`, `uses`, `keywords` and `rules`."""
         return self._get("intents", version=version)["intents"]
 
     def diff(self, old: int | None = None, new: int | None = None) -> dict[str, Any]:
-        return self._get("diff", **{"from": old, "to": new})
+        return self._get("diff", None, **{"from": old, "to": new})
+
+    def uncovered(self, version: int | None = None) -> dict[str, Any]:
+        return self._get("uncovered", version=version)
+
+    def generate(self, count: int = 10, seed: int = 0, version: int | None = None) -> list[str]:
+        return self._get("generate", n=count, seed=seed, version=version)["utterances"]
 
     def export(self, format: str, version: int | None = None, **options: Any) -> bytes:
         """A snapshot in an export format, with options such as `language` or `all_intents`."""
@@ -136,7 +140,7 @@ class Client:
 
     def edits(self) -> dict[str, Any]:
         """The `names`, `pins`, `removals` and `blocks` in force."""
-        return self._connection.ask("GET", "/v1/edits")
+        return self._get("edits")
 
     def name(self, class_id: str, name: str) -> int:
         """Like the other edits, this returns the version of the snapshot that shows it."""
@@ -182,7 +186,7 @@ class Client:
 
     def suggest(self, count: int = 10) -> list[dict[str, Any]]:
         """The utterances most worth labelling. This needs the edit token, or the owner's."""
-        return self._get("suggestions", n=count)["suggestions"]
+        return self._get("suggestions", takes=None, n=count)["suggestions"]
 
     def teach(self, answers: Labelled) -> int:
         """Take a list of answers, or a file's content, and return the version that has them."""
@@ -197,7 +201,7 @@ class Client:
 
     def accuracy(self) -> dict[str, Any]:
         """Scores of the guesses for the newest answers, each made before its answer was taken."""
-        return self._get("accuracy")
+        return self._get("accuracy", takes=None)
 
     def test(self, labelled: Labelled, version: int | None = None) -> dict[str, Any]:
         """Scores of the served snapshot, or `version`, on labelled utterances."""
@@ -217,8 +221,8 @@ class Client:
     def release(self) -> None:
         self._post("release")
 
-    def _get(self, path: str, **query: Any) -> Any:
-        return self._connection.ask("GET", f"/v1/{path}", params=_given(query), takes=None)
+    def _get(self, path: str, takes: float | None = 0, **query: Any) -> Any:
+        return self._connection.ask("GET", f"/v1/{path}", params=_given(query), takes=takes)
 
     def _post_labelled(self, path: str, labelled: Labelled, **query: Any) -> dict[str, Any]:
         if isinstance(labelled, Mapping):

@@ -74,8 +74,9 @@ class Connection:
 
     def ask(self, method: str, path: str, **options: Any) -> Any:
         """The JSON answer to a request."""
+        response = self.request(method, path, **options)
         try:
-            return self.request(method, path, **options).json()
+            return response.json()
         except ValueError:
             raise DaemonError(f"{self.url} does not answer like an ablstream daemon.") from None
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
-from ablstream.text.batch import Batch, Rejection
+from ablstream.text.batch import Batch
 
 
 def append(batch: Batch, more: Batch) -> None:
@@ -17,10 +17,10 @@ def append(batch: Batch, more: Batch) -> None:
         batch.speakers.extend(more.speakers or [""] * len(more.texts))
 
 
-def cut(texts: list[str], rejections: list[Rejection], sizes: Iterable[int]) -> list[Batch]:
+def cut(batch: Batch, sizes: Iterable[int]) -> list[Batch]:
     starts = [0, *accumulate(sizes)]
-    parts = [Batch(texts[start:end]) for start, end in pairwise(starts)]
-    for rejection in rejections:
+    parts = [Batch(batch.texts[start:end]) for start, end in pairwise(starts)]
+    for rejection in batch.rejections:
         number = bisect_right(starts, rejection.record) - 1
         parts[number].rejections.append(
             rejection._replace(record=rejection.record - starts[number])

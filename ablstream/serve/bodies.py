@@ -1,29 +1,38 @@
 """Decode a request's body with the readers of files, as its headers and its query say."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from email.message import Message
 from functools import lru_cache
 from typing import Any
+from urllib.parse import parse_qsl
 
 import msgpack
 from fastapi import HTTPException, Request
+from starlette.datastructures import QueryParams
 
 from ablstream.config import Settings
 from ablstream.errors import InputError, SettingsError
-from ablstream.limits import BATCH_BYTES
+from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
 from ablstream.serve.batches import append
-from ablstream.serve.upload import read_body, unpack
 from ablstream.sources.formats.checks import JUDGED_LINES, check_fields
-from ablstream.sources.formats.compression import is_compressed
+from ablstream.sources.formats.compression import decompressed, is_compressed
 from ablstream.sources.formats.lines import in_utf8
 from ablstream.sources.formats.reading import stream_batches
-from ablstream.sources.formats.records import LENIENT_MSGPACK, NOT_MSGPACK, BadRecord, load_json
+from ablstream.sources.formats.records import (
+    LENIENT_MSGPACK,
+    NOT_MSGPACK,
+    BadRecord,
+    as_text,
+    load_json,
+)
 from ablstream.sources.formats.utterances import Picker
 from ablstream.text.batch import Batch
 
 _MOST_REJECTIONS = 100_000
 _RECORDS_A_PART = 10_000
+_FORM = re.compile(rb"(?:\w+=[^&\n]*+&)*text=.*")  # curl also gives a form's type to plain text
 _SELECTING = ("speaker_field", "where", "line_pattern")
 # By the last part of the media type, so that application/x-ndjson and text/json need no entry.
 _FORMATS = {
@@ -41,20 +50,14 @@ class Body:
 
     content: bytes
     picker: Picker
-    is_lines: bool  # if it is JSON, whether its type promises one record a line
+    media_type: str
 
     @classmethod
     async def read(cls, request: Request, settings: Settings, *, parsing: bool = False) -> "Body":
         """The query outranks the daemon's settings, of which `parsing` takes only the field."""
         media_type, charset = _content_type(request.headers.get("content-type", ""))
-        if request.headers.get("content-encoding", "").lower() not in (
-            "",
-            "identity",
-            "gzip",
-            "zstd",
-        ):
-            raise HTTPException(415, "The Content-Encoding may be gzip or zstd.")
-        query = request.query_params
+        asked = request.query_params.multi_items()  # also spelt as the flags are
+        query = QueryParams([(name.replace("-", "_"), value) for name, value in asked])
         as_is = parsing and media_type == "plain"
         options: dict[str, Any] = {
             "input_format": "text" if as_is else _FORMATS[media_type],
@@ -68,17 +71,17 @@ class Body:
             picker = _picker(parsing, **options | {"where": where})
         except SettingsError as error:
             raise HTTPException(400 if query else 415, str(error)) from None
-        return cls(await read_body(request), picker, media_type != "json")
+        return cls(await read_body(request), picker, media_type)
 
     @property
-    def gzipped(self) -> bool:
+    def is_packed(self) -> bool:
         return bool(is_compressed(self.content))
 
     def decode(self) -> Batch:
         """Raises BadRecord if the records cannot even be told apart."""
         batch = Batch([])
         try:
-            for part in self._parts(unpack(self.content) if self.gzipped else self.content):
+            for part in self._parts(unpacked(self.content)):
                 append(batch, part)
                 # Explaining millions of rejections would take gigabytes.
                 if len(batch.rejections) > _MOST_REJECTIONS:
@@ -94,10 +97,14 @@ class Body:
         if settings.input_format == "msgpack":
             yield from self._pick(_msgpack_values(content))
             return
+        if self.media_type == "www-form-urlencoded" and _FORM.fullmatch(content):
+            fields = parse_qsl(as_text(content), keep_blank_values=True, errors="surrogateescape")
+            yield from self._pick([dict(fields)])
+            return
         value = None
         unstated = settings.input_format == "auto" and content.startswith((b'{"', b'["', b"[{"))
         if (unstated and not self.picker.pattern) or (
-            settings.input_format == "json" and not self.is_lines
+            settings.input_format == "json" and self.media_type == "json"
         ):
             (value,) = load_json([b"".join(in_utf8(iter([content]), settings.encoding))])
             if not isinstance(value, BadRecord):
@@ -117,6 +124,30 @@ class Body:
         check_fields(records[:JUDGED_LINES], self.picker, live=True)
         for at in range(0, len(records), _RECORDS_A_PART):
             yield self.picker.pick(records[at : at + _RECORDS_A_PART])
+
+
+async def read_body(request: Request) -> bytes:
+    if request.headers.get("content-encoding", "").lower() not in ("", "identity", "gzip", "zstd"):
+        raise HTTPException(415, "The Content-Encoding may be gzip or zstd.")
+    _check_size(int(request.headers.get("content-length", 0)))
+    content = bytearray()
+    async for part in request.stream():
+        content += part
+        _check_size(len(content))
+    return bytes(content)
+
+
+def unpacked(body: bytes) -> bytes:
+    content = bytearray()
+    for part in decompressed(iter([body])):
+        content += part
+        _check_size(len(content))
+    return bytes(content)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise HTTPException(413, f"The body is over {MAX_BODY_BYTES >> 20} MiB. Send it in parts.")
 
 
 def _msgpack_values(content: bytes) -> list[Any]:

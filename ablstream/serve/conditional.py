@@ -26,12 +26,14 @@ def _known_tags(request: Request) -> set[str]:
     return {tag.strip().removeprefix("W/") for tag in tags} - {""}
 
 
-async def wait_for_another(request: Request, tag: Callable[[], str | None], wait: float) -> None:
+async def wait_for_another(
+    request: Request, service: Service, tag: Callable[[], str | None], wait: float
+) -> None:
     """Raises ClientDisconnect as soon as the client leaves."""
     if not wait:
         return
     known = {None, *(_known_tags(request) or [tag()])}
-    published = Service.of(request).until(lambda: tag() not in known, min(wait, _LONGEST_WAIT))
+    published = service.until(lambda: tag() not in known, min(wait, _LONGEST_WAIT))
     tasks = [asyncio.create_task(_departure(request)), asyncio.create_task(published)]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -53,12 +55,9 @@ def not_modified(request: Request, tag: str) -> Response | None:
 
 
 async def cached(
-    request: Request, tag: str, render: Callable[[], Rendering], threads: Executor | None = None
+    request: Request, service: Service, tag: str, render: Callable[[], Rendering], threads: Executor
 ) -> Response:
     if unchanged := not_modified(request, tag):
         return unchanged
-    service = Service.of(request)
-    content, media_type, headers, _ = await service.renderings.get(
-        tag, render, threads or service.bulk
-    )
+    content, media_type, headers, _ = await service.renderings.get(tag, render, threads)
     return Response(content, headers={"ETag": tag, **dict(headers)}, media_type=media_type)

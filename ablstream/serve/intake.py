@@ -25,6 +25,7 @@ class _Post(NamedTuple):
     body: Body
     key: str | None
     outcome: asyncio.Future[Receipt | Exception]
+    is_alone: bool  # a key stands for one commit, and a packed body's size is unknown
 
 
 def _answer(
@@ -49,7 +50,7 @@ class Intake:
         body = await Body.read(request, self._engine.settings)
         if self._closed:
             raise stopping()
-        post = _Post(body, key, asyncio.get_running_loop().create_future())
+        post = _Post(body, key, asyncio.Future(), bool(key) or body.is_packed)
         self._posts.append(post)
         self._committing = self._committing or asyncio.create_task(self._commit_all())
         outcome = await asyncio.shield(post.outcome)
@@ -73,10 +74,9 @@ class Intake:
         self._committing = None
 
     def _next_group(self) -> list[_Post]:
-        """A key stands for one commit, and a gzipped body's size is unknown: those go alone."""
         group = [self._posts.popleft()]
         size = len(group[0].body.content)
-        while self._posts and not any(p.key or p.body.gzipped for p in (group[0], self._posts[0])):
+        while self._posts and not any(p.is_alone for p in (group[0], self._posts[0])):
             size += len(self._posts[0].body.content)
             if size > BATCH_BYTES:
                 break
@@ -108,7 +108,7 @@ class Intake:
         if len(sizes) == 1:
             return [whole]
         receipts = []
-        for part in cut(joined.texts, whole.rejections, sizes):
+        for part in cut(Batch(joined.texts, whole.rejections), sizes):
             skipped = 0
             if whole.skipped:
                 rejected = {rejection.record for rejection in part.rejections}

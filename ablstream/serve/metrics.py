@@ -1,19 +1,18 @@
 """Prometheus metrics. They are read from the engine's status at each scrape, and hold no text."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, get_args
 
 import prometheus_client as prometheus
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from ablstream.sources.source import Link
 from ablstream.text.batch import Reason
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-# Key in the status -> name and description.
-_COUNTERS = {
+# Key in the status -> name, description and any label.
+_COUNTERS: dict[str, tuple[str, ...]] = {
     "sentences": ("sentences", "Sentences ever accepted."),
     "words": ("words", "Words ever accepted."),
     "skipped": ("skipped_records", "Records without a word."),
@@ -23,8 +22,11 @@ _COUNTERS = {
     "checked": ("checked_sentences", "Incoming sentences tested against the current snapshot."),
     "covered": ("covered_sentences", "Tested sentences that the snapshot accepted."),
     "unnamed": ("unnamed_sentences", "Incoming sentences whose intent nobody has named."),
+    "traffic": ("intent_sentences", "Incoming sentences, by intent id.", "intent"),
+    "rejections": ("rejected_records", "Records refused, by reason.", "reason"),
+    "cpu": ("cpu_seconds", "CPU time of the daemon."),
 }
-_GAUGES = {
+_GAUGES: dict[str, tuple[str, ...]] = {
     "ready": ("ready", "1 once the trees are rebuilt from the state."),
     "retained": ("retained_sentences", "Sentences in both trees, repeats included."),
     "distinct": ("distinct_sentences", "Different sentences in both trees."),
@@ -42,19 +44,21 @@ _GAUGES = {
     "coverage": ("coverage_ratio", "Share of recent sentences that the snapshot accepted."),
     "waiting_bytes": ("http_waiting_bytes", "Bodies of unanswered requests."),
     "connections": ("http_connections", "Open connections."),
-}
-_TREE_GAUGES = {
-    "nodes": ("tree_nodes", "Nodes in each tree."),
-    "hypotheses": ("hypotheses", "Repeated phrases that branch, in each tree."),
+    "resident": ("resident_memory_bytes", "Memory."),
+    "nodes": ("tree_nodes", "Nodes in each tree.", "tree"),
+    "hypotheses": ("hypotheses", "Repeated phrases that branch, in each tree.", "tree"),
+    "gate": ("gate_right_ratio", "Share of the gate's file wholly right.", "snapshot"),
+    "up": ("source_up", "0 while a source has a problem.", "source"),
+    "bytes": ("source_lag_bytes", "Unread bytes of a source.", "source"),
+    "records": ("source_lag_records", "Unread records of a source.", "source"),
 }
 _LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10)
 
 
 class Metrics:
-    def __init__(self, status: Callable[[], dict[str, Any]], sources: Sequence[Link]) -> None:
+    def __init__(self, status: Callable[[], dict[str, Any]]) -> None:
         prometheus.disable_created_metrics()
         self._status = status
-        self._sources = sources
         self._process = prometheus.ProcessCollector(registry=None)
         self._registry = prometheus.CollectorRegistry()
         self._registry.register(self)
@@ -81,68 +85,30 @@ class Metrics:
         return prometheus.generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        yield from _engine_metrics(self._status())
-        yield from _source_metrics(self._sources)
-        cpu = time.process_time()
-        yield CounterMetricFamily("ablstream_cpu_seconds", "CPU time of the daemon.", cpu)
-        for family in self._process.collect():
-            if family.name == "process_resident_memory_bytes":
-                resident = family.samples[0].value
-                yield GaugeMetricFamily("ablstream_resident_memory_bytes", "Memory.", resident)
+        values = self._values()
+        for family, table in ((CounterMetricFamily, _COUNTERS), (GaugeMetricFamily, _GAUGES)):
+            for key, (name, description, *labels) in table.items():
+                metric = family(f"ablstream_{name}", description, labels=labels)
+                for label, value in values[key].items() if labels else [("", values[key])]:
+                    if value is not None:
+                        metric.add_metric([label], float(value))
+                if labels or metric.samples:
+                    yield metric
 
-
-def _engine_metrics(status: dict[str, Any]) -> Iterator[Metric]:
-    created = status["snapshot_created"]
-    gate = status["gate"] or {}
-    blocked = gate.get("blocked", False)
-    values: dict[str, Any] = status | {
-        "snapshot_age": None if created is None else max(0.0, time.time() - created),
-        "is_held": bool(status["held"]) and not blocked,
-        "gate_blocked": blocked,
-    }
-    for family, table in ((CounterMetricFamily, _COUNTERS), (GaugeMetricFamily, _GAUGES)):
-        for key, (name, description) in table.items():
-            if values[key] is not None:
-                yield family(f"ablstream_{name}", description, float(values[key]))
-    for key, (name, description) in _TREE_GAUGES.items():
-        gauge = GaugeMetricFamily(f"ablstream_{name}", description, labels=["tree"])
-        for tree, value in status[key].items():
-            gauge.add_metric([tree], value)
-        yield gauge
-    scores = GaugeMetricFamily(
-        "ablstream_gate_right_ratio", "Share of the gate's file wholly right.", labels=["snapshot"]
-    )
-    for which in ("served", "newest"):
-        if gate.get(which) is not None:
-            scores.add_metric([which], gate[which])
-    yield scores
-    traffic = CounterMetricFamily(
-        "ablstream_intent_sentences", "Incoming sentences, by intent id.", labels=["intent"]
-    )
-    for label, count in status["traffic"].items():
-        traffic.add_metric([label], count)
-    yield traffic
-    # Each reason is there from the start, or rate() would miss its first rejection.
-    rejected = CounterMetricFamily(
-        "ablstream_rejected_records", "Records refused, by reason.", labels=["reason"]
-    )
-    for reason, count in (dict.fromkeys(get_args(Reason), 0) | status["rejections"]).items():
-        rejected.add_metric([reason], count)
-    yield rejected
-
-
-def _source_metrics(sources: Sequence[Link]) -> Iterator[Metric]:
-    up = GaugeMetricFamily(
-        "ablstream_source_up", "0 while a source has a problem.", labels=["source"]
-    )
-    lags = {
-        unit: GaugeMetricFamily(
-            f"ablstream_source_lag_{unit}", f"Unread {unit} of a source.", labels=["source"]
-        )
-        for unit in ("bytes", "records")
-    }
-    for source in sources:
-        up.add_metric([source.name], float(source.problem is None))
-        if (lag := source.lag) is not None:
-            lags[source.lag_unit].add_metric([source.name], lag)
-    yield from (up, *lags.values())
+    def _values(self) -> dict[str, Any]:
+        status = self._status()
+        created, gate, sources = status["snapshot_created"], status["gate"] or {}, status["sources"]
+        process = {family.name: family.samples[0].value for family in self._process.collect()}
+        return status | {
+            "snapshot_age": None if created is None else max(0.0, time.time() - created),
+            "is_held": bool(status["held"]) and not gate.get("blocked"),
+            "gate_blocked": gate.get("blocked", False),
+            "gate": {which: gate.get(which) for which in ("served", "newest")},
+            # Each reason is there from the start, or rate() would miss its first rejection.
+            "rejections": dict.fromkeys(get_args(Reason), 0) | status["rejections"],
+            "up": {source["name"]: source["problem"] is None for source in sources},
+            "bytes": {s["name"]: s["lag"] for s in sources if s["lag_unit"] == "bytes"},
+            "records": {s["name"]: s["lag"] for s in sources if s["lag_unit"] == "records"},
+            "cpu": time.process_time(),
+            "resident": process.get("process_resident_memory_bytes"),
+        }

@@ -28,11 +28,9 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
         }
         for label, found in sorted(grammar.classes.items(), key=lambda entry: _rank(entry[1]))
     ]
-    return {
-        "version": snapshot.version,
+    return intents_of(snapshot) | {
         "sentences": snapshot.sentences,
         "coverage": snapshot.coverage,
-        "intents": intents_of(grammar),
         "classes": classes,
         "templates": [
             {"classes": template.classes, "parts": _parts(grammar, template), "uses": template.uses}
@@ -42,15 +40,13 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
     }
 
 
-def intents_of(grammar: Grammar) -> list[dict[str, Any]]:
+def intents_of(snapshot: Snapshot) -> dict[str, Any]:
     """By traffic. Intents that share a name are one."""
-    return [
-        {
-            **{key: getattr(topic, key) for key in _OF_A_TOPIC},
-            "rules": _as_read(topic.rules),
-        }
-        for topic in merged_intents(grammar)
+    intents = [
+        {key: getattr(topic, key) for key in _OF_A_TOPIC} | {"rules": _as_read(topic.rules)}
+        for topic in merged_intents(snapshot.grammar)
     ]
+    return {"version": snapshot.version, "intents": intents}
 
 
 def _as_read(rules: tuple[Rule, ...]) -> list[dict[str, Any]]:

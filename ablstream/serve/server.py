@@ -1,8 +1,7 @@
 """The HTTP server that a daemon runs."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 import uvicorn
@@ -17,13 +16,6 @@ from ablstream.serve.middleware import Middleware
 from ablstream.serve.owner import keep_owner_token
 from ablstream.serve.service import Service
 from ablstream.sources.source import Link
-
-
-class _Uvicorn(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals are the daemon's to handle."""
-        yield
 
 
 class HttpServer:
@@ -50,10 +42,10 @@ class HttpServer:
             timeout_keep_alive=IDLE_SECONDS,
             timeout_graceful_shutdown=5,
         )
-        self._uvicorn = _Uvicorn(config)
+        self._uvicorn = uvicorn.Server(config)
 
     def run(self) -> None:
-        """Serve until `stop` is called."""
+        """Serve until `stop` is called. Off the main thread, uvicorn leaves signals alone."""
         try:
             with asyncio.Runner(loop_factory=self._uvicorn.config.get_loop_factory()) as runner:
                 runner.run(self._serve())

@@ -5,12 +5,14 @@ import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any, TypeVar
 
-from fastapi import HTTPException, Request
+from fastapi import HTTPException
 
 from ablstream.engine.engine import Engine
 from ablstream.errors import NoSnapshotError
+from ablstream.grammar.snapshot import Snapshot
 from ablstream.serve.allowance import Allowance
 from ablstream.serve.connections import Connections
 from ablstream.serve.history import History
@@ -38,8 +40,7 @@ class Threads(ThreadPoolExecutor):
 
 class Service:
     def __init__(self, engine: Engine, sources: Sequence[Link], guarded: list[str]) -> None:
-        self.engine = engine
-        self.sources = sources
+        self.engine, self.sources = engine, sources
         self.guarded = guarded  # the roles that need a token
         self.stopping = False
         # Separate pools, so that a quick question never queues behind an export or an edit,
@@ -54,17 +55,18 @@ class Service:
         self.feed_allowance, self.other_allowance = Allowance(), Allowance()
         self.renderings = Renderings(engine.settings.memory_mb)
         self.history = History()
-        self.metrics = Metrics(self.status, sources)
+        self.metrics = Metrics(self.status)
         self._changed = asyncio.Event()
-
-    @staticmethod
-    def of(request: Request) -> "Service":
-        return request.app.state.service
 
     @property
     def served(self) -> int | None:
         latest = self.engine.snapshots.latest
         return latest.version if latest else None
+
+    def published(self, snapshot: Snapshot) -> dict[str, Any]:
+        """`served` is there only if a hold or the gate keeps this version back."""
+        is_held = self.engine.snapshots.held not in (None, snapshot.version)
+        return {"version": snapshot.version} | ({"served": self.served} if is_held else {})
 
     def status(self) -> dict[str, Any]:
         """Never waits, so the event loop may call it."""
@@ -74,10 +76,7 @@ class Service:
             "waiting_bytes": self.feed_allowance.held + self.other_allowance.held,
             "connections": len(self.connections.open),
             "refused_connections": self.connections.refused,
-            "sources": [
-                {"name": s.name, "lag": s.lag, "lag_unit": s.lag_unit, "problem": s.problem}
-                for s in self.sources
-            ],
+            "sources": list(map(asdict, self.sources)),
         }
 
     def find_snapshot(self, version: str) -> SnapshotInfo:

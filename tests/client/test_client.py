@@ -76,6 +76,14 @@ def test_pulling(served, client):
         assert first.snapshot().version == 1
 
 
+def test_generating_and_what_is_not_accepted(served, client):
+    snapshot = served.learn(trips())
+    drawn = client.generate(20, seed=3)
+    assert (len(drawn), drawn) == (20, client.generate(20, seed=3))
+    assert all(snapshot.parse(text).accepted for text in drawn)
+    assert client.uncovered()["coverage"] == pytest.approx(snapshot.coverage, abs=0.001)
+
+
 def test_a_snapshot_file_on_a_plain_web_server(served, tmp_path):
     (tmp_path / "grammar.json").write_bytes(served.learn(trips()).to_json())
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)

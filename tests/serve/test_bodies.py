@@ -66,6 +66,8 @@ def test_every_shape_gives_the_same_utterances(served, media_type, content):
         ("application/json", '{"user": {"said": "fly to rome"}}', "?text_field=user.said"),
         ("application/msgpack", msgpack.packb("fly to rome"), ""),
         (FORM, "[fly] to rome", ""),
+        (FORM, "user=7&text=fly+to%20rome", ""),
+        ("application/json", '{"said": "fly to rome"}', "?text-field=said"),
     ],
 )
 def test_one_utterance(served, media_type, content, query):
@@ -151,6 +153,8 @@ def test_a_bad_option_is_named(served):
 
 def test_gzip(served):
     coding = {"content-encoding": "gzip"}
+    labelled = gzip.compress(b'{"text": "fly to rome", "intent": "fly"}')
+    assert post(served, labelled, FORM, "/v1/test", **coding).json()["utterances"] == 1
     response = post(served, gzip.compress(LINES.encode()), "text/plain", **coding)
     assert response.json()["accepted"] == 2
     huge = gzip.compress(b"\n" * (MAX_BODY_BYTES + 1), 1)

@@ -2,8 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Depends, Path, Query, Request
 
+from ablstream.serve.service import Service
+
+
+async def _service(request: Request) -> Service:
+    return request.app.state.service
+
+
+Served = Annotated[Service, Depends(_service)]
 Version = Annotated[str, Path(description="A version number, or `latest`.")]
 Wait = Annotated[
     float,

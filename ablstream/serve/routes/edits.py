@@ -1,60 +1,107 @@
 """What people decide: edits to the grammar, forgetting, and which snapshot is served."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import Request, Response
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, Field, create_model
 
-from ablstream.engine.editing import Member
 from ablstream.engine.engine import Engine
-from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import holding
+from ablstream.serve.bodies import read_body
 from ablstream.serve.replies import reply
-from ablstream.serve.routes import new_router
-from ablstream.serve.routes.fields import post, publish_with, published, read_fields
+from ablstream.serve.routes import Served, new_router, shapes
 from ablstream.serve.service import Service
 
 router = new_router("edits")
 
-ClassId = Annotated[
-    str, Field(validation_alias=AliasChoices("class", "class_id", "intent", "id"), examples=["x17"])
-]
+_FIELDS: dict[str, Any] = {
+    "class_id": (str, Field(validation_alias=AliasChoices("class", "class_id", "intent", "id"))),
+    "name": (str, Field(examples=["city"])),
+    "phrase": (str, Field(examples=["new york"])),
+    "phrases": (list[str], Field(examples=[["rome", "new york"]])),
+    "speaker": (str, Field(coerce_numbers_to_str=True)),
+    "texts": (str | list[str], Field(validation_alias=AliasChoices("texts", "text"))),
+    "version": (int, ...),
+}
 
 
-class Class(BaseModel):
-    class_id: ClassId
+def _edit(service: Service, verb: Callable[..., Any], **fields: Any) -> dict[str, Any]:
+    return service.published(verb(service.engine, *fields.values()))
 
 
-class Name(Class):
-    name: str = Field(examples=["city"])
+def _take(service: Service, verb: Callable[..., Any], **fields: Any) -> dict[str, Any]:
+    """An edit that takes members from their classes."""
+    phrases = fields["phrases"] if "phrases" in fields else [fields["phrase"]]
+    exact = verb is not Engine.block
+    members = [found for phrase in phrases for found in service.engine.members(phrase, exact)]
+    home = fields.get("class_id", "")
+    taken = [member for member in members if home not in (member["class"], member["name"])]
+    return _edit(service, verb, **fields) | {"taken": taken}
 
 
-class Phrase(BaseModel):
-    phrase: str = Field(examples=["new york"])
+def _erase(service: Service, verb: Callable[..., Any], **fields: Any) -> dict[str, Any]:
+    return {"forgotten": verb(service.engine, *fields.values()), "version": service.served}
 
 
-class Pin(Phrase, Class):
-    pass
+def _serve(service: Service, verb: Callable[..., Any], **fields: Any) -> dict[str, Any]:
+    verb(service.engine, *fields.values())
+    return {"version": service.served}
 
 
-class NewClass(BaseModel):
-    name: str = Field(examples=["city"])
-    phrases: list[str] = Field(examples=[["rome", "new york"]])
+def _post(path: str, call: Callable[..., Any], verb: Any, names: str, summary: str) -> None:
+    """A route that passes the JSON fields `names` to the engine's `verb`."""
+    model = create_model(verb.__name__, **{name: _FIELDS[name] for name in names.split()})
+
+    async def route(request: Request, service: Served) -> Response:
+        # Whatever its Content-Type says, so that a plain `curl -d` works.
+        fields = dict(model.model_validate_json(await read_body(request))) if names else {}
+        if call is not _serve:
+            await service.require_ready()
+        threads = service.learning if call is _erase or verb is Engine.publish else service.edits
+        try:
+            return reply(await threads.run(lambda: call(service, verb, **fields)))
+        finally:
+            if call is _erase:
+                service.renderings.clear()
+
+    body = shapes.takes({"application/json": model.model_json_schema()}) if names else None
+    options: dict[str, Any] = {"responses": shapes.answers(shapes.PUBLISHED), "openapi_extra": body}
+    router.post(f"/v1/{path}", name=verb.__name__, description=summary, **options)(route)
 
 
-class Speaker(BaseModel):
-    speaker: str | int
+_post("edits/name", _edit, Engine.name, "class_id name", "Name a class or an intent.")
+_post("edits/unname", _edit, Engine.unname, "class_id", "Take a name away.")
+_post("edits/pin", _take, Engine.pin, "phrase class_id", "Keep a phrase in a class.")
+_post("edits/unpin", _edit, Engine.unpin, "phrase", "Leave a phrase to the learner again.")
+_post("edits/remove", _edit, Engine.remove, "phrase class_id", "Take a member out of one class.")
+_post("edits/unremove", _edit, Engine.unremove, "phrase class_id", "Let a removed member back.")
+_post("edits/new_class", _take, Engine.new_class, "name phrases", "Start a named class.")
+_post("edits/block", _take, Engine.block, "phrase", "Keep a phrase out of the grammar.")
+_post("edits/unblock", _edit, Engine.unblock, "phrase", "Let a blocked phrase back in.")
+_post("edits/forget", _erase, Engine.forget, "phrase", "Erase the sentences that hold a phrase.")
+_post("edits/forget_speaker", _erase, Engine.forget_speaker, "speaker", "Erase what someone said.")
+_post("answers/withdraw", _edit, Engine.withdraw, "texts", "Take back these utterances' answers.")
+_post("snapshots", _edit, Engine.publish, "", "Publish now, if anything has changed.")
+_post("hold", _serve, Engine.hold, "version", "Serve a kept version as `latest`.")
+_post("release", _serve, Engine.release, "", "Serve the newest version as `latest` again.")
 
 
-class Hold(BaseModel):
-    version: int
+@router.get("/v1/hold")
+async def held(service: Served) -> Response:
+    """The version that is served, and the one that is held, if any."""
+    return reply({"served": service.served, "held": service.engine.snapshots.held})
+
+
+@router.get("/v1/members")
+async def members(service: Served, phrase: str, exact: bool = False) -> Response:
+    """The members that hold a phrase, which a block would take. With `exact`, only itself."""
+    return reply({"members": await service.queries.run(service.engine.members, phrase, exact)})
 
 
 @router.get("/v1/edits")
-async def list_edits(request: Request) -> Response:
+async def list_edits(service: Served) -> Response:
     """Names, pins, removals and blocks. Blocks too rare to publish are only counted."""
-    service = Service.of(request)
     await service.require_ready()
     return reply(await service.bulk.run(_public_edits, service.engine))
 
@@ -79,141 +126,3 @@ def _public_edits(engine: Engine) -> dict[str, Any]:
 def _is_public(engine: Engine, phrase: str) -> bool:
     """A pinned phrase was published on purpose."""
     return bool(holding(engine.edits.pins, [phrase])) or engine.phrase(phrase)["count"] > 0
-
-
-@router.get("/v1/members")
-async def members(request: Request, phrase: str, exact: bool = False) -> Response:
-    """The members that hold a phrase, which a block would take. With `exact`, only itself."""
-    service = Service.of(request)
-    return reply({"members": await service.queries.run(service.engine.members, phrase, exact)})
-
-
-async def _apply(request: Request, verb: Callable[..., Snapshot], *arguments: Any) -> Response:
-    return reply(await publish_with(request, verb, *arguments))
-
-
-async def _members(request: Request, phrases: list[str], exact: bool) -> list[Member]:
-    service = Service.of(request)
-    return await service.queries.run(
-        lambda: [found for phrase in phrases for found in service.engine.members(phrase, exact)]
-    )
-
-
-@post(router, "/v1/edits/name", Name)
-async def name(request: Request) -> Response:
-    """Name a class or an intent, and publish."""
-    edit = await read_fields(request, Name)
-    return await _apply(request, Engine.name, edit.class_id, edit.name)
-
-
-@post(router, "/v1/edits/unname", Class)
-async def unname(request: Request) -> Response:
-    """Take a name away, and publish."""
-    return await _apply(request, Engine.unname, (await read_fields(request, Class)).class_id)
-
-
-@post(router, "/v1/edits/pin", Pin)
-async def pin(request: Request) -> Response:
-    """Keep a phrase in a class, and publish. `taken` says which class it left."""
-    edit = await read_fields(request, Pin)
-    homes = await _members(request, [edit.phrase], exact=True)
-    taken = [home for home in homes if edit.class_id not in (home["class"], home["name"])]
-    answer = await publish_with(request, Engine.pin, edit.phrase, edit.class_id)
-    return reply(answer | {"taken": taken})
-
-
-@post(router, "/v1/edits/unpin", Phrase)
-async def unpin(request: Request) -> Response:
-    """Leave a pinned phrase to the learner again, and publish."""
-    return await _apply(request, Engine.unpin, (await read_fields(request, Phrase)).phrase)
-
-
-@post(router, "/v1/edits/remove", Pin)
-async def remove(request: Request) -> Response:
-    """Take one member out of one class, and publish."""
-    edit = await read_fields(request, Pin)
-    return await _apply(request, Engine.remove, edit.phrase, edit.class_id)
-
-
-@post(router, "/v1/edits/unremove", Pin)
-async def unremove(request: Request) -> Response:
-    """Let a removed member back into its class, and publish."""
-    edit = await read_fields(request, Pin)
-    return await _apply(request, Engine.unremove, edit.phrase, edit.class_id)
-
-
-@post(router, "/v1/edits/new_class", NewClass)
-async def new_class(request: Request) -> Response:
-    """Start a named class with these phrases, and publish. `taken` says where they were."""
-    edit = await read_fields(request, NewClass)
-    taken = await _members(request, edit.phrases, exact=True)
-    answer = await publish_with(request, Engine.new_class, edit.name, edit.phrases)
-    return reply(answer | {"taken": taken})
-
-
-@post(router, "/v1/edits/block", Phrase)
-async def block(request: Request) -> Response:
-    """Keep a phrase out of the grammar, and publish. `taken` lists the members that held it."""
-    phrase = (await read_fields(request, Phrase)).phrase
-    taken = await _members(request, [phrase], exact=False)
-    return reply(await publish_with(request, Engine.block, phrase) | {"taken": taken})
-
-
-@post(router, "/v1/edits/unblock", Phrase)
-async def unblock(request: Request) -> Response:
-    """Let a blocked phrase back in, and publish."""
-    return await _apply(request, Engine.unblock, (await read_fields(request, Phrase)).phrase)
-
-
-@post(router, "/v1/edits/forget", Phrase)
-async def forget(request: Request) -> Response:
-    """Erase the sentences that hold a phrase, and publish. `forgotten` is their number."""
-    return await _erase(request, Engine.forget, (await read_fields(request, Phrase)).phrase)
-
-
-@post(router, "/v1/edits/forget_speaker", Speaker)
-async def forget_speaker(request: Request) -> Response:
-    """Erase what one speaker said, and publish. `forgotten` counts the sentences."""
-    speaker = (await read_fields(request, Speaker)).speaker
-    return await _erase(request, Engine.forget_speaker, str(speaker))
-
-
-async def _erase(request: Request, verb: Callable[[Engine, str], int], what: str) -> Response:
-    service = Service.of(request)
-    await service.require_ready()
-    try:
-        forgotten = await service.learning.run(verb, service.engine, what)
-    finally:
-        service.renderings.clear()
-    return reply({"forgotten": forgotten, "version": service.served})
-
-
-@post(router, "/v1/snapshots")
-async def publish(request: Request) -> Response:
-    """Publish now, if anything has changed since the last snapshot."""
-    service = Service.of(request)
-    await service.require_ready()
-    return reply(published(service, await service.learning.run(service.engine.publish)))
-
-
-@post(router, "/v1/hold", Hold)
-async def hold(request: Request) -> Response:
-    """Serve a kept version as `latest`, while learning goes on."""
-    service = Service.of(request)
-    await service.edits.run(service.engine.hold, (await read_fields(request, Hold)).version)
-    return reply({"version": service.served})
-
-
-@router.get("/v1/hold")
-async def held(request: Request) -> Response:
-    """The version that is served, and the one that is held, if any."""
-    service = Service.of(request)
-    return reply({"served": service.served, "held": service.engine.snapshots.held})
-
-
-@post(router, "/v1/release")
-async def release(request: Request) -> Response:
-    """Serve the newest version as `latest` again."""
-    service = Service.of(request)
-    await service.edits.run(service.engine.release)
-    return reply({"version": service.served})

@@ -13,7 +13,7 @@ from ablstream.serve.conditional import cached, etag_of, wait_for_another
 from ablstream.serve.memory import release_memory
 from ablstream.serve.renderings import Rendering
 from ablstream.serve.replies import reply
-from ablstream.serve.routes import Version, Wait, new_router
+from ablstream.serve.routes import Served, Version, Wait, new_router
 from ablstream.serve.service import Service, Threads
 from ablstream.store.store import SnapshotInfo
 
@@ -75,10 +75,9 @@ def _render(service: Service, info: SnapshotInfo, choice: _Choice) -> Rendering:
     },
 )
 async def get_snapshot(
-    request: Request, version: Version, choice: Choice, wait: Wait = 0
+    request: Request, service: Served, version: Version, choice: Choice, wait: Wait = 0
 ) -> Response:
     """A snapshot, as JSON unless `format` or Accept asks otherwise."""
-    service = Service.of(request)
 
     def current_tag() -> str | None:
         try:
@@ -88,16 +87,15 @@ async def get_snapshot(
 
     # A numbered snapshot does not change, so only its absence is worth a wait.
     if version == "latest" or current_tag() is None:
-        await wait_for_another(request, current_tag, wait)
+        await wait_for_another(request, service, current_tag, wait)
     info = service.find_snapshot(version)
     render = partial(_render, service, info, choice)
-    return await cached(request, etag_of(choice, info), render, choice.threads(service))
+    return await cached(request, service, etag_of(choice, info), render, choice.threads(service))
 
 
 @router.get("/v1/snapshots/{version}/report")
-async def get_report(request: Request, version: Version, choice: Choice) -> Response:
+async def get_report(service: Served, version: Version, choice: Choice) -> Response:
     """What that export holds, what it left out, and the coverage that remains."""
-    service = Service.of(request)
     info = service.find_snapshot(version)
     render = partial(_render, service, info, choice)
     export = await service.renderings.get(etag_of(choice, info), render, choice.threads(service))

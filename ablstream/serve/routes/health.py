@@ -1,34 +1,33 @@
 """How the daemon is doing."""
 
-from fastapi import Request, Response
+from fastapi import Response
 
 from ablstream.serve.metrics import CONTENT_TYPE
 from ablstream.serve.replies import RETRY_SOON, reply
-from ablstream.serve.routes import new_router, shapes
-from ablstream.serve.service import RESTORING, Service
+from ablstream.serve.routes import Served, new_router, shapes
+from ablstream.serve.service import RESTORING
 from ablstream.sources.source import Source
 
 router = new_router("health")
 
 
 @router.get("/v1/status", responses=shapes.answers(shapes.STATUS))
-async def status(request: Request) -> Response:
+async def status(service: Served) -> Response:
     """Counts, sizes, the sources and the strongest hypotheses."""
-    service = Service.of(request)
     strongest = await service.queries.run(service.engine.strongest) if service.engine.ready else []
     return reply(service.status() | {"strongest": strongest})
 
 
 @router.get("/v1/history")
-async def history(request: Request) -> Response:
+async def history(service: Served) -> Response:
     """Running counts since the daemon started, for a day at most."""
-    return reply({"points": Service.of(request).history.points})
+    return reply({"points": service.history.points})
 
 
 @router.get("/metrics", response_class=Response, responses=shapes.answers({}, "text/plain"))
-async def metrics(request: Request) -> Response:
+async def metrics(service: Served) -> Response:
     """Prometheus metrics."""
-    return Response(Service.of(request).metrics.render(), media_type=CONTENT_TYPE)
+    return Response(service.metrics.render(), media_type=CONTENT_TYPE)
 
 
 @router.get("/healthz")
@@ -38,9 +37,8 @@ async def alive() -> Response:
 
 
 @router.get("/readyz", responses={503: {"description": "Not ready, and why."}})
-async def ready(request: Request) -> Response:
+async def ready(service: Served) -> Response:
     """200 once the trees are rebuilt, while every source can be read."""
-    service = Service.of(request)
     # A silent shard, or a topic that cannot be written, is no reason to turn requests away.
     sources = [source for source in service.sources if isinstance(source, Source)]
     problems = [f"{source.name}: {problem}" for source in sources if (problem := source.problem)]

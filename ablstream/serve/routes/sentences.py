@@ -13,8 +13,7 @@ from ablstream.limits import IDEMPOTENCY_SECONDS
 from ablstream.serve.batches import cut
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import reply
-from ablstream.serve.routes import new_router, shapes
-from ablstream.serve.service import Service
+from ablstream.serve.routes import Served, new_router, shapes
 from ablstream.sources.formats.records import BadRecord
 from ablstream.text.batch import Batch, Receipt, Rejection
 
@@ -39,13 +38,13 @@ _KEY = {
     openapi_extra=shapes.TAKES_RECORDS
     | {"parameters": [*shapes.TAKES_RECORDS["parameters"], _KEY]},
 )
-async def add_sentences(request: Request) -> Response:
+async def add_sentences(request: Request, service: Served) -> Response:
     """Learn from utterances. The answer comes once they are on disk."""
     key = request.headers.get("idempotency-key") or None
     if key and len(key) > _LONGEST_KEY:
         raise HTTPException(400, f"Idempotency-Key is longer than {_LONGEST_KEY} characters.")
     try:
-        return reply(_describe(await Service.of(request).intake.add(request, key)))
+        return reply(_describe(await service.intake.add(request, key)))
     except BadRecord as bad:
         receipt = Receipt(0, 0, [Rejection(0, bad.reason, bad.detail)])
         return reply({"error": f"The body is {bad.detail}.", **_describe(receipt)}, 400)
@@ -64,13 +63,12 @@ def _describe(receipt: Receipt) -> dict[str, object]:
 
 @router.get("/v1/phrases", responses=shapes.answers(shapes.object_of(count=shapes.INTEGER)))
 async def look_up_phrase(
-    request: Request, text: Annotated[str, Query(description="The phrase, as typed.")]
+    service: Served, text: Annotated[str, Query(description="The phrase, as typed.")]
 ) -> Response:
     """A phrase's count, branching and substitutes, live from the trees.
 
     A phrase that is too rare to publish is answered like one that was never seen.
     """
-    service = Service.of(request)
     await service.require_ready()
     return reply(await service.queries.run(service.engine.phrase, text))
 
@@ -83,19 +81,21 @@ async def look_up_phrase(
 )
 async def parse(
     request: Request,
+    service: Served,
     version: int | None = None,
     format: Literal["json", "brackets", "abl", "rasa"] = "json",
 ) -> Response:
     """A line for each utterance, in order, or Rasa's training data. Nothing is learned."""
-    service = Service.of(request)
     body = await Body.read(request, service.engine.settings, parsing=True)
     media_type = {"json": shapes.JSON_LINES, "rasa": shapes.YAML}.get(format, "text/plain")
 
     def prepare() -> tuple[Parser, list[Batch]]:
         try:
-            return service.engine.snapshots.load(version).parser, _slices(body.decode())
+            parser, batch = service.engine.snapshots.load(version).parser, body.decode()
         except BadRecord as bad:
             raise HTTPException(400, f"The body is {bad.detail}.") from None
+        # An answer is many times the size of its request, so it is made and sent in parts.
+        return parser, cut(batch, [_PARSE_SLICE] * math.ceil(len(batch.texts) / _PARSE_SLICE))
 
     def write_whole() -> bytes:
         parser, slices = prepare()
@@ -103,7 +103,7 @@ async def parse(
             return b"".join(FORMATS[format](parser, batch).lines for batch in slices)
         return write_rasa(map(parser.write_json, slices))
 
-    is_quick = len(body.content) <= _QUICK_PARSE_BYTES and not body.gzipped
+    is_quick = len(body.content) <= _QUICK_PARSE_BYTES and not body.is_packed
     if is_quick or format == "rasa":  # which groups by intent, and so needs all of its input
         threads = service.queries if is_quick else service.exports
         return Response(await threads.run(write_whole), media_type=media_type)
@@ -115,9 +115,3 @@ async def parse(
             yield (await service.bulk.run(FORMATS[format], parser, batch)).lines
 
     return StreamingResponse(write_slices(), media_type=media_type)
-
-
-def _slices(batch: Batch) -> list[Batch]:
-    """An answer is many times the size of its request, so it is made and sent in parts."""
-    count = math.ceil(len(batch.texts) / _PARSE_SLICE)
-    return cut(batch.texts, batch.rejections, [_PARSE_SLICE] * count)

@@ -4,25 +4,17 @@ from typing import Annotated, Literal
 
 import orjson
 from fastapi import HTTPException, Query, Request, Response
-from pydantic import AliasChoices, BaseModel, Field
 
-from ablstream.engine.engine import Engine
+from ablstream.serve.bodies import read_body, unpacked
 from ablstream.serve.replies import reply
-from ablstream.serve.routes import new_router, shapes
-from ablstream.serve.routes.fields import post, publish_with, read_fields
-from ablstream.serve.service import Service
-from ablstream.serve.upload import read_body
+from ablstream.serve.routes import Served, new_router, shapes
 from ablstream.teach.rasa import write_rasa
 
 router = new_router("teaching")
 
 
-class Texts(BaseModel):
-    texts: str | list[str] = Field(validation_alias=AliasChoices("texts", "text"))
-
-
-async def _read_labelled(request: Request) -> str:
-    content = await read_body(request)
+def _labelled(body: bytes) -> str:
+    content = unpacked(body)
     try:
         return content.decode()
     except UnicodeDecodeError as error:
@@ -32,10 +24,9 @@ async def _read_labelled(request: Request) -> str:
 
 @router.get("/v1/suggestions")
 async def suggest(
-    request: Request, n: Annotated[int, Query(description="How many.")] = 10
+    service: Served, n: Annotated[int, Query(description="How many.")] = 10
 ) -> Response:
     """The stored utterances most worth labelling, each with the present guess."""
-    service = Service.of(request)
     await service.require_ready()
     return reply({"suggestions": await service.edits.run(service.engine.suggest, n)})
 
@@ -43,17 +34,19 @@ async def suggest(
 @router.post(
     "/v1/answers", responses=shapes.answers(shapes.PUBLISHED), openapi_extra=shapes.TAKES_LABELLED
 )
-async def teach(request: Request) -> Response:
+async def teach(request: Request, service: Served) -> Response:
     """Take all of the answers or none, and publish."""
-    return reply(await publish_with(request, Engine.teach, await _read_labelled(request)))
+    body = await read_body(request)
+    await service.require_ready()
+    snapshot = await service.edits.run(lambda: service.engine.teach(_labelled(body)))
+    return reply(service.published(snapshot))
 
 
 @router.get("/v1/answers")
 async def list_answers(
-    request: Request, format: Literal["json", "jsonl", "rasa"] = "json"
+    service: Served, format: Literal["json", "jsonl", "rasa"] = "json"
 ) -> Response:
     """The answers, oldest first. Rasa's format leaves out those without an intent."""
-    service = Service.of(request)
 
     def render() -> Response:
         rows = service.engine.answers()
@@ -68,22 +61,14 @@ async def list_answers(
     return await service.queries.run(render)
 
 
-@post(router, "/v1/answers/withdraw", Texts)
-async def withdraw(request: Request) -> Response:
-    """Take back the answers for these utterances, and publish."""
-    texts = (await read_fields(request, Texts)).texts
-    return reply(await publish_with(request, Engine.withdraw, texts))
-
-
 @router.get("/v1/accuracy")
-async def accuracy(request: Request) -> Response:
+async def accuracy(service: Served) -> Response:
     """Scores of the guesses for the newest answers, each made before its answer was taken."""
-    service = Service.of(request)
     return reply(await service.queries.run(service.engine.accuracy))
 
 
 @router.post("/v1/test", openapi_extra=shapes.TAKES_LABELLED)
-async def test(request: Request, version: int | None = None) -> Response:
+async def test(request: Request, service: Served, version: int | None = None) -> Response:
     """Score a snapshot on labelled utterances. They are not learned from."""
-    service, labelled = Service.of(request), await _read_labelled(request)
-    return reply(await service.bulk.run(service.engine.test, labelled, version))
+    body = await read_body(request)
+    return reply(await service.bulk.run(lambda: service.engine.test(_labelled(body), version)))
