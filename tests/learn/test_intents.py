@@ -192,3 +192,26 @@ def test_a_blocked_word_leaves_the_classifier(engine):
     assert (
         Snapshot.from_bytes(snapshot.to_bytes()).parse("play some jazz music").intent.id == before
     )
+
+
+def answers_for(labelled):
+    return [{"text": text, "intent": name} for text, name in labelled]
+
+
+@pytest.mark.parametrize("lines", [["said once"], ["good morning"] * 10])
+def test_answers_alone_give_intents(lines):
+    with Engine() as engine:
+        engine.learn(lines)
+        snapshot = Snapshot.from_bytes(engine.teach(answers_for(requests(150))).to_bytes())
+        assert engine.test(answers_for(requests(200, seed=7)))["intent_accuracy"] >= 95
+        engine.learn(texts(requests(300, seed=8)))
+        assert engine.publish().parse("play some folk music").intent.name == "music"
+    assert {intent.name for intent in snapshot.grammar.intents.values()} - {None} == set(OLD)
+    assert not any(a.intent and a.intent.name for a in snapshot.parser.parse(lines))
+
+
+def test_answers_about_what_nobody_asks_name_nothing_in_the_stream(engine):
+    taught = ["what is my balance", "i need to freeze my card", "transfer ten euros to the school"]
+    snapshot = engine.teach([{"text": text, "intent": "bank"} for text in taught])
+    assert snapshot.parse("freeze my card").intent.name == "bank"
+    assert {a.intent.name for a in snapshot.parser.parse(texts(requests(300, 9)))} == {None}

@@ -47,7 +47,7 @@ def discover(
         young = np.zeros_like(young)
     labels = _renumbered(labels)
     inherited = inherit_ids(np.where(homes == NEW, NO_ID, ids[homes + 1]), labels, kept)
-    continued = [inherited.get(label, NO_ID) for label in range(labels.max() + 1)]
+    continued = [inherited.get(label, NO_ID) for label in range(labels.max(initial=-1) + 1)]
     return Clusters(labels, continued, young)
 
 

@@ -18,9 +18,10 @@ from ablstream.learn.intents.discovery import discover
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.keywords import find_keywords
 from ablstream.learn.intents.kmeans import indicator, unit_rows
+from ablstream.learn.intents.neighbours import sparse_neighbours
 from ablstream.learn.intents.regression import fit_weights, public_counts
 from ablstream.learn.intents.space import Space
-from ablstream.learn.intents.spreading import UNTAUGHT, place_answers, spread_answers
+from ablstream.learn.intents.spreading import UNTAUGHT, spread_answers
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
@@ -74,21 +75,24 @@ class IntentLearner:
         if answers := [answer for answer in answers if answer.intent]:
             sentences = Sentences.from_words(answer.words for answer in answers)
             phrases = self._segmenter.segment(sentences)
-            labels, numbers, names, certainty = self._teach(
-                vectors.of(sentences, phrases), answers, given
-            )
             vectors = vectors.extended(sentences, phrases)
+            labels, numbers, names, certainty = self._teach(
+                vectors, vectors.of(sentences, phrases), answers, given
+            )
+        if not numbers:
+            return Intents({}, None, labels, certainty)
         return self._describe(vectors, labels, certainty, numbers, names, set(given))
 
     def locate(self, answers: Sequence[Answer]) -> tuple[Bools, Float32s]:
         """Which sentences of the sample they answer, and where they lie among its points."""
         sentences = Sentences.from_words(answer.words for answer in answers)
         taught = self.space.vectors.of(sentences, self._segmenter.segment(sentences))
-        points = unit_rows(place_answers(self.space, taught).power(2) @ self.space.points)
+        cosines = sparse_neighbours(taught.matrix, self.space.vectors.matrix)
+        points = unit_rows(cosines.power(8) @ self.space.points)
         return np.isin(hashes_of(self._utterances.sentences), hashes_of(sentences)), points
 
     def _teach(
-        self, taught: Vectors, answers: list[Answer], given: Mapping[int, str]
+        self, vectors: Vectors, taught: Vectors, answers: list[Answer], given: Mapping[int, str]
     ) -> tuple[Int32s, list[int], list[str | None], Float32s]:
         """A cluster takes the name of most of its utterances, and the others move to theirs.
 
@@ -97,8 +101,8 @@ class IntentLearner:
         called = sorted({str(answer.intent) for answer in answers})
         number_of = {name: number for number, name in enumerate(called)}
         said = np.array([number_of[str(answer.intent)] for answer in answers], np.int32)
-        spread = spread_answers(self.space, self.clusters.labels, taught, said)
         labels, numbers = self.clusters.labels, list(self.numbers)
+        spread = spread_answers(self.space, labels, vectors.matrix[: len(labels)], taught, said)
         votes = (
             indicator(labels, len(numbers)).T @ indicator(spread.names + 1, len(called) + 1)
         ).toarray()
@@ -108,7 +112,7 @@ class IntentLearner:
 
         claims = votes[:, 1:] + 1
         claims[name_of[:, None] != np.arange(len(called))] = 0
-        homes = claims.argmax(axis=0)
+        homes = claims.argmax(axis=0) if numbers else np.zeros(len(called), np.int64)
         homeless = np.flatnonzero(~claims.any(axis=0))
         homes[homeless] = len(numbers) + np.arange(len(homeless))
         for name in (called[number] for number in homeless):

@@ -42,7 +42,7 @@ def public_counts(utterances: Utterances, rows: csr_array, labels: Int32s, size:
     counts = np.diff(bounds)
     taught = owners >= len(utterances)  # the rows after the sample's
     cell_of = np.arange(len(counts)).repeat(counts)
-    kept = utterances.vouch(np.where(taught, 0, owners), cell_of, len(counts))
+    kept = utterances.vouch(owners[~taught], cell_of[~taught], len(counts))
     kept[cell_of[taught]] = True
     firsts = bounds[:-1][kept]
     offsets = np.searchsorted(firsts, columns.indptr)

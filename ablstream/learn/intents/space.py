@@ -20,7 +20,8 @@ class Space:
     """With an encoder, an utterance has the neighbours of its vector as well as of its words."""
 
     def __init__(self, utterances: Utterances, encoded: Float32s | None, seed: int) -> None:
-        self.vectors, self.encoded, self._seed = Vectors.of_sample(utterances), encoded, seed
+        self.vectors, self._seed = Vectors.of_sample(utterances), seed
+        self.encoded = None if encoded is None else unit_rows(_centred(encoded))
 
     def neighbours_of(self, chosen: Int64s) -> csr_array:
         if self.encoded is not None:
@@ -41,12 +42,14 @@ class Space:
         if (points := self.encoded) is None:
             rows, random = self.vectors.matrix, np.random.default_rng(self._seed)
             points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
-        points = points - 0.99 * points.mean(axis=0)  # not all, or a lone point would vanish
+        points = _centred(points)
         for first in range(0, points.shape[1], _AT_ONCE):
             some = points[:, first : first + _AT_ONCE]
-            for _ in range(
-                tuning.SMOOTHING_STEPS if self.encoded is None else tuning.ENCODED_STEPS
-            ):
+            for _ in range(tuning.SMOOTHING_STEPS):
                 some = self.walk @ some
             points[:, first : first + _AT_ONCE] = some
         return unit_rows(points)
+
+
+def _centred(points: Float32s) -> Float32s:
+    return points - 0.99 * points.mean(axis=0)  # not all, or a lone point would vanish

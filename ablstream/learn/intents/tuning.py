@@ -6,7 +6,6 @@ HALF_TRUST = 3  # a feature in this many utterances counts half, as rare ones ar
 NEIGHBOURS = 14  # of an utterance, itself included
 ENTRIES_READ = 1500  # of the inverted index, to find them
 SMOOTHING_STEPS = 7  # of averaging over neighbours
-ENCODED_STEPS = 3  # the same for an encoder's vectors
 
 INTENTS_A_ROOT = 0.92  # at most, for each square root of the different utterances
 MOST_INTENTS = 1000
@@ -24,16 +23,20 @@ RIVAL_SHARE = 0.15  # of an intent's utterances, for a word to get an intent of 
 RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have together
 
 INTENTS_A_FEATURE = 24  # that it has a weight for
-DROPOUT = 0.3  # the share of words hidden at each step of the fit
+DROPOUT = 0.2  # the share of words hidden at each step of the fit
 EPOCHS = 3
-LEARNING_RATE = 1.5
+LEARNING_RATE = 2.5
 
 WALK_STEPS = 10  # over which an answer spreads
-AT_HOME = 1.5  # how much more a name weighs in an intent that holds one of its answers
+ALIKE = (
+    0.45  # the cosine with the sample that an answer and its name's others need, to spread over it
+)
+AT_HOME = 1.2  # nats for a name in an intent that holds one of its answers
+OWN_WORDING = 0.3  # what a classifier of the answers alone counts for, beside their walks
+ENCODER_NATS = 40  # for a name, times the cosine of its utterances' mean in the encoder's space
 AKIN = 0.55  # the cosine with a taught intent at which one without answers takes its name
+HOLD = 0.1  # nats in the mixture for keeping the likeliest name, for each nat of its margin
 ANSWER_WEIGHT = 4  # the utterances that an answer counts for
 
 SURE_WORTH = 0.1  # what it is worth to ask where the name is certain; 1 where there is none
 LOOKALIKES = 25  # of a question, of which the best for slots is asked in its place
-
-HOLD = 0.06  # nats for keeping the name that the answers alone give, for each nat of their margin

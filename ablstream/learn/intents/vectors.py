@@ -1,6 +1,6 @@
 """Choose the features that may be published, and write the sample as TF-IDF vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -49,26 +49,34 @@ class Vectors:
         return self._having(self.features.of(sentences, phrases), sentences.starts)
 
     def extended(self, sentences: Sentences, phrases: Segmentation) -> Self:
-        """With these sentences after the others, and their words as features."""
+        """With these sentences after the others, and their words and pairs as features."""
         old = self.features
         words = sorted(set(sentences.words).difference(old.words))
         stems = sorted({word[:STEM_LETTERS] for word in words}.difference(old.stems))
+        width = len(old.words) + len(words)
         first, second = np.divmod(old.pairs, len(old.words))
-        pairs = first * (len(old.words) + len(words)) + second
-        features = Features(old.words + words, old.stems + stems, pairs, old.classes)
-        shifts = np.repeat((features.firsts - old.firsts)[:-1], np.diff(old.firsts))
-        moved = (np.arange(len(old)) + shifts).astype(np.int32)
-        scales = _scales(features, np.full(len(features), tuning.HALF_TRUST), len(self))
-        scales[moved] = self.scales
+        features = Features(
+            old.words + words, old.stems + stems, first * width + second, old.classes
+        )
+        text = features.number(sentences.words).astype(np.int64)[sentences.text]
+        pairs = np.union1d(features.pairs, np.roll(text, 1) * width + text)
+        places = [np.arange(len(old.words)), np.arange(len(old.stems))]
+        places += np.searchsorted(pairs, features.pairs), np.arange(len(old.classes))
+        features = replace(features, pairs=pairs)
+        moved = (np.concatenate(places) + features.firsts[:-1].repeat(np.diff(old.firsts))).astype(
+            np.int32
+        )
         found = features.of(sentences, phrases)
         cells = self.held.data, moved[self.held.indices], self.held.indptr
         held = csr_array(cells, shape=(len(self), len(features)))
+        taught = _held(found, sentences.starts, len(features))
+        spread = held.sum(axis=0) + tuning.ANSWER_WEIGHT * taught.sum(axis=0)
         return type(self)(
             features,
-            scales,
+            _scales(features, spread, len(self) + tuning.ANSWER_WEIGHT * len(sentences)),
             np.concatenate([moved[self.found], found]),
             np.append(self.starts[:-1], self.starts[-1] + sentences.starts),
-            vstack([held, _held(found, sentences.starts, len(features))], "csr"),
+            vstack([held, taught], "csr"),
         )
 
     @cached_property
