@@ -16,7 +16,6 @@ from ablstream import Engine, Settings
 from ablstream.learn.classes import tuning
 from ablstream.learn.edits import Edits
 from ablstream.learn.induce import induce_grammar
-from ablstream.learn.sample import draw_traffic
 from ablstream.trees.index import Index
 from benchmarks.dialog_scores import (
     Corpus,
@@ -120,7 +119,7 @@ def instalments(data, corpora):
 
 def ablation(data, corpora):
     def sample_only(evidence):
-        return evidence_of(draw_traffic(evidence, tuning.SAMPLE_WORDS)[0].without_unused_words())
+        return evidence_of(evidence.draw.sentences.without_unused_words())
 
     def words_only(evidence):
         return replace(evidence, public=evidence.public & (evidence.phrases.lengths == 1))

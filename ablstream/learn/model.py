@@ -71,6 +71,7 @@ class Learner:
         edits = edits.respelled(spellings.respell)
         helper, labels = ThreadPoolExecutor(1, "learning"), Future[Int32s]()
         try:
+            helper.submit(lambda: evidence.draw)
             bracketing = helper.submit(learn_brackets, evidence, brackets)
             grammar, memory = induce_grammar(evidence, previous.memory, edits, seed)
             segmenter = Segmenter(grammar)

@@ -9,13 +9,10 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
-from ablstream.learn.sample import draw_traffic
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import vouch
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
-
-MOST_WORDS = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +30,8 @@ class Utterances:
 
     @classmethod
     def read(cls, evidence: Evidence, segmenter: Segmenter) -> Self:
-        sentences, traffic = draw_traffic(evidence, MOST_WORDS)
-        rows = evidence.phrases.find_spans(sentences.text, max(len(evidence.phrases.levels), 1))
-        lengths = ((rows != ABSENT) & evidence.public[rows]).sum(axis=1, dtype=np.int32)
+        sentences, traffic, spans = evidence.draw
+        lengths = (spans != ABSENT).sum(axis=1, dtype=np.int32)
         public_words = evidence.public[: len(evidence.words)].copy()
         return cls(sentences, traffic, segmenter.segment(sentences), public_words, lengths)
 

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Hashes, Int32s, Int64s
-from ablstream.text.phrase_table import PhraseTable
+from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s
+from ablstream.text.phrase_table import ABSENT, PhraseTable
 from ablstream.text.sentences import Sentences
 from ablstream.trees.priority_sampling import SAMPLE_WORDS, blind_hashes, draw_sample
+
+READ_WORDS = 400_000
 
 
 class Witnesses(NamedTuple):
@@ -27,6 +29,17 @@ class Witnesses(NamedTuple):
     @classmethod
     def concatenate(cls, *parts: "Witnesses") -> "Witnesses":
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+class Draw(NamedTuple):
+    """Distinct sentences, of which any first part is a fair sample.
+
+    Neither the stream's order nor its rare words change them.
+    """
+
+    sentences: Sentences
+    traffic: Float64s  # [sentence]: the utterances that it stands for
+    spans: Int32s  # [position, length - 1]: the row of a public phrase, or ABSENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +78,27 @@ class Evidence:
         words = len(self.words)
         return blind_hashes(self.sample, self.public[:words], self.utterances[:words])
 
+    @cached_property
+    def draw(self) -> Draw:
+        """The part of the sample that learning reads."""
+        weights = np.maximum(self.sample.weights, self.sample_threshold)
+        chosen, threshold = draw_sample(weights, self.blind_hashes, self.sample.lengths, READ_WORDS)
+        sentences = self.sample.take(chosen)
+        spans = self.phrases.find_spans(sentences.text, max(len(self.phrases.levels), 1))
+        spans[~self.public[spans]] = ABSENT
+        return Draw(sentences, np.maximum(weights[chosen], threshold), spans)
+
     @property
     def fingerprint(self) -> str:
         """Changes whenever learning would see something else."""
-        return f"{self.counts.sum()} {self.utterances.sum()} {self.blind_hashes.sum()}"
+        return f"{self._totals} {self.blind_hashes.sum()}"
+
+    def has_fingerprint(self, fingerprint: str) -> bool:
+        return fingerprint.startswith(self._totals) and fingerprint == self.fingerprint
+
+    @property
+    def _totals(self) -> str:
+        return f"{self.counts.sum()} {self.utterances.sum()}"
 
     def sampled(self, most_words: int = SAMPLE_WORDS) -> "Evidence":
         """With its sample cut down to size, and put in order."""

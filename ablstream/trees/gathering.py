@@ -1,7 +1,7 @@
 """Copy evidence out of the trees, one phrase length at a time."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor, wait
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Evidence
 from ablstream.trees.floods import find_floods, without_floods
 from ablstream.trees.nodes import ROOT
+from ablstream.trees.priority_sampling import draw_sample
 from ablstream.trees.public_nodes import are_public, find_witnesses, sentence_voices
 from ablstream.trees.suffix_tree import Branches, SuffixTree
 from ablstream.trees.vocabulary import public_first
@@ -43,9 +44,9 @@ def gather_evidence(
 
     phrases, found, holds_code = order[:, None], found[order], codes[order]
     prefix, last = [np.full(vocabulary, ABSENT, np.int32)], [renumbered[order]]
-    nodes, publics, lefts, rights, first_row = [found], [shown[order]], [], [], 0
+    nodes, publics, mirrored, rights, first_row = [found], [shown[order]], [], [], 0
     for length in range(1, LONGEST_PHRASE + 1):
-        lefts.append(helper.submit(_neighbours, prefixes, phrases[:, ::-1], renumbered))
+        mirrored.append(helper.submit(_neighbours, prefixes, phrases[:, ::-1], renumbered))
         branches = suffixes.branches(_unless_boundary(phrases, found), length)
         rights.append(_as_matrix(branches, renumbered))
         if length == LONGEST_PHRASE:
@@ -71,12 +72,21 @@ def gather_evidence(
     witnesses = find_witnesses(corpus, suffixes, found, public)
     sentences, hashes = replace(sentences, voices=sentence_voices(corpus)), corpus.hashes
     floods, quota = find_floods(corpus.sayings.records) if corpus.sayings else ([], 0)
-    wait(lefts)
+    lefts = [level.result() for level in mirrored]
 
     def finish() -> Evidence:
-        left = _stack([lefts.pop(0).result() for _ in range(len(lefts))])
-        right = _stack([rights.pop(0) for _ in range(len(rights))])
-        words = [sentences.words[number] for number in order.tolist()]
+        with ThreadPoolExecutor(1, "evidence") as own:  # `helper` is back at intake
+            sides = own.submit(lambda: (_stack(lefts), _stack(rights)))
+            words = [sentences.words[number] for number in order.tolist()]
+            sample, drawn, threshold = (
+                replace(sentences, words=words),
+                hashes[: len(sentences)],
+                0.0,
+            )
+            if not floods:
+                chosen, threshold = draw_sample(sample.weights, drawn, sample.lengths)
+                sample, drawn = sample.take(chosen), drawn[chosen]
+            left, right = sides.result()
         whole = Evidence(
             phrases=PhraseTable(np.concatenate(prefix), np.concatenate(last)),
             counts=counts,
@@ -85,11 +95,11 @@ def gather_evidence(
             right=right,
             left=left,
             witnesses=witnesses,
-            sample=replace(sentences, words=words, text=renumbered[sentences.text]),
-            sample_hashes=hashes[: len(sentences)],
-            sample_threshold=0.0,
+            sample=replace(sample, text=renumbered[sample.text]),
+            sample_hashes=drawn,
+            sample_threshold=threshold,
         )
-        return (without_floods(whole, floods, quota) if floods else whole).sampled()
+        return without_floods(whole, floods, quota).sampled() if floods else whole
 
     return finish
 
@@ -117,6 +127,8 @@ def _as_matrix(branches: Branches, renumbered: Int32s) -> csr_array:
 
 
 def _stack(levels: list[csr_array]) -> csr_array:
+    """Empties `levels`, as they take as much memory again."""
     matrix = vstack(levels, format="csr")
+    levels.clear()
     matrix.sort_indices()
     return matrix

@@ -3,8 +3,6 @@
 None depends on the language. docs/classes.md shows what each step is worth.
 """
 
-SAMPLE_WORDS = 400_000  # read for what needs whole utterances
-
 # Word classes
 SHAPE_WORDS = 10  # a shape must be shared by this many words, so that it gives none away
 WORD_INERTIA = 2.0  # nats that a word must gain to leave its class

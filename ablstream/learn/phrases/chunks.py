@@ -8,9 +8,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, tally
 from ablstream.grammar.class_bigrams import EDGE
-from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
-from ablstream.learn.sample import draw_traffic
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
@@ -34,9 +32,7 @@ class Sample:
 
     @classmethod
     def from_evidence(cls, evidence: Evidence, words: WordClasses) -> Self:
-        sentences, traffic = draw_traffic(evidence, tuning.SAMPLE_WORDS)
-        spans = evidence.phrases.find_spans(sentences.text, max(len(evidence.phrases.levels), 1))
-        spans[~evidence.public[spans]] = ABSENT
+        sentences, traffic, spans = evidence.draw
         scale = max(words.uses.sum() / max(len(sentences.text), 1), 1.0)
         return cls(sentences, traffic, words.unit_of[sentences.text], spans, scale)
 

@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s, ranges, tally
+from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, ranges, tally
 from ablstream.grammar.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.phrases.chunks import Chunks, Sample
 from ablstream.learn.phrases.phrase_boundaries import PhraseBoundaries
-from ablstream.learn.phrases.substitution import substitutability
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
@@ -35,12 +34,16 @@ class Members:
         evidence: Evidence,
         words: WordClasses,
         boundaries: PhraseBoundaries,
+        fit: Float32s,
         sample: Sample,
         published: Collection[str],
         kept: Collection[str],
     ) -> Self:
-        """A `published` phrase needs a little less to stay, and a `kept` one only to be public."""
-        size, fit = len(evidence.phrases), substitutability(evidence, words, boundaries)
+        """A `published` phrase needs a little less to stay, and a `kept` one only to be public.
+
+        `fit` is each row's substitutability.
+        """
+        size = len(evidence.phrases)
         chunks = sample.cut(~boundaries.in_text(sample.units) & ~_inside(sample, fit > 1))
         chunked, seen = tally(chunks.rows + 1, None, size + 1)[1:], sample.occurrences(size)
         chosen = (chunked >= 2) | ((chunked == 1) & (seen <= 2))

@@ -12,7 +12,6 @@ from ablstream.errors import SnapshotError
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.ngrams import ORDER, step
 from ablstream.grammar.sequences import SequenceModel
-from ablstream.learn.sample import draw_traffic
 from ablstream.learn.sequences.ngram_counts import count_ngrams
 from ablstream.trees.index import Index
 from tests.learn.learning import FLIGHTS, numbered, rare_words
@@ -68,7 +67,7 @@ def test_counts_equal_those_of_brute_force(seed):
     index = Index()
     index.add(numbered(sorted(lines)))
     evidence = index.evidence()
-    found = count_ngrams(evidence, draw_traffic(evidence, 10_000)[0])
+    found = count_ngrams(evidence, evidence.draw.sentences)
 
     padded = [("", *(w if len(w) == 1 else " " for w in line.split()), "") for line in lines]
     sizes = range(2, ORDER + 1)
