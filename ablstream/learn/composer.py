@@ -28,8 +28,6 @@ from ablstream.text.mentions import with_compounds
 
 T = TypeVar("T")
 
-_NO_INTENTS = Intents({}, None, np.zeros(0, np.int32), np.zeros(0, np.float32))
-
 
 class Composer:
     """Each step is done again only if what it reads has changed. Not thread-safe."""
@@ -89,8 +87,9 @@ class Composer:
 
     def suggest(self, edits: Edits, answers: Sequence[Answer], count: int) -> list[list[str]]:
         """The utterances most worth labelling. They are raw, and for the state's owner only."""
-        if (learner := self.model.intents) is None:
+        if not len(self.model.utterances):
             return []
+        learner = self.model.intents
         answered, points = learner.locate(self._respelled(answers))
         intents, slots = self._intents(*self._as_learned(edits, answers)), None
         if self._tagger or not answers:
@@ -123,8 +122,7 @@ class Composer:
         return [replace(a, words=tuple(respell(" ".join(a.words)).split())) for a in answers]
 
     def _intents(self, edits: Edits, answers: list[Answer]) -> Intents:
-        if (learner := self.model.intents) is None:
-            return _NO_INTENTS
+        learner = self.model.intents
         said = [(answer.words, answer.intent) for answer in answers if answer.intent]
         given = intent_names(edits)
         if not said and given.keys() <= {int(label[1:]) for label in learner.untaught.by_id}:

@@ -44,14 +44,14 @@ class Model:
     grammar: Grammar  # before edits, and without intents or the graph
     segmenter: Segmenter
     brackets: Future[ContextModel]
-    intents: IntentLearner | None  # an empty stream has neither of these two
-    sequences: Future[tuple[LearnedModel, Graph]] | None
+    intents: IntentLearner
+    sequences: Future[tuple[LearnedModel, Graph]] | None  # an empty stream has none
     returned_blocks: list[str]  # forgotten ones that the stream holds again
     left: Previous
 
     def has(self, label: str) -> bool:
         """Whether there is a class or an intent with this id."""
-        numbers = self.intents.numbers if self.intents else ()
+        numbers = self.intents.numbers
         return label in self.grammar.classes or (label[0] == "i" and int(label[1:]) in numbers)
 
 
@@ -76,20 +76,19 @@ class Learner:
             grammar, memory = induce_grammar(evidence, previous.memory, edits, seed)
             segmenter = Segmenter(grammar)
             utterances = Utterances.read(evidence, segmenter)
-            intents, sequences, left = None, None, Previous(memory)
+            sequences = None
             if len(utterances):
                 sequences = helper.submit(
                     learn_sequences, evidence, utterances, grammar, labels.result, seed
                 )
-                encoded, encodings = encode_sample(
-                    utterances.sentences, self.encoder, previous.encodings
-                )
-                last, kept = Assignments.from_dict(previous.assignments), set(intent_names(edits))
-                intents = IntentLearner(
-                    utterances, grammar, segmenter, encoded, last, self.intent_ids, kept, seed
-                )
-                labels.set_result(intents.clusters.labels)
-                left = Previous(memory, intents.assignments.to_dict(), encodings)
+            encoded, encodings = encode_sample(
+                utterances.sentences, self.encoder, previous.encodings
+            )
+            last, kept = Assignments.from_dict(previous.assignments), set(intent_names(edits))
+            intents = IntentLearner(
+                utterances, grammar, segmenter, encoded, last, self.intent_ids, kept, seed
+            )
+            labels.set_result(intents.clusters.labels)
         finally:
             labels.cancel()  # after a failure, so that the helper does not wait for ever
             helper.shutdown(wait=False)
@@ -104,7 +103,7 @@ class Learner:
             intents,
             sequences,
             returned_blocks(edits, evidence),
-            left,
+            Previous(memory, intents.assignments.to_dict(), encodings),
         )
 
 
