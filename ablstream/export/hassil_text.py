@@ -110,6 +110,13 @@ def list_value(template: str, text: str) -> Any:
     return {"in": template if _SYNTAX.search(template) else f"({template})", "out": text}
 
 
+def whole_words(value: Any) -> dict[str, str]:
+    """With the space that follows it. hassil adds one to the end of what it hears."""
+    if isinstance(value, str):
+        return {"in": f"{value} ", "out": value}
+    return value | {"in": f"({value['in']} )"}
+
+
 def matchable(text: str) -> str:
     if not _LOOSE_PUNCTUATION.sub("", text).strip():
         raise LeftOutError(INEXPRESSIBLE)

@@ -7,7 +7,14 @@ from typing import Any
 
 import yaml
 
-from ablstream.export.hassil_text import MASKED_RULES, PREFIX, HassilText, list_value, matchable
+from ablstream.export.hassil_text import (
+    MASKED_RULES,
+    PREFIX,
+    HassilText,
+    list_value,
+    matchable,
+    whole_words,
+)
 from ablstream.export.names import readable
 from ablstream.export.options import Options
 from ablstream.export.report import Report
@@ -27,6 +34,7 @@ from ablstream.grammar.snapshot import Snapshot
 _ANY = f"{PREFIX}words"
 _QUOTE, _QUOTES = f"{PREFIX}quote", "\"'“”‘„«»()[]「」《》"
 _WILD = re.compile(f"{_ANY}|<{PREFIX}(email|url)>")  # these do not work inside a list
+_WILD_SLOT = re.compile(f"{_ANY}:[^}}]*")
 _NOT_IN_A_NAME = re.compile(r"[(){}<>\[\]|;\\@]+")
 
 
@@ -86,7 +94,8 @@ class _Writer:
         self.gained = 0.0  # the share of the stream that the option `wildcards` adds
         self._quotes = quotes
         self._open_ends = options.wildcards
-        self._wordings: dict[tuple[tuple[str, str], ...], str] = {}
+        self._beside_wildcards = False  # in the sentence that is being written
+        self._wordings: dict[tuple[tuple[str, str], ...], int] = {}
 
     def sentences(self, pattern: Pattern, taught: bool) -> list[str]:
         """The rule with listed values, and again with any words where it allows them."""
@@ -109,26 +118,35 @@ class _Writer:
 
     def _reported(self, choices: dict[str, str], slot: str) -> str:
         """A list of these templates, whose values are their words."""
-        key = tuple(choices.items())
-        if key not in self._wordings:
-            first, second = (re.sub(r"\W+", "_", words) for _, words in key[:2])
-            name = self._wordings[key] = f"{PREFIX}{first}_or_{second}_{len(self._wordings) + 1}"
-            values = [list_value(text, words) for text, words in key]
-            self.lists[name] = {"values": values}
-        return f"{{{self._wordings[key]}:{slot}}}"
+        first, second, *_ = (re.sub(r"\W+", "_", words) for words in choices.values())
+        number = self._wordings.setdefault(tuple(choices.items()), len(self._wordings) + 1)
+        values = [list_value(text, words) for text, words in choices.items()]
+        return self._list(f"{first}_or_{second}_{number}", values, slot)
+
+    def _list(self, name: str, values: list[Any], slot: str) -> str:
+        """hassil would let a value be the start of a word, and a wildcard take the rest."""
+        whole = self._beside_wildcards
+        name = PREFIX + name + "__whole" * whole
+        if name not in self.lists:
+            self.lists[name] = {"values": list(map(whole_words, values)) if whole else values}
+        return f"{{{name}:{slot}}}"
 
     def _sentence(
         self, columns: list[Column], taught: bool, wild_from: int, last_only: bool = False
     ) -> str | None:
         """Open slots take any words from the column `wild_from` on."""
         pieces, reported = [], 0
+        self._beside_wildcards = wild_from < len(columns) and self.text.gap == " "
         earlier: Counter[str] = Counter()  # the slots that every match has filled by now
         for number, column in enumerate(columns):
-            texts, filled = {}, []
+            texts, filled, seen = {}, [], set()
             for items, _ in column.choices:
                 counts = earlier.copy()
                 start = len(items) if number < wild_from else (len(items) - 1) * last_only
-                if text := self._choice(items, counts, taught, start):
+                text = self._choice(items, counts, taught, start)
+                # Choices that differ only in their wildcards' slots would all be tried in vain.
+                if text and (shape := _WILD_SLOT.sub(_ANY, text)) not in seen:
+                    seen.add(shape)
                     texts[text] = " ".join(item for item in items if isinstance(item, str))
                     filled.append(counts)
             ways = list(texts)
@@ -167,31 +185,31 @@ class _Writer:
             elif item.members or item.source.patterns:
                 # What is captured with @ is matched, but not passed to the handler.
                 if _is_filler(item) or (taught and not item.source.name):
-                    self.rules[PREFIX + item.name] = self._reference(item, f"@{item.name}")
-                    texts.append(f"<{PREFIX}{item.name}>")
+                    texts.append(self._rule(item.name, self._reference(item, f"@{item.name}")))
                 else:
                     texts.append(self._quoted(self._reference(item, slot), slot))
             else:
                 return None
-        return self.text.gap.join(texts)
+        # Only a space right after a wildcard keeps it from ending inside a word.
+        return self.text.gap.join(texts) + " " * (self._beside_wildcards and _ANY in texts[-1])
 
     def _quoted(self, reference: str, slot: str) -> str:
         """A rule for a slot, whose value may be in quotes or brackets."""
-        if not self._quotes or _WILD.search(reference):
+        if not self._quotes or self._beside_wildcards or _WILD.search(reference):
             return reference
         if _QUOTE not in self.lists:
             self.lists[_QUOTE] = {"values": list(map(self.text.template, _QUOTES))}
-        body = f"[{{{_QUOTE}:@quote}}]{reference}[{{{_QUOTE}:@quote}}]"
-        name = f"{PREFIX}slot_{readable(slot)}"
-        while self.rules.setdefault(name, body) != body:
+        quote = f"[{{{_QUOTE}:@quote}}]"
+        return self._rule(f"slot_{readable(slot)}", quote + reference + quote)
+
+    def _rule(self, name: str, body: str) -> str:
+        while self.rules.setdefault(PREFIX + name, body) != body:
             name += "_"
-        return f"<{name}>"
+        return f"<{PREFIX}{name}>"
 
     def _reference(self, entry: Entry, slot: str) -> str:
         values, addresses = self.text.values(entry)
-        if values:
-            self.lists[PREFIX + entry.name] = {"values": values}
-        ways = [f"{{{PREFIX}{entry.name}:{slot}}}"] * bool(values) + addresses
+        ways = [self._list(entry.name, values, slot), *addresses] if values else addresses
         return ways[0] if len(ways) == 1 else f"({'|'.join(ways)})"
 
 

@@ -10,7 +10,8 @@ import pytest
 from ablstream import Engine, Snapshot, export_snapshot
 from ablstream.demo import sample_stream
 from ablstream.errors import ExportError, SnapshotError
-from ablstream.grammar.rules import Part
+from ablstream.grammar.model import Intent, PhraseClass
+from ablstream.grammar.rules import Part, Rule
 from ablstream.grammar.topics import merged_intents
 from tests.export.loaders import LOADERS, read_hassil, read_rasa
 
@@ -205,3 +206,18 @@ def test_a_private_code_is_not_the_value_of_a_slot_of_words(orders):
     snapshot = orders.publish()
     assert not any(entry.patterns for entry in snapshot.grammar.slots.values() if entry.name)
     assert "city.origin" not in heard(snapshot, "fly from 0007 to rome", all_intents=True)[1]
+
+
+@pytest.mark.parametrize(
+    "text", ["weather in flanders", "weather at the chief", "weather of golf x"]
+)
+def test_a_wildcard_and_a_listed_value_do_not_share_a_word(engine, text):
+    snapshot = engine.publish()
+    choices = {"in {state} {…}": 5, "at {…} {state}": 5, "of {…}": 5}
+    parts = Part({"weather": 9}, guard=True), Part(choices), Part({"{state}": 1}, 9)
+    states = PhraseClass({"fl": 5, "ef": 5, "lf x": 5}, False, True, name="state")
+    intents = {"i1": Intent("weather", 9, 1.0, (), rules=(Rule("", 9, parts),))}
+    grammar = replace(snapshot.grammar, intents=intents, slots={"state": states})
+    snapshot = replace(snapshot, grammar=grammar)
+    assert heard(snapshot, "weather in fl today")[1]["state"] == "fl"
+    assert "state" not in (heard(snapshot, text) or ("", {}))[1]
