@@ -14,30 +14,24 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
-@click.option(
-    "--state",
-    type=_FOLDER,
-    help="Keep the result in this new folder, to try the other commands on it.",
-)
-@click.option(
-    "--files",
-    type=_FOLDER,
-    help="Only write the sample here, as log.txt, answers.jsonl and test.jsonl.",
-)
+@click.option("--state", type=_FOLDER, help="Keep the result here, to try the other commands.")
+@click.option("--files", type=_FOLDER, help="Only write the sample's log, answers and test here.")
 def demo(state: Path | None, files: Path | None) -> None:
     """Learn from a synthetic sample stream, teach it, and show an intent with its slots."""
-    if files:
-        _write_files(files)
-        return
-    from ablstream.cli.screens import grammar_screen
     from ablstream.demo import sample_answers
-    from ablstream.engine.engine import Engine
-    from ablstream.teach.guesses import guess
-    from ablstream.text.batch import Batch
 
     labelled = sample_answers()
     stream, answer_for = [row["text"] for row in labelled], {row["text"]: row for row in labelled}
     unseen = [row for row in sample_answers(500, seed=1) if row["text"] not in answer_for]
+    if files:
+        answers = map(json.dumps, list(answer_for.values())[: 2 * _ANSWERS])
+        _write_files(files, stream, list(answers), list(map(json.dumps, unseen)))
+        return
+    from ablstream.cli.screens import grammar_screen
+    from ablstream.engine.engine import Engine
+    from ablstream.teach.guesses import guess
+    from ablstream.text.batch import Batch
+
     click.echo(f"Learning from {len(stream):,} synthetic utterances, such as:\n")
     click.echo("".join(f"  {text}\n" for text in stream[:3]))
     with Engine(Settings(state=state)) as engine:
@@ -68,17 +62,8 @@ def demo(state: Path | None, files: Path | None) -> None:
         click.echo(f"  {slot['name']:<13}{slot['text']}")
 
 
-def _write_files(folder: Path) -> None:
-    from ablstream.demo import sample_answers
-
-    labelled = sample_answers()
-    seen = {row["text"]: row for row in labelled}
-    unseen = [row for row in sample_answers(500, seed=1) if row["text"] not in seen]
-    contents = {
-        "log.txt": [row["text"] for row in labelled],
-        "answers.jsonl": list(map(json.dumps, list(seen.values())[: 2 * _ANSWERS])),
-        "test.jsonl": list(map(json.dumps, unseen)),
-    }
+def _write_files(folder: Path, log: list[str], answers: list[str], test: list[str]) -> None:
+    contents = {"log.txt": log, "answers.jsonl": answers, "test.jsonl": test}
     if taken := [name for name in contents if (folder / name).exists()]:
         raise SettingsError(f"{folder} already has {taken[0]}. Give another folder.")
     folder.mkdir(parents=True, exist_ok=True)

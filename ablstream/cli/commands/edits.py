@@ -17,7 +17,7 @@ _LISTED = 20
 _undo = click.option("--undo", is_flag=True, help="Take the edit back.")
 
 
-def _report(editor: "Editor", result: Any) -> None:
+def _report(editor: "Editor", result: Any, taken: Iterable[Member] = ()) -> None:
     version, held = getattr(result, "version", result), editor.held()
     if held in (None, version):
         click.echo(f"Snapshot {version} shows the edit.")
@@ -26,17 +26,14 @@ def _report(editor: "Editor", result: Any) -> None:
             f"Snapshot {version} has the edit, but snapshot {held} is held and is still served. "
             "`ablstream release` serves the newest."
         )
+    for member in taken:
+        home = f"{member['name']} ({member['class']})" if member["name"] else member["class"]
+        click.echo(f"It takes {member['phrase']!r} from {home}.")
 
 
-def _report_moves(members: Iterable[Member], class_id: str) -> None:
-    for member in members:
-        if member["name"] and class_id not in (member["class"], member["name"]):
-            click.echo(f"It takes {_describe(member)}.")
-
-
-def _describe(member: Member) -> str:
-    home = f"{member['name']} ({member['class']})" if member["name"] else member["class"]
-    return f"{member['phrase']!r} from {home}"
+def _named_elsewhere(editor: "Editor", phrases: Iterable[str], home: str) -> list[Member]:
+    members = (member for phrase in phrases for member in editor.members(phrase, exact=True))
+    return [each for each in members if each["name"] and home not in (each["class"], each["name"])]
 
 
 @click.command()
@@ -68,9 +65,8 @@ def pin(phrase: str, class_id: str | None, undo: bool, url: str | None, settings
         if class_id is None:
             _report(editor, editor.unpin(phrase))
         else:
-            members = editor.members(phrase, exact=True)
-            _report(editor, editor.pin(phrase, class_id))
-            _report_moves(members, class_id)
+            taken = _named_elsewhere(editor, [phrase], class_id)
+            _report(editor, editor.pin(phrase, class_id), taken)
 
 
 @click.command()
@@ -91,9 +87,8 @@ def remove(phrase: str, class_id: str, undo: bool, url: str | None, settings: Se
 def new_class(new_name: str, phrases: tuple[str, ...], url: str | None, settings: Settings) -> None:
     """Start a class of your own, with these phrases as its members."""
     with open_editor(settings, url) as editor:
-        members = [member for phrase in phrases for member in editor.members(phrase, exact=True)]
-        _report(editor, editor.new_class(new_name, phrases))
-        _report_moves(members, new_name)
+        taken = _named_elsewhere(editor, phrases, new_name)
+        _report(editor, editor.new_class(new_name, phrases), taken)
 
 
 @click.command()
@@ -103,10 +98,8 @@ def new_class(new_name: str, phrases: tuple[str, ...], url: str | None, settings
 def block(phrase: str, undo: bool, url: str | None, settings: Settings) -> None:
     """Keep a phrase, and every member that holds it, out of the grammar."""
     with open_editor(settings, url) as editor:
-        taken = [] if undo else editor.members(phrase)
-        _report(editor, editor.unblock(phrase) if undo else editor.block(phrase))
-    for member in sorted(taken, key=lambda member: member["name"] is None)[:_LISTED]:
-        click.echo(f"It takes {_describe(member)}.")
+        taken = [] if undo else sorted(editor.members(phrase), key=lambda each: not each["name"])
+        _report(editor, (editor.unblock if undo else editor.block)(phrase), taken[:_LISTED])
     if len(taken) > _LISTED:
         click.echo(f"It takes {len(taken) - _LISTED:,} more members.")
     if len(taken) > 1:

@@ -1,8 +1,9 @@
 """`align`, `cluster` and `select`: ABL's three phases, as filters that pipe into each other."""
 
 import logging
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, get_args
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -16,31 +17,36 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+Output = tuple[list[str], Iterable["TypedSpans"]]  # comment lines, and hypotheses
 
-def _filter_options(command: Command) -> Command:
+
+def _filter(phase: Callable[..., Output]) -> Command:
+    """Give a phase its input's path, and write what it returns: perhaps over that very file."""
+
+    @wraps(phase)
+    def command(file: str | None, input_file: str | None, output: str, **options: Any) -> None:
+        from ablstream.abl.abl_writer import format_abl
+
+        if file and input_file:
+            raise click.UsageError("Give the input once, as FILE or with -i.")
+        comments, corpus = phase(file or input_file or "-", **options)
+        with click.open_file(output, "wb") as target:
+            target.write("".join(f"{comment}\n" for comment in comments).encode())
+            target.writelines(map(format_abl, corpus))
+            target.flush()
+
     path = click.Path(dir_okay=False, allow_dash=True, readable=False)
-    for decorate in (
-        click.option("-e", "--exclude-empty", is_flag=True, help="No hypotheses without words."),
-        click.option("-o", "--output", type=path, default="-", help="Write to this file."),
-        click.option("-i", "--input", "input_file", type=path, help="The same as FILE."),
-        click.argument("file", type=path, required=False),
-    ):
-        command = decorate(command)
-    return command
+    click.option("-e", "--exclude-empty", is_flag=True, help="No hypotheses of no words.")(command)
+    click.option("-o", "--output", type=path, default="-", help="Write to this file.")(command)
+    click.option("-i", "--input", "input_file", type=path, help="The same as FILE.")(command)
+    return click.argument("file", type=path, required=False)(command)
 
 
 @click.command()
 @click.option("-a", "--align", "method", type=click.Choice(get_args(AlignMethod)), required=True)
-@_filter_options
 @settings_options(*READING)
-def align(
-    method: AlignMethod,
-    file: str | None,
-    input_file: str | None,
-    output: str,
-    exclude_empty: bool,
-    settings: Settings,
-) -> None:
+@_filter
+def align(path: str, method: AlignMethod, exclude_empty: bool, settings: Settings) -> Output:
     """Write each sentence's hypotheses, in the ABL format.
 
     Reads FILE or standard input. Words are taken as written; lines starting with # are comments.
@@ -56,20 +62,19 @@ def align(
     from ablstream.abl import methods
     from ablstream.abl.corpus import read_sentences
 
-    sentences, comments = read_sentences(_one_input(file, input_file), settings)
+    sentences, comments = read_sentences(path, settings)
     if comments:
         logger.info(
             f"Lines starting with # were copied as comments: {len(comments):,}. "
             "Put a space before one that is a sentence."
         )
     with pair_progress(len(sentences)) as report:
-        corpus = methods.align(sentences, method, not exclude_empty, report)
-    _write(comments, corpus, output)
+        return comments, methods.align(sentences, method, not exclude_empty, report)
 
 
 @click.command()
-@_filter_options
-def cluster(file: str | None, input_file: str | None, output: str, exclude_empty: bool) -> None:
+@_filter
+def cluster(path: str, exclude_empty: bool) -> Output:
     """Merge the types of hypotheses that share a span.
 
     Reads the ABL format from FILE or standard input.
@@ -77,16 +82,14 @@ def cluster(file: str | None, input_file: str | None, output: str, exclude_empty
     from ablstream.abl.clustering import merge_types
     from ablstream.abl.corpus import read_hypotheses
 
-    corpus, comments = read_hypotheses(_one_input(file, input_file), not exclude_empty)
-    _write(comments, merge_types(corpus), output)
+    corpus, comments = read_hypotheses(path, not exclude_empty)
+    return comments, merge_types(corpus)
 
 
 @click.command()
 @click.option("-s", "--select", "method", type=click.Choice(get_args(SelectMethod)), required=True)
-@_filter_options
-def select(
-    method: SelectMethod, file: str | None, input_file: str | None, output: str, exclude_empty: bool
-) -> None:
+@_filter
+def select(path: str, method: SelectMethod, exclude_empty: bool) -> Output:
     """Remove crossing hypotheses.
 
     Reads the ABL format from FILE or standard input.
@@ -100,21 +103,5 @@ def select(
     from ablstream.abl import methods
     from ablstream.abl.corpus import read_hypotheses
 
-    corpus, comments = read_hypotheses(_one_input(file, input_file), not exclude_empty)
-    _write(comments, methods.select(corpus, method), output)
-
-
-def _one_input(file: str | None, input_file: str | None) -> str:
-    if file and input_file:
-        raise click.UsageError("Give the input once, as FILE or with -i.")
-    return file or input_file or "-"
-
-
-def _write(comments: list[str], corpus: Iterable["TypedSpans"], output: str) -> None:
-    """The input has been read in full, so `output` may be the same file."""
-    from ablstream.abl.abl_writer import format_abl
-
-    with click.open_file(output, "wb") as file:
-        file.write("".join(f"{comment}\n" for comment in comments).encode())
-        file.writelines(map(format_abl, corpus))
-        file.flush()
+    corpus, comments = read_hypotheses(path, not exclude_empty)
+    return comments, methods.select(corpus, method)
