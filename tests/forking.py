@@ -1,47 +1,50 @@
-"""Daemons forked from a process that has loaded everything, so that a soak can start thousands."""
+"""The real command without its start-up: in this process, or forked from a warm one."""
 
+import json
 import multiprocessing
 import os
+from functools import partial
 
-from ablstream import Engine
+from click.testing import CliRunner
+
 from ablstream.cli.main import main
-from ablstream.demo import sample_stream
-from ablstream.engine.budget import Budget
-
-# Small enough for forgetting to start within seconds.
-BUDGET = Budget(kept=1 << 20, crowded=2 << 20, full=3 << 20)
+from tests import processes
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["tests.sources.kafka.preload"])
+_context.set_forkserver_preload(["tests.preload"])
 
 
-def warm_up():
-    import ablstream.daemon
-    import ablstream.scale.mirror  # noqa: F401
-
-    with Engine() as engine:
-        engine.learn(sample_stream(300))
-        slots = [{"start": 7, "end": 11, "name": "city"}]
-        engine.teach([{"text": "fly to rome", "intent": "fly", "slots": slots}]).parse(
-            "fly to oslo"
-        )
-        engine.phrase("to")
-        engine.forget("please")
-    Budget.of = lambda _: BUDGET
+def ablstream(*arguments, check=True, **options):
+    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+    assert not (check and done.exit_code), done.stderr
+    return done
 
 
-def _run(arguments, log):
+def stored_status(state):
+    return json.loads(ablstream("status", "--json", "--state", state).stdout)
+
+
+def _run(arguments, log, patch):
     os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), 2)
+    exec(patch, {})
     main(arguments)
 
 
 class Forked:
-    """As much of `subprocess.Popen` as `Daemon` uses."""
+    """As much of `subprocess.Popen` as tests use. `patch` is code that runs before the command."""
 
-    def __init__(self, arguments, stderr):
-        self._process = _context.Process(target=_run, args=(arguments, stderr.name))
-        self._process.start()
-        self.kill, self.wait = self._process.kill, self._process.join
+    def __init__(self, arguments, stderr, patch=""):
+        process = _context.Process(target=_run, args=(arguments, stderr.name, patch))
+        process.start()
+        self._process = process
+        self.pid, self.kill, self.terminate = process.pid, process.kill, process.terminate
 
     def poll(self):
         return self._process.exitcode
+
+    def wait(self, seconds=None):
+        self._process.join(seconds)
+        return self.poll()
+
+
+Daemon = partial(processes.Daemon, command=[], launch=Forked)

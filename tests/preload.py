@@ -1,5 +1,14 @@
-"""Imported once, by the process that daemons are forked from."""
+"""Imported once, by the process that daemons are forked from: all that a daemon would load."""
 
-from tests.sources.kafka.forked import warm_up
+import ablstream.cli.main
+import ablstream.daemon
+import ablstream.scale.mirror
+import ablstream.sources.kafka.source
+from ablstream.demo import sample_stream
 
-warm_up()
+with ablstream.Engine() as engine:
+    engine.learn(sample_stream(300))
+    slots = [{"start": 7, "end": 11, "name": "city"}]
+    engine.teach([{"text": "fly to rome", "intent": "fly", "slots": slots}]).parse("fly to oslo")
+    engine.phrase("to")
+    engine.forget("please")

@@ -62,6 +62,6 @@ def test_each_alert_fires_on_its_fault_and_none_when_all_is_well(tmp_path):
         query = 'count by (alertname) (ALERTS{alertstate="firing"})'
         check = {"expr": query, "eval_time": "1500m", "exp_samples": fired}
         tests.append({"interval": "2m", "input_series": series, "promql_expr_test": [check]})
-    suite = {"rule_files": [str(rules_file)], "evaluation_interval": "5m", "tests": tests}
+    suite = {"rule_files": [str(rules_file)], "evaluation_interval": "15m", "tests": tests}
     (tmp_path / "suite.yaml").write_text(yaml.safe_dump(suite))
     subprocess.run([tool("promtool"), "test", "rules", tmp_path / "suite.yaml"], check=True)

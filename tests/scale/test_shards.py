@@ -9,7 +9,8 @@ from ablstream.scale.merger import Merger
 from ablstream.scale.message_topic import MessageTopic
 from ablstream.scale.shard_message import ShardMessage, read_message
 from ablstream.trees.evidence_format import pack_evidence
-from tests.processes import PATIENCE, Daemon, ablstream
+from tests.forking import Daemon, ablstream
+from tests.processes import PATIENCE
 
 
 @pytest.mark.soak

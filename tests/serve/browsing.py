@@ -10,6 +10,8 @@ from tests.processes import PATIENCE
 
 expect.set_options(timeout=1000 * PATIENCE)
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+# Each new window would otherwise draw its own toolbar as a web page, which costs more than ours.
+_LEAN = ["--disable-gpu", "--disable-features=InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup"]
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +20,7 @@ def browser():
     if not chromium:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=_LEAN)
 
 
 @pytest.fixture

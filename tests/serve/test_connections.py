@@ -1,7 +1,6 @@
 """Clients that fall silent or go away cost the others nothing."""
 
 import gc
-import resource
 import select
 import socket
 import time
@@ -11,10 +10,17 @@ import pytest
 from fastapi import Request
 
 from ablstream import limits
-from tests.processes import Daemon, wait_until
+from ablstream.serve import service
+from tests.forking import Daemon
+from tests.processes import wait_until
 from tests.serve.served import serving, trips
 
 POLL = b"GET /v1/snapshots?wait=600 HTTP/1.1\r\n\r\n"
+
+
+@pytest.fixture(autouse=True)
+def hurry(monkeypatch):
+    monkeypatch.setattr(service, "_TIDY_EVERY", 0.1)
 
 
 @pytest.fixture
@@ -38,10 +44,8 @@ def status(served):
 
 
 def test_a_daemon_outlives_more_silent_connections_than_it_may_have_files(tmp_path, connect):
-    def few_files():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
-
-    with Daemon(tmp_path, preexec_fn=few_files) as daemon:
+    few_files = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))"
+    with Daemon(tmp_path, patch=few_files) as daemon:
         silent = [connect(daemon) for _ in range(600)]
         assert silent[0].recv(12) == b"HTTP/1.1 503"
         assert daemon.http.post("/v1/sentences", json=trips()).json()["accepted"] == 72
@@ -103,7 +107,10 @@ def test_stalled_uploads_give_way(learned, connect, monkeypatch, path, trickles)
     assert learned.engine.phrase("a a")["count"] == 0
 
 
-def test_an_abandoned_long_poll_is_freed(empty, connect):
+def test_an_abandoned_long_poll_is_freed(empty, connect, request):
+    gc.freeze()  # so that each count walks only what is new
+    request.addfinalizer(gc.unfreeze)
+
     def requests():
         time.sleep(0.1)
         gc.collect()

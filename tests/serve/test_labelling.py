@@ -35,7 +35,7 @@ def test_labelling_by_keyboard_while_the_stream_runs_loses_nothing(page, learned
     stop, versions, expected = Event(), [0], {}
 
     def stream():
-        while not stop.wait(0.3):
+        while not stop.wait(0.7):
             versions.append(learned.learn(alarms()[:: len(versions)]).version)
 
     with ThreadPoolExecutor(1) as threads:

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.brokers import free_port
-from tests.processes import Daemon
+from tests.forking import Daemon
 from tests.serve.browsing import PHONE, button, open_tab, show_snapshot
 from tests.serve.served import TOKENS, alarms, class_of, serving, trips
 
@@ -203,12 +203,13 @@ def test_it_follows_restarts(page, tmp_path):
 
 
 def test_it_notices_a_frozen_daemon(page, tmp_path):
+    page.add_init_script("{const A = AbortSignal, t = A.timeout; A.timeout = () => t.call(A, 999)}")
     with Daemon(tmp_path) as daemon:
         page.goto(daemon.url)
         expect(page.locator(".health")).not_to_contain_text("onnect")
-        daemon.process.send_signal(signal.SIGSTOP)
+        os.kill(daemon.process.pid, signal.SIGSTOP)
         expect(page.locator(".health")).to_have_text("Not connected")
-        daemon.process.send_signal(signal.SIGCONT)
+        os.kill(daemon.process.pid, signal.SIGCONT)
         expect(page.locator(".health")).to_have_text("Learning")
 
 

@@ -1,7 +1,7 @@
 """What must not leave a real daemon, by any door."""
 
 from ablstream.export import FORMATS
-from tests.processes import Daemon, ablstream
+from tests.forking import Daemon, ablstream
 from tests.serve.served import export_query, trips
 
 MASKED = ["sam.quokka@example.com", "https://example.org/wombat", "+1 202 555 0143"]

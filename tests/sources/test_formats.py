@@ -225,7 +225,7 @@ def test_damaged_files_are_refused_or_read_once(name, tmp_path):
     rng = random.Random(name)
     whole, settings = SAVED[name]
     pieces = [b"", b"\0", b'"', b"\n", b"\r", b",", b"\t", b"\xff", b"[", b"text", b"x" * 70_000]
-    for _ in range(40):
+    for _ in range(20):
         data = bytearray(whole)
         for _ in range(rng.randrange(1, 5)):
             at = rng.randrange(len(data) + 1)

@@ -20,16 +20,19 @@ from pathlib import Path
 from threading import Event
 
 from ablstream.config import Settings
+from ablstream.engine.budget import Budget
 from ablstream.errors import NoSnapshotError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.scale.message_topic import read_snapshot
 from ablstream.store.store import Store
 from tests.brokers import RealBroker
-from tests.processes import Daemon
-from tests.sources.kafka.forked import BUDGET, Forked
+from tests.forking import Daemon, Forked
 
 FORMAT_1 = Path(__file__).parents[2] / "store/format-1/state"
 KILLS_A_STATE = 25
+# Small enough for forgetting to start within seconds.
+BUDGET = Budget(kept=1 << 20, crowded=2 << 20, full=3 << 20)
+_SMALL = f"from ablstream.engine.budget import Budget; Budget.of = lambda *_: {BUDGET}"
 GATED = [f"open the {thing} now" for thing in ("door", "gate", "box", "jar", "tin", "lid", "bag")]
 PARTITIONS = 3
 # Sent often, so it is never forgotten, and the trees must count every time.
@@ -114,7 +117,9 @@ class Soak:
     def _kill_while_opening(self):
         with tempfile.NamedTemporaryFile() as log:
             (lock := self._state / "lock").unlink(missing_ok=True)
-            process = Forked(["run", "--state", str(self._state), "--listen", "127.0.0.1:0"], log)
+            process = Forked(
+                ["run", "--state", str(self._state), "--listen", "127.0.0.1:0"], log, _SMALL
+            )
             while not lock.exists() and process.poll() is None:
                 time.sleep(0.0002)
             self._pause(0.01)
@@ -193,7 +198,7 @@ class Soak:
     def _daemon(self):
         source = ["--source", self._broker.url(self._feed.topic), "--publish-to", self._snapshots]
         options = ["--gate", self._gate, "--snapshot-every", 0.1, "--keep-snapshots", 2]
-        return Daemon(self._state, *source, *options, command=[], launch=Forked)
+        return Daemon(self._state, *source, *options, patch=_SMALL)
 
     def _expected(self, offsets=None):
         return {key: self._before[key] + n for key, n in self._feed.expected(offsets).items()}

@@ -1,7 +1,6 @@
 """The real command on a real broker."""
 
-import os
-import signal
+import tempfile
 from contextlib import suppress
 
 import pytest
@@ -10,17 +9,18 @@ from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError
 from ablstream.scale.message_topic import read_snapshot
 from tests.brokers import PASSWORD, USER, free_port
-from tests.processes import PATIENCE, Daemon, ablstream, stored_status
+from tests.forking import Daemon, Forked, ablstream, stored_status
+from tests.processes import PATIENCE
 from tests.sources.kafka.soak import Soak
 
 FLIGHTS = [f"fly from {a} to {b}" for a in ("rome", "oslo", "bern") for b in ("riga", "kyiv")] * 10
 
 
 def run_until_it_fails(state, *arguments):
-    command = ["run", "--state", state, "--listen", "127.0.0.1:0", *arguments]
-    done = ablstream(*command, check=False, timeout=240)
-    assert done.returncode == 1
-    return done.stderr
+    with tempfile.NamedTemporaryFile("r") as log:
+        command = ["run", "--state", str(state), "--listen", "127.0.0.1:0", *arguments]
+        assert Forked(command, log).wait(PATIENCE) == 1
+        return log.read()
 
 
 def test_records_count_once_across_a_stop_and_a_second_daemon_refuses(any_kafka, tmp_path):
@@ -60,9 +60,10 @@ def test_a_broker_restart_shows_in_readyz_while_snapshots_are_served(kafka, tmp_
 
 def test_sigterm_works_while_the_broker_is_unreachable(tmp_path):
     url = f"kafka://127.0.0.1:{free_port()}/topic"
-    with Daemon(tmp_path, "--source", url, "--publish-to", f"{url}-out") as daemon:
+    soon = "from ablstream.sources.kafka import clients; clients._BOOTSTRAP_MS = 500"
+    with Daemon(tmp_path, "--source", url, "--publish-to", f"{url}-out", patch=soon) as daemon:
         daemon.wait_for(lambda: "no answer from the broker" in daemon.log)
-        daemon.process.send_signal(signal.SIGTERM)
+        daemon.process.terminate()
         assert daemon.process.wait(60) == 0
 
 
@@ -82,7 +83,7 @@ def test_snapshots_are_read_back_over_sasl_and_no_password_shows(kafka, tmp_path
     topic = kafka.topic()
     kafka.produce(topic, FLIGHTS)
     url = f"kafka://{kafka.sasl_address}/{topic}"
-    environment = os.environ | {
+    environment = {
         "ABLSTREAM_KAFKA_PROTOCOL": "SASL_SSL",
         "ABLSTREAM_KAFKA_USERNAME": USER,
         "ABLSTREAM_KAFKA_PASSWORD": PASSWORD,
@@ -94,7 +95,7 @@ def test_snapshots_are_read_back_over_sasl_and_no_password_shows(kafka, tmp_path
             return read_snapshot(kafka.url(f"{topic}-out"), Settings())
 
     arguments = ["--source", url, "--publish-to", f"{url}-out", "--snapshot-every", 0.2]
-    with Daemon(tmp_path, *arguments, env=environment) as daemon:
+    with Daemon(tmp_path, *arguments, patch=f"import os; os.environ |= {environment}") as daemon:
         daemon.wait_for_status(retained=60, pending=False)
         latest = daemon.http.get("/v1/snapshots/latest?format=msgpack").content
         daemon.wait_for(lambda: published() == latest)
@@ -110,8 +111,8 @@ def test_snapshots_are_read_back_over_sasl_and_no_password_shows(kafka, tmp_path
 def test_a_password_in_an_address_is_refused_and_not_shown(option, tmp_path):
     url = f"kafka://me:hunter2@127.0.0.1:{free_port()}/topic"
     command = ["show"] if option == "--snapshot" else ["run", "--state", tmp_path]
-    refused = ablstream(*command, option, url, check=False, timeout=240)
-    assert (refused.returncode, "cannot hold credentials" in refused.stderr) == (1, True)
+    refused = ablstream(*command, option, url, check=False)
+    assert (refused.exit_code, "cannot hold credentials" in refused.stderr) == (1, True)
     assert "hunter2" not in refused.stderr
 
 

@@ -6,6 +6,7 @@ import pytest
 from kafka import TopicPartition
 from kafka.admin import ConfigResource
 
+from ablstream.sources.kafka import clients
 from tests.brokers import free_port
 from tests.processes import wait_until
 from tests.sources.kafka.reading import lines
@@ -128,7 +129,8 @@ def test_a_missing_topic_is_waited_for(kafka, reading):
     assert read.source.problem is None
 
 
-def test_an_unreachable_broker_is_reported_and_leaks_no_thread(reading):
+def test_an_unreachable_broker_is_reported_and_leaks_no_thread(reading, monkeypatch):
+    monkeypatch.setattr(clients, "_BOOTSTRAP_MS", 500)
     before = set(threading.enumerate())
     read = reading(f"kafka://127.0.0.1:{free_port()}/topic")
     wait_until(lambda: "no answer from the broker" in read.source.problem)
