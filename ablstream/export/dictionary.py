@@ -15,7 +15,7 @@ _LONGEST_WORD = 12  # characters joined in a script without spaces
 
 
 def read_dictionary(path: Path | str, tokenizer: Tokenizer) -> dict[str, str]:
-    """The first column of a CMU-style dictionary or a word list, keyed by the grammar's spelling."""
+    """The first column of a CMU-style dictionary or a word list, by the grammar's spelling."""
     try:
         lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
     except OSError as error:
