@@ -17,7 +17,8 @@ import pytest
 
 from ablstream.demo import sample_stream
 from ablstream.grammar.snapshot import Snapshot
-from tests.processes import ABLSTREAM, PATIENCE, Daemon, ablstream, stored_status, wait_until
+from tests.forking import ablstream, stored_status
+from tests.processes import ABLSTREAM, PATIENCE, Daemon, wait_until
 from tests.sources.harness import append, as_bytes
 
 KILLS = int(os.environ.get("KILLS", 4))

@@ -61,8 +61,10 @@ class Client:
     def uncovered(self, version: int | None = None) -> dict[str, Any]:
         return self._get("uncovered", version=version)
 
-    def generate(self, count: int = 10, seed: int = 0, version: int | None = None) -> list[str]:
-        return self._get("generate", n=count, seed=seed, version=version)["utterances"]
+    def generate(
+        self, count: int = 10, seed: int = 0, version: int | None = None, graph: bool = False
+    ) -> list[str]:
+        return self._get("generate", n=count, seed=seed, version=version, graph=graph)["utterances"]
 
     def export(self, format: str, version: int | None = None, **options: Any) -> bytes:
         """A snapshot in an export format, with options such as `language` or `all_intents`."""

@@ -4,11 +4,12 @@ from contextlib import closing
 
 from ablstream.engine.editing import Editing
 from ablstream.engine.erasing import Erasing
+from ablstream.engine.reading import Reading
 from ablstream.engine.teaching import Teaching
 from ablstream.grammar.snapshot import Snapshot
 
 
-class Engine(Editing, Teaching, Erasing):
+class Engine(Reading, Editing, Teaching, Erasing):
     """A learner on a state folder, or in memory if the settings name none. Threads may share it.
 
     >>> with Engine() as engine:

@@ -1,19 +1,15 @@
 """The part of a snapshot that people read."""
 
-from collections import Counter
 from typing import Any
 
+from ablstream.engine.engine import Engine
 from ablstream.grammar.model import Grammar, PhraseClass, Template
 from ablstream.grammar.render import as_typed, render_template
-from ablstream.grammar.rules import Rule
-from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.topics import merged_intents
-
-_OF_A_TOPIC = ("ids", "name", "uses", "share", "missed", "keywords", "examples")
 
 
-def overview_of(snapshot: Snapshot) -> dict[str, Any]:
+def overview_of(engine: Engine, version: int) -> dict[str, Any]:
     """Members are pairs, since JavaScript would reorder an object's numeric keys."""
+    snapshot = engine.snapshot(version)
     grammar = snapshot.grammar
     # Either form splits into the member's own words again, so the page can send it back.
     write = as_typed if snapshot.tokenizer.name == "unicode" else str
@@ -28,7 +24,7 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
         }
         for label, found in sorted(grammar.classes.items(), key=lambda entry: _rank(entry[1]))
     ]
-    return intents_of(snapshot) | {
+    return intents_of(engine, version) | {
         "sentences": snapshot.sentences,
         "coverage": snapshot.coverage,
         "classes": classes,
@@ -40,21 +36,8 @@ def overview_of(snapshot: Snapshot) -> dict[str, Any]:
     }
 
 
-def intents_of(snapshot: Snapshot) -> dict[str, Any]:
-    """By traffic. Intents that share a name are one."""
-    intents = [
-        {key: getattr(topic, key) for key in _OF_A_TOPIC} | {"rules": _as_read(topic.rules)}
-        for topic in merged_intents(snapshot.grammar)
-    ]
-    return {"version": snapshot.version, "intents": intents}
-
-
-def _as_read(rules: tuple[Rule, ...]) -> list[dict[str, Any]]:
-    """Rules that differ only in their rare wordings read the same, and are shown as one."""
-    uses: Counter[str] = Counter()
-    for rule in rules:
-        uses[rule.text] += rule.uses
-    return [{"text": text, "uses": count} for text, count in uses.most_common()]
+def intents_of(engine: Engine, version: int) -> dict[str, Any]:
+    return {"version": version, "intents": engine.intents(version)}
 
 
 def _parts(grammar: Grammar, template: Template) -> list[str]:

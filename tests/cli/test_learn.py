@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from ablstream.demo import sample_stream
-from tests.processes import ablstream, stored_status
+from tests import processes
+from tests.forking import ablstream, stored_status
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def test_learning_again_adds_only_what_is_new(corpus, tmp_path):
 def test_fresh_states_give_the_same_grammar_from_state_or_file(corpus, tmp_path):
     exports = []
     for name in ("1", "2"):
-        ablstream(
+        processes.ablstream(
             "learn", corpus, "--state", tmp_path / name, env=os.environ | {"PYTHONHASHSEED": name}
         )
         exports.append(ablstream("export", "--state", tmp_path / name, "--format", "json").stdout)
@@ -44,7 +45,7 @@ def test_fresh_states_give_the_same_grammar_from_state_or_file(corpus, tmp_path)
 
 def test_edits_without_a_daemon(tmp_path):
     state = ["--state", tmp_path / "state"]
-    ablstream("learn", "-", *state, input="fly to rome\nfly to oslo\nfly to lima\n" * 10)
+    processes.ablstream("learn", "-", *state, input="fly to rome\nfly to oslo\nfly to lima\n" * 10)
 
     def classes():
         return json.loads(ablstream("export", "--format", "json", *state).stdout)["classes"]
@@ -66,7 +67,7 @@ def test_a_flag_outranks_a_variable_which_outranks_the_file(tmp_path):
 
     def looked_in(*flags, **variables):
         command = ["status", "--config", config, *flags]
-        return ablstream(*command, check=False, env=os.environ | variables).stderr
+        return ablstream(*command, check=False, env=variables).stderr
 
     assert "from-file" in looked_in()
     assert "from-variable" in looked_in(ABLSTREAM_STATE="from-variable")

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -82,6 +83,19 @@ def test_generating_and_what_is_not_accepted(served, client):
     assert (len(drawn), drawn) == (20, client.generate(20, seed=3))
     assert all(snapshot.parse(text).accepted for text in drawn)
     assert client.uncovered()["coverage"] == pytest.approx(snapshot.coverage, abs=0.001)
+
+
+def test_the_engine_reads_snapshots_as_the_client_does(served, client):
+    served.learn(trips())
+    served.learn(trips(["lima"]))
+    texts = ["Fly to Lima on Monday", "", "qqq zzz"]
+    for call, *arguments in [
+        *[("versions",), ("intents", 1), ("uncovered",), ("diff",), ("diff", 2, 1)],
+        *[("generate", 5, 1), ("generate", 5, 1, 1, True), ("export", "jsgf", 1)],
+        *[("parse", texts, name) for name in ("json", "brackets", "abl", "rasa")],
+    ]:
+        own, asked = (getattr(each, call)(*arguments) for each in (served.engine, client))
+        assert (own if type(own) is bytes else json.loads(json.dumps(own))) == asked, call
 
 
 def test_a_snapshot_file_on_a_plain_web_server(served, tmp_path):

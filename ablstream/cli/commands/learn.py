@@ -57,7 +57,7 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
         f"{new['skipped']:,} without a word, in {time.monotonic() - started:.1f} s.\n"
         f"Snapshot {snapshot.version} has {counted(len(snapshot.grammar.intents), 'intent')} and "
         f"{len(snapshot.grammar.classes)} classes, and accepts {snapshot.coverage:.0%} "
-        f"of the {snapshot.sentences:,} sentences retained.\n"
+        f"of the {snapshot.sentences:,} sentences that count.\n"
         f"See it with: ablstream show --state {state}"
     )
 

@@ -6,10 +6,8 @@ from typing import Annotated, Any
 import orjson
 from fastapi import Query, Request, Response
 
-from ablstream.errors import NoSnapshotError
+from ablstream.engine.engine import Engine
 from ablstream.export import FORMATS
-from ablstream.grammar import generate as sampling
-from ablstream.grammar.diff import diff_snapshots, uncovered_of
 from ablstream.serve.conditional import cached, etag_of, not_modified, wait_for_another
 from ablstream.serve.overview import intents_of, overview_of
 from ablstream.serve.renderings import Rendering
@@ -17,7 +15,6 @@ from ablstream.serve.replies import reply
 from ablstream.serve.routes import Served, Version, Wait, new_router, shapes
 from ablstream.serve.service import Service
 from ablstream.store.store import SnapshotInfo
-from ablstream.text.tokenizer import join_words
 
 router = new_router("snapshots")
 
@@ -45,7 +42,7 @@ async def list_intents(request: Request, service: Served, version: str = "latest
 @router.get("/v1/uncovered")
 async def uncovered(request: Request, service: Served, version: str = "latest") -> Response:
     """The commonest utterances that the grammar does not yet accept."""
-    return await _view(request, service, uncovered_of, service.find_snapshot(version))
+    return await _view(request, service, Engine.uncovered, service.find_snapshot(version))
 
 
 @router.get("/v1/generate")
@@ -57,14 +54,8 @@ async def generate(
     version: int | None = None,
 ) -> Response:
     """Utterances drawn at random from the rules."""
-
-    def draw() -> list[str]:
-        grammar = service.engine.snapshots.load(version).grammar
-        has_rules = any(intent.rules for intent in grammar.intents.values())
-        method = sampling.fill_templates if has_rules and not graph else sampling.generate
-        return list(map(join_words, method(grammar, n, seed)))
-
-    return reply({"utterances": await service.bulk.run(draw)})
+    drawn = await service.bulk.run(service.engine.generate, n, seed, version, graph)
+    return reply({"utterances": drawn})
 
 
 @router.get("/v1/diff")
@@ -76,22 +67,19 @@ async def diff(
 ) -> Response:
     """New and lost intents, rules, classes and members between two versions."""
     after = service.find_snapshot(new)
-    earlier = [info for info in service.engine.snapshots.list() if info.version < after.version]
-    if old is None and not earlier:
-        raise NoSnapshotError(f"No snapshot before version {after.version} is kept.")
-    before = earlier[-1] if old is None else service.find_snapshot(old)
-    return await _view(request, service, lambda *two: diff_snapshots(*two).to_dict(), before, after)
+    before = service.find_snapshot(old or str(service.engine.version_before(after.version)))
+    return await _view(request, service, Engine.diff, before, after)
 
 
 async def _view(
     request: Request, service: Service, view: Callable[..., Any], *infos: SnapshotInfo
 ) -> Response:
     """What `view` makes of these snapshots, as cached JSON."""
-    snapshots = (service.engine.snapshots.load(info.version) for info in infos)
-    tag = etag_of(view.__qualname__, *infos)
-    return await cached(
-        request, service, tag, lambda: Rendering(orjson.dumps(view(*snapshots))), service.bulk
-    )
+
+    def render() -> Rendering:
+        return Rendering(orjson.dumps(view(service.engine, *(info.version for info in infos))))
+
+    return await cached(request, service, etag_of(view.__name__, *infos), render, service.bulk)
 
 
 def _listing(service: Service) -> tuple[str, dict[str, Any]]:

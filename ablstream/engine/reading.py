@@ -1,0 +1,82 @@
+"""What the commands that read a snapshot print. Without a `version`, it is the served one."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from ablstream.engine.core import Core
+from ablstream.errors import InputError, NoSnapshotError
+from ablstream.grammar import generate as sampling
+from ablstream.grammar.diff import diff_snapshots, uncovered_of
+from ablstream.grammar.rules import Rule
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.topics import merged_intents
+from ablstream.text.batch import Batch
+from ablstream.text.tokenizer import join_words
+
+_OF_A_TOPIC = ("ids", "name", "uses", "share", "missed", "keywords", "examples")
+
+
+class Reading(Core):
+    def versions(self) -> list[int]:
+        """The versions that are kept, oldest first."""
+        return [info.version for info in self.snapshots.list()]
+
+    def snapshot(self, version: int | None = None) -> Snapshot:
+        return self.snapshots.load(version)
+
+    def intents(self, version: int | None = None) -> list[dict[str, Any]]:
+        """By traffic. Intents that share a name are one."""
+        return [
+            {key: getattr(topic, key) for key in _OF_A_TOPIC} | {"rules": _as_read(topic.rules)}
+            for topic in merged_intents(self.snapshot(version).grammar)
+        ]
+
+    def uncovered(self, version: int | None = None) -> dict[str, Any]:
+        return uncovered_of(self.snapshot(version))
+
+    def diff(self, old: int | None = None, new: int | None = None) -> dict[str, Any]:
+        """Without `old`, against the version that is kept before `new`."""
+        after = self.snapshot(new)
+        before = self.snapshot(self.version_before(after.version) if old is None else old)
+        return diff_snapshots(before, after).to_dict()
+
+    def version_before(self, version: int) -> int:
+        if not (earlier := [kept for kept in self.versions() if kept < version]):
+            raise NoSnapshotError(f"No snapshot before version {version} is kept.")
+        return earlier[-1]
+
+    def generate(
+        self, count: int = 10, seed: int = 0, version: int | None = None, graph: bool = False
+    ) -> list[str]:
+        """Utterances drawn from the rules, or from the `graph`: more varied and less fluent."""
+        grammar = self.snapshot(version).grammar
+        has_rules = any(intent.rules for intent in grammar.intents.values())
+        draw = sampling.fill_templates if has_rules and not graph else sampling.generate
+        return list(map(join_words, draw(grammar, count, seed)))
+
+    def export(self, format: str, version: int | None = None, **options: Any) -> bytes:
+        from ablstream.export import export_snapshot
+
+        return export_snapshot(self.snapshot(version), format, **options).content
+
+    def parse(
+        self, texts: Iterable[str], format: str = "json", version: int | None = None
+    ) -> bytes:
+        from ablstream.export.parse_output import FORMATS, write_rasa
+
+        if isinstance(texts, str):
+            raise TypeError("parse takes a list of utterances, not one string")
+        if format not in (*FORMATS, "rasa"):
+            raise InputError(f"Unknown format. Choose from {', '.join(FORMATS)}, rasa.")
+        write = FORMATS["json" if format == "rasa" else format]
+        written = write(self.snapshot(version).parser, Batch(list(texts)))
+        return write_rasa([written]) if format == "rasa" else written.lines
+
+
+def _as_read(rules: tuple[Rule, ...]) -> list[dict[str, Any]]:
+    """Rules that differ only in their rare wordings read the same, and are shown as one."""
+    uses: Counter[str] = Counter()
+    for rule in rules:
+        uses[rule.text] += rule.uses
+    return [{"text": text, "uses": count} for text, count in uses.most_common()]
