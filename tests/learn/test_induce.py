@@ -108,6 +108,21 @@ def test_a_word_that_stands_only_beside_codes_is_no_part_of_them():
     assert {p for entry in grammar.classes.values() for p in entry.patterns} == {"999999"}
 
 
+def test_values_after_one_preposition_are_parted_by_topic():
+    values = {
+        "fly to": "rome oslo lima paris bern",
+        "listen to": "jazz rock blues pop",
+        "talk to": "ann bob carl dora",
+        "set the volume to": "1 2 3 4 5 6",
+        "turn off the light in the": "kitchen hall garage bedroom",
+        "wake me in the": "morning evening afternoon",
+    }
+    lines = [f"{wording} {value}" for wording in values for value in values[wording].split()]
+    grammar, _ = learn(lines * 20)
+    found = [set(entry.members) for entry in grammar.classes.values()]
+    assert all(set(listed.split()) in found for listed in values.values())
+
+
 def test_values_of_a_busy_stream_share_classes(assistant):
     home = homes(assistant)
     assert home["london"] == home["new york"] == home["san francisco"] != home["monday"]

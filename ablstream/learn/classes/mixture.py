@@ -37,23 +37,27 @@ class _Classes(NamedTuple):
     appeal: Float32s  # the log prior of one more item; _NEVER if closed or empty
     closed: Bools
     herding: float
+    boldness: float
 
 
 class Mixture:
     """A view is a table of whole counts, [item, feature]. Each class has a multinomial over each.
 
     `prior` counts, shared out as in all the items together, smooth each multinomial. An item gains
-    `herding` times the log of the number of items in the class that it joins.
+    `herding` times the log of the number of items in the class that it joins. When first placed, it
+    gains `boldness` for opening one: later moves can unite two classes, but seldom part one.
     """
 
-    def __init__(self, views: list[csr_array], prior: float, herding: float) -> None:
+    def __init__(
+        self, views: list[csr_array], prior: float, herding: float, boldness: float = 0.0
+    ) -> None:
         self._table = table = hstack(views, "csr", np.int32)
         totals = np.column_stack([view.sum(axis=1) for view in views]).astype(np.int32)
         offsets, features = table.indptr.astype(np.int32), table.indices.astype(np.int32)
         self._items = _Items(offsets, features, table.data, totals)
         overall = [view.sum(axis=0) + 0.1 for view in views]
         self._priors = np.concatenate([prior * sums / sums.sum() for sums in overall])
-        self._prior, self._herding = prior, herding
+        self._prior, self._herding, self._boldness = prior, herding, boldness
 
     def assign(
         self, classes: Int32s, order: Int64s, inertia: Float64s, closed: Bools, passes: int
@@ -78,6 +82,7 @@ class Mixture:
             appeal.astype(np.float32),
             closed,
             self._herding,
+            self._boldness,
         )
         first = classes.astype(np.int32)
         moved, scores, shortlist = (
@@ -122,6 +127,7 @@ def _move_each(
             ):
                 gain = state.herding * math.log(max(state.sizes[label], 1))
                 gain += _likelihood(items, state, item, label) + (0.0 if place else inertia[item])
+                gain += state.boldness if home == UNPLACED and not state.sizes[label] else 0.0
                 if gain > top + 1e-6:
                     best, top = label, gain
         classes[item] = best

@@ -60,7 +60,7 @@ def partition(
     order = np.lexsort((-uses, classes != UNPLACED, before != NO_ID))  # what is new chooses first
     order = order[~frozen[order] & (order != EDGE)]
     inertia = tuning.INERTIA + tuning.INERTIA_A_USE * uses
-    mixture = Mixture(items.views, items.prior, tuning.HERDING)
+    mixture = Mixture(items.views, items.prior, tuning.HERDING, tuning.BOLDNESS)
     closed = np.arange(size) == EDGE
     due = order[(due_for_review(items.views[0]) | (classes == UNPLACED))[order]]
     classes = mixture.assign(classes, due, inertia, closed, count_passes(classes, uses))

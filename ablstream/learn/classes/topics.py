@@ -10,12 +10,14 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel
 from ablstream.grammar.class_bigrams import EDGE
+from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import count_pairs, sum_rows, unit_rows
 from ablstream.learn.phrases.chunks import Sample
 
 _ROUNDS = 3
 _FITTED = 20_000  # sentences
+_ROUNDING = np.float32(1e-4)  # which must not decide between two topics
 
 
 def word_vectors(words: WordClasses, sample: Sample) -> csr_array:
@@ -32,10 +34,10 @@ def topics_around(vectors: csr_array, sample: Sample, weights: Float32s, starts:
 
     Each topic starts from a common word, so the order of the sentences does not matter.
     """
-    count = min(max(isqrt(vectors.shape[0]) // 2, 1), vectors.shape[1])
+    count = min(max(isqrt(vectors.shape[0]) // 2, tuning.LEAST_TOPICS), vectors.shape[1])
     vectors = vectors[:_FITTED]
-    spread = np.bincount(vectors.indices, minlength=vectors.shape[1])
-    sums = csr_array(vectors[:, np.argsort(-spread, kind="stable")[:count]].T @ vectors)
+    sums = _seeds(vectors, count)
+    count = sums.shape[0]
     for _ in range(_ROUNDS):
         nearest = (vectors @ unit_rows(sums).T.toarray(order="C")).argmax(axis=1)
         sums = sum_rows(vectors, nearest, count)
@@ -43,6 +45,18 @@ def topics_around(vectors: csr_array, sample: Sample, weights: Float32s, starts:
     whole, rest = np.zeros((2, count), np.float32)
     _nearest_without(centres, sample.units, weights, starts, whole, rest, topics)
     return topics
+
+
+def _seeds(vectors: csr_array, most: int) -> csr_array:
+    """The sum of each common word's sentences, unless a commoner word has the same company."""
+    spread = np.bincount(vectors.indices, minlength=vectors.shape[1])
+    words = np.argsort(-spread, kind="stable")[:most]
+    sums = csr_array(vectors[:, words].T @ vectors)
+    company = sums.copy()
+    company.data[company.indices == words.repeat(np.diff(company.indptr))] = 0
+    company = unit_rows(company)
+    repeats = np.tril((company @ company.T).toarray(), -1).max(axis=1) > tuning.SAME_COMPANY
+    return sums[np.flatnonzero(~repeats)]
 
 
 @fast_kernel
@@ -69,8 +83,8 @@ def _nearest_without(
         for position in range(starts[chunk], starts[chunk + 1]):
             for topic in range(len(whole)):
                 rest[topic] -= weights[position] * centres[units[position], topic]
-        best, top = 0, np.float32(1e-4)  # below this it is rounding, and no word is left
+        best, top = 0, np.float32(0)
         for topic in range(len(whole)):
-            if rest[topic] > top:
+            if rest[topic] > top + _ROUNDING:
                 best, top = topic, rest[topic]
         topics[chunk] = best

@@ -28,8 +28,11 @@ WELL_SAMPLED = 40  # uses in the sample; with fewer, a member is judged by the t
 # Classes
 MOST_CLASSES = 1200
 TOPIC_WEIGHT = 2  # a topic counts as much as the two neighbours together
+LEAST_TOPICS = 24  # so that a few wordings, often repeated, still have one each
+SAME_COMPANY = 0.8  # the cosine of two words' company at which they start only one topic
 PRIOR_WORDS = 2500  # the prior is one count for a stream this long, and grows as its square root
 HERDING = 0.5  # the pull of a class with many members, which keeps strays out of that of "the"
+BOLDNESS = 2.0  # nats in favour of a new class for a new phrase
 ALIKE = 0.75  # the overlap of neighbours, beyond chance, at which two classes unite,
 SHARED_TOPICS = 0.25  # if their topics overlap this much
 INERTIA = 8.0  # nats that a phrase must gain to leave the class that it was published in,
