@@ -252,6 +252,11 @@ def test_a_file_that_was_cut_short_is_refused(name, tmp_path, intake):
     assert intake.batches == []
 
 
+def test_a_sheet_without_a_text_column_is_not_left_out_in_silence(tmp_path, intake, caplog):
+    assert intake.learn(saved(tmp_path, "book.xlsx")) == TEXTS
+    assert 'holds Notes, which has no column named "text"' in caplog.text
+
+
 def test_parquet_without_its_extra(tmp_path, intake, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(InputError, match=r"ablstream\[parquet\]"):

@@ -30,6 +30,7 @@ _TIME = r"\d\d?[:.]\d\d"
 _DATED = rf"(?:\d+[-/.]\d+[-/.]\d+|[A-Z][a-z][a-z] +\d+)(?:[,T ]+| \w{{1,3}} ){_TIME}"
 _BRACKETED = rf"\W?[\[(][^\])]*{_TIME}[^\])]*[\])]"
 _LEVEL = r"(?:\W?[A-Z]{4,8}\W{1,3})"  # such as [INFO]
+_MARKED = r"[^\d\t:：{<=,;|]*+."  # as every look below is
 _NAME = r"(?P<speaker>\w[^:]*)"
 # What most lines may look like, how many it takes, and the format or the pattern that reads them.
 _LOOKS = [
@@ -80,7 +81,7 @@ def check_is_plain(lines: Sequence[str], picker: Picker, kind: str = "text") -> 
         return
     if lines and _MARKUP.match(lines[0]) and not picker.parsing:
         raise InputError(f"is a PDF, RTF, XML or HTML document; export its text, {as_it_is}")
-    for look, least, reader in _LOOKS:
+    for look, least, reader in _LOOKS if _is_most(_MARKED, lines, 1, _MOST) else ():
         if _is_most(look, lines, max(least, 3 * picker.parsing), _MOST):
             option = f"--line-pattern '{reader}'" if "(" in reader else f"--input-format {reader}"
             raise InputError(f"holds more than utterances; pass the like of {option}, {as_it_is}")

@@ -1,5 +1,6 @@
 """From raw bytes to batches, whether they come from a file, a pipe or a request."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -17,6 +18,8 @@ from ablstream.sources.formats.lines import Chunks, after, in_utf8, peek, take_h
 from ablstream.sources.formats.table import TITLE_LINES, NoHeader
 from ablstream.sources.formats.utterances import Picker
 from ablstream.text.batch import Batch
+
+log = logging.getLogger(__name__)
 
 _SUFFIXES = {
     **dict.fromkeys(["jsonl", "ndjson", "json"], "json"),
@@ -66,6 +69,7 @@ class Input:
     def __init__(self, name: str, picker: Picker, door: Door, unfinished: bool = False) -> None:
         self.kind = self._named = format_of(name, picker.settings)
         self._picker, self._door, self._unfinished = picker, door, unfinished
+        self._told: set[str] = set()  # a file is read more than once
         if self.kind == "msgpack":
             raise InputError("cannot be read as msgpack, which is for Kafka and HTTP")
 
@@ -123,6 +127,9 @@ class Input:
                 headless.append(error)  # a workbook's notes or totals
         if headless and not found:
             raise headless[0]
+        for cause in {*map(str, headless)} - self._told if self._door == "whole" else ():
+            log.warning("A sheet is left out: the workbook %s", cause)
+            self._told.add(cause)
 
 
 def stream_batches(chunks: Chunks, name: str, picker: Picker, door: Door) -> Iterator[Batch]:

@@ -19,6 +19,7 @@ NOT_USERS = {
     *("assistant", "bot", "chatbot", "agent", "model", "ai", "gpt"),
     *("system", "developer", "tool", "function"),
 }
+_NO_RECORD = BadRecord("malformed", "neither a string nor an object")
 _PATTERN_SECONDS = 2  # for one line, which usually takes a few millionths of that
 _NESTING = 3  # a list of conversations of turns
 
@@ -45,8 +46,8 @@ class Picker:
         texts: list[str] = []
         speakers, rejections = [], []
         for number, record in enumerate(records):
-            for turn in self.turns(record):
-                text, speaker = self._pick_fields(turn) if type(turn) is dict else (turn, "")
+            for turn, shape in self._shaped_turns(record):
+                text, speaker = self._pick_fields(turn, shape) if shape else (turn, "")
                 if text is LEFT_OUT and self.parsing:
                     continue
                 if isinstance(text := _checked(text), BadRecord):
@@ -100,8 +101,12 @@ class Picker:
                 return Batch(texts, speakers=said) if shape.is_simple and are_sound(texts) else None
         return None
 
-    def _pick_fields(self, fields: dict[Any, Any]) -> tuple[Any, str]:
-        shape = self.shape(fields)
+    def _shaped_turns(self, record: Any) -> list[tuple[Any, Shape | None]]:
+        if type(record) is dict and not (shape := self.shape(record)).turns:
+            return [(record, shape)]
+        return [(t, self.shape(t) if type(t) is dict else None) for t in self.turns(record)]
+
+    def _pick_fields(self, fields: dict[Any, Any], shape: Shape) -> tuple[Any, str]:
         text = field_of(fields, shape.text) if shape.text else None
         if not self._is_wanted(fields, shape, text):
             return LEFT_OUT, ""
@@ -117,12 +122,11 @@ class Picker:
         for (name, among), values in self.conditions.items():
             if (plain_name(field_of(fields, name)) in values) != among:
                 return False
-        for said_by in (shape.role, shape.event):
-            is_other = said_by and plain_name(fields[said_by]) in NOT_USERS
-            if is_other and plain_name(said_by) not in self._chosen:
+        for said_by in filter(None, (shape.role, shape.event)):
+            if plain_name(fields[said_by]) in NOT_USERS and plain_name(said_by) not in self._chosen:
                 return False
         if shape.event and fields[shape.event] == "user":  # Rasa's buttons and triggers send these
-            return not str(text).startswith(("/", "EXTERNAL: "))
+            return not str(text).startswith(("/", "EXTERNAL:"))
         if text is None:  # Rasa's other events, and Vosk's partial results
             return not (shape.event or shape.partial)
         if shape.final and plain_name(fields[shape.final]) in ("false", "0"):
@@ -131,11 +135,11 @@ class Picker:
 
 
 def _checked(text: Any) -> str | BadRecord:
-    if isinstance(text, str | bytes):  # older msgpack writers send strings as bytes
+    if text is LEFT_OUT:
+        return ""
+    if isinstance(text, (str, bytes)):  # older msgpack writers send strings as bytes
         return check_text(text if isinstance(text, str) else as_text(text))
-    if isinstance(text, BadRecord):
-        return text
-    return "" if text is LEFT_OUT else BadRecord("malformed", "neither a string nor an object")
+    return text if isinstance(text, BadRecord) else _NO_RECORD
 
 
 def _speaker(value: Any) -> str:
