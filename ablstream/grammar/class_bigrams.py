@@ -6,7 +6,7 @@ import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int64s, tally
 from ablstream.grammar.semi_markov import ALONE, FIRST, LAST, MIDDLE
-from ablstream.grammar.word_shapes import WORD_CLASSES
+from ablstream.text.word_shapes import WORD_CLASSES
 
 EDGE = 0  # the class that stands before and after every sentence
 PLACES = 4

@@ -12,8 +12,8 @@ from ablstream.grammar.member_table import MemberTable
 from ablstream.grammar.model import UNCLASSED, Grammar
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.segmenter_format import Statistics, load_statistics
-from ablstream.grammar.word_shapes import SHAPELESS, shape_of
 from ablstream.text.sentences import Sentences
+from ablstream.text.word_shapes import SHAPELESS, shape_of
 
 _UNLEARNED = (SHAPELESS, 0)  # the class and uses of a word that only a person put there
 _UNLEARNED_SURPRISE = 10.0  # nats

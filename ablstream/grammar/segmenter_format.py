@@ -8,7 +8,7 @@ import numpy as np
 from ablstream.errors import SnapshotError
 from ablstream.grammar.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.word_shapes import WORD_CLASSES
+from ablstream.text.word_shapes import WORD_CLASSES
 
 
 class Statistics(NamedTuple):

@@ -4,7 +4,6 @@ import codecs
 import re
 import zlib
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -36,7 +35,7 @@ _MOST_USES = 2**63
 
 
 # An edit leaves most models as they were.
-_packed_models: WeakKeyDictionary[Any, bytes] = WeakKeyDictionary()
+_packed_models: WeakKeyDictionary[Any, msgspec.Raw] = WeakKeyDictionary()
 
 
 @dataclass
@@ -52,21 +51,16 @@ class _Summary:
 def encode(snapshot: dict[str, Any]) -> bytes:
     """From a snapshot's fields."""
     summary = {name: snapshot[name] for name in _Summary.__annotations__}
-    plain = {"format": FORMAT, **summary, **vars(snapshot["grammar"])}
-    packer = msgpack.Packer(default=_fields_of)
-    parts = [packer.pack_map_header(len(plain) + len(_MODELS) + 1)]
-    parts += map(packer.pack, chain.from_iterable(plain.items()))
-    for name in _MODELS:
-        if (model := snapshot[name]) is not None and model not in _packed_models:
-            _packed_models[model] = packer.pack(model.to_dict())
-        parts += packer.pack(name), packer.pack(None) if model is None else _packed_models[model]
-    parts += packer.pack("checksum"), packer.pack("0" * _CHECKSUM_DIGITS)[:-_CHECKSUM_DIGITS]
-    body = b"".join(parts)
+    models = {name: None if snapshot[name] is None else _packed(snapshot[name]) for name in _MODELS}
+    plain = {"format": FORMAT, **summary, **vars(snapshot["grammar"]), **models}
+    body = msgspec.msgpack.encode(plain | {"checksum": "0" * _CHECKSUM_DIGITS})[:-_CHECKSUM_DIGITS]
     return body + _checksum(body)
 
 
-def _fields_of(value: Any) -> dict[str, Any]:
-    return {name: getattr(value, name) for name in value.__dataclass_fields__}
+def _packed(model: Any) -> msgspec.Raw:
+    if model not in _packed_models:
+        _packed_models[model] = msgspec.Raw(msgspec.msgpack.encode(model.to_dict()))
+    return _packed_models[model]
 
 
 def decode(content: bytes) -> dict[str, Any]:

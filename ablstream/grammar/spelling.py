@@ -1,5 +1,6 @@
 """Mend a word that is one slip away from a public word, where its neighbours agree."""
 
+import re
 from collections.abc import Container
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +18,7 @@ _SHORTEST, _LONGEST = 4, 30  # letters of a word that may be meant
 # past the shortest, as a long word is seldom near a known one by chance.
 _SLIP_ODDS, _ODDS_A_LETTER = 2.3, 1.4
 
+_NO_WORD = re.compile(r"[\d<]")
 _DROPPED, _CHANGED, _ADDED, _SWAPPED = range(4)
 _ANY_LETTER = 0x110000  # which is no character's code
 _BASE = 0x1E3779B97F4A7C15  # of the polynomial hash
@@ -68,8 +70,7 @@ class Speller:
 
 def _is_spelled(word: str) -> bool:
     """A number or code that is one digit off is another value, and a placeholder is no word."""
-    is_plain = word.isalpha() or not any(letter.isdigit() or letter == "<" for letter in word)
-    return is_plain and len(word) <= _LONGEST
+    return len(word) <= _LONGEST and (word.isalpha() or not _NO_WORD.search(word))
 
 
 @kernel

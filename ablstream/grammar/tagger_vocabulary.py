@@ -11,10 +11,10 @@ import numpy as np
 from ablstream.arrays import Bools, Int32s
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.tagger_features import OF_WORD, Text
-from ablstream.grammar.word_shapes import shape_of
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
+from ablstream.text.word_shapes import shape_of
 
 PREFIX_LETTERS, SUFFIX_LETTERS = 4, 3
 

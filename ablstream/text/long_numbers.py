@@ -10,8 +10,8 @@ INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"
 _SEPARATOR = rf"[\s().,;|·\-/_\u2010-\u2015\u2212（）－，、；،{INVISIBLE}]"
 # However the digits are grouped. A clock time before or after them is no part of the number.
 _DIGITS = re.compile(
-    r"(?<!\d)\d\d?(?::\d\d){1,2}(?!\d)"
-    rf"|(\d(?:{_SEPARATOR}*+\d){{{LEAST_DIGITS - 1},}}(?!\d|:\d\d(?!\d)))"
+    r"\d(?:(?<!\d\d)\d?(?::\d\d){1,2}(?!\d)"
+    rf"|((?:{_SEPARATOR}*+\d){{{LEAST_DIGITS - 1},}}(?!\d|:\d\d(?!\d))))"
 )
 _GROUP = re.compile(r"\d+")
 
@@ -42,7 +42,7 @@ def find_long_numbers(text: str) -> Iterator[tuple[int, int]]:
     for match in _DIGITS.finditer(text):
         if not match[1]:
             continue
-        number = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), match[1])
+        number = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), match[0])
         undated = _DATE.sub(lambda date: "d" * len(date[0]), number)
         if not _is_ordinary(undated):
             for rest in _DIGITS.finditer(undated):

@@ -22,6 +22,7 @@ CODE_DIGITS = 3
 CROWD = -1
 
 _DIGIT = re.compile(r"\d")
+_ENOUGH_DIGITS = re.compile(r"\D*+\d" * CODE_DIGITS)
 _CLOCK_TIME = re.compile(
     r"(?<!\d)(?:[01]?\d|2[0-4])(?:(?::[0-5]\d){1,2}|h[0-5]\d|\.?[0-5]\d(?=[ap]\.?m\b))(?![:.]?\d)"
 )
@@ -45,8 +46,10 @@ def is_code(word: str) -> bool:
     >>> [is_code(word) for word in ("4711", "a1b2c3", "3/4/85", "42", "10:30pm", "9:15-10:45")]
     [True, True, True, False, False, False]
     """
-    if word.isalpha() or len(_DIGIT.findall(word)) < CODE_DIGITS:
+    if not _ENOUGH_DIGITS.match(word):
         return False
+    if not (":" in word or "h" in word or "m" in word):  # as every clock time has
+        return True
     in_ascii = _DIGIT.sub(lambda digit: str(int(digit[0])), word)
     return bool(_DIGIT.search(_CLOCK_TIME.sub("", in_ascii)))
 

@@ -38,4 +38,6 @@ AS_TYPED = str.maketrans("’‘ʼ“”\u2010\u2011\u2012\u2013\u2212－\u2215\
 
 def mark_operators(text: str) -> str:
     """The one thing that the pattern cannot tell from a single run of non-spaces."""
+    if not any(map(text.__contains__, _AS_SYMBOL)):
+        return text
     return _OPERATOR.sub(lambda found: (found[1] or "") + _AS_SYMBOL[found[2] or found[3]], text)

@@ -4,7 +4,6 @@ A sentence's chance grows with its weight and the heaviest are certain. The same
 drawn whatever their order, on any machine, so the sample changes little between snapshots.
 """
 
-import re
 from zlib import crc32
 
 import numpy as np
@@ -12,10 +11,10 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s, Records, inline_kernel, kernel
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.text.speakers import KNOWN_VOICE
+from ablstream.text.word_shapes import shape_of
 
 SAMPLE_WORDS = 2_000_000
 
-_NUMBER = re.compile(r"\d+")
 _LIKENESS_BITS = np.uint64(40)
 
 
@@ -41,10 +40,11 @@ def blind_hashes(sample: Sentences, public: Bools, utterances: Int64s) -> Hashes
     """
     spelled, known = np.zeros(len(public), np.int64), np.where(public, 0, utterances)
     spelled[public] = [crc32(sample.words[n].encode()) + 1 for n in np.flatnonzero(public).tolist()]
-    for number in np.flatnonzero(~public).tolist():
-        if not (word := sample.words[number]).isalpha() and _NUMBER.search(word):
-            shape = _NUMBER.sub("9", word) if sum(map(str.isalpha, word)) <= 2 else "a9"
-            known[number] += crc32(shape.encode())
+    used = np.zeros(len(public), bool)
+    used[sample.text] = True
+    rare = np.flatnonzero(used & ~public)
+    shapes = map(shape_of, map(sample.words.__getitem__, rare.tolist()))
+    known[rare] += np.fromiter(map(crc32, map(str.encode, shapes)), np.int64)
     details = sample.weights.copy()
     if sample.voices is not None:
         details += np.where(sample.voices >= KNOWN_VOICE, sample.voices, 0).sum(axis=1) << 20

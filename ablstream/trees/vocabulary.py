@@ -65,11 +65,7 @@ class Vocabulary:
             self.nbytes += _BYTES_A_WORD + len(spelling) * (1 if spelling.isascii() else 4)
         # A folded form may be typed later, and would not be seen as new then.
         for spelling, number in zip(spellings, numbers, strict=True):
-            if (
-                not spelling.isascii()
-                and spelling != fold(spelling)
-                and not self._contested[number]
-            ):
+            if not (spelling.isascii() or spelling == fold(spelling) or self._contested[number]):
                 self._contested[number] = True
                 self._spellings[number] = Counter({self.words[number]: int(self._uses[number])})
                 self.nbytes += 2 * _BYTES_A_WORD

@@ -77,7 +77,7 @@ def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Vocabulary, Units]
     an ending that a dozen of them share is a shape too. In any other, no rare word's letters count.
     """
     shown, hidden = np.flatnonzero(public), np.flatnonzero(~public)
-    words, rare = ([evidence.words[n] for n in part.tolist()] for part in (shown, hidden))
+    words, rare = (list(map(evidence.words.__getitem__, part.tolist())) for part in (shown, hidden))
     uses = evidence.utterances[: len(public)]
     inflected = len(rare) >= _CROWD_WORDS and uses[hidden].sum() >= _CROWD_SHARE * uses[1:].sum()
     lexicon = Vocabulary.from_words(words, rare if inflected else [])

@@ -8,7 +8,6 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, ranges, tally
 from ablstream.grammar.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
 from ablstream.grammar.semi_markov import ALONE, FIRST, LAST, MIDDLE
-from ablstream.grammar.word_shapes import SHAPELESS, WORD_CLASSES
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.phrase_classes import Partition
 from ablstream.learn.classes.word_classes import WordClasses
@@ -17,6 +16,7 @@ from ablstream.learn.phrases.chunks import Sample
 from ablstream.learn.phrases.members import Members
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import PUBLIC_VOICES, vouch
+from ablstream.text.word_shapes import SHAPELESS, WORD_CLASSES
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ from scipy.sparse import csr_array, vstack
 
 from ablstream.arrays import Int64s
 from ablstream.grammar.class_bigrams import EDGE
-from ablstream.grammar.word_shapes import WORD_CLASSES
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.topics import topics_around, word_vectors
 from ablstream.learn.classes.word_classes import WordClasses
@@ -17,6 +16,7 @@ from ablstream.learn.phrases.chunks import Sample
 from ablstream.learn.phrases.members import Members
 from ablstream.learn.phrases.phrase_boundaries import PhraseBoundaries
 from ablstream.text.phrase_table import ABSENT
+from ablstream.text.word_shapes import WORD_CLASSES
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,18 +12,18 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.class_bigrams import EDGE
-from ablstream.grammar.word_shapes import (
+from ablstream.learn.classes import tuning
+from ablstream.learn.classes.room import count_passes, make_room
+from ablstream.learn.counts import count_pairs
+from ablstream.learn.exchange import UNPLACED, due_for_review, exchange
+from ablstream.text.privacy import are_codes
+from ablstream.text.word_shapes import (
     LEARNED_WORD_CLASSES,
     SHAPELESS,
     SHAPES,
     WORD_CLASSES,
     shape_of,
 )
-from ablstream.learn.classes import tuning
-from ablstream.learn.classes.room import count_passes, make_room
-from ablstream.learn.counts import count_pairs
-from ablstream.learn.exchange import UNPLACED, due_for_review, exchange
-from ablstream.text.privacy import are_codes
 from ablstream.trees.evidence import Evidence
 
 

@@ -5,12 +5,12 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records
 from ablstream.grammar.class_bigrams import EDGE
-from ablstream.grammar.word_shapes import SHAPELESS, WORD_CLASSES
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import count_pairs
 from ablstream.learn.phrases.quantities import Quantities
 from ablstream.text.phrase_table import ABSENT
+from ablstream.text.word_shapes import SHAPELESS, WORD_CLASSES
 from ablstream.trees.evidence import Evidence
 
 _APART, _NEARLY_JOINED, _JOINED = range(3)

@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Int64s
 from ablstream.grammar.class_bigrams import EDGE
-from ablstream.grammar.word_shapes import WORD_CLASSES
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import count_pairs, entropies, root_shares
 from ablstream.learn.phrases.phrase_boundaries import PhraseBoundaries
+from ablstream.text.word_shapes import WORD_CLASSES
 from ablstream.trees.evidence import Evidence
 
 _BLOCK = 1 << 14  # phrases compared at a time

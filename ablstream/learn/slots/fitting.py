@@ -14,7 +14,6 @@ from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.tagger import WEIGHT_UNIT, Tagger, padded
 from ablstream.grammar.tagger_features import END, INSIDE, START, Taught, Text, hash_sentences
 from ablstream.grammar.tagger_vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
-from ablstream.grammar.word_shapes import SHAPELESS, shape_of
 from ablstream.learn.answers import Answer
 from ablstream.learn.slots.crf import doubts, fit_crf
 from ablstream.learn.slots.questions import SlotQuestions
@@ -22,6 +21,7 @@ from ablstream.learn.slots.word_clusters import cluster_words
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
+from ablstream.text.word_shapes import SHAPELESS, shape_of
 
 _SMALLEST_WEIGHT = 2  # in WEIGHT_UNIT; smaller ones are most of the weights, and decide nothing
 _WORDS_QUESTIONED = 150_000

@@ -18,10 +18,8 @@ def shape_of(word: str) -> str:
     >>> shape_of("10:45"), shape_of("24th"), shape_of("k7qx2m"), shape_of("rome")
     ('9:9', '9th', 'A9', '')
     """
-    if word.isalpha():
+    if word.isalpha() or not _NUMBER.search(word):
         return ""
-    shape, numbers = _NUMBER.subn("9", word)
-    if not numbers:
-        return ""
-    is_number = not shape[0].isalpha() and sum(map(str.isalpha, shape)) <= 2
-    return shape if is_number else _ALPHANUMERIC
+    if word[0].isalpha() or sum(map(str.isalpha, word)) > 2:
+        return _ALPHANUMERIC
+    return "9" if word.isdecimal() else _NUMBER.sub("9", word)
