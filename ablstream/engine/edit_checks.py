@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from ablstream.errors import EditError
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.learn.edits import Edits
+from ablstream.learn.edits import Edits, holding
 from ablstream.teach.checks import check_name
 from ablstream.text.admission import admit_phrase
+from ablstream.text.mentions import with_compounds
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 
 Change = Callable[[Edits, Snapshot | None], Edits]  # given the newest snapshot
@@ -114,7 +115,8 @@ def without_block(edits: Edits, phrase: str) -> Edits:
 def _pinned(edits: Edits, phrases: list[str], label: str) -> Edits:
     if any(phrase.count(" ") >= LONGEST_PIN for phrase in phrases):
         raise EditError(f"A pinned phrase has at most {LONGEST_PIN} words.")
-    if blocked := edits.recognising(phrases).blocked_among(phrases):
+    blocks = with_compounds(edits.recognising(phrases).blocks, " ".join(phrases).split(" "))
+    if blocked := holding(phrases, blocks):
         raise EditError(f"{min(blocked)!r} holds a phrase that is blocked. Unblock that first.")
     return replace(edits, pins=edits.pins | dict.fromkeys(phrases, label))
 

@@ -15,6 +15,7 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, kernel
 from ablstream.grammar.class_bigrams import EDGE
 
 UNPLACED = -1
+PRIORS = 0.3, 0.6  # of a pair of classes and of a class; smaller ones give fewer classes
 
 _SETTLED = 0.005  # the share of items still moving at which another pass is not worth its time
 _RECONSIDERED = 5000
@@ -27,16 +28,12 @@ def exchange(
     movable: Bools,
     size: int,
     passes: int,
-    priors: tuple[float, float] = (0.3, 0.6),
-    inertia: float | Float64s = 0.0,
-    herding: float = 0.0,
+    inertia: float = 0.0,
 ) -> Int32s:
     """Classes below `size` for the items of `pairs`, where [a, b] counts b after a.
 
     Starts from `classes`. Items that are UNPLACED there are placed first, commonest first. The
-    others leave their class only for a gain of more than `inertia` nats. `priors` are those of a
-    pair of classes and of a class; smaller ones give fewer classes. `herding` weighs a prior that
-    draws items to classes of many items, which keeps a stray word out of the class of "the".
+    others leave their class only for a gain of more than `inertia` nats.
     """
     following, preceding = pairs.tocsr(), pairs.T.tocsr()
     # One more class holds the unplaced items, so that they count as company meanwhile.
@@ -53,18 +50,7 @@ def exchange(
     neighbours = np.concatenate([following.indices, preceding.indices]).astype(np.int32)
     weights = np.concatenate([following.data, preceding.data]).astype(np.int64)
     sums, company = counts.sum(axis=1), np.zeros((2, size + 1), np.int64)
-    crowds = np.bincount(placed[placed != EDGE], minlength=size + 1)
-    pull = np.stack([crowds, herding * np.log(crowds.clip(1))])
-    state = (
-        herding,
-        pull,
-        placed,
-        counts,
-        sums,
-        company,
-        np.zeros((2, size)),
-        *_log_gammas(priors),
-    )
+    state = placed, counts, sums, company, np.zeros((2, size)), _log_gammas()
     resistance = np.where(placed < size, inertia, 0.0)
     for _ in range(passes):
         moved = _move_each(order, offsets, neighbours, weights, resistance, *state)
@@ -79,9 +65,8 @@ def due_for_review(pairs: csr_array) -> Bools:
 
 
 @cache
-def _log_gammas(priors: tuple[float, float]) -> tuple[Float64s, Float64s]:
-    table = [[math.lgamma(count + prior) for count in range(_TABULATED)] for prior in priors]
-    return np.array(priors), np.array(table)
+def _log_gammas() -> Float64s:
+    return np.array([[math.lgamma(n + prior) for n in range(_TABULATED)] for prior in PRIORS])
 
 
 @kernel
@@ -104,21 +89,17 @@ def _move_each(
     neighbours: Int32s,
     weights: Int64s,
     resistance: Float64s,
-    herding: float,
-    pull: Float64s,
     classes: Int32s,
     counts: Int64s,
     sums: Int64s,
     company: Int64s,
     gains: Float64s,
-    priors: Float64s,
     table: Float64s,
 ) -> int:
     """Side 0 is what follows an item and side 1 what precedes it.
 
     `counts[side, other, own]` pairs a class with its company, and `sums[side, own]` adds those up.
-    `gains` holds each class's gain in pairs, and its loss for growing. `pull` holds the number
-    of its items, and the log prior of one more.
+    `gains` holds each class's gain in pairs, and its loss for growing.
     """
     size, moved = gains.shape[1], 0
     for item in order:
@@ -135,8 +116,6 @@ def _move_each(
                     loops += weights[entry]
         home = best = classes[item]
         for sign in range(-1, 2, 2):  # take the item out and choose, then put it back
-            pull[0, best] += sign
-            pull[1, best] = herding * math.log(max(pull[0, best], 1.0))
             for side in range(2):
                 counts[side, best, best] += sign * loops
                 sums[side, best] += sign * loops
@@ -154,10 +133,10 @@ def _move_each(
                     seen = company[side, other]
                     if seen:
                         total += seen
-                        _add_gains(counts[side, other], seen, priors[0], table[0], gains[0])
-                _add_gains(sums[side], total, priors[1], table[1], gains[1])
+                        _add_gains(counts[side, other], seen, PRIORS[0], table[0], gains[0])
+                _add_gains(sums[side], total, PRIORS[1], table[1], gains[1])
             for own in range(size):
-                gains[0, own] += pull[1, own] - gains[1, own]
+                gains[0, own] -= gains[1, own]
             best = home if home < size else 1
             gains[0, best] += resistance[item]
             for own in range(1, size):

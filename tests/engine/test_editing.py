@@ -106,6 +106,8 @@ def test_a_block_takes_the_words_that_join_more_to_it(engine):
     assert len(engine.members("ostrow")) >= 3
     published = engine.block("ostrow").to_bytes()
     assert published.count(b"ostrow") == published.count(b"ostrowski") > 0
+    with pytest.raises(EditError, match="blocked"):
+        engine.pin("ostrow's farm", "city")
     engine.forget("ostrow")
     engine.learn(lines)
     published = engine.publish().to_bytes()
