@@ -20,6 +20,8 @@ from ablstream.grammar.topics import Topic, merged_intents, template_rule
 _REPEATED = 0.3  # what a keyword is worth again, once an intent on the screen has it
 _NAMED = 4  # a named intent is shown before one that is up to this many times commoner
 _KEYWORDS = 4
+_STRAY = 0.02  # a value this much rarer than its slot's commonest is not shown beside it
+_LEGEND = "(a | b) is a choice, [a] optional, {x7: a, b} a slot with some values, {…} any words."
 
 
 def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
@@ -47,6 +49,8 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
     if rest := len(topics) - len(chosen):
         share = sum(topic.share for topic in topics) - sum(topic.share for topic in chosen)
         yield f"{share:>7.1%}  {rest:,} more. See them with --limit, and one in full by its id."
+    if topics and rules:
+        yield from ("", click.style(_LEGEND, dim=True))
 
     used = {slot.key for rule in rules for slot in rule.slots() if f"{{{slot.key}" in rule.text}
     slots.sort(key=lambda key: (not lists[key].name, key not in used, -_uses(lists[key])))
@@ -145,8 +149,12 @@ def _class_lines(grammar: Grammar, labels: list[str]) -> Iterator[str]:
     for label, title in titles.items():
         entry = grammar.values_of(label)
         rare = entry.unknown / max(_uses(entry), 1)
-        members = ", ".join(map(as_typed, entry.members))
-        if rare > 0.5:
+        floor = _STRAY * max(entry.members.values(), default=0) * (not entry.name)
+        usual = [as_typed(phrase) for phrase, uses in entry.members.items() if uses >= floor]
+        members = ", ".join(usual + ["…"] * (len(usual) < len(entry.members)))
+        if entry.patterns and not members:
+            members = f"(private codes like {', '.join(entry.patterns)})"
+        elif rare > 0.5:
             members = f"(mostly rare phrases) {members}" if members else "(rare phrases)"
         yield f"{_uses(entry):>9,}  {set_cell_size(title, width)}  {members}"
 

@@ -1,7 +1,7 @@
 """Write rules and templates for people to read."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, takewhile
 
 from ablstream.grammar.model import Grammar, PhraseClass, Template
@@ -11,6 +11,8 @@ from ablstream.text.tokenizer import join_words
 _MOST_CHOICES = 3
 _POOL = 8  # a slot's values to show
 _FAINT = 0.05  # a choice this much rarer than the commonest is not worth its space
+
+Items = list[str | Slot]
 
 
 def render_parts(
@@ -40,18 +42,32 @@ def render_parts(
         turns[key] += 1
         return f"{{{key}: {', '.join(map(as_typed, pool[first : first + values]))}}}"
 
-    def typed(choice: str) -> str:
-        if "{" not in choice and "\\" not in choice:
-            return as_typed(choice)
-        return join_words(slot(i.key) if isinstance(i, Slot) else i for i in read_choice(choice))
+    def typed(items: Items) -> list[str]:
+        return [slot(item.key) if isinstance(item, Slot) else item for item in items]
 
-    pieces = []
-    for part in parts:
-        text = " | ".join(map(typed, part.choices))
-        pieces.append(
-            f"[{text}]" if part.optional else f"({text})" if len(part.choices) > 1 else text
-        )
-    return join_words(pieces)
+    def written(choices: list[Items], optional: bool) -> str:
+        first, middles, last = _factored(choices) if len(choices) > 1 else (choices[0], [], [])
+        if not (first or last) or (optional and not first and not all(middles)):
+            text = " | ".join(join_words(typed(choice)) for choice in choices)
+            return f"[{text}]" if optional else f"({text})"
+        pieces = typed(first)
+        pieces += [written(list(filter(None, middles)), not all(middles))] if any(middles) else []
+        text = join_words(pieces + typed(last))
+        return f"[{text}]" if optional else text
+
+    return join_words(written(list(map(read_choice, p.choices)), p.optional) for p in parts)
+
+
+def _factored(choices: list[Items]) -> tuple[Items, list[Items], Items]:
+    """What all begin with, what is left of each, and what all end with."""
+
+    def shared(runs: Iterable[Items]) -> int:
+        return len(list(takewhile(lambda items: len(set(items)) == 1, zip(*runs, strict=False))))
+
+    start = shared(choices)
+    end = shared(choice[start:][::-1] for choice in choices)
+    middles = [choice[start : len(choice) - end] for choice in choices]
+    return choices[0][:start], middles, choices[0][len(choices[0]) - end :]
 
 
 def render_template(grammar: Grammar, template: Template) -> str:

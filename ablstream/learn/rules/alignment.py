@@ -22,13 +22,14 @@ from ablstream.arrays import (
     tally,
 )
 from ablstream.learn.rules.anchors import FAINT, LONGEST_UTTERANCE, Phrases, choose_anchors
-from ablstream.learn.rules.corpus import Corpus
+from ablstream.learn.rules.corpus import Corpus, in_halves
 from ablstream.learn.rules.tokens import Tokens
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 MOST_PARTS = 7
 PLACES = 2 * MOST_PARTS + 1  # place 2i + 1 is part i, and place 2i the gap before it
 _ROUNDS = 5
+_CHART = LONGEST_UTTERANCE + 1, MOST_PARTS + 1
 _POWER = 0.4  # on a phrase's count: the lower, the more a long phrase beats a common one
 _REUSE = 1.2  # how much a new choice in a part is preferred to a new part
 
@@ -62,23 +63,27 @@ class Alignment:
         anchor_parts = np.zeros_like(anchors)
         begins, ends = np.empty((2, len(rules), MOST_PARTS), np.int32)
         votes = np.empty((len(rules), PLACES), np.int32)
-        gains, counts = np.zeros((size, MOST_PARTS), np.int32), np.zeros((size, PLACES), np.int32)
-        best = np.empty((LONGEST_UTTERANCE + 1, MOST_PARTS + 1), np.int32)
+        scratches = [
+            tuple(
+                np.zeros(shape, np.int32) for shape in ((size, MOST_PARTS), (size, PLACES), _CHART)
+            )
+            for _ in range(2)
+        ]
         firsts, lasts = tokens.starts[sentences], tokens.starts[sentences + 1] - 1
         voices = np.where(corpus.vouched_alone[sentences], PUBLIC_UTTERANCES, 1)
-        for round in range(_ROUNDS + 1):
+
+        def align(choices: Choices, anchor_parts: Int64s, voting: bool) -> None:
             # More tokens read, then fewer phrases, then commoner ones. The anchor must be read.
             worth = 64 * phrases.lengths[choices.phrases] - 16 + np.log2(choices.counts)
             worth[choices.parts == anchor_parts[choices.rules]] += 1 << 16
+            text = phrases.spans, members, firsts, lasts, voices
+            rows = group_starts(choices.rules, len(anchors)), *choices[1:3], worth.astype(np.int32)
+            output = begins, ends, votes
             votes.fill(-1)
-            _align_all(
-                (phrases.spans, members, firsts, lasts, voices),
-                (group_starts(choices.rules, len(anchors)), choices.parts, choices.phrases),
-                worth.astype(np.int32),
-                round < _ROUNDS - 1,
-                (begins, ends, votes),
-                (gains, counts, best),
-            )
+            in_halves(lambda half: _align_all(text, rows, voting, output, scratches[half], half))
+
+        for round in range(_ROUNDS + 1):
+            align(choices, anchor_parts, voting=round < _ROUNDS - 1)
             if round == _ROUNDS:
                 break
             voters, places = np.nonzero(votes >= 0)
@@ -117,14 +122,14 @@ def _renumber(
 
 @kernel
 def _align_all(
-    text: tuple, choices: tuple, worth: Int32s, voting: bool, output: tuple, scratch: tuple
+    text: tuple, choices: tuple, voting: bool, output: tuple, scratch: tuple, half: int
 ) -> None:
     """`votes[member, place]` becomes the phrase that the member reads there, or would like to."""
     spans, members, firsts, lasts, voices = text
-    offsets, parts, phrases = choices
+    offsets, parts, phrases, worth = choices
     begins, ends, votes = output
     gains, counts, best = scratch
-    for rule in range(len(members) - 1):
+    for rule in range(half, len(members) - 1, 2):
         size = 0
         for row in range(offsets[rule], offsets[rule + 1]):
             gains[phrases[row], parts[row]] = worth[row]

@@ -1,10 +1,11 @@
 """What rules are learned from: the sample and the taught utterances, with their intents."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from ablstream.text.sentences import BOUNDARY, Sentences
 
 RARE = 1  # stands for any word that cannot be published. Like the boundary, it is in no phrase
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+T = TypeVar("T")
 
 
 class Spans(NamedTuple):
@@ -90,7 +93,7 @@ class Corpus:
 
     def common(self, keys: Records, sentences: Records) -> "Common":
         """Group equal keys, each seen in a sentence, and keep the groups that may be published."""
-        distinct, groups = np.unique(keys, return_inverse=True)
+        distinct, groups = _grouped(keys)
         kept = self.vouched(sentences, groups, len(distinct))
         groups = np.where(kept, np.cumsum(kept) - 1, -1)[groups]
         rows, size = np.flatnonzero(groups >= 0), int(kept.sum())
@@ -115,6 +118,25 @@ class Common(NamedTuple):
     rows: Int64s  # [group]: one of its rows
     counts: Float64s  # [group]: its rows
     uses: Int64s  # [group]: the utterances that they stand for
+
+
+def _grouped(keys: Records) -> tuple[Records, Int64s]:
+    """The distinct keys and each one's index there. Sorting is far quicker than argsort."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)) >> 63 - bits:
+        return np.unique(keys, return_inverse=True)
+    packed = np.sort(keys.astype(np.int64) << bits | np.arange(len(keys)))
+    firsts = np.diff(packed >> bits, prepend=-1) > 0
+    groups = np.empty(len(keys), np.int64)
+    groups[packed & (1 << bits) - 1] = np.cumsum(firsts) - 1
+    return packed[firsts] >> bits, groups
+
+
+def in_halves(work: Callable[[int], T]) -> tuple[T, T]:
+    """Do halves 0 and 1 side by side."""
+    with ThreadPoolExecutor(1, "rules") as helper:
+        second = helper.submit(work, 1)
+        return work(0), second.result()
 
 
 def hash_spans(text: Records, starts: Records, lengths: Records) -> Hashes:

@@ -6,14 +6,15 @@ from functools import cache, partial
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, tally
+from ablstream.arrays import Bools, Int32s, Int64s, ranges, tally
 from ablstream.grammar.model import Grammar
+from ablstream.grammar.rules import Slot
 from ablstream.grammar.tagger import Tagger
 from ablstream.learn.answers import Answer
 from ablstream.learn.rules.alignment import Alignment
 from ablstream.learn.rules.anchors import FAINT, LONGEST_UTTERANCE, Phrases
 from ablstream.learn.rules.codes import Codes
-from ablstream.learn.rules.corpus import Corpus, Spans
+from ablstream.learn.rules.corpus import Corpus, Spans, in_halves
 from ablstream.learn.rules.description import choose_examples, choose_phrases, describe_rules
 from ablstream.learn.rules.editing import Learned
 from ablstream.learn.rules.fillers import Fillers
@@ -71,10 +72,7 @@ class RuleLearner:
         codes = Codes(corpus)
         tokens = Tokens.read(corpus, codes, topics, grammar, segments, slots, answers, blocks)
         sampled = intents[: len(intent_of)]
-        fillers = (
-            Fillers.find(corpus, tokens, sampled, False),
-            Fillers.find(corpus, tokens, sampled, True),
-        )
+        fillers = in_halves(lambda half: Fillers.find(corpus, tokens, sampled, closing=bool(half)))
         grammar = replace(
             grammar, slots=tokens.slots, openings=fillers[0].phrases, closings=fillers[1].phrases
         )
@@ -95,7 +93,9 @@ class RuleLearner:
         templates = derive_templates(corpus, tokens, grammar, segments, matches)
         lists = (*grammar.classes.values(), *grammar.slots.values())
         named = np.array([False] * tokens.words + [bool(entry.name) for entry in lists])
-        used = {slot.key for found in rules.values() for rule in found for slot in rule.slots()}
+        said = ranges(table.starts, table.lengths * live[table.rules])
+        read = map(tokens.items.__getitem__, np.unique(tokens.text[said]).tolist())
+        used = {item.key for item in read if isinstance(item, Slot)}
         own = {key: entry for key, entry in grammar.slots.items() if entry.name or key in used}
         return Learned(
             replace(grammar, intents=described, templates=templates, slots=own),

@@ -3,7 +3,6 @@
 A set of positions in a sentence is a number with a bit for each, so that a word is one shift.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,10 @@ import numpy as np
 from ablstream.arrays import Bools, Int64s, group_starts, inline_kernel, kernel, ranges
 from ablstream.learn.rules.alignment import PLACES
 from ablstream.learn.rules.anchors import LONGEST_UTTERANCE
-from ablstream.learn.rules.corpus import Corpus, Spans
+from ablstream.learn.rules.corpus import Corpus, Spans, in_halves
 from ablstream.learn.rules.fillers import Fillers
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tokens
-
-_PARTS = 2  # of the sample, matched side by side
 
 
 class Matches(NamedTuple):
@@ -59,7 +56,6 @@ def match_rules(
     index = group_starts(keys[order], tokens.words + topics.max(initial=0) + 1), rules[order]
     starts = corpus.sentences.starts
     best, listed = np.full((2, len(topics)), -1)
-    found = Matches(best, listed, np.zeros((len(live), 2), np.int64))
     since = np.zeros(len(topics), np.int64)
     if earlier:
         stands, closed = np.append(live, True), np.append(~table.guards.any(axis=1), False)
@@ -68,8 +64,8 @@ def match_rules(
         since[settled] = len(earlier.wild)
         best[settled], listed[settled] = earlier.best[settled], earlier.listed[settled]
 
-    def match_part(part: int) -> Int64s:
-        wild = np.zeros_like(found.wild)
+    def match_half(half: int) -> Int64s:
+        wild = np.zeros((len(live), 2), np.int64)
         _match_all(
             (corpus.sentences.text, starts, topics, since, fillers[0].lengths, fillers[1].lengths),
             (np.searchsorted(values.starts, starts), *values),
@@ -78,13 +74,11 @@ def match_rules(
             (best, listed, wild),
             np.zeros(len(tokens.items), np.int64),
             np.zeros((len(tokens.items) - tokens.words, LONGEST_UTTERANCE + 1), np.int64),
-            part,
+            half,
         )
         return wild
 
-    with ThreadPoolExecutor(_PARTS, "matching") as threads:
-        found.wild[:] = sum(threads.map(match_part, range(_PARTS)))
-    return found
+    return Matches(best, listed, np.add(*in_halves(match_half)))
 
 
 @kernel
@@ -96,14 +90,14 @@ def _match_all(
     found: tuple,
     marks: Int64s,
     spans: Int64s,
-    part: int,
+    half: int,
 ) -> None:
     """`marks` has a word's positions, or the lengths of a slot's values, placed by `spans`."""
     text, starts, topics, since, openings, closings = sentences
     offsets, value_starts, lengths, slots = values
     filed, candidates, topic_of, guarded, words = rules
     best, listed, wild = found
-    for s in range(len(topics) * part // _PARTS, len(topics) * (part + 1) // _PARTS):
+    for s in range(len(topics) * half // 2, len(topics) * (half + 1) // 2):
         first, size = starts[s], starts[s + 1] - starts[s] - 1
         if size > LONGEST_UTTERANCE:
             continue

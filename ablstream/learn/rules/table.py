@@ -210,14 +210,17 @@ def _rarest_words(corpus: Corpus, tokens: Tokens, starts: Int64s, lengths: Int64
 
 
 def _worth(tokens: Tokens, topics: Int64s, phrases: Phrases, is_open: Bools) -> Float64s:
-    """[position]: how far its token guards a wildcard. Little, if other intents use it often."""
+    """[position]: how far its token guards a wildcard. Little, if other intents use it often.
+
+    It is squared, so that a run of such words, as in "what is the", is not enough.
+    """
     own = phrases.spans[:, 0]
     own = np.append(np.bincount(own[own >= 0]), 0)[own]
     elsewhere = np.bincount(tokens.text)[tokens.text[:-1]] - own[:-1]
     others = len(topics) - np.bincount(topics + 1)[topics[tokens.sentence_of] + 1]
     worth = np.log1p((others + np.exp(_PLAIN)) / (elsewhere + 1)) / _PLAIN
     return np.where(
-        tokens.text < tokens.words, np.append(worth.clip(max=1), 0), ~is_open[tokens.text]
+        tokens.text < tokens.words, np.append(worth.clip(max=1) ** 2, 0), ~is_open[tokens.text]
     )
 
 

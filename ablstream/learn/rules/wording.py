@@ -11,6 +11,8 @@ from ablstream.grammar.rules import ANY_WORDS, Part, write_choice
 _MOST_CHOICES = 3
 _LINE = 88  # characters
 _FAINT = 0.2  # a variant this much rarer than the usual wording is not shown
+_OPTIONAL = 0.5  # a part is shown as optional if it is skipped this often for each use
+_LENGTH = 1.5  # the power of its length by which a way through a rule is preferred
 _ANY = write_choice([ANY_WORDS])  # it pools many wordings, and tells a reader of none
 
 
@@ -34,16 +36,18 @@ def _usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part
     onward: defaultdict[int, dict[int, float]] = defaultdict(dict)
     for source, target, uses in zip(steps[::3], steps[1::3], steps[2::3], strict=True):
         onward[source][target] = uses * (_FAINT if _ANY in (texts[source], texts[target]) else 1)
-    # From each choice to the end: the uses of the way's rarest step, of all its steps, and the way.
-    best: dict[int, tuple[float, float, tuple[int, ...]]] = {0: (float("inf"), 0, (0,))}
+    # From each choice to the end: the uses of the way's rarest step, its tokens, and the way.
+    # Short ways are the most trodden and say least, so length counts too.
+    best: dict[int, tuple[float, int, tuple[int, ...]]] = {0: (float("inf"), 0, (0,))}
     for source in sorted(onward, reverse=True):
+        size = len(texts[source].split()) * (texts[source] != _ANY)
         ways = [
-            (min(uses, best[target][0]), uses + best[target][1], (source, *best[target][2]))
+            (min(uses, best[target][0]), size + best[target][1], (source, *best[target][2]))
             for target, uses in onward[source].items()
             if target in best
         ]
         if ways:
-            best[source] = max(ways)
+            best[source] = max(ways, key=lambda way: way[0] * (way[1] + 1) ** _LENGTH)
     path = best[0][2]
     if len(path) < 3:
         return [
@@ -69,7 +73,7 @@ def _usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part
 
     def wording() -> Iterator[Part]:
         for place, (before, choice) in enumerate(pairwise(path)):
-            if extra := between(before, choice):
+            if extra := {c: n for c, n in between(before, choice).items() if texts[c] != _ANY}:
                 first = part_of[next(iter(extra))]
                 if added := shown(extra, first, _FAINT * onward[before][choice]):
                     yield Part(added, 1)
@@ -77,6 +81,6 @@ def _usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part
                 rivals = between(before, after := path[place + 2])
                 floor, skipped = _FAINT * rivals[choice], onward[before].get(after, 0)
                 choices = shown({choice: rivals[choice]} | rivals, part_of[choice], floor)
-                yield Part(choices, int(skipped >= floor))
+                yield Part(choices, int(skipped >= _OPTIONAL * rivals[choice]))
 
     return list(wording())

@@ -1,5 +1,7 @@
 """What classes say about pairs of words that are not public: a class bigram model."""
 
+from functools import reduce
+
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, tally
@@ -28,13 +30,14 @@ def favoured_pairs(
     ]
     chances, found = unigrams[common].astype(np.float32), []
     for firsts in np.array_split(common, len(common) // _BLOCK + 1):
-        lifts = np.mean([lift[classes[firsts]] for lift, classes in models], axis=0)
+        lifts = reduce(np.add, (lift[classes[firsts]] for lift, classes in models)) / len(models)
         expected = np.outer(spare[firsts].astype(np.float32), chances)
-        rows, columns = np.nonzero((lifts - 1) * expected > _LEAST_GAIN)
-        found.append((firsts[rows], common[columns], lifts[rows, columns].astype(float)))
+        cells = np.flatnonzero((lifts - 1) * expected > _LEAST_GAIN)
+        rows, columns = np.divmod(cells, len(common))
+        found.append((firsts[rows], common[columns], lifts.ravel()[cells].astype(float)))
     firsts, seconds, lift = map(np.concatenate, zip(*found, strict=True))
     gains = spare[firsts] * unigrams[seconds] * (lift * np.log(lift) - lift + 1)
-    best = np.argsort(-gains, kind="stable")[:_PAIRS]
+    best = gains > (np.partition(gains, -_PAIRS - 1)[-_PAIRS - 1] if len(gains) > _PAIRS else -1)
     return firsts[best], seconds[best], lift[best] * unigrams[seconds[best]]
 
 

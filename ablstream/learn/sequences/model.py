@@ -80,7 +80,8 @@ def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:
 def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
     """Each different pair of neighbouring words, as a row."""
     text = counts.numbers[sentences.text]
-    pairs = NgramTable.from_keys(np.unique(NgramTable.key(np.roll(text, 1), text)))
+    keys = np.sort(NgramTable.key(np.roll(text, 1), text))  # far quicker than np.unique
+    pairs = NgramTable.from_keys(keys[np.diff(keys, prepend=-1) > 0])
     return np.column_stack([pairs.prefix, pairs.last]).astype(np.int64)
 
 

@@ -10,8 +10,10 @@ import pytest
 from ablstream import Engine
 from ablstream.errors import SnapshotError
 from ablstream.grammar.graph_walk import GraphWalker
+from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
 from ablstream.grammar.ngrams import ORDER, step
 from ablstream.grammar.sequences import SequenceModel
+from ablstream.learn.sequences.editing import _edit_graph
 from ablstream.learn.sequences.ngram_counts import count_ngrams
 from ablstream.trees.index import Index
 from tests.learn.learning import FLIGHTS, numbered, rare_words
@@ -220,3 +222,11 @@ def test_a_damaged_model_is_refused_or_stays_within_its_arrays(assistant, key):
         else:
             assert ((scores >= 0) & (scores <= 1)).all()
     assert refused
+
+
+def test_the_graph_does_not_spell_a_blocked_phrase_from_its_words():
+    classes = {f"x{n}": PhraseClass({w: 9}, False, False) for n, w in enumerate("abc", 1)}
+    arcs = [Arc(0, "x1", 1, 1.0), Arc(1, "x2", 2, 0.5), Arc(1, "x3", 2, 0.5)]
+    grammar = Grammar(classes, Graph(0, arcs, [(2, 1.0)]), [])
+    assert _edit_graph(grammar, classes, ["b a"]).arcs == arcs
+    assert _edit_graph(grammar, classes, ["a b"]).arcs == [arcs[0], Arc(1, "x3", 2, 1.0)]
