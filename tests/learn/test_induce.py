@@ -123,6 +123,28 @@ def test_values_after_one_preposition_are_parted_by_topic():
     assert all(set(listed.split()) in found for listed in values.values())
 
 
+def test_a_request_with_few_values_is_not_taken_for_one_rare_phrase():
+    trips = [
+        f"{v} from {a} to {b}" for v in ("find flights", "fly") for a in CITIES for b in CITIES
+    ]
+    days = [
+        "today",
+        "tomorrow",
+        "tonight",
+        "soon",
+        "later",
+        "again",
+        "now",
+        "early",
+        "late",
+        "cheaply",
+    ]
+    times = {"7 am", "9 am", "8 pm", "6:30", "noon"}
+    alarms = [f"set {x} for {time}" for x in ("an alarm", "a timer") for time in sorted(times)]
+    grammar, _ = learn([f"{trip} {day}" for trip in trips for day in days] + alarms * 20)
+    assert classmates(grammar, "noon") == times
+
+
 def test_values_of_a_busy_stream_share_classes(assistant):
     home = homes(assistant)
     assert home["london"] == home["new york"] == home["san francisco"] != home["monday"]

@@ -8,6 +8,7 @@ SHAPE_WORDS = 10  # a shape must be shared by this many words, so that it gives 
 WORD_INERTIA = 2.0  # nats that a word must gain to leave its class
 
 # Phrases
+REPEATS = 10  # of one utterance, that count towards such a share
 COLLOCATION = 0.6  # the normalised pointwise mutual information of two words in one phrase
 MUTUAL = 0.6  # each word of a fixed pair, however common, has the other beside it this often
 COMMON = 1e-2  # a word with more of the stream than this joins only in a fixed pair

@@ -39,6 +39,7 @@ class WordClasses:
     shapes: dict[str, int]
     coded: Bools  # [unit]: whether it is a shape whose words are mostly PINs and the like
     pairs: csr_array  # [unit, next unit]: utterances in the whole stream
+    repeats: Float64s  # [unit]: its further uses, in the first few repeats of each utterance
 
     @classmethod
     def from_evidence(cls, evidence: Evidence, previous: Mapping[str, int], settled: bool) -> Self:
@@ -63,6 +64,10 @@ class WordClasses:
         votes = evidence.utterances[hidden] * (are_codes([every[n] for n in hidden]) - 0.5)
         coded = tally(unit_of[hidden], votes, pairs.shape[0]) > 0
 
+        repeated = evidence.sample.take(np.flatnonzero(evidence.sample.weights > 1))
+        counted = repeated.weights.clip(max=tuning.REPEATS) - 1
+        repeats = tally(unit_of[repeated.text], counted.repeat(repeated.lengths + 1), len(coded))
+
         start = np.array([previous.get(word, UNPLACED) for word in words] + [UNPLACED] * SHAPES)
         start[EDGE], uses = EDGE, pairs.sum(axis=1).astype(float)
         uses[len(rows) :] = 0
@@ -74,7 +79,7 @@ class WordClasses:
         class_of[len(rows) :] = np.arange(SHAPELESS, WORD_CLASSES)
         if_rare = class_of.copy()
         if_rare[1 : len(rows)] = by_shape[rows[1:]]
-        return cls(words, rows, unit_of, class_of, if_rare, shapes, coded, pairs)
+        return cls(words, rows, unit_of, class_of, if_rare, shapes, coded, pairs, repeats)
 
     @cached_property
     def uses(self) -> Float64s:
@@ -82,7 +87,9 @@ class WordClasses:
 
     @cached_property
     def shares(self) -> Float64s:
-        return self.uses / max(self.uses.sum(), 1)
+        """The wording of a request with few values is common too, though only by its repeats."""
+        plain, repeated = (n / max(n.sum(), 1) for n in (self.uses, self.uses + self.repeats))
+        return np.maximum(plain, repeated)
 
     @cached_property
     def rare(self) -> Bools:

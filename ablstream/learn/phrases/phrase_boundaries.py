@@ -75,7 +75,8 @@ def _collocation(words: WordClasses, first: Records, second: Records, counts: Fl
     """Above 1 for a pair that is far commoner than chance, or that hardly branches."""
     uses, total, sure = words.uses, words.uses.sum(), np.maximum(counts - 1, 1)  # one left out
     information = np.log(sure * total / (uses[first] * uses[second])) / np.log(total / sure + 1e-9)
-    information *= (counts >= 3) & (np.maximum(uses[first], uses[second]) < tuning.COMMON * total)
+    commoner = np.maximum(words.shares[first], words.shares[second])
+    information *= (counts >= 3) & (commoner < tuning.COMMON)
     mutual = counts / np.maximum(uses[first], uses[second])
     strength = np.maximum(information / tuning.COLLOCATION, mutual / tuning.MUTUAL)
     return strength * (~words.rare[first] & ~words.rare[second])

@@ -48,14 +48,12 @@ def _hypotheses(evidence: Evidence, words: WordClasses, boundaries: PhraseBounda
     """
     lengths = evidence.phrases.lengths
     rows = np.flatnonzero((lengths > 1) & (lengths <= tuning.LONGEST_SUBSTITUTE) & evidence.public)
-    first, last = words.uses[boundaries.first_units[rows]], words.uses[boundaries.last_units[rows]]
-    commoner, total = np.maximum(first, last), words.uses.sum()
+    ends = np.array([boundaries.first_units[rows], boundaries.last_units[rows]])
+    uses, commoner = words.uses[ends], words.shares[ends].max(axis=0)
     branching = _branches(evidence.left, rows) | _branches(evidence.right, rows)
-    bound = (evidence.utterances[rows] > tuning.BOUND * np.minimum(first, last)) & (
-        lengths[rows] == 2
-    )
-    bound &= commoner < max(tuning.COMMON * total, tuning.SELDOM)
-    return rows[bound | (branching & (commoner < tuning.CONTENT * total))]
+    bound = (evidence.utterances[rows] > tuning.BOUND * uses.min(axis=0)) & (lengths[rows] == 2)
+    bound &= (commoner < tuning.COMMON) | (uses.max(axis=0) < tuning.SELDOM)
+    return rows[bound | (branching & (commoner < tuning.CONTENT))]
 
 
 def _branches(neighbours: csr_array, rows: Int64s) -> Bools:
