@@ -5,7 +5,7 @@ from functools import cache
 
 import regex
 
-from ablstream.text.long_numbers import INVISIBLE, find_long_numbers
+from ablstream.text.private_numbers import INVISIBLE, find_private_numbers
 
 # Unicode reserves these noncharacters for a program's internal use.
 EMAIL, URL, NUMBER = "\ufdd0", "\ufdd1", "\ufdd2"
@@ -35,7 +35,8 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
 
 def hide_numbers(text: str, keep_spaces: bool) -> str:
     pieces, done = [], 0
-    for start, end in find_long_numbers(text):
+    for first, last in find_private_numbers(text):
+        start, end = max(first, done), max(last, done)
         hidden = _NOT_SPACE.sub(NUMBER, text[start:end]) if keep_spaces else NUMBER * (end - start)
         pieces += [text[done:start], hidden]
         done = end

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import filterfalse, product
+from itertools import product
 
 import numpy as np
 import regex
@@ -15,6 +15,9 @@ from ablstream.text.spelling import fold
 
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 _PART = regex.compile(rf"{_LETTER}+|\p{{N}}+|{UNSPACED}\p{{M}}*|[^\s\p{{P}}]", regex.V1)
+# Korean joins its particles to a name. One syllable alone begins too many other words.
+_TAKES_PARTICLES = regex.compile(r"\p{Hangul}{2}")
+_MAY_JOIN = regex.compile(r"[\P{L}\p{Hangul}]")
 _MARKERS = {placeholder: marker for marker, placeholder in PLACEHOLDER_OF.items()}
 _PLACEHOLDER = regex.compile("|".join(_MARKERS))
 
@@ -25,12 +28,16 @@ class Mention:
     >>> ostrow = Mention("ostrow")
     >>> [ostrow(text) for text in ("ostrow's pin", "mr.ostrow", "ostrow-hale", "ostrowski")]
     [True, True, True, False]
+    >>> Mention("김민수")("김민수에게 전화해"), Mention("이")("이메일 보내")
+    (True, False)
     """
 
     def __init__(self, phrase: str) -> None:
         self.phrase = phrase
         self._parts = _parts(phrase)
-        self._spaced = f" {' '.join(self._parts)} "
+        self._spaced = f" {' '.join(self._parts)}"
+        if not (self._parts and _TAKES_PARTICLES.match(self._parts[-1])):
+            self._spaced += " "
         # Punctuation at either end tells one thing from another, as in "-18" and "c#".
         plain = _plain(phrase)
         self._exact = "" if _PART.match(plain[0]) and _PART.match(plain[-1]) else plain
@@ -67,12 +74,12 @@ def with_compounds(phrases: Collection[str], words: Iterable[str]) -> set[str]:
     ['ann ostrow', "ann ostrow's", 'ann-ostrow']
     """
     compounds = defaultdict(list)
-    for word in filterfalse(str.isalpha, set(words)) if phrases else ():
-        for part in set(_parts(word)):
+    for word in filter(_MAY_JOIN.search, set(words)) if phrases else ():
+        for part in set(_stems(word)):
             compounds[part].append(word)
     found = set(phrases)
     for phrase in phrases:
-        mention, own, parts = Mention(phrase), phrase.split(" "), _parts(phrase) or [""]
+        mention, own, parts = Mention(phrase), phrase.split(" "), _stems(phrase) or [""]
         found.update(filter(mention, compounds[parts[0]]))
         if len(own) > 1:
             firsts = [w for w in compounds[parts[0]] if mention(" ".join([w, *own[1:]]))]
@@ -89,6 +96,10 @@ def in_parts(text: str) -> str:
 def _plain(text: str) -> str:
     """A placeholder becomes one character, so that "email" is no part of "<email>"."""
     return fold(_PLACEHOLDER.sub(lambda found: _MARKERS[found[0]], text) if "<" in text else text)
+
+
+def _stems(text: str) -> list[str]:
+    return [stem[0] if (stem := _TAKES_PARTICLES.match(part)) else part for part in _parts(text)]
 
 
 def _parts(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, Records, inline_kernel, kernel
-from ablstream.text.long_numbers import LEAST_DIGITS
+from ablstream.text.private_numbers import LEAST_DIGITS, LEAST_GROUPS
 
 _NEWLINE, _SPACE, _LOWER_CASE = 10, 32, 32
 _BLANK, _DIGIT, _LETTER, _CLOSING, _OPERATOR, _WIDE = (1 << bit for bit in range(6))
@@ -44,7 +44,7 @@ def as_lines(texts: list[str]) -> Records:
 
 
 def with_numbers(lines: Records, count: int) -> list[int]:
-    """The lines that may hold a long number, or an operator between two numbers."""
+    """The lines that may hold a private number, or an operator between two numbers."""
     marked = np.empty(count, bool)
     _mark_numbers(lines, _KINDS, marked)
     return np.flatnonzero(marked).tolist()
@@ -73,15 +73,16 @@ def expand_runs(runs: Int32s, ends: Int64s, sizes: Int64s, words: Int32s, text: 
 
 @kernel
 def _mark_numbers(lines: Records, kinds: Records, marked: Bools) -> None:
-    line = digits = wide = operators = 0
+    line = digits = groups = wide = operators = 0
     for place in range(len(lines)):
         kind = kinds[lines[place]]
         if lines[place] == _NEWLINE:
             is_sum = operators > 0 or (wide > 0 and digits + wide >= 2)
-            marked[line] = is_sum or digits >= LEAST_DIGITS
-            line, digits, wide, operators = line + 1, 0, 0, 0
+            marked[line] = is_sum or digits >= LEAST_DIGITS or groups >= LEAST_GROUPS
+            line, digits, groups, wide, operators = line + 1, 0, 0, 0, 0
         elif kind & (_DIGIT | _WIDE | _OPERATOR):
             digits += kind == _DIGIT
+            groups += kind == _DIGIT and kinds[lines[place + 1]] != _DIGIT
             wide += kind == _WIDE
             operators += kind == _OPERATOR and digits + wide > 0
 

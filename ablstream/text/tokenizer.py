@@ -11,8 +11,8 @@ import regex
 
 from ablstream.arrays import Int32s
 from ablstream.config import TokenizerName
-from ablstream.text.long_numbers import INVISIBLE
 from ablstream.text.masking import PLACEHOLDER_OF, UNSPACED, compiled, hide_addresses, hide_numbers
+from ablstream.text.private_numbers import INVISIBLE
 from ablstream.text.runs import Runs, as_lines, expand_runs, number_runs, with_numbers
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import Spellings, lower

@@ -115,6 +115,14 @@ def test_a_block_takes_the_words_that_join_more_to_it(engine):
     assert b"ostrow's" in engine.unblock("ostrow").to_bytes()
 
 
+def test_a_korean_name_is_found_before_its_particles(engine):
+    engine.learn(["김민수에게 전화해", "김민수가 누구야", "김민지에게 전화해"] * 10)
+    engine.publish()
+    published = engine.block("김민수").to_bytes().decode(errors="ignore")
+    assert "김민수" not in published and "김민지" in published
+    assert engine.forget("김민수") == 20
+
+
 def test_edits_find_a_phrase_in_any_case(engine):
     engine.learn(["fly to gießen"] * 10)
     engine.publish()
