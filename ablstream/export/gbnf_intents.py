@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ablstream.export.gbnf_limits import ROW_BUDGET, Fitted
 from ablstream.export.gbnf_rows import START, cost_of, is_tight, last_words
 from ablstream.export.gbnf_text import is_word
-from ablstream.export.rule_set import Column, Pattern, RuleSet
+from ablstream.export.rule_set import Column, RuleSet
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import Entry
 from ablstream.grammar.model import PhraseClass
@@ -44,19 +44,13 @@ def fit_intents(rules: RuleSet, graph: Fitted, spacing: Spacing) -> dict[str, li
         return room.taken
     room = _Room(graph, spacing, tight)
     for name in dict.fromkeys(name for name, _ in ranked):
-        room.take(name, builder.paths(_briefly(rules.intents[name][0]), brief=True))
+        room.take(name, builder.paths(rules.intents[name][0].briefly().columns, brief=True))
     misses = 0
     for name, pattern in ranked:
         misses += not room.take(name, builder.paths(pattern.columns))
         if misses == _MOST_MISSES:
             break
     return room.taken
-
-
-def _briefly(pattern: Pattern) -> list[Column]:
-    """Each part's commonest choice, if it is said more often than not."""
-    said = [c for c in pattern.columns if sum(uses for _, uses in c.choices) > c.skipped]
-    return [Column(column.choices[:1], 0) for column in said or pattern.columns]
 
 
 class _Room:

@@ -99,6 +99,7 @@ class HassilText:
     def _literal(self, text: str) -> str:
         pieces = (_ESCAPED.sub(r"\\\g<0>", piece) for piece in _OPTIONAL_SPACE.split(text))
         written = _INITIALS.sub("[.]", re.sub(r"(\[ \])+", "[ ]", "[ ]".join(pieces)))
+        written = re.sub(r"-(?=\d)", "(-|\u2212)", written)  # the tokenizer reads both as one
         # hassil folds case, but does not take ss for ß.
         return re.sub("ss|ß", "(ss|ß)", written) if self._german else written.replace("ß", "(ß|ss)")
 

@@ -1,7 +1,7 @@
 """The intents' rules as one format can write them, with a report on the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from math import prod
@@ -27,6 +27,10 @@ class Column(NamedTuple):
     skipped: int  # uses without it
     guard: bool = False
 
+    @property
+    def uses(self) -> int:
+        return sum(uses for _, uses in self.choices)
+
 
 class Pattern(NamedTuple):
     share: float  # of the stream
@@ -36,6 +40,17 @@ class Pattern(NamedTuple):
     def entries(self) -> Iterator[Entry]:
         for column in self.columns:
             yield from (i for items, _ in column.choices for i in items if isinstance(i, Entry))
+
+    def briefly(self) -> "Pattern":
+        """Only the commonest choice of each part that is said more often than not."""
+        said = [c for c in self.columns if c.uses > c.skipped] or [
+            max(self.columns, key=lambda c: c.uses)
+        ]
+        share = prod(
+            (c.choices[0][1] if c in said else c.skipped) / max(c.uses + c.skipped, 1)
+            for c in self.columns
+        )
+        return Pattern(self.share * share, [Column(c.choices[:1], 0) for c in said], self.rule)
 
 
 Ranked = list[tuple[str, Pattern]]  # with the names of their intents; commonest first
@@ -47,6 +62,11 @@ class RuleSet:
     topics: dict[str, Topic]  # by the same names; none in format 1
     lists: dict[str, Entry]  # those that the patterns use
     report: Report
+
+    def apart_from(self, lists: Iterable[Entry]) -> dict[str, list[Pattern]]:
+        """The intents. In format 1 a template of one class has its name, and so gets another."""
+        taken = {entry.name for entry in lists}
+        return {name + "_0" * (name in taken): found for name, found in self.intents.items()}
 
 
 def select_rules(
@@ -95,10 +115,9 @@ def select_rules(
         left_out += (f"{counted(len(unnamed), 'intent')} with no name (see --all-intents)",)
     if wordless := len(topics.keys() - dict(ranked)):
         left_out += (f"{counted(wordless, 'intent')} with too little public wording for a rule",)
-    if len(kept) < len(ranked):
+    if rarer := len({id(p) for _, p in ranked} - {id(p) for _, p in kept}):
         lost = sum(pattern.share for _, pattern in ranked) - coverage
-        rarer = counted(len(ranked) - len(kept), "rarer rule")
-        left_out += (f"{rarer}, about {lost:.1%} of the stream",)
+        left_out += (f"{counted(rarer, 'rarer rule')}, about {lost:.1%} of the stream",)
     closed = (pattern for _, pattern in kept if not (wildcards and pattern.rule.open))
     if any(entry.source.open for pattern in closed for entry in pattern.entries()):
         left_out += ("values of open slots that are too rare to list",)

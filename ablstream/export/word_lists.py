@@ -73,13 +73,20 @@ class Refusals:
 
     def attempt(self, phrase: str, spell: Speller, uses: int) -> str | None:
         try:
-            return spell_phrase(phrase, spell)
+            if _CONTROL.search(phrase):
+                raise LeftOutError("with a control character")
+            return spell(phrase.split(" "))
         except LeftOutError as reason:
             self._phrases[str(reason)][phrase] += uses
             return None
 
     def lines(self) -> tuple[str, ...]:
-        return tuple(describe_refusal(reason, phrases) for reason, phrases in self._phrases.items())
+        lines = []
+        for reason, phrases in self._phrases.items():
+            shown = [repr(phrase[:60]) for phrase, _ in phrases.most_common(_PHRASES_SHOWN)]
+            shown += ["..."] * (len(phrases) > len(shown))
+            lines.append(f"{counted(len(phrases), 'phrase')} {reason} ({', '.join(shown)})")
+        return tuple(lines)
 
 
 def spell_list(
@@ -96,15 +103,3 @@ def spell_list(
         members[unknown] = unknown_uses
     share = sum(members.values()) / max(total, 1)
     return Entry(name, source.name or name, members, share, source)
-
-
-def spell_phrase(phrase: str, spell: Speller) -> str:
-    if _CONTROL.search(phrase):
-        raise LeftOutError("with a control character")
-    return spell(phrase.split(" "))
-
-
-def describe_refusal(reason: str, phrases: Counter[str]) -> str:
-    shown = [repr(phrase[:60]) for phrase, _ in phrases.most_common(_PHRASES_SHOWN)]
-    more = ", ..." if len(phrases) > len(shown) else ""
-    return f"{counted(len(phrases), 'phrase')} {reason} ({', '.join(shown)}{more})"

@@ -210,3 +210,11 @@ def test_edits_reach_the_exports(edited, format):
     assert accepts("fly to la paz") and accepts("play some cumbia") and accepts("play some jazz")
     assert b"paris" not in export_snapshot(edited, format).content
     assert format == "arpa" or not accepts("play some la paz")
+
+
+def test_jsgf_has_every_intent_before_any_rarer_wording(switching, monkeypatch):
+    monkeypatch.setattr("ablstream.export.formats.jsgf.WORD_BUDGET", 21)
+    export = export_snapshot(switching, "jsgf")
+    accepts = LOADERS["jsgf"](export.content)
+    assert accepts("please turn on the lamp") and accepts("turn off lamp")
+    assert not accepts("please turn off the lamp") and 0.5 < export.report.coverage < 1

@@ -32,7 +32,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     if options.templates:
         rules = select_rules(snapshot, " ".join, options.templates, codes=bool)
         lines, report = _whole_rules(rules, spacing, {}, named), rules.report
-        roots = [named(_intent_name(name, rules)) for name in rules.intents]
+        roots = list(map(named, rules.apart_from(rules.lists.values())))
         lines.insert(0, f"intent--any ::= {' | '.join(roots)}")
         roots = ["intent--any"]
     else:
@@ -65,11 +65,6 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     return "\n".join([root, "", *lines, *MASKED_RULES, ""]).encode(), report
 
 
-def _intent_name(name: str, rules: RuleSet) -> str:
-    """In format 1, a template of one class is named after it, and so is that class's rule."""
-    return name + "_0" * any(entry.name == name for entry in rules.lists.values())
-
-
 def _whole_rules(
     rules: RuleSet, spacing: Spacing, more_lists: dict[str, Entry], named: Callable[[str], str]
 ) -> list[str]:
@@ -88,8 +83,8 @@ def _whole_rules(
         return item in tight if isinstance(item, Entry) else _is_tight(item, spacing)
 
     lines = [
-        rule(_intent_name(name, rules), [_sequence(p, spelled, is_tight) for p in patterns])
-        for name, patterns in rules.intents.items()
+        rule(name, [_sequence(p, spelled, is_tight) for p in patterns])
+        for name, patterns in rules.apart_from(lists).items()
     ]
     for entry in lists:
         patterns_of_digits = map(pattern_rule, entry.source.patterns)
@@ -116,7 +111,7 @@ def _sequence(
     columns = pattern.columns
     items = (item for column in columns for choice, _ in column.choices for item in choice)
     space = '" "?' if any(map(is_tight, items)) else '" "'
-    anchor = min(columns, key=lambda c: c.skipped / max(sum(uses for _, uses in c.choices), 1))
+    anchor = min(columns, key=lambda c: c.skipped / max(c.uses, 1))
     texts, before_anchor = [], True
     for column in columns:
         # llguidance fails on two choices that are the same text, as with a list of one member.

@@ -150,7 +150,7 @@ class _Writer:
                     texts[text] = " ".join(item for item in items if isinstance(item, str))
                     filled.append(counts)
             ways = list(texts)
-            usual = sum(uses for _, uses in column.choices) > column.skipped
+            usual = column.uses > column.skipped
             # Until someone teaches what matters, a choice of wording may be "on" or "off".
             if usual and not taught and len({*texts.values()} - {""}) > 1:
                 listed = {

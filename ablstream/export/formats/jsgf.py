@@ -1,6 +1,7 @@
 """JSGF for PocketSphinx: a rule for each intent, with no recursion."""
 
 import re
+from functools import partial
 
 from ablstream.export.dictionary import spoken_speller
 from ablstream.export.options import Options
@@ -18,10 +19,10 @@ _SYNTAX = re.compile(r'[=;|*+<>()\[\]{}/"\\]')
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     spell = spoken_speller(snapshot.tokenizer, options, _SYNTAX)
-    rules = select_rules(snapshot, spell, options.templates, fit=_within_budget)
+    fit = partial(_within_budget, by_intent=bool(snapshot.grammar.intents))
+    rules = select_rules(snapshot, spell, options.templates, fit=fit)
     names = {entry.name for entry in rules.lists.values()}
-    # A template of one class is named after it, and so is that class's rule.
-    intents = {f"{name}__" if name in names else name: p for name, p in rules.intents.items()}
+    intents = rules.apart_from(rules.lists.values())
     choices = [(sum(p.share for p in found), f"<{name}>") for name, found in intents.items()]
     before, after = (f" [<{name}>]" * (name in names) for name in (OPENING, CLOSING))
     lines = ["#JSGF V1.0 UTF-8;", "", "grammar ablstream;", ""]
@@ -60,22 +61,28 @@ def _column(column: Column) -> str:
     return f"[{body}]" if column.skipped else f"({body})"
 
 
-def _within_budget(ranked: Ranked) -> Ranked:
-    """Take the rules that cover most for their size. The commonest is always taken."""
+def _within_budget(ranked: Ranked, by_intent: bool) -> Ranked:
+    """Take the rules that cover most for their size. The commonest is always taken.
+
+    Up to half the budget first goes to the usual wording of each intent's commonest rule.
+    """
     lists = {entry for _, pattern in ranked for entry in pattern.entries()}
     sizes = {e: _WORDS_PER_COPY + sum(text.count(" ") + 1 for text in e.members) for e in lists}
-    costs = [
-        sum(
-            sizes[item] if isinstance(item, Entry) else item.count(" ") + 1
-            for column in _own_columns(pattern)
-            for items, _ in column.choices
-            for item in items
-        )
-        for _, pattern in ranked
-    ]
-    kept, spent = [0], costs[0]
-    for number in sorted(range(1, len(ranked)), key=lambda n: -ranked[n][1].share / costs[n]):
-        if spent + costs[number] <= WORD_BUDGET:
-            kept.append(number)
-            spent += costs[number]
-    return [ranked[number] for number in sorted(kept)]
+
+    def cost(pattern: Pattern) -> int:
+        items = (i for column in _own_columns(pattern) for run, _ in column.choices for i in run)
+        return sum(sizes[i] if isinstance(i, Entry) else i.count(" ") + 1 for i in items)
+
+    kept = {0: ranked[0][1]}
+    spent = cost(kept[0])
+    firsts = {name: n for n, (name, _) in reversed(list(enumerate(ranked))) if by_intent}
+    briefs = [(n, ranked[n][1].briefly()) for n in firsts.values() if n]
+    whole = [(n, pattern) for n, (_, pattern) in enumerate(ranked)]
+    briefs.sort(key=lambda entry: cost(entry[1]))
+    whole.sort(key=lambda entry: -entry[1].share / cost(entry[1]))
+    for candidates, budget in (briefs, spent + WORD_BUDGET // 2), (whole, WORD_BUDGET):
+        for number, pattern in candidates:
+            more = cost(pattern) - (cost(kept[number]) if number in kept else 0)
+            if spent + more <= min(budget, WORD_BUDGET):
+                kept[number], spent = pattern, spent + more
+    return [(ranked[number][0], kept[number]) for number in sorted(kept)]

@@ -65,7 +65,7 @@ def _intent_rules(rules: RuleSet) -> list[str]:
                 ways += [(text, uses * skippable), (f"{text} {rest}", uses * (1 - skippable))]
             rest = f"{name}-{number}-{place}"
             lines += _productions(rest, [way for way in ways if way[1]])
-            skippable *= column.skipped / (column.skipped + sum(n for _, n in column.choices))
+            skippable *= column.skipped / (column.skipped + column.uses)
     return lines
 
 

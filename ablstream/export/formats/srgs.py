@@ -37,8 +37,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         report = with_rules(report, rules, max(report.coverage, rules.report.coverage))
 
     lists = {entry.name: entry for entry in [*entries.values(), *rules.lists.values()]}
-    # In format 1, a template of one class is named after it, and so is that class's rule.
-    intents = {name + "_0" * (name in lists): found for name, found in rules.intents.items()}
+    intents = rules.apart_from(lists.values())
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0"'
@@ -68,7 +67,7 @@ def _state_rules(graph: Automaton, entries: dict[str, Entry]) -> list[str]:
 
 
 def _column(column: Column) -> str:
-    total = column.skipped + sum(uses for _, uses in column.choices)
+    total = column.skipped + column.uses
     choices = [
         (uses, " ".join(_refer(i.name) if isinstance(i, Entry) else _tokens(i) for i in items))
         for items, uses in column.choices

@@ -93,7 +93,8 @@ def choose_anchors(
         covered[by[np.isin(waiting, anchors[-1], kind="table")]] = True
         waiting, by = waiting[~covered[by]], by[~covered[by]]
     chosen = np.concatenate(anchors)
-    chosen = chosen[np.argsort(topic_of[chosen], kind="stable")]
+    # An utterance counts for its first rule, so a broad one comes before those that it includes.
+    chosen = chosen[np.lexsort((-tally(held, None, size)[chosen], topic_of[chosen]))]
     rule_of = np.full(size, -1)
     rule_of[chosen] = np.arange(len(chosen))
     pairs = np.unique((rule_of[held] * len(topics) + holders)[rule_of[held] >= 0])

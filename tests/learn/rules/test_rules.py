@@ -221,3 +221,13 @@ def test_a_wildcard_and_a_listed_value_do_not_share_a_word(engine, text):
     snapshot = replace(snapshot, grammar=grammar)
     assert heard(snapshot, "weather in fl today")[1]["state"] == "fl"
     assert "state" not in (heard(snapshot, text) or ("", {}))[1]
+
+
+def test_a_rule_that_another_includes_is_not_kept():
+    rng, rooms = random.Random(0), ["", "", "", " in the hall", " in the den", " in the attic"]
+    plays = [f"play {rng.choice(CITIES)}{rng.choice(rooms)}" for _ in range(300)]
+    with Engine() as engine:
+        engine.learn(plays + ["set it to \u22125"] * 12)
+        snapshot = engine.publish()
+    assert len(rules_of(snapshot)) == len(snapshot.grammar.intents)
+    assert all(heard(snapshot, f"set it to {sign}5", all_intents=True) for sign in "-\u2212")
