@@ -15,7 +15,7 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _COUNTERS: dict[str, tuple[str, ...]] = {
     "sentences": ("sentences", "Sentences ever accepted."),
     "words": ("words", "Words ever accepted."),
-    "skipped": ("skipped_records", "Records without a word."),
+    "skipped": ("skipped_records", "Records without a word, or not a user's."),
     "forgotten": ("forgotten_sentences", "Sentences no longer retained."),
     "snapshot_failures": ("snapshot_failures", "Snapshots that could not be built or stored."),
     "refused_connections": ("http_refused_connections", "Connections closed at the limit."),

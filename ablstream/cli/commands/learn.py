@@ -54,7 +54,7 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
             snapshot = engine.finish()
     click.echo(
         f"{new['sentences']:,} new sentences, {new['rejected']:,} rejected, "
-        f"{new['skipped']:,} without a word, in {time.monotonic() - started:.1f} s.\n"
+        f"{new['skipped']:,} skipped, in {time.monotonic() - started:.1f} s.\n"
         f"Snapshot {snapshot.version} has {counted(len(snapshot.grammar.intents), 'intent')} and "
         f"{len(snapshot.grammar.classes)} classes, and accepts {snapshot.coverage:.0%} "
         f"of the {snapshot.sentences:,} sentences that count.\n"

@@ -40,7 +40,7 @@ def status(as_json: bool, settings: Settings) -> None:
         "Sentences": f"{report['sentences']:,} accepted, with {report['words']:,} words",
         "Retained": f"{report['retained']:,}; {report['forgotten']:,} forgotten",
         "Rejected": reasons or "none",
-        "Skipped": f"{report['skipped']:,} without a word",
+        "Skipped": f"{report['skipped']:,} without a word, or not a user's",
         "Snapshot": snapshot,
         "On disk": f"{report['state_bytes'] / 2**20:,.1f} MiB",
     }

@@ -70,7 +70,7 @@ TAKES_LABELLED = takes(
 
 RECEIPT = object_of(
     accepted=INTEGER,
-    skipped=INTEGER | {"description": "Records without a word."},
+    skipped=INTEGER | {"description": "Records without a word, or not a user's."},
     rejected=list_of(
         object_of(
             index=INTEGER | {"description": "The record's place in the body, from 0."},

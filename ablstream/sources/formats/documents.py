@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from itertools import islice
-from tempfile import TemporaryFile
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import orjson
@@ -28,8 +28,9 @@ _NO_LOG = re.compile(r"(?i)(^|/)(\.[^./]|__MACOSX|(readme|licen[cs]e)[^/]*$)")
 
 def members(kind: str, chunks: Chunks) -> Members:
     read = {"tar": _tar, "zip": _zip, "Parquet": _parquet, "rasa": _rasa}[kind]
-    with TemporaryFile() as file:  # zip and Parquet are read from their end
-        file.writelines(chunks)
+    with SpooledTemporaryFile(MAX_BODY_BYTES) as file:  # zip and Parquet are read from their end
+        for chunk in chunks:  # `writelines` would hold all of them before it turned to the disk
+            file.write(chunk)
         file.seek(0)
         for name, content, format in _guarded(kind, read(file)):
             if format or not _NO_LOG.search(name):
