@@ -198,7 +198,7 @@ def answers_for(labelled):
     return [{"text": text, "intent": name} for text, name in labelled]
 
 
-@pytest.mark.parametrize("lines", [["said once"], ["good morning"] * 10])
+@pytest.mark.parametrize("lines", [[], ["said once"], ["good morning"] * 10])
 def test_answers_alone_give_intents(lines):
     with Engine() as engine:
         engine.learn(lines)

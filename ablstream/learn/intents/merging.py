@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float64s, Int32s, Records
+from ablstream.arrays import Bools, Float64s, Int32s, Records, tally
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import indicator
 
@@ -19,32 +19,37 @@ def merge_neighbours(
     walk: csr_array, labels: Int32s, most: int, old: Bools, fixed: Bools
 ) -> Int32s:
     """By average linkage, down to `most` or until none are linked. The flags are for each label."""
-    members = indicator(labels, len(old))
-    links = (members.T @ walk @ members).toarray().astype(float)
-    sizes, old = np.bincount(labels, minlength=len(old)).astype(float), old.copy()
+    sizes, old = tally(labels, None, len(old)), old.copy()
 
     def linkage(links: Float64s, rows: Records) -> Float64s:
         weights = sizes.clip(1) ** -_LARGE
         both = np.where(np.outer(old[rows], old), _PUBLISHED, 1)
         return links[rows] * np.outer(weights[rows], weights) * both
 
-    return _agglomerate(links + links.T, linkage, sizes, [old], fixed, most, 0)[labels]
+    return _agglomerate(_links(walk, labels, len(old)), linkage, sizes, [old], fixed, most, 0)[
+        labels
+    ]
 
 
 def merge_entangled(walk: csr_array, labels: Int32s, fixed: Bools) -> Int32s:
     """Unite clusters whose utterances are each other's neighbours nearly as often as their own."""
-    members = indicator(labels, len(fixed))
-    links = (members.T @ walk @ members).toarray().astype(float)
-    sizes = np.bincount(labels, minlength=len(fixed)).astype(float)
-    return _agglomerate(links + links.T, _cosines, sizes, [], fixed, 1, tuning.ENTANGLED)[labels]
+    links, sizes = _links(walk, labels, len(fixed)), tally(labels, None, len(fixed))
+    return _agglomerate(links, _cosines, sizes, [], fixed, 1, tuning.ENTANGLED)[labels]
 
 
 def merge_alike(wording: csr_array, labels: Int32s, fixed: Bools) -> Int32s:
     """Unite clusters that differ only in their slots' values."""
     sums = indicator(labels, len(fixed)).T @ wording
-    sizes = np.bincount(labels, minlength=len(fixed)).astype(float)
+    sizes = tally(labels, None, len(fixed))
     products = (sums @ sums.T).toarray().astype(float)
     return _agglomerate(products, _cosines, sizes, [], fixed, 1, tuning.SAME_WORDING)[labels]
+
+
+def _links(walk: csr_array, labels: Int32s, size: int) -> Float64s:
+    """[cluster, cluster]: the steps between them, either way."""
+    pairs = size * labels.repeat(np.diff(walk.indptr)) + labels.take(walk.indices)
+    links = tally(pairs, walk.data, size * size).reshape(size, size)
+    return links + links.T
 
 
 def _cosines(products: Float64s, rows: Records) -> Float64s:

@@ -1,5 +1,7 @@
 """Each utterance's nearest neighbours, and an embedding in which neighbours lie close together."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -8,6 +10,8 @@ from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import NEW, indicator, kmeans, unit_rows
 
 _CELL = 256  # points, on average
+_QUERIES_AT_ONCE = 2048
+_COLUMNS_AT_ONCE = 32  # which fit the processor's cache
 
 
 def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
@@ -21,16 +25,23 @@ def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
     order = np.argsort(owners * (rows.shape[0] + 1) + spread, kind="stable")
     shape = (queries.shape[0], 2 * tuning.NEIGHBOURS)
     nearest, likeness = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
-    _search(
-        queries.indptr, queries.indices[order], queries.data[order],
-        index.indptr, index.indices.view(np.uint32), index.data, tuning.ENTRIES_READ,
-        np.zeros(rows.shape[0], np.float32), np.empty(tuning.ENTRIES_READ, np.uint32),
-        nearest, likeness,
-    )  # fmt: skip
-    _cosines(
-        queries.indptr, queries.indices, queries.data, rows.indptr, rows.indices, rows.data,
-        np.zeros(rows.shape[1], np.float32), nearest, likeness,
-    )  # fmt: skip
+    features, values = queries.indices[order], queries.data[order]
+
+    def search(first: int) -> None:
+        part = slice(first, first + _QUERIES_AT_ONCE)
+        _search(
+            queries.indptr[first:], features, values,
+            index.indptr, index.indices.view(np.uint32), index.data, tuning.ENTRIES_READ, first,
+            np.zeros(rows.shape[0], np.float32), np.empty(tuning.ENTRIES_READ, np.uint32),
+            nearest[part], likeness[part],
+        )  # fmt: skip
+        _cosines(
+            queries.indptr[first:], features, values, rows.indptr, rows.indices, rows.data,
+            np.zeros(rows.shape[1], np.float32), nearest[part], likeness[part],
+        )  # fmt: skip
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(search, range(0, len(nearest), _QUERIES_AT_ONCE)))
     return _keep_nearest(nearest, likeness, rows.shape[0])
 
 
@@ -58,6 +69,16 @@ def random_walk(neighbours: csr_array) -> csr_array:
     return stochastic(links)
 
 
+def wander(walk: csr_array, values: Float32s, steps: int) -> Float32s:
+    """Average `values` over neighbours, in place, so many times."""
+    for first in range(0, values.shape[1], _COLUMNS_AT_ONCE):
+        some = values[:, first : first + _COLUMNS_AT_ONCE]
+        for _ in range(steps):
+            some = walk @ some
+        values[:, first : first + _COLUMNS_AT_ONCE] = some
+    return values
+
+
 def stochastic(rows: csr_array) -> csr_array:
     """With rows that sum to 1."""
     rows = csr_array(rows, copy=True)
@@ -83,6 +104,7 @@ def _search(
     entry_rows: Records,
     entry_values: Float32s,
     budget: int,
+    skipped: int,
     sums: Float32s,
     touched: Records,
     nearest: Int32s,
@@ -96,7 +118,7 @@ def _search(
             first, size = first_entries[features[place]], first_entries[features[place] + 1]
             size -= first
             if size > left:  # each query reads another part of a long list
-                first, size = first + query * 7919 % (size - left + 1), left
+                first, size = first + (skipped + query) * 7919 % (size - left + 1), left
             for entry in range(np.uint64(first), np.uint64(first + size)):
                 row = entry_rows[entry]
                 touched[count] = row

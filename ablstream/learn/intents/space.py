@@ -8,20 +8,23 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Float32s, Int64s
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import unit_rows
-from ablstream.learn.intents.neighbours import dense_neighbours, random_walk, sparse_neighbours
+from ablstream.learn.intents.neighbours import (
+    dense_neighbours,
+    random_walk,
+    sparse_neighbours,
+    wander,
+)
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.utterances import Utterances
 
 _DIMENSIONS = 96
-_AT_ONCE = 32  # dimensions that are averaged together, as so many fit the processor's cache
 
 
 class Space:
     """With an encoder, an utterance has the neighbours of its vector as well as of its words."""
 
     def __init__(self, utterances: Utterances, encoded: Float32s | None, seed: int) -> None:
-        self.vectors, self._seed = Vectors.of_sample(utterances), seed
-        self.encoded = None if encoded is None else unit_rows(_centred(encoded))
+        self.vectors, self.encoded, self._seed = Vectors.of_sample(utterances), encoded, seed
 
     def neighbours_of(self, chosen: Int64s) -> csr_array:
         if self.encoded is not None:
@@ -42,14 +45,8 @@ class Space:
         if (points := self.encoded) is None:
             rows, random = self.vectors.matrix, np.random.default_rng(self._seed)
             points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
-        points = _centred(points)
-        for first in range(0, points.shape[1], _AT_ONCE):
-            some = points[:, first : first + _AT_ONCE]
-            for _ in range(tuning.SMOOTHING_STEPS):
-                some = self.walk @ some
-            points[:, first : first + _AT_ONCE] = some
-        return unit_rows(points)
+        return unit_rows(wander(self.walk, centred(points), tuning.SMOOTHING_STEPS))
 
 
-def _centred(points: Float32s) -> Float32s:
+def centred(points: Float32s) -> Float32s:
     return points - 0.99 * points.mean(axis=0)  # not all, or a lone point would vanish

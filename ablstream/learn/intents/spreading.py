@@ -9,14 +9,15 @@ from ablstream.arrays import Bools, Float32s, Int32s, tally
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import indicator, unit_rows
 from ablstream.learn.intents.mixture import Mixture
-from ablstream.learn.intents.neighbours import sparse_neighbours, stochastic
+from ablstream.learn.intents.neighbours import sparse_neighbours, stochastic, wander
 from ablstream.learn.intents.regression import fit_weights
-from ablstream.learn.intents.space import Space
+from ablstream.learn.intents.space import Space, centred
 from ablstream.learn.intents.vectors import Vectors, unit_length
 
 UNTAUGHT = -1
 
 _RESTART = 0.1  # the share of a walk that starts anew at each step
+_SPARSE_STEPS = 3  # the first, which reach few sentences
 _NEVER = np.float32(1e-20)  # the mass where no walk arrives
 
 
@@ -41,14 +42,14 @@ def spread_answers(
     places, seeds = stochastic(cosines[placed].power(4)), indicator(names[placed], size)
     answered = np.zeros((labels.max() + 1, size), bool)
     answered[labels[places.argmax(axis=1)], names[placed]] = True
-    nats = np.log(_walk_from(space.walk, places.T @ stochastic(seeds.T).T) + _NEVER)
+    nats = np.log(_walk_from(space.walk, (places.T @ stochastic(seeds.T).T).tocsr()) + _NEVER)
     reached = _are_taught(space, labels, places, answered.sum(axis=1) > 0)[labels]
     reached &= nats.max(axis=1) > np.log(2 * _NEVER)
     # Neighbours share values more than they share "on" or "off", and clusters know better.
     nats += answered[labels] * np.float32(tuning.AT_HOME)
     nats += tuning.OWN_WORDING * _judged_by(answers, names, rows)
     if space.encoded is not None:
-        nats = _with_centres(nats, space.encoded, reached)
+        nats = _with_centres(nats, unit_rows(centred(space.encoded)), reached)
     favoured = nats.argmax(axis=1).astype(np.int32)
     nats -= nats[np.arange(len(nats)), favoured, None]
     odds = np.exp(nats, out=nats)
@@ -80,12 +81,10 @@ def _with_centres(nats: Float32s, encoded: Float32s, reached: Bools) -> Float32s
 
 def _walk_from(walk: csr_array, starts: csr_array) -> Float32s:
     """[sentence, name]. Each name starts with the same mass, so a common one floods no other."""
-    seeds = starts.tocoo()
-    mass = seeds.toarray("C")
-    for _ in range(tuning.WALK_STEPS):
-        mass = walk @ mass
-        mass[seeds.row, seeds.col] += _RESTART * seeds.data
-    return mass
+    near = starts
+    for _ in range(_SPARSE_STEPS):
+        near = walk @ near + _RESTART * starts
+    return wander(walk, near.toarray(), tuning.WALK_STEPS - _SPARSE_STEPS)
 
 
 def _judged_by(answers: Vectors, names: Int32s, rows: csr_array) -> Float32s:

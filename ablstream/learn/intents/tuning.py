@@ -17,17 +17,17 @@ SETTLED = (4_000, 12_000)  # in samples of these sizes
 PASSES = 4  # of the mixture over the sample
 PRIOR = 0.015  # what each feature weighs in each intent before any utterance is counted
 
-ENTANGLED = 0.14  # the links between two intents, over those within them, at which they are one
+ENTANGLED = 0.2  # the links between two intents, over those within them, at which they are one
 SAME_WORDING = 0.9  # the cosine at which two intents differ only in their values
 RIVAL_SHARE = 0.15  # of an intent's utterances, for a word to get an intent of its own
 RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have together
 
 INTENTS_A_FEATURE = 24  # that it has a weight for
 DROPOUT = 0.2  # the share of words hidden at each step of the fit
-EPOCHS = 3
+EPOCHS = 6
 LEARNING_RATE = 2.5
 
-WALK_STEPS = 10  # over which an answer spreads
+WALK_STEPS = 7  # over which an answer spreads
 ALIKE = (
     0.45  # the cosine with the sample that an answer and its name's others need, to spread over it
 )
