@@ -3,7 +3,8 @@
 import json
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
 
 from ablstream.client.connection import Connection
 from ablstream.client.follower import Follower, Puller, load_snapshot
@@ -16,11 +17,12 @@ if TYPE_CHECKING:
 
 # The daemon's options for reading logs are not meant for utterances that are sent as such.
 _PLAIN = {"text_field": "text", "speaker_field": "", "where": "", "line_pattern": ""}
+_JSON = {"Content-Type": "application/json"}
 
 Labelled = str | Iterable[Mapping[str, Any]]
 
 
-class Client:
+class Client(AbstractContextManager["Client"]):
     """A daemon at `url`. `token` is the one for what you mean to do: read, feed or edit.
 
     Failures raise DaemonError. `snapshot()` pulls what `url` names if that ends in
@@ -30,9 +32,6 @@ class Client:
     def __init__(self, url: str, token: str | None = None, *, timeout: float = 60.0) -> None:
         self._connection = Connection(url, token, timeout)
         self._puller = Puller(self._connection)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -77,13 +76,9 @@ class Client:
         """What `ablstream parse` prints for these utterances, which must fit in one request."""
         if isinstance(texts, str):
             raise TypeError("parse takes a list of utterances, not one string")
+        body, query = json.dumps(list(texts)), _given({"format": format, "version": version})
         return self._connection.request(
-            "POST",
-            "/v1/parse",
-            content=json.dumps(list(texts)),
-            headers={"Content-Type": "application/json"},
-            params=_given({"format": format, "version": version}),
-            takes=None,
+            "POST", "/v1/parse", content=body, headers=_JSON, params=query, takes=None
         ).content
 
     def snapshot(self, version: int | None = None) -> "Snapshot":
@@ -129,7 +124,7 @@ class Client:
                 "/v1/sentences",
                 content=json.dumps(records),
                 params=_PLAIN if names is None else _PLAIN | {"speaker_field": "speaker"},
-                headers={"Content-Type": "application/json", "Idempotency-Key": part_key},
+                headers=_JSON | {"Idempotency-Key": part_key},
                 retry_for=self._connection.timeout,
             )
             accepted += answer["accepted"]

@@ -3,7 +3,8 @@
 import logging
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Self
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from ablstream.client.connection import Connection
 from ablstream.errors import DaemonError
@@ -53,7 +54,7 @@ class Puller:
         return snapshot
 
 
-class Follower:
+class Follower(AbstractContextManager["Follower"]):
     """A thread that long-polls the daemon. A snapshot is replaced only by another whole one.
 
     Iterating gives the snapshot at hand and then each later one, until `close`.
@@ -66,9 +67,6 @@ class Follower:
         self._changed = threading.Condition()
         self._closed = threading.Event()
         threading.Thread(target=self._follow, name="ablstream-follower", daemon=True).start()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
