@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from ablstream.export.automaton import Automaton
 from ablstream.export.gbnf_rows import START, cost_of, is_tight, last_words, read_together
 from ablstream.export.gbnf_text import is_word
 from ablstream.export.report import Report
-from ablstream.export.sampling import draw_sentences, reader
+from ablstream.export.sampling import draw_sentences, reads
 from ablstream.export.selection import describe_graph, select_graph
 from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import Entry, WordLists, has_codes
@@ -43,7 +43,8 @@ class Fitted(NamedTuple):
 
 def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     everything, uncut = select_graph(snapshot, lexicon)
-    before = reader(everything, {label: entry.members for label, entry in lexicon.entries.items()})
+    drawn = draw_sentences(snapshot)
+    drawn = list(compress(drawn, reads(everything, lexicon.entries, drawn)))
     bigrams = snapshot.sequences is not None
     lexicon = replace(lexicon, entries=_commonest_members(lexicon.entries, bigrams))
     whole, report = select_graph(snapshot, lexicon)
@@ -61,13 +62,15 @@ def fit_graph(snapshot: Snapshot, lexicon: WordLists) -> Fitted:
     graph = graph.pruned(SYMBOL_BUDGET, _alternatives(graph, costs))
     room = ROW_BUDGET * (1 - _INTENTS_SHARE * bool(snapshot.grammar.intents))
     graph, items = _within_rows(graph, entries, costs, room)
-    endings, ended = _commonest_endings(graph, lexicon.entries)
-    members = {label: entry.members for label, entry in entries.items()}
-    after = reader(graph, members, lambda text: text in endings or not is_word(text))
-    if drawn := list(filter(before, draw_sentences(snapshot))):
-        coverage = uncut.coverage * sum(map(after, drawn)) / len(drawn)
-    else:
-        coverage = report.coverage * ended * graph.mass / listed.mass
+    endings = _commonest_endings(graph, lexicon.entries)
+    enders = {
+        text.rpartition(" ")[2] for e in entries.values() for text in e.members if not is_word(text)
+    }
+    ended = [words for words in drawn if words[-1] in endings or words[-1] in enders]
+    kept = (
+        reads(graph, entries, ended).sum() / len(drawn) if drawn else graph.mass / everything.mass
+    )
+    coverage = uncut.coverage * float(kept)
     left_out = report.left_out
     if lost := round(uncut.coverage - coverage, 4):
         left_out += (f"the graph's rarest paths, about {lost:.1%} of the stream",)
@@ -136,8 +139,7 @@ def _commonest_members(entries: dict[str, Entry], bigrams: bool) -> dict[str, En
     return cut
 
 
-def _commonest_endings(graph: Automaton, entries: dict[str, Entry]) -> tuple[set[str], float]:
-    """With the share of all endings that they make."""
+def _commonest_endings(graph: Automaton, entries: dict[str, Entry]) -> set[str]:
     chances = np.zeros(len(graph.labels))
     np.maximum.at(chances, graph.classes, graph.finals[graph.targets])
     uses = {
@@ -149,5 +151,4 @@ def _commonest_endings(graph: Automaton, entries: dict[str, Entry]) -> tuple[set
     costs = {word: 0.5 ** max(len(word) - _SHORT, 0) for word in uses}
     ranked = sorted(uses, key=lambda word: costs[word] / uses[word])
     room = bisect(list(accumulate(map(costs.__getitem__, ranked))), ENDING_BUDGET)
-    lost = sum(map(uses.__getitem__, ranked[room:]))
-    return set(ranked[:room]), 1 - lost / max(sum(uses.values()), 1e-12)
+    return set(ranked[:room])

@@ -3,19 +3,21 @@
 The graph's own weights spread far wider than the stream does, and so overstate what a cut loses.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 import numpy as np
 
+from ablstream.arrays import Bools
 from ablstream.errors import SnapshotError
 from ablstream.export.automaton import Automaton
+from ablstream.export.word_lists import Entry
 from ablstream.grammar.generate import generate
+from ablstream.grammar.graph_walk import GraphWalker
+from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
 from ablstream.grammar.ngrams import UNKNOWN, Ngrams
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.phrase_table import ABSENT
-from ablstream.text.sentences import BOUNDARY
+from ablstream.text.sentences import BOUNDARY, Sentences
 
 _DRAWS, _LONGEST = 2_000, 40
 
@@ -54,27 +56,10 @@ def _from_ngrams(ngrams: Ngrams) -> list[list[str]]:
     return [[ngrams.words[word] for word in row if word != BOUNDARY] for row in known]
 
 
-def reader(
-    graph: Automaton, members: Mapping[str, Iterable[str]], ends: Callable[[str], bool] = bool
-) -> Callable[[list[str]], bool]:
-    """Whether the graph reads a sentence. `ends` says which members can be its last."""
-    owners, targets = defaultdict(list), defaultdict(list)
-    for number, label in enumerate(graph.labels):
-        for text in members.get(label, ()):
-            owners[text].append(number)
-    cells = zip(graph.sources.tolist(), graph.classes.tolist(), strict=True)
-    for cell, target in zip(cells, graph.targets.tolist(), strict=True):
-        targets[cell].append(target)
-    longest = max((text.count(" ") + 1 for text in owners), default=1)
-
-    def reads(words: list[str]) -> bool:
-        reached: list[set[int]] = [{0}, *(set() for _ in words)]
-        for start, states in enumerate(reached):
-            for end in range(start + 1, min(start + longest, len(words)) + 1) if states else ():
-                text = " ".join(words[start:end])
-                if text in owners and (end < len(words) or ends(text)):
-                    for number in owners[text]:
-                        reached[end].update(*(targets.get((s, number), ()) for s in states))
-        return any(graph.finals[state] for state in reached[-1])
-
-    return reads
+def reads(graph: Automaton, entries: dict[str, Entry], sentences: list[list[str]]) -> Bools:
+    """Which of the sentences the graph reads, with these members alone."""
+    classes = {label: PhraseClass(entry.members, False, False) for label, entry in entries.items()}
+    arcs = [Arc(source, *arc) for source, row in graph.rows().items() for arc in row]
+    finals = [(state, 1.0) for state in graph.finals.nonzero()[0].tolist()]
+    walker = GraphWalker(Grammar(classes, Graph(0, arcs, finals), []))
+    return walker.accepts(Sentences.from_words(sentences))

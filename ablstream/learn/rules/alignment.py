@@ -22,7 +22,7 @@ from ablstream.arrays import (
     tally,
 )
 from ablstream.learn.rules.anchors import FAINT, LONGEST_UTTERANCE, Phrases, choose_anchors
-from ablstream.learn.rules.corpus import Corpus, in_halves
+from ablstream.learn.rules.corpus import in_halves
 from ablstream.learn.rules.tokens import Tokens
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
@@ -55,8 +55,8 @@ class Alignment:
     ends: Int32s
 
     @classmethod
-    def learn(cls, corpus: Corpus, tokens: Tokens, topics: Int64s, phrases: Phrases) -> Self:
-        anchors, rules, sentences = choose_anchors(corpus, tokens, topics, phrases)
+    def learn(cls, tokens: Tokens, phrases: Phrases) -> Self:
+        anchors, rules, sentences = choose_anchors(tokens, phrases)
         members = group_starts(rules, len(anchors))
         sizes, size = np.diff(members), len(phrases.starts)
         choices = Choices(np.arange(len(anchors)), np.zeros_like(anchors), anchors, sizes * 1.0)
@@ -70,7 +70,7 @@ class Alignment:
             for _ in range(2)
         ]
         firsts, lasts = tokens.starts[sentences], tokens.starts[sentences + 1] - 1
-        voices = np.where(corpus.vouched_alone[sentences], PUBLIC_UTTERANCES, 1)
+        voices = np.where(tokens.corpus.vouched_alone[sentences], PUBLIC_UTTERANCES, 1)
 
         def align(choices: Choices, anchor_parts: Int64s, voting: bool) -> None:
             # More tokens read, then fewer phrases, then commoner ones. The anchor must be read.
@@ -88,7 +88,7 @@ class Alignment:
                 break
             voters, places = np.nonzero(votes >= 0)
             keys = (rules[voters] * PLACES + places) * size + votes[voters, places]
-            found = corpus.common(keys, sentences[voters])
+            found = tokens.corpus.common(keys, sentences[voters])
             kept = found.counts >= FAINT * sizes[found.keys // size // PLACES]
             choices, anchor_parts = _renumber(
                 found.keys[kept], found.counts[kept], size, anchor_parts

@@ -25,18 +25,11 @@ class Phrases(NamedTuple):
 
     @classmethod
     def find(
-        cls,
-        corpus: Corpus,
-        text: Records,
-        sentence_of: Int64s,
-        topics: Int64s,
-        longest: int = LONGEST_CHOICE,
+        cls, corpus: Corpus, text: Records, sentence_of: Int64s, longest: int = LONGEST_CHOICE
     ) -> Self:
         """Numbered by length, then intent, then spelling."""
         spans = np.full((len(text), longest), -1, np.int32)
-        lengths = (
-            corpus.sentences.starts[sentence_of + 1] - corpus.sentences.starts[sentence_of] - 1
-        )
+        topics, lengths = corpus.topics, corpus.sentences.lengths[sentence_of]
         places = np.flatnonzero((topics[sentence_of] >= 0) & (lengths <= LONGEST_UTTERANCE))
         prefixes, levels, count = topics[sentence_of[places]], [], 0
         for length in range(1, longest + 1):
@@ -63,16 +56,14 @@ class Phrases(NamedTuple):
         return np.flatnonzero(~inner)
 
 
-def choose_anchors(
-    corpus: Corpus, tokens: Tokens, topics: Int64s, phrases: Phrases
-) -> tuple[Int64s, Int64s, Int64s]:
+def choose_anchors(tokens: Tokens, phrases: Phrases) -> tuple[Int64s, Int64s, Int64s]:
     """Greedily, the most telling phrase of the utterances that have no anchor yet.
 
     Gives each rule's anchor, and the pairs of a rule and a sentence that holds its anchor.
     """
-    size = len(phrases.starts)
+    size, topics = len(phrases.starts), tokens.corpus.topics
     rarity = np.full(len(tokens.items), _SLOT_RARITY)
-    rarity[: tokens.words] = corpus.rarity
+    rarity[: tokens.words] = tokens.corpus.rarity
     said = tokens.text[ranges(phrases.starts, phrases.lengths)]
     weights = tally(np.repeat(np.arange(size), phrases.lengths), rarity[said], size).round(6)
     topic_of = topics[tokens.sentence_of[phrases.starts]]

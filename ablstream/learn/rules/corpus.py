@@ -29,6 +29,12 @@ class Spans(NamedTuple):
     def take(self, chosen: Records) -> "Spans":
         return Spans(*(column[chosen] for column in self))
 
+    def sorted(self) -> "Spans":
+        return self.take(np.argsort(self.starts, kind="stable"))
+
+    def shifted(self, labels: int) -> "Spans":
+        return self._replace(labels=self.labels + labels)
+
     @staticmethod
     def join(parts: Iterable["Spans"]) -> "Spans":
         nothing = Spans(*np.zeros((3, 0), np.int64))
@@ -42,12 +48,23 @@ class Corpus:
     sample: Sentences
     sentences: Sentences
     numbers: dict[str, int]  # of the words that may be published
+    intents: Int64s  # [sentence]: its intent's place in the grammar, or -1
+    topic_of: Int64s  # [intent]: the first of those that share its name. The last item is -1
     traffic: Float64s  # [sentence]
     public: Bools  # [sentence]: whether the whole of it may be published
     public_lengths: Int32s  # [position]: of the longest public phrase that starts there
 
     @classmethod
-    def gather(cls, utterances: Utterances, answers: Sequence[Answer]) -> Self:
+    def gather(
+        cls,
+        utterances: Utterances,
+        intent_of: Int32s,
+        names: Sequence[str | None],
+        answers: Sequence[Answer],
+    ) -> Self:
+        """`names` are the intents'."""
+        firsts: dict[str | int | None, int] = {}
+        topic_of = [firsts.setdefault(name or n, n) for n, name in enumerate(names)]
         sample = utterances.sentences
         used = np.flatnonzero(tally(sample.text, None, len(sample.words)) * utterances.public_words)
         # Every word that is not public becomes one and the same, so that nothing can depend on it.
@@ -64,10 +81,16 @@ class Corpus:
             sample,
             Sentences(words, text, np.ones(len(sample) + len(answers), np.int64)),
             numbers,
+            np.append(intent_of, [firsts.get(a.intent, -1) for a in answers]).astype(np.int64),
+            np.array([*topic_of, -1]),
             np.append(utterances.traffic, np.zeros(len(answers))),
             np.append(utterances.public, np.ones(len(answers), bool)),
             np.append(utterances.public_lengths, lengths),
         )
+
+    @cached_property
+    def topics(self) -> Int64s:
+        return self.topic_of[self.intents]
 
     @cached_property
     def sentence_of(self) -> Int64s:

@@ -34,22 +34,16 @@ def commonest(corpus: Corpus, sentences: Int64s, groups: Int64s, most: int) -> I
 
 
 def describe_rules(
-    corpus: Corpus,
-    tokens: Tokens,
-    grammar: Grammar,
-    intents: Int64s,
-    topics: Int64s,
-    table: RuleTable,
-    live: Bools,
-    matches: Matches,
+    tokens: Tokens, grammar: Grammar, table: RuleTable, live: Bools, matches: Matches
 ) -> defaultdict[int, list[Rule]]:
     """By intent. Of those that share a name, the one that uses a rule most holds it."""
+    corpus = tokens.corpus
     uses, listed = (
         tally(best + 1, corpus.traffic, len(live) + 1)[1:].round().astype(int).tolist()
         for best in matches[:2]
     )
-    own = np.append(table.topics, -2)[matches.best] == topics
-    pairs, counts = np.unique(matches.best[own] << 32 | intents[own], return_counts=True)
+    own = np.append(table.topics, -2)[matches.best] == corpus.topics
+    pairs, counts = np.unique(matches.best[own] << 32 | corpus.intents[own], return_counts=True)
     holders = pairs[rank_within(pairs >> 32, -counts) == 0]
     choices = group_starts(table.rules, len(live)).tolist()
     steps = group_starts(table.steps[:, 0], len(live)).tolist()
@@ -75,10 +69,9 @@ def describe_rules(
     return rules
 
 
-def choose_examples(
-    corpus: Corpus, tokens: Tokens, intents: Int64s
-) -> defaultdict[int, list[tuple[bool, Example]]]:
+def choose_examples(tokens: Tokens) -> defaultdict[int, list[tuple[bool, Example]]]:
     """By intent, each with whether it was taught."""
+    corpus, intents = tokens.corpus, tokens.corpus.intents
     chosen = np.flatnonzero(corpus.public & ~tokens.hidden & (intents >= 0))
     chosen = commonest(corpus, chosen, intents, _MOST_EXAMPLES)
     bounds = np.column_stack([corpus.sentences.starts[chosen + n] for n in (0, 1)])
@@ -98,11 +91,11 @@ def choose_examples(
     return examples
 
 
-def choose_phrases(
-    corpus: Corpus, tokens: Tokens, topics: Int64s, named: Bools, topic: int
-) -> tuple[Example, ...]:
-    """A topic's longest public runs of words, with the slots in them that `named` marks."""
-    own, starts = np.flatnonzero(topics == topic), corpus.sentences.starts
+def choose_phrases(tokens: Tokens, topic: int) -> tuple[Example, ...]:
+    """A topic's longest public runs of words, with the named slots in them."""
+    corpus = tokens.corpus
+    named = np.array([False] * tokens.words + [bool(c.name) for c in tokens.lists.values()])
+    own, starts = np.flatnonzero(corpus.topics == topic), corpus.sentences.starts
     places = ranges(starts[own], starts[own + 1] - starts[own])
     spans, text = tokens.spans, tokens.public[places].astype(np.int64)
     if len(spans.starts):  # a word in a slot is a symbol of its own, so that both are vouched for
@@ -110,7 +103,7 @@ def choose_phrases(
         offsets, labels = places - spans.starts[last], spans.labels[last]
         inside = (offsets >= 0) & (offsets < spans.lengths[last]) & named[labels] & (text > RARE)
         text[inside] += (labels[inside] - tokens.words + 1) * tokens.words
-    phrases = Phrases.find(corpus, text, corpus.sentence_of[places], topics, _LONGEST_PHRASE)
+    phrases = Phrases.find(corpus, text, corpus.sentence_of[places], _LONGEST_PHRASE)
     chosen = phrases.longest()
     chosen = chosen[np.argsort(-phrases.uses[chosen], kind="stable")[:_MOST_PHRASES]]
     examples = []

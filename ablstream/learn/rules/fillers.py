@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Int64s, tally
-from ablstream.learn.rules.corpus import RARE, Corpus, hash_spans
+from ablstream.learn.rules.corpus import RARE, hash_spans
 from ablstream.learn.rules.tokens import Tokens
 
 _LONGEST = 6  # words
@@ -19,14 +19,13 @@ class Fillers(NamedTuple):
     lengths: Int64s  # [sentence]: bit n is set if its first (or last) n words are one; bit 0 always
 
     @classmethod
-    def find(cls, corpus: Corpus, tokens: Tokens, intents: Int64s, closing: bool) -> Self:
-        """`intents` are the sample's."""
+    def find(cls, tokens: Tokens, closing: bool) -> Self:
+        corpus = tokens.corpus
+        intents = corpus.intents[: len(corpus.sample)]
         sizes = np.diff(tokens.starts) - 1
         known = np.flatnonzero(intents >= 0)
-        sentences, lengths = (
-            np.repeat(known, _LONGEST),
-            np.tile(1 + np.arange(_LONGEST), len(known)),
-        )
+        sentences = np.repeat(known, _LONGEST)
+        lengths = np.tile(1 + np.arange(_LONGEST), len(known))
         starts = tokens.starts[sentences] + (sizes[sentences] - lengths) * closing
         others = np.append(0, np.cumsum((tokens.text <= RARE) | (tokens.text >= tokens.words)))
         usable = np.flatnonzero(lengths < sizes[sentences])
@@ -34,11 +33,8 @@ class Fillers(NamedTuple):
         sentences, starts, lengths = sentences[usable], starts[usable], lengths[usable]
         found = corpus.common(hash_spans(tokens.text, starts, lengths), sentences)
 
-        rows, span, size = (
-            np.flatnonzero(found.groups >= 0),
-            intents.max(initial=0) + 1,
-            len(found.keys),
-        )
+        rows = np.flatnonzero(found.groups >= 0)
+        span, size = intents.max(initial=0) + 1, len(found.keys)
         pairs = found.groups[rows] * span + intents[sentences[rows]]
         pairs, counts = np.unique(pairs, return_counts=True)
         alike = tally(pairs // span, counts**2, size) / found.counts**2
@@ -55,11 +51,9 @@ class Fillers(NamedTuple):
         rows = np.flatnonzero(np.isin(found.groups, chosen))
         masks = np.ones(len(sizes), np.int64)
         np.bitwise_or.at(masks, sentences[rows], 1 << lengths[rows])
-        phrases = {
-            tokens.choice(starts[found.rows[group]], lengths[found.rows[group]]): found.uses[group]
-            for group in chosen
-        }
-        return cls(
-            {text: int(phrases[text]) for text in sorted(phrases, key=lambda p: (-phrases[p], p))},
-            masks,
-        )
+        texts = map(tokens.choice, starts[found.rows[chosen]], lengths[found.rows[chosen]])
+        ranked = sorted(zip((-found.uses[chosen]).tolist(), texts, strict=True))
+        return cls({text: -uses for uses, text in ranked}, masks)
+
+
+Edges = tuple[Fillers, Fillers]  # openings and closings

@@ -6,18 +6,17 @@ from functools import cache, partial
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, ranges, tally
+from ablstream.arrays import Bools, Int32s, ranges, tally
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules import Slot
 from ablstream.grammar.tagger import Tagger
 from ablstream.learn.answers import Answer
 from ablstream.learn.rules.alignment import Alignment
 from ablstream.learn.rules.anchors import FAINT, LONGEST_UTTERANCE, Phrases
-from ablstream.learn.rules.codes import Codes
-from ablstream.learn.rules.corpus import Corpus, Spans, in_halves
+from ablstream.learn.rules.corpus import Corpus, in_halves
 from ablstream.learn.rules.description import choose_examples, choose_phrases, describe_rules
 from ablstream.learn.rules.editing import Learned
-from ablstream.learn.rules.fillers import Fillers
+from ablstream.learn.rules.fillers import Edges, Fillers
 from ablstream.learn.rules.matching import Matches, match_rules
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.templates import derive_templates
@@ -56,31 +55,22 @@ class RuleLearner:
         answers: Sequence[Answer],
         blocks: Sequence[str],
     ) -> Learned:
-        corpus = Corpus.gather(self._utterances, answers)
-        # Intents that share a name are one topic, known by the place of the first of them.
-        firsts: dict[str | int | None, int] = {}
-        names = [intent.name or n for n, intent in enumerate(grammar.intents.values())]
-        topic_of = np.array([*(firsts.setdefault(name, n) for n, name in enumerate(names)), -1])
-        intents = np.append(intent_of, [firsts.get(a.intent, -1) for a in answers]).astype(np.int64)
-        topics = topic_of[intents]
-
+        names = [intent.name for intent in grammar.intents.values()]
+        corpus = Corpus.gather(self._utterances, intent_of, names, answers)
         segments = spans_of(corpus, self._utterances.phrases)
         slots = None
         if tagger:
             cut, public = self._utterances.phrases, self._utterances.public_words
             slots = tagger.tag(corpus.sample, cut, intent_of, public), tagger.names
-        codes = Codes(corpus)
-        tokens = Tokens.read(corpus, codes, topics, grammar, segments, slots, answers, blocks)
-        sampled = intents[: len(intent_of)]
-        fillers = in_halves(lambda half: Fillers.find(corpus, tokens, sampled, closing=bool(half)))
+        tokens = Tokens.read(corpus, grammar, segments, slots, answers, blocks)
+        fillers = in_halves(lambda half: Fillers.find(tokens, closing=bool(half)))
         grammar = replace(
             grammar, slots=tokens.slots, openings=fillers[0].phrases, closings=fillers[1].phrases
         )
-        phrases = Phrases.find(corpus, tokens.text, tokens.sentence_of, topics)
-        table, live, matches = _find_rules(corpus, codes, tokens, topics, grammar, phrases, fillers)
+        table, live, matches = _find_rules(tokens, fillers)
 
-        rules = describe_rules(corpus, tokens, grammar, intents, topics, table, live, matches)
-        examples = choose_examples(corpus, tokens, intents)
+        rules = describe_rules(tokens, grammar, table, live, matches)
+        examples = choose_examples(tokens)
         described = {
             label: replace(
                 intent,
@@ -90,9 +80,7 @@ class RuleLearner:
             )
             for n, (label, intent) in enumerate(grammar.intents.items())
         }
-        templates = derive_templates(corpus, tokens, grammar, segments, matches)
-        lists = (*grammar.classes.values(), *grammar.slots.values())
-        named = np.array([False] * tokens.words + [bool(entry.name) for entry in lists])
+        templates = derive_templates(tokens, grammar, segments, matches)
         said = ranges(table.starts, table.lengths * live[table.rules])
         read = map(tokens.items.__getitem__, np.unique(tokens.text[said]).tolist())
         used = {item.key for item in read if isinstance(item, Slot)}
@@ -100,36 +88,20 @@ class RuleLearner:
         return Learned(
             replace(grammar, intents=described, templates=templates, slots=own),
             frozenset(blocks),
-            [tokens.samples[topic] for topic in topic_of.tolist()],
-            cache(partial(choose_phrases, corpus, tokens, topics, named)),
+            [tokens.samples[topic] for topic in corpus.topic_of.tolist()],
+            cache(partial(choose_phrases, tokens)),
         )
 
 
-def _find_rules(
-    corpus: Corpus,
-    codes: Codes,
-    tokens: Tokens,
-    topics: Int64s,
-    grammar: Grammar,
-    phrases: Phrases,
-    fillers: tuple[Fillers, Fillers],
-) -> tuple[RuleTable, Bools, Matches]:
+def _find_rules(tokens: Tokens, fillers: Edges) -> tuple[RuleTable, Bools, Matches]:
     """The candidate rules, which of them are kept, and what those match."""
-    lists = dict(enumerate([*grammar.classes.values(), *grammar.slots.values()], tokens.words))
-    is_open = np.array([False] * tokens.words + [c.open for c in lists.values()] + [True])
-    aligned = Alignment.learn(corpus, tokens, topics, phrases)
-    table = RuleTable.of(corpus, tokens, topics, phrases, aligned, fillers, is_open).trodden()
-
-    used = {token: lists[token] for token in np.unique(tokens.spans.labels).tolist()}
-    members = corpus.occurrences({token: entry.members for token, entry in used.items()})
-    values = Spans.join([members, codes.fitting(used)])
-    values = values.take(np.argsort(values.starts, kind="stable"))
+    corpus, topics = tokens.corpus, tokens.corpus.topics
+    phrases = Phrases.find(corpus, tokens.text, tokens.sentence_of)
+    table = RuleTable.of(tokens, phrases, Alignment.learn(tokens, phrases), fillers).trodden()
 
     def match(live: Bools, earlier: Matches | None) -> tuple[Bools, Matches]:
         """With the rules that enough utterances of their own intent have as their best."""
-        matches = match_rules(
-            corpus, tokens, topics, table, live, values, is_open, fillers, earlier
-        )
+        matches = match_rules(tokens, table, live, fillers, earlier)
         own = np.flatnonzero(np.append(table.topics, -2)[matches.best] == topics)
         return corpus.vouched(own, matches.best[own], len(live)), matches
 
@@ -141,5 +113,5 @@ def _find_rules(
     totals = tally(topics + 1, corpus.traffic, 1)[topics + 1]
     missed[: len(corpus.sample)] &= (corpus.traffic >= FAINT * totals)[: len(corpus.sample)]
     missed = np.flatnonzero(missed & (corpus.sentences.lengths <= LONGEST_UTTERANCE))
-    table = table.with_whole(corpus, tokens, topics, missed)
+    table = table.with_whole(tokens, missed)
     return table, *match(np.append(live, np.ones(len(table.topics) - len(live), bool)), matches)

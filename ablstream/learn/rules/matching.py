@@ -10,8 +10,8 @@ import numpy as np
 from ablstream.arrays import Bools, Int64s, group_starts, inline_kernel, kernel, ranges
 from ablstream.learn.rules.alignment import PLACES
 from ablstream.learn.rules.anchors import LONGEST_UTTERANCE
-from ablstream.learn.rules.corpus import Corpus, Spans, in_halves
-from ablstream.learn.rules.fillers import Fillers
+from ablstream.learn.rules.corpus import in_halves
+from ablstream.learn.rules.fillers import Edges
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tokens
 
@@ -25,20 +25,10 @@ class Matches(NamedTuple):
 
 
 def match_rules(
-    corpus: Corpus,
-    tokens: Tokens,
-    topics: Int64s,
-    table: RuleTable,
-    live: Bools,
-    values: Spans,
-    is_open: Bools,
-    fillers: tuple[Fillers, Fillers],
-    earlier: Matches | None,
+    tokens: Tokens, table: RuleTable, live: Bools, fillers: Edges, earlier: Matches | None
 ) -> Matches:
-    """`values` are all the listed values in the text, by position and labelled by token.
-
-    A sentence whose `earlier` matches still stand tries only the rules that were added since.
-    """
+    """A sentence whose `earlier` matches still stand tries only the rules that were added since."""
+    corpus, topics, values = tokens.corpus, tokens.corpus.topics, tokens.values
     cells, parts = np.unique(table.rules * PLACES + table.places, return_index=True)
     program = (
         group_starts(cells // PLACES, len(live)),
@@ -47,7 +37,7 @@ def match_rules(
         tokens.text[ranges(table.starts, table.lengths)],
         table.skipped.ravel()[cells] > 0,
         table.guards.ravel()[cells],
-        is_open,
+        tokens.is_open,
     )
     # A sentence tries the rules filed under its words, and its intent's rules that have no word.
     rules = np.flatnonzero(live)

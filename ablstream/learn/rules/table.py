@@ -5,18 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int64s, ranges, tally
+from ablstream.arrays import Bools, Int64s, ranges, tally
 from ablstream.learn.rules.alignment import PLACES, Alignment
 from ablstream.learn.rules.anchors import Phrases
-from ablstream.learn.rules.corpus import Corpus, hash_spans
-from ablstream.learn.rules.fillers import Fillers
+from ablstream.learn.rules.corpus import Corpus, Spans, hash_spans
+from ablstream.learn.rules.fillers import Edges
+from ablstream.learn.rules.guards import choose_guards
 from ablstream.learn.rules.tokens import Tokens
 
 _OFTEN = 0.25  # a part is optional if this share of the members say something else, or nothing
 _SOMETIMES = 0.05  # or if this share say nothing there
 _UNLISTED = 0.1  # a gap takes any words if that is all that this share of the members need
-_GUARDS = 2.0  # listed words and values that must be said beside any words
-_PLAIN = 3.0  # a word of less rarity than this, such as "the", counts as only a part of one
 _OF_CHOICES = ("rules", "places", "starts", "lengths", "uses")
 
 
@@ -36,18 +35,8 @@ class RuleTable:
     steps: Int64s  # rows of rule, choice, next choice and uses, where -1 is an end of the utterance
 
     @classmethod
-    def of(
-        cls,
-        corpus: Corpus,
-        tokens: Tokens,
-        topics: Int64s,
-        phrases: Phrases,
-        aligned: Alignment,
-        fillers: tuple[Fillers, Fillers],
-        is_open: Bools,
-    ) -> Self:
-        """`is_open` marks the tokens that can stand for any words."""
-        count, size = len(aligned.anchors), len(phrases.starts)
+    def of(cls, tokens: Tokens, phrases: Phrases, aligned: Alignment, fillers: Edges) -> Self:
+        corpus, count, size = tokens.corpus, len(aligned.anchors), len(phrases.starts)
         sentences, begins, ends = aligned.sentences, aligned.begins, aligned.ends
         members, parts = np.nonzero(begins >= 0)
         first, last = begins[members, parts], ends[members, parts]
@@ -106,26 +95,14 @@ class RuleTable:
         )
 
         anchors = phrases.starts[aligned.anchors], phrases.lengths[aligned.anchors]
+        topics, keys = (
+            corpus.topics[tokens.sentence_of[anchors[0]]],
+            _rarest_words(tokens, *anchors),
+        )
+        runs_said = Spans(starts, lengths, rules * PLACES + places)
+        guards = choose_guards(tokens, phrases, runs_said, uses, skipped > 0)
         return cls(
-            topics[tokens.sentence_of[anchors[0]]],
-            _rarest_words(corpus, tokens, *anchors),
-            skipped,
-            _guards(
-                _worth(tokens, topics, phrases, is_open),
-                tokens,
-                is_open,
-                rules * PLACES + places,
-                starts,
-                lengths,
-                uses,
-                skipped,
-            ),
-            rules,
-            places,
-            starts,
-            lengths,
-            choice_uses,
-            steps,
+            topics, keys, skipped, guards, rules, places, starts, lengths, choice_uses, steps
         )
 
     def closing(self, tokens: Tokens, closed: Bools) -> Self:
@@ -148,15 +125,16 @@ class RuleTable:
         columns = {name: vars(self)[name][kept] for name in _OF_CHOICES}
         return replace(self, steps=steps, **columns)
 
-    def with_whole(self, corpus: Corpus, tokens: Tokens, topics: Int64s, chosen: Int64s) -> Self:
+    def with_whole(self, tokens: Tokens, chosen: Int64s) -> Self:
         """With a rule of one part for each of these sentences, which must be public."""
+        topics = tokens.corpus.topics
         starts, lengths = tokens.starts[chosen], np.diff(tokens.starts)[chosen] - 1
         hashes = hash_spans(tokens.text, starts, lengths) + topics[chosen].astype(np.uint64)
         distinct = np.unique(hashes, return_index=True)[1]
         starts, lengths, ones = starts[distinct], lengths[distinct], np.ones_like(distinct)
         added = {
             "topics": topics[chosen[distinct]],
-            "keys": _rarest_words(corpus, tokens, starts, lengths),
+            "keys": _rarest_words(tokens, starts, lengths),
             "skipped": np.zeros((len(starts), PLACES), np.int64),
             "guards": np.zeros((len(starts), PLACES), bool),
             "rules": len(self.topics) + np.arange(len(starts)),
@@ -201,48 +179,9 @@ def _steps(
     return steps[np.argsort(steps[:, 0], kind="stable")]
 
 
-def _rarest_words(corpus: Corpus, tokens: Tokens, starts: Int64s, lengths: Int64s) -> Int64s:
+def _rarest_words(tokens: Tokens, starts: Int64s, lengths: Int64s) -> Int64s:
     said = tokens.text[ranges(starts, lengths)]
     said = np.where(said < tokens.words, said, 0)
     runs = np.repeat(np.arange(len(starts)), lengths)
-    order = np.lexsort((corpus.rarity[said] * (said > 0), runs))
+    order = np.lexsort((tokens.corpus.rarity[said] * (said > 0), runs))
     return said[order[np.cumsum(lengths) - 1]].astype(np.int64)
-
-
-def _worth(tokens: Tokens, topics: Int64s, phrases: Phrases, is_open: Bools) -> Float64s:
-    """[position]: how far its token guards a wildcard. Little, if other intents use it often.
-
-    It is squared, so that a run of such words, as in "what is the", is not enough.
-    """
-    own = phrases.spans[:, 0]
-    own = np.append(np.bincount(own[own >= 0]), 0)[own]
-    elsewhere = np.bincount(tokens.text)[tokens.text[:-1]] - own[:-1]
-    others = len(topics) - np.bincount(topics + 1)[topics[tokens.sentence_of] + 1]
-    worth = np.log1p((others + np.exp(_PLAIN)) / (elsewhere + 1)) / _PLAIN
-    return np.where(
-        tokens.text < tokens.words, np.append(worth.clip(max=1) ** 2, 0), ~is_open[tokens.text]
-    )
-
-
-def _guards(
-    worth: Float64s,
-    tokens: Tokens,
-    is_open: Bools,
-    cells: Int64s,
-    starts: Int64s,
-    lengths: Int64s,
-    uses: np.ndarray,
-    skipped: Int64s,
-) -> Bools:
-    """The most used parts that list enough between them, in each rule that has an open slot."""
-    places, choices = ranges(starts, lengths), np.repeat(np.arange(len(starts)), lengths)
-    said = tokens.text[places]
-    opens = tally(choices, is_open[said], len(starts))
-    listed = np.full(uses.size, _GUARDS)
-    np.minimum.at(listed, cells, tally(choices, worth[places], len(starts)))
-    listed = listed.reshape(uses.shape) * (uses > 0)
-    order = np.lexsort((-uses, skipped > 0))
-    ahead = np.cumsum(np.take_along_axis(listed, order, axis=1), axis=1)
-    ahead = np.take_along_axis(ahead, np.argsort(order, axis=1), axis=1) - listed
-    able = (listed.sum(axis=1) >= _GUARDS) & (tally(cells // PLACES, opens, len(uses)) > 0)
-    return (ahead < _GUARDS) & (listed > 0) & able[:, None]

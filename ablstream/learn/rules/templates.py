@@ -5,7 +5,7 @@ import numpy as np
 from ablstream.grammar.model import Grammar, Template
 from ablstream.learn.rules.alignment import rank_within
 from ablstream.learn.rules.anchors import LONGEST_UTTERANCE
-from ablstream.learn.rules.corpus import Corpus, Spans, hash_spans
+from ablstream.learn.rules.corpus import Spans, hash_spans
 from ablstream.learn.rules.matching import Matches
 from ablstream.learn.rules.tokens import Tokens
 
@@ -13,10 +13,10 @@ _MOST_TEMPLATES = 3000
 
 
 def derive_templates(
-    corpus: Corpus, tokens: Tokens, grammar: Grammar, segments: Spans, matches: Matches
+    tokens: Tokens, grammar: Grammar, segments: Spans, matches: Matches
 ) -> list[Template]:
     """The sequences of classes in which enough utterances say a rule, with their usual wording."""
-    size = len(corpus.sample)
+    corpus, size = tokens.corpus, len(tokens.corpus.sample)
     offsets = np.searchsorted(segments.starts, corpus.sample.starts)
     chosen = np.flatnonzero((matches.best[:size] >= 0) & ~tokens.hidden[:size])
     found = corpus.common(

@@ -27,11 +27,14 @@ Tagged = tuple[Segmentation, Sequence[str]]  # the tagger's slots in the sample,
 class Tokens:
     """Token t is the corpus's word t, or else the slot `slots[t - words]`."""
 
+    corpus: Corpus
     text: Int32s  # after the last sentence stands the token for any words
     sentence_of: Int64s  # [position]
     starts: Int64s  # [sentence]
     items: list[str | Slot]  # [token]
     words: int
+    lists: dict[int, PhraseClass]  # the values of each slot, by token
+    values: Spans  # wherever a listed value or a pattern of a slot in use stands, by position
     spans: Spans  # of the slots in the corpus, labelled by token
     public: Int32s  # the corpus's words, with RARE for those that are blocked or private
     hidden: Bools  # [sentence]: whether it holds a blocked phrase
@@ -42,8 +45,6 @@ class Tokens:
     def read(
         cls,
         corpus: Corpus,
-        codes: Codes,
-        topics: Int64s,
         grammar: Grammar,
         phrases: Spans,
         tagged: Tagged | None,
@@ -52,6 +53,7 @@ class Tokens:
     ) -> Self:
         """`phrases` are the sample's, labelled by the numbers in their classes' ids."""
         words, text = len(corpus.numbers), corpus.sentences.text.copy()
+        codes, topics = Codes(corpus), corpus.topics
         blocked = corpus.occurrences({0: blocks})
         text[ranges(blocked.starts, blocked.lengths)] = RARE
         text[corpus.public_lengths < text.clip(max=1)] = RARE
@@ -59,16 +61,14 @@ class Tokens:
             {name for a in answers for *_, name in a.slots or ()}.union(tagged[1] if tagged else ())
         )
         first_taught, classes = len(grammar.classes), list(grammar.classes.values())
-        taught = _taught_spans(corpus, codes, tagged, answers, names)
-        taught = taught._replace(labels=taught.labels + first_taught)
+        taught = _taught_spans(corpus, codes, tagged, answers, names).shifted(first_taught)
         named, other = (
             codes.without_strays(found, classes)
-            for found in _class_spans(corpus, topics, grammar, phrases, answers)
+            for found in _class_spans(corpus, grammar, phrases, answers)
         )
         spans = _without_overlaps(taught, named, other)
         loose, shapes = codes.outside(spans)
-        spans = Spans.join([spans, loose._replace(labels=loose.labels + first_taught + len(names))])
-        spans = spans.take(np.argsort(spans.starts, kind="stable"))
+        spans = Spans.join([spans, loose.shifted(first_taught + len(names))]).sorted()
         keys = [*grammar.classes, *_keys(names + shapes), ANY_WORDS.key]
 
         rares = np.append(0, np.cumsum(text == RARE))
@@ -98,18 +98,29 @@ class Tokens:
         text[spans.starts] = spans.labels + words
         hidden = np.zeros(len(topics), bool)
         hidden[corpus.sentence_of[blocked.starts]] = True
+        entries = dict(enumerate([*classes, *slots.values()], words))
+        used = {token: entries[token] for token in np.unique(spans.labels + words).tolist()}
+        members = corpus.occurrences({token: entry.members for token, entry in used.items()})
         return cls(
+            corpus,
             np.append(text[kept], np.int32(words + len(keys) - 1)),
             corpus.sentence_of[kept],
             np.append(0, np.flatnonzero(text[kept] == 0) + 1),
             [*corpus.sentences.words, *map(Slot, keys)],
             words,
-            spans._replace(labels=spans.labels + words),
+            entries,
+            Spans.join([members, codes.fitting(used)]).sorted(),
+            spans.shifted(words),
             public,
             hidden,
             slots,
             samples,
         )
+
+    @cached_property
+    def is_open(self) -> Bools:
+        """[token]: whether it can stand for any words."""
+        return np.array([False] * self.words + [c.open for c in self.lists.values()] + [True])
 
     def choice(self, start: int, length: int) -> str:
         return " ".join(map(self._written.__getitem__, self.text[start : start + length].tolist()))
@@ -160,7 +171,7 @@ def _taught_spans(
 
 
 def _class_spans(
-    corpus: Corpus, topics: Int64s, grammar: Grammar, phrases: Spans, answers: Sequence[Answer]
+    corpus: Corpus, grammar: Grammar, phrases: Spans, answers: Sequence[Answer]
 ) -> tuple[Spans, Spans]:
     """Those of named classes, and those of other slots whose value varies within the intent."""
     classes = list(grammar.classes.values())
@@ -181,7 +192,7 @@ def _class_spans(
     guessed = guessed.take(corpus.public_lengths[guessed.starts] < guessed.lengths)
 
     slots = phrases.take(is_slot[phrases.labels])
-    pairs = topics[corpus.sentence_of[slots.starts]] * len(classes) + slots.labels
+    pairs = corpus.topics[corpus.sentence_of[slots.starts]] * len(classes) + slots.labels
     pairs = np.unique(pairs, return_inverse=True)[1]
     hashes = hash_spans(corpus.sentences.text, slots.starts, slots.lengths)
     values = np.unique(hashes + pairs.astype(np.uint64), return_inverse=True)[1]
@@ -201,8 +212,7 @@ def _without_overlaps(taught: Spans, named: Spans, other: Spans) -> Spans:
     covered = ranges(spans.starts, spans.lengths)
     best = np.zeros(covered.max(initial=0) + 1, np.int64)
     np.maximum.at(best, covered, ranks)
-    spans = spans.take(tally(ranks, best[covered] != ranks, len(spans.starts)) == 0)
-    return spans.take(np.argsort(spans.starts))
+    return spans.take(tally(ranks, best[covered] != ranks, len(spans.starts)) == 0).sorted()
 
 
 def _value_lists(corpus: Corpus, values: Spans) -> defaultdict[int, dict[str, int]]:
