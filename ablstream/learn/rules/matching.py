@@ -137,9 +137,10 @@ def _read(
         onward = reach if optional[part] and not (wild and guards[part]) else 0
         for choice in range(choices[part], choices[part + 1]):
             here = reach
-            for token in tokens[items[choice] : items[choice + 1]]:
+            for item in range(items[np.uint64(choice)], items[np.uint64(choice + 1)]):
+                token = tokens[np.uint64(item)]
                 if token < words:
-                    here = (here & marks[token]) << 1
+                    here = (here & marks[np.uint64(token)]) << 1
                 elif wild and is_open[token]:
                     here = -(here & -here) << 1 & (2 << size) - 1
                 else:
