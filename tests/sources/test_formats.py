@@ -12,6 +12,7 @@ from ablstream.demo import sample_stream
 from ablstream.errors import InputError
 from ablstream.limits import MAX_RECORD_BYTES
 from ablstream.sources.files.file import read_batches
+from ablstream.sources.formats.utterances import Picker
 from tests.sources.harness import Intake, as_bytes, numbered
 from tests.sources.logs import zipped
 
@@ -93,6 +94,7 @@ REFUSED = {
     "noise.txt": (random.Random(0).randbytes(9000), "binary"),
     "letter.docx": (zipped({"word/document.xml": b"<?xml version='1.0'?>"}), "holds word.*XML"),
     "page.txt": (b"<!DOCTYPE html>\n<p>fly to rome</p>\n", "HTML"),
+    "nlu.md": (b"## intent:greet\n- hello\n- good morning\n", "rasa data convert"),
     "wide-unmarked.txt": (PLAIN.decode().encode("utf-16-be"), "--encoding utf-16"),
     "russian.txt": ("в рим\nв осло\n".encode("cp1251"), "--encoding"),
     "french.txt": (ACCENTED.encode("cp1252"), "--encoding"),
@@ -225,7 +227,7 @@ def test_damaged_files_are_refused_or_read_once(name, tmp_path):
     rng = random.Random(name)
     whole, settings = SAVED[name]
     pieces = [b"", b"\0", b'"', b"\n", b"\r", b",", b"\t", b"\xff", b"[", b"text", b"x" * 70_000]
-    for _ in range(20):
+    for _ in range(40):
         data = bytearray(whole)
         for _ in range(rng.randrange(1, 5)):
             at = rng.randrange(len(data) + 1)
@@ -240,3 +242,11 @@ def test_damaged_files_are_refused_or_read_once(name, tmp_path):
         assert all(len(text.encode()) <= MAX_RECORD_BYTES for text in texts)
         assert "".join(parsed(path, **settings)).split() == "".join(texts).split()
         assert not "".join(intake.learn(path, **settings)).strip()
+
+
+def test_a_message_with_a_link_in_it_is_one_utterance():
+    parts = ["fly to", {"type": "bold", "text": "rome"}]
+    assert Picker(Settings()).pick([{"text": parts}, {"text": "stop"}]).texts == [
+        "fly to rome",
+        "stop",
+    ]

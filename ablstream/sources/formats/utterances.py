@@ -110,7 +110,8 @@ class Picker:
         text = field_of(fields, shape.text) if shape.text else None
         if not self._is_wanted(fields, shape, text):
             return LEFT_OUT, ""
-        if isinstance(text, list) and shape.role:  # a message in parts, such as text and an image
+        # A message in parts, such as text and an image or a link.
+        if isinstance(text, list) and (shape.role or dict in map(type, text)):
             parts = (part.get("text") if isinstance(part, dict) else part for part in text)
             text = " ".join(part for part in parts if isinstance(part, str))
         if not isinstance(text, (str, bytes)):
