@@ -80,11 +80,12 @@ def test_merging_takes_the_closest_pair_each_time(seed, monkeypatch):
     assert {frozenset(np.flatnonzero(labels == n)) for n in labels} == set(map(frozenset, groups))
 
 
-def test_rivals_are_parted_but_not_optional_words():
-    lines = [f"{p} turn {s} it".split() for p in ("", "", "please") for s in ("on", "off")] * 3
+@pytest.mark.parametrize("rivals", [("on", "off"), ("打 开", "关 闭")])
+def test_rivals_are_parted_but_not_optional_words(rivals):
+    lines = [f"{p} turn {s} it".split() for p in ("", "", "please") for s in rivals] * 3
     sentences = Sentences.from_words(lines)
     labels = split_rivals(sentences.text, sentences.starts, np.zeros(len(lines), np.int32))
-    assert len(set(labels)) == len({*zip(labels, ("on" in w for w in lines), strict=True)}) == 2
+    assert len(set(labels)) == len({*zip(labels, [0, 1] * 9, strict=True)}) == 2
 
 
 @seeds

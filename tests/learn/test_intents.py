@@ -215,3 +215,13 @@ def test_answers_about_what_nobody_asks_name_nothing_in_the_stream(engine):
     snapshot = engine.teach([{"text": text, "intent": "bank"} for text in taught])
     assert snapshot.parse("freeze my card").intent.name == "bank"
     assert {a.intent.name for a in snapshot.parser.parse(texts(requests(300, 9)))} == {None}
+
+
+def test_a_frequent_utterance_that_is_like_no_other_has_its_own_intent(engine):
+    lone = ["stop", "thank you", "never mind the rest"]
+    for some in (lone[:1], lone[1:]):
+        engine.learn(some * 100)
+        snapshot = engine.publish()
+        for analysis in snapshot.parser.parse(some):
+            assert snapshot.grammar.intents[analysis.intent.id].uses == 100
+            assert analysis.intent.confidence > 0.8

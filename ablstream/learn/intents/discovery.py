@@ -12,6 +12,7 @@ from ablstream.learn.intents.merging import merge_alike, merge_entangled, merge_
 from ablstream.learn.intents.minimal_pairs import split_rivals
 from ablstream.learn.intents.mixture import Mixture
 from ablstream.learn.intents.space import Space
+from ablstream.learn.intents.strangers import part_strangers
 from ablstream.learn.utterances import Utterances
 from ablstream.learn.warm_start import NO_ID, inherit_ids
 from ablstream.text.sentences import BOUNDARY
@@ -39,13 +40,20 @@ def discover(
     """
     ids, places = np.unique(np.append(np.abs(before), NO_ID), return_inverse=True)
     homes, young = (places[:-1] - 1).astype(np.int32), before <= NO_ID
+    phrases, text = utterances.phrases, utterances.sentences.text
+    valued = np.zeros(len(text), bool)
+    valued[text != BOUNDARY] = np.isin(phrases.classes, slots).repeat(phrases.ends - phrases.starts)
+    wording = space.vectors.wording(valued).matrix
     if (labels := _join_neighbours(space, homes, young)) is None:
         homes[young] = NEW
         named = np.isin(before, list(kept))
         labels = _cluster(utterances, space, homes, named, seed)
-        labels = _by_wording(utterances, space, slots, labels, named)
+        # Values make no intent of their own, and a word that another often replaces does.
+        labels = merge_alike(wording, labels, _mostly(labels, named))
+        words = np.where(valued | ~utterances.public_words[text], -1, space.vectors.found[:, WORD])
+        labels = split_rivals(words, space.vectors.starts, labels)
         young = np.zeros_like(young)
-    labels = _renumbered(labels)
+    labels = _renumbered(part_strangers(wording, utterances.traffic, labels))
     inherited = inherit_ids(np.where(homes == NEW, NO_ID, ids[homes + 1]), labels, kept)
     continued = [inherited.get(label, NO_ID) for label in range(labels.max(initial=-1) + 1)]
     return Clusters(labels, continued, young)
@@ -93,18 +101,6 @@ def _cluster(
         labels = sharpened(labels, tuning.PASSES // 2)
         labels = merge_neighbours(walk, labels, size, _mostly(labels, ~new), _mostly(labels, named))
     return sharpened(merge_entangled(walk, labels, _mostly(labels, named)), tuning.PASSES)
-
-
-def _by_wording(
-    utterances: Utterances, space: Space, slots: list[int], labels: Int32s, named: Bools
-) -> Int32s:
-    """Values make no intent of their own, and a word that another often replaces does."""
-    phrases, text, vectors = utterances.phrases, utterances.sentences.text, space.vectors
-    valued = np.zeros(len(text), bool)
-    valued[text != BOUNDARY] = np.isin(phrases.classes, slots).repeat(phrases.ends - phrases.starts)
-    labels = merge_alike(vectors.without(valued).matrix, labels, _mostly(labels, named))
-    wording = np.where(valued | ~utterances.public_words[text], -1, vectors.found[:, WORD])
-    return split_rivals(wording, vectors.starts, labels)
 
 
 def _mostly(labels: Int32s, marked: Bools) -> Bools:

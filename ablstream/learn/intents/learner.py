@@ -133,9 +133,9 @@ class IntentLearner:
     ) -> Intents:
         utterances, size, sampled = self._utterances, len(numbers), len(self._utterances)
         counts = public_counts(utterances, vectors.held, labels, size)
-        lessons = np.append(
-            np.arange(sampled), np.arange(sampled, len(labels)).repeat(tuning.ANSWER_WEIGHT)
-        )
+        repeats = np.full(len(labels), tuning.ANSWER_WEIGHT)
+        repeats[:sampled] = np.log2(utterances.sentences.weights).clip(1)
+        lessons = np.arange(len(labels)).repeat(repeats)
         offsets, intents, weights = fit_weights(vectors, labels, counts, lessons, self._seed)
         classifier = Classifier(
             vectors.features,

@@ -6,10 +6,12 @@ intents one name, but cannot give one intent two.
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, ranges
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, ranges, tally
 from ablstream.learn.intents import tuning
 
 _TOGETHER = 0.05  # the share of a word's utterances that may hold its rival too
+_ALIKE = 0.6  # the share of their neighbours, on each side, that rivals have in common
+_LONGEST = 3  # words in a rival
 _SPLITS = 3  # deep, at most
 
 
@@ -44,10 +46,26 @@ def _with_one_rival(text: Int32s, starts: Int64s, rows: Int64s) -> Bools | None:
     rivals &= (spread + rivals @ spread >= tuning.RIVALS_SHARE * len(rows))[:, None]
     if not rivals.any():
         return None
+    inseparable = shared >= (1 - _TOGETHER) * np.maximum.outer(spread, spread)
     for step in (-1, 1):
-        beside = np.roll(words, -step) + 1
-        usual = np.array([np.bincount(beside[own]).argmax() for own in stands])
-        rivals &= usual[:, None] == usual
+        shares, (ones, others) = _neighbours(words, stands, inseparable, step), np.nonzero(rivals)
+        rivals[ones, others] = np.minimum(shares[ones], shares[others]).sum(axis=1) >= _ALIKE
     covered = (rivals @ holds | holds).mean(axis=1) * rivals.any(axis=1)
     best = np.lexsort((spread, covered))[-1]
     return holds[best] if covered[best] >= tuning.RIVALS_SHARE else None
+
+
+def _neighbours(words: Int32s, stands: Bools, inseparable: Bools, step: int) -> Float64s:
+    """[common word, neighbour]: the shares of what stands on one side of it.
+
+    A rival may be several words, as most Chinese verbs are, so its own other words are passed over.
+    """
+    owners, places = np.nonzero(stands)
+    number = np.where(stands.any(axis=0), stands.argmax(axis=0), -1)
+    onward = np.ones(len(places), bool)
+    for _ in range(_LONGEST):
+        places = (places + step * onward) % len(words)
+        onward = (number[places] >= 0) & inseparable[owners, number[places]]
+    seen, columns = np.unique(words[places], return_inverse=True)
+    counts = tally(owners * len(seen) + columns, None, len(stands) * len(seen))
+    return counts.reshape(len(stands), -1) / stands.sum(axis=1, keepdims=True)

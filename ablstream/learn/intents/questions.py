@@ -60,4 +60,6 @@ def slot_questions(open_: Bools, slots: SlotQuestions) -> Iterator[int]:
 def _closeness(some: Float32s, others: Float32s) -> Float32s:
     cosines = some @ others.T
     np.maximum(cosines, 0, out=cosines)
-    return np.square(np.square(cosines, out=cosines), out=cosines)
+    for _ in range(3):  # the eighth power
+        np.square(cosines, out=cosines)
+    return cosines

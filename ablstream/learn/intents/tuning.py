@@ -19,6 +19,8 @@ PRIOR = 0.015  # what each feature weighs in each intent before any utterance is
 
 ENTANGLED = 0.2  # the links between two intents, over those within them, at which they are one
 SAME_WORDING = 0.9  # the cosine at which two intents differ only in their values
+OWN_SHARE = 0.002  # of the traffic, for what is unlike the rest of its intent to get its own
+UNLIKE = 0.15  # the cosine with the rest, below which it is unlike
 RIVAL_SHARE = 0.15  # of an intent's utterances, for a word to get an intent of its own
 RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have together
 

@@ -86,10 +86,10 @@ class Vectors:
         cells = self.scales.take(held.indices), held.indices, held.indptr
         return unit_length(csr_array(cells, shape=held.shape))
 
-    def without(self, positions: Bools) -> Self:
-        """Without the words at these positions, so that only their classes are left."""
+    def wording(self, valued: Bools) -> Self:
+        """With only the classes of the slots' values, and only the words of the rest."""
         found = self.found.copy()
-        found[positions, :CLASS] = found[np.roll(positions, 1), PAIR] = NO_FEATURE
+        found[valued, :CLASS] = found[np.roll(valued, 1), PAIR] = found[~valued, CLASS] = NO_FEATURE
         return self._having(found, self.starts)
 
     def _having(self, found: Int32s, starts: Int64s) -> Self:
