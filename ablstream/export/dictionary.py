@@ -9,7 +9,7 @@ from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Speller
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 
-_VARIANT = re.compile(r"\(\d+\)$")
+_AFTER_WORD = re.compile(r"\(\d+\)$|(?<=[^\W\d])[,;].*")  # a variant's number, or columns of CSV
 _COMMENTS = (";;", "##")
 _LONGEST_WORD = 12  # characters joined in a script without spaces
 
@@ -25,7 +25,7 @@ def read_dictionary(path: Path | str, tokenizer: Tokenizer) -> dict[str, str]:
     words: dict[str, str] = {}
     for line in lines:
         if line.strip() and not line.startswith(_COMMENTS):
-            word = _VARIANT.sub("", line.split(None, 1)[0])
+            word = _AFTER_WORD.sub("", line.split(None, 1)[0])
             key = word.lower() if word.isascii() and word.isalpha() else _key(word, tokenizer)
             if key == word or key not in words:
                 words[key] = word

@@ -55,7 +55,7 @@ def test_every_history_of_an_arpa_model_sums_to_one(make):
 
 def test_the_words_of_a_vocabulary_stand_in_for_unknown_ones(tmp_path):
     snapshot = learned([f"drive to {city}" for city in ["paris"] * 12 + [*"bcdefghijklm"]])
-    (path := tmp_path / "words.txt").write_bytes(b"\xef\xbb\xbfto 9\r\nBoston 5\r\n\r\ndenver")
+    (path := tmp_path / "words.txt").write_bytes(b"\xef\xbb\xbfto 9\r\nBoston,5\r\n\r\ndenver")
     model = read_arpa(export_snapshot(snapshot, "arpa", vocabulary=path).content)
     words = ["paris", "boston", "denver", "drive", "to", "</s>", "<unk>"]
     chances = [decoder().logmath.exp(model.prob([word, "to", "drive"])) for word in words]
