@@ -20,6 +20,7 @@ from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import BOUNDARY, Sentences
 
 _DRAWS, _LONGEST = 2_000, 40
+_GIVING_UP = 0.05  # the chance of keeping a word that should be drawn again, as few may be left
 
 
 def draw_sentences(snapshot: Snapshot) -> list[list[str]]:
@@ -32,7 +33,7 @@ def draw_sentences(snapshot: Snapshot) -> list[list[str]]:
 
 
 def _from_ngrams(ngrams: Ngrams) -> list[list[str]]:
-    """Those with no unknown word. Backing off may draw a word that the history listed."""
+    """Those with no unknown word."""
     table, rng = ngrams.table, np.random.default_rng(0)
     sums = np.append(0, np.cumsum(ngrams.chances))
     # ABSENT, the empty history, indexes the last item.
@@ -40,15 +41,20 @@ def _from_ngrams(ngrams: Ngrams) -> list[list[str]]:
     lasts = np.append(table.first_extension[1:], len(ngrams.words))
     text = np.full((_DRAWS, _LONGEST), BOUNDARY)
     lengths, histories = np.zeros(_DRAWS, int), np.full(_DRAWS, BOUNDARY)
-    going = np.arange(_DRAWS)
+    going, longer = np.arange(_DRAWS), np.full(_DRAWS, ABSENT)  # the history backed off from
     while len(going):
         history = histories[going]
         points = sums[firsts[history]] + rng.random(len(going))
         rows = np.minimum(np.searchsorted(sums, points, "right") - 1, len(table) - 1)
         listed = points < sums[lasts[history]]
-        histories[going] = np.where(listed, rows, table.suffix[history])
-        histories[going[~listed & (history == ABSENT)]] = ABSENT
+        backing = going[~listed & (history != ABSENT)]
+        longer[backing] = histories[backing]
+        histories[backing] = table.suffix[histories[backing]]
+        # Backing off is for the words that the longer history does not list.
+        again = table.extend(longer[going], table.last[rows]) != ABSENT
+        listed &= ~again | (rng.random(len(going)) < _GIVING_UP)
         drawn, words = going[listed], table.last[rows[listed]]
+        histories[drawn], longer[drawn] = rows[listed], ABSENT
         text[drawn, lengths[drawn]] = words
         lengths[drawn] += 1
         going = np.setdiff1d(going, drawn[(words == BOUNDARY) | (lengths[drawn] == _LONGEST)])
