@@ -1,8 +1,8 @@
-"""Try every export in its real loader, and rewrite the tables of docs/exports.md.
+"""Try every export in its real loader, and rewrite the table of docs/exports.md.
 
-python -m benchmarks.exports DATA [--corpus snips|dialog]
+python -m benchmarks.exports DATA
 
-DATA holds dialog/snips.{train,test}.jsonl.gz and streams/dialog.txt.gz. Needs the test extra.
+DATA holds dialog/snips.{train,test}.jsonl.gz. Needs the test extra.
 """
 
 import argparse
@@ -71,21 +71,12 @@ def measure(snapshot: Snapshot, format: str, samples: list[list[str]]) -> list[s
     return [*row, f"{loading:.1f}", reported, *accepted, f"{each:.0f}"]
 
 
-def read_corpus(data: Path, corpus: str) -> tuple[list[str], list[str]]:
-    """What is learned, and what is held out."""
-    if corpus == "snips":
-        return read_snips(data, "train"), read_snips(data, "test")
-    lines = gzip.decompress((data / "streams" / "dialog.txt.gz").read_bytes()).decode().splitlines()
-    return [line for number, line in enumerate(lines) if number % 1000], lines[::1000]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--corpus", choices=["snips", "dialog"], default="snips")
     arguments = parser.parse_args()
 
-    stream, held_out = read_corpus(arguments.data, arguments.corpus)
+    stream, held_out = (read_snips(arguments.data, part) for part in ("train", "test"))
     with Engine() as engine:
         engine.learn(stream)
         snapshot = engine.publish()
@@ -100,8 +91,8 @@ def main() -> None:
         measure(snapshot, format, typed if format == "hassil" else samples)
         for format in [*LOADERS, "rasa"]
     ]
-    caption = f"{arguments.corpus}: {len(stream):,} utterances; {machine()}."
-    fill("exports.md", **{arguments.corpus: f"{caption}\n\n{table(HEADER, rows)}"})
+    caption = f"snips: {len(stream):,} utterances; {machine()}."
+    fill("exports.md", snips=f"{caption}\n\n{table(HEADER, rows)}")
 
 
 if __name__ == "__main__":
