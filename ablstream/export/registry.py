@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ablstream.errors import ExportError
 from ablstream.export.options import Options
@@ -72,23 +72,17 @@ def export_snapshot(
     """The snapshot in one of FORMATS. The same snapshot and options give the same bytes."""
     if format not in FORMATS:
         raise ExportError(f"Unknown format {format!r}. Choose from {', '.join(FORMATS)}.")
-    options = _options_for(
-        format,
+    options = Options(
         dictionary=dictionary,
         vocabulary=vocabulary,
-        language=language,
+        language="en" if language is None else language,
         templates=templates,
-        wildcards=wildcards or None,
-        all_intents=all_intents or None,
+        wildcards=wildcards,
+        all_intents=all_intents,
     )
-    content, report = import_module(f"ablstream.export.formats.{format}").write(snapshot, options)
-    return Export(content, FORMATS[format].media_type, FORMATS[format].suffix, report)
-
-
-def _options_for(format: str, **options: Any) -> Options:
-    given = {option: value for option, value in options.items() if value is not None}
-    for option in given:
-        if option not in FORMATS[format].options:
+    for option, value in (vars(options) | {"language": language}).items():
+        if value and option not in FORMATS[format].options:
             takers = ", ".join(name for name in FORMATS if option in FORMATS[name].options)
             raise ExportError(f"The option {option} is for {takers}, not for {format}.")
-    return Options(**given)
+    content, report = import_module(f"ablstream.export.formats.{format}").write(snapshot, options)
+    return Export(content, FORMATS[format].media_type, FORMATS[format].suffix, report)
