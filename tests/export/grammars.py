@@ -71,3 +71,11 @@ def paths_of(graph, longest):
             (path, weight * finals[state]) for path, state, weight in front if state in finals
         ]
     return found
+
+
+def long_tailed():
+    """Classes, and the uses of one common template and 400 rare ones."""
+    rng = random.Random(0)
+    classes = {f"x{n}": phrases(*(f"w{n}{end}" for end in "abcde")) for n in range(1, 31)}
+    uses = {" ".join(rng.sample(sorted(classes), 4)): 1 for _ in range(400)} | {"x1 x2 x3": 400}
+    return classes, uses

@@ -1,6 +1,5 @@
 """Grammars of format 1, built by hand, in the real loaders."""
 
-import random
 
 import pytest
 
@@ -8,7 +7,7 @@ from ablstream.errors import ExportError
 from ablstream.export import export_snapshot
 from ablstream.grammar.model import Grammar, Graph
 from ablstream.text.rasa import read_rasa as read_answers
-from tests.export.grammars import built, holding, phrases, wording
+from tests.export.grammars import built, holding, long_tailed, phrases, wording
 from tests.export.loaders import LOADERS, read_rasa
 
 STRICT = ["jsgf", "srgs", "hassil", "gbnf", "nltk"]
@@ -167,9 +166,7 @@ def test_a_grammar_with_nothing_to_write_is_refused(format):
 
 def test_jsgf_keeps_to_its_budget_and_says_what_that_costs(monkeypatch):
     monkeypatch.setattr("ablstream.export.formats.jsgf.WORD_BUDGET", 400)
-    rng = random.Random(0)
-    classes = {f"x{n}": phrases(*(f"w{n}{end}" for end in "abcde")) for n in range(1, 31)}
-    uses = {" ".join(rng.sample(sorted(classes), 4)): 1 for _ in range(400)} | {"x1 x2 x3": 400}
+    classes, uses = long_tailed()
     export = export_snapshot(built(classes, uses), "jsgf")
     accepts = LOADERS["jsgf"](export.content)
     assert accepts("w1a w2b w3c") and not accepts("w1a w1a")

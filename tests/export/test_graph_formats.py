@@ -11,7 +11,15 @@ from ablstream import Engine, export_snapshot
 from ablstream.export import gbnf_intents, gbnf_limits
 from ablstream.grammar.model import Grammar, Intent
 from ablstream.grammar.rules import Part, Rule
-from tests.export.grammars import built, holding, paths_of, phrases, random_graph, wording
+from tests.export.grammars import (
+    built,
+    holding,
+    long_tailed,
+    paths_of,
+    phrases,
+    random_graph,
+    wording,
+)
 from tests.export.loaders import LOADERS
 
 FORMATS = ["srgs", "gbnf", "nltk"]
@@ -78,9 +86,7 @@ def test_a_class_of_private_codes_is_a_pattern(format, members):
 )
 def test_gbnf_keeps_the_commonest_paths_within_each_budget(budget, size, monkeypatch):
     monkeypatch.setattr(gbnf_limits, budget, size)
-    rng = random.Random(0)
-    classes = {f"x{n}": phrases(*(f"w{n}{end}" for end in "abcde")) for n in range(1, 31)}
-    uses = {" ".join(rng.sample(sorted(classes), 4)): 1 for _ in range(400)} | {"x1 x2 x3": 400}
+    classes, uses = long_tailed()
     export = export_snapshot(built(classes, uses), "gbnf")
     accepts = LOADERS["gbnf"](export.content)
     assert accepts("w1a w2b w3c") and not accepts("w1a w1a")
