@@ -57,6 +57,13 @@ def test_a_few_verbs_are_wording_even_if_the_end_never_varies():
     assert slots_of(grammar, "find oslo hotels for me") == ["oslo"]
 
 
+def test_a_few_values_after_many_wordings_are_a_slot():
+    wordings = "fly to, take me to, go to, weather in, how far is, hotels in, trains to, time in"
+    cities = ("rome", "oslo", "lima", "bern")
+    grammar, _ = learn([f"{w} {city}" for w in wordings.split(", ") for city in cities] * 12)
+    assert slots_of(grammar, "hotels in oslo") == ["oslo"]
+
+
 def test_requests_that_share_only_their_shape_stay_apart():
     grammar, _ = learn([*FLIGHTS, "play jazz", "play rock", "play hip hop"] * 10)
     assert classmates(grammar, "jazz") == {"jazz", "rock", "hip hop"}

@@ -27,7 +27,9 @@ def find_slots(members: Members, partition: Partition, counts: ClassCounts) -> B
     even = variety > tuning.EVEN * tally(partition.of_member, None, size)
     likely = (even | (tail > tuning.COMPLETE)) & ~opening
     least = np.where(likely, tuning.SLOT_VALUES, tuning.WORDING_VALUES)
-    return variety >= np.where(head > 0.5, tuning.HEADING_VALUES, least)
+    # Among few wordings the last word is often the less varied one, though it is a value.
+    heading = (head > 0.5) & (opening | ~even | (uses < tuning.PROMINENT * last.sum()))
+    return variety >= np.where(heading, tuning.HEADING_VALUES, least)
 
 
 def _entropy(members: Int32s) -> float:
