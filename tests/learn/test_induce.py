@@ -64,6 +64,13 @@ def test_a_few_values_after_many_wordings_are_a_slot():
     assert slots_of(grammar, "hotels in oslo") == ["oslo"]
 
 
+def test_values_that_open_an_utterance_are_a_slot_where_verbs_come_last():
+    cities, names = "ankara izmir bursa konya", "annemi babamı aliyi ayşeyi"
+    lines = [f"{city} için hava nasıl" for city in cities.split()]
+    grammar, _ = learn((lines + [f"{name} hemen ara" for name in names.split()]) * 12)
+    assert slots_of(grammar, "bursa için hava nasıl") == ["bursa"]
+
+
 def test_requests_that_share_only_their_shape_stay_apart():
     grammar, _ = learn([*FLIGHTS, "play jazz", "play rock", "play hip hop"] * 10)
     assert classmates(grammar, "jazz") == {"jazz", "rock", "hip hop"}

@@ -21,15 +21,18 @@ def find_slots(members: Members, partition: Partition, counts: ClassCounts) -> B
     head, tail = (tally(classes[end], None, size) / uses for end in (first, last))
     opening = head > 0.5
     # Languages put their verbs first or last; that end is the one with less to choose from.
-    if _entropy(members.of_chunk[first]) > _entropy(members.of_chunk[last]):
+    verbs_last = _entropy(members.of_chunk[first]) > _entropy(members.of_chunk[last])
+    if verbs_last:
         head, tail = tail, head
     # A few ways of saying one thing have a favourite, and need something to follow them.
     even = variety > tuning.EVEN * tally(partition.of_member, None, size)
     likely = (even | (tail > tuning.COMPLETE)) & ~opening
     least = np.where(likely, tuning.SLOT_VALUES, tuning.WORDING_VALUES)
-    # Among few wordings the last word is often the less varied one, though it is a value.
-    heading = (head > 0.5) & (opening | ~even | (uses < tuning.PROMINENT * last.sum()))
-    return variety >= np.where(heading, tuning.HEADING_VALUES, least)
+    least[head > 0.5] = tuning.HEADING_VALUES
+    if verbs_last:  # or it has few values and many wordings, so either end may hold a short list
+        short_list = even & (uses > tuning.PROMINENT * last.sum())
+        least[short_list] = tuning.SLOT_VALUES + opening[short_list]
+    return variety >= least
 
 
 def _entropy(members: Int32s) -> float:

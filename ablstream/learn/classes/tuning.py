@@ -53,6 +53,6 @@ OPEN_SHARE = 0.2  # of an open class's uses are rare words
 SLOT_VALUES = 2.5
 WORDING_VALUES = 6  # if the class has a favourite and needs something after it, or opens utterances
 HEADING_VALUES = 12  # if it stands where the language puts its verbs
-PROMINENT = 0.05  # unless it has no favourite and ends this share of all utterances
+PROMINENT = 0.05  # a short list of values has no favourite, and is in this share of utterances
 EVEN = 0.85  # a class has no favourite if its perplexity is this share of its members
 COMPLETE = 0.05  # it needs nothing after it if this share of its uses end the utterance
