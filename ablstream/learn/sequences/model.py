@@ -20,7 +20,7 @@ from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
 
-_REFUSED = 0.155  # the share of new utterances that the threshold is set to refuse
+_REFUSED = 0.16  # the share of new utterances that the threshold is set to refuse
 _HELD_OUT, _MOST_HELD_OUT = 0.1, 3_000  # of the sample
 _FEWEST_TRIALS = 20
 # Below the first, nonsense would pass. Above the second, a stream of fixed commands would refuse
