@@ -58,9 +58,9 @@ def taught(stream, test, counts=OURS):
                 yield count, engine.test(test)
 
 
-def baseline(stream, test):
-    shuffled, texts = random.Random(0).sample(stream, max(RANDOM)), [a["text"] for a in test]
-    for count in RANDOM:
+def baseline(stream, test, counts=RANDOM):
+    shuffled, texts = random.Random(0).sample(stream, max(counts)), [a["text"] for a in test]
+    for count in counts:
         labelled = shuffled[:count]
         intents, spans = classify(labelled, texts), tag(labelled, texts)
         guesses = ({"intent": None} | a for a in map(as_answer, texts, intents, spans))

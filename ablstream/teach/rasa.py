@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ablstream.learn.answers import Row
 
-_SYNTAX = re.compile(r"[\[\]\\]")
+SYNTAX = re.compile(r"[\[\]\\]")
 
 
 def write_rasa(rows: Iterable[Row]) -> str:
@@ -22,7 +22,7 @@ def write_rasa(rows: Iterable[Row]) -> str:
 def _annotated(row: Row) -> str:
     # The format has no escapes, so what it cannot hold becomes a space.
     text = "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in row["text"])
-    text = _SYNTAX.sub(" ", text)
+    text = SYNTAX.sub(" ", text)
     for slot in reversed(row.get("slots", ())):
         start, end, name = slot["start"], slot["end"], slot["name"]
         entity, _, role = name.partition(".")

@@ -63,7 +63,7 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
     """Print the answers that were taught, oldest first, or withdraw some."""
     from ablstream.learn.answers import written_out
     from ablstream.store.store import Store
-    from ablstream.teach.rasa import write_rasa
+    from ablstream.teach.rasa import SYNTAX, write_rasa
 
     if withdraw:
         with open_editor(settings, url) as editor:
@@ -81,6 +81,8 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
     click.echo(write_rasa(row for row in rows if "intent" in row).encode(), nl=False)
     if left_out := sum("intent" not in row for row in rows):
         click.echo(f"Left out {left_out:,} with no intent, which Rasa's format needs.", err=True)
+    if changed := sum("intent" in row and bool(SYNTAX.search(row["text"])) for row in rows):
+        click.echo(f"In {changed:,}, a square bracket or backslash became a space.", err=True)
 
 
 @click.command()

@@ -41,7 +41,7 @@ def choose_questions(
             likeness = np.where(open_, points @ points[chosen], -np.inf)
             count = min(tuning.LOOKALIKES, int(open_.sum()))
             alike = np.argpartition(-likeness, count - 1)[:count]
-            worth = (slots.worth()[alike] + 1e-6) * likeness[alike].clip(0) ** 4
+            worth = (slots.worth()[alike] + 1e-6) * likeness[alike].clip(0) ** tuning.LIKENESS_POWER
             slots.ask(chosen := int(alike[worth.argmax()]))
         open_[chosen] = False
         covered = np.maximum(covered, _closeness(points[chosen], served))

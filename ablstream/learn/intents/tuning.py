@@ -25,7 +25,7 @@ RIVAL_SHARE = 0.15  # of an intent's utterances, for a word to get an intent of 
 RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have together
 
 INTENTS_A_FEATURE = 24  # that it has a weight for
-DROPOUT = 0.2  # the share of words hidden at each step of the fit
+DROPOUT = 0.3  # the share of words hidden at each step of the fit
 EPOCHS = 6
 LEARNING_RATE = 2.5
 
@@ -40,5 +40,6 @@ AKIN = 0.55  # the cosine with a taught intent at which one without answers take
 HOLD = 0.1  # nats in the mixture for keeping the likeliest name, for each nat of its margin
 ANSWER_WEIGHT = 4  # the utterances that an answer counts for
 
-SURE_WORTH = 0.1  # what it is worth to ask where the name is certain; 1 where there is none
+SURE_WORTH = 0.25  # what it is worth to ask where the name is certain; 1 where there is none
 LOOKALIKES = 25  # of a question, of which the best for slots is asked in its place
+LIKENESS_POWER = 8  # of its cosine with the question, by which its worth is weighed
