@@ -41,7 +41,7 @@ def choose_questions(
             likeness = np.where(open_, points @ points[chosen], -np.inf)
             count = min(tuning.LOOKALIKES, int(open_.sum()))
             alike = np.argpartition(-likeness, count - 1)[:count]
-            worth = (slots.worth()[alike] + 1e-6) * likeness[alike].clip(0) ** tuning.LIKENESS_POWER
+            worth = (slots.worth()[alike] + 1e-6) * likeness[alike].clip(0) ** 4
             slots.ask(chosen := int(alike[worth.argmax()]))
         open_[chosen] = False
         covered = np.maximum(covered, _closeness(points[chosen], served))
@@ -60,6 +60,4 @@ def slot_questions(open_: Bools, slots: SlotQuestions) -> Iterator[int]:
 def _closeness(some: Float32s, others: Float32s) -> Float32s:
     cosines = some @ others.T
     np.maximum(cosines, 0, out=cosines)
-    for _ in range(3):  # the eighth power
-        np.square(cosines, out=cosines)
-    return cosines
+    return np.square(np.square(cosines, out=cosines), out=cosines)

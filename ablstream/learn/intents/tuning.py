@@ -33,13 +33,12 @@ WALK_STEPS = 7  # over which an answer spreads
 ALIKE = (
     0.45  # the cosine with the sample that an answer and its name's others need, to spread over it
 )
-AT_HOME = 1.2  # nats for a name in an intent that holds one of its answers
+AT_HOME = 2.5  # nats for a name in an intent that holds one of its answers
 OWN_WORDING = 0.3  # what a classifier of the answers alone counts for, beside their walks
 ENCODER_NATS = 40  # for a name, times the cosine of its utterances' mean in the encoder's space
 AKIN = 0.55  # the cosine with a taught intent at which one without answers takes its name
 HOLD = 0.1  # nats in the mixture for keeping the likeliest name, for each nat of its margin
 ANSWER_WEIGHT = 4  # the utterances that an answer counts for
 
-SURE_WORTH = 0.25  # what it is worth to ask where the name is certain; 1 where there is none
+SURE_WORTH = 0.1  # what it is worth to ask where the name is certain; 1 where there is none
 LOOKALIKES = 25  # of a question, of which the best for slots is asked in its place
-LIKENESS_POWER = 8  # of its cosine with the question, by which its worth is weighed
