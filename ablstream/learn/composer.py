@@ -97,8 +97,7 @@ class Composer:
         if slots and answers and not any(answer.intent for answer in answers):
             questions = slot_questions(~answered, slots)
         else:
-            sample = learner.space.points
-            questions = choose_questions(sample, points, intents.certainty, ~answered, slots)
+            questions = choose_questions(learner.space, points, intents.certainty, ~answered, slots)
         chosen = np.fromiter(islice(questions, count), np.int64)
         return list(self.model.utterances.sentences.take(chosen))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float32s
 from ablstream.learn.intents import tuning
+from ablstream.learn.intents.space import Space
 from ablstream.learn.slots.questions import SlotQuestions
 
 _CANDIDATES = 2000
@@ -13,7 +14,7 @@ _SERVED = 6000  # utterances that stand for the stream
 
 
 def choose_questions(
-    points: Float32s,
+    space: Space,
     answers: Float32s,
     certainty: Float32s,
     open_: Bools,
@@ -21,13 +22,23 @@ def choose_questions(
 ) -> Iterator[int]:
     """Greedy facility location: each brings most doubtful utterances closest to an answer.
 
-    `points` embed the sample and `answers` those given. Only `open_` utterances are asked about.
+    `answers` are those given, as points of the space. Only `open_` utterances are asked about.
     """
-    served, open_ = points[:_SERVED], open_.copy()
+    points, open_ = space.points, open_.copy()
+    served = points[:_SERVED]
+
+    def near(some: Float32s) -> Float32s:
+        """An encoder's cosines lie closer together, and get a higher power."""
+        cosines = some @ served.T
+        np.maximum(cosines, 0, out=cosines)
+        for _ in range(2 if space.encoded is None else 3):
+            np.square(cosines, out=cosines)
+        return cosines
+
     doubt = 1 - (1 - np.float32(tuning.SURE_WORTH)) * certainty[:_SERVED]
-    covered = _closeness(answers, served).max(axis=0, initial=0)
+    covered = near(answers).max(axis=0, initial=0)
     candidates = np.flatnonzero(open_)[:_CANDIDATES]
-    closeness = _closeness(points[candidates], served)
+    closeness = near(points[candidates])
     gains = np.maximum(closeness - covered, 0) @ doubt
     while len(candidates) and open_[candidates].any():
         # Gains only fall, so the best one that is up to date is the best of all.
@@ -44,7 +55,7 @@ def choose_questions(
             worth = (slots.worth()[alike] + 1e-6) * likeness[alike].clip(0) ** 4
             slots.ask(chosen := int(alike[worth.argmax()]))
         open_[chosen] = False
-        covered = np.maximum(covered, _closeness(points[chosen], served))
+        covered = np.maximum(covered, near(points[chosen]))
         yield chosen
 
 
@@ -55,9 +66,3 @@ def slot_questions(open_: Bools, slots: SlotQuestions) -> Iterator[int]:
         slots.ask(chosen := int(np.where(open_, slots.worth(), -1).argmax()))
         open_[chosen] = False
         yield chosen
-
-
-def _closeness(some: Float32s, others: Float32s) -> Float32s:
-    cosines = some @ others.T
-    np.maximum(cosines, 0, out=cosines)
-    return np.square(np.square(cosines, out=cosines), out=cosines)
