@@ -1,6 +1,5 @@
 """Grammars of format 1, built by hand, in the real loaders."""
 
-
 import pytest
 
 from ablstream.errors import ExportError
