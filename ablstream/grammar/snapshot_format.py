@@ -14,6 +14,7 @@ import orjson
 from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
 from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.migration import upgraded
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rule_checks import rules_are_sound
 from ablstream.grammar.sequences import SequenceModel
@@ -22,7 +23,7 @@ from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.stored_arrays import require
 from ablstream.text.tokenizer import Tokenizer
 
-FORMAT = 2
+FORMAT = 3
 _MODELS: dict[str, Any] = {
     "context": ContextModel,
     "sequences": SequenceModel,
@@ -32,6 +33,7 @@ _MODELS: dict[str, Any] = {
 
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal
 _MOST_USES = 2**63
+_MALFORMED = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 
 
 # An edit leaves most models as they were.
@@ -81,6 +83,10 @@ def decode(content: bytes) -> dict[str, Any]:
         "it fails its checksum",
     )
     try:
+        data = upgraded(data) if version < FORMAT else data
+    except _MALFORMED as error:
+        raise _damage("a part of it is missing or of the wrong type") from error
+    try:
         summary, grammar = msgspec.convert(data, _Summary), msgspec.convert(data, Grammar)
     except msgspec.ValidationError as error:
         raise _damage(str(error)) from None
@@ -95,7 +101,7 @@ def decode(content: bytes) -> dict[str, Any]:
 def _decode_model(name: str, data: Any) -> Any:
     try:
         return None if data is None else _MODELS[name].from_dict(data)
-    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+    except _MALFORMED as error:
         raise _damage(f"a part of {name!r} is missing or of the wrong type") from error
 
 

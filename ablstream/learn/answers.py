@@ -14,11 +14,12 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Answer:
-    """Published on purpose, after masking. None means that the person did not say."""
+    """As private as any utterance, unless it is `public`. None means that nothing was said."""
 
     words: tuple[str, ...]
     intent: str | None
     slots: tuple[Span, ...] | None  # counting words; in order, and never overlapping
+    public: bool = False  # wording that the owner wrote, and publishes on purpose
 
 
 def load_answers(stored: Iterable[Row] | None) -> tuple[Answer, ...]:
@@ -28,10 +29,12 @@ def load_answers(stored: Iterable[Row] | None) -> tuple[Answer, ...]:
             tuple(row["words"].split(" ")),
             row.get("intent"),
             tuple(map(tuple, row["spans"])) if "spans" in row else None,
+            row.get("public", False),
         )
         for row in stored or ()
     )
 
 
 def written_out(stored: Iterable[Row] | None) -> list[Row]:
-    return [{k: row[k] for k in ("text", "intent", "slots") if k in row} for row in stored or ()]
+    keys = ("text", "intent", "slots", "public")
+    return [{key: row[key] for key in keys if key in row} for row in stored or ()]
