@@ -41,6 +41,18 @@ def tally(groups: Records, weights: Records | None, size: int) -> Float64s:
     return np.bincount(groups, weights, size).astype(float, copy=False)
 
 
+def grouped(keys: Records) -> tuple[Records, Int64s]:
+    """The distinct keys and each one's index there. Sorting is far quicker than argsort."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)) >> 63 - bits:
+        return np.unique(keys, return_inverse=True)
+    packed = np.sort(keys.astype(np.int64) << bits | np.arange(len(keys)))
+    firsts = np.diff(packed >> bits, prepend=-1) > 0
+    groups = np.empty(len(keys), np.int64)
+    groups[packed & (1 << bits) - 1] = np.cumsum(firsts) - 1
+    return packed[firsts] >> bits, groups
+
+
 def group_starts(sorted_groups: Records, size: int) -> Int32s:
     """Where each group starts in a sorted array, and where the last one ends."""
     return np.cumsum(np.bincount(sorted_groups + 1, minlength=size + 1), dtype=np.int32)

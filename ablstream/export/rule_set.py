@@ -14,7 +14,13 @@ from ablstream.export.word_lists import Codes, Entry, Refusals, Speller, has_cod
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules import ANY_WORDS, Part, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.topics import Topic, merged_intents, template_rule
+from ablstream.grammar.topics import (
+    PRIVATE_ANSWERS,
+    Topic,
+    lacks_public_answers,
+    template_rule,
+    wanted_intents,
+)
 
 TEMPLATE_BUDGET = 2_000  # of a snapshot in format 1, where each template is an intent
 OPENING, CLOSING = "opening", "closing"  # the names of their lists
@@ -85,7 +91,7 @@ def select_rules(
     """
     grammar = snapshot.grammar
     speller = _RuleSpeller(grammar, spell, wildcards, codes, max(snapshot.sentences, 1))
-    topics = {speller.names[topic.ids[0]]: topic for topic in merged_intents(grammar)}
+    topics = {speller.names[topic.ids[0]]: topic for topic in wanted_intents(grammar)}
     unnamed = [name for name, topic in topics.items() if named_only and not topic.name]
     if unnamed and len(unnamed) == len(topics):
         raise ExportError(
@@ -127,10 +133,12 @@ def select_rules(
 
 
 def nothing_to_export(snapshot: Snapshot, left_out: tuple[str, ...]) -> ExportError:
+    if not left_out and lacks_public_answers(snapshot.grammar):
+        return ExportError(f"There is nothing to write. {PRIVATE_ANSWERS}")
     if not any(phrase_class.members for phrase_class in snapshot.grammar.classes.values()):
         return ExportError("The grammar has no phrases yet. It needs more text.")
     if not left_out:
-        return ExportError("There is no rule to write yet. It needs more text, or answers.")
+        return ExportError("There is no rule to write yet. It needs more text, or public answers.")
     reasons = "".join(f" Left out: {line}." for line in left_out)
     return ExportError(f"No sentence of the grammar can be written in this format.{reasons}")
 

@@ -11,11 +11,15 @@ from typing import Generic, TypeVar
 from ablstream.errors import SnapshotError
 from ablstream.grammar.model import Grammar, PhraseClass, Template
 from ablstream.grammar.rules import Example, Part, Rule, Slot, read_choice, write_choice
-from ablstream.grammar.topics import template_rule
+from ablstream.grammar.topics import (
+    PRIVATE_ANSWERS,
+    lacks_public_answers,
+    template_rule,
+    wanted_intents,
+)
 
 _LONGEST = 60  # phrases; a longer walk is started again
 _ATTEMPTS = 1000
-_NOTHING = "The grammar has no utterance made of public phrases yet. Learn from more text."
 
 Option = TypeVar("Option")
 
@@ -53,7 +57,7 @@ def generate(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
                     break
                 phrases.append(members[step[0]].draw(rng))
                 state = step[1]
-        raise SnapshotError(_NOTHING)
+        raise _nothing_to_say(grammar)
 
     return [utterance() for _ in range(count)]
 
@@ -61,11 +65,11 @@ def generate(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
 def fill_templates(grammar: Grammar, count: int, seed: int) -> list[list[str]]:
     """The words of `count` utterances from the rules: less varied than the graph's, more fluent."""
     speaker, rng = Speaker(grammar, seed), random.Random(seed)
-    rules = [rule for intent in grammar.intents.values() for rule in intent.rules]
+    rules = [rule for topic in wanted_intents(grammar) for rule in topic.rules]
     rules = rules if grammar.intents else [speaker.worded(t) for t in grammar.templates]
     usable = [(ways, max(rule.uses, 1)) for rule in rules if (ways := speaker.ways(rule))]
     if not usable:
-        raise SnapshotError(_NOTHING)
+        raise _nothing_to_say(grammar)
     choice = _Choice(usable)
     return [speaker.say(choice.draw(rng)).phrase.split(" ") for _ in range(count)]
 
@@ -119,6 +123,11 @@ class Speaker:
                 words += value if isinstance(item, Slot) else [item]
             choice, items = ways[choice].draw(self._rng)
         return Example(" ".join(words), tuple(slots))
+
+
+def _nothing_to_say(grammar: Grammar) -> SnapshotError:
+    advice = PRIVATE_ANSWERS if lacks_public_answers(grammar) else "Learn from more text."
+    return SnapshotError(f"The grammar has no utterance made of public phrases yet. {advice}")
 
 
 def _member_choices(classes: dict[str, PhraseClass]) -> dict[str, _Choice[str]]:

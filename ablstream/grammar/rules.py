@@ -46,7 +46,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Example:
-    """Words that are public or were taught, with their slots."""
+    """Public words, with their slots."""
 
     phrase: str
     slots: tuple[tuple[int, int, str], ...] = ()  # start, end and key, counting words

@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from ablstream.grammar.model import Grammar, Intent, Template
+from ablstream.grammar.model import OUT_OF_SCOPE, Grammar, Intent, Template
 from ablstream.grammar.render import render_template
 from ablstream.grammar.rules import Example, Part, Rule, Slot, write_choice
+
+PRIVATE_ANSWERS = (
+    "The answers are private, and too little of their wording is public. Learn more text, or "
+    "publish wording that you wrote yourself with ablstream teach --public."
+)
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,7 @@ class Topic:
     keywords: tuple[str, ...]
     examples: tuple[str, ...]
     rules: tuple[Rule, ...]  # commonest first
-    taught: tuple[Example, ...]
+    taught: tuple[Example, ...]  # the answers that are public
     public: tuple[Example, ...]
 
     @property
@@ -32,6 +37,17 @@ def merged_intents(grammar: Grammar) -> list[Topic]:
     for label, intent in grammar.intents.items():
         groups.setdefault((intent.name, "" if intent.name else label), {})[label] = intent
     return sorted(map(_merge, groups.values()), key=lambda topic: -topic.uses)
+
+
+def wanted_intents(grammar: Grammar) -> list[Topic]:
+    """All but the one that teaches what to refuse."""
+    return [topic for topic in merged_intents(grammar) if topic.name != OUT_OF_SCOPE]
+
+
+def lacks_public_answers(grammar: Grammar) -> bool:
+    """Whether intents have names, and none of those has a rule or an example."""
+    named = [topic for topic in wanted_intents(grammar) if topic.name]
+    return bool(named) and not any(t.rules or t.taught or t.public for t in named)
 
 
 def template_rule(grammar: Grammar, template: Template) -> Rule:

@@ -1,18 +1,97 @@
 """The privacy rule for answers: each counts as one utterance, unless it is public on purpose."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
+
+from ablstream.arrays import Bools, Int32s, Int64s, grouped, ranges, tally
+from ablstream.grammar.hashing import hash_sentences
 from ablstream.learn.answers import Answer
 from ablstream.learn.utterances import Utterances
-from ablstream.text.privacy import CODE_UTTERANCES, PUBLIC_VOICES, is_code
+from ablstream.text.privacy import CROWD, are_codes, clears_codes, voices_of, vouch
+from ablstream.text.sentences import BOUNDARY, Sentences, numbering
+from ablstream.text.spelling import fold
+from ablstream.trees.gathering import LONGEST_PHRASE
+
+
+class Pool(NamedTuple):
+    """The sample's sentences and then the answers, with what may be published of each."""
+
+    sentences: Sentences  # raw, and with voices. A public answer is a crowd
+    public: Bools  # [sentence]: whether the whole of it may be published
+    public_lengths: Int32s  # [position]: of the longest public phrase that starts there
 
 
 def public_words(answers: Sequence[Answer], utterances: Utterances) -> set[str]:
     """The words of the answers that may be published."""
-    counts = Counter(word for answer in answers for word in set(answer.words))
-    found = counts.keys() & utterances.anonymous.words
-    if utterances.sentences.voices is None:  # or else all of them may be one speaker's
-        enough = {True: CODE_UTTERANCES, False: PUBLIC_VOICES}
-        found.update(word for word, count in counts.items() if count >= enough[is_code(word)])
-    return found.union(*(answer.words for answer in answers if answer.public))
+    sentences, _, lengths = pool_answers(answers, utterances, longest=1)
+    first = len(utterances.sentences.text)
+    found = np.flatnonzero(np.bincount(sentences.text[first:][lengths[first:] > 0]))
+    return set(map(sentences.words.__getitem__, found.tolist()))
+
+
+def pool_answers(
+    answers: Sequence[Answer], utterances: Utterances, longest: int = LONGEST_PHRASE
+) -> Pool:
+    """Count the answers with the sample. A phrase of over `longest` words gains nothing by it."""
+    sample, size = utterances.sentences, len(utterances)
+    if not answers:
+        voiced = replace(sample, voices=voices_of(sample))
+        return Pool(voiced, utterances.public, utterances.public_lengths)
+    sentences = Sentences.concatenate([sample, Sentences.from_words(a.words for a in answers)])
+    folds = numbering()
+    folded = np.fromiter(map(folds.__getitem__, map(fold, sentences.words)), np.int32)
+    # An answer that the stream holds, or that was given twice, is one and the same utterance.
+    hashes = hash_sentences(sentences, folded)
+    _, firsts, which = np.unique(hashes, return_index=True, return_inverse=True)
+    original = np.append(np.arange(size), firsts[which[size:]])
+    voices = np.vstack([voices_of(sample), np.zeros((len(answers), 2), np.int32)])
+    if sample.voices is None:  # or else all of them may be one speaker's
+        voices[size:, 0] = np.arange(size, len(sentences)) + 1
+    voices = voices[original]
+
+    known = np.isin(folded, folded[np.flatnonzero(utterances.public_words)], kind="table")
+    known[BOUNDARY] = False
+    taught = sentences.text[len(sample.text) :]
+    lengths = np.append(utterances.public_lengths, known[taught].astype(np.int32))
+    text = Sentences(list(folds), folded[sentences.text], sentences.weights, voices=voices)
+    _lengthen(lengths, text, original, size, longest)
+
+    public = np.append(utterances.public, np.zeros(len(answers), bool))[original]
+    public[size:] |= (lengths[sentences.starts[:-1]] >= sentences.lengths)[size:]
+    public[size:] |= np.array([answer.public for answer in answers])
+    whole = size + np.flatnonzero(public[size:])
+    places = ranges(sentences.starts[whole], sentences.lengths[whole])
+    lengths[places] = np.repeat(sentences.starts[whole + 1] - 1, sentences.lengths[whole]) - places
+    voices[whole] = CROWD
+    return Pool(replace(sentences, voices=voices), public, lengths)
+
+
+def _lengthen(
+    lengths: Int32s, sentences: Sentences, original: Int64s, first_answer: int, longest: int
+) -> None:
+    """Grow the answers' phrases a word at a time while they are public, wherever they stand."""
+    text, words = sentences.text, sentences.words
+    owners = np.repeat(np.arange(len(sentences)), sentences.lengths + 1)
+    answered = tally(text[sentences.starts[first_answer] :], None, len(words)) > 0
+    answered[BOUNDARY] = False
+    is_code = np.zeros(len(words), bool)
+    is_code[answered] = are_codes([words[word] for word in np.flatnonzero(answered).tolist()])
+    places = np.flatnonzero(answered[text])
+    groups, coded = np.zeros(len(places), np.int64), np.zeros(len(places), bool)
+    for length in range(1, longest + 1):
+        last = text[places + length - 1]
+        going = np.flatnonzero(answered[last])
+        places, last = places[going], last[going]
+        phrases, groups = grouped(groups[going] * len(words) + last)
+        size, holders, coded = len(phrases), owners[places], coded[going] | is_code[last]
+        pairs = np.unique(groups[coded] * len(sentences) + original[holders[coded]])
+        uses = tally(pairs // len(sentences), None, size)
+        public = vouch(sentences, holders, groups, size) & clears_codes(uses > 0, uses)
+        public[groups[lengths[places] >= length]] = True  # the trees know more than the sample
+        public &= tally(groups[holders >= first_answer], None, size) > 0
+        kept = np.flatnonzero(public[groups])
+        places, groups, coded = places[kept], groups[kept], coded[kept]
+        lengths[places] = lengths[places].clip(length)

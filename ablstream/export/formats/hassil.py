@@ -53,7 +53,8 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     intents = {}
     for name, patterns in rules.intents.items():
         topic = rules.topics.get(name)
-        taught = bool(topic and topic.taught)
+        # Private answers leave no example, but the slots that they mark give a tagger.
+        taught = bool(topic and (topic.taught or (topic.name and snapshot.tagger)))
         blocks: list[dict[str, Any]] = [
             {
                 "sentences": writer.sentences(pattern, taught),

@@ -60,7 +60,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     speaker, names = Speaker(grammar, 0), rule_names(grammar)
     intents = list(_intents(grammar, speaker, names, options.templates))
     # Once someone has taught, they have said which slots matter.
-    taught = any(intent.taught for intent in grammar.intents.values())
+    taught = snapshot.tagger or any(intent.taught for intent in grammar.intents.values())
     entities = {
         key: entry.name or key
         for key, entry in (grammar.classes | grammar.slots).items()

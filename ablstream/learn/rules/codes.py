@@ -15,11 +15,11 @@ _DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
 
 
 class Codes:
-    """The sample's private codes, known by their patterns: 9999 or AA999."""
+    """The corpus's private codes, known by their patterns: 9999 or AA999."""
 
     def __init__(self, corpus: Corpus) -> None:
-        words, text = corpus.sample.words, corpus.sample.text
-        rare = np.flatnonzero(corpus.sentences.text[: len(text)] == RARE)
+        words, text = corpus.raw.words, corpus.raw.text
+        rare = np.flatnonzero(corpus.sentences.text == RARE)
         used, which = np.unique(text[rare], return_inverse=True)
         spelled = [words[word] for word in used.tolist()]
         is_code = are_codes(spelled)

@@ -2,14 +2,25 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, repeat
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s, Records, ranges, tally
+from ablstream.arrays import (
+    Bools,
+    Float64s,
+    Hashes,
+    Int32s,
+    Int64s,
+    Records,
+    grouped,
+    ranges,
+    tally,
+)
+from ablstream.learn.answer_privacy import pool_answers
 from ablstream.learn.answers import Answer
 from ablstream.learn.utterances import Utterances
 from ablstream.text.privacy import vouch
@@ -43,9 +54,10 @@ class Spans(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """The sample's sentences come first. The taught ones are public, and stand for no traffic."""
+    """The sample's sentences come first. The answers follow, and stand for no traffic."""
 
     sample: Sentences
+    raw: Sentences  # `sentences` with their private words, of which only digits may be read
     sentences: Sentences
     numbers: dict[str, int]  # of the words that may be published
     intents: Int64s  # [sentence]: its intent's place in the grammar, or -1
@@ -65,27 +77,24 @@ class Corpus:
         """`names` are the intents'."""
         firsts: dict[str | int | None, int] = {}
         topic_of = [firsts.setdefault(name or n, n) for n, name in enumerate(names)]
-        sample = utterances.sentences
-        used = np.flatnonzero(tally(sample.text, None, len(sample.words)) * utterances.public_words)
+        raw, public, lengths = pool_answers(answers, utterances)
         # Every word that is not public becomes one and the same, so that nothing can depend on it.
-        words = ["", " ", *sorted({sample.words[word] for word in used.tolist()} - {""})]
-        words += sorted({word for answer in answers for word in answer.words}.difference(words))
+        used = np.flatnonzero(np.bincount(raw.text[lengths > 0])).tolist()
+        words = ["", " ", *sorted(raw.words[word] for word in used)]
         numbers = {word: number for number, word in enumerate(words)}
-        renumbered = np.full(len(sample.words), RARE, np.int32)
-        renumbered[used] = [numbers[sample.words[word]] for word in used.tolist()]
-        renumbered[BOUNDARY] = BOUNDARY
-        taught = np.array([numbers[w] for a in answers for w in (*a.words, "")], np.int32)
-        text = np.append(renumbered[sample.text], taught)
-        lengths = np.array([n for a in answers for n in range(len(a.words), -1, -1)], np.int32)
+        renumbered = np.zeros(len(raw.words), np.int32)
+        renumbered[used] = [numbers[raw.words[word]] for word in used]
+        text = np.where(lengths > 0, renumbered[raw.text], RARE * (raw.text != BOUNDARY))
         return cls(
-            sample,
-            Sentences(words, text, np.ones(len(sample) + len(answers), np.int64)),
+            utterances.sentences,
+            raw,
+            replace(raw, words=words, text=text.astype(np.int32)),
             numbers,
             np.append(intent_of, [firsts.get(a.intent, -1) for a in answers]).astype(np.int64),
             np.array([*topic_of, -1]),
             np.append(utterances.traffic, np.zeros(len(answers))),
-            np.append(utterances.public, np.ones(len(answers), bool)),
-            np.append(utterances.public_lengths, lengths),
+            public,
+            lengths,
         )
 
     @cached_property
@@ -99,8 +108,8 @@ class Corpus:
     @cached_property
     def rarity(self) -> Float64s:
         """[word]: how much it says about an utterance that holds it."""
-        counts = tally(self.sentences.text[: len(self.sample.text)], None, len(self.numbers))
-        return np.log1p(len(self.sample) / counts.clip(1))
+        counts = tally(self.sentences.text, None, len(self.numbers))
+        return np.log1p(len(self.sentences) / counts.clip(1))
 
     @cached_property
     def vouched_alone(self) -> Bools:
@@ -109,14 +118,11 @@ class Corpus:
 
     def vouched(self, sentences: Records, groups: Records, size: int) -> Bools:
         """[group]: whether what its sentences have in common may be published."""
-        said = sentences < len(self.sample)
-        found = vouch(self.sample, sentences[said], groups[said], size)
-        found[groups[~said]] = True
-        return found
+        return vouch(self.sentences, sentences, groups, size)
 
     def common(self, keys: Records, sentences: Records) -> "Common":
         """Group equal keys, each seen in a sentence, and keep the groups that may be published."""
-        distinct, groups = _grouped(keys)
+        distinct, groups = grouped(keys)
         kept = self.vouched(sentences, groups, len(distinct))
         groups = np.where(kept, np.cumsum(kept) - 1, -1)[groups]
         rows, size = np.flatnonzero(groups >= 0), int(kept.sum())
@@ -141,18 +147,6 @@ class Common(NamedTuple):
     rows: Int64s  # [group]: one of its rows
     counts: Float64s  # [group]: its rows
     uses: Int64s  # [group]: the utterances that they stand for
-
-
-def _grouped(keys: Records) -> tuple[Records, Int64s]:
-    """The distinct keys and each one's index there. Sorting is far quicker than argsort."""
-    bits = len(keys).bit_length()
-    if int(keys.max(initial=0)) >> 63 - bits:
-        return np.unique(keys, return_inverse=True)
-    packed = np.sort(keys.astype(np.int64) << bits | np.arange(len(keys)))
-    firsts = np.diff(packed >> bits, prepend=-1) > 0
-    groups = np.empty(len(keys), np.int64)
-    groups[packed & (1 << bits) - 1] = np.cumsum(firsts) - 1
-    return packed[firsts] >> bits, groups
 
 
 def in_halves(work: Callable[[int], T]) -> tuple[T, T]:

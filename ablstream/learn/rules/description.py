@@ -70,7 +70,7 @@ def describe_rules(
 
 
 def choose_examples(tokens: Tokens) -> defaultdict[int, list[tuple[bool, Example]]]:
-    """By intent, each with whether it was taught."""
+    """By intent: the public utterances, each with whether it was taught."""
     corpus, intents = tokens.corpus, tokens.corpus.intents
     chosen = np.flatnonzero(corpus.public & ~tokens.hidden & (intents >= 0))
     chosen = commonest(corpus, chosen, intents, _MOST_EXAMPLES)

@@ -56,7 +56,6 @@ class Tokens:
         codes, topics = Codes(corpus), corpus.topics
         blocked = corpus.occurrences({0: blocks})
         text[ranges(blocked.starts, blocked.lengths)] = RARE
-        text[corpus.public_lengths < text.clip(max=1)] = RARE
         names = sorted(
             {name for a in answers for *_, name in a.slots or ()}.union(tagged[1] if tagged else ())
         )
@@ -165,7 +164,7 @@ def _taught_spans(
     labels = np.array([names.index(name) for name in tagged[1]], np.int64)
     found = found._replace(labels=labels[found.labels])
     # To the tagger a code is one more unknown word, which it may take for a city.
-    values = map(corpus.phrase, given.starts, given.lengths)
+    values = (" ".join(a.words[start:end]) for a in answers for start, end, _ in a.slots or ())
     numeric = given.labels[np.fromiter(map(has_digit, values), bool)]
     return Spans.join([found.take(~codes.held_by(found) | np.isin(found.labels, numeric)), given])
 

@@ -90,7 +90,9 @@ def test_hassil_holds_named_intents_and_says_what_to_do_without_any(engine):
     assert all(name.startswith("abl_") for name in [*intents.slot_lists, *intents.expansion_rules])
 
 
-def test_taught_slots_keep_their_roles_and_a_taught_utterance_is_public(engine):
+def test_taught_slots_keep_their_roles_and_a_public_answer_is_a_rule(engine):
+    engine.learn(["abracadabra"] * 10)
+    engine.publish()
     answers = [flight(*route) for route in ROUTES[::2]]
     snapshot = engine.teach([*answers, {"text": "abracadabra", "intent": "magic", "slots": []}])
     slots = {"city.origin": "oslo", "city.destination": "new york"}
