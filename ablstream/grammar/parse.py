@@ -13,6 +13,7 @@ from ablstream.grammar.bracket_labels import label_brackets
 from ablstream.grammar.bracket_lines import bracket_lines
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.graph_walk import GraphWalker
+from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.json_lines import JsonWriter, with_errors
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.offsets import count_in_characters
@@ -62,12 +63,13 @@ class Parser:
         self._threshold = np.array(self._sequences.threshold, np.float32)
         size = max((int(label[1:]) for label in grammar.classes), default=0) + 1
         self._name_of_class = np.full(size, NO_SLOT, np.int32)
+        self._is_slot = np.zeros(size, bool)
         names: list[str | None] = list(tagger.names) if tagger else []
         for label, phrase_class in grammar.classes.items():
-            if phrase_class.slot or phrase_class.name:
+            self._is_slot[int(label[1:])] = phrase_class.slot or bool(phrase_class.name)
+            if phrase_class.name or (phrase_class.slot and not tagger):
                 self._name_of_class[int(label[1:])] = len(names)
                 names.append(phrase_class.name)
-        self._is_slot = self._name_of_class != NO_SLOT
         self._json = JsonWriter(names, {label: i.name for label, i in grammar.intents.items()})
 
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
@@ -94,7 +96,8 @@ class Parser:
         else:
             intents, confidence = np.full(size, NO_INTENT, np.int32), np.zeros(size, np.float32)
         if self._tagger:
-            taught, recalled = self._tagger.tag_or_recall(meant, phrases, intents)
+            hashes = hash_utterances(sentences)
+            taught, recalled = self._tagger.tag_or_recall(meant, phrases, intents, hashes)
         else:
             none = np.empty(0, np.int32)
             taught = Segmentation(np.zeros(size + 1, np.int64), none, none, none)

@@ -1,14 +1,16 @@
 """Find taught slots, with their roles, in context."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
+from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.tagger_features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Taught, Text
+from ablstream.grammar.tagger_features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Text
+from ablstream.grammar.tagger_recall import Taught
 from ablstream.grammar.tagger_vocabulary import TaggerVocabulary, strings
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
@@ -42,13 +44,21 @@ class Tagger:
 
         A learner gives `public`, for each word, so that the others are known only by their shape.
         """
-        return self.read(self.text(sentences, phrases, intents, public))[0]
+        hashes = hash_utterances(sentences if public is None else _masked(sentences, public))
+        return self.read(self.text(sentences, phrases, intents, public), hashes)[0]
 
     def tag_or_recall(
-        self, sentences: Sentences, phrases: Segmentation, intents: Int32s
+        self, sentences: Sentences, phrases: Segmentation, intents: Int32s, hashes: Int64s
     ) -> tuple[Segmentation, Bools]:
-        """Also says which sentences were taught, and so have no other slot."""
-        return self.read(self.text(sentences, phrases, intents, None))
+        """Also says which sentences were taught, and so have no other slot.
+
+        `hashes` are `hash_utterances` of the sentences as typed, before any word was mended.
+        """
+        return self.read(self.text(sentences, phrases, intents, None), hashes)
+
+    def knows(self, word: str) -> bool:
+        """Whether the word is public, or has weights under its hash."""
+        return self.vocabulary.knows(word)
 
     def text(
         self, sentences: Sentences, phrases: Segmentation, intents: Int32s, public: Bools | None
@@ -56,7 +66,7 @@ class Tagger:
         values = self.intents.take(intents, mode="wrap")
         return self.vocabulary.text(sentences, phrases, values, public)
 
-    def read(self, text: Text) -> tuple[Segmentation, Bools]:
+    def read(self, text: Text, hashes: Int64s) -> tuple[Segmentation, Bools]:
         from ablstream.grammar.tagger_kernels import best_slots  # which imports Numba
 
         rows, weights = self.table
@@ -66,7 +76,7 @@ class Tagger:
         offsets, is_taught = np.zeros(len(starts), np.int64), np.empty(len(starts) - 1, bool)
         slots = np.empty((3, len(text.text)), np.int32)
         # Plain tuples are far quicker to pass to a kernel than named ones.
-        model = rows, weights, len(self.names), self.taught[:]
+        model = rows, weights, len(self.names), hashes, self.taught.table
         best_slots(text[:], *model, room, offsets, slots, is_taught)
         found = slots[:, : offsets[-1]]
         return Segmentation(offsets, found[0], found[1], found[2]), is_taught
@@ -82,18 +92,10 @@ class Tagger:
         return rows, weights
 
     def to_dict(self) -> dict[str, Any]:
-        hashes, offsets, slots = self.taught
-        arrays = {
-            "intents": self.intents,
-            "features": self.features,
-            "sizes": self.sizes,
-            "labels": self.labels,
-            "weights": self.weights,
-            "taught_hashes": hashes.astype("<i8").view("<i4").reshape(-1, 2),  # JSON is 53-bit
-            "taught_offsets": offsets,
-            "taught_slots": slots,
-        }
-        stored = {name: encode_array(array) for name, array in arrays.items()}
+        arrays = ("intents", "features", "sizes", "labels", "weights")
+        stored = {
+            name: encode_array(getattr(self, name)) for name in arrays
+        } | self.taught.to_dict()
         return {"names": list(self.names), "vocabulary": self.vocabulary.to_dict(), **stored}
 
     @classmethod
@@ -108,7 +110,7 @@ class Tagger:
         require(_within(features, _MOST_FEATURES), "the tagger has an unknown feature")
         require(_within(labels, len(names) + 1), "the tagger has an unknown label")
         vocabulary = TaggerVocabulary.from_dict(data["vocabulary"])
-        taught = _load_taught(data, len(names))
+        taught = Taught.from_dict(data, len(names))
         return cls(names, vocabulary, intents, features, sizes, labels, weights, taught)
 
 
@@ -123,18 +125,12 @@ def padded(names: int) -> int:
     return (names // LANES + 1) * LANES
 
 
-def _load_taught(data: Any, names: int) -> Taught:
-    halves = decode_array(data, "taught_hashes", np.int32, None, 2)
-    hashes = halves.astype("<i4").view("<i8").ravel().astype(np.int64)
-    offsets = decode_array(data, "taught_offsets", np.int64, len(hashes) + 1)
-    slots = decode_array(data, "taught_slots", np.int32, int(offsets[-1]), 3)
-    require(offsets[0] == 0 and (np.diff(offsets) >= 0).all(), "taught slots are out of order")
-    earliest = np.append(0, slots[:, 1])
-    earliest[offsets] = 0
-    in_order = (earliest[:-1] <= slots[:, 0]) & (slots[:, 0] < slots[:, 1])
-    require(in_order.all() and _within(slots[:, 2], names), "a taught slot is unsound")
-    return Taught(hashes, offsets, slots)
+def _masked(sentences: Sentences, public: Bools) -> Sentences:
+    """With one word that no text holds in place of each that is not public."""
+    words = [sentences.words[word] for word in np.flatnonzero(public).tolist()]
+    numbers = np.where(public, np.cumsum(public) - 1, len(words)).astype(np.int32)
+    return replace(sentences, words=[*words, " "], text=numbers[sentences.text])
 
 
-def _within(values: Int32s | Int64s, limit: int) -> bool:
+def _within(values: Int32s, limit: int) -> bool:
     return bool(((values >= 0) & (values < limit)).all())

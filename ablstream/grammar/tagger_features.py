@@ -1,4 +1,4 @@
-"""The features of each word of a sentence, and the hashes by which taught ones are recalled."""
+"""The features of each word of a sentence."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ START, INSIDE, END = range(3)
 # What is known of a position. The first seven depend on its word alone.
 WORD, SHAPE, KIND, COARSE, FINE, PREFIX, SUFFIX, CLASS, PLACE, CLASS_PLACE, INTENT, BIAS = range(12)
 OF_WORD, ATTRIBUTES = 7, 12
+UNKNOWN = 1  # of any attribute; 0 is a sentence's edge, and what is known counts from 2
 
 _WORD_CLASSES = (WORD, SHAPE, KIND, COARSE, FINE, CLASS)
 # Part of a slot, attribute, and offset from the word. Snapshots store features by their place
@@ -68,25 +69,3 @@ def find_features(text: Text, sentence: int, attributes: Int32s, features: Int32
         for template in range(len(TEMPLATES)):
             value = attributes[MARGIN + at + TEMPLATES[template, 2], TEMPLATES[template, 1]]
             features[at, template] = value * len(TEMPLATES) + template
-
-
-@kernel
-def hash_sentence(text: Text, sentence: int) -> int:
-    total = 0
-    for at in range(text.starts[sentence], text.starts[sentence + 1] - 1):
-        total = (total ^ (total >> 29) ^ text.words[text.text[at], WORD]) * 0x2545F4914F6CDD1D + 1
-    return total
-
-
-@kernel
-def hash_sentences(text: Text, hashes: Int64s) -> None:
-    for sentence in range(len(hashes)):
-        hashes[sentence] = hash_sentence(text, sentence)
-
-
-class Taught(NamedTuple):
-    """The slots of the utterance with `hashes[i]` are `slots[offsets[i] : offsets[i + 1]]`."""
-
-    hashes: Int64s  # sorted
-    offsets: Int64s
-    slots: Int32s  # [slot]: start, end, and the index of its name

@@ -18,10 +18,8 @@ from ablstream.grammar.tagger_features import (
     LANES,
     START,
     TEMPLATES,
-    Taught,
     Text,
     find_features,
-    hash_sentence,
 )
 
 
@@ -53,25 +51,26 @@ def best_slots(
     rows: Int32s,
     weights: Float32s,
     labels: int,
-    taught_arrays: Any,
+    hashes: Int64s,
+    taught: tuple[Int64s, Int64s, Int64s, Int32s],
     room: tuple[Int32s, Int32s, Float32s, Int32s],
     offsets: Int64s,
     slots: Int32s,
     is_taught: Bools,
 ) -> None:
     """Fill `offsets` and `slots[start | end | name, slot]`, by recall or else by Viterbi."""
-    text, taught = Text(*text_arrays), Taught(*taught_arrays)
+    text, (taught_hashes, firsts, stops, taught_slots) = Text(*text_arrays), taught
     attributes, features, scores, opened = room
     best, count = scores[3], 0  # of the words so far, with a slot of each label still open
     for sentence in range(len(offsets) - 1):
-        known = find_sorted(taught.hashes, 0, len(taught.hashes), hash_sentence(text, sentence))
+        known = find_sorted(taught_hashes, 0, len(taught_hashes), hashes[sentence])
         length = text.starts[sentence + 1] - text.starts[sentence] - 1
         is_taught[sentence] = known >= 0
         if known >= 0:
-            for slot in range(taught.offsets[known], taught.offsets[known + 1]):
-                if taught.slots[slot, 1] <= length:
+            for slot in range(firsts[known], stops[known]):
+                if taught_slots[slot, 1] <= length:
                     for column in range(3):
-                        slots[column, count] = taught.slots[slot, column]
+                        slots[column, count] = taught_slots[slot, column]
                     count += 1
         else:
             find_features(text, sentence, attributes, features)

@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s
+from ablstream.grammar.hashing import hash_word
 from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.tagger_features import OF_WORD, Text
+from ablstream.grammar.tagger_features import OF_WORD, UNKNOWN, Text
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
@@ -18,15 +19,16 @@ from ablstream.text.word_shapes import shape_of
 
 PREFIX_LETTERS, SUFFIX_LETTERS = 4, 3
 
-_UNKNOWN = 1  # of any attribute; 0 is a sentence's edge, and what is known counts from 2
 _pack = Struct(f"={OF_WORD}i").pack
 _LISTS = ("words", "shapes", "prefixes", "suffixes")
+_ARRAYS = ("hashes", "word_classes", "classes")
 
 
 @dataclass(frozen=True, eq=False)
 class TaggerVocabulary:
-    """Holds public words and taught ones. Any other word is known by its shape and its affixes."""
+    """Spells only public words. One that it does not know has its shape and its affixes."""
 
+    hashes: Int32s  # of the private words that have weights. They are numbered before `words`
     words: list[str]
     shapes: list[str]  # the empty shape first
     word_classes: Int32s  # [word, then shape]: its KIND, COARSE and FINE
@@ -36,7 +38,7 @@ class TaggerVocabulary:
     _described: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        arrays = {name: encode_array(getattr(self, name)) for name in ("word_classes", "classes")}
+        arrays = {name: encode_array(getattr(self, name)) for name in _ARRAYS}
         return {name: getattr(self, name) for name in _LISTS} | arrays
 
     @classmethod
@@ -44,8 +46,11 @@ class TaggerVocabulary:
         words, shapes, prefixes, suffixes = (strings(data, name) for name in _LISTS)
         require(shapes, "the tagger has no shapes")
         word_classes = decode_array(data, "word_classes", np.int32, len(words) + len(shapes), 3)
-        classes = decode_array(data, "classes", np.int32, None)
-        return cls(words, shapes, word_classes, prefixes, suffixes, classes)
+        hashes, classes = (decode_array(data, key, np.int32, None) for key in ("hashes", "classes"))
+        return cls(hashes, words, shapes, word_classes, prefixes, suffixes, classes)
+
+    def knows(self, word: str) -> bool:
+        return fold(word) in self._numbers[0] or hash_word(word) in self._hashed
 
     def text(
         self,
@@ -75,29 +80,35 @@ class TaggerVocabulary:
     def _describe(self, word: str) -> bytes:
         """The word's attributes, packed."""
         words, shapes, prefixes, suffixes = self._numbers
-        folded = fold(word)
-        number, shape = words.get(folded, _UNKNOWN), shapes.get(shape_of(word), 2)
-        described = _pack(
-            number,
-            shape,
-            *self._classes_of[(len(self.words) + shape if number == _UNKNOWN else number) - 2],
-            prefixes.get(folded[:PREFIX_LETTERS], _UNKNOWN),
-            suffixes.get(folded[-SUFFIX_LETTERS:], _UNKNOWN),
+        folded, shape = fold(word), shapes.get(shape_of(word), 2)
+        affixes = (
+            prefixes.get(folded[:PREFIX_LETTERS], UNKNOWN),
+            suffixes.get(folded[-SUFFIX_LETTERS:], UNKNOWN),
         )
-        if number != _UNKNOWN:
-            self._described[word] = described
+        if number := words.get(folded):
+            classes = self._classes_of[number - 2]
+            described = _pack(number + len(self.hashes), shape, *classes, *affixes)
+        elif number := self._hashed.get(hash_word(word)):
+            described = self._describe_shape(word, number)
+        else:
+            return _pack(UNKNOWN, shape, *self._classes_of[len(self.words) + shape - 2], *affixes)
+        self._described[word] = described
         return described
 
-    def _describe_shape(self, word: str) -> bytes:
-        """The attributes of a word of which nothing else may be known."""
-        number = self._numbers[1].get(shape_of(word), 2)
-        classes = self._classes_of[len(self.words) + number - 2]
-        return _pack(_UNKNOWN, number, *classes, _UNKNOWN, _UNKNOWN)
+    def _describe_shape(self, word: str, number: int = UNKNOWN) -> bytes:
+        """The attributes of a private word, whose weights must not tell of its letters."""
+        shape = self._numbers[1].get(shape_of(word), 2)
+        classes = self._classes_of[len(self.words) + shape - 2]
+        return _pack(number, shape, *classes, UNKNOWN, UNKNOWN)
 
     @cached_property
     def _numbers(self) -> list[dict[str, int]]:
         lists = (map(fold, self.words), self.shapes, self.prefixes, self.suffixes)
         return [dict(zip(each, count(2))) for each in lists]
+
+    @cached_property
+    def _hashed(self) -> dict[int, int]:
+        return dict(zip(self.hashes.tolist(), count(2)))
 
     @cached_property
     def _classes_of(self) -> list[list[int]]:

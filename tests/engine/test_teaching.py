@@ -90,7 +90,8 @@ def test_a_damaged_tagger_is_refused_or_parses_soundly(assistant):
     )
     for _ in range(150):
         data = orjson.loads(stored)
-        arrays = [v for v in (data | data["vocabulary"]).values() if "values" in v]
+        arrays = [v for v in (data | data["vocabulary"]).values() if isinstance(v, dict)]
+        arrays = [array for array in arrays if array.get("values")]
         values = rng.choice(arrays)["values"]
         values[rng.randrange(len(values))] = rng.choice([-1, 0, 1, 99, 2**31 - 1, -(2**31)])
         with suppress(SnapshotError):

@@ -1,5 +1,6 @@
-"""What a release wrote must open in every later one. Never regenerate the files in format-1."""
+"""What a release wrote must open in every later one. Never regenerate the files in format-*."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from ablstream.text.batch import Batch
 from tests.processes import ablstream
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+FORMAT_2 = Path(__file__).parent / "format-2"
 
 
 def test_a_format_1_snapshot_still_parses():
@@ -27,3 +29,20 @@ def test_a_format_1_state_goes_on_whole(tmp_path):
         engine.add(Batch(["fly to bern"] * 10))
         members = engine.publish().grammar.classes[city].members
         assert set(members) == {"rome", "new york", "lima", "ulan bator", "bern"}
+
+
+def test_a_format_2_snapshot_finds_the_same_named_slots():
+    stored = Snapshot.load(FORMAT_2 / "snapshot.msgpack")
+    rows = list(map(json.loads, (FORMAT_2 / "parsed.jsonl").read_text().splitlines()))
+    expected = [[(s["start"], s["end"], s["name"]) for s in r["slots"] if s["name"]] for r in rows]
+    for snapshot in (stored, Snapshot.from_bytes(stored.to_json())):
+        analyses = snapshot.parser.parse(row["text"] for row in rows)
+        assert [[(s.start, s.end, s.name) for s in each.slots] for each in analyses] == expected
+
+
+def test_a_format_2_snapshot_recalls_what_it_was_taught():
+    snapshot = Snapshot.load(FORMAT_2 / "snapshot.msgpack")
+    intents = snapshot.grammar.intents.values()
+    taught = [example.phrase for intent in intents for example in intent.annotated[: intent.taught]]
+    assert len(taught) == 46
+    assert snapshot.parser.understand(snapshot.tokenizer.number(taught)).recalled.all()

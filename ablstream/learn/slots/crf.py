@@ -17,8 +17,12 @@ from ablstream.grammar.tagger_features import (
     INSIDE,
     INTENT,
     LANES,
+    PREFIX,
     START,
+    SUFFIX,
     TEMPLATES,
+    UNKNOWN,
+    WORD,
     Text,
     find_features,
 )
@@ -58,6 +62,9 @@ def features_of(text: Text) -> Int32s:
 def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s, Float32s]:
     """The features that occur, and a row of weights for each. `wanted` is [position, part]."""
     features = features_of(text)
+    # In answers only private values are unknown, so a weight would take every new word for one.
+    spelled = np.isin(TEMPLATES[:, 1], (WORD, PREFIX, SUFFIX))
+    features[(features // len(TEMPLATES) == UNKNOWN) & spelled] = -1
     seen = np.flatnonzero(np.bincount(features[features >= 0])).astype(np.int32)
     rows = np.zeros(seen[-1] + 2, np.int32)
     rows[seen] = np.arange(1, len(seen) + 1)

@@ -1,5 +1,6 @@
 """Fit a tagger to answers, with the word classes and phrase classes of the stream as features."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -7,18 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s
+from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.grammar.hashing import hash_utterances, hash_word
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.tagger import WEIGHT_UNIT, Tagger, padded
-from ablstream.grammar.tagger_features import END, INSIDE, START, Taught, Text, hash_sentences
+from ablstream.grammar.tagger_features import END, INSIDE, START, Text
+from ablstream.grammar.tagger_recall import Taught
 from ablstream.grammar.tagger_vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
+from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
 from ablstream.learn.slots.crf import doubts, fit_crf
 from ablstream.learn.slots.questions import SlotQuestions
 from ablstream.learn.slots.word_clusters import cluster_words
 from ablstream.learn.utterances import Utterances
+from ablstream.text.privacy import PUBLIC_VOICES, is_code
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 from ablstream.text.word_shapes import SHAPELESS, shape_of
@@ -51,19 +56,21 @@ class SlotLearner:
         blocks: Collection[str] = (),
     ) -> Tagger | None:
         """None until an answer marks a slot. The grammar and its segmenter are the snapshot's."""
-        answers = [answer for answer in answers if answer.slots is not None and answer.words]
         if not any(answer.slots for answer in answers):
             return None
+        public = set(map(fold, public_words(answers, self._utterances)))
+        answers = [answer for answer in answers if answer.slots is not None and answer.words]
         taught = sorted({answer.intent for answer in answers if answer.intent})
         values: dict[str | None, int] = {name: value for value, name in enumerate(taught, 1)}
         sentences = Sentences.from_words(answer.words for answer in answers)
         phrases = segmenter.segment(sentences)
-        inputs = (answers, set(blocks), phrases.ends.tobytes(), phrases.classes.tobytes())
+        inputs = (answers, public, set(blocks), phrases.ends.tobytes(), phrases.classes.tobytes())
         if self._fitted is None or self._fitted[0] != inputs:
-            vocabulary = self._vocabulary(sentences.words[1:], phrases, blocks)
+            vocabulary = self._vocabulary(answers, public, phrases, blocks)
             intents = np.array([values.get(answer.intent, 0) for answer in answers], np.int32)
-            text = vocabulary.text(sentences, phrases, intents)
-            self._fitted = inputs, _fit(answers, vocabulary, text)
+            known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
+            text = vocabulary.text(sentences, phrases, intents, known)
+            self._fitted = inputs, _fit(answers, vocabulary, text, hash_utterances(sentences))
         tagger, names = self._fitted[1], [*(i.name for i in grammar.intents.values()), None]
         intents = np.array([values.get(name, 0) for name in names], np.int32)
         if not np.array_equal(intents, tagger.intents):
@@ -91,23 +98,33 @@ class SlotLearner:
         return SlotQuestions(starts, [units, *beside, classes[: len(units)]], doubt, answered)
 
     def _vocabulary(
-        self, taught: list[str], phrases: Segmentation, blocks: Collection[str]
+        self,
+        answers: Sequence[Answer],
+        public: set[str],
+        phrases: Segmentation,
+        blocks: Collection[str],
     ) -> TaggerVocabulary:
-        units = self._units
-        public, folded = {fold(word): word for word in units.words}, set(map(fold, taught))
-        spelled = {fold(word): word for word in taught} | public
+        """A private word is hashed, unless it is a code or lies in a slot: then it is unknown."""
+        units, said = self._units, {word for answer in answers for word in answer.words}
+        taught = {fold(word): word for word in sorted(said) if fold(word) in public}
+        values = {w for a in answers for start, end, _ in a.slots or () for w in a.words[start:end]}
+        private = set(map(fold, said)) - public - set(map(fold, values))
+        spelled = taught | {fold(word): word for word in units.words}
         # Only taught words get features of their own, so they take the low numbers.
-        others = public.keys() - folded - {"", *map(fold, blocks)}
-        words = [spelled[key] for key in sorted(folded) + sorted(others)]
-        shapes = sorted({"", *units.shapes, *map(shape_of, taught)})
+        others = spelled.keys() - taught.keys() - {"", *map(fold, blocks)}
+        words = [spelled[key] for key in sorted(taught) + sorted(others)]
+        # A shape may hold a letter or two, so one that is private needs as many voices as a word.
+        shared = [shape for shape, n in Counter(map(shape_of, said)).items() if n >= PUBLIC_VOICES]
+        shapes = sorted({"", *units.shapes, *shared, *map(shape_of, taught)})
         of_shape = {shape: units.shapes.get(shape, -1) for shape in shapes}
         rows = [units.words.get(word) or of_shape.get(shape_of(word), -1) for word in words]
         return TaggerVocabulary(
+            np.array(sorted({hash_word(word) for word in private if not is_code(word)}), np.int32),
             words,
             shapes,
             units.classes[[*rows, *of_shape.values()]],
-            sorted({word[:PREFIX_LETTERS] for word in folded}),
-            sorted({word[-SUFFIX_LETTERS:] for word in folded}),
+            sorted({word[:PREFIX_LETTERS] for word in taught}),
+            sorted({word[-SUFFIX_LETTERS:] for word in taught}),
             np.unique(phrases.classes),
         )
 
@@ -134,7 +151,9 @@ class SlotLearner:
         return _Units(words, shapes, text, classes)
 
 
-def _fit(answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text) -> Tagger:
+def _fit(
+    answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text, hashes: Int64s
+) -> Tagger:
     names = sorted({name for answer in answers for _, _, name in answer.slots or ()})
     number = {name: index for index, name in enumerate(names)}
     marked = [[(start, end, number[name]) for start, end, name in a.slots or ()] for a in answers]
@@ -147,15 +166,6 @@ def _fit(answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text) ->
     weights = np.rint(fitted / WEIGHT_UNIT).astype(np.int32)
     kept = np.abs(weights) >= _SMALLEST_WEIGHT
     sizes = kept.sum(axis=1, dtype=np.int32)
-
-    hashes = np.empty(len(answers), np.int64)
-    hash_sentences(text, hashes)
-    marked = [marked[answer] for answer in np.argsort(hashes, kind="stable")]
-    taught = Taught(
-        np.sort(hashes),
-        np.cumsum([0, *map(len, marked)]),
-        np.array([slot for slots in marked for slot in slots], np.int32),
-    )
     return Tagger(
         tuple(names),
         vocabulary,
@@ -164,5 +174,5 @@ def _fit(answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text) ->
         sizes[sizes > 0],
         np.nonzero(kept)[1].astype(np.int32),
         weights[kept],
-        taught,
+        Taught.of(hashes.tolist(), map(tuple, marked)),
     )

@@ -7,7 +7,8 @@ import pytest
 
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.tagger import WEIGHT_UNIT, Tagger
-from ablstream.grammar.tagger_features import END, INSIDE, START, TEMPLATES, Taught
+from ablstream.grammar.tagger_features import END, INSIDE, START, TEMPLATES
+from ablstream.grammar.tagger_recall import Taught
 from ablstream.grammar.tagger_vocabulary import TaggerVocabulary
 from ablstream.learn.slots import crf
 from ablstream.learn.slots.questions import SlotQuestions
@@ -24,11 +25,13 @@ def random_case(seed):
         np.int64([0, 2, 2, 3, 5]), np.int32([0, 2, 0, 0, 1]), ends, rng.integers(3, 6, 5, np.int32)
     )
     classes = rng.integers(2, 5, (4, 3), np.int32)
-    vocabulary = TaggerVocabulary(words, [""], classes, words, words, np.int32([3, 5]))
+    vocabulary = TaggerVocabulary(
+        np.int32([]), words, [""], classes, words, words, np.int32([3, 5])
+    )
     text = vocabulary.text(sentences, phrases, np.zeros(4, np.int32))
     features = np.unique(crf.features_of(text))[1:]
     labels = np.tile(np.arange(LABELS + 1, dtype=np.int32), len(features))
-    untaught = Taught(np.int64([]), np.int64([0]), np.zeros((0, 3), np.int32))
+    untaught = Taught.of([], [])
     sizes = np.full(len(features), LABELS + 1, np.int32)
     weights = rng.integers(-12, 13, len(labels), np.int32)
     return text, Tagger(
@@ -63,7 +66,7 @@ def scored_markings(tagger, features):
 @pytest.mark.parametrize("seed", range(10))
 def test_viterbi_and_forward_backward(seed):
     text, tagger = random_case(seed)
-    features, (found, _) = crf.features_of(text), tagger.read(text)
+    features, (found, _) = crf.features_of(text), tagger.read(text, np.zeros(4, np.int64))
     slots = list(zip(found.starts, found.ends, found.classes + 1, strict=True))
     for sentence in range(4):
         own = features[text.starts[sentence] : text.starts[sentence + 1] - 1]
