@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,26 +10,59 @@ from ablstream.arrays import Bools
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.store import Store
 from ablstream.teach.files import read_file
-from ablstream.teach.scores import rightness, try_snapshot
+from ablstream.teach.scores import (
+    OUTCOMES,
+    Outcome,
+    has_right_slots,
+    is_exact,
+    outcome,
+    try_snapshot,
+)
 from ablstream.text.tokenizer import Tokenizer
 
 _SIGNIFICANCE = 0.05
 _SMALLEST_DROP = 0.02  # of the file's utterances: on a large file, any drop is significant
 _FEWEST_UTTERANCES = 5  # with fewer, even losing them all is not significant
-_MEASURES = ("wholly right", "with the right intent", "with the right slots")
+_MEASURES = (
+    "wholly right",
+    "with the right action",
+    "with the right slots",
+    "without a wrong action",
+)
+_UNJUDGED: dict[str, Any] = {
+    "blocked": False,
+    **dict.fromkeys(["reason", "served", "newest"]),
+    "outcomes": {},
+    "best": [],
+}
 
 _log = logging.getLogger(__name__)
+
+
+class _Trial(NamedTuple):
+    """A snapshot's results on the gate's file."""
+
+    version: int
+    passed: Bools  # [measure, utterance]
+    outcomes: dict[Outcome, float]  # shares of the utterances that are labelled with an intent
+
+    @property
+    def merits(self) -> tuple[int, ...]:
+        """By measure. A right action makes up for a wrong one, or doing nothing would be best."""
+        exact, right, slots, harmless = self.passed.sum(axis=1).tolist()
+        return exact, right, slots, harmless + right
 
 
 class Gate:
     """It blocks by holding the served version, so `release` overrules it, and `forget` too.
 
-    The verdict is stored with the snapshot that it is about, and outlives a restart.
+    Each snapshot is compared with the best on each measure, so that small losses cannot add up.
+    The stored verdict lists those as `best`, which keeps them from being pruned.
     """
 
     def __init__(self, store: Store, path: Path | None, tokenizer: Tokenizer) -> None:
         self._store, self._rows = store, read_file(path, tokenizer) if path else []
-        self._tried: dict[int, Bools] = {}
+        self._tried: dict[int, _Trial] = {}
         self._verdict: dict[str, Any] | None = None
         if 0 < len(self._rows) < _FEWEST_UTTERANCES:
             _log.warning(
@@ -38,44 +71,52 @@ class Gate:
         self.refresh()
 
     def status(self) -> dict[str, Any] | None:
-        if self._verdict and (self._rows or self._verdict["blocked"]):
-            return self._verdict
-        unjudged = {"blocked": False, "reason": None, "served": None, "newest": None}
-        return unjudged if self._rows else None
+        verdict = self._verdict
+        if self._rows:
+            return _UNJUDGED | (verdict or {})
+        if verdict and verdict["blocked"]:
+            return verdict | {"reason": f"{verdict['reason']}, but no gate is running now"}
+        return None
 
     def judge(self, snapshot: Snapshot) -> None:
         """Within the transaction that stores the snapshot, and before it does."""
-        store = self._store
-        if not self._is_holding() and self._is_blocked():
+        store, verdict = self._store, self._store.get("gate") or {}
+        if store.get("held") and not verdict.get("blocked"):
+            return  # an operator's hold
+        if verdict.get("blocked") and not store.get("held"):
             store.put("gate", None)  # what it held has been erased
-        served = store.latest_version()
-        if not self._rows or served is None or (store.get("held") and not self._is_holding()):
+        if not self._rows:
             return
-        if (before := self._tried.get(served)) is None:
-            before = self._try(Snapshot.from_bytes(store.snapshot(served)))
-        after = self._try(snapshot)
-        self._tried = {served: before, snapshot.version: after}
-        reasons = (
-            f"snapshot {snapshot.version} has {new.sum():,} of {len(new):,} utterances {measure}, "
-            f"and snapshot {served} has {old.sum():,}"
-            for measure, old, new in zip(_MEASURES, before.T, after.T, strict=True)
-            if is_clearly_worse(old, new)
-        )
-        reason = next(reasons, None)
-        shares = {
-            "served": (before if reason else after)[:, 0].mean(),
-            "newest": after[:, 0].mean(),
-        }
-        store.put("held", served if reason else None)
+        served, new = store.latest_version(), self._try(snapshot)
+        earlier = [
+            self._tried.get(version) or self._try(Snapshot.from_bytes(store.snapshot(version)))
+            for version, *_ in store.snapshots()
+            if version in (served, *verdict.get("best", ())) and version != new.version
+        ]
+        self._tried = {trial.version: trial for trial in (*earlier, new)}
+        chosen, reason = new, None
+        if loss := _find_loss(new, earlier):
+            chosen, reason = loss
+            # The served one stays, unless it came while no gate ran or the file has changed.
+            if served and not _find_loss(self._tried[served], earlier):
+                chosen = self._tried[served]
+        store.put("held", chosen.version if reason else None)
+        best = _best(earlier if reason else [*earlier, new])
         store.put(
             "gate",
-            {"blocked": bool(reason), "reason": reason}
-            | {key: round(float(share), 4) for key, share in shares.items()},
+            {
+                "blocked": bool(reason),
+                "reason": reason,
+                "served": _share(chosen.passed[0]),
+                "newest": _share(new.passed[0]),
+                "outcomes": {"served": chosen.outcomes, "newest": new.outcomes},
+                "best": sorted({trial.version for trial in best}),
+            },
         )
 
     def reconsider(self, newest: Snapshot | None) -> None:
         """Within a transaction, after a restart: the file or the newest snapshot may be new."""
-        if newest and self._is_holding():
+        if newest:
             self.judge(newest)
 
     def stand_aside(self) -> None:
@@ -95,16 +136,42 @@ class Gate:
         elif before and before["blocked"]:
             _log.info("The gate no longer holds an older snapshot.")
 
-    def _is_blocked(self) -> bool:
-        return bool((self._store.get("gate") or {}).get("blocked"))
+    def _try(self, snapshot: Snapshot) -> _Trial:
+        pairs = try_snapshot(snapshot, self._rows)
+        outcomes = [outcome(*pair) for pair in pairs]
+        passed = [
+            [is_exact(*pair) for pair in pairs],
+            [found in ("right", None) for found in outcomes],
+            [has_right_slots(*pair) for pair in pairs],
+            [found != "wrong" for found in outcomes],
+        ]
+        labelled = np.array([found for found in outcomes if found])
+        shares = {kind: _share(labelled == kind) for kind in OUTCOMES if len(labelled)}
+        return _Trial(snapshot.version, np.array(passed), shares)
 
-    def _is_holding(self) -> bool:
-        return self._is_blocked() and bool(self._store.get("held"))
 
-    def _try(self, snapshot: Snapshot) -> Bools:
-        """[utterance, measure]"""
-        right = np.array([rightness(*pair) for pair in try_snapshot(snapshot, self._rows)])
-        return np.column_stack([right.all(axis=1), right])
+def _best(trials: list[_Trial]) -> list[_Trial]:
+    """One for each measure. Trials come oldest first, and of equals the newest is taken."""
+    if not trials:
+        return []
+    merits = np.array([trial.merits for trial in reversed(trials)])
+    return [trials[-1 - place] for place in merits.argmax(axis=0)]
+
+
+def _find_loss(new: _Trial, earlier: list[_Trial]) -> tuple[_Trial, str] | None:
+    """A best snapshot than which `new` is clearly worse, and how."""
+    for measure, best in enumerate(_best(earlier)):
+        before, after = best.passed[measure], new.passed[measure]
+        if new.merits[measure] < best.merits[measure] and is_clearly_worse(before, after):
+            return best, (
+                f"snapshot {new.version} has {after.sum():,} of {len(after):,} utterances "
+                f"{_MEASURES[measure]}, and snapshot {best.version} has {before.sum():,}"
+            )
+    return None
+
+
+def _share(passed: Bools) -> float:
+    return round(float(passed.mean()), 4)
 
 
 def is_clearly_worse(before: Bools, after: Bools) -> bool:

@@ -34,7 +34,8 @@ class SnapshotHistory:
         edited += [] if is_learned else [snapshot.version]
         store.put("edited_snapshots", edited)
         learned = [version for version in kept if version not in edited]
-        for version in {*learned[:-keep], *edited[:-keep]} - {store.get("held")}:
+        needed = {store.get("held"), *(store.get("gate") or {}).get("best", ())}
+        for version in {*learned[:-keep], *edited[:-keep]} - needed:
             store.drop_snapshot(version)
 
     def read(self, version: int | None = None) -> bytes:

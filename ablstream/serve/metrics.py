@@ -11,7 +11,7 @@ from ablstream.text.batch import Reason
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-# Key in the status -> name, description and any label.
+# Key in the status -> name, description and any labels.
 _COUNTERS: dict[str, tuple[str, ...]] = {
     "sentences": ("sentences", "Sentences ever accepted."),
     "words": ("words", "Words ever accepted."),
@@ -20,9 +20,13 @@ _COUNTERS: dict[str, tuple[str, ...]] = {
     "snapshot_failures": ("snapshot_failures", "Snapshots that could not be built or stored."),
     "refused_connections": ("http_refused_connections", "Connections closed at the limit."),
     "checked": ("checked_sentences", "Incoming sentences tested against the current snapshot."),
-    "covered": ("covered_sentences", "Tested sentences that the snapshot accepted."),
+    "covered": ("covered_sentences", "Tested sentences that were familiar to the snapshot."),
     "unnamed": ("unnamed_sentences", "Incoming sentences whose intent nobody has named."),
     "traffic": ("intent_sentences", "Incoming sentences, by intent id.", "intent"),
+    "acted": ("acted_sentences", "Incoming sentences accepted with a named intent."),
+    "refused": ("refused_sentences", "Incoming sentences not acted on."),
+    "acted_by_intent": ("intent_acted_sentences", "Acted on, by named intent's id.", "intent"),
+    "refused_by_intent": ("intent_refused_sentences", "Refused, by named intent's id.", "intent"),
     "rejections": ("rejected_records", "Records refused, by reason.", "reason"),
     "cpu": ("cpu_seconds", "CPU time of the daemon."),
 }
@@ -41,13 +45,14 @@ _GAUGES: dict[str, tuple[str, ...]] = {
     "is_held": ("snapshot_held", "1 while an operator holds latest at one version."),
     "gate_blocked": ("gate_blocked", "1 while the gate keeps a worse snapshot back."),
     "answers": ("answers", "Answers that people have taught."),
-    "coverage": ("coverage_ratio", "Share of recent sentences that the snapshot accepted."),
+    "coverage": ("coverage_ratio", "Share of recent sentences that were familiar."),
     "waiting_bytes": ("http_waiting_bytes", "Bodies of unanswered requests."),
     "connections": ("http_connections", "Open connections."),
     "resident": ("resident_memory_bytes", "Memory."),
     "nodes": ("tree_nodes", "Nodes in each tree.", "tree"),
     "hypotheses": ("hypotheses", "Repeated phrases that branch, in each tree.", "tree"),
     "gate": ("gate_right_ratio", "Share of the gate's file wholly right.", "snapshot"),
+    "outcomes": ("gate_outcome_ratio", "Shares of the gate's file.", "snapshot", "outcome"),
     "up": ("source_up", "0 while a source has a problem.", "source"),
     "bytes": ("source_lag_bytes", "Unread bytes of a source.", "source"),
     "records": ("source_lag_records", "Unread records of a source.", "source"),
@@ -89,9 +94,8 @@ class Metrics:
         for family, table in ((CounterMetricFamily, _COUNTERS), (GaugeMetricFamily, _GAUGES)):
             for key, (name, description, *labels) in table.items():
                 metric = family(f"ablstream_{name}", description, labels=labels)
-                for label, value in values[key].items() if labels else [("", values[key])]:
-                    if value is not None:
-                        metric.add_metric([label], float(value))
+                for sample in _samples(values[key]):
+                    metric.add_metric(*sample)
                 if labels or metric.samples:
                     yield metric
 
@@ -104,6 +108,7 @@ class Metrics:
             "is_held": bool(status["held"]) and not gate.get("blocked"),
             "gate_blocked": gate.get("blocked", False),
             "gate": {which: gate.get(which) for which in ("served", "newest")},
+            "outcomes": gate.get("outcomes"),
             # Each reason is there from the start, or rate() would miss its first rejection.
             "rejections": dict.fromkeys(get_args(Reason), 0) | status["rejections"],
             "up": {source["name"]: source["problem"] is None for source in sources},
@@ -112,3 +117,12 @@ class Metrics:
             "cpu": time.process_time(),
             "resident": process.get("process_resident_memory_bytes"),
         }
+
+
+def _samples(value: Any, *labels: str) -> Iterator[tuple[tuple[str, ...], float]]:
+    """Each level of nested tables is a label."""
+    if isinstance(value, dict):
+        for label, inner in value.items():
+            yield from _samples(inner, *labels, label)
+    elif value is not None:
+        yield labels, float(value)

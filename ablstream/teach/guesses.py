@@ -2,23 +2,30 @@
 
 from typing import Any
 
+from ablstream.grammar.model import OUT_OF_SCOPE
 from ablstream.grammar.snapshot import Snapshot
 
 
 def guess(snapshot: Snapshot, texts: list[str]) -> list[dict[str, Any]]:
-    """Each is an answer as it stands. What has no name is under `intent_id` and `values`."""
+    """Each is an answer as it stands, with the likeliest named intent.
+
+    `acted` says whether a dialog system would act on that. What has no name is under `intent_id`
+    and `values`.
+    """
     guesses = []
     for text, analysis in zip(texts, snapshot.parser.parse(texts), strict=True):
         parsed = analysis.to_dict()
         intent = parsed.get("intent") or {}
+        named = intent if intent.get("name") else next(iter(parsed.get("alternatives", ())), intent)
         slots = [{k: slot[k] for k in ("start", "end", "name", "text")} for slot in parsed["slots"]]
         guesses.append(
             {
                 "text": text,
-                "intent": intent.get("name"),
+                "intent": named.get("name"),
                 "slots": [slot for slot in slots if slot["name"]],
                 "intent_id": intent.get("id"),
-                "confidence": intent.get("confidence"),
+                "confidence": named.get("confidence"),
+                "acted": parsed["accepted"] and intent.get("name") not in (None, OUT_OF_SCOPE),
                 "values": [slot for slot in slots if not slot["name"]],
             }
         )

@@ -88,7 +88,7 @@ groups:
         for: 30m
         labels: {severity: info}
         annotations:
-          summary: The grammar accepts under half its usual share of the stream.
+          summary: Under half the usual share of the stream is familiar to the snapshot.
 
       # Both compare the share of the last ten minutes with that of the last day.
       - alert: AblstreamUnfamiliarTrafficGrew

@@ -64,7 +64,7 @@ export function Stream() {
       <${Figure} value=${overview ? percent(overview.coverage) : "–"}>
         accepted${overview && ` by snapshot ${overview.version}`}
       <//>
-      <${Chart} name="Accepted on arrival" values=${series(points, coverageOf)} top=${1} />
+      <${Chart} name="Familiar on arrival" values=${series(points, coverageOf)} top=${1} />
     </div>
     <dl>${Object.entries(totals).map(([term, n]) => html`<dt>${term}</dt><dd>${n}</dd>`)}</dl>
   </section>`;
