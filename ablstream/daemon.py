@@ -54,6 +54,8 @@ class Daemon:
         _allow_open_files()
         share_one_heap()
         with Engine(self._settings, restore=False) as engine:
+            if not self._settings.gate:
+                engine.end_gate()
             watched: list[Link] = list(self._sources)
             publish, followers = _plan(engine, watched)
             server = HttpServer(engine, watched)

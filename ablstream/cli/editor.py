@@ -18,16 +18,18 @@ if TYPE_CHECKING:
     Editor = Engine | Client
 
 
-def editing_options(command: Callable[..., None]) -> Command:
+def editing_options(command: Callable[..., None], *more: str) -> Command:
     url = click.option("--url", help="A daemon's address, in place of --state.")
     settings = settings_options(
-        "state", "edit_token", hidden=("seed", "memory_mb", "encoder", "keep_snapshots")
+        "state", "edit_token", *more, hidden=("seed", "memory_mb", "encoder", "keep_snapshots")
     )
     return settings(url(command))
 
 
 @contextmanager
-def open_editor(settings: Settings, url: str | None, trees: bool = True) -> Iterator["Editor"]:
+def open_editor(
+    settings: Settings, url: str | None, trees: bool = True, create: bool = False
+) -> Iterator["Editor"]:
     """The daemon that has the state open, or else an engine of our own."""
     from ablstream.client import Client
     from ablstream.serve.owner import owner_token
@@ -37,7 +39,8 @@ def open_editor(settings: Settings, url: str | None, trees: bool = True) -> Iter
     token = settings.edit_token
     if url is None:
         state = require_state(settings)
-        Store(state).close()  # a mistyped folder must not become a new state
+        if not create:
+            Store(state).close()  # a mistyped folder must not become a new state
         try:
             Store(state, write=True).close()
         except StateInUseError:

@@ -185,11 +185,12 @@ class Client(AbstractContextManager["Client"]):
         """The utterances most worth labelling. This needs the edit token, or the owner's."""
         return self._get("suggestions", takes=None, n=count)["suggestions"]
 
-    def teach(self, answers: Labelled) -> int:
+    def teach(self, answers: Labelled, public: bool = False) -> int:
         """Take a list of answers, or a file's content, and return the version that has them."""
-        return self._post_labelled("answers", answers)["version"]
+        return self._post_labelled("answers", answers, public=public or None)["version"]
 
     def answers(self) -> list[dict[str, Any]]:
+        """Like `withdraw`, this needs the edit token or the owner's."""
         return self._get("answers")["answers"]
 
     def withdraw(self, texts: str | Iterable[str]) -> int:

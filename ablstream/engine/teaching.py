@@ -6,10 +6,9 @@ from typing import Any
 from ablstream.engine.core import Core
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.tagger import MAX_SLOT_NAMES
 from ablstream.learn.answers import Row, written_out
 from ablstream.teach.checks import spell
-from ablstream.teach.files import MAX_ANSWERS, Labelled, read_answers
+from ablstream.teach.files import Labelled, check_limits, read_answers, read_for_teaching
 from ablstream.teach.guesses import guess
 from ablstream.teach.scores import score, try_snapshot
 from ablstream.text.spelling import fold
@@ -19,10 +18,13 @@ _RECENT = 100  # the newest answers that `accuracy` counts: older ones tested a 
 
 
 class Teaching(Core):
-    def teach(self, answers: Labelled) -> Snapshot:
-        """Take all of the answers or none, and publish. One replaces any for the same words."""
+    def teach(self, answers: Labelled, public: bool = False) -> Snapshot:
+        """Take all of the answers or none, and publish. One replaces any for the same words.
+
+        Answers are as private as any utterance. `public` is for wording that the owner wrote.
+        """
         self._learn_first_text()
-        taught = _by_words(read_answers(answers, self.tokenizer))
+        taught = read_for_teaching(answers, self.tokenizer, public)
         guesses = self._guess_before_teaching(taught)
 
         def add(stored: list[Row] | None) -> list[Row]:
@@ -35,17 +37,13 @@ class Teaching(Core):
                     rows[words] = row | {key: earlier[key] for key in earlier.keys() & {"guess"}}
                 else:
                     rows[words] = row
-            if len(rows) > MAX_ANSWERS:
-                raise InputError(f"A state holds at most {MAX_ANSWERS:,} answers.")
-            names = {slot["name"] for row in rows.values() for slot in row.get("slots", ())}
-            if len(names) > MAX_SLOT_NAMES:
-                raise InputError(f"A state holds at most {MAX_SLOT_NAMES} slot names.")
+            check_limits(rows.values())
             return list(rows.values())
 
         return self._publisher.change("answers", add)
 
     def answers(self) -> list[Row]:
-        """Oldest first, in the form that `teach` takes."""
+        """Oldest first, in the form that `teach` takes. They are private."""
         return written_out(self.store.get("answers"))
 
     def withdraw(self, texts: str | Iterable[str]) -> Snapshot:
@@ -74,16 +72,30 @@ class Teaching(Core):
         return guess(self.snapshots.newest() or self.publish(), texts)
 
     def accuracy(self) -> dict[str, Any]:
-        """Scores of the guesses for the newest answers, each made before its answer was taken."""
+        """Scores of the guesses for the newest answers, each made before its answer was taken.
+
+        `too_rare` counts the private answers that rules and exports do not hold whole.
+        """
         rows = self.store.get("answers") or []
         pairs = [(row, row["guess"]) for row in rows if "guess" in row][-_RECENT:]
-        return {"answers": len(rows), **score(pairs)}
+        return {"answers": len(rows), "too_rare": self._count_too_rare(rows), **score(pairs)}
 
     def test(self, labelled: Labelled, version: int | None = None) -> dict[str, Any]:
         """Scores of the served snapshot on labelled utterances, which it does not learn from."""
         snapshot = self.snapshots.load(version)
         pairs = try_snapshot(snapshot, read_answers(labelled, self.tokenizer))
         return {"snapshot": snapshot.version, **score(pairs)}
+
+    def end_gate(self) -> None:
+        """Serve what an earlier daemon's gate kept back. An operator's hold stays."""
+        if self.store.get("gate"):  # `hold` clears it
+            self.release()
+
+    def _count_too_rare(self, rows: list[Row]) -> int:
+        newest, named = self.snapshots.newest(), [row for row in rows if "intent" in row]
+        shown = sum(intent.taught for intent in newest.grammar.intents.values()) if newest else 0
+        # A public answer is missing only if it is blocked.
+        return max(0, min(len(named) - shown, sum("public" not in row for row in named)))
 
     def _learn_first_text(self) -> None:
         """A model of no sentences has nothing to ask about, and cannot take answers."""
@@ -103,7 +115,9 @@ class Teaching(Core):
             slots = [
                 {key: slot[key] for key in ("start", "end", "name")} for slot in found["slots"]
             ]
-            guesses[words] = {"guess": {"intent": found["intent"], "slots": slots}}
+            guesses[words] = {
+                "guess": {"intent": found["intent"], "acted": found["acted"], "slots": slots}
+            }
         return guesses
 
 

@@ -20,13 +20,14 @@ Role = Literal["read", "feed", "edit", "owner"]
 _OPEN_PATHS = {"/", "/healthz", "/readyz", "/openapi.json"}
 _EDITORS: tuple[Role, ...] = ("read", "edit", "owner")  # the commands that edit need these too
 _GETS: dict[str, tuple[Role, ...]] = {
-    "/v1/suggestions": ("owner", "edit"),
-    **dict.fromkeys(["/v1/answers", "/v1/accuracy", "/v1/members", "/v1/hold"], _EDITORS),
+    **dict.fromkeys(["/v1/suggestions", "/v1/answers"], ("owner", "edit")),
+    **dict.fromkeys(["/v1/accuracy", "/v1/members", "/v1/hold"], _EDITORS),
 }
 _POSTS: dict[str, Role] = {"/v1/sentences": "feed", "/v1/parse": "read", "/v1/test": "read"}
+_WITHDRAW = "/v1/answers/withdraw"
 _FOR_THE_OWNER = (
-    "This shows stored utterances, so it needs the edit token or the one that `ablstream page` "
-    "prints, sent as 'Authorization: Bearer TOKEN'."
+    "Stored utterances and answers are private, so this needs the edit token or the one that "
+    "`ablstream page` prints, sent as 'Authorization: Bearer TOKEN'."
 )
 
 
@@ -77,6 +78,8 @@ class Access:
             return refusal(403, "Requests from a foreign Origin are refused.")
 
         roles = roles_for(method, path)
+        if path == _WITHDRAW and "edit" not in self._tokens:
+            roles = ("owner",)  # its reply tells whether a text was taught
         if not roles or (role := roles[0]) not in self._tokens:
             return None
         scheme, _, offered = headers.get(b"authorization", b"").partition(b" ")

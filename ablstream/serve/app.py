@@ -44,7 +44,7 @@ def build_app(service: Service) -> FastAPI:
         title="ablstream",
         summary="Learns the grammar of a live text stream, with no labels.",
         description="On loopback, a token is needed only if the daemon was given it, "
-        "but suggestions always need one.",
+        "but suggestions, and listing or withdrawing answers, always need one.",
         version="1",
         # These pages load their scripts from elsewhere, and traces would hold query strings.
         docs_url=None,

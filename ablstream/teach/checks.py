@@ -16,18 +16,23 @@ from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer, join_words
 LONGEST_NAME = 64
 # Text that is this short, and holds no lone surrogate, is within every limit on a record.
 _SURELY_ADMITTED = re.compile(r"[^\ud800-\udfff]{0,1000}")
-_KEYS = ("text", "intent", "slots")
+_KEYS = ("text", "intent", "slots", "public")
 
 Located = list[tuple[str, int, int]]
 
 
-def check_answer(given: Any, tokenizer: Tokenizer, counted: bool = True) -> Row:
-    """Raises InputError. `counted` offsets may be miscounted, so they must not split a word."""
+def check_answer(
+    given: Any, tokenizer: Tokenizer, counted: bool = True, public: bool = False
+) -> Row:
+    """Raises InputError. `counted` offsets may be miscounted, so they must not split a word.
+
+    `public` holds for an answer that does not say.
+    """
     fields = _fields(given, "an answer")
     for key in fields.keys() - _KEYS:
         if meant := _meant(key):
             raise InputError(f'{key!r} is not a key of an answer. Is it "{meant}"?')
-    text, intent, slots = map(fields.get, _KEYS)
+    text, intent, slots, is_public = map(fields.get, _KEYS)
     if not isinstance(text, str):
         raise InputError('an answer needs "text", a string')
     if not _SURELY_ADMITTED.fullmatch(text):
@@ -38,6 +43,8 @@ def check_answer(given: Any, tokenizer: Tokenizer, counted: bool = True) -> Row:
         raise InputError('an answer needs "intent", "slots" or both')
     if not isinstance(slots, list | tuple | None):
         raise InputError('"slots" must be a list')
+    if not isinstance(is_public, bool | None):
+        raise InputError('"public" must be true or false')
     spans = sorted(_span(slot, text, located, counted) for slot in slots or ())
     for (_, end, name), (start, _, other) in pairwise(spans):
         if start < end:
@@ -54,6 +61,8 @@ def check_answer(given: Any, tokenizer: Tokenizer, counted: bool = True) -> Row:
             {"start": places[start][1], "end": places[end - 1][2], "name": name}
             for start, end, name in spans
         ]
+    if is_public or (public and is_public is None):
+        row["public"] = True
     return row
 
 

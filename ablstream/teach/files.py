@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ablstream.abl.input_file import reading
 from ablstream.errors import InputError, LineError
+from ablstream.grammar.tagger import MAX_SLOT_NAMES
 from ablstream.learn.answers import Row
 from ablstream.limits import MAX_BODY_BYTES
 from ablstream.teach.checks import check_answer
 from ablstream.text.rasa import read_rasa
+from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import Tokenizer
 
 MAX_ANSWERS = 50_000
@@ -20,6 +22,7 @@ Labelled = str | Iterable[Mapping[str, Any]]  # JSON Lines or Rasa's YAML, or th
 
 _JSON = re.compile(r"\s*[{\[]")
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
+_MUST_AGREE = {"intent": "another intent", "spans": "other slots", "public": 'another "public"'}
 
 
 def read_content(path: str | Path) -> str:
@@ -43,6 +46,39 @@ def read_file(path: str | Path, tokenizer: Tokenizer) -> list[Row]:
 
 def read_answers(labelled: Labelled, tokenizer: Tokenizer) -> list[Row]:
     """Checked and masked. The InputError for a bad answer gives its line and the cause."""
+    return [row for _, row in _with_places(labelled, tokenizer)]
+
+
+def read_for_teaching(
+    labelled: Labelled, tokenizer: Tokenizer, public: bool = False
+) -> dict[str, Row]:
+    """As `read_answers`, by their folded words, which must have one answer each."""
+    rows: dict[str, Row] = {}
+    places: dict[str, str] = {}
+    for place, row in _with_places(labelled, tokenizer, public):
+        words = fold(row["words"])
+        earlier = rows.setdefault(words, row)
+        places.setdefault(words, place)
+        for key, what in _MUST_AGREE.items():
+            if row.get(key) != earlier.get(key):
+                raise InputError(
+                    f"{place}: {places[words]} has the same words, but {what}. "
+                    "Keep one of them: case and punctuation do not tell utterances apart"
+                )
+    check_limits(rows.values())
+    return rows
+
+
+def check_limits(rows: Collection[Row]) -> None:
+    if len(rows) > MAX_ANSWERS:
+        raise InputError(f"A state holds at most {MAX_ANSWERS:,} answers.")
+    if len({slot["name"] for row in rows for slot in row.get("slots", ())}) > MAX_SLOT_NAMES:
+        raise InputError(f"A state holds at most {MAX_SLOT_NAMES} slot names.")
+
+
+def _with_places(
+    labelled: Labelled, tokenizer: Tokenizer, public: bool = False
+) -> list[tuple[str, Row]]:
     numbered: Iterable[tuple[int, Any]]
     unit, counted = "line", True
     if isinstance(labelled, Mapping):
@@ -53,14 +89,15 @@ def read_answers(labelled: Labelled, tokenizer: Tokenizer) -> list[Row]:
         numbered = _json_objects(content)
     else:
         counted, numbered = False, read_rasa(content)
-    rows: list[Row] = []
+    rows: list[tuple[str, Row]] = []
     for number, given in numbered:
+        place = f"{unit} {number}"
         try:
             if len(rows) == MAX_ANSWERS:
                 raise InputError(f"the limit is {MAX_ANSWERS:,} answers")
-            rows.append(check_answer(given, tokenizer, counted))
+            rows.append((place, check_answer(given, tokenizer, counted, public)))
         except InputError as error:
-            raise InputError(f"{unit} {number}: {error}") from None
+            raise InputError(f"{place}: {error}") from None
     if not rows:
         raise InputError("there is no answer in it")
     return rows

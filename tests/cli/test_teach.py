@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from ablstream.cli.main import main
+from tests.forking import Daemon
 
 
 def run(*arguments, status=0):
@@ -49,3 +50,50 @@ def test_the_demo_ends_with_an_intent_and_its_slots_and_overwrites_nothing():
         ["day", "next Friday"],
     ]
     assert "already has log.txt" in run("demo", "--files", ".", status=1)
+
+
+def write(name, *rows):
+    Path(name).write_text("\n".join(map(json.dumps, rows)))
+    return name
+
+
+def test_only_teach_makes_a_state_and_only_from_a_good_file():
+    greeting = {"text": "good day", "intent": "greet"}
+    bad = write("bad.jsonl", greeting, greeting | {"intent": "part"})
+    assert "bad.jsonl: line 2: line 1 has the same words" in run("teach", bad, status=1)
+    for command in (["suggest"], ["answers", "--withdraw", "hi"], ["block", "hi"]):
+        assert "There is no state" in run(*command, status=1)
+    assert not Path("state").exists()
+    good = write("good.jsonl", greeting, {"text": "call 202 555 0143", "intent": "call"})
+    assert "Made a new state" in run("teach", good, "--no-mask")
+    assert "0143" in run("answers")
+    assert "Made" not in run("teach", good)
+
+
+def test_an_assistant_that_acts_on_nothing_fails_its_test():
+    run("learn", "log.txt")
+    text = Path("log.txt").read_text().splitlines()[0]
+    file = write("own.jsonl", {"text": text, "intent": "ask"})
+    assert "0.0% are wholly right" in run("test", file, "--fail-under", "1", status=1)
+    assert "         1    0.0%    0.0%  100.0%  ask" in run("test", file)
+    run("test", write(file, {"text": text, "intent": "out_of_scope"}), "--fail-under", "100")
+
+
+def test_answers_are_taught_listed_and_withdrawn_beside_a_daemon():
+    given = [{"text": f"call {name}", "intent": "call"} for name in ("xanthe", "ysolde")]
+    with Daemon(Path("state")) as daemon:
+        assert "Too rare" not in run("teach", write("own.jsonl", *given), "--public")
+        assert json.loads(run("answers").splitlines()[0]) == given[0] | {"public": True}
+        assert "1 answer." in run("answers", "--withdraw", "call xanthe")
+        assert "ablstream page" in run("answers", "--url", daemon.url, status=1)
+        assert "Erased 1 taught answer." in run("forget", "ysolde", "--url", daemon.url)
+
+
+def test_teach_says_how_many_answers_stay_out_of_exports():
+    rare = {"text": "call xanthe now", "intent": "call"}
+    file = write("own.jsonl", rare, {"text": "hello", "intent": "greet", "public": True})
+    printed = run("teach", file)
+    assert "rules and exports: 1 answer." in printed and "--public" in printed
+    assert "xanthe" not in run("export", "--format", "rasa")
+    assert "Too rare" not in run("teach", file, "--public")
+    assert "call xanthe now" in run("export", "--format", "rasa")

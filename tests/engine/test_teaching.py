@@ -208,3 +208,16 @@ def test_an_intent_that_only_answers_made_is_renamed_through_them(engine):
     with pytest.raises(EditError, match=f"{label} exists only through its answers"):
         engine.name(label, "even")
     assert engine.teach([ODD | {"intent": "even"}]).parse(ODD["text"]).intent.name == "even"
+
+
+def test_an_answer_is_public_only_while_it_is_taught_so(engine):
+    def public():
+        return [answer.get("public") for answer in engine.answers()]
+
+    given = [ODD, LABELLED[0] | {"public": True}, LABELLED[1] | {"public": False}]
+    engine.teach(given)
+    assert public() == [None, True, None]
+    engine.teach(given, public=True)
+    assert public() == [True, True, None]
+    engine.teach([ODD])
+    assert public() == [None, True, None]

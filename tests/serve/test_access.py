@@ -51,7 +51,7 @@ def test_each_operation_takes_its_own_token_and_no_other(guarded):
         "post /v1/test",
     ]
     assert [name for name in posts if "owner" in needed[name]] == []
-    assert needed["get /v1/suggestions"] == ["edit", "owner"]
+    assert needed["get /v1/suggestions"] == needed["get /v1/answers"] == ["edit", "owner"]
 
 
 def test_a_wrong_token_stores_nothing(guarded):

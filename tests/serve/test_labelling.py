@@ -96,7 +96,7 @@ def test_labelling_by_touch_and_confirming_a_guess(page, learned):
 def test_answers_can_be_uploaded_changed_withdrawn_and_downloaded(page, learned, tmp_path):
     slot = {"start": 16, "end": 20, "name": "city"}
     given = [
-        {"text": "😀 fly new york, rome", "intent": "fly", "slots": [slot]},
+        {"text": "😀 fly new york, rome", "intent": "fly", "slots": [slot], "public": True},
         {"text": "show me hotels in oslo", "intent": "hotel", "slots": []},
     ]
     (tmp_path / "given.jsonl").write_text("\n".join(map(json.dumps, given)))
@@ -110,7 +110,7 @@ def test_answers_can_be_uploaded_changed_withdrawn_and_downloaded(page, learned,
     page.keyboard.type("origin\ntravel\n")
     wait_until(lambda: page.title() and learned.engine.answers()[0]["intent"] == "travel")
     [answer] = learned.engine.answers()
-    assert values(answer) == {"origin": "new york", "city": "rome"}
+    assert values(answer) == {"origin": "new york", "city": "rome"} and answer["public"]
     open_tab(page, "Answers")
     with page.expect_download() as download:
         button(page, "Download JSON Lines").click()
@@ -144,3 +144,19 @@ def test_without_the_owners_token_it_says_how_to_get_one(page, learned):
     button(page, "Enter a token instead").click()
     page.keyboard.type(f"{learned.server.owner_token}\n")
     expect(page.locator(".words")).to_contain_text(" on ")
+
+
+def test_answers_are_shown_and_renamed_only_with_the_owners_token(page, learned):
+    text = "fly to xanadu on monday"
+    learned.engine.teach([{"text": text, "intent": "fly"}])
+    page.goto(f"{learned.url}/#answers")
+    expect(page.locator("main")).to_contain_text("ablstream page")
+    button(page, "Enter a token instead").click()
+    page.keyboard.type(f"{learned.server.owner_token}\n")
+    expect(page.locator("main li")).to_contain_text("xanadu")
+    open_tab(page, "Intents")
+    label = next(intent["ids"][0] for intent in learned.engine.intents() if intent["name"])
+    page.get_by_label(f"Name of {label}", exact=True).fill("travel")
+    page.keyboard.press("Enter")
+    expect(page.locator(".toast")).to_contain_text("is now travel")
+    assert learned.engine.answers() == [{"text": text, "intent": "travel"}]

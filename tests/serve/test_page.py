@@ -238,7 +238,7 @@ def test_markup_in_an_utterance_stays_text_and_fits_a_phone(page):
     with serving(tokenizer="whitespace", mask=False) as served:
         served.learn(trips())
         served.learn(trips([MARKUP, "w" * 200]))
-        page.goto(served.url)
+        page.goto(f"{served.url}/#token={served.server.owner_token}")
         page.get_by_label("Try a sentence").fill(f"fly to {MARKUP} on monday")
         for tab in ("Intents", "Classes", "Changes", "Answers"):
             if tab == "Answers":

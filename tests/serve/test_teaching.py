@@ -2,6 +2,7 @@
 
 import json
 import stat
+from itertools import product
 
 import pytest
 from click.testing import CliRunner
@@ -41,7 +42,10 @@ def test_the_client_teaches_as_the_engine_does(client, empty):
     assert client.test(ANSWERS) == engine.test(ANSWERS)
     assert (client.test(ANSWERS)["exact"], client.test(ANSWERS, 1)["intent_accuracy"]) == (100, 0)
     assert {"travel", "alarm"} <= {intent["name"] for intent in client.intents()}
-    written = [empty.http.get(f"/v1/answers?format={name}").text for name in ("jsonl", "rasa")]
+    written = [
+        empty.http.get(f"/v1/answers?format={name}", headers=empty.as_owner).text
+        for name in ("jsonl", "rasa")
+    ]
     for content in written:
         client.withdraw(answer["text"] for answer in ANSWERS)
         assert client.answers() == []
@@ -98,6 +102,16 @@ def test_suggestions_always_need_a_token(tmp_path):
     assert "No daemon" in CliRunner().invoke(main, ["page", "--state", str(tmp_path)]).output
 
 
+def test_only_the_owner_reads_answers_or_learns_what_was_taught(client, empty):
+    client.teach(ANSWERS, public=True)
+    assert client.answers() == [answer | {"public": True} for answer in ANSWERS]
+    refusals = [empty.http.get(f"/v1/answers?format={name}") for name in ("json", "jsonl", "rasa")]
+    for text in (ANSWERS[0]["text"], "never taught"):
+        refusals.append(empty.http.post("/v1/answers/withdraw", json={"text": text}))
+    assert len({(refusal.status_code, refusal.text) for refusal in refusals}) == 1
+    assert refusals[0].status_code == 401 and len(client.answers()) == 2
+
+
 def test_traffic_is_counted_by_intent_with_bounded_labels(empty, monkeypatch):
     monkeypatch.setattr(coverage, "MOST_INTENTS", 1)
     snapshot = empty.learn(trips() + alarms() * 20)
@@ -110,6 +124,22 @@ def test_traffic_is_counted_by_intent_with_bounded_labels(empty, monkeypatch):
     traffic = {key[1]: n for key, n in metrics.items() if key[0] == "intent_sentences_total"}
     assert traffic == {commonest: 1280, "unfamiliar": 7, "other": 3}
     assert metrics["unnamed_sentences_total",] == 10
+    assert (metrics["acted_sentences_total",], metrics["refused_sentences_total",]) == (1280, 10)
+    [label] = (
+        key for key, intent in empty.engine.snapshot().grammar.intents.items() if intent.name
+    )
+    for kind, expected in ("acted", [1280, 0]), ("refused", [0, 10]):
+        name = f"intent_{kind}_sentences_total"
+        assert [metrics[name, label], metrics[name, "other"]] == expected
+
+
+def test_what_is_out_of_scope_is_refused_and_still_familiar(empty):
+    empty.learn(trips() + alarms() * 20)
+    snapshot = empty.engine.teach([{"text": alarms()[0], "intent": "out_of_scope"}])
+    empty.http.post("/v1/sentences", json=[alarms()[0]] * 5)
+    status = empty.http.get("/v1/status").json()
+    assert (status["coverage"], status["traffic"]["unfamiliar"], status["acted"]) == (1, 0, 0)
+    assert status["refused_by_intent"][snapshot.parse(alarms()[0]).intent.id] == 5
 
 
 def test_the_gate_shows_in_status_and_metrics(tmp_path):
@@ -127,6 +157,9 @@ def test_the_gate_shows_in_status_and_metrics(tmp_path):
         assert served.http.get("/v1/status").json()["gate"]["blocked"]
     assert (metrics["gate_blocked",], metrics["snapshot_held",]) == (1, 0)
     assert (metrics["gate_right_ratio", "served"], metrics["gate_right_ratio", "newest"]) == (1, 0)
+    outcomes = product(["right", "wrong", "refused"], ["served", "newest"])
+    shares = [metrics["gate_outcome_ratio", *labels] for labels in outcomes]
+    assert shares == [1, 0, 0, 1, 0, 0]
 
 
 def test_parsing_exporting_and_comparing(client, empty):

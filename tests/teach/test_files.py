@@ -9,7 +9,7 @@ from ablstream.errors import InputError
 from ablstream.learn.answers import Answer, load_answers, written_out
 from ablstream.teach import files
 from ablstream.teach.checks import spell
-from ablstream.teach.files import read_answers, read_file
+from ablstream.teach.files import read_answers, read_file, read_for_teaching
 from ablstream.teach.rasa import write_rasa
 from ablstream.text.tokenizer import Tokenizer
 
@@ -100,6 +100,7 @@ def test_what_is_written_as_rasa_reads_back():
         ({"text": "to rome", "slots": [slot(0, 7), slot(3, 7)]}, "share a word"),
         ({"text": "a " * 2001, "intent": "fly"}, "the limit is 2,000"),
         ({"text": "to \ud800", "intent": "fly"}, "surrogate"),
+        ({"text": "to rome", "intent": "fly", "public": "no"}, "true or false"),
         ("[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: str(value)[:30],
@@ -184,3 +185,21 @@ def test_a_damaged_file_is_refused_or_gives_sound_answers(clean):
                 assert cuts == sorted(cuts)
             read += 1
     assert read > 10  # both outcomes were tried
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"text": "Cancel it!", "intent": "stop"}, "another intent"),
+        ({"slots": [slot(7, 9)]}, "other slots"),
+        ({"public": True}, 'another "public"'),
+    ],
+)
+def test_two_answers_for_the_same_words_can_be_tested_but_not_taught(change, cause):
+    first = {"text": "cancel it?", "intent": "ask"}
+    content = "\n".join(map(json.dumps, [FLY, first, first | {"text": "CANCEL  IT"}]))
+    assert len(read_for_teaching(content, UNICODE)) == 2
+    content += f"\n{json.dumps(first | change)}"
+    with pytest.raises(InputError, match=f"^line 4: line 2 has the same words, but {cause}"):
+        read_for_teaching(content, UNICODE)
+    assert len(read_answers(content, UNICODE)) == 4

@@ -47,7 +47,8 @@ def demo(state: Path | None, files: Path | None) -> None:
         if not engine.answers():
             with progress("Teaching"):
                 asked = [row["text"] for row in engine.suggest(_ANSWERS)]
-                snapshot = engine.teach(answer_for[text] for text in asked if text in answer_for)
+                given = [answer_for[text] for text in asked if text in answer_for]
+                snapshot = engine.teach(given, public=True)
         taught, scores = len(engine.answers()), engine.test(unseen)
     click.echo(
         "\nYou name intents and slots by answering `ablstream suggest`. Here the sample's own\n"

@@ -19,9 +19,9 @@ def forget(phrase: str | None, speaker: str | None, url: str | None, settings: S
     if (phrase is None) == (speaker is None):
         raise click.UsageError("Give either a PHRASE or --speaker.")
     with open_editor(settings, url) as editor:
-        answers = len(editor.answers())
+        answers = editor.accuracy()["answers"]
         erased = editor.forget(phrase or "") if speaker is None else editor.forget_speaker(speaker)
-        answers -= len(editor.answers())
+        answers -= editor.accuracy()["answers"]
     if erased:
         click.echo(f"Erased {counted(erased, 'sentence')}, and published a new snapshot.")
     else:

@@ -1,13 +1,14 @@
 """Commands that turn a learned grammar into a tested assistant."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ablstream.cli.editor import editing_options, open_editor
-from ablstream.cli.options import require_state, snapshot_options
+from ablstream.cli.options import Command, require_state, snapshot_options
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 from ablstream.errors import DaemonError, InputError
@@ -39,20 +40,43 @@ def suggest(count: int, format: str, url: str | None, settings: Settings) -> Non
         click.echo("No utterance is left to label.", err=True)
 
 
+def _options_for_a_new_state(command: Callable[..., None]) -> Command:
+    return editing_options(command, "tokenizer", "mask")
+
+
 @click.command()
 @click.argument("file")
-@editing_options
-def teach(file: str, url: str | None, settings: Settings) -> None:
-    """Take the answers in FILE (JSON Lines, or Rasa's NLU YAML), and publish."""
-    from ablstream.teach.files import read_content
+@click.option(
+    "--public", is_flag=True, help="You wrote these utterances: rules and exports may hold them."
+)
+@_options_for_a_new_state
+def teach(file: str, public: bool, url: str | None, settings: Settings) -> None:
+    """Take the answers in FILE (JSON Lines, or Rasa's NLU YAML), and publish.
+
+    The state is made if there is none. Answers are as private as any utterance, unless --public.
+    """
+    from ablstream.store.database import DATABASE_FILE
+    from ablstream.teach.files import read_content, read_for_teaching
+    from ablstream.text.tokenizer import Tokenizer
 
     content = read_content(file)
-    with open_editor(settings, url) as editor:
-        try:
-            result = editor.teach(content)
-        except (InputError, DaemonError) as error:
-            raise type(error)(f"{file}: {error}") from error
-        _published(editor, result)
+    is_new = url is None and not (require_state(settings) / DATABASE_FILE).exists()
+    if is_new:  # a bad file must leave no state behind
+        with _about(file):
+            tokenizer = Tokenizer(settings.tokenizer or Tokenizer.name, settings.mask is not False)
+            read_for_teaching(content, tokenizer, public)
+    with open_editor(settings, url, create=is_new) as editor:
+        with _about(file):
+            result = editor.teach(content, public)
+        if is_new:
+            click.echo(f"Made a new state in {settings.state}.")
+        too_rare = _published(editor, result)["too_rare"]
+    if too_rare:
+        click.echo(
+            f"Too rare to appear whole in rules and exports: {counted(too_rare, 'answer')}. "
+            "The parser still learns from all.\n"
+            "To publish wording that you wrote yourself, teach it with --public."
+        )
 
 
 @click.command()
@@ -92,7 +116,8 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
     metavar="PERCENT",
     type=click.FloatRange(0, 100),
     default=0,
-    help="Exit with status 1 if fewer utterances are wholly right.",
+    help="Exit with status 1 if fewer utterances are wholly right. A refused one is not, "
+    "unless it is labelled out_of_scope.",
 )
 @_format_option("text", "json")
 @snapshot_options()
@@ -116,11 +141,21 @@ def test(
         raise click.ClickException(f"{scores['exact']}% are wholly right, under {fail_under:g}%.")
 
 
-def _published(editor: "Editor", result: Any) -> None:
-    version, count = getattr(result, "version", result), editor.accuracy()["answers"]
-    click.echo(f"Snapshot {version} is taught with {counted(count, 'answer')}.")
+@contextmanager
+def _about(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, DaemonError) as error:
+        raise type(error)(f"{file}: {error}") from error
+
+
+def _published(editor: "Editor", result: Any) -> dict[str, Any]:
+    """Says which snapshot has the change, and returns the counts of answers."""
+    version, counts = getattr(result, "version", result), editor.accuracy()
+    click.echo(f"Snapshot {version} is taught with {counted(counts['answers'], 'answer')}.")
     if (held := editor.held()) not in (None, version):
         click.echo(f"Snapshot {held} is still served: the gate or a `hold` keeps it.")
+    return counts
 
 
 def _print(rows: Iterable[dict[str, Any]], format: str) -> None:
@@ -135,14 +170,22 @@ def _print(rows: Iterable[dict[str, Any]], format: str) -> None:
 
 def _report(scores: dict[str, Any]) -> Iterator[str]:
     for key, title in (
-        ("intent_accuracy", "Intents right"),
+        ("right", "Right action"),
+        ("wrong", "Wrong action"),
+        ("refused", "Refused"),
+        ("intent_accuracy", "Best guess right"),
         ("slot_precision", "Slot precision"),
         ("slot_recall", "Slot recall"),
         ("slot_f1", "Slot F1"),
         ("exact", "Wholly right"),
     ):
         if scores[key] is not None:
-            yield f"  {title:<16}{scores[key]:6.1f}%"
+            yield f"  {title:<17}{scores[key]:6.1f}%"
+    if scores["intents"]:
+        yield "\nUtterances   Right   Wrong Refused  Intent"
+    for name, own in sorted(scores["intents"].items(), key=lambda entry: entry[1]["right"]):
+        shares = "".join(f"{own[key]:7.1f}%" for key in ("right", "wrong", "refused"))
+        yield f"{own['utterances']:10,}{shares}  {name}"
     for kind in ("intent", "slot"):
         if confusions := scores[f"{kind}_confusions"]:
             yield f"\nCommonest {kind} errors (expected -> found)"

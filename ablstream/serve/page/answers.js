@@ -1,6 +1,6 @@
 // The answers that were taught: to change, withdraw, download or add to from a file.
 
-import { download, useAnswer } from "./api.js";
+import { askForToken, download, useAnswer } from "./api.js";
 import { edit } from "./daemon.js";
 import { List } from "./list.js";
 import { Utterance } from "./marking.js";
@@ -30,9 +30,18 @@ async function upload({ target }) {
   target.value = "";
 }
 
+export const OwnerOnly = ({ title }) => html`
+  <h2>${title}</h2>
+  <p>It shows whole stored utterances. Open the address that this command prints:</p>
+  <pre>ablstream page --state FOLDER</pre>
+  <p><button onClick=${() => askForToken("owner")}>Enter a token instead</button></p>
+`;
+
 export function Answers() {
-  const { data, error } = useAnswer("answers");
+  const { data, error, status } = useAnswer("answers");
   const [search, matches, query] = useSearch("Search words and names");
+  if ([401, 403].includes(status))
+    return html`<section class="panel"><${OwnerOnly} title="This list is for the state's owner" /></section>`;
   const shown = (data?.answers ?? []).filter(({ text, intent, slots = [] }) =>
     matches(text, intent, ...slots.map(({ name }) => name)),
   );

@@ -22,12 +22,20 @@ export function askForToken(role, refused = false) {
 
 const tokenFor = (role) => sessionStorage[role] || (role === "owner" && sessionStorage.edit) || "";
 
+// Answers are private, so where edits need no token, withdrawing one still needs the owner's.
+function roleFor(path, { role = "read" }) {
+  const isOpen = role === "read" || !state.status?.guarded.includes("edit");
+  const isPrivate = role === "read" ? path.startsWith("answers") : path === "answers/withdraw";
+  return isOpen && isPrivate ? "owner" : role;
+}
+
 // A header holds bytes, which fetch takes as one character each.
 const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
 
 // The error has the refusal's `status`, or none if the daemon did not answer.
 export async function request(path, options = {}) {
-  const { role = "read", body, file, seconds } = options;
+  const { body, file, seconds } = options;
+  const role = roleFor(path, options);
   const token = tokenFor(role);
   const response = await fetch(`v1/${path}`, {
     method: body || file ? "POST" : "GET",
@@ -47,14 +55,14 @@ export async function request(path, options = {}) {
     sessionStorage.removeItem(role);
     const mayAsk = role === "edit" || (role === "read" && !declined.has(role));
     if (mayAsk && (await askForToken(role, Boolean(token)))) return request(path, options);
-    error = `This needs the ${role} token.`;
+    error = `This needs the ${role === "owner" ? "owner's" : role} token.`;
   }
   throw Object.assign(new Error(error), { status: response.status });
 }
 
 export const ask = async (path, options) => (await request(path, options)).json();
 
-// {data, error}, fetched again at each revision. The last data stays until the next has come.
+// {data, error, status}, fetched again at each revision. The last data stays until the next has come.
 export function useAnswer(path, body) {
   const [answer, setAnswer] = useState({});
   useEffect(() => {
@@ -63,7 +71,8 @@ export function useAnswer(path, body) {
     else
       ask(path, { body }).then(
         (data) => wanted && setAnswer({ data }),
-        (error) => wanted && setAnswer((last) => ({ data: last.data, error: error.message })),
+        ({ message, status }) =>
+          wanted && setAnswer((last) => ({ data: last.data, error: message, status })),
       );
     return () => (wanted = false);
   }, [path, JSON.stringify(body), state.revision]);

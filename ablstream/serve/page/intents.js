@@ -34,8 +34,10 @@ export const Rule = ({ text }) =>
 
 // A name comes from an edit, or from answers. Renaming changes both.
 async function rename({ ids, name: old }, name) {
-  const [{ names }, { answers }] = await Promise.all([ask("edits"), ask("answers")]);
-  const taught = answers.filter(({ intent }) => old && intent === old);
+  const { names } = await ask("edits");
+  // Only the owner may read answers, so they are asked for only if they could hold the name.
+  const { answers } = old && state.status.answers ? await ask("answers") : { answers: [] };
+  const taught = answers.filter(({ intent }) => intent === old);
   if (taught.length && !name) throw new Error(`Answers name ${old}. Withdraw them to unname it.`);
   const steps = (to) => [
     ...ids

@@ -1,8 +1,8 @@
 // One utterance at a time, with the model's guess to confirm or correct.
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { AnswerList } from "./answers.js";
-import { askForToken, useAnswer } from "./api.js";
+import { AnswerList, OwnerOnly } from "./answers.js";
+import { useAnswer } from "./api.js";
 import { overlaps, textOf, Words } from "./marking.js";
 import { confirm, dropUntouched, refill, revise, send, skip, work } from "./questions.js";
 import { notify, state, toneOf } from "./state.js";
@@ -81,6 +81,7 @@ function Question({ question, answers }) {
     confirm({
       text,
       intent: name,
+      public: now.public,
       slots: marked?.map(({ start, end, name }) => ({ start, end, name })),
     });
   }
@@ -132,12 +133,7 @@ function Question({ question, answers }) {
 
 function Waiting() {
   if ([401, 403].includes(work.error?.status))
-    return html`
-      <h2>Labelling is for the state's owner</h2>
-      <p>It shows whole stored utterances. Open the address that this command prints:</p>
-      <pre>ablstream page --state FOLDER</pre>
-      <p><button onClick=${() => askForToken("owner")}>Enter a token instead</button></p>
-    `;
+    return html`<${OwnerOnly} title="Labelling is for the state's owner" />`;
   return (
     failure(work.error?.message) ||
     nothing(work.fetched ? "Nothing is left to label." : "Choosing an utterance…")
@@ -152,6 +148,7 @@ function Accuracy() {
     <h2>How well it does</h2>
     <div>
       ${figure("intent_accuracy", "intents right")}${figure("slot_f1", "slot F1")}
+      ${figure("wrong", "acted on wrongly")}${figure("refused", "refused")}
       ${figure("exact", "wholly right")}
     </div>
     <p class="muted">

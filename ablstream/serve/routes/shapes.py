@@ -59,7 +59,7 @@ TAKES_RECORDS = takes(
 }
 
 _SLOTS = list_of(object_of(start=INTEGER, end=INTEGER, name=STRING))
-_ANSWER = object_of(text=STRING, intent=STRING, slots=_SLOTS)
+_ANSWER = object_of(text=STRING, intent=STRING, slots=_SLOTS, public=BOOLEAN)
 TAKES_LABELLED = takes(
     {
         JSON_LINES: _ANSWER,
@@ -85,6 +85,7 @@ ANALYSIS = object_of(
     tokens=list_of(STRING),
     intent=object_of(id=STRING, name={"type": ["string", "null"]}, confidence=NUMBER)
     | {"type": ["object", "null"]},
+    alternatives=list_of(object_of(name=STRING, confidence=NUMBER)),
     slots=list_of(object_of(start=INTEGER, end=INTEGER, text=STRING)),
     score=NUMBER,
     accepted=BOOLEAN,

@@ -34,11 +34,17 @@ async def suggest(
 @router.post(
     "/v1/answers", responses=shapes.answers(shapes.PUBLISHED), openapi_extra=shapes.TAKES_LABELLED
 )
-async def teach(request: Request, service: Served) -> Response:
+async def teach(
+    request: Request,
+    service: Served,
+    public: Annotated[
+        bool, Query(description="The owner wrote these, and publishes them.")
+    ] = False,
+) -> Response:
     """Take all of the answers or none, and publish."""
     body = await read_body(request)
     await service.require_ready()
-    snapshot = await service.edits.run(lambda: service.engine.teach(_labelled(body)))
+    snapshot = await service.edits.run(lambda: service.engine.teach(_labelled(body), public))
     return reply(service.published(snapshot))
 
 
