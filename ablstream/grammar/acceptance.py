@@ -5,26 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, inline_kernel, kernel
-from ablstream.grammar.ngrams import UNKNOWN, Automaton, Ngrams, step
+from ablstream.grammar.ngrams import ORDER, UNKNOWN, Automaton, Ngrams, step
 from ablstream.text.sentences import BOUNDARY, Sentences
 
 STEPS = 100  # of a stored rarity to the nat, and of a stored topic weight to 1
-SHORT = 3  # words
-LONG_WORD = 8  # bytes; a longer stray word costs no more
-_KNOWN_STRAY = (
-    5  # bytes, at least, for a public word: a short one is more often misplaced than stray
-)
+SHORT = ORDER - 1  # words, none of which has a whole history
+# In nats.
+_UNKNOWN_COST = 6.0  # of a word that is not public
+_STRAY_COST = 4.0  # of reading on as if one word were not there
+_TOPIC_GAIN = 2.0  # a word, for a sentence that lies wholly along one intent
 _UNKNOWN_BY_RARITY = 2.5
 _SLOPE = 1.5  # of the score's logit, for each nat a word
-
-
-class Costs(NamedTuple):
-    """In nats. docs/sequences.md gives the worth of each."""
-
-    unknown: float = 6.0  # a word that is not public
-    stray: float = 1.0  # reading on as if one word were not there, a byte: fillers are short
-    short: float = 1.3  # gained a word by a short sentence, which has few words to show its fit
-    topic: float = 2.0  # gained a word, by a sentence that lies wholly along one intent
+_SIGNIFICANCE = 0.05  # the share of short strings of random words that may pass
+_DRAWS = 1000
 
 
 class Topics(NamedTuple):
@@ -48,25 +41,45 @@ def importance_of(rarity: Int32s) -> Float64s:
 
 
 class Scorer:
-    def __init__(self, ngrams: Ngrams, topics: Topics, costs: Costs = Costs()) -> None:  # noqa: B008
+    """`cut` is the likeness that scores one half.
+
+    A short sentence has too little context to reach it. It need only beat nearly all strings
+    of as many random words: a Monte Carlo test.
+    """
+
+    def __init__(self, ngrams: Ngrams, topics: Topics, cut: float) -> None:
         self._ngrams, self._count = ngrams, int(topics.intents.max(initial=0)) + 1
         # A word's fit is the log ratio of its chance in context to its chance alone.
         credits = topics.rarity / STEPS
         # In a small stream most words are unknown, and one more says little.
-        credits[UNKNOWN] -= min(costs.unknown, _UNKNOWN_BY_RARITY * credits[UNKNOWN])
+        credits[UNKNOWN] -= min(_UNKNOWN_COST, _UNKNOWN_BY_RARITY * credits[UNKNOWN])
         importance = importance_of(topics.rarity)
         weights = topics.weights * np.repeat(importance, topics.sizes) / STEPS
         first = np.cumsum([0, *topics.sizes], dtype=np.int32)
-        vectors = (importance**2, first, topics.intents, weights)
-        self._model = (ngrams.automaton, credits, vectors, costs[1:])
+        self._model = (ngrams.automaton, credits, (importance**2, first, topics.intents, weights))
+        self._cuts = np.full(SHORT + 2, cut)  # by length; the last is for all longer ones
+        numbers = np.arange(len(ngrams.words), dtype=np.int32)
+        for length in range(1, SHORT + 1):
+            likeness = np.sort(self._measure(numbers, *_random_words(topics.rarity, length))[0])
+            self._cuts[length] = min(max(likeness[-int(_SIGNIFICANCE * _DRAWS)], 0), cut)
 
-    def measure(self, sentences: Sentences, cut: float) -> Float32s:
+    def measure(self, sentences: Sentences) -> Float32s:
         """Two rows: each sentence's likeness, and its score."""
-        words, result = sentences.words, np.empty((2, len(sentences)), np.float32)
-        sizes = np.fromiter(map(len, map(str.encode, words)), np.int32, len(words))
-        batch = (self._ngrams.number(words), sizes, sentences.text, sentences.starts)
-        _measure(*self._model, cut, *batch, np.empty(self._count), result)
+        return self._measure(self._ngrams.number(sentences.words), sentences.text, sentences.starts)
+
+    def _measure(self, numbers: Int32s, text: Int32s, starts: Int64s) -> Float32s:
+        result = np.empty((2, len(starts) - 1), np.float32)
+        _measure(*self._model, self._cuts, numbers, text, starts, np.empty(self._count), result)
         return result
+
+
+def _random_words(rarity: Int32s, length: int) -> tuple[Int32s, Int64s]:
+    """The text and starts of sentences whose words are drawn by their shares, alike everywhere."""
+    bounds = np.cumsum(np.exp(rarity[UNKNOWN:] / -STEPS))
+    draws = np.random.RandomState(0).random_sample((_DRAWS, length))  # whose stream is frozen
+    text = np.full((_DRAWS, length + 1), BOUNDARY, np.int32)
+    text[:, :-1] = UNKNOWN + np.searchsorted(bounds, draws * bounds[-1])
+    return text.ravel(), np.arange(_DRAWS + 1) * (length + 1)
 
 
 @kernel
@@ -74,36 +87,28 @@ def _measure(
     automaton: Automaton,
     credits: Float64s,
     vectors: Vectors,
-    costs: tuple[float, float, float],
-    cut: float,
+    cuts: Float64s,
     numbers: Int32s,
-    sizes: Int32s,
     text: Int32s,
     starts: Int64s,
     sums: Float64s,
     result: Float32s,
 ) -> None:
-    stray_cost, short_gain, topic_gain = costs
     for sentence in range(result.shape[1]):
         typed = text[starts[sentence] : starts[sentence + 1]]
-        fit, stray = _mean_fit(automaton, credits, stray_cost, numbers, sizes, typed)
-        likeness = fit + topic_gain * _nearest_topic(vectors, numbers, typed, stray, sums)
-        likeness += short_gain * (len(typed) - 1 <= SHORT)
+        fit, stray = _mean_fit(automaton, credits, numbers, typed)
+        likeness = fit + _TOPIC_GAIN * _nearest_topic(vectors, numbers, typed, stray, sums)
+        cut = cuts[min(len(typed), len(cuts)) - 1]
         result[0, sentence] = likeness
         result[1, sentence] = 1 / (1 + np.exp(_SLOPE * (cut - likeness)))
 
 
 @inline_kernel
 def _mean_fit(
-    automaton: Automaton,
-    credits: Float64s,
-    stray_cost: float,
-    numbers: Int32s,
-    sizes: Int32s,
-    typed: Int32s,
+    automaton: Automaton, credits: Float64s, numbers: Int32s, typed: Int32s
 ) -> tuple[float, int]:
     """Also the place of the one word that is better skipped, or -1. A stutter is read once."""
-    state = earlier = BOUNDARY
+    state = earlier = skipping = BOUNDARY  # the last is the state if the stray word is skipped
     total, count, fit, best_gain, stray, known = 0.0, 0, 0.0, 0.0, -1, False
     for place in range(len(typed)):
         word = numbers[typed[place]]
@@ -111,18 +116,23 @@ def _mean_fit(
         unexpected = word <= UNKNOWN or chance + credits[word] < 0
         if place and typed[place] == typed[place - 1] and unexpected:
             continue
+        if skipping == state:
+            skipping = following
+        else:
+            other, skipping = step(automaton, skipping, word)
+            best_gain += other - chance
         last_fit, fit = fit, chance + credits[word]
         if last_fit < 0 and last_fit + fit < 0:
-            gain = step(automaton, earlier, word)[0] + credits[word] - last_fit - fit
-            size = max(
-                sizes[typed[place - 1]], _KNOWN_STRAY * (numbers[typed[place - 1]] > UNKNOWN)
-            )
-            gain -= stray_cost * min(size, LONG_WORD)
-            if gain > best_gain:
-                best_gain, stray = gain, place - 1
+            other, after = step(automaton, earlier, word)
+            if other - chance - last_fit > best_gain:
+                best_gain, stray, skipping = other - chance - last_fit, place - 1, after
         total, count, known = total + fit, count + 1, known or word > UNKNOWN
         earlier, state = state, following
-    return (total + best_gain) / (count - (stray >= 0)) if known else -np.inf, stray
+    if not known:
+        return -np.inf, -1
+    if best_gain > _STRAY_COST:
+        return (total + best_gain - _STRAY_COST) / (count - 1), stray
+    return total / count, -1
 
 
 @inline_kernel

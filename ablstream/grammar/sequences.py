@@ -40,11 +40,11 @@ class SequenceModel:
 
     def score(self, sentences: Sentences) -> Float32s:
         """From 0 to 1. It is 0 where no word is known."""
-        return self._scorer.measure(sentences, self.cut)[1]
+        return self._scorer.measure(sentences)[1]
 
     def likeness(self, sentences: Sentences) -> Float32s:
         """In nats a word. It is minus infinity where no word is known."""
-        return self._scorer.measure(sentences, self.cut)[0]
+        return self._scorer.measure(sentences)[0]
 
     def without(self, blocks: Iterable[str]) -> Self:
         kept = self.ngrams.free_of(blocks)
@@ -81,4 +81,4 @@ class SequenceModel:
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer(self.ngrams, self.topics)
+        return Scorer(self.ngrams, self.topics, self.cut)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s
-from ablstream.grammar.acceptance import LONG_WORD, SHORT
+from ablstream.grammar.acceptance import SHORT
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Grammar, Graph
 from ablstream.grammar.ngram_table import NgramTable
@@ -20,7 +20,7 @@ from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
 
-_REFUSED = 0.16  # the share of new utterances that the threshold is set to refuse
+_REFUSED = 0.15  # the share of new utterances that the threshold is set to refuse
 _HELD_OUT, _MOST_HELD_OUT = 0.1, 3_000  # of the sample
 _FEWEST_TRIALS = 20
 # Below the first, nonsense would pass. Above the second, a stream of fixed commands would refuse
@@ -86,11 +86,11 @@ def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
 
 
 def _as_known_to(counts: NgramCounts, sentences: Sentences) -> Sentences:
-    """Each unknown word is another long one, as its spelling must not affect what is published."""
+    """Each unknown word is unlike the last, as its spelling must not affect what is published."""
     text, words = counts.numbers[sentences.text], counts.words
     places = np.flatnonzero(text == UNKNOWN)
     text[places] = len(words) + places % 2
-    return Sentences([*words, *[" " * LONG_WORD] * 2], text, sentences.weights)
+    return Sentences([*words, " ", " "], text, sentences.weights)
 
 
 def _threshold(model: SequenceModel, new: Sentences, repeated: float) -> float:

@@ -1,13 +1,15 @@
 """The sequence model, learned through the engine."""
 
+import json
 import random
 from collections import Counter
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from ablstream import Engine
+from ablstream import Engine, Snapshot
 from ablstream.errors import SnapshotError
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
@@ -16,7 +18,7 @@ from ablstream.grammar.sequences import SequenceModel
 from ablstream.learn.sequences.editing import _edit_graph
 from ablstream.learn.sequences.ngram_counts import count_ngrams
 from ablstream.trees.index import Index
-from tests.learn.learning import FLIGHTS, numbered, rare_words
+from tests.learn.learning import FLIGHTS, numbered, rare_words, tangled
 
 CITIES = ["rome", "oslo", "new york", "lisbon", "paris", "san francisco", "berlin", "cairo"]
 DAYS = ["today", "tomorrow", "on monday", "on friday", "next week"]
@@ -114,6 +116,35 @@ def test_new_requests_pass_and_disorder_and_nonsense_do_not(assistant):
 )
 def test_a_filler_stutter_or_typo_costs_little(assistant, noisy):
     assert accepted(assistant, noisy) == [True]
+
+
+def test_every_filler_costs_the_same(assistant):
+    fillers = ["um", "basically", "ну", "вообще-то", "えっと"]
+    for frame in ("{} tell me the weather in paris today", "play some {} jazz in the car"):
+        scores = assistant.sequences.score(numbered(map(frame.format, fillers)))
+        assert np.ptp(scores) == 0 and scores[0] >= 0.5
+
+
+def test_being_short_does_not_help_random_words_and_short_requests_pass():
+    short = ["yes", "no thanks", *(f"play {genre}" for genre in GENRES)]
+    letters = str.maketrans("0123456789", "abcdefghij")  # or most words would be codes
+    lines = [*(line.translate(letters) for line in tangled(1500)), *short * 10]
+    model, rng = publish(lines).sequences, random.Random(0)
+    words = " ".join(lines).split()
+    for length in range(1, 6):
+        drawn = numbered(" ".join(rng.choices(words, k=length)) for _ in range(500))
+        assert np.mean(model.score(drawn) >= 0.5) < 0.08
+    assert (model.score(numbered(short)) >= 0.5).all()
+
+
+def test_a_model_of_format_2_scores_much_as_it_did():
+    folder = Path(__file__).parents[2] / "store" / "format-2"
+    rows = list(map(json.loads, (folder / "parsed.jsonl").read_text().splitlines()))
+    found = Snapshot.load(folder / "snapshot.msgpack").parser.parse(row["text"] for row in rows)
+    gaps = np.abs(
+        [analysis.score - row["score"] for analysis, row in zip(found, rows, strict=True)]
+    )
+    assert gaps.max() < 0.2 and gaps.mean() < 0.03
 
 
 def test_a_misspelt_value_finds_its_class_and_stays_as_typed(assistant):
