@@ -91,10 +91,10 @@ def test_hassil_holds_named_intents_and_says_what_to_do_without_any(engine):
 
 
 def test_taught_slots_keep_their_roles_and_a_public_answer_is_a_rule(engine):
-    engine.learn(["abracadabra"] * 10)
-    engine.publish()
     answers = [flight(*route) for route in ROUTES[::2]]
-    snapshot = engine.teach([*answers, {"text": "abracadabra", "intent": "magic", "slots": []}])
+    spell = {"text": "abracadabra", "intent": "magic", "slots": []}
+    assert b"abracadabra" not in export_snapshot(engine.teach([*answers, spell]), "rasa").content
+    snapshot = engine.teach([spell | {"public": True}])
     slots = {"city.origin": "oslo", "city.destination": "new york"}
     assert heard(snapshot, "Please fly from Oslo to New York!") == ("book flight", slots)
     assert heard(snapshot, "abracadabra") == ("magic", {})
