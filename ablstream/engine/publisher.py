@@ -175,6 +175,7 @@ class Publisher:
                 store.put(key, value)
             store.put("published_changes", draft.changes)
             store.put("snapshot_seconds", self.seconds)
+        store.put("lexicon", draft.composer.lexicon)
         self._gate.judge(draft.snapshot)
         self.snapshots.add(draft.snapshot, is_learned, self._settings.keep_snapshots)
 

@@ -8,23 +8,24 @@ from ablstream.arrays import Int32s, Int64s, find_sorted, kernel
 
 START, INSIDE, END = range(3)
 
-# What is known of a position. The first seven depend on its word alone.
-WORD, SHAPE, KIND, COARSE, FINE, PREFIX, SUFFIX, CLASS, PLACE, CLASS_PLACE, INTENT, BIAS = range(12)
 OF_WORD, ATTRIBUTES = 7, 12
+# What is known of a word: KIND, CLUSTER and USUAL are its classes. Then, of its position.
+WORD, SHAPE, KIND, CLUSTER, USUAL, PREFIX, SUFFIX = range(OF_WORD)
+CLASS, PLACE, CLASS_PLACE, INTENT, BIAS = range(OF_WORD, ATTRIBUTES)
 UNKNOWN = 1  # of any attribute; 0 is a sentence's edge, and what is known counts from 2
 
-_WORD_CLASSES = (WORD, SHAPE, KIND, COARSE, FINE, CLASS)
+_WORD_CLASSES = (WORD, SHAPE, KIND, CLUSTER, USUAL, CLASS)
 # Part of a slot, attribute, and offset from the word. Snapshots store features by their place
 # here, so a change makes a new stored format.
 TEMPLATES = np.array(
     [
         *((START, each, 0) for each in (INTENT, BIAS, PLACE, CLASS_PLACE)),
         *((START, each, offset) for each in _WORD_CLASSES for offset in (-1, 0)),
-        *((START, COARSE, offset) for offset in (-2, 1)),
+        *((START, CLUSTER, offset) for offset in (-2, 1)),
         *((INSIDE, each, 0) for each in (BIAS, PREFIX, SUFFIX, *_WORD_CLASSES)),
         *((END, each, 0) for each in (BIAS, PLACE, CLASS_PLACE)),
         *((END, each, offset) for each in _WORD_CLASSES for offset in (0, 1)),
-        *((END, COARSE, offset) for offset in (-1, 2)),
+        *((END, CLUSTER, offset) for offset in (-1, 2)),
     ],
     np.int32,
 )

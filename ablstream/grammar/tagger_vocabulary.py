@@ -31,7 +31,7 @@ class TaggerVocabulary:
     hashes: Int32s  # of the private words that have weights. They are numbered before `words`
     words: list[str]
     shapes: list[str]  # the empty shape first
-    word_classes: Int32s  # [word, then shape]: its KIND, COARSE and FINE
+    word_classes: Int32s  # [word, then shape]: its KIND, CLUSTER and USUAL
     prefixes: list[str]
     suffixes: list[str]
     classes: Int32s  # sorted ids

@@ -34,10 +34,15 @@ class Composer:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._slots = SlotLearner(model.utterances, model.grammar)
+        self._slots = SlotLearner(model.utterances, model.grammar, model.left.lexicon)
         self._rules = RuleLearner(model.utterances)
         self._tagger: Tagger | None = None
         self._steps: dict[str, tuple[Any, Any]] = {}
+
+    @property
+    def lexicon(self) -> dict[str, Any] | None:
+        """The word classes of the last snapshot's tagger, for the next model."""
+        return self._slots.lexicon
 
     def compose(self, edits: Edits, answers: Sequence[Answer], version: int) -> Snapshot:
         model, (edits, answers) = self.model, self._as_learned(edits, answers)

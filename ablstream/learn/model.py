@@ -17,6 +17,7 @@ from ablstream.learn.intents.encoder import Encoder, encode_sample
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.learner import IntentLearner
 from ablstream.learn.sequences.model import LearnedModel, learn_sequences
+from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.utterances import Utterances
 from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
@@ -28,6 +29,7 @@ class Previous(NamedTuple):
     memory: dict[str, Any] | None = None  # the classes' warm start
     assignments: dict[str, Any] | None = None  # the intents'
     encodings: dict[str, Any] | None = None
+    lexicon: dict[str, Any] | None = None  # the tagger's. Answers change it too: see `Composer`
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +105,16 @@ class Learner:
             intents,
             sequences,
             returned_blocks(edits, evidence),
-            Previous(memory, intents.assignments.to_dict(), encodings),
+            Previous(
+                memory, intents.assignments.to_dict(), encodings, _kept_lexicon(previous, edits)
+            ),
         )
+
+
+def _kept_lexicon(previous: Previous, edits: Edits) -> dict[str, Any] | None:
+    if previous.lexicon and edits.erased:
+        return Lexicon.from_dict(previous.lexicon).without(edits.erased).to_dict()
+    return previous.lexicon
 
 
 def intent_names(edits: Edits) -> dict[int, str]:

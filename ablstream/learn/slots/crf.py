@@ -29,13 +29,12 @@ from ablstream.grammar.tagger_features import (
 from ablstream.grammar.tagger_kernels import score_word
 
 _DROPOUT = 0.5  # without it a word would explain its own label, and its classes learn nothing
-_RATE = 0.3
-_INTENT_RATE = 0.5  # an intent is one feature among forty, and rules out most labels
-_FIRST_SQUARES = 0.3  # AdaGrad's sum of squared gradients starts here
+_RATE = 0.25
+_INTENT_RATE = 1.0  # an intent is one feature among forty, and rules out most labels
 _NEGLIGIBLE = 0.02  # a word's total error below which it is not worth a step
 _MOST_EPOCHS, _FEWEST_EPOCHS = 20, 3
 _WORDS_VISITED = 80_000  # over all epochs: many answers need few of them
-_BOLDNESS = 0.75  # nats for each slot: the likeliest marking misses more slots than it invents
+_BOLDNESS = 1.0  # nats for each slot: the likeliest marking misses more slots than it invents
 _LARGEST_SCORE = 30.0
 
 
@@ -69,7 +68,7 @@ def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s
     rows = np.zeros(seen[-1] + 2, np.int32)
     rows[seen] = np.arange(1, len(seen) + 1)
     weights = np.zeros((len(seen) + 1, width), np.float32)
-    squares = np.full_like(weights, _FIRST_SQUARES)
+    squares = np.ones_like(weights)
     dropout = np.where(np.isin(TEMPLATES[:, 1], (BIAS, INTENT)), 0, _DROPOUT).astype(np.float32)
     rates = np.where(TEMPLATES[:, 1] == INTENT, _INTENT_RATE, _RATE).astype(np.float32)
     room, random = _Room.of(_longest(text), width), np.random.default_rng(0)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,33 +20,38 @@ from ablstream.grammar.tagger_vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, 
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
 from ablstream.learn.slots.crf import doubts, fit_crf
+from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.slots.questions import SlotQuestions
-from ablstream.learn.slots.word_clusters import cluster_words
+from ablstream.learn.slots.word_clusters import read_lexicon
 from ablstream.learn.utterances import Utterances
+from ablstream.text.mentions import with_compounds
 from ablstream.text.privacy import PUBLIC_VOICES, is_code
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
-from ablstream.text.word_shapes import SHAPELESS, shape_of
+from ablstream.text.word_shapes import shape_of
 
 _SMALLEST_WEIGHT = 2  # in WEIGHT_UNIT; smaller ones are most of the weights, and decide nothing
 _WORDS_QUESTIONED = 150_000
 
-
-class _Units(NamedTuple):
-    """The sample's public words, and the shapes that stand for its other words."""
-
-    words: dict[str, int]
-    shapes: dict[str, int]
-    text: Int32s
-    classes: Int32s  # [unit]: its three word classes, from 2. The last row is for no unit at all
+Labelled = Counter[tuple[str, str]]  # the uses of a folded word in a slot, or in "" for none
 
 
 class SlotLearner:
     """Kept between batches of answers. What it reads from the sample, it reads when first asked."""
 
-    def __init__(self, utterances: Utterances, grammar: Grammar) -> None:
+    def __init__(
+        self, utterances: Utterances, grammar: Grammar, kept: dict[str, Any] | None = None
+    ) -> None:
+        """`kept` is the `lexicon` of the last tagger, which an earlier stream may have given."""
         self._utterances, self._reading = utterances, grammar.reading
-        self._fitted: tuple[Any, Tagger] | None = None
+        self._kept = Lexicon.from_dict(kept) if kept else None
+        self._public: tuple[Sequence[Answer], set[str]] = (), set()
+        self._fitted: tuple[Any, Tagger, Lexicon] | None = None
+
+    @property
+    def lexicon(self) -> dict[str, Any] | None:
+        """That of the tagger that was fitted last, as it is stored."""
+        return self._fitted[2].to_dict() if self._fitted else None
 
     def fit(
         self,
@@ -57,98 +62,109 @@ class SlotLearner:
     ) -> Tagger | None:
         """None until an answer marks a slot. The grammar and its segmenter are the snapshot's."""
         if not any(answer.slots for answer in answers):
+            self._fitted = None
             return None
-        public = set(map(fold, public_words(answers, self._utterances)))
+        if self._public[0] != answers:
+            self._public = answers, set(map(fold, public_words(answers, self._utterances)))
         answers = [answer for answer in answers if answer.slots is not None and answer.words]
         taught = sorted({answer.intent for answer in answers if answer.intent})
         values: dict[str | None, int] = {name: value for value, name in enumerate(taught, 1)}
-        sentences = Sentences.from_words(answer.words for answer in answers)
+        sentences, public = Sentences.from_words(a.words for a in answers), self._public[1]
         phrases = segmenter.segment(sentences)
         inputs = (answers, public, set(blocks), phrases.ends.tobytes(), phrases.classes.tobytes())
         if self._fitted is None or self._fitted[0] != inputs:
-            vocabulary = self._vocabulary(answers, public, phrases, blocks)
+            labelled = _labelled_words(answers)
+            lexicon = self._lexicon(labelled, blocks)
+            vocabulary = _vocabulary(labelled, public, lexicon, phrases)
             intents = np.array([values.get(answer.intent, 0) for answer in answers], np.int32)
             known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
             text = vocabulary.text(sentences, phrases, intents, known)
-            self._fitted = inputs, _fit(answers, vocabulary, text, hash_utterances(sentences))
-        tagger, names = self._fitted[1], [*(i.name for i in grammar.intents.values()), None]
+            hashes = hash_utterances(sentences)
+            self._fitted = inputs, _fit(answers, vocabulary, text, hashes), lexicon
+        _, tagger, lexicon = self._fitted
+        names = [*(intent.name for intent in grammar.intents.values()), None]
         intents = np.array([values.get(name, 0) for name in names], np.int32)
         if not np.array_equal(intents, tagger.intents):
-            self._fitted = inputs, replace(tagger, intents=intents)
+            self._fitted = inputs, replace(tagger, intents=intents), lexicon
         return self._fitted[1]
 
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         starts = self._utterances.sentences.starts
         starts = starts[: np.searchsorted(starts, _WORDS_QUESTIONED, side="right")]
-        units = self._units.text[: starts[-1]].astype(np.int64)
+        lexicon, rows = self._sample
+        units = rows[: starts[-1]].astype(np.int64)
         if tagger is None:
             # Until a slot is taught, values are likelier among the rarer words.
             uses = np.bincount(units)[units].astype(np.float32)
-            doubt = np.where(units < len(self._units.words), uses**-0.25, 0.3) * (units > 0)
+            doubt = np.where(units < len(lexicon.words), uses**-0.25, 0.3) * (units > 0)
         else:
             sample = self._utterances
             text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
             text = text._replace(starts=starts, text=text.text[: starts[-1]])
             doubt = doubts(text, *tagger.table, len(tagger.names))
-        coarse, size = self._units.classes[units, 1].astype(np.int64), len(self._units.classes)
+        coarse, size = lexicon.classes[units, 1].astype(np.int64), len(lexicon.classes)
         phrases = self._utterances.phrases
-        classes = np.zeros(len(self._units.text), np.int64)
-        classes[self._units.text > 0] = np.repeat(phrases.classes, phrases.ends - phrases.starts)
+        classes = np.zeros(len(rows), np.int64)
+        classes[rows > 0] = np.repeat(phrases.classes, phrases.ends - phrases.starts)
         beside = (coarse * size + np.roll(units, side) for side in (1, -1))
         return SlotQuestions(starts, [units, *beside, classes[: len(units)]], doubt, answered)
 
-    def _vocabulary(
-        self,
-        answers: Sequence[Answer],
-        public: set[str],
-        phrases: Segmentation,
-        blocks: Collection[str],
-    ) -> TaggerVocabulary:
-        """A private word is hashed, unless it is a code or lies in a slot: then it is unknown."""
-        units, said = self._units, {word for answer in answers for word in answer.words}
-        taught = {fold(word): word for word in sorted(said) if fold(word) in public}
-        values = {w for a in answers for start, end, _ in a.slots or () for w in a.words[start:end]}
-        private = set(map(fold, said)) - public - set(map(fold, values))
-        spelled = taught | {fold(word): word for word in units.words}
-        # Only taught words get features of their own, so they take the low numbers.
-        others = spelled.keys() - taught.keys() - {"", *map(fold, blocks)}
-        words = [spelled[key] for key in sorted(taught) + sorted(others)]
-        # A shape may hold a letter or two, so one that is private needs as many voices as a word.
-        shared = [shape for shape, n in Counter(map(shape_of, said)).items() if n >= PUBLIC_VOICES]
-        shapes = sorted({"", *units.shapes, *shared, *map(shape_of, taught)})
-        of_shape = {shape: units.shapes.get(shape, -1) for shape in shapes}
-        rows = [units.words.get(word) or of_shape.get(shape_of(word), -1) for word in words]
-        return TaggerVocabulary(
-            np.array(sorted({hash_word(word) for word in private if not is_code(word)}), np.int32),
-            words,
-            shapes,
-            units.classes[[*rows, *of_shape.values()]],
-            sorted({word[:PREFIX_LETTERS] for word in taught}),
-            sorted({word[-SUFFIX_LETTERS:] for word in taught}),
-            np.unique(phrases.classes),
-        )
+    def _lexicon(self, labelled: Labelled, blocks: Collection[str]) -> Lexicon:
+        lexicon, kept = self._sample[0], self._kept
+        if kept:
+            public = lexicon.rows.keys() | kept.rows
+            lexicon = lexicon.or_else(kept, sorted(pair for pair in labelled if pair[0] in public))
+        if blocks:
+            blocked = set(map(fold, with_compounds(blocks, lexicon.words)))
+            lexicon = lexicon.without(lambda word: fold(word) in blocked)
+        return lexicon
 
     @cached_property
-    def _units(self) -> _Units:
-        sentences, public = self._utterances.sentences, self._utterances.public_words
-        used = np.bincount(sentences.text, minlength=len(sentences.words)) > 0
-        known = np.union1d([0], np.flatnonzero(used & public))
-        rare = np.setdiff1d(np.flatnonzero(used), known)
-        words = {sentences.words[word]: unit for unit, word in enumerate(known.tolist())}
-        # The classes' learner lists only the shapes that so many words share as to give none away.
-        shape_kinds = self._reading.get("shapes", {})
-        shaped = [shape_of(sentences.words[word]) for word in rare.tolist()]
-        shaped = [shape if shape in shape_kinds else "" for shape in shaped]
-        shapes = {shape: unit for unit, shape in enumerate(sorted(set(shaped)), len(words))}
-        unit_of = np.zeros(len(used), np.int32)
-        unit_of[known], unit_of[rare] = np.arange(len(known)), [shapes[each] for each in shaped]
-        text, stored = unit_of[sentences.text], self._reading.get("words", {})
-        classes = np.ones((len(words) + len(shapes) + 1, 3), np.int32)
-        if len(text):
-            kinds = [stored.get(word, [SHAPELESS])[0] for word in words]
-            kinds += [shape_kinds.get(shape, SHAPELESS) for shape in shapes]
-            classes[:-1] = 2 + np.column_stack([kinds, cluster_words(text, len(kinds))])
-        return _Units(words, shapes, text, classes)
+    def _sample(self) -> tuple[Lexicon, Int32s]:
+        return read_lexicon(self._utterances, self._reading)
+
+
+def _labelled_words(answers: Sequence[Answer]) -> Labelled:
+    spelled: Labelled = Counter()
+    for answer in answers:
+        labels = [""] * len(answer.words)
+        for start, end, name in answer.slots or ():
+            labels[start:end] = [name] * (end - start)
+        spelled.update(zip(answer.words, labels, strict=True))
+    folded: Labelled = Counter()
+    for (word, label), uses in spelled.items():
+        folded[fold(word), label] += uses
+    return folded
+
+
+def _vocabulary(
+    labelled: Labelled, public: set[str], lexicon: Lexicon, phrases: Segmentation
+) -> TaggerVocabulary:
+    """A private word is hashed, unless it is a code or lies in a slot: then it is unknown."""
+    said: Counter[str] = Counter()
+    for (word, _), uses in labelled.items():
+        said[word] += uses
+    taught = {word for word in said if word in public or word in lexicon.rows}
+    private = said.keys() - taught - {word for word, label in labelled if label}
+    # Only taught words get features of their own, so they take the low numbers.
+    words = sorted(taught) + sorted(lexicon.rows.keys() - taught - {""})
+    # A shape may hold a letter or two, so one that is private needs as many voices as a word.
+    shared = [shape for shape, n in Counter(map(shape_of, said)).items() if n >= PUBLIC_VOICES]
+    shapes = sorted({"", *lexicon.shapes, *shared, *map(shape_of, taught)})
+    # Set words that are common only in the answers apart from rare ones, which are often values.
+    classes = lexicon.classes_of(words, shapes)
+    for row, word in enumerate(words[: len(taught)]):
+        if said[word] >= PUBLIC_VOICES and word not in lexicon.rows and not shape_of(word):
+            classes[row, 0] = lexicon.unused_class
+    return TaggerVocabulary(
+        np.array(sorted({hash_word(word) for word in private if not is_code(word)}), np.int32),
+        words,
+        shapes,
+        classes,
+        sorted({word[:PREFIX_LETTERS] for word in taught}),
+        sorted({word[-SUFFIX_LETTERS:] for word in taught}),
+        np.unique(phrases.classes),
+    )
 
 
 def _fit(

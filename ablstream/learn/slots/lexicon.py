@@ -1,0 +1,88 @@
+"""The word classes that the tagger reads, which outlive the text that they were learned from."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress, count
+from typing import Any, Self
+
+import numpy as np
+
+from ablstream.arrays import Bools, Int32s, Records
+from ablstream.grammar.tagger_features import UNKNOWN
+from ablstream.text.spelling import fold
+from ablstream.text.word_shapes import shape_of
+
+GRAINS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Holds only words that were once public. Any other word has the classes of its shape."""
+
+    words: list[str]
+    shapes: list[str]
+    classes: Int32s  # [word, then shape; grain], counting from 2
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        classes = np.frombuffer(stored["classes"], "<i4").reshape(-1, GRAINS)
+        return cls(stored["words"], stored["shapes"], classes)
+
+    def to_dict(self) -> dict[str, Any]:
+        classes = self.classes.astype("<i4").tobytes()
+        return {"words": self.words, "shapes": self.shapes, "classes": classes}
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """By folded word."""
+        return dict(zip(map(fold, self.words), count()))
+
+    @cached_property
+    def unused_class(self) -> int:
+        return int(self.classes.max(initial=UNKNOWN)) + 1
+
+    def classes_of(self, words: Iterable[str], shapes: Iterable[str] = ()) -> Int32s:
+        """[word, then shape; grain]"""
+        known, shaped = self.rows, dict(zip(self.shapes, count(len(self.words))))
+        rows = [known[w] if w in known else shaped.get(shape_of(w), -1) for w in map(fold, words)]
+        rows += [shaped.get(shape, -1) for shape in shapes]
+        return np.vstack([self.classes, np.full(GRAINS, UNKNOWN, np.int32)])[rows]
+
+    def without(self, erased: Callable[[str], bool]) -> Self:
+        return self._only(~np.fromiter(map(erased, self.words), bool))
+
+    def or_else(self, kept: "Lexicon", labelled: Collection[tuple[str, str]]) -> "Lexicon":
+        """This lexicon or the kept one, whichever better predicts the labels of these words.
+
+        If this one wins, the labelled words that it lacks stay, with the others of their classes.
+        """
+        if labelled and kept._likelihood(labelled) > self._likelihood(labelled):
+            return kept
+        lost = kept._only(np.array([fold(word) not in self.rows for word in kept.words], bool))
+        needed = lost.classes_of(word for word, _ in labelled if word in lost.rows)
+        lost = lost._only(np.isin(lost.classes_of(lost.words)[:, -1], needed[:, -1]))
+        old = lost.classes_of(lost.words)
+        apart = np.searchsorted(np.unique(old), old) + self.unused_class
+        classes = np.vstack([apart, self.classes], dtype=np.int32)
+        return Lexicon(lost.words + self.words, self.shapes, classes)
+
+    def _only(self, chosen: Bools) -> Self:
+        rows = np.append(chosen, np.ones(len(self.shapes), bool))
+        return type(self)(list(compress(self.words, chosen)), self.shapes, self.classes[rows])
+
+    def _likelihood(self, labelled: Collection[tuple[str, str]]) -> float:
+        """Leave one out: the log chance of each word's label, given the others in its class."""
+        words, labels = zip(*labelled, strict=True)
+        label = np.unique(labels, return_inverse=True)[1]
+        word = np.unique(words, return_inverse=True)[1]
+        prior, total = _sizes(label) / len(label), 0.0
+        for grain in self.classes_of(words).T:
+            agreeing = _sizes(grain * (label.max() + 1) + label) - 1
+            total += np.log((agreeing + prior) / (_sizes(grain) - _sizes(word) + 1)).sum()
+        return total
+
+
+def _sizes(groups: Records) -> Records:
+    """For each item, the size of its group."""
+    return np.bincount(groups)[groups]
