@@ -43,9 +43,9 @@ class Lexicon:
         return int(self.classes.max(initial=UNKNOWN)) + 1
 
     def classes_of(self, words: Iterable[str], shapes: Iterable[str] = ()) -> Int32s:
-        """[word, then shape; grain]"""
+        """[folded word, then shape; grain]"""
         known, shaped = self.rows, dict(zip(self.shapes, count(len(self.words))))
-        rows = [known[w] if w in known else shaped.get(shape_of(w), -1) for w in map(fold, words)]
+        rows = [known[w] if w in known else shaped.get(shape_of(w), -1) for w in words]
         rows += [shaped.get(shape, -1) for shape in shapes]
         return np.vstack([self.classes, np.full(GRAINS, UNKNOWN, np.int32)])[rows]
 
@@ -61,8 +61,8 @@ class Lexicon:
             return kept
         lost = kept._only(np.array([fold(word) not in self.rows for word in kept.words], bool))
         needed = lost.classes_of(word for word, _ in labelled if word in lost.rows)
-        lost = lost._only(np.isin(lost.classes_of(lost.words)[:, -1], needed[:, -1]))
-        old = lost.classes_of(lost.words)
+        lost = lost._only(np.isin(lost.classes[: len(lost.words), -1], needed[:, -1]))
+        old = lost.classes[: len(lost.words)]
         apart = np.searchsorted(np.unique(old), old) + self.unused_class
         classes = np.vstack([apart, self.classes], dtype=np.int32)
         return Lexicon(lost.words + self.words, self.shapes, classes)

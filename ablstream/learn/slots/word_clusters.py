@@ -48,7 +48,10 @@ def read_lexicon(utterances: Utterances, reading: dict[str, Any]) -> tuple[Lexic
 def _usual_classes(text: Int32s, size: int, phrases: Segmentation) -> Int32s:
     classes = np.repeat(phrases.classes, phrases.ends - phrases.starts)
     pairs = counts.count_pairs(text[text != BOUNDARY], classes, (size, classes.max(initial=0) + 1))
-    return np.unique(pairs.argmax(axis=1), return_inverse=True)[1].astype(np.int32)
+    cells, usual = pairs.tocoo(), np.zeros(size, np.int32)
+    commonest = cells.data == pairs.max(axis=1).toarray()[cells.row]
+    np.maximum.at(usual, cells.row[commonest], cells.col[commonest])
+    return np.unique(usual, return_inverse=True)[1].astype(np.int32)
 
 
 def _cluster(text: Int32s, size: int) -> Int32s:
@@ -59,7 +62,7 @@ def _cluster(text: Int32s, size: int) -> Int32s:
     far = csr_array((ones[within], (text[within], np.roll(text, -2)[within])), (size, size))
     sides = [_association(side) for pairs in (near, far) for side in (pairs, pairs.T.tocsr())]
     uses, random = np.bincount(text, minlength=size), np.random.default_rng(0)
-    weights = np.log1p(uses, dtype=np.float32)[:, None] ** 2
+    weights = np.log1p(uses, dtype=np.float32)[:, None]
     points = _embed(hstack(sides, format="csr"), weights, random)
     order = np.argsort(-uses, kind="stable")  # clusters are seeded among the first
     clusters = np.empty(size, np.int32)
@@ -77,8 +80,8 @@ def _association(pairs: csr_array) -> csr_array:
 
 def _embed(contexts: csr_array, weights: Float32s, random: np.random.Generator) -> Float32s:
     """Rows projected on the main axes of the weighted rows, which power iteration finds."""
-    axes = random.standard_normal((contexts.shape[1], _DIMENSIONS), np.float32)
+    basis = random.standard_normal((len(weights), _DIMENSIONS), np.float32)
     for _ in range(_POWER_STEPS):
-        axes = np.linalg.qr(contexts.T @ (weights * (contexts @ axes)))[0]
-    points = contexts @ axes
+        basis = np.linalg.qr(weights * (contexts @ (contexts.T @ (weights * basis))))[0]
+    points = contexts @ unit_rows((weights * basis).T @ contexts).T
     return unit_rows(points / np.linalg.norm(points, axis=0).clip(1e-9) ** 0.5)
