@@ -23,7 +23,7 @@ from ablstream.learn.rules.templates import derive_templates
 from ablstream.learn.rules.tokens import Tokens, spans_of
 from ablstream.learn.utterances import Utterances
 
-_MOST_STRAYS = 0.2  # of what a rule's wildcards match may belong to other intents
+_MOST_STRAYS = 0.15  # of what a rule's wildcards match may belong to other intents
 
 
 class RuleLearner:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int64s, ranges, tally
-from ablstream.learn.rules.alignment import PLACES, Alignment
+from ablstream.learn.rules.alignment import MOST_PARTS, PLACES, Alignment
 from ablstream.learn.rules.anchors import Phrases
 from ablstream.learn.rules.corpus import Corpus, Spans, hash_spans
 from ablstream.learn.rules.fillers import Edges
@@ -15,7 +15,8 @@ from ablstream.learn.rules.tokens import Tokens
 
 _OFTEN = 0.25  # a part is optional if this share of the members say something else, or nothing
 _SOMETIMES = 0.05  # or if this share say nothing there
-_UNLISTED = 0.1  # a gap takes any words if that is all that this share of the members need
+_UNLISTED = 0.1  # a gap takes any words if this share of the members need that
+_MOST_WILDCARDS = 3  # of a rule
 _OF_CHOICES = ("rules", "places", "starts", "lengths", "uses")
 
 
@@ -67,32 +68,39 @@ class RuleTable:
         shares, skipped = among_members(begins < 0, 1)
         silent, _ = among_members((begins < 0) & ~unequal[:, :-1], 1)
         skipped *= ((shares >= _OFTEN) | (silent >= _SOMETIMES)) & (uses > 0)
-        runs = (unequal & np.hstack([np.ones_like(opening, bool), begins >= 0])).sum(axis=1)
-        needy, wild_uses = among_members(unequal & (runs == 1)[:, None], 0)
-        gaps = PLACES - 1 - needy[:, ::-1].argmax(axis=1)
-        wild = np.flatnonzero(needy[np.arange(count), gaps] >= _UNLISTED)
-        skipped[wild, gaps[wild]] = (uses.max(axis=1)[wild] - wild_uses[wild, gaps[wild]]).clip(1)
 
+        # Greedily, the gap that takes most of what is left gets a wildcard. Gaps that no read part
+        # separates hold the same words, so one wildcard serves them all.
+        runs = np.hstack([np.zeros_like(opening), np.cumsum(begins >= 0, axis=1)])
+        filed, each = np.zeros_like(unequal), np.arange(len(sentences))
+        for _ in range(_MOST_WILDCARDS):
+            needy, _ = among_members(unequal, 0)
+            gaps = MOST_PARTS - needy[:, ::-2].argmax(axis=1)[aligned.rules]
+            taken = unequal[each, gaps] & (needy.max(axis=1) >= _UNLISTED)[aligned.rules]
+            filed[taken, gaps[taken]] = True
+            unequal &= ~taken[:, None] | (runs != runs[each, gaps, None])
+        needy, wild_uses = among_members(filed, 0)
+        wild, gaps = np.nonzero(wild_uses)
+        skipped[wild, gaps] = (uses.max(axis=1)[wild] - wild_uses[wild, gaps]).clip(1)
         skipped[needy > 1 - _SOMETIMES] = 0
 
         said = read.keys % size
         columns = (
             np.append(read.keys // size // PLACES, wild),
-            np.append(read.keys // size % PLACES, gaps[wild]),
+            np.append(read.keys // size % PLACES, gaps),
             np.append(phrases.starts[said], np.full(len(wild), len(tokens.text) - 1)),
             np.append(phrases.lengths[said], np.ones_like(wild)),
-            np.append(read.uses, wild_uses[wild, gaps[wild]]),
+            np.append(read.uses, wild_uses[wild, gaps]),
         )
         order = np.lexsort((-columns[4], columns[1], columns[0]))
         rules, places, starts, lengths, choice_uses = (column[order] for column in columns)
 
         choices = np.full(begins.shape, -2)
         choices[members, parts] = np.append(np.argsort(order), -2)[read.groups]
-        any_words = np.full(count, -2)
-        any_words[wild] = np.argsort(order)[len(said) :]
-        steps = _steps(
-            corpus, aligned, choices, any_words, gaps // 2, unequal, (uses > 0) & (skipped == 0)
-        )
+        any_words = np.full((count, MOST_PARTS + 1), -2)
+        any_words[wild, gaps // 2] = np.argsort(order)[len(said) :]
+        between = np.where(filed, any_words[aligned.rules], np.where(unequal, -2, -3))
+        steps = _steps(corpus, aligned, choices, between, (uses > 0) & (skipped == 0))
 
         anchors = phrases.starts[aligned.anchors], phrases.lengths[aligned.anchors]
         topics, keys = (
@@ -147,26 +155,16 @@ class RuleTable:
 
 
 def _steps(
-    corpus: Corpus,
-    aligned: Alignment,
-    choices: Int64s,
-    any_words: Int64s,
-    gaps: Int64s,
-    unequal: Bools,
-    required: Bools,
+    corpus: Corpus, aligned: Alignment, choices: Int64s, between: Int64s, required: Bools
 ) -> Int64s:
-    """Which choice directly follows which. -2 stands for what is not a choice of the rule."""
-    read, each = aligned.begins >= 0, np.arange(len(choices))
-    said = np.full((len(choices), PLACES + 2), -3)  # a member's places, between the two ends
-    said[:, [0, -1]] = -1
-    said[:, 2:-1:2] = np.where(read, choices, np.where(required[aligned.rules, 1::2], -2, -3))
-    # Unequal words are filed at the gap that takes any words, or else at their first gap.
-    gap = gaps[aligned.rules]
-    runs = np.hstack([np.zeros((len(read), 1), int), np.cumsum(read, axis=1)])
-    taken = (runs == runs[each, gap, None]) & (any_words[aligned.rules, None] >= 0)
-    said[:, 1::2][unequal & ~taken] = -2
-    wild = np.flatnonzero(unequal[each, gap] & taken[each, gap])
-    said[wild, 2 * gap[wild] + 1] = any_words[aligned.rules[wild]]
+    """Which choice directly follows which, given what each member says in its parts and gaps.
+
+    -2 stands for what is not a choice of the rule, and -3 for nothing.
+    """
+    missing = np.where(required[aligned.rules, 1::2], -2, -3)
+    said = np.full((len(choices), PLACES + 2), -1)  # a member's places, between the two ends
+    said[:, 2:-1:2] = np.where(aligned.begins >= 0, choices, missing)
+    said[:, 1::2] = between
     members, places = np.nonzero(said > -3)
     sources, targets = said[members, places][:-1], said[members, places][1:]
     direct = np.flatnonzero((sources > -2) & (targets > -2) & (np.diff(members) == 0))

@@ -17,7 +17,7 @@ from ablstream.learn.answers import Answer
 from ablstream.learn.rules.codes import Codes, has_digit
 from ablstream.learn.rules.corpus import RARE, Corpus, Spans, hash_spans
 
-_FIXED = 0.7  # where one member has this share of a class's uses in an intent, it is wording
+_FIXED = 0.5  # where one member has this share of a class's uses in an intent, it is wording
 _OPEN = 0.25  # a taught slot is open if this share of its values cannot be listed
 
 Tagged = tuple[Segmentation, Sequence[str]]  # the tagger's slots in the sample, and their names

@@ -81,6 +81,14 @@ def test_any_words_stand_only_beside_listed_ones(engine):
         assert heard(snapshot, text, all_intents=True) is None
 
 
+def test_a_rule_takes_any_words_in_several_places(engine):
+    rare = [made_up(30, seed) for seed in (1, 2, 3)]
+    engine.learn(map("{} renew prescription {} today {}".format, *rare))
+    snapshot, text = engine.publish(), "hello there renew {} for ana today if you can"
+    assert heard(snapshot, text.format("prescription"), all_intents=True)
+    assert not heard(snapshot, text.format("passport"), all_intents=True)
+
+
 def test_hassil_holds_named_intents_and_says_what_to_do_without_any(engine):
     with pytest.raises(ExportError, match=r"ablstream name i\d+ NAME.*--all-intents"):
         export_snapshot(engine.publish(), "hassil")
