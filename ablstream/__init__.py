@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from ablstream.engine.engine import Engine
     from ablstream.errors import AblstreamError
     from ablstream.export import export_snapshot
-    from ablstream.grammar.analysis import Analysis, IntentGuess, Slot
+    from ablstream.grammar.analysis import Alternative, Analysis, IntentGuess, Slot
     from ablstream.grammar.snapshot import Snapshot
 
 __all__ = [
     "AblstreamError",
+    "Alternative",
     "Analysis",
     "Client",
     "Engine",
@@ -27,6 +28,7 @@ __all__ = [
 # Imported on first use, so that the command line starts without NumPy and Numba.
 _MODULES = {
     "AblstreamError": "errors",
+    "Alternative": "grammar.analysis",
     "Analysis": "grammar.analysis",
     "Client": "client",
     "Engine": "engine.engine",

@@ -69,6 +69,7 @@ class Core:
     def restore(self) -> None:
         """Rebuild the trees from the stored sentences. Calls that need them wait until then."""
         self._stream.restore()
+        self._publisher.upgrade()
         self.ready = True
         self._opened.set()
 

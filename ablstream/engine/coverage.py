@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ablstream.grammar.model import OUT_OF_SCOPE
-from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.understanding import THRESHOLD
 from ablstream.text.sentences import Sentences
 
 MOST_INTENTS = 100  # counted one by one, as each is a series in Prometheus
@@ -59,9 +58,9 @@ class Coverage:
             # Steps of the golden ratio fall in with no period that a stream may have.
             places = np.arange(_CHECKED_A_BATCH) * 0.6180339887 % 1 * len(sentences)
             sentences = sentences.take(places.astype(int)).without_unused_words()
-        understood = snapshot.parser.understand(sentences)
-        familiar = (understood.scores >= SequenceModel.threshold).tolist()
-        found = zip(understood.intents.tolist(), familiar, understood.accepted, strict=True)
+        _, verdicts, scores, _, _ = snapshot.parser.understand(sentences)
+        familiar = (scores >= THRESHOLD).tolist()
+        found = zip(verdicts.intents.tolist(), familiar, verdicts.accepted, strict=True)
         weight = total / len(familiar)
         with self._lock:
             if snapshot.version != self._version:
@@ -69,7 +68,7 @@ class Coverage:
             for intent, is_familiar, is_accepted in found:
                 label, name = self._intents[intent]
                 self._traffic.add(label if is_familiar else "unfamiliar", weight)
-                is_acted_on = is_accepted and name not in (None, OUT_OF_SCOPE)
+                is_acted_on = is_accepted and name is not None
                 (self._acted if is_acted_on else self._refused).add(label, weight)
                 self._unnamed += weight if name is None else 0
             self.checked += len(familiar)

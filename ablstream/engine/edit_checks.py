@@ -31,13 +31,24 @@ def read_phrase(text: str, tokenizer: Tokenizer) -> str:
 
 
 def with_name(
-    edits: Edits, snapshot: Snapshot | None, wanted: str, name: str, taught: dict[str, int]
+    edits: Edits,
+    snapshot: Snapshot | None,
+    wanted: str,
+    name: str,
+    taught: dict[str, int],
+    typical: Callable[[str, Snapshot], list[str]],
 ) -> Edits:
     """`taught` has the id numbers of the intents that only answers made, by name."""
     label = _find(snapshot, wanted, intents=True)
     name = check_name(name, "class" if label[0] == "x" else "intent", EditError)
-    if any(label == f"i{number}" and name != old for old, number in taught.items()):
+    old = next((old for old, number in taught.items() if label == f"i{number}"), None)
+    if old == name:
+        return edits
+    if old:
         raise EditError(f"{label} exists only through its answers. Change those to rename it.")
+    if label[0] == "i" and label not in edits.examples:
+        examples = {label: typical(label, _published(snapshot))}
+        edits = replace(edits, examples=edits.examples | examples)
     return replace(edits, names=edits.names | {label: name})
 
 
@@ -45,7 +56,9 @@ def without_name(edits: Edits, snapshot: Snapshot | None, wanted: str) -> Edits:
     label = wanted if wanted in edits.names else _find(snapshot, wanted, intents=True)
     if label not in edits.names:
         raise EditError(f"Nobody has named {label}.")
-    return replace(edits, names=_without(edits.names, label))
+    return replace(
+        edits, names=_without(edits.names, label), examples=_without(edits.examples, label)
+    )
 
 
 def with_pin(edits: Edits, snapshot: Snapshot | None, phrase: str, class_id: str) -> Edits:

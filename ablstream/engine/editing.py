@@ -21,11 +21,12 @@ class Editing(Core):
         return self._publisher.edits
 
     def name(self, class_id: str, name: str) -> Snapshot:
-        """Name a class, which makes it a slot, or an intent."""
+        """Name a class, which makes it a slot, or an intent, by its typical utterances."""
 
         def change(edits: Edits, newest: Snapshot | None) -> Edits:
             taught = self.store.get("intent_ids", {}).get("of_name", {})
-            return edit_checks.with_name(edits, newest, class_id, name, taught)
+            typical = self._publisher.typical
+            return edit_checks.with_name(edits, newest, class_id, name, taught, typical)
 
         return self._edit(change)
 

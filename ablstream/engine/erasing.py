@@ -122,9 +122,12 @@ class Erasing(Core):
         edits, taught = publisher.edits.forgetting(mentions), store.get("answers", [])
         answers = [a for a in taught if not mentions(a["words"])]
         answers = [a for a in answers if fold(a["words"]) not in only_theirs]
+        edits = edits.with_examples(lambda text: fold(text) not in only_theirs)
         versions = [info.version for info in self.snapshots.list()]
-        tainted = [v for v in versions if rebuilt or (mention and self._knows(v, mention))]
-        if not (rebuilt or tainted or edits != publisher.edits or answers != taught):
+        # What a snapshot knows of an answer is hashed, and cannot be looked for.
+        is_lost = rebuilt or answers != taught or edits.examples != publisher.edits.examples
+        tainted = [v for v in versions if is_lost or (mention and self._knows(v, mention))]
+        if not (tainted or is_lost or edits != publisher.edits):
             return 0
         if rebuilt:  # named classes remember members, which only the erased sentences may have had
             withdrawn = partial(has_withdrawn, self._stream.index, rebuilt.ranking.index)

@@ -3,17 +3,21 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from threading import RLock
 from typing import Any, NamedTuple
 
 from ablstream.config import Settings
 from ablstream.engine.gate import Gate
+from ablstream.engine.migration import keep_names
 from ablstream.engine.remote_evidence import RemoteEvidence
 from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.engine.stream import Stream
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Answer, load_answers
+from ablstream.learn.assistant.examples import typical_of
 from ablstream.learn.composer import Composer
 from ablstream.learn.edits import Edits
 from ablstream.learn.intents.encoder import Encoder
@@ -55,9 +59,11 @@ class Publisher:
         self.erasures: list[Any] = []  # asked for and not yet done
         self.publishing = RLock()
         self._composer: Composer | None = None
-        self._intent_ids = IntentIds(store.get("intent_ids"))
-        encoder = Encoder(settings.encoder) if settings.encoder else None
-        self._learner = Learner(tokenizer, self._intent_ids, encoder, settings.seed)
+        encoder, ids = (
+            Encoder(settings.encoder) if settings.encoder else None,
+            store.get("intent_ids"),
+        )
+        self._learner = Learner(tokenizer, IntentIds(ids), encoder, settings.seed)
         self._loaded: tuple[Rows, tuple[Answer, ...]] = [], ()
 
     @property
@@ -87,6 +93,18 @@ class Publisher:
     def changes(self) -> int:
         """A number that grows whenever learning would see something new."""
         return self._store.totals.changes + self._stream.indexed
+
+    def upgrade(self) -> None:
+        """Once the trees are restored, and before anything is learned."""
+        store = self._store
+        if store.get("upgrading"):
+            with self._stream.upkeep:
+                keep_names(
+                    store,
+                    self.snapshots.newest(),
+                    partial(self.remote.added_to, self._stream.evidence),
+                )
+            self._learner = replace(self._learner, intent_ids=IntentIds(store.get("intent_ids")))
 
     def publish(self) -> Snapshot:
         """The newest snapshot, which is learned now if the stream has changed."""
@@ -134,6 +152,13 @@ class Publisher:
         with self._composing() as composer:
             return composer.suggest(self.edits, self.answers, count)
 
+    def typical(self, label: str, snapshot: Snapshot) -> list[str]:
+        """Stored utterances of that intent. They are private."""
+        with self._composing() as composer:
+            utterances = composer.model.utterances
+            chosen = typical_of(label, snapshot, utterances.anonymous)
+            return list(map(" ".join, utterances.sentences.take(chosen)))
+
     def hold(self, version: int | None) -> None:
         with self.publishing:
             with self._store.transaction():
@@ -168,7 +193,8 @@ class Publisher:
         store.put("edits", draft.edits.to_dict())
         store.put("answers", draft.answers)
         store.put(
-            "intent_ids", self._intent_ids.to_dict({row.get("intent") for row in draft.answers})
+            "intent_ids",
+            self._learner.intent_ids.to_dict({row.get("intent") for row in draft.answers}),
         )
         if is_learned:
             for key, value in draft.composer.model.left._asdict().items():
@@ -195,11 +221,10 @@ class Publisher:
                 return None
             if self.snapshots.list()[-1:] != newest:  # someone edited or taught meanwhile
                 edits, served = self.edits, self._composer
-                relied_on = {*edits.names, *edits.pins.values()}
-                if served and any(
-                    served.model.has(x) and not draft.composer.model.has(x)
-                    for x in relied_on - {*draft.edits.names}
-                ):
+                relied_on = edits.kept_classes.difference(
+                    draft.edits.names, draft.composer.model.grammar.classes
+                )
+                if served and not relied_on.isdisjoint(served.model.grammar.classes):
                     return None
                 draft = self._compose(
                     draft.composer, draft.changes, edits, self._store.get("answers", [])

@@ -29,6 +29,13 @@ class IntentGuess(NamedTuple):
 
     id: str
     name: str | None  # None until a person names or teaches the intent
+    confidence: float  # for a named intent, the chance that acting on it is right
+
+
+class Alternative(NamedTuple):
+    """Another named intent that the utterance may ask for."""
+
+    name: str
     confidence: float
 
 
@@ -44,6 +51,7 @@ class Analysis:
     error: str | None = None
     intent: IntentGuess | None = None  # None if no word is known
     score: float = 0.0  # from 0 to 1: how like the stream it is
+    alternatives: list[Alternative] = field(default_factory=list)  # likeliest first
     _line: bytes = field(default=b"", repr=False, compare=False)
 
     @classmethod
@@ -61,6 +69,7 @@ class Analysis:
             keys.get("error"),
             keys["intent"] and IntentGuess._make(keys["intent"].values()),
             keys["score"],
+            list(map(Alternative._make, map(dict.values, keys["alternatives"]))),
             line,
         )
 

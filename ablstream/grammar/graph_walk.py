@@ -1,7 +1,6 @@
 """Which sentences a class graph accepts: a breadth-first walk over every path at once."""
 
 from collections import defaultdict
-from collections.abc import Container
 from functools import cached_property
 from itertools import count, repeat
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, group_starts, kernel
 from ablstream.grammar.member_table import MemberTable
 from ablstream.grammar.model import Grammar
+from ablstream.grammar.spelling import Keep
 from ablstream.text.sentences import Sentences
 
 UNKNOWN = -1  # in a text, a word that is in no member
@@ -32,12 +32,10 @@ class Automaton(NamedTuple):
 class GraphWalker:
     """It stands in for the sequence model that a snapshot of format 1 lacks."""
 
-    threshold = 0.5
-
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar
 
-    def correct(self, sentences: Sentences, keep: Container[str] = ()) -> Sentences:
+    def correct(self, sentences: Sentences, keep: Keep = None) -> Sentences:
         return sentences
 
     def score(self, sentences: Sentences) -> Float32s:

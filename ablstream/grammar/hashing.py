@@ -3,18 +3,23 @@
 Snapshots store these, so a change makes a new stored format.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any, TypeVar
 from zlib import crc32
 
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, kernel
+from ablstream.stored_arrays import decode_array, encode_array
 from ablstream.text.privacy import is_code
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 
+NO_HASHES = np.zeros(0, np.int64)
 _ANY_CODE = 1
+
+Label = TypeVar("Label", bound=Any)
 
 
 def hash_word(word: str) -> int:
@@ -27,10 +32,40 @@ def hash_utterances(sentences: Sentences) -> Int64s:
     return hash_sentences(sentences, list(map(_hash_without_code, sentences.words)))
 
 
+def hash_whole(sentences: Sentences) -> Int64s:
+    """Of the words as they are spelled, codes included. A state stores these, and no snapshot."""
+    words = np.zeros(len(sentences.words), np.uint32)
+    used = np.flatnonzero(np.bincount(sentences.text)).tolist()
+    words[used] = [crc32(sentences.words[word].encode()) for word in used]
+    return hash_sentences(sentences, words.view(np.int32))
+
+
 def hash_sentences(sentences: Sentences, word_hashes: Sequence[int] | Int32s) -> Int64s:
     hashes = np.empty(len(sentences), np.int64)
     _hash_each(sentences.text, sentences.starts, np.asarray(word_hashes, np.int32), hashes)
     return hashes
+
+
+def agreed(hashes: Iterable[int], labels: Iterable[Label]) -> list[tuple[Label, int]]:
+    """Each label with its hash, unless that hash has another label too.
+
+    They are in the order of the labels, so that nothing but the hashes depends on the words.
+    """
+    found: dict[int, Label | None] = {}
+    for digest, label in zip(hashes, labels, strict=True):
+        if found.setdefault(digest, label) != label:
+            found[digest] = None
+    return sorted((label, digest) for digest, label in found.items() if label is not None)
+
+
+def encode_hashes(hashes: Int64s) -> dict[str, Any]:
+    """In halves, as a number in JSON has 53 bits."""
+    return encode_array(hashes.astype("<i8").view("<i4").reshape(-1, 2))
+
+
+def decode_hashes(data: Any, name: str) -> Int64s:
+    halves = decode_array(data, name, np.int32, None, 2)
+    return halves.astype("<i4").view("<i8").ravel().astype(np.int64)
 
 
 @lru_cache(maxsize=1 << 14)

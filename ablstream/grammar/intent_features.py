@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, Self
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, find_sorted, kernel
+from ablstream.arrays import Bools, Int32s, Int64s, find_sorted, kernel
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
@@ -51,6 +51,26 @@ class Features:
     def number(self, words: list[str]) -> Int32s:
         """Each word's feature, or -1."""
         return np.fromiter(map(self._word_features.get, words, repeat(-1)), np.int32, len(words))
+
+    def without(self, blocks: tuple[str, ...]) -> tuple[Self, Bools]:
+        """Without the blocked words and pairs, and the stems that only those words had.
+
+        Also says which features are kept.
+        """
+        blocked = [self.number(block.split(" ")) for block in blocks]
+        blocked = [block for block in blocked if block.min() > 0 and len(block) <= 2]
+        words = np.ones(len(self.words), bool)
+        words[[block[0] for block in blocked if len(block) == 1]] = False
+        spelled = list(compress(self.words, words.tolist()))
+        begun = {word[:STEM_LETTERS] for word in spelled}.difference(blocks)
+        stems = np.array([stem in begun for stem in self.stems], bool)
+        first, second = np.divmod(self.pairs, len(words))
+        keys = [int(block[0]) * len(words) + int(block[1]) for block in blocked if len(block) == 2]
+        pairs = words[first] & words[second] & ~np.isin(self.pairs, keys)
+        number = np.cumsum(words) - 1
+        renumbered = (number[first] * len(spelled) + number[second])[pairs]
+        features = type(self)(spelled, list(compress(self.stems, stems)), renumbered, self.classes)
+        return features, np.concatenate([words, stems, pairs, np.ones(len(self.classes), bool)])
 
     def to_dict(self) -> dict[str, Any]:
         arrays = {"pairs": encode_array(self.pairs), "classes": encode_array(self.classes)}

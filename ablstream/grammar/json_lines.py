@@ -5,7 +5,7 @@ import orjson
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, kernel
 from ablstream.grammar.slots import Slots
-from ablstream.grammar.understanding import NO_INTENT, Understanding
+from ablstream.grammar.understanding import GUESSES, NO_INTENT, Understanding
 from ablstream.grammar.writing import (
     MOST_LABEL_BYTES,
     MOST_NUMBER_BYTES,
@@ -35,10 +35,10 @@ class JsonWriter:
     """Holds the JSON of a snapshot's slot names and intents."""
 
     def __init__(self, slot_names: list[str | None], intents: dict[str, str | None]) -> None:
-        heads = [orjson.dumps({"id": label, "name": name})[:-1] for label, name in intents.items()]
-        pieces = [*map(orjson.dumps, slot_names), *heads]
+        ids = [b'{"id":%s,"name":' % orjson.dumps(label) for label in intents]
+        pieces = [*map(orjson.dumps, [*slot_names, *intents.values()]), *ids]
         starts = np.cumsum([0, *map(len, pieces)])
-        self._names = np.frombuffer(b"".join(pieces), np.uint8), starts, len(slot_names)
+        self._names = np.frombuffer(b"".join(pieces), np.uint8), starts, len(slot_names), len(ids)
         self._most_bytes = _MOST_FIXED_BYTES + max(map(len, pieces), default=0)
 
     def write(
@@ -53,11 +53,11 @@ class JsonWriter:
         text = brackets.sentences.text
         size = _MOST_ESCAPED_BYTES * (count_letters(words[1], text) + len(texts[0]))
         size += _MOST_SPAN_BYTES * (len(brackets) + len(text))
-        size += self._most_bytes * (len(found.intents) + len(slots.names))
+        size += self._most_bytes * ((GUESSES + 1) * len(found.scores) + len(slots.names))
         output = np.empty(size, np.uint8)
         labelled = (brackets.offsets, brackets.starts, brackets.ends, brackets.types)
         spans = labelled, found.phrases[:]
-        verdicts = found.intents, found.confidence, found.scores, found.accepted
+        verdicts = found.verdicts[:], found.scores
         return output[: _write(text, words, texts, self._names, spans, verdicts, slots[:], output)]
 
 
@@ -77,17 +77,17 @@ def _write(
     text: Int32s,
     words: Strings,
     typed: Strings,
-    named: tuple[Bytes, Int64s, int],
+    named: tuple[Bytes, Int64s, int, int],
     spans: tuple[_Columns, _Columns],
-    verdicts: tuple[Int32s, Float32s, Float32s, Bools],
+    verdicts: tuple[tuple[Int32s, Float32s, Bools, Bools, Int32s, Int32s, Float32s], Float32s],
     slots: tuple[Int64s, Int32s, Int32s, Int32s, Int32s],
     output: Bytes,
 ) -> int:
     """Each item of a list is followed by a comma, and the last of those is overwritten."""
     (codes, word_starts), (typed_codes, typed_starts) = words, typed
-    names, name_starts, first_intent = named
+    names, name_starts, first_intent, intent_count = named
     slot_offsets, slot_starts, slot_ends, slot_classes, slot_names = slots
-    intents, confidence, scores, accepted = verdicts
+    (intents, confidence, accepted, _, _, alternatives, chances), scores = verdicts
     at = position = 0
     for sentence in range(len(intents)):
         at = write_bytes(output, at, b'{"tokens":[')
@@ -112,10 +112,18 @@ def _write(
             at = write_bytes(output, at, b"null")
         else:
             name = first_intent + intents[sentence]
-            at = write_bytes(output, at, names[name_starts[name] : name_starts[name + 1]])
-            at = write_bytes(output, at, b',"confidence":')
-            at = write_bytes(output, _write_share(output, at, confidence[sentence]), b"}")
-        at = _write_share(output, write_bytes(output, at, b',"score":'), scores[sentence])
+            label = name + intent_count
+            at = write_bytes(output, at, names[name_starts[label] : name_starts[label + 1]])
+            at = _write_guess(output, at, names, name_starts, name, confidence[sentence])
+        at = write_bytes(output, at, b',"alternatives":[')
+        for place in range(GUESSES):
+            if alternatives[sentence, place] != NO_INTENT:
+                name = first_intent + alternatives[sentence, place]
+                at = write_bytes(output, at, b'{"name":')
+                at = _write_guess(output, at, names, name_starts, name, chances[sentence, place])
+                at = write_bytes(output, at, b",")
+        at = write_bytes(output, at - (output[at - 1] == _COMMA), b'],"score":')
+        at = _write_share(output, at, scores[sentence])
         at = write_bytes(output, at, _ACCEPTED if accepted[sentence] else _REFUSED)
 
         first = typed_starts[sentence]
@@ -131,6 +139,16 @@ def _write(
             at = write_bytes(output, at, b"},")
         at = write_bytes(output, at - (output[at - 1] == _COMMA), b"]}\n")
     return at
+
+
+@kernel
+def _write_guess(
+    output: Bytes, at: int, names: Bytes, starts: Int64s, name: int, confidence: float
+) -> int:
+    """From its name to its end."""
+    at = write_bytes(output, at, names[starts[name] : starts[name + 1]])
+    at = _write_share(output, write_bytes(output, at, b',"confidence":'), confidence)
+    return write_bytes(output, at, b"}")
 
 
 @kernel

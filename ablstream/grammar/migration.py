@@ -1,10 +1,12 @@
 """Bring a stored snapshot of an earlier format to today's form. No other code knows of those."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from ablstream.grammar.hashing import hash_utterances
+from ablstream.grammar.recall import Recall
 from ablstream.grammar.tagger_recall import Taught
 from ablstream.stored_arrays import encode_array
 from ablstream.text.sentences import Sentences
@@ -12,22 +14,32 @@ from ablstream.text.spelling import fold
 
 
 def upgraded(data: dict[str, Any]) -> dict[str, Any]:
-    if data.get("tagger"):
-        data = data | {"tagger": _upgraded_tagger(data["tagger"], _taught_utterances(data))}
-    return data
+    changed = {}
+    if tagger := data.get("tagger"):
+        changed["tagger"] = _upgraded_tagger(tagger, _taught_utterances(data))
+    if classifier := data.get("classifier"):
+        # Format 2 had no assistant: its names rode on the classifier's clusters.
+        ids = np.array([int(label[1:]) for label in data["intents"]])
+        changed["classifier"] = classifier | {
+            "ids": encode_array(ids),
+            "outputs": classifier["intents"],
+        }
+        taught = hash_utterances(Sentences.from_words(_answers_in(classifier))).tolist()
+        intents = ids[np.array(classifier["taught_intents"]["values"], int)].tolist()
+        changed["recall"] = Recall.of(taught, intents).to_dict()
+    return data | changed
+
+
+def _answers_in(classifier: dict[str, Any]) -> list[list[str]]:
+    """Format 2 spelled out those that were given an intent."""
+    runs = groupby(classifier["taught"]["values"], bool)
+    return [[classifier["words"][word] for word in run] for is_word, run in runs if is_word]
 
 
 def _taught_utterances(data: dict[str, Any]) -> list[list[str]]:
-    """Format 2 spelled out those that were given an intent, among its classifier and examples."""
     examples = (each for intent in data["intents"].values() for each in intent["annotated"])
-    utterances = [example["phrase"].split(" ") for example in examples] + [[]]
-    if classifier := data.get("classifier"):
-        for number in classifier["taught"]["values"]:
-            if number:
-                utterances[-1].append(classifier["words"][number])
-            else:
-                utterances.append([])
-    return utterances
+    answers = _answers_in(data["classifier"]) if data.get("classifier") else []
+    return [*(example["phrase"].split(" ") for example in examples), *answers]
 
 
 def _upgraded_tagger(tagger: dict[str, Any], utterances: list[list[str]]) -> dict[str, Any]:

@@ -9,26 +9,28 @@ import numpy as np
 
 from ablstream.brackets.context import ContextModel
 from ablstream.grammar.analysis import Analysis
+from ablstream.grammar.assistant import Assistant
 from ablstream.grammar.bracket_labels import label_brackets
 from ablstream.grammar.bracket_lines import bracket_lines
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.graph_walk import GraphWalker
-from ablstream.grammar.hashing import hash_utterances
+from ablstream.grammar.hashing import NO_HASHES, hash_utterances
+from ablstream.grammar.intent_reader import IntentReader
 from ablstream.grammar.json_lines import JsonWriter, with_errors
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.offsets import count_in_characters
+from ablstream.grammar.recall import Recall
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.slots import NO_SLOT, merge_slots
 from ablstream.grammar.tagger import Tagger
-from ablstream.grammar.understanding import NO_INTENT, Understanding
+from ablstream.grammar.understanding import Understanding
 from ablstream.grammar.writing import Bytes, flatten, repeat_lines
 from ablstream.text.admission import admit
 from ablstream.text.batch import Batch, Rejection
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans
-from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import Tokenizer
 
 _TEXTS_AT_ONCE = 20_000  # so that working arrays stay small
@@ -51,6 +53,8 @@ class Parser:
         sequences: SequenceModel | None = None,
         classifier: Classifier | None = None,
         tagger: Tagger | None = None,
+        assistant: Assistant | None = None,
+        recall: Recall | None = None,
         segmenter: Segmenter | None = None,
     ) -> None:
         self._context = context
@@ -59,8 +63,10 @@ class Parser:
         self.segmenter = segmenter or Segmenter(grammar)
         words = sequences.ngrams.words if sequences else context.statistics.lexicon.words
         self.tokenizer = tokenizer.knowing(chain(self.segmenter.known_words, words))
-        self._taught = _taught_words(classifier, tagger)
-        self._threshold = np.array(self._sequences.threshold, np.float32)
+        self._is_taught = bool(tagger or recall)
+        self._kept = tagger.knows if tagger else None
+        intents = {label: intent.name for label, intent in grammar.intents.items()}
+        self._intents = IntentReader(intents, classifier, assistant, recall)
         size = max((int(label[1:]) for label in grammar.classes), default=0) + 1
         self._name_of_class = np.full(size, NO_SLOT, np.int32)
         self._is_slot = np.zeros(size, bool)
@@ -70,7 +76,7 @@ class Parser:
             if phrase_class.name or (phrase_class.slot and not tagger):
                 self._name_of_class[int(label[1:])] = len(names)
                 names.append(phrase_class.name)
-        self._json = JsonWriter(names, {label: i.name for label, i in grammar.intents.items()})
+        self._json = JsonWriter(names, intents)
 
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
         if isinstance(texts, str):
@@ -89,27 +95,22 @@ class Parser:
 
     def understand(self, sentences: Sentences) -> Understanding:
         """All but the brackets, as arrays."""
-        meant, size = self._sequences.correct(sentences, self._taught), len(sentences)
+        meant, size = self._sequences.correct(sentences, self._kept), len(sentences)
         phrases, scores = self.segmenter.segment(meant), self._sequences.score(meant)
-        if self._classifier:
-            intents, confidence = self._classifier.classify(meant, phrases)
-        else:
-            intents, confidence = np.full(size, NO_INTENT, np.int32), np.zeros(size, np.float32)
+        found = self._classifier.features.of(meant, phrases) if self._classifier else None
+        hashes = hash_utterances(sentences) if self._is_taught else NO_HASHES
+        verdicts = self._intents.read(sentences, found, scores, hashes)
         if self._tagger:
-            hashes = hash_utterances(sentences)
-            taught, recalled = self._tagger.tag_or_recall(meant, phrases, intents, hashes)
+            taught, recalled = self._tagger.tag_or_recall(meant, phrases, verdicts.named, hashes)
         else:
             none = np.empty(0, np.int32)
             taught = Segmentation(np.zeros(size + 1, np.int64), none, none, none)
             recalled = np.zeros(size, bool)
-        accepted = scores >= self._threshold
-        return Understanding(phrases, intents, confidence, scores, accepted, taught, recalled)
+        return Understanding(phrases, verdicts, scores, taught, recalled)
 
     def brackets(self, sentences: Sentences, phrases: Segmentation | None = None) -> TypedSpans:
         """Labelled by the classes of their phrases."""
-        phrases = phrases or self.segmenter.segment(
-            self._sequences.correct(sentences, self._taught)
-        )
+        phrases = phrases or self.segmenter.segment(self._sequences.correct(sentences, self._kept))
         return label_brackets(sentences, self._context.brackets(sentences), phrases, self._is_slot)
 
     def write_json(self, batch: Batch) -> Written:
@@ -141,13 +142,3 @@ class Parser:
         slots = merge_slots(found, self._name_of_class)
         count_in_characters(slots, sentences, words, texts, typed[1], self.tokenizer)
         return self._json.write(words, typed, self.brackets(sentences, found.phrases), found, slots)
-
-
-def _taught_words(classifier: Classifier | None, tagger: Tagger | None) -> frozenset[str]:
-    """They are never taken for misspellings, so that an answer parses as it was taught."""
-    words = (
-        [classifier.features.words[n] for n in set(classifier.taught.tolist())]
-        if classifier
-        else []
-    )
-    return frozenset(map(fold, chain(words, tagger.vocabulary.words if tagger else ())))

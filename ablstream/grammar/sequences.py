@@ -1,6 +1,6 @@
 """The sequence model: which utterances are like those of the stream."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -10,7 +10,7 @@ import numpy as np
 from ablstream.arrays import Float32s
 from ablstream.grammar.acceptance import STEPS, Scorer, Topics
 from ablstream.grammar.ngrams import Ngrams
-from ablstream.grammar.spelling import Speller
+from ablstream.grammar.spelling import Keep, Speller
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 
@@ -29,13 +29,11 @@ class Coverage(NamedTuple):
 class SequenceModel:
     ngrams: Ngrams
     topics: Topics
-    cut: float  # the likeness that scores `threshold`
+    cut: float  # the likeness that scores a half
     coverage: Coverage = Coverage()  # noqa: RUF009 (it is immutable)
 
-    threshold = 0.5
-
-    def correct(self, sentences: Sentences, keep: Container[str] = ()) -> Sentences:
-        """The sentences with misspelt words mended in their places, apart from those in `keep`."""
+    def correct(self, sentences: Sentences, keep: Keep = None) -> Sentences:
+        """The sentences with misspelt words mended in their places, apart from those to `keep`."""
         return self._speller.correct(sentences, keep)
 
     def score(self, sentences: Sentences) -> Float32s:

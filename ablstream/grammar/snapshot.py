@@ -12,9 +12,12 @@ from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
 from ablstream.grammar import snapshot_format
 from ablstream.grammar.analysis import Analysis
+from ablstream.grammar.assistant import Assistant
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
+from ablstream.grammar.recall import Recall
+from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.tagger import Tagger
 from ablstream.text.batch import Batch
@@ -33,9 +36,11 @@ class Snapshot:
     coverage: float = 0.0  # the share of those that the grammar accepts
     uncovered: list[tuple[str, int]] = field(default_factory=list)  # the commonest of the rest
     examples: list[str] = field(default_factory=list)  # common utterances, bracketed
-    sequences: SequenceModel | None = None  # format 1 has none of these three
+    sequences: SequenceModel | None = None  # these two need a stream
     classifier: Classifier | None = None
     tagger: Tagger | None = None  # once slots have been taught
+    assistant: Assistant | None = None  # once an intent has a name
+    recall: Recall | None = None  # once one has been taught
 
     def __repr__(self) -> str:
         sizes = f"{len(self.grammar.intents)} intents and {len(self.grammar.classes)} classes"
@@ -65,9 +70,12 @@ class Snapshot:
 
     @cached_property
     def parser(self) -> Parser:
-        return Parser(
-            self.tokenizer, self.grammar, self.context, self.sequences, self.classifier, self.tagger
-        )
+        return self.parser_with(Segmenter(self.grammar))
+
+    def parser_with(self, segmenter: Segmenter) -> Parser:
+        """For a learner, which has the grammar's segmenter ready."""
+        models = self.sequences, self.classifier, self.tagger, self.assistant, self.recall
+        return Parser(self.tokenizer, self.grammar, self.context, *models, segmenter)
 
     def parse(self, text: str) -> Analysis:
         """For many texts, `parser.parse` is faster."""

@@ -13,9 +13,11 @@ import orjson
 
 from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
+from ablstream.grammar.assistant import Assistant
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.migration import upgraded
 from ablstream.grammar.model import Grammar
+from ablstream.grammar.recall import Recall
 from ablstream.grammar.rule_checks import rules_are_sound
 from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.tagger import Tagger
@@ -29,6 +31,8 @@ _MODELS: dict[str, Any] = {
     "sequences": SequenceModel,
     "classifier": Classifier,
     "tagger": Tagger,
+    "assistant": Assistant,
+    "recall": Recall,
 }
 
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal
@@ -93,8 +97,7 @@ def decode(content: bytes) -> dict[str, Any]:
     _check(grammar)
     models = {name: _decode_model(name, data.get(name)) for name in _MODELS}
     require(models["context"] is not None, "it has no bracket model")
-    intents = len(classifier.groups) if (classifier := models["classifier"]) else 0
-    require(intents in (0, len(grammar.intents)), "the classifier is for other intents")
+    _check_intents(grammar, models["classifier"], models["assistant"], models["recall"])
     return vars(summary) | models | {"grammar": grammar}
 
 
@@ -128,6 +131,17 @@ def _check(grammar: Grammar) -> None:
     require(min(states) >= 0 and max(states) < 4 * len(states) + 4096, "a state is out of range")
     weights = [arc.weight for arc in graph.arcs] + [weight for _, weight in graph.finals]
     require(all(0 <= weight <= 1 for weight in weights), "a weight is not a probability")
+
+
+def _check_intents(
+    grammar: Grammar, classifier: Classifier | None, assistant: Assistant | None, recall: Any
+) -> None:
+    named = {label for label, intent in grammar.intents.items() if intent.name}
+    for model, labels in ((classifier, grammar.intents), (assistant, named), (recall, named)):
+        ids = set(model.ids.tolist()) if model else ()
+        require(all(f"i{number}" in labels for number in ids), "a model is for other intents")
+    features = len(classifier.features) if classifier else 0
+    require(not assistant or len(assistant.stream.scales) == features, "the assistant is unsound")
 
 
 def _checksum(body: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """Mend a word that is one slip away from a public word, where its neighbours agree."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,7 +11,6 @@ from ablstream.arrays import Int32s, Int64s, group_starts, kernel, ranges
 from ablstream.grammar.ngrams import UNKNOWN, Automaton, Ngrams, step
 from ablstream.grammar.writing import Codes, Strings, flatten
 from ablstream.text.sentences import Sentences
-from ablstream.text.spelling import fold
 
 _SHORTEST, _LONGEST = 4, 30  # letters of a word that may be meant
 # The log odds of one given slip against a rare word of that spelling. They grow with each letter
@@ -27,6 +26,7 @@ _BUCKET_BITS = 18
 # Sorted hashes of each word, whole and with any one letter blanked; the words' numbers; and where
 # each bucket of hashes starts.
 _Index = tuple[Int64s, Int32s, Int32s]
+Keep = Callable[[str], bool] | None  # whether a word must stay as it is
 
 
 class Speller:
@@ -35,10 +35,12 @@ class Speller:
     def __init__(self, ngrams: Ngrams) -> None:
         self._ngrams = ngrams
 
-    def correct(self, sentences: Sentences, keep: Container[str]) -> Sentences:
-        """The same sentences, place for place. Words in `keep`, which are folded, stay."""
+    def correct(self, sentences: Sentences, keep: Keep) -> Sentences:
+        """The same sentences, place for place."""
         ngrams, words, known = self._ngrams, sentences.words, self._ngrams.numbers
-        suspects = ["" if w in known or not _is_spelled(w) or fold(w) in keep else w for w in words]
+        suspects = [
+            "" if w in known or not _is_spelled(w) or (keep and keep(w)) else w for w in words
+        ]
         if not any(suspects):
             return sentences
         meant = np.zeros(len(sentences.text), np.int32)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s
+from ablstream.grammar.hashing import agreed, decode_hashes, encode_hashes
 from ablstream.stored_arrays import decode_array, encode_array, require
 
 Marking = tuple[tuple[int, int, int], ...]  # each slot's start, end, and the index of its name
@@ -24,12 +25,7 @@ class Taught:
     @classmethod
     def of(cls, hashes: Iterable[int], markings: Iterable[Marking]) -> Self:
         """A hash that was given different slots is left out."""
-        agreed: dict[int, Marking | None] = {}
-        for digest, marking in zip(hashes, markings, strict=True):
-            if agreed.setdefault(digest, marking) != marking:
-                agreed[digest] = None
-        # In the order of their slots, so that nothing but the hashes depends on the words.
-        rows = sorted((slots, digest) for digest, slots in agreed.items() if slots is not None)
+        rows = agreed(hashes, markings)
         return cls(
             np.array([digest for _, digest in rows], np.int64),
             np.cumsum([0, *(len(slots) for slots, _ in rows)]),
@@ -43,14 +39,15 @@ class Taught:
         return self.hashes[order], self.offsets[order], self.offsets[order + 1], self.slots
 
     def to_dict(self) -> dict[str, Any]:
-        halves = self.hashes.astype("<i8").view("<i4").reshape(-1, 2)  # JSON is 53-bit
-        arrays = {"hashes": halves, "offsets": self.offsets, "slots": self.slots}
-        return {f"taught_{name}": encode_array(array) for name, array in arrays.items()}
+        return {
+            "taught_hashes": encode_hashes(self.hashes),
+            "taught_offsets": encode_array(self.offsets),
+            "taught_slots": encode_array(self.slots),
+        }
 
     @classmethod
     def from_dict(cls, data: Any, names: int) -> Self:
-        halves = decode_array(data, "taught_hashes", np.int32, None, 2)
-        hashes = halves.astype("<i4").view("<i8").ravel().astype(np.int64)
+        hashes = decode_hashes(data, "taught_hashes")
         offsets = decode_array(data, "taught_offsets", np.int64, len(hashes) + 1)
         slots = decode_array(data, "taught_slots", np.int32, int(offsets[-1]), 3)
         require(offsets[0] == 0 and (np.diff(offsets) >= 0).all(), "taught slots are out of order")

@@ -6,15 +6,27 @@ from ablstream.arrays import Bools, Float32s, Int32s
 from ablstream.grammar.segmentation import Segmentation
 
 NO_INTENT = -1
+THRESHOLD = 0.5  # of a named intent's confidence, or an unnamed one's score, for it to be accepted
+GUESSES = 4  # a name, and its alternatives
+
+
+class Verdicts(NamedTuple):
+    """An entry for each sentence. An intent is an index into the grammar's, or NO_INTENT."""
+
+    intents: Int32s
+    confidence: Float32s
+    accepted: Bools
+    settled: Bools  # its intent is unnamed, or else more likely than not
+    named: Int32s  # the likeliest that has a name
+    alternatives: Int32s  # [sentence, place]: other named intents, then NO_INTENT at least once
+    chances: Float32s  # their confidence
 
 
 class Understanding(NamedTuple):
     """Arrays with an entry for each sentence, and two lists of spans that count its words."""
 
     phrases: Segmentation
-    intents: Int32s  # an index into the grammar's intents, or NO_INTENT
-    confidence: Float32s
+    verdicts: Verdicts
     scores: Float32s
-    accepted: Bools
     taught: Segmentation  # the taught slots alone; their `classes` index the tagger's `names`
     recalled: Bools  # the sentence itself was taught with its slots, so it has no others

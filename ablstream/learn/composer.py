@@ -1,32 +1,47 @@
 """Compose a snapshot from a model and what people have said: all that an edit has to wait for."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ablstream.arrays import Bools
+from ablstream.grammar.assistant import Assistant
+from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.model import Grammar, Graph
-from ablstream.grammar.parse import Parser
+from ablstream.grammar.recall import Recall
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.sequences import SequenceModel
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.tagger import Tagger
+from ablstream.grammar.understanding import THRESHOLD
 from ablstream.learn.answers import Answer
+from ablstream.learn.assistant.learner import AssistantLearner
+from ablstream.learn.assistant.lessons import Lessons
+from ablstream.learn.assistant.questions import choose_questions, slot_questions
 from ablstream.learn.coverage import with_coverage
 from ablstream.learn.edits import Edits, holding
-from ablstream.learn.intents.learner import Intents
-from ablstream.learn.intents.questions import choose_questions, slot_questions
-from ablstream.learn.model import Model, intent_names
+from ablstream.learn.listing import Listing, list_intents
+from ablstream.learn.model import Model
 from ablstream.learn.rules.learner import RuleLearner
 from ablstream.learn.sequences.editing import edit_sequences
 from ablstream.learn.slots.fitting import SlotLearner
 from ablstream.text.mentions import with_compounds
+from ablstream.text.sentences import Sentences
 
 T = TypeVar("T")
+
+
+class _Intents(NamedTuple):
+    learner: AssistantLearner | None
+    assistant: Assistant | None
+    recall: Recall | None
+    listing: Listing
 
 
 class Composer:
@@ -46,18 +61,17 @@ class Composer:
 
     def compose(self, edits: Edits, answers: Sequence[Answer], version: int) -> Snapshot:
         model, (edits, answers) = self.model, self._as_learned(edits, answers)
-        blocks, intents = edits.blocks, self._intents(edits, answers)
+        blocks, (_, assistant, recall, listing) = edits.blocks, self._intents(edits, answers)
         described = {
             label: replace(intent, keywords=tuple(w for w in intent.keywords if w not in blocks))
-            for label, intent in intents.by_id.items()
+            for label, intent in listing.intents.items()
         }
         grammar = edits.apply(replace(model.grammar, intents=described))
-        classifier = None
-        if (fitted := intents.classifier) is not None:
-            names = [intent.name for intent in grammar.intents.values()]
-            classifier = self._step(
-                "classifier", (fitted, names, blocks), lambda: fitted.grouped(names).without(blocks)
-            )
+        classifier, assistant = self._step(
+            "blocked",
+            (listing.classifier, assistant, blocks),
+            partial(_without, listing.classifier, assistant, blocks),
+        )
         segmenter, wording = (
             model.segmenter,
             (edits.pins, blocks, edits.removals, list(grammar.classes)),
@@ -65,27 +79,19 @@ class Composer:
         if wording != ({}, (), {}, list(model.grammar.classes)):
             segmenter = self._step("segmenter", wording, partial(Segmenter, grammar))
         self._tagger = tagger = self._slots.fit(answers, grammar, segmenter, blocks)
-        grammar = self._rules.add_rules(grammar, intents.of_sentence, tagger, answers, blocks)
+        grammar = self._rules.add_rules(grammar, listing.of_sentence, tagger, answers, blocks)
         sequences, graph, accepted = self._step(
             "sequences", wording, partial(self._sequences, grammar, edits)
         )
         brackets = self._step("brackets", blocks, lambda: model.brackets.result().without(blocks))
         grammar = replace(grammar, graph=graph)
-        parser = Parser(
-            model.tokenizer, grammar, brackets, sequences, classifier, tagger, segmenter
-        )
+        models = sequences, classifier, tagger, assistant, recall
         snapshot = Snapshot(
-            version,
-            model.tokenizer,
-            model.sentences,
-            grammar,
-            brackets,
-            sequences=sequences,
-            classifier=classifier,
-            tagger=tagger,
+            version, model.tokenizer, model.sentences, grammar, brackets, 0.0, [], [], *models
         )
+        parser = snapshot.parser_with(segmenter)
         snapshot = with_coverage(
-            snapshot, parser, model.utterances, intents.of_sentence, accepted, blocks
+            snapshot, parser, model.utterances, listing.of_sentence, accepted, blocks
         )
         vars(snapshot)["parser"] = parser  # ready, so that no request waits for it
         return snapshot
@@ -94,15 +100,21 @@ class Composer:
         """The utterances most worth labelling. They are raw, and for the state's owner only."""
         if not len(self.model.utterances):
             return []
-        learner = self.model.intents
-        answered, points = learner.locate(self._respelled(answers))
-        intents, slots = self._intents(*self._as_learned(edits, answers)), None
+        utterances, answered = self.model.utterances, np.zeros(len(self.model.utterances) + 1, bool)
+        words = (answer.words for answer in self._respelled(answers))
+        answered[utterances.find(Sentences.from_words(words))] = True
+        (learner, _, _, listing), open_ = (
+            self._intents(*self._as_learned(edits, answers)),
+            ~answered[:-1],
+        )
+        slots = None
         if self._tagger or not answers:
-            slots = self._slots.questions(self._tagger, intents.of_sentence, answered)
+            slots = self._slots.questions(self._tagger, listing.guessed, ~open_)
         if slots and answers and not any(answer.intent for answer in answers):
-            questions = slot_questions(~answered, slots)
+            questions = slot_questions(open_, slots)
         else:
-            questions = choose_questions(learner.space, points, intents.certainty, ~answered, slots)
+            labelling = learner.labelling if learner else None
+            questions = choose_questions(self.model.discovery.space, labelling, open_, slots)
         chosen = np.fromiter(islice(questions, count), np.int64)
         return list(self.model.utterances.sentences.take(chosen))
 
@@ -111,27 +123,50 @@ class Composer:
         model = self.model
         answers = self._respelled(answers)
         texts = [" ".join(answer.words) for answer in answers]
-        edits = edits.respelled(model.spellings.respell).recognising(model.returned_blocks + texts)
+        typical = [text for examples in edits.examples.values() for text in examples]
+        edits = edits.respelled(model.spellings.respell)
+        edits = edits.recognising(model.returned_blocks + texts + typical)
         if edits.blocks:
-            typed = set(" ".join([*texts, *edits.pins]).split())
+            typed = set(" ".join([*texts, *typical, *edits.pins]).split())
             words = chain(typed, model.utterances.anonymous.words, model.segmenter.known_words)
             widen = partial(with_compounds, edits.blocks, words)
             blocks = self._step("blocks", (edits.blocks, typed), widen)
             edits = replace(edits, blocks=tuple(sorted(blocks)))
-        blocked = holding(texts, edits.blocks)
+        blocked = holding(chain(texts, *edits.examples.values()), edits.blocks)
+        edits = edits.with_examples(lambda text: text not in blocked)
         return edits, [a for a, text in zip(answers, texts, strict=True) if text not in blocked]
 
     def _respelled(self, answers: Sequence[Answer]) -> list[Answer]:
         respell = self.model.spellings.respell
         return [replace(a, words=tuple(respell(" ".join(a.words)).split())) for a in answers]
 
-    def _intents(self, edits: Edits, answers: list[Answer]) -> Intents:
-        learner = self.model.intents
-        said = [(answer.words, answer.intent) for answer in answers if answer.intent]
-        given = intent_names(edits)
-        if not said and given.keys() <= {int(label[1:]) for label in learner.untaught.by_id}:
-            return learner.untaught
-        return self._step("intents", (said, given), partial(learner.fit, answers, given))
+    def _intents(self, edits: Edits, answers: list[Answer]) -> _Intents:
+        given = edits.intent_names
+        named = answers if given or any(answer.intent for answer in answers) else []
+        inputs = named, given, edits.examples
+        return self._step("intents", inputs, partial(self._learn_intents, *inputs))
+
+    def _learn_intents(
+        self, answers: list[Answer], given: dict[int, str], examples: dict[str, list[str]]
+    ) -> _Intents:
+        model, typical = self.model, defaultdict[str, list[tuple[str, ...]]](list)
+        for number, name in given.items():
+            typical[name] += (tuple(text.split(" ")) for text in examples.get(f"i{number}", ()))
+        learner = assistant = recall = None
+        names, scores = dict(given), np.zeros(len(model.utterances), np.float32)
+        if any(answer.intent for answer in answers) or any(typical.values()):
+            lessons = Lessons.gather(answers, typical, model.utterances)
+            ids = np.array([model.intent_ids.of_name(name, given) for name in lessons.names])
+            names.update(zip(ids.tolist(), lessons.names, strict=True))
+            learner = AssistantLearner(lessons, model.utterances, model.segmenter, model.discovery)
+            assistant = learner.fit(ids)
+            hashes = hash_utterances(lessons.typed)[: lessons.answers].tolist()
+            recall = Recall.of(hashes, ids[lessons.labels[: lessons.answers]].tolist())
+            scores = model.sequences.result()[0].scores if model.sequences else scores
+        listing = list_intents(
+            model.utterances, model.discovery, assistant, scores, names, model.intent_ids
+        )
+        return _Intents(learner, assistant, recall, listing)
 
     def _sequences(
         self, edited: Grammar, edits: Edits
@@ -142,14 +177,24 @@ class Composer:
         (learned, graph), sample = self.model.sequences.result(), self.model.utterances.anonymous
         before = replace(self.model.grammar, graph=graph)
         sequences, graph = edit_sequences(learned, before, edited, edits.blocks)
-        accepted = learned.accepted.copy()
+        accepted = learned.scores >= THRESHOLD
         if edited_words := set(" ".join([*edits.pins, *edits.blocks]).split()):
             marked = np.array([word in edited_words for word in sample.words])
             affected = np.flatnonzero(sample.holding(marked))
-            accepted[affected] = sequences.score(sample.take(affected)) >= sequences.threshold
+            accepted[affected] = sequences.score(sample.take(affected)) >= THRESHOLD
         return sequences, graph, accepted
 
     def _step(self, name: str, inputs: Any, work: Callable[[], T]) -> T:
         if name not in self._steps or self._steps[name][0] != inputs:
             self._steps[name] = inputs, work()
         return self._steps[name][1]
+
+
+def _without(
+    classifier: Classifier | None, assistant: Assistant | None, blocks: tuple[str, ...]
+) -> tuple[Classifier | None, Assistant | None]:
+    if not (classifier and blocks):
+        return classifier, assistant
+    features, kept = classifier.features.without(blocks)
+    classifier = Classifier(features, classifier.linear.with_features(kept), classifier.ids)
+    return classifier, assistant and assistant.with_features(kept)

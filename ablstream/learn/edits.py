@@ -17,6 +17,7 @@ class Edits:
     """Phrases are normalised words joined by single spaces."""
 
     names: dict[str, str] = field(default_factory=dict)  # class or intent id -> name
+    examples: dict[str, list[str]] = field(default_factory=dict)  # named intent's id -> utterances
     pins: dict[str, str] = field(default_factory=dict)  # phrase -> class id
     blocks: tuple[str, ...] = ()
     removals: dict[str, list[str]] = field(default_factory=dict)  # phrase -> ids of classes
@@ -40,6 +41,15 @@ class Edits:
         """The classes that someone relies on, which must outlive any relearning."""
         return {label for label in self.names if label[0] == "x"}.union(self.pins.values())
 
+    @property
+    def intent_names(self) -> dict[int, str]:
+        """By the numbers in their ids."""
+        return {int(label[1:]): name for label, name in self.names.items() if label[0] == "i"}
+
+    def with_examples(self, kept: Callable[[str], bool]) -> Self:
+        examples = {label: list(filter(kept, texts)) for label, texts in self.examples.items()}
+        return replace(self, examples=examples)
+
     def blocked_among(self, phrases: Iterable[str]) -> set[str]:
         """The phrases that contain a blocked one."""
         return holding(phrases, self.blocks)
@@ -53,6 +63,7 @@ class Edits:
         """With each phrase as the stream now spells it, which may be another case variant."""
         return replace(
             self,
+            examples={label: list(map(respell, texts)) for label, texts in self.examples.items()},
             pins={respell(phrase): label for phrase, label in self.pins.items()},
             blocks=tuple(sorted(set(map(respell, self.blocks)))),
             removals={respell(phrase): labels for phrase, labels in self.removals.items()},
@@ -63,7 +74,7 @@ class Edits:
         keyed = replace(self, hash_key=self.hash_key or secrets.token_hex(16))
         hashed = {keyed.hash_of(b): b.count(" ") + 1 for b in self.blocks if erased(b)}
         return replace(
-            keyed if hashed else self,
+            (keyed if hashed else self).with_examples(lambda text: not erased(text)),
             pins={phrase: label for phrase, label in self.pins.items() if not erased(phrase)},
             blocks=tuple(block for block in self.blocks if not erased(block)),
             removals={phrase: ids for phrase, ids in self.removals.items() if not erased(phrase)},
@@ -85,15 +96,10 @@ class Edits:
         classes = self._edit_classes(grammar.classes)
         members = (phrase for entry in classes.values() for phrase in entry.members)
         pinned = holding(members, self.pins.keys() - self.blocked_among(self.pins))
-        intents = {
-            label: replace(intent, name=self.names.get(label, intent.name))
-            for label, intent in grammar.intents.items()
-        }
         return replace(
             grammar,
             classes=classes,
             reading=edit_statistics(grammar.reading, self.blocked_among, pinned),
-            intents=intents,
         )
 
     def _edit_classes(self, learned: dict[str, PhraseClass]) -> dict[str, PhraseClass]:

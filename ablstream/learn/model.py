@@ -15,7 +15,7 @@ from ablstream.learn.induce import induce_grammar
 from ablstream.learn.intents.assignments import Assignments
 from ablstream.learn.intents.encoder import Encoder, encode_sample
 from ablstream.learn.intents.ids import IntentIds
-from ablstream.learn.intents.learner import IntentLearner
+from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.sequences.model import LearnedModel, learn_sequences
 from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.utterances import Utterances
@@ -46,15 +46,11 @@ class Model:
     grammar: Grammar  # before edits, and without intents or the graph
     segmenter: Segmenter
     brackets: Future[ContextModel]
-    intents: IntentLearner
+    discovery: Discovery
+    intent_ids: IntentIds
     sequences: Future[tuple[LearnedModel, Graph]] | None  # an empty stream has none
     returned_blocks: list[str]  # forgotten ones that the stream holds again
     left: Previous
-
-    def has(self, label: str) -> bool:
-        """Whether there is a class or an intent with this id."""
-        numbers = self.intents.numbers
-        return label in self.grammar.classes or (label[0] == "i" and int(label[1:]) in numbers)
 
 
 @dataclass(frozen=True)
@@ -86,11 +82,9 @@ class Learner:
             encoded, encodings = encode_sample(
                 utterances.sentences, self.encoder, previous.encodings
             )
-            last, kept = Assignments.from_dict(previous.assignments), set(intent_names(edits))
-            intents = IntentLearner(
-                utterances, grammar, segmenter, encoded, last, self.intent_ids, kept, seed
-            )
-            labels.set_result(intents.clusters.labels)
+            last = Assignments.from_dict(previous.assignments)
+            discovery = Discovery(utterances, grammar, encoded, last, self.intent_ids, seed)
+            labels.set_result(discovery.clusters.labels)
         finally:
             labels.cancel()  # after a failure, so that the helper does not wait for ever
             helper.shutdown(wait=False)
@@ -102,11 +96,12 @@ class Learner:
             grammar,
             segmenter,
             bracketing,
-            intents,
+            discovery,
+            self.intent_ids,
             sequences,
             returned_blocks(edits, evidence),
             Previous(
-                memory, intents.assignments.to_dict(), encodings, _kept_lexicon(previous, edits)
+                memory, discovery.assignments.to_dict(), encodings, _kept_lexicon(previous, edits)
             ),
         )
 
@@ -115,7 +110,3 @@ def _kept_lexicon(previous: Previous, edits: Edits) -> dict[str, Any] | None:
     if previous.lexicon and edits.erased:
         return Lexicon.from_dict(previous.lexicon).without(edits.erased).to_dict()
     return previous.lexicon
-
-
-def intent_names(edits: Edits) -> dict[int, str]:
-    return {int(label[1:]): name for label, name in edits.names.items() if label[0] == "i"}

@@ -5,13 +5,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records
+from ablstream.grammar.hashing import hash_whole
 from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import vouch
-from ablstream.text.sentences import Sentences
+from ablstream.text.sentences import BOUNDARY, HIDDEN, Sentences
 from ablstream.trees.evidence import Evidence
 
 
@@ -55,7 +57,7 @@ class Utterances:
         public, sentences = self.public_words, self.sentences
         words = [sentences.words[word] for word in np.flatnonzero(public).tolist()]
         numbers = np.where(public, np.cumsum(public) - 1, len(words)).astype(np.int32)
-        return replace(sentences, words=[*words, " "], text=numbers[sentences.text])
+        return replace(sentences, words=[*words, HIDDEN], text=numbers[sentences.text])
 
     @cached_property
     def public(self) -> Bools:
@@ -66,6 +68,46 @@ class Utterances:
         repeated[self.sentence_of[~self.public_words[sentences.text]]] = False
         return whole | repeated
 
+    @cached_property
+    def lessons(self) -> Int64s:
+        """One epoch of fitting: each sentence once, or more if it is common."""
+        return np.arange(len(self)).repeat(np.log2(self.sentences.weights).clip(1).astype(int))
+
+    def within(self, classes: list[int]) -> Bools:
+        """[position]: whether it is in a phrase of one of these classes."""
+        phrases, text = self.phrases, self.sentences.text
+        found = np.zeros(len(text), bool)
+        sizes = phrases.ends - phrases.starts
+        found[text != BOUNDARY] = np.isin(phrases.classes, classes).repeat(sizes)
+        return found
+
+    def find(self, others: Sentences) -> Int64s:
+        """Where the sample has each of these, or -1."""
+        return np.array(
+            [self._places.get(digest, -1) for digest in hash_whole(others).tolist()], int
+        )
+
+    def public_counts(self, rows: csr_array, labels: Int32s, size: int) -> csr_array:
+        """[feature, label]: the sentences that have both, where they are enough to publish that."""
+        # Transposing sorts the entries by feature and label, in linear time.
+        order = np.argsort(labels, kind="stable").astype(np.int32)
+        columns = rows[order].tocsc()
+        owners = order.take(columns.indices)
+        labelled = labels.take(owners)
+        opens = np.diff(labelled, prepend=0, append=0) != 0
+        opens[columns.indptr] = True
+        bounds = np.flatnonzero(opens)
+        counts = np.diff(bounds)
+        kept = self.vouch(owners, np.arange(len(counts)).repeat(counts), len(counts))
+        firsts = bounds[:-1][kept]
+        offsets = np.searchsorted(firsts, columns.indptr)
+        cells = counts[kept].astype(np.float32), labelled[firsts], offsets
+        return csr_array(cells, shape=(rows.shape[1], size))
+
     def vouch(self, chosen: Records, groups: Records, size: int) -> Bools:
         """For each group of the chosen sentences, whether what they share may be published."""
         return vouch(self.sentences, chosen, groups, size)
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return {digest: place for place, digest in enumerate(hash_whole(self.sentences).tolist())}

@@ -12,7 +12,7 @@ from typing import Any
 
 from ablstream.errors import DiskFullError, StateError, StateInUseError
 
-FORMAT = 2
+FORMAT = 3
 DATABASE_FILE = "state.db"
 # SQLite takes a missing file for a new one, and a damaged log for one that ends early. This file
 # counts the commits from outside, so that neither passes for a smaller state.
@@ -145,7 +145,9 @@ class Database:
             if expected is not None:
                 raise self.damage(f"{DATABASE_FILE} is missing")
             if not write:
-                raise StateError(f"There is no state in {self.folder}. `learn` or `run` makes one.")
+                raise StateError(
+                    f"There is no state in {self.folder}. `learn`, `run` or `teach` makes one."
+                )
             file.touch(0o600)
         connection = self._connect(file)
         [(version,)] = self.query("PRAGMA user_version")

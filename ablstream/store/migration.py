@@ -1,4 +1,4 @@
-"""Bring a state of format 1 up to date. Only its sentences differ: more numbers are masked now."""
+"""Bring an earlier state up to date. engine/migration.py does the part that needs a snapshot."""
 
 import re
 from dataclasses import replace
@@ -23,7 +23,7 @@ def migrate(store: "Store") -> None:
     tokenizer = store.get("tokenizer") or {"mask": False}
     first, last = store.batch_range()
     with store.transaction():
-        for number in range(first + 1, last + 1) if tokenizer["mask"] else ():
+        for number in range(first + 1, last + 1) if tokenizer["mask"] and store.format == 1 else ():
             try:
                 sentences = unpack_sentences(store.batch(number))
             except ValueError as error:
@@ -32,12 +32,13 @@ def migrate(store: "Store") -> None:
                 store.erasures.add({})
                 store.query("DELETE FROM batches WHERE key = ?", number)
                 store.append_batch(pack_sentences(masked), number)
+        store.put("upgrading", True)
         store.count(Counters(changes=1))  # the next snapshot has more in it
         store.query(f"PRAGMA user_version = {FORMAT}")
 
 
 def _mask(sentences: Sentences, by_spaces: bool) -> Sentences | None:
-    """None if there is nothing to mask."""
+    """Format 1 masked fewer numbers. None if there is nothing to mask."""
     numeric = np.array([bool(_DIGIT.search(word)) for word in sentences.words])
     suspects = np.flatnonzero(sentences.holding(numeric))
     changed = {

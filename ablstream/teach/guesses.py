@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ablstream.grammar.model import OUT_OF_SCOPE
 from ablstream.grammar.snapshot import Snapshot
 
 
@@ -16,7 +15,7 @@ def guess(snapshot: Snapshot, texts: list[str]) -> list[dict[str, Any]]:
     for text, analysis in zip(texts, snapshot.parser.parse(texts), strict=True):
         parsed = analysis.to_dict()
         intent = parsed.get("intent") or {}
-        named = intent if intent.get("name") else next(iter(parsed.get("alternatives", ())), intent)
+        named = intent if intent.get("name") else next(iter(parsed["alternatives"]), intent)
         slots = [{k: slot[k] for k in ("start", "end", "name", "text")} for slot in parsed["slots"]]
         guesses.append(
             {
@@ -25,7 +24,7 @@ def guess(snapshot: Snapshot, texts: list[str]) -> list[dict[str, Any]]:
                 "slots": [slot for slot in slots if slot["name"]],
                 "intent_id": intent.get("id"),
                 "confidence": named.get("confidence"),
-                "acted": parsed["accepted"] and intent.get("name") not in (None, OUT_OF_SCOPE),
+                "acted": parsed["accepted"] and intent.get("name") is not None,
                 "values": [slot for slot in slots if not slot["name"]],
             }
         )

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ablstream.arrays import Bools, Hashes, Int32s, Int64s, ranges
 
 BOUNDARY = 0  # the number of the empty word, which ends every sentence
+HIDDEN = " "  # a word that no text holds, which stands for any that may not be known
 
 
 def numbering() -> defaultdict[str, int]:

@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass, field
 from typing import Any, Self
-from zlib import crc32
 
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s
-from ablstream.grammar.classifier import hash_sentences
 from ablstream.learn.warm_start import NO_ID
-from ablstream.text.sentences import Sentences
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +30,3 @@ class Assignments:
         places = np.searchsorted(self.hashes, hashes)
         known = np.append(self.hashes, 0)[places] == hashes
         return np.where(known, np.append(self.ids, NO_ID)[places], NO_ID).astype(np.int32)
-
-
-def hashes_of(sentences: Sentences) -> Int64s:
-    words = np.zeros(len(sentences.words), np.uint32)
-    used = np.flatnonzero(np.bincount(sentences.text)).tolist()
-    words[used] = [crc32(sentences.words[word].encode()) for word in used]
-    return hash_sentences(words.view(np.int32)[sentences.text], sentences.starts)

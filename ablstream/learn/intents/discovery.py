@@ -15,7 +15,6 @@ from ablstream.learn.intents.space import Space
 from ablstream.learn.intents.strangers import part_strangers
 from ablstream.learn.utterances import Utterances
 from ablstream.learn.warm_start import NO_ID, inherit_ids
-from ablstream.text.sentences import BOUNDARY
 
 _MOST_SURPLUS = 300  # clusters that k-means makes beyond those wanted
 
@@ -27,34 +26,23 @@ class Clusters(NamedTuple):
 
 
 def discover(
-    utterances: Utterances,
-    space: Space,
-    slots: list[int],
-    before: Int32s,
-    kept: set[int],
-    seed: int,
+    utterances: Utterances, space: Space, valued: Bools, before: Int32s, seed: int
 ) -> Clusters:
-    """`slots` are class ids, and `before` holds what `Assignments` has for each utterance.
-
-    Two intents whose ids are in `kept` are never united.
-    """
+    """`valued` marks slots' values, and `before` is what `Assignments` has for each utterance."""
     ids, places = np.unique(np.append(np.abs(before), NO_ID), return_inverse=True)
     homes, young = (places[:-1] - 1).astype(np.int32), before <= NO_ID
-    phrases, text = utterances.phrases, utterances.sentences.text
-    valued = np.zeros(len(text), bool)
-    valued[text != BOUNDARY] = np.isin(phrases.classes, slots).repeat(phrases.ends - phrases.starts)
+    text = utterances.sentences.text
     wording = space.vectors.wording(valued).matrix
     if (labels := _join_neighbours(space, homes, young)) is None:
         homes[young] = NEW
-        named = np.isin(before, list(kept))
-        labels = _cluster(utterances, space, homes, named, seed)
+        labels = _cluster(utterances, space, homes, seed)
         # Values make no intent of their own, and a word that another often replaces does.
-        labels = merge_alike(wording, labels, _mostly(labels, named))
+        labels = merge_alike(wording, labels)
         words = np.where(valued | ~utterances.public_words[text], -1, space.vectors.found[:, WORD])
         labels = split_rivals(words, space.vectors.starts, labels)
         young = np.zeros_like(young)
     labels = _renumbered(part_strangers(wording, utterances.traffic, labels))
-    inherited = inherit_ids(np.where(homes == NEW, NO_ID, ids[homes + 1]), labels, kept)
+    inherited = inherit_ids(np.where(homes == NEW, NO_ID, ids[homes + 1]), labels, set())
     continued = [inherited.get(label, NO_ID) for label in range(labels.max(initial=-1) + 1)]
     return Clusters(labels, continued, young)
 
@@ -75,9 +63,7 @@ def _join_neighbours(space: Space, homes: Int32s, young: Bools) -> Int32s | None
     return labels
 
 
-def _cluster(
-    utterances: Utterances, space: Space, homes: Int32s, named: Bools, seed: int
-) -> Int32s:
+def _cluster(utterances: Utterances, space: Space, homes: Int32s, seed: int) -> Int32s:
     """Too many clusters at first, as merging by neighbours finds better shapes than k-means."""
     random, new, walk = np.random.default_rng(seed), homes == NEW, space.walk
     if not space.points.any():
@@ -99,8 +85,8 @@ def _cluster(
 
     for size in (most + surplus // 3, most):
         labels = sharpened(labels, tuning.PASSES // 2)
-        labels = merge_neighbours(walk, labels, size, _mostly(labels, ~new), _mostly(labels, named))
-    return sharpened(merge_entangled(walk, labels, _mostly(labels, named)), tuning.PASSES)
+        labels = merge_neighbours(walk, labels, size, _mostly(labels, ~new))
+    return sharpened(merge_entangled(walk, labels), tuning.PASSES)
 
 
 def _mostly(labels: Int32s, marked: Bools) -> Bools:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ablstream.arrays import Float32s
 from ablstream.errors import SettingsError
-from ablstream.learn.intents.assignments import hashes_of
+from ablstream.grammar.hashing import hash_whole
 from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import join_words
@@ -45,7 +45,7 @@ def encode_sample(
         stored = None
     if not (stored or encoder):
         return None, None
-    hashes, vectors = hashes_of(sentences), {}
+    hashes, vectors = hash_whole(sentences), {}
     if stored:
         known = np.frombuffer(stored["hashes"], "<i8").tolist()
         rows = np.frombuffer(stored["vectors"], np.int8).reshape(len(known), -1)

@@ -1,5 +1,6 @@
 """Intent ids, which are stable and never reused."""
 
+from collections.abc import Container, Iterator
 from threading import Lock
 from typing import Any
 
@@ -8,25 +9,39 @@ class IntentIds:
     """Shared by learning and teaching, which may run at once. Ids are the numbers in "i12"."""
 
     def __init__(self, stored: dict[str, Any] | None = None) -> None:
-        self._last: int = stored["last"] if stored else 0
-        self._of_name: dict[str, int] = dict(stored["of_name"]) if stored else {}
+        stored = stored or {}
+        self._last: int = stored.get("last", 0)
+        self._of_name: dict[str, int] = dict(stored.get("of_name", {}))
+        self._heirs: dict[int, int] = dict(stored.get("heirs", ()))
         self._lock = Lock()
 
-    def to_dict(self, names: set[str | None]) -> dict[str, Any]:
+    def to_dict(self, names: Container[str | None]) -> dict[str, Any]:
         """Of the taught names, only these are kept."""
         with self._lock:
             of_name = {name: number for name, number in self._of_name.items() if name in names}
-            return {"last": self._last, "of_name": of_name}
+            return {"last": self._last, "of_name": of_name, "heirs": list(self._heirs.items())}
 
     def take(self) -> int:
         with self._lock:
             self._last += 1
             return self._last
 
-    def of_name(self, name: str, renamed: set[int]) -> int:
-        """For a taught intent that no cluster stands for. It cannot be one of the `renamed`."""
-        if (number := self._of_name.get(name)) is None or number in renamed:
-            number = self.take()
+    def of_name(self, name: str, given: dict[int, str]) -> int:
+        """The id that answers gave the name, or else the first that a person gave it to."""
+        if (number := self._of_name.get(name)) is not None and given.get(number, name) == name:
+            return number
+        if number := next((number for number in given if given[number] == name), None):
+            return number
+        return self._remember(self._of_name, name)
+
+    def succession(self, number: int) -> Iterator[int]:
+        """A cluster's id, and then those that it goes by when a name has taken the one before."""
+        while True:
+            yield number
+            number = self._heirs.get(number) or self._remember(self._heirs, number)
+
+    def _remember(self, table: dict[Any, int], key: Any) -> int:
+        number = self.take()
         with self._lock:
-            self._of_name[name] = number
+            table[key] = number
         return number

@@ -15,10 +15,8 @@ _LARGE = 1.2  # the power of a cluster's size in its linkage; over 1 favours eve
 _PUBLISHED = 0.4  # what the linkage of two published intents counts for
 
 
-def merge_neighbours(
-    walk: csr_array, labels: Int32s, most: int, old: Bools, fixed: Bools
-) -> Int32s:
-    """By average linkage, down to `most` or until none are linked. The flags are for each label."""
+def merge_neighbours(walk: csr_array, labels: Int32s, most: int, old: Bools) -> Int32s:
+    """By average linkage, down to `most` or until none are linked. `old` is for each label."""
     sizes, old = tally(labels, None, len(old)), old.copy()
 
     def linkage(links: Float64s, rows: Records) -> Float64s:
@@ -26,23 +24,22 @@ def merge_neighbours(
         both = np.where(np.outer(old[rows], old), _PUBLISHED, 1)
         return links[rows] * np.outer(weights[rows], weights) * both
 
-    return _agglomerate(_links(walk, labels, len(old)), linkage, sizes, [old], fixed, most, 0)[
-        labels
-    ]
+    return _agglomerate(_links(walk, labels, len(old)), linkage, sizes, [old], most, 0)[labels]
 
 
-def merge_entangled(walk: csr_array, labels: Int32s, fixed: Bools) -> Int32s:
+def merge_entangled(walk: csr_array, labels: Int32s) -> Int32s:
     """Unite clusters whose utterances are each other's neighbours nearly as often as their own."""
-    links, sizes = _links(walk, labels, len(fixed)), tally(labels, None, len(fixed))
-    return _agglomerate(links, _cosines, sizes, [], fixed, 1, tuning.ENTANGLED)[labels]
+    sizes = tally(labels, None, 0)
+    links = _links(walk, labels, len(sizes))
+    return _agglomerate(links, _cosines, sizes, [], 1, tuning.ENTANGLED)[labels]
 
 
-def merge_alike(wording: csr_array, labels: Int32s, fixed: Bools) -> Int32s:
+def merge_alike(wording: csr_array, labels: Int32s) -> Int32s:
     """Unite clusters that differ only in their slots' values."""
-    sums = indicator(labels, len(fixed)).T @ wording
-    sizes = tally(labels, None, len(fixed))
+    sizes = tally(labels, None, 0)
+    sums = indicator(labels, len(sizes)).T @ wording
     products = (sums @ sums.T).toarray().astype(float)
-    return _agglomerate(products, _cosines, sizes, [], fixed, 1, tuning.SAME_WORDING)[labels]
+    return _agglomerate(products, _cosines, sizes, [], 1, tuning.SAME_WORDING)[labels]
 
 
 def _links(walk: csr_array, labels: Int32s, size: int) -> Float64s:
@@ -62,18 +59,17 @@ def _agglomerate(
     linkage: Linkage,
     sizes: Float64s,
     sums: list[Records],
-    fixed: Bools,
     fewest: int,
     least: float,
 ) -> Int32s:
-    """Each cluster's new label. Two `fixed` clusters are never united.
+    """Each cluster's new label.
 
     The rows and columns of `table`, `sizes` and the arrays in `sums` are added up in place.
     """
-    homes, fixed = np.arange(len(sizes), dtype=np.int32), fixed.copy()
+    homes = np.arange(len(sizes), dtype=np.int32)
 
     def scores_of(rows: Records) -> Float64s:
-        allowed = np.outer(sizes[rows] > 0, sizes > 0) & ~np.outer(fixed[rows], fixed)
+        allowed = np.outer(sizes[rows] > 0, sizes > 0)
         allowed[np.arange(len(rows)), rows] = False
         return np.where(allowed, linkage(table, rows), 0)
 
@@ -86,7 +82,7 @@ def _agglomerate(
             break
         other = scores[one].argmax()
         homes[homes == other] = one
-        for array in (table, table.T, sizes, fixed, *sums):
+        for array in (table, table.T, sizes, *sums):
             array[one] += array[other]
         sizes[other] = scores[other] = scores[:, other] = 0
         scores[one] = scores[:, one] = scores_of(np.array([one]))[0]

@@ -1,5 +1,7 @@
 """Every tuned constant of the intent learner."""
 
+from ablstream.learn.regression import Schedule
+
 COLUMN_WEIGHTS = (0.5, 1.0, 0.4, 0.7)  # of a word, a stem, a pair and a class
 HALF_TRUST = 3  # a feature in this many utterances counts half, as rare ones are mostly names
 
@@ -24,21 +26,4 @@ UNLIKE = 0.15  # the cosine with the rest, below which it is unlike
 RIVAL_SHARE = 0.15  # of an intent's utterances, for a word to get an intent of its own
 RIVALS_SHARE = 0.8  # that it and the words that stand in its place must have together
 
-INTENTS_A_FEATURE = 24  # that it has a weight for
-DROPOUT = 0.3  # the share of words hidden at each step of the fit
-EPOCHS = 6
-LEARNING_RATE = 2.5
-
-WALK_STEPS = 7  # over which an answer spreads
-ALIKE = (
-    0.45  # the cosine with the sample that an answer and its name's others need, to spread over it
-)
-AT_HOME = 2.5  # nats for a name in an intent that holds one of its answers
-OWN_WORDING = 0.3  # what a classifier of the answers alone counts for, beside their walks
-ENCODER_NATS = 40  # for a name, times the cosine of its utterances' mean in the encoder's space
-AKIN = 0.55  # the cosine with a taught intent at which one without answers takes its name
-HOLD = 0.1  # nats in the mixture for keeping the likeliest name, for each nat of its margin
-ANSWER_WEIGHT = 4  # the utterances that an answer counts for
-
-SURE_WORTH = 0.1  # what it is worth to ask where the name is certain; 1 where there is none
-LOOKALIKES = 25  # of a question, of which the best for slots is asked in its place
+SCHEDULE = Schedule(epochs=6, rate=2.5, dropout=0.3)  # of the classifier

@@ -1,11 +1,11 @@
 """Choose the features that may be published, and write the sample as TF-IDF vectors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records
 from ablstream.grammar.intent_features import (
@@ -18,6 +18,7 @@ from ablstream.grammar.intent_features import (
 )
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.learn.intents import tuning
+from ablstream.learn.regression import Rows
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import BOUNDARY, Sentences
 
@@ -48,36 +49,9 @@ class Vectors:
     def of(self, sentences: Sentences, phrases: Segmentation) -> Self:
         return self._having(self.features.of(sentences, phrases), sentences.starts)
 
-    def extended(self, sentences: Sentences, phrases: Segmentation) -> Self:
-        """With these sentences after the others, and their words and pairs as features."""
-        old = self.features
-        words = sorted(set(sentences.words).difference(old.words))
-        stems = sorted({word[:STEM_LETTERS] for word in words}.difference(old.stems))
-        width = len(old.words) + len(words)
-        first, second = np.divmod(old.pairs, len(old.words))
-        features = Features(
-            old.words + words, old.stems + stems, first * width + second, old.classes
-        )
-        text = features.number(sentences.words).astype(np.int64)[sentences.text]
-        pairs = np.union1d(features.pairs, np.roll(text, 1) * width + text)
-        places = [np.arange(len(old.words)), np.arange(len(old.stems))]
-        places += np.searchsorted(pairs, features.pairs), np.arange(len(old.classes))
-        features = replace(features, pairs=pairs)
-        moved = (np.concatenate(places) + features.firsts[:-1].repeat(np.diff(old.firsts))).astype(
-            np.int32
-        )
-        found = features.of(sentences, phrases)
-        cells = self.held.data, moved[self.held.indices], self.held.indptr
-        held = csr_array(cells, shape=(len(self), len(features)))
-        taught = _held(found, sentences.starts, len(features))
-        spread = held.sum(axis=0) + tuning.ANSWER_WEIGHT * taught.sum(axis=0)
-        return type(self)(
-            features,
-            _scales(features, spread, len(self) + tuning.ANSWER_WEIGHT * len(sentences)),
-            np.concatenate([moved[self.found], found]),
-            np.append(self.starts[:-1], self.starts[-1] + sentences.starts),
-            vstack([held, taught], "csr"),
-        )
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.found.ravel(), COLUMNS * self.starts, self.scales, COLUMNS)
 
     @cached_property
     def matrix(self) -> csr_array:
@@ -111,11 +85,7 @@ def _scales(features: Features, spread: Records, sentences: int) -> Float32s:
 
 
 def _held(found: Int32s, starts: Int64s, width: int) -> csr_array:
-    cells = found.ravel() != NO_FEATURE, found.flatten(), (COLUMNS * starts).astype(np.int32)
-    rows = csr_array(cells, shape=(len(starts) - 1, width))
-    rows.eliminate_zeros()
-    rows.sum_duplicates()
-    return rows
+    return Rows(found.ravel(), COLUMNS * starts, np.arange(width, dtype=np.float32)).held()
 
 
 def _choose_features(utterances: Utterances) -> Features:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.arrays import Float32s, Int32s, Int64s
 from ablstream.grammar.acceptance import SHORT
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Grammar, Graph
@@ -31,7 +31,7 @@ _MEASURED = 10_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LearnedModel(SequenceModel):
-    accepted: Bools  # [sentence of the sample], before edits. It is not stored
+    scores: Float32s  # [sentence of the sample], before edits. It is not stored
 
 
 def learn_sequences(
@@ -62,8 +62,8 @@ def learn_sequences(
     model = SequenceModel(whole, find_topics(counts, sample, intent_of, order), cut)
     graph = build_graph(model, bigrams, grammar.classes)
     coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
-    accepted = model.score(utterances.anonymous) >= model.threshold
-    return LearnedModel(whole, model.topics, cut, coverage, accepted=accepted), graph
+    scores = model.score(utterances.anonymous)
+    return LearnedModel(whole, model.topics, cut, coverage, scores=scores), graph
 
 
 def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:

@@ -102,12 +102,11 @@ class SlotLearner:
             text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
             text = text._replace(starts=starts, text=text.text[: starts[-1]])
             doubt = doubts(text, *tagger.table, len(tagger.names))
-        coarse, size = lexicon.classes[units, 1].astype(np.int64), len(lexicon.classes)
-        phrases = self._utterances.phrases
-        classes = np.zeros(len(rows), np.int64)
-        classes[rows > 0] = np.repeat(phrases.classes, phrases.ends - phrases.starts)
-        beside = (coarse * size + np.roll(units, side) for side in (1, -1))
-        return SlotQuestions(starts, [units, *beside, classes[: len(units)]], doubt, answered)
+        _, cluster, usual = lexicon.classes[units].T.astype(np.int64)
+        intents = np.repeat(intent_of[: len(starts) - 1], np.diff(starts)).astype(np.int64)
+        beside = (cluster * len(lexicon.classes) + np.roll(units, side) for side in (1, -1))
+        within = intents * lexicon.unused_class + usual
+        return SlotQuestions(starts, [units, *beside, within], doubt, answered)
 
     def _lexicon(self, labelled: Labelled, blocks: Collection[str]) -> Lexicon:
         lexicon, kept = self._sample[0], self._kept

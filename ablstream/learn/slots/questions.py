@@ -11,7 +11,7 @@ _LONG = 20  # words; a longer utterance takes a person longer, and is not worth 
 class SlotQuestions:
     """An utterance is worth the doubt, over the whole sample, of the contexts that it shows.
 
-    A context is a word, a word with its neighbour's class, or a place in a phrase class. It is
+    A context is a word, a word with its neighbour's class, or a class within an intent. It is
     worth less each time that it is asked about, so one batch does not ask the same thing twice.
     """
 
@@ -33,8 +33,7 @@ class SlotQuestions:
         self._shown.sum_duplicates()
         self._shown.data.clip(max=1, out=self._shown.data)
         self._asked = np.bincount(self._shown[answered].indices, minlength=width)
-        lengths = np.diff(offsets).clip(1) / len(contexts)
-        self._effort = lengths**0.3 * (lengths / _LONG).clip(1)
+        self._effort = (np.diff(offsets) / len(contexts) / _LONG).clip(1)
 
     def worth(self) -> Float64s:
         """For each utterance of the sample, from 0 to 1."""

@@ -1,0 +1,1 @@
+"""Named intents, learned from what people said with the help of the stream."""

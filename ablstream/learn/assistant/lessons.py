@@ -1,0 +1,75 @@
+"""What the names are learned from: answers, and the typical utterances of named intents."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Self
+
+import numpy as np
+
+from ablstream.arrays import Float32s, Int32s
+from ablstream.learn.answer_privacy import public_words
+from ablstream.learn.answers import Answer
+from ablstream.learn.assistant import tuning
+from ablstream.learn.utterances import Utterances
+from ablstream.text.privacy import PUBLIC_UTTERANCES, is_code
+from ablstream.text.sentences import HIDDEN, Sentences
+
+_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
+
+
+@dataclass(frozen=True, eq=False)
+class Lessons:
+    """The answers come first, oldest first."""
+
+    names: list[str]  # sorted
+    labels: Int32s  # [lesson]: an index into `names`
+    weights: Float32s
+    typed: Sentences
+    shown: Sentences  # the same, with HIDDEN for each word that may have no weights
+    codes: frozenset[str]  # those among them that are public
+    answers: int
+
+    @classmethod
+    def gather(
+        cls,
+        answers: Sequence[Answer],
+        examples: Mapping[str, Sequence[tuple[str, ...]]],
+        utterances: Utterances,
+    ) -> Self:
+        """`examples` are by name. One that was answered gives way to its answer."""
+        public = public_words(answers, utterances).union(utterances.anonymous.words)
+        named = [answer for answer in answers if answer.intent]
+        answered = {answer.words for answer in named}
+        typical = [(n, w) for n, found in examples.items() for w in found if w not in answered]
+        said = [str(answer.intent) for answer in named] + [name for name, _ in typical]
+        number = {name: index for index, name in enumerate(sorted(set(said)))}
+
+        # Nobody has read an example, or marked its values. It keeps only the words that recur.
+        counts = Counter(word for _, words in typical for word in set(words))
+        common = {w for w, count in counts.items() if count >= PUBLIC_UTTERANCES or w in public}
+        valued = {w for a in answers for i, j, _ in a.slots or () for w in a.words[i:j]} - public
+        typed = Sentences.from_words([*(a.words for a in named), *(w for _, w in typical)])
+        hidden = valued.union(counts.keys() - common - set(chain.from_iterable(answered)))
+        spelled = [
+            HIDDEN if w in hidden else w if w in public else _without_code(w) for w in typed.words
+        ]
+        return cls(
+            list(number),
+            np.fromiter(map(number.__getitem__, said), np.int32),
+            np.repeat(np.array([1, tuning.EXAMPLE_WEIGHT], np.float32), [len(named), len(typical)]),
+            typed,
+            replace(typed, words=spelled),
+            frozenset(filter(is_code, public.intersection(typed.words))),
+            len(named),
+        )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+def _without_code(word: str) -> str:
+    """Another code of the same shape."""
+    return _DIGIT.sub("9", _LETTER.sub("a", word)) if is_code(word) else word

@@ -1,0 +1,92 @@
+"""A snapshot's intents: one for each name, and the discovered ones that no name has taken over."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ablstream.arrays import Float32s, Int32s, Int64s, tally
+from ablstream.grammar.assistant import Assistant, Guesses
+from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.hashing import NO_HASHES
+from ablstream.grammar.intent_reader import IntentReader
+from ablstream.grammar.model import Intent
+from ablstream.grammar.understanding import NO_INTENT, THRESHOLD
+from ablstream.learn.intents.ids import IntentIds
+from ablstream.learn.intents.keywords import find_keywords
+from ablstream.learn.intents.kmeans import indicator
+from ablstream.learn.intents.learner import Discovery
+from ablstream.learn.utterances import Utterances
+
+
+class Listing(NamedTuple):
+    intents: dict[str, Intent]  # commonest first
+    classifier: Classifier | None
+    of_sentence: Int32s  # the sample's. NO_INTENT where it has a name that is in doubt
+    guessed: Int32s  # the likeliest that has a name
+
+
+def list_intents(
+    utterances: Utterances,
+    discovery: Discovery,
+    assistant: Assistant | None,
+    scores: Float32s,
+    names: Mapping[int, str],
+    ids: IntentIds,
+) -> Listing:
+    """`names` has those of all the named ids, and `scores` are the sample's."""
+    classifier, vectors, traffic = discovery.classifier, discovery.space.vectors, utterances.traffic
+    found = vectors.found if classifier else None
+    guesses = assistant.guess(utterances.anonymous, found, scores) if assistant else None
+    if classifier:
+        size = len(classifier.ids)
+        homes = np.zeros(size, np.int64)
+        if assistant and guesses:
+            clusters = classifier.decide(
+                vectors.found, vectors.starts, np.arange(size, dtype=np.int32)
+            )
+            homes = _taken_over(clusters[0], size, np.append(assistant.ids, 0), guesses)
+        shown = map(
+            _shown_as, map(ids.succession, classifier.ids.tolist()), homes.tolist(), [names] * size
+        )
+        classifier = replace(classifier, ids=np.fromiter(shown, np.int64))
+    numbers = np.union1d(list(names), classifier.ids if classifier else []).astype(np.int64)
+    labels = {f"i{number}": names.get(number) for number in numbers.tolist()}
+    reader = IntentReader(labels, classifier, assistant, None)
+    verdicts = reader.choose(vectors.starts, found, guesses, scores, NO_HASHES)
+
+    size, settled = len(numbers), np.where(verdicts.settled, verdicts.intents, NO_INTENT)
+    uses = tally(verdicts.intents + 1, traffic, size + 1)[1:]
+    counts = utterances.public_counts(vectors.held, settled % (size + 1), size + 1)[:, :size]
+    spread = np.bincount(vectors.held.indices, minlength=len(vectors.features))
+    keywords = find_keywords(
+        vectors.features.words,
+        counts,
+        spread,
+        tally(settled + 1, None, size + 1)[1:],
+        len(utterances),
+    )
+    order, total = np.lexsort((numbers, -uses)), max(float(traffic.sum()), 1.0)
+    intents = {
+        f"i{numbers[n]}": Intent(
+            names.get(numbers[n]), round(uses[n]), round(float(uses[n]) / total, 6), keywords[n]
+        )
+        for n in order.tolist()
+    }
+    place = np.append(order.argsort(), NO_INTENT).astype(np.int32)
+    return Listing(intents, classifier, place[settled], place[verdicts.named])
+
+
+def _taken_over(clusters: Int32s, size: int, ids: Int64s, guesses: Guesses) -> Int64s:
+    """For each cluster of which most is surely named, the id of its commonest name, or else 0."""
+    sure = np.where(guesses.confidence[:, 0] >= THRESHOLD, guesses.names[:, 0], NO_INTENT)
+    votes = indicator(clusters % (size + 1), size + 1).T @ indicator(sure % len(ids), len(ids))
+    named, unnamed = np.hsplit(votes.toarray()[:size], [-1])
+    return np.where(named.sum(axis=1) >= unnamed[:, 0].clip(1), ids[named.argmax(axis=1)], 0)
+
+
+def _shown_as(succession: Iterator[int], home: int, names: Mapping[int, str]) -> int:
+    """A cluster keeps an id that a person named only while it has that name's utterances."""
+    number = next(n for n in succession if n not in names or (home and names[n] == names[home]))
+    return home if home and number not in names else number

@@ -1,0 +1,161 @@
+"""Fit sparse logistic regression by stochastic gradient descent.
+
+A library's solver would fit every pair of feature and intent. Only a few pairs are public, and a
+thousand intents leave no time for the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, fast_kernel
+from ablstream.grammar.linear import Linear, Table, add_up, softmax
+
+_OUTPUTS_A_FEATURE = 24  # that it has a weight for
+_LEAST_STEPS = 3000  # so that a small stream's confidence is not just a short fit's
+_MOST_STEPS = 80_000
+_DRAWS = 1 << 16  # of which words to drop, used in a cycle
+
+
+class Rows(NamedTuple):
+    """Row i has the features `found[starts[i] : starts[i + 1]]`, with repeats."""
+
+    found: Int32s
+    starts: Int64s
+    scales: Float32s  # [feature]
+    columns: int = 1  # features of one word, which are dropped together
+
+    def held(self) -> csr_array:
+        """[row, feature]: true or false. A feature with no scale is not held."""
+        cells = self.scales.take(self.found) > 0, self.found.copy(), self.starts.astype(np.int32)
+        rows = csr_array(cells, shape=(len(self.starts) - 1, len(self.scales)))
+        rows.eliminate_zeros()
+        rows.sum_duplicates()
+        return rows
+
+    def logits(self, linear: Linear, chosen: Int64s, outputs: int) -> Float32s:
+        """[chosen row, output]"""
+        logits = np.empty((len(chosen), outputs), np.float32)
+        _predict(self.found, self.starts, chosen, linear.table, logits)
+        return logits
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    rate: float
+    dropout: float  # the share of words hidden at each step, so that each must speak for itself
+
+
+def likeliest_cells(counts: csr_array, labels: Int32s) -> csr_array:
+    """Of the counts for [feature, output], those that are the largest shares of their outputs."""
+    features = counts.tocoo().row
+    shares = counts.data / (np.bincount(labels, minlength=counts.shape[1]) + 10)[counts.indices]
+    crowded = np.flatnonzero(np.diff(counts.indptr)[features] > _OUTPUTS_A_FEATURE)
+    crowded = crowded[np.lexsort((-shares[crowded], features[crowded]))]
+    ranks = np.arange(len(crowded)) - np.searchsorted(features[crowded], features[crowded])
+    cells = counts.copy()
+    cells.data[crowded[ranks >= _OUTPUTS_A_FEATURE]] = 0
+    cells.eliminate_zeros()
+    return cells
+
+
+def fit_softmax(
+    rows: Rows, cells: csr_array, labels: Records, chances: Records, lessons: Int64s, how: Schedule
+) -> Linear:
+    """A weight exists only where there is a cell. `lessons` are the rows of one epoch.
+
+    Row i should give the outputs `labels[i]` the `chances[i]`, which sum to 1.
+    """
+    return _fit(rows, cells, labels, chances, lessons, how, np.nan)
+
+
+def fit_logistic(
+    rows: Rows,
+    cells: csr_array,
+    labels: Records,
+    chances: Records,
+    lessons: Int64s,
+    how: Schedule,
+    bias: float = 0.0,
+) -> Linear:
+    """The output `labels[i]` and the last should sum to the log odds of `chances[i]` for row i.
+
+    With a `bias`, a row is not scaled to length 1: then what it holds counts however long it is.
+    """
+    return _fit(rows, cells, labels[:, None], chances[:, None], lessons, how, bias)
+
+
+def _fit(
+    rows: Rows,
+    cells: csr_array,
+    labels: Records,
+    chances: Records,
+    lessons: Int64s,
+    how: Schedule,
+    bias: float,
+) -> Linear:
+    steps = np.clip(how.epochs * len(lessons), _LEAST_STEPS, max(_MOST_STEPS, len(lessons)))
+    random = np.random.default_rng(0)
+    order = np.resize(random.permutation(lessons), steps if cells.nnz else 0)
+    outputs, weights = cells.indices.astype(np.uint32), np.zeros(cells.nnz, np.float32)
+    table = rows.scales, cells.indptr.astype(np.int64), outputs, weights
+    _descend(
+        rows.found, rows.starts, rows.columns, np.ascontiguousarray(labels, np.int32),
+        np.ascontiguousarray(chances, np.float32), order, how.rate, not np.isnan(bias), bias, table,
+        np.empty(cells.shape[1], np.float32), random.random(_DRAWS) < how.dropout,
+        np.empty(np.diff(rows.starts).max(), np.int32),
+    )  # fmt: skip
+    return Linear.rounded(table)
+
+
+@fast_kernel
+def _descend(
+    found: Int32s,
+    starts: Int64s,
+    columns: int,
+    labels: Int32s,
+    chances: Float32s,
+    order: Int64s,
+    rate: float,
+    is_binary: bool,
+    bias: float,
+    table: Table,
+    errors: Float32s,
+    dropped: Bools,
+    shown: Int32s,
+) -> None:
+    (scales, offsets, outputs, weights), draw, last = table, 0, len(errors) - 1
+    for step in range(len(order)):
+        row, size = order[step], 0
+        for first in range(starts[row], starts[row + 1], columns):
+            draw = (draw + 1) % _DRAWS
+            for column in range(0 if dropped[draw] else columns):
+                shown[size] = found[first + column]
+                size += 1
+        own = shown[:size]
+        shrink = add_up(own, table, errors)
+        if is_binary:
+            shrink = np.float32(1) if bias else shrink
+            logit = bias + shrink * (errors[labels[row, 0]] + errors[last])
+            for output in range(last):
+                errors[output] = 0
+            errors[labels[row, 0]] = errors[last] = 1 / (1 + np.exp(-logit)) - chances[row, 0]
+        else:
+            softmax(errors, shrink)
+            for place in range(labels.shape[1]):
+                errors[labels[row, place]] -= chances[row, place]
+        pace = np.float32(rate * (1 - step / len(order)) * shrink)
+        for feature in own:
+            change = pace * scales[feature]
+            for entry in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
+                weights[entry] -= change * errors[outputs[entry]]
+
+
+@fast_kernel
+def _predict(found: Int32s, starts: Int64s, chosen: Int64s, table: Table, logits: Float32s) -> None:
+    for place in range(len(chosen)):
+        own = logits[place]
+        shrink = add_up(found[starts[chosen[place]] : starts[chosen[place] + 1]], table, own)
+        for output in range(len(own)):
+            own[output] *= shrink
