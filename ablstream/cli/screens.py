@@ -31,10 +31,10 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
     slots = [key for key, entry in lists.items() if entry.slot or entry.name]
     yield (
         f"Snapshot {snapshot.version}: {snapshot.sentences:,} sentences, "
-        f"{snapshot.coverage:.0%} accepted; {counted(len(topics), 'intent')}, "
+        f"{snapshot.coverage:.0%} familiar; {counted(len(topics), 'intent')}, "
         f"{counted(len(slots), 'slot')}."
     )
-    if not any(entry.members for entry in lists.values()):
+    if not (any(topic.name for topic in topics) or any(e.members for e in lists.values())):
         yield "Nothing to show yet: a phrase needs 3 different utterances, or 10 repeats of one."
         return
     chosen = _varied(topics, limit)
@@ -91,9 +91,10 @@ def _intent_screen(grammar: Grammar, topic: Topic, limit: int) -> Iterator[str]:
     title = " ".join([*topic.ids, *filter(None, [topic.name])])
     yield printable(
         f"{title}: {counted(topic.uses, 'utterance')}, {topic.share:.1%} of the stream; "
-        f"{topic.missed:,} not accepted."
+        f"{topic.missed:,} unfamiliar."
     )
-    yield printable(f"Keywords: {', '.join(map(as_typed, topic.keywords))}")
+    if topic.keywords:
+        yield printable(f"Keywords: {', '.join(map(as_typed, topic.keywords))}")
     rules = topic.rules[:limit]
     yield from _section("Rules, in their usual wording", map(_rule_line, rules), cut=False)
     keys = dict.fromkeys(slot.key for rule in rules for slot in rule.slots() if slot != ANY_WORDS)
@@ -134,8 +135,9 @@ def _telling(rules: Iterable[Rule]) -> list[Rule]:
 
 def _intent_lines(topic: Topic, rules: list[Rule]) -> Iterator[str]:
     keywords = ", ".join(map(as_typed, topic.keywords[:_KEYWORDS]))
-    yield f"{topic.share:>7.1%}  {topic.title}: {keywords}"
-    for text in [rule.text for rule in rules] or topic.examples[:1]:
+    yield f"{topic.share:>7.1%}  {topic.title}{keywords and ': '}{keywords}"
+    taught = [as_typed(example.phrase) for example in topic.taught[:1]]
+    for text in [rule.text for rule in rules] or topic.examples[:1] or taught:
         yield f"{'':11}{text}"
 
 

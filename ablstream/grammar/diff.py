@@ -95,7 +95,7 @@ def diff_snapshots(old: Snapshot, new: Snapshot) -> Diff:
 
 
 def uncovered_of(snapshot: Snapshot) -> dict[str, Any]:
-    """How much of its stream a snapshot does not accept, on what topics, and in what words."""
+    """How much of its stream is unfamiliar to a snapshot, on what topics, and in what words."""
     topics = sorted(merged_intents(snapshot.grammar), key=lambda topic: -topic.missed)
     return {
         "version": snapshot.version,

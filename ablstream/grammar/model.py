@@ -33,7 +33,7 @@ class Intent:
     keywords: tuple[str, ...]
     examples: tuple[str, ...] = ()  # whole utterances that are public
     rules: tuple[Rule, ...] = ()  # commonest first
-    missed: int = 0  # of its `uses`, those that the snapshot does not accept
+    missed: int = 0  # of its `uses`, those that are unfamiliar, by their score
     annotated: tuple[Example, ...] = ()  # its taught and public utterances, with their slots
     taught: int = 0  # how many of those, from the first on, were taught
     phrases: tuple[Example, ...] = ()  # once it is named: the longest public parts of the others

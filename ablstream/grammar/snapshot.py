@@ -33,7 +33,7 @@ class Snapshot:
     sentences: int  # that it was learned from, repeats included
     grammar: Grammar
     context: ContextModel
-    coverage: float = 0.0  # the share of those that the grammar accepts
+    coverage: float = 0.0  # the share of those that are familiar, by their score
     uncovered: list[tuple[str, int]] = field(default_factory=list)  # the commonest of the rest
     examples: list[str] = field(default_factory=list)  # common utterances, bracketed
     sequences: SequenceModel | None = None  # these two need a stream

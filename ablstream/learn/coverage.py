@@ -1,4 +1,4 @@
-"""How much of the sample a snapshot accepts, and examples that may be published."""
+"""How much of the sample is familiar to a snapshot, and examples that may be published."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ def with_coverage(
     parser: Parser,
     utterances: Utterances,
     intent_of: Int32s,
-    accepted: Bools,
+    familiar: Bools,
     blocks: tuple[str, ...],
 ) -> Snapshot:
     sentences, traffic = utterances.anonymous, utterances.traffic
@@ -38,7 +38,7 @@ def with_coverage(
         return list(map(join, sentences.take(chosen)))
 
     size = len(snapshot.grammar.intents)
-    missed = tally(intent_of + 1, traffic * ~accepted, size + 1)[1:].round().astype(int).tolist()
+    missed = tally(intent_of + 1, traffic * ~familiar, size + 1)[1:].round().astype(int).tolist()
     examples: list[list[int]] = [[] for _ in range(size + 1)]
     for sentence, intent in zip(ranked.tolist(), intent_of[ranked].tolist(), strict=True):
         if len(examples[intent]) < _EXAMPLES_AN_INTENT:
@@ -50,13 +50,13 @@ def with_coverage(
             snapshot.grammar.intents.items(), examples, missed, strict=False
         )
     }
-    uncovered = ranked[~accepted[ranked]][:_UNCOVERED]
-    long = ranked[(accepted & (sentences.lengths > 3))[ranked]][:_BRACKETED]
+    uncovered = ranked[~familiar[ranked]][:_UNCOVERED]
+    long = ranked[(familiar & (sentences.lengths > 3))[ranked]][:_BRACKETED]
     bracketed = parser.write_brackets(Batch(texts(long)))
     return replace(
         snapshot,
         grammar=replace(snapshot.grammar, intents=intents),
-        coverage=round(float(traffic[accepted].sum() / max(traffic.sum(), 1)), 4),
+        coverage=round(float(traffic[familiar].sum() / max(traffic.sum(), 1)), 4),
         uncovered=list(zip(texts(uncovered), sentences.weights[uncovered].tolist(), strict=True)),
         examples=bracketed.lines.decode().split("\n")[:-1],
     )

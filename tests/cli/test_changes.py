@@ -83,7 +83,7 @@ def test_uncovered_lists_the_commonest_first(served, tmp_path):
     )
     (tmp_path / "grammar").write_bytes(snapshot.to_bytes())
     assert run("uncovered", "--snapshot", tmp_path / "grammar").splitlines() == [
-        "Snapshot 4 accepts 50.0% of 106 sentences, and misses about 53.",
+        "Snapshot 4 finds 50.0% of 106 sentences familiar, and misses about 53.",
         "",
         "Missed, by intent",
         f"       53 of {first.uses:<7}  {label}: {', '.join(first.keywords[:5])}",

@@ -39,6 +39,7 @@ def test_each_line_gets_an_object_and_a_rejected_one_is_explained(parsed):
     assert list(good["intent"]) == ["id", "name", "confidence"]
     assert good["brackets"][0] == [0, 7, "s"]
     assert blank == {"tokens": [], "brackets": [], "phrases": [], "slots": []} | {
+        "alternatives": [],
         "intent": None,
         "score": 0.0,
         "accepted": False,

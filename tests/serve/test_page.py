@@ -90,9 +90,9 @@ def test_what_is_missed_and_what_changed(page, learned):
     scrambled = [" ".join(random.Random(seed).sample(words, 7)) for seed in range(20)]
     snapshot = learned.learn((trips(["lima"]) + trips() + alarms()) * 10 + scrambled)
     expect(page.locator(".coverage .figure")).to_have_text(
-        f"{snapshot.coverage:.0%} accepted by snapshot {snapshot.version}"
+        f"{snapshot.coverage:.0%} familiar to snapshot {snapshot.version}"
     )
-    open_tab(page, "Not accepted")
+    open_tab(page, "Unfamiliar")
     missed = round((1 - snapshot.coverage) * snapshot.sentences)
     assert missed > 0
     expect(page.locator(".figure strong")).to_have_text(str(missed))

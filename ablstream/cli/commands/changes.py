@@ -71,7 +71,7 @@ def diff(
 @_limit_option
 @_json_option
 def uncovered(settings: Settings, snapshot_spec: str | None, limit: int, as_json: bool) -> None:
-    """Show how much the grammar does not yet accept, on what topics, and in what words."""
+    """Show how much of the stream is unfamiliar, on what topics, and in what words."""
     from ablstream.grammar.diff import uncovered_of
 
     snapshot = open_snapshot(settings, snapshot_spec)
@@ -80,13 +80,13 @@ def uncovered(settings: Settings, snapshot_spec: str | None, limit: int, as_json
         click.echo(json.dumps(found))
         return
     click.echo(
-        f"Snapshot {snapshot.version} accepts {snapshot.coverage:.1%} of "
-        f"{snapshot.sentences:,} sentences, and misses about {found['missed']:,}."
+        f"Snapshot {snapshot.version} finds {snapshot.coverage:.1%} of "
+        f"{snapshot.sentences:,} sentences familiar, and misses about {found['missed']:,}."
     )
     if found["topics"]:
         click.echo("\nMissed, by intent")
     for topic in found["topics"][:limit]:
-        about = f"{topic['name'] or topic['id']}: {_keywords(topic['keywords'])}"
+        about = (topic["name"] or topic["id"]) + _keywords(": ", topic["keywords"])
         click.echo(printable(f"{topic['missed']:>9,} of {topic['uses']:<7,}  {about}"))
     if snapshot.uncovered:
         click.echo("\nThe commonest missed utterances")
@@ -134,14 +134,15 @@ def _heading(change: str, intents: list["ChangedIntent"]) -> str:
 
 
 def _intent(intent: "ChangedIntent") -> str:
-    about = f"{counted(intent.uses, 'utterance')} about {_keywords(intent.keywords)}"
+    about = counted(intent.uses, "utterance") + _keywords(" about ", intent.keywords)
     return f"{intent.name or intent.id}: {about}" + (
         f"\n      {intent.rule}" if intent.rule else ""
     )
 
 
-def _keywords(keywords: Sequence[str]) -> str:
-    return ", ".join(keywords[:_KEYWORDS])
+def _keywords(opening: str, keywords: Sequence[str]) -> str:
+    """An intent that was taught may have no traffic, and so none."""
+    return opening + ", ".join(keywords[:_KEYWORDS]) if keywords else ""
 
 
 def _some(members: list[str]) -> str:

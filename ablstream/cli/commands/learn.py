@@ -56,8 +56,8 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
         f"{new['sentences']:,} new sentences, {new['rejected']:,} rejected, "
         f"{new['skipped']:,} skipped, in {time.monotonic() - started:.1f} s.\n"
         f"Snapshot {snapshot.version} has {counted(len(snapshot.grammar.intents), 'intent')} and "
-        f"{len(snapshot.grammar.classes)} classes, and accepts {snapshot.coverage:.0%} "
-        f"of the {snapshot.sentences:,} sentences that count.\n"
+        f"{len(snapshot.grammar.classes)} classes, and {snapshot.coverage:.0%} "
+        f"of the {snapshot.sentences:,} sentences that count are familiar.\n"
         f"See it with: ablstream show --state {state}"
     )
 

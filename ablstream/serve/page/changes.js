@@ -108,7 +108,7 @@ export function Changes() {
   return html`<section class="panel" ref=${panel}>
     <div class="row">
       ${picker("from", "From snapshot")}${picker("to", "to")}
-      <span class="muted grow">${data && `Accepted: ${data.coverage.map(percent).join(" → ")}`}</span>
+      <span class="muted grow">${data && `Familiar: ${data.coverage.map(percent).join(" → ")}`}</span>
       ${search}
     </div>
     ${String(data?.versions) !== `${pair.from},${pair.to}` && failure(error)}

@@ -1,4 +1,4 @@
-// The intents by traffic, with their rules, and the traffic that is not accepted.
+// The intents by traffic, with their rules, and the traffic that is unfamiliar.
 
 import { useState } from "preact/hooks";
 import { ask } from "./api.js";
@@ -159,7 +159,7 @@ export function Missed() {
   `;
   return html`<section class="panel">
     <${Figure} value=${whole((1 - coverage) * sentences)}>
-      of ${counted(sentences, "utterance")} (${percent(1 - coverage)}) are not accepted by
+      of ${counted(sentences, "utterance")} (${percent(1 - coverage)}) are unfamiliar to
       snapshot ${version}
     <//>
     ${topics.length > 0 && html`<h3>By topic</h3>`}

@@ -20,7 +20,7 @@ const VIEWS = {
   label: ["Label", Label],
   answers: ["Answers", Answers, () => state.status.answers],
   classes: ["Classes", Classes, () => state.overview.classes.length],
-  uncovered: ["Not accepted", Missed],
+  uncovered: ["Unfamiliar", Missed],
   changes: ["Changes", Changes],
   edits: ["Edits", Edits],
   export: ["Export", Exports],

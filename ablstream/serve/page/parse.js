@@ -8,6 +8,7 @@ import { failure, html, percent, PLAIN } from "./widgets.js";
 const LEVEL = 22;
 const GAP = 26;
 const SMALLEST_SCALE = 0.7;
+const LEAST_CHANCE = 0.01; // of an alternative that is shown
 const RIGHT_TO_LEFT = /^\P{L}*[\p{Script=Arabic}\p{Script=Hebrew}]/u;
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -67,8 +68,11 @@ function Tree({ analysis }) {
 }
 
 function Analysis({ analysis }) {
-  const { intent, accepted, score, slots } = analysis;
+  const { intent, alternatives, accepted, score, slots } = analysis;
   const about = state.overview.intents.find(({ ids }) => ids.includes(intent?.id));
+  const others = alternatives
+    .filter(({ confidence }) => confidence >= LEAST_CHANCE)
+    .map(({ name, confidence }) => `${name} ${percent(confidence)}`);
   const drawSlot = (slot) =>
     html`<${Marked} name=${slot.name ?? slot.class}><bdi>${slot.text}</bdi><//>`;
   return html`
@@ -76,13 +80,14 @@ function Analysis({ analysis }) {
       ${
         intent &&
         html`<b class="intent" title=${about?.keywords.join(", ")}>${intent.name ?? intent.id}</b>
-        <span class="muted">${percent(intent.confidence)} sure</span>`
+        ${intent.name !== "out_of_scope" && html`<span class="muted">${percent(intent.confidence)} sure</span>`}`
       }
       ${slots.map(drawSlot)}
       <span class="verdict ${accepted ? "good" : "bad"}" title="Score ${score}">
         ${accepted ? "Accepted" : "Not accepted"}
       </span>
     </p>
+    ${others.length > 0 && html`<p class="muted alternatives">Or: ${others.join(", ")}</p>`}
     <details><summary>Phrases and tree</summary><${Tree} analysis=${analysis} /></details>
   `;
 }

@@ -62,7 +62,7 @@ export function Stream() {
     </div>
     <div class="coverage">
       <${Figure} value=${overview ? percent(overview.coverage) : "–"}>
-        accepted${overview && ` by snapshot ${overview.version}`}
+        familiar${overview && ` to snapshot ${overview.version}`}
       <//>
       <${Chart} name="Familiar on arrival" values=${series(points, coverageOf)} top=${1} />
     </div>

@@ -41,7 +41,7 @@ async def list_intents(request: Request, service: Served, version: str = "latest
 
 @router.get("/v1/uncovered")
 async def uncovered(request: Request, service: Served, version: str = "latest") -> Response:
-    """The commonest utterances that the grammar does not yet accept."""
+    """The commonest utterances that are unfamiliar to the grammar."""
     return await _view(request, service, Engine.uncovered, service.find_snapshot(version))
 
 
