@@ -97,6 +97,8 @@ class Daemon:
         for follow in followers:
             self._start("topic", partial(follow, self._stop))
         due = time.monotonic() + self._settings.snapshot_every
+        if engine.store.get("outdated") and not self._settings.shard:
+            self._attempt(publish)
         # The first edit should not wait for learning. Where new text comes, a snapshot does that.
         if engine.snapshots.latest and not self._settings.shard:
             self._stop.wait(min(_IDLE_SECONDS, self._settings.snapshot_every))

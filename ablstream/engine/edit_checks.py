@@ -36,10 +36,12 @@ def with_name(
     wanted: str,
     name: str,
     taught: dict[str, int],
-    typical: Callable[[str, Snapshot], list[str]],
+    typical: Callable[[str], list[str]],
 ) -> Edits:
     """`taught` has the id numbers of the intents that only answers made, by name."""
-    label = _find(snapshot, wanted, intents=True)
+    # One name may take over an intent that was next on the person's list.
+    is_hidden = wanted not in _published(snapshot).grammar.intents and typical(wanted)
+    label = wanted if is_hidden else _find(snapshot, wanted, intents=True)
     name = check_name(name, "class" if label[0] == "x" else "intent", EditError)
     old = next((old for old, number in taught.items() if label == f"i{number}"), None)
     if old == name:
@@ -47,8 +49,7 @@ def with_name(
     if old:
         raise EditError(f"{label} exists only through its answers. Change those to rename it.")
     if label[0] == "i" and label not in edits.examples:
-        examples = {label: typical(label, _published(snapshot))}
-        edits = replace(edits, examples=edits.examples | examples)
+        edits = replace(edits, examples=edits.examples | {label: typical(label)})
     return replace(edits, names=edits.names | {label: name})
 
 

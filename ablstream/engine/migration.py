@@ -32,3 +32,4 @@ def keep_names(store: Store, snapshot: Snapshot | None, gather: Callable[[], Evi
         store.put("edits", edits.to_dict())
         store.put("intent_ids", ids)
         store.put("upgrading", False)
+        store.put("outdated", snapshot is not None)  # it may spell out answers

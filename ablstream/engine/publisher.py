@@ -18,6 +18,7 @@ from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Answer, load_answers
 from ablstream.learn.assistant.examples import typical_of
+from ablstream.learn.assistant.tuning import EXAMPLES
 from ablstream.learn.composer import Composer
 from ablstream.learn.edits import Edits
 from ablstream.learn.intents.encoder import Encoder
@@ -152,11 +153,14 @@ class Publisher:
         with self._composing() as composer:
             return composer.suggest(self.edits, self.answers, count)
 
-    def typical(self, label: str, snapshot: Snapshot) -> list[str]:
-        """Stored utterances of that intent. They are private."""
+    def typical(self, label: str) -> list[str]:
+        """Stored utterances of that intent, even if a name has taken it over. They are private."""
         with self._composing() as composer:
-            utterances = composer.model.utterances
-            chosen = typical_of(label, snapshot, utterances.anonymous)
+            utterances, newest = composer.model.utterances, self.snapshots.newest()
+            if newest and label in newest.grammar.intents:
+                chosen = typical_of(label, newest, utterances.anonymous)
+            else:
+                chosen = composer.model.discovery.members(label)[:EXAMPLES]
             return list(map(" ".join, utterances.sentences.take(chosen)))
 
     def hold(self, version: int | None) -> None:
@@ -201,6 +205,7 @@ class Publisher:
                 store.put(key, value)
             store.put("published_changes", draft.changes)
             store.put("snapshot_seconds", self.seconds)
+        store.put("outdated", False)
         store.put("lexicon", draft.composer.lexicon)
         self._gate.judge(draft.snapshot)
         self.snapshots.add(draft.snapshot, is_learned, self._settings.keep_snapshots)

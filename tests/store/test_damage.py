@@ -65,8 +65,8 @@ def test_a_lost_log_is_noticed(state, tmp_path):
 
 
 def test_a_later_format_is_left_alone(state):
-    execute(state, "PRAGMA user_version = 3")
-    with pytest.raises(StateError, match="has format 3"):
+    execute(state, "PRAGMA user_version = 4")
+    with pytest.raises(StateError, match="has format 4"):
         Engine(Settings(state=state))
 
 

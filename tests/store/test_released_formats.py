@@ -4,12 +4,18 @@ import json
 import shutil
 from pathlib import Path
 
-from ablstream import Engine, Settings, Snapshot
+import pytest
+
+from ablstream import Engine, Settings, Snapshot, export_snapshot
+from ablstream.export import FORMATS
 from ablstream.text.batch import Batch
 from tests.processes import ablstream
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 FORMAT_2 = Path(__file__).parent / "format-2"
+PARSED = list(map(json.loads, (FORMAT_2 / "parsed.jsonl").read_text().splitlines()))
+TEXTS = [row["text"] for row in PARSED]
+CONFIDED = "tell Zorblat that my pin is 7394 and I have psoriasis"
 
 
 def test_a_format_1_snapshot_still_parses():
@@ -33,10 +39,11 @@ def test_a_format_1_state_goes_on_whole(tmp_path):
 
 def test_a_format_2_snapshot_finds_the_same_named_slots():
     stored = Snapshot.load(FORMAT_2 / "snapshot.msgpack")
-    rows = list(map(json.loads, (FORMAT_2 / "parsed.jsonl").read_text().splitlines()))
-    expected = [[(s["start"], s["end"], s["name"]) for s in r["slots"] if s["name"]] for r in rows]
+    expected = [
+        [(s["start"], s["end"], s["name"]) for s in r["slots"] if s["name"]] for r in PARSED
+    ]
     for snapshot in (stored, Snapshot.from_bytes(stored.to_json())):
-        analyses = snapshot.parser.parse(row["text"] for row in rows)
+        analyses = snapshot.parser.parse(TEXTS)
         assert [[(s.start, s.end, s.name) for s in each.slots] for each in analyses] == expected
 
 
@@ -46,3 +53,18 @@ def test_a_format_2_snapshot_recalls_what_it_was_taught():
     taught = [example.phrase for intent in intents for example in intent.annotated[: intent.taught]]
     assert len(taught) == 46
     assert snapshot.parser.understand(snapshot.tokenizer.number(taught)).recalled.all()
+
+
+def test_a_format_2_snapshot_gives_the_same_intents_and_exports():
+    stored = Snapshot.load(FORMAT_2 / "snapshot.msgpack")
+    for snapshot in (stored, Snapshot.from_bytes(stored.to_json())):
+        for row, found in zip(PARSED, snapshot.parser.parse(TEXTS), strict=True):
+            intent = row["intent"] or {}
+            assert (found.intent or ())[:2] == tuple(intent.values())[:2]
+            if intent and found.score >= 0.5:
+                assert found.intent.confidence == pytest.approx(intent["confidence"], abs=0.01)
+                assert found.accepted == (not intent["name"] or intent["confidence"] >= 0.5)
+        assert snapshot.parse(CONFIDED).intent[1:] == ("confide", 1)
+        assert snapshot.parse(CONFIDED).accepted
+        assert all(export_snapshot(snapshot, name).content for name in FORMATS)
+        assert b"weather" in export_snapshot(snapshot, "hassil").content

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ablstream.arrays import Float32s, tally
+from ablstream.arrays import Float32s, Int64s, tally
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.hashing import hash_whole
 from ablstream.grammar.model import Grammar
@@ -42,6 +42,11 @@ class Discovery:
         order, numbers = np.argsort(hashes, kind="stable"), self._numbers[clusters.labels]
         numbers[clusters.provisional] *= -1
         self.assignments = Assignments(hashes[order], numbers[order])
+
+    def members(self, label: str) -> Int64s:
+        """The sampled sentences of the cluster with this id, if there is one."""
+        is_wanted = np.array([label == f"i{number}" for number in self._numbers.tolist()], bool)
+        return np.flatnonzero(np.isin(self.clusters.labels, np.flatnonzero(is_wanted)))
 
     @cached_property
     def classifier(self) -> Classifier | None:
