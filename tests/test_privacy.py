@@ -1,7 +1,9 @@
 """No output depends on the wording of a rare sentence, or on its place in the stream."""
 
 import random
+import re
 import string
+from collections import Counter
 
 from ablstream import Engine
 from ablstream.demo import sample_stream
@@ -131,3 +133,43 @@ def test_codes_reach_no_output():
         assert not any(
             f" {code}" in str(each) or f'"{code}' in str(each) for each in found.values()
         )
+
+
+def taught_privately(word, value, code):
+    """A tagger and an assistant whose answers hold a rare word, a rare value and a code."""
+    answers = [{"text": text, "intent": f"about_{len(text) % 3}"} for text in STREAM[:30]]
+    answers += [{"text": f"do not mention {word}", "intent": "out_of_scope"}]
+    for text in (f"tell {value} that i have {word}", f"tell {value} my pin is {code}"):
+        slot = {"start": 5, "end": 5 + len(value), "name": "person"}
+        answers.append({"text": text, "intent": "confide", "slots": [slot]})
+    with Engine() as engine:
+        engine.learn([*STREAM, answers[-1]["text"]])
+        engine.name(next(iter(engine.publish().grammar.intents)), "request")
+        snapshot = engine.teach(answers)
+    assert all(snapshot.parse(a["text"]).intent.name == a["intent"] for a in answers)
+    found = outputs(snapshot)
+    for whole in ("json", "msgpack", "snapshot: checksum"):
+        del found[whole]
+    for model in ("tagger", "assistant", "recall"):
+        found |= {f"{model}: {key}": part for key, part in found.pop(f"snapshot: {model}").items()}
+    return found
+
+
+def test_only_hashes_depend_on_the_private_words_of_answers():
+    first, whole = taught_privately("qxzvkjwq", "zorblat", "7394"), {"recall: hashes"}
+    whole.add("tagger: taught_hashes")
+    assert "qxzvkjwq" not in str(first) and "zorblat" not in str(first)
+    assert differences(first, taught_privately("qxzvkjwq", "zorblat", "1206")) == []
+    assert {*differences(first, taught_privately("qxzvkjwq", "quillonby", "7394"))} == whole
+
+    # As many letter groups, which no other word has. Weights are listed in their hashes' order.
+    other = taught_privately("wjqkzxvz", "zorblat", "7394")
+    listed = {"assistant: answers", "assistant: veto", "tagger: weights"}
+    hashes = {"assistant: features", "tagger: vocabulary"}
+    assert {*differences(first, other)} <= whole | listed | hashes
+    for part in listed:
+        assert numbers_in(first[part]) == numbers_in(other[part])
+
+
+def numbers_in(data):
+    return Counter(re.findall(r"-?\d+", str(data)))

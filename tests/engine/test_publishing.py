@@ -131,8 +131,8 @@ def test_a_snapshot_is_the_same_from_msgpack_and_json(tmp_path):
 
 
 def test_a_later_format_is_named():
-    with pytest.raises(SnapshotError, match="format 3"):
-        Snapshot.from_bytes(msgpack.packb(learned(FLIGHTS).to_dict() | {"format": 3}))
+    with pytest.raises(SnapshotError, match="format 4"):
+        Snapshot.from_bytes(msgpack.packb(learned(FLIGHTS).to_dict() | {"format": 4}))
 
 
 def test_any_damage_to_msgpack_is_noticed():

@@ -96,7 +96,7 @@ def test_a_damaged_tagger_is_refused_or_parses_soundly(assistant):
         values[rng.randrange(len(values))] = rng.choice([-1, 0, 1, 99, 2**31 - 1, -(2**31)])
         with suppress(SnapshotError):
             tagger = type(snapshot.tagger).from_dict(data)
-            found = tagger.tag(sentences, understood.phrases, understood.intents)
+            found = tagger.tag(sentences, understood.phrases, understood.verdicts.named)
             lengths = sentences.lengths.repeat(found.offsets[1:] - found.offsets[:-1])
             assert (
                 (found.starts >= 0) & (found.starts < found.ends) & (found.ends <= lengths)
@@ -179,7 +179,7 @@ def test_a_learner_tags_a_rare_word_by_its_shape_alone(assistant):
     sentences = snapshot.tokenizer.number(["play some rome", "play some jazz", "play some qwerty"])
     found = snapshot.parser.understand(sentences)
     public = np.isin(sentences.words, ["play", "some"])
-    text = snapshot.tagger.text(sentences, found.phrases, found.intents, public)
+    text = snapshot.tagger.text(sentences, found.phrases, found.verdicts.named, public)
     assert len({text.words[word].tobytes() for word in sentences.text[2::4]}) == 1
 
 

@@ -12,7 +12,7 @@ from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
 from ablstream.grammar.parse import Parser
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.grammar.slots import Slots
-from ablstream.grammar.understanding import Understanding
+from ablstream.grammar.understanding import Understanding, Verdicts
 from ablstream.grammar.writing import flatten
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.batch import Batch, Rejection
@@ -199,13 +199,19 @@ def test_names_and_shares_are_written_as_json():
     sentences, size = Sentences.from_words([[]] * len(shares)), len(shares)
     nothing = (np.zeros(size + 1, np.int64), *np.empty((4, 0), np.int32))
     spans, no = Segmentation(*nothing[:4]), np.zeros(size, bool)
-    found = Understanding(spans, np.ones(size, np.int32), shares, shares, no, spans, no)
-    writer, texts = JsonWriter([None], {"i3": None, "i12": name}), flatten([""] * size)
+    others = np.array([[0, 1, 0][: n % 4] + [-1] * (4 - n % 4) for n in range(size)], np.int32)
+    intents, chances = np.full(size, 2, np.int32), shares[:, None].repeat(4, axis=1)
+    verdicts = Verdicts(intents, shares, shares >= 0.5, no, intents, others, chances)
+    found, names = Understanding(spans, verdicts, shares, spans, no), ["\x1b" * 64, "b", name]
+    writer = JsonWriter([None], dict(zip(["i3", "i4", "i12"], names, strict=True)))
+    texts = flatten([""] * size)
     lines = writer.write(texts, texts, TypedSpans(sentences, *spans), found, Slots(*nothing))
     analyses = list(map(Analysis.from_json, lines.tobytes().splitlines()))
     assert [each.score for each in analyses[:6]] == [0, 1, 0.5, 0.499, 0.001, 0.07]
     assert [each.score for each in analyses] == pytest.approx(shares - 0.0005, abs=0.000501)
-    assert all(each.intent == ("i12", name, each.score) for each in analyses)
+    for each, own in zip(analyses, others, strict=True):
+        assert each.intent == ("i12", name, each.score) and each.accepted == (each.score >= 0.5)
+        assert each.alternatives == [(names[n], each.score) for n in own[own >= 0]]
 
 
 def test_a_named_class_is_a_slot_and_case_variants_find_their_class(parser):

@@ -37,7 +37,7 @@ def test_merged_slots_equal_brute_force():
     phrases = [tiling(random, n) for n in lengths]
     taught = [[span for span in tiling(random, n) if random.random() < 0.4] for n in lengths]
     recalled = np.array([random.random() < 0.2 for _ in lengths])
-    found = Understanding(as_arrays(phrases), *[None] * 4, as_arrays(taught), recalled)
+    found = Understanding(as_arrays(phrases), None, None, as_arrays(taught), recalled)
     offsets, *columns = merge_slots(found, np.array(NAME_OF_CLASS, np.int32))
     rows = list(zip(*columns, strict=True))
     for n, sentence in enumerate(zip(phrases, taught, recalled, strict=True)):

@@ -5,8 +5,9 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from ablstream.grammar.classifier import STEP, Classifier
-from ablstream.grammar.intent_features import Features
+from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.intent_features import NO_FEATURE, Features
+from ablstream.grammar.linear import STEP, Linear
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import unit_rows
@@ -66,17 +67,16 @@ def test_the_mixture_moves_each_row_to_its_likeliest_cluster(seed):
 def test_merging_takes_the_closest_pair_each_time(seed, monkeypatch):
     monkeypatch.setattr(tuning, "SAME_WORDING", 0.5)
     rng = np.random.default_rng(seed)
-    rows, fixed = random_rows(rng, 25, 12), rng.random(25) < 0.2
+    rows = random_rows(rng, 25, 12)
     groups = [{row} for row in range(25)]
     while True:
         centres = unit_rows(np.array([rows[list(group)].sum(axis=0) for group in groups]))
-        held = np.array([fixed[list(group)].any() for group in groups])
-        cosines = np.triu(centres @ centres.T * ~np.outer(held, held), 1)
+        cosines = np.triu(centres @ centres.T, 1)
         if cosines.max() <= 0.5:
             break
         one, other = np.unravel_index(cosines.argmax(), cosines.shape)
         groups[one] |= groups.pop(other)
-    labels = merge_alike(csr_array(rows), np.arange(25), fixed)
+    labels = merge_alike(csr_array(rows), np.arange(25))
     assert {frozenset(np.flatnonzero(labels == n)) for n in labels} == set(map(frozenset, groups))
 
 
@@ -97,17 +97,19 @@ def test_the_classifier_is_a_softmax_over_its_features(seed):
     named = [*words, *(f"{s}-" for s in stems), *((words[p // 5], words[p % 5]) for p in pairs)]
     number = {feature: place for place, feature in enumerate([*named, *classes]) if place}
     table = csr_array(rng.integers(-200, 400, (19, 6)) * (rng.random((19, 6)) < 0.5))
-    scales, nothing = rng.integers(1, 200, 19, np.int32), np.zeros(0, np.int32)
+    scales = rng.integers(1, 200, 19, np.int32)
+    scales[NO_FEATURE] = 0
     sparse = table.indptr.astype(np.int64), table.indices, table.data.astype(np.int32)
-    names = [None, "a", None, "a", "b", "a"]
-    classifier = Classifier(features, scales, *sparse, nothing, nothing, nothing).grouped(names)
+    groups = np.array([0, 1, 2, 1, 4, 1] if seed % 2 else range(6), np.int32)
+    classifier = Classifier(features, Linear(scales, *sparse), np.arange(6))
 
     lines = [rng.choice([*words[1:], "alphorn", "x"], rng.integers(5)).tolist() for _ in range(60)]
     sentences, labels = Sentences.from_words(lines), rng.integers(2, 9, 60, np.int32)
     spoken = sentences.lengths > 0
     spans = np.zeros(spoken.sum(), np.int32), sentences.lengths[spoken].astype(np.int32)
     phrases = Segmentation(np.append(0, spoken.cumsum()), *spans, labels[spoken])
-    found = zip(lines, labels, *classifier.classify(sentences, phrases), strict=True)
+    decided = classifier.decide(features.of(sentences, phrases), sentences.starts, groups)
+    found = zip(lines, labels, *decided, strict=True)
     for line, label, intent, confidence in found:
         if not set(line) & set(words):
             assert (intent, confidence) == (-1, 0)
@@ -116,6 +118,6 @@ def test_the_classifier_is_a_softmax_over_its_features(seed):
         own = [*line, *(f"{word[:4]}-" for word in line), *beside, label]
         own = [number[feature] for feature in own if feature in number]
         chances = softmax(scales[own] @ table[own] * STEP / np.linalg.norm(scales[own]))
-        sums = np.bincount(classifier.groups, chances)
+        sums = np.bincount(groups, chances)
         assert confidence == pytest.approx(sums.max(), abs=0.01)
-        assert sums[classifier.groups[intent]] == pytest.approx(sums.max(), abs=0.01)
+        assert sums[groups[intent]] == pytest.approx(sums.max(), abs=0.01)

@@ -146,13 +146,15 @@ def test_a_stream_with_nothing_public_has_none(lines):
     assert snapshot.parse("said once").intent is None
 
 
-def test_intents_that_share_a_name_add_up_their_confidence(engine):
-    text = "weather music"
-    before = engine.publish().parse(text).intent.confidence
+def test_intents_that_share_a_name_are_not_each_others_rivals(engine):
     for label in engine.publish().grammar.intents:
         snapshot = engine.name(label, "anything")
-    assert before < 0.9
-    assert snapshot.parse(text).intent[1:] == ("anything", pytest.approx(1, abs=0.01))
+    analysis = snapshot.parse("weather music")
+    assert (analysis.intent.name, analysis.accepted, analysis.alternatives) == (
+        "anything",
+        True,
+        [],
+    )
 
 
 def test_answers_spread_over_their_topic_and_no_further(engine):
@@ -207,7 +209,7 @@ def test_answers_alone_give_intents(lines):
         engine.learn(texts(requests(300, seed=8)))
         assert engine.publish().parse("play some folk music").intent.name == "music"
     assert {intent.name for intent in snapshot.grammar.intents.values()} - {None} == set(OLD)
-    assert not any(a.intent and a.intent.name for a in snapshot.parser.parse(lines))
+    assert not any(a.accepted and a.intent.name for a in snapshot.parser.parse(lines))
 
 
 def test_answers_about_what_nobody_asks_name_nothing_in_the_stream(engine):

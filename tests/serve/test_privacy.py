@@ -40,6 +40,10 @@ def test_masked_and_rare_text_never_leaves(tmp_path):
             http.post("/v1/sentences", content=b"yeti \xff\n" + b"yeti " * 3000),
             http.post("/v1/sentences", json=[{"yeti": "yeti"}, ["yeti"]]),
             http.post("/v1/snapshots"),
+            *(
+                http.post("/v1/edits/name", json={"id": intent["ids"][0], "name": "trip"})
+                for intent in http.get("/v1/intents").json()["intents"]
+            ),
             http.post("/v1/edits/block", json={"phrase": "zanzibar"}),
         ]
         refusals = [

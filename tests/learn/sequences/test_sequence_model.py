@@ -157,7 +157,7 @@ def test_a_misspelt_value_finds_its_class_and_stays_as_typed(assistant):
 def test_only_words_one_slip_away_are_mended(assistant):
     typed = ["lisbn", "lisboon", "lizbon", "lisobn", "lsbn", "nisbol", "lisb0n", "berlim"]
     sentences = numbered([f"the weather in {city}" for city in typed])
-    meant = [words[-1] for words in assistant.sequences.correct(sentences, {"berlim"})]
+    meant = [words[-1] for words in assistant.sequences.correct(sentences, "berlim".__eq__)]
     assert meant == ["lisbon"] * 4 + typed[4:]
 
 
