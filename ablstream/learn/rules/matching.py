@@ -7,8 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int64s, group_starts, inline_kernel, kernel, ranges
-from ablstream.learn.rules.alignment import PLACES
+from ablstream.arrays import (
+    Bools,
+    Int32s,
+    Int64s,
+    group_starts,
+    inline_kernel,
+    kernel,
+    ranges,
+    tally,
+)
+from ablstream.learn.rules.alignment import PLACES, rank_within
 from ablstream.learn.rules.anchors import LONGEST_UTTERANCE
 from ablstream.learn.rules.corpus import in_halves
 from ablstream.learn.rules.fillers import Edges
@@ -39,11 +48,7 @@ def match_rules(
         table.guards.ravel()[cells],
         tokens.is_open,
     )
-    # A sentence tries the rules filed under its words, and its intent's rules that have no word.
-    rules = np.flatnonzero(live)
-    keys = np.where(table.keys > 0, table.keys, tokens.words + table.topics)[rules]
-    order = np.argsort(keys, kind="stable")
-    index = group_starts(keys[order], tokens.words + topics.max(initial=0) + 1), rules[order]
+    index = _index(tokens, table, live)
     starts = corpus.sentences.starts
     best, listed = np.full((2, len(topics)), -1)
     since = np.zeros(len(topics), np.int64)
@@ -62,6 +67,7 @@ def match_rules(
             (*index, table.topics, table.guards.any(axis=1), tokens.words),
             program,
             (best, listed, wild),
+            np.full(len(live), -1),
             np.zeros(len(tokens.items), np.int64),
             np.zeros((len(tokens.items) - tokens.words, LONGEST_UTTERANCE + 1), np.int64),
             half,
@@ -71,6 +77,29 @@ def match_rules(
     return Matches(best, listed, np.add(*in_halves(match_half)))
 
 
+def _index(tokens: Tokens, table: RuleTable, live: Bools) -> tuple[Int32s, Int64s]:
+    """The rules by token, so that a sentence holds a word or a value of every rule that it matches.
+
+    A rule is filed under each choice of its rarest required part, or else of all its parts.
+    """
+    size, cells = len(tokens.items), table.rules * PLACES + table.places
+    counts = tally(tokens.corpus.sentences.text, None, size)
+    counts += tally(tokens.values.labels, None, size)
+    said = tokens.text[ranges(table.starts, table.lengths)]
+    choices = np.repeat(np.arange(len(cells)), table.lengths)
+    wild = tokens.is_open[said] & (table.guards.sum(axis=1) > 0)[table.rules[choices]]
+    costs = np.where(wild, np.inf, counts[said])
+    rarest = rank_within(choices, costs) == 0
+    required = (table.skipped.ravel() == 0) & (tally(cells, None, table.skipped.size) > 0)
+    parts = np.where(required, tally(cells, costs[rarest], len(required)), np.inf)
+    parts = parts.reshape(-1, PLACES)
+    filed = parts.argmin(axis=1)[table.rules] == table.places
+    filed |= np.isinf(parts.min(axis=1)[table.rules])
+    pairs = said[rarest].astype(np.int64) * len(live) + table.rules
+    keys, rules = np.divmod(np.unique(pairs[filed & live[table.rules]]), len(live))
+    return group_starts(keys, size), rules
+
+
 @kernel
 def _match_all(
     sentences: tuple,
@@ -78,6 +107,7 @@ def _match_all(
     rules: tuple,
     program: tuple,
     found: tuple,
+    tried: Int64s,
     marks: Int64s,
     spans: Int64s,
     half: int,
@@ -99,13 +129,12 @@ def _match_all(
             marks[slots[v]] |= 1 << lengths[v]
             spans[slots[v] - words, lengths[v]] |= 1 << value_starts[v] - first
         top = top_listed = 4 * len(topic_of)
-        for i in range(size + (topics[s] >= 0)):
-            key = text[first + i] if i < size else words + topics[s]
-            if i < size and marks[key] & (1 << i) - 1:
-                continue
+        for i in range(size + offsets[s + 1] - offsets[s]):
+            key = text[first + i] if i < size else slots[offsets[s] + i - size]
             for rule in candidates[filed[key] : filed[key + 1]]:
-                if rule < since[s] and rule != best[s] and rule != listed[s]:
+                if tried[rule] == s or (rule < since[s] and rule != best[s] and rule != listed[s]):
                     continue
+                tried[rule] = s
                 foreign = int(topic_of[rule] != topics[s])
                 rank = 2 * foreign * len(topic_of) + rule
                 if _read(program, rule, False, openings[s], size, marks, spans) & goal:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int64s, ranges, tally
+from ablstream.arrays import Bools, Int64s, tally
 from ablstream.learn.rules.alignment import MOST_PARTS, PLACES, Alignment
 from ablstream.learn.rules.anchors import Phrases
 from ablstream.learn.rules.corpus import Corpus, Spans, hash_spans
@@ -25,7 +25,6 @@ class RuleTable:
     """A choice is a run of tokens. Choices are sorted by rule and place, commonest first."""
 
     topics: Int64s  # [rule]
-    keys: Int64s  # [rule]: a word that every match holds, or 0
     skipped: Int64s  # [rule, place]
     guards: Bools  # [rule, place]
     rules: Int64s  # [choice]
@@ -102,16 +101,10 @@ class RuleTable:
         between = np.where(filed, any_words[aligned.rules], np.where(unequal, -2, -3))
         steps = _steps(corpus, aligned, choices, between, (uses > 0) & (skipped == 0))
 
-        anchors = phrases.starts[aligned.anchors], phrases.lengths[aligned.anchors]
-        topics, keys = (
-            corpus.topics[tokens.sentence_of[anchors[0]]],
-            _rarest_words(tokens, *anchors),
-        )
+        topics = corpus.topics[tokens.sentence_of[phrases.starts[aligned.anchors]]]
         runs_said = Spans(starts, lengths, rules * PLACES + places)
         guards = choose_guards(tokens, phrases, runs_said, uses, skipped > 0)
-        return cls(
-            topics, keys, skipped, guards, rules, places, starts, lengths, choice_uses, steps
-        )
+        return cls(topics, skipped, guards, rules, places, starts, lengths, choice_uses, steps)
 
     def closing(self, tokens: Tokens, closed: Bools) -> Self:
         """With no wildcard in these rules."""
@@ -142,7 +135,6 @@ class RuleTable:
         starts, lengths, ones = starts[distinct], lengths[distinct], np.ones_like(distinct)
         added = {
             "topics": topics[chosen[distinct]],
-            "keys": _rarest_words(tokens, starts, lengths),
             "skipped": np.zeros((len(starts), PLACES), np.int64),
             "guards": np.zeros((len(starts), PLACES), bool),
             "rules": len(self.topics) + np.arange(len(starts)),
@@ -175,11 +167,3 @@ def _steps(
         [aligned.rules[members[rows]], sources[rows], targets[rows], found.uses]
     )
     return steps[np.argsort(steps[:, 0], kind="stable")]
-
-
-def _rarest_words(tokens: Tokens, starts: Int64s, lengths: Int64s) -> Int64s:
-    said = tokens.text[ranges(starts, lengths)]
-    said = np.where(said < tokens.words, said, 0)
-    runs = np.repeat(np.arange(len(starts)), lengths)
-    order = np.lexsort((tokens.corpus.rarity[said] * (said > 0), runs))
-    return said[order[np.cumsum(lengths) - 1]].astype(np.int64)
