@@ -29,10 +29,10 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
     grammar = snapshot.grammar
     topics, lists = merged_intents(grammar), grammar.slots | grammar.classes
     slots = [key for key, entry in lists.items() if entry.slot or entry.name]
+    familiar = f", {snapshot.coverage:.0%} familiar" if snapshot.sentences else ""
     yield (
-        f"Snapshot {snapshot.version}: {snapshot.sentences:,} sentences, "
-        f"{snapshot.coverage:.0%} familiar; {counted(len(topics), 'intent')}, "
-        f"{counted(len(slots), 'slot')}."
+        f"Snapshot {snapshot.version}: {snapshot.sentences:,} sentences{familiar}; "
+        f"{counted(len(topics), 'intent')}, {counted(len(slots), 'slot')}."
     )
     if not (any(topic.name for topic in topics) or any(e.members for e in lists.values())):
         yield "Nothing to show yet: a phrase needs 3 different utterances, or 10 repeats of one."

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from ablstream.cli.main import main
-from tests.forking import Daemon
+from tests.forking import Daemon, ablstream
 
 
 def run(*arguments, status=0):
@@ -97,3 +97,14 @@ def test_teach_says_how_many_answers_stay_out_of_exports():
     assert "xanthe" not in run("export", "--format", "rasa")
     assert "Too rare" not in run("teach", file, "--public")
     assert "call xanthe now" in run("export", "--format", "rasa")
+
+
+def test_screens_show_names_that_have_no_traffic(tmp_path):
+    answers = [{"text": "hello", "intent": "greet"}]
+    answers.append({"text": "bye now", "intent": "leave", "public": True})
+    (file := tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
+    state = "--state", tmp_path / "new"
+    ablstream("teach", file, *state)
+    shown, changes = (ablstream(command, *state).stdout for command in ("show", "diff"))
+    assert "0 sentences; 2 intents" in shown and "  greet\n" in shown and "bye now" in shown
+    assert "+ greet: 0 utterances\n" in changes and "hello" not in shown + changes

@@ -62,7 +62,8 @@ def diff(
     if as_json:
         click.echo(json.dumps(changes.to_dict()))
         return
-    for line in _describe(changes, limit, not (before.grammar.intents or after.grammar.intents)):
+    with_templates = not (before.grammar.intents or after.grammar.intents)
+    for line in _describe(changes, limit, with_templates, after.assistant is not None):
         click.secho(printable(line), fg={"+": "green", "-": "red"}.get(line.lstrip()[:1]))
 
 
@@ -96,14 +97,15 @@ def uncovered(settings: Settings, snapshot_spec: str | None, limit: int, as_json
         click.echo(f"{count:>9,}  {printable(text)}")
 
 
-def _describe(changes: "Diff", limit: int, with_templates: bool) -> Iterator[str]:
+def _describe(changes: "Diff", limit: int, with_templates: bool, with_names: bool) -> Iterator[str]:
     """Templates are all that a snapshot of format 1 has in the place of rules."""
     (old, new), (was, now) = changes.versions, changes.coverage
     yield f"Snapshot {old} to {new}: coverage {was:.1%} to {now:.1%}."
     intents, rules, classes = changes.intents, changes.rules, changes.classes
+    gone = "Lost or newly named" if with_names else "Lost"  # a name takes over those like it
     sections = {
         _heading("New", intents.new): [f"+ {_intent(intent)}" for intent in intents.new],
-        _heading("Lost", intents.lost): [f"- {_intent(intent)}" for intent in intents.lost],
+        _heading(gone, intents.lost): [f"- {_intent(intent)}" for intent in intents.lost],
         "Names": [
             f"~ {label}: {before or 'no name'} -> {after or 'no name'}"
             for label, (before, after) in changes.renamed.items()

@@ -31,6 +31,7 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
     """
     started, state = time.monotonic(), require_state(settings)
     from ablstream.engine.engine import Engine
+    from ablstream.grammar.topics import merged_intents
     from ablstream.sources.files.file import FileSource
 
     with progress("Opening the state"):
@@ -52,10 +53,11 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
             raise InputError(f"Nothing was learned: all {new['rejected']:,} records were rejected.")
         with progress("Learning the grammar"):
             snapshot = engine.finish()
+    intents = counted(len(merged_intents(snapshot.grammar)), "intent")
     click.echo(
         f"{new['sentences']:,} new sentences, {new['rejected']:,} rejected, "
         f"{new['skipped']:,} skipped, in {time.monotonic() - started:.1f} s.\n"
-        f"Snapshot {snapshot.version} has {counted(len(snapshot.grammar.intents), 'intent')} and "
+        f"Snapshot {snapshot.version} has {intents} and "
         f"{len(snapshot.grammar.classes)} classes, and {snapshot.coverage:.0%} "
         f"of the {snapshot.sentences:,} sentences that count are familiar.\n"
         f"See it with: ablstream show --state {state}"

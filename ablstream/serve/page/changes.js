@@ -35,7 +35,7 @@ function sections({ intents, rules, classes, members, renamed }) {
   const ofIntents = (list, side) =>
     list.map(({ id, name, keywords, uses, rule }) => ({
       title: name ?? id,
-      [side]: [rule ?? keywords.join(", ")],
+      [side]: [rule ?? keywords.join(", ")].filter(Boolean),
       isRule: true,
       note: counted(uses, "utterance"),
     }));
