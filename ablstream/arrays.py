@@ -152,3 +152,9 @@ def find_sorted(values: NDArray[Any], low: int, high: int, wanted: int) -> int:
         half = size >> 1
         low, size = low + half * (values[np.uint64(low + half)] <= wanted), size - half
     return low if size and values[np.uint64(low)] == wanted else -1
+
+
+@inline_kernel
+def wrapping_product(one: int, other: int) -> int:
+    """For hashes. To the compiler a signed overflow is undefined, and it may drop an operand."""
+    return int(np.int64(np.uint64(one) * np.uint64(other)))

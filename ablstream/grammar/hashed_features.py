@@ -10,7 +10,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, find_sorted, group_starts, inline_kernel, kernel
+from ablstream.arrays import (
+    Int32s,
+    Int64s,
+    find_sorted,
+    group_starts,
+    inline_kernel,
+    kernel,
+    wrapping_product,
+)
 from ablstream.grammar.writing import Codes, Strings, flatten
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.privacy import is_code
@@ -190,7 +198,7 @@ def _hash_word(word: Codes, dropped: int, swapped: int) -> int:
 
 @inline_kernel
 def _mix(digest: int, value: int) -> int:
-    return (digest ^ digest >> 29 ^ int(value)) * 0x1E3779B97F4A7C15 + 1
+    return wrapping_product(digest ^ digest >> 29 ^ int(value), 0x1E3779B97F4A7C15) + 1
 
 
 @inline_kernel

@@ -10,7 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, kernel
+from ablstream.arrays import Int32s, Int64s, kernel, wrapping_product
 from ablstream.stored_arrays import decode_array, encode_array
 from ablstream.text.privacy import is_code
 from ablstream.text.sentences import Sentences
@@ -78,6 +78,6 @@ def _hash_each(text: Int32s, starts: Int64s, words: Int32s, hashes: Int64s) -> N
     for sentence in range(len(hashes)):
         digest = starts[sentence + 1] - starts[sentence]
         for position in range(starts[sentence], starts[sentence + 1]):
-            digest = (digest ^ words[text[position]]) * 0x1E3779B97F4A7C15
+            digest = wrapping_product(digest ^ words[text[position]], 0x1E3779B97F4A7C15)
             digest ^= digest >> 29
         hashes[sentence] = digest

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, group_starts, kernel, ranges
+from ablstream.arrays import Int32s, Int64s, group_starts, kernel, ranges, wrapping_product
 from ablstream.grammar.ngrams import UNKNOWN, Automaton, Ngrams, step
 from ablstream.grammar.writing import Codes, Strings, flatten
 from ablstream.text.sentences import Sentences
@@ -112,10 +112,10 @@ def _hash_undone(word: Codes, slip: int, at: int) -> int:
     hashed = 0
     for place in range(len(word) + 1):
         if place == at and slip <= _CHANGED:
-            hashed = (hashed + _ANY_LETTER) * _BASE
+            hashed = wrapping_product(hashed + _ANY_LETTER, _BASE)
         if place < len(word) and (place != at or slip in (_DROPPED, _SWAPPED)):
             shift = (place == at) - (place == at + 1) if slip == _SWAPPED else 0
-            hashed = (hashed + word[place + shift]) * _BASE
+            hashed = wrapping_product(hashed + word[place + shift], _BASE)
     return hashed
 
 

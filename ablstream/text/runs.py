@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, Records, inline_kernel, kernel
+from ablstream.arrays import Bools, Int32s, Int64s, Records, inline_kernel, kernel, wrapping_product
 from ablstream.text.private_numbers import LEAST_DIGITS, LEAST_GROUPS
 
 _NEWLINE, _SPACE, _LOWER_CASE = 10, 32, 32
@@ -130,7 +130,7 @@ def _number_runs(
         for offset in range(length):
             byte = lines[start + offset] | (_LOWER_CASE if plain else 0)
             spelled[free + offset] = byte
-            digest = (digest + byte) * 0x1E3779B97F4A7C15
+            digest = wrapping_product(digest + byte, 0x1E3779B97F4A7C15)
         spelled[free + length] = _NEWLINE
 
         slot = digest >> 32 & mask

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Records, inline_kernel, kernel
+from ablstream.arrays import Int32s, Records, inline_kernel, kernel, wrapping_product
 from ablstream.text.privacy import CROWD
 
 ROOT = 0
@@ -76,7 +76,8 @@ def utterances_of(support: Int32s) -> Int32s:
 @inline_kernel
 def hash_edge(parent: int, word: int) -> int:
     """Each step can be undone, so two words under one parent never share a hash."""
-    hashed = (word + (parent * 0x1E3779B97F4A7C15 >> 24)) * 0x2C1B3C6D & 0xFFFFFFFF
+    hashed = word + (wrapping_product(parent, 0x1E3779B97F4A7C15) >> 24)
+    hashed = wrapping_product(hashed, 0x2C1B3C6D) & 0xFFFFFFFF
     hashed = (hashed ^ hashed >> 15) * 0x297A2D39 & 0xFFFFFFFF
     return hashed ^ hashed >> 15
 

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from ablstream.arrays import Hashes, Int32s, Int64s, Records, grown, inline_kernel, kernel
+from ablstream.arrays import (
+    Hashes,
+    Int32s,
+    Int64s,
+    Records,
+    grown,
+    inline_kernel,
+    kernel,
+    wrapping_product,
+)
 from ablstream.text.privacy import CROWD, PUBLIC_REPEATS
 from ablstream.text.speakers import KNOWN_VOICE, UNKNOWN
 from ablstream.trees.nodes import VOICES, add_voice
@@ -60,7 +69,7 @@ class Sayings:
 @inline_kernel
 def _slot_of(table: Int32s, records: Records, sentence: int, speaker: np.uint64) -> int:
     mask = len(table) - 1
-    slot = int((np.int64(speaker) + sentence) * 0x1E3779B97F4A7C15 >> 31) & mask
+    slot = (wrapping_product(int(np.int64(speaker)) + sentence, 0x1E3779B97F4A7C15) >> 31) & mask
     while table[slot] >= 0:
         saying = records[table[slot]]
         if saying.sentence == sentence and saying.speaker == speaker:

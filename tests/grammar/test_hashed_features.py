@@ -35,9 +35,8 @@ def spelled(line):
 @seeds
 def test_each_taught_feature_has_a_number_and_any_other_only_its_kind(seed):
     rng = Random(seed)
-    words = [
-        "".join(rng.choices("abж東", k=rng.randint(1, 3))) for _ in range(40)
-    ]  # too short to slip
+    # They are too short to be taken for slips.
+    words = ["".join(rng.choices("abж東", k=rng.randint(1, 3))) for _ in range(40)]
     lines = [rng.choices(words, k=rng.randint(0, 6)) for _ in range(60)]
     features, taught = features_of(lines[:15]), {f for line in lines[:15] for f in spelled(line)}
     number_of = {}
@@ -75,3 +74,16 @@ def test_a_private_code_counts_by_its_shape_and_a_hidden_word_not_at_all():
     pin, other, year, hidden = numbers(features, [["7394"], ["1206"], ["1999"], [HIDDEN]])
     assert pin == other != year and pin[0] >= KINDS
     assert max(hidden) < KINDS
+
+
+def test_a_stored_hash_is_what_exact_arithmetic_gives():
+    def digest(start, text, kind):
+        for value in [*map(ord, text), kind]:
+            start = (start ^ start >> 29 ^ value) * 0x1E3779B97F4A7C15 + 1
+            start = (start + 2**63) % 2**64 - 2**63
+        return start >> 33 & 0x7FFFFFFC | kind
+
+    features = features_of([["tromsø"]])
+    groups = {digest(0, group, LETTERS) for group in ("\ntr", "\ntro", "oms", "sø\n")}
+    assert {digest(1, "tromsø", WORD), *groups} <= {*features.hashes.tolist()}
+    assert digest(1, "troms", WORD) in features.slips
