@@ -10,15 +10,19 @@ import gzip
 import json
 import random
 from collections import Counter, defaultdict
+from dataclasses import replace
 from importlib.resources import files
+from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
-from ablstream.grammar.assistant import SIGNALS
-from ablstream.grammar.linear import STEP
+from ablstream.grammar.assistant import FINE_STEP
+from ablstream.grammar.assistant_kernels import SIGNALS
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.calibration import Calibration
 from ablstream.learn.assistant.examples import typical_of
@@ -34,7 +38,8 @@ from ablstream.trees.index import Index
 
 CORPORA = ["snips", "hwu64", "clinc150", "sgd", "calls_finance"]
 BOTS = ["powerplay11", "sofmattress"]
-FOREIGN, DOUBLE = 0.2, 0.05  # such utterances for each ordinary one
+MOST_PROBES, NETWORKS, UNITS, TRAITS, FEW = 1000, 3, 8, 5, 5
+FOREIGN, DOUBLE, RETYPED = 0.15, 0.1, 0.05  # such utterances for each ordinary one
 
 
 class Trial(NamedTuple):
@@ -56,10 +61,11 @@ def read(path, tokenizer):
     ]
 
 
-def learned(stream, tokenizer):
+def learned(stream, tokenizer, earlier=None):
     index = Index()
     index.add(Sentences.from_words(answer.words for answer in stream))
-    return Learner(tokenizer, IntentIds()).learn(index.evidence(), Previous(), None, Edits())
+    ids, previous = (earlier.intent_ids, earlier.left) if earlier else (IntentIds(), Previous())
+    return Learner(tokenizer, ids).learn(index.evidence(), previous, None, Edits())
 
 
 def asked(model, stream, count):
@@ -71,14 +77,23 @@ def asked(model, stream, count):
     return answers
 
 
-def named(model, intent_of, count):
-    """The commonest discovered intents' examples, under their commonest labels."""
-    snapshot, examples = Composer(model).compose(Edits(), [], 1), defaultdict(list)
-    for label in list(snapshot.grammar.intents)[:count]:
+def named(title, model, stream, probes, count):
+    """The commonest discovered intents get their commonest labels, which are then right."""
+    snapshot, examples, names = Composer(model).compose(Edits(), [], 1), defaultdict(list), {}
+    intent_of = {answer.words: answer.intent for answer in stream}
+    for place, label in enumerate(list(snapshot.grammar.intents)[:count]):
         chosen = typical_of(label, snapshot, model.utterances.anonymous)
         own = list(map(tuple, model.utterances.sentences.take(chosen)))
-        examples[Counter(map(intent_of.get, own)).most_common(1)[0][0]] += own
-    return examples
+        names[place] = Counter(map(intent_of.get, own)).most_common(1)[0][0]
+        examples[names[place]] += own
+
+    def relabelled(answers):
+        found = snapshot.parser.understand(Sentences.from_words(a.words for a in answers))
+        pairs = zip(answers, found.verdicts.intents.tolist(), strict=True)
+        return [replace(a, intent=a.intent and names.get(place, a.intent)) for a, place in pairs]
+
+    probes = [(relabelled(answers), weight) for answers, weight in probes]
+    return trial(title, 0.5, model, relabelled(stream), [], probes, examples)
 
 
 def some_of_each(answers, names, count):
@@ -89,8 +104,21 @@ def some_of_each(answers, names, count):
             yield answer
 
 
+def retyped(answers):
+    """Each with a slip in its longest word, or else without its first two."""
+    for number, answer in enumerate(answers[:300]):
+        words, longest = answer.words, max(answer.words, key=len)
+        if number % 2 and len(words) > 5:
+            yield replace(answer, words=words[2:])
+        elif len(longest) > 4:
+            yield replace(answer, words=tuple(w[:2] + w[3:] if w is longest else w for w in words))
+
+
 def trial(title, weight, model, stream, answers, probes, examples=None):
-    lessons = Lessons.gather(list(answers), examples or {}, model.utterances)
+    lessons = Lessons.gather(answers := list(answers), examples or {}, model.utterances)
+    if len(lessons.names) < FEW and examples:  # whoever names so few expects them to be asked for
+        probes = [*probes, ([a for a in probes[0][0] if a.intent in lessons.names], 0.3)]
+    probes = [*probes, (list(retyped(answers)), RETYPED)]
     learner = AssistantLearner(lessons, model.utterances, model.segmenter, model.discovery)
     return Trial(title, weight, learner, model, {a.words: a.intent for a in stream}, probes)
 
@@ -102,7 +130,7 @@ def corpus_trials(data, name):
     test = [answer for answer in rng.sample(test, len(test)) if answer.words not in intent_of]
     lines = gzip.decompress((data / "dialog/out_of_scope.txt.gz").read_bytes()).decode()
     foreign = [Answer(tuple(line.split()), None, None) for line in lines.splitlines()]
-    pairs = zip(test[:500], test[1:], strict=False)
+    pairs = pairwise(test[:500])
     double = [Answer(a.words + b.words, None, None) for a, b in pairs if a.intent != b.intent]
     written, test = test[: len(test) // 4], test[len(test) // 4 :]
     probes = [(test, 1), (foreign, FOREIGN), (double, DOUBLE)]
@@ -120,17 +148,46 @@ def corpus_trials(data, name):
         ("some intents", 1, (answer for answer in answers[:200] if answer.intent in most)),
         ("written", 0.5, some_of_each(written, most, 5)),
         ("few", 0.3, some_of_each(shuffled, most[:3], 3)),
+        ("one intent", 0.3, some_of_each(shuffled, most[:1], 10)),
     ):
         yield trial(f"{name}: {title}", weight, model, stream, chosen, probes)
-    for count in (3, 40):
-        examples = named(model, intent_of, count)
-        yield trial(f"{name}: {count} named", 0.5, model, stream, [], probes, examples)
+    for count in (1, 4, 40):
+        yield named(f"{name}: {count} named", model, stream, probes, count)
+    # Taught on a part of the stream. Then the rest arrives, with new topics or more of the same.
+    late = set(names[::7]) - {Counter(intent_of.values()).most_common(1)[0][0]}
+    for title, first in (
+        ("new topics", [answer for answer in stream if answer.intent not in late]),
+        ("more of the same", shuffled[: len(stream) // 2]),
+    ):
+        earlier = learned(first, tokenizer)
+        chosen, grown = asked(earlier, first, 200), learned(stream, tokenizer, earlier)
+        yield trial(f"{name}: {title}", 1, grown, stream, chosen, probes)
+    crowded = learned(stream + elsewhere, tokenizer, model)
+    yield trial(f"{name}: other topics", 1, crowded, stream + elsewhere, answers[:200], probes)
+    narrow = [answer for answer in stream if answer.intent in most[:4]]
+    small, inside = (
+        learned(narrow, tokenizer),
+        [answer for answer in test if answer.intent in most[:4]],
+    )
+    yield trial(
+        f"{name}: narrow", 0.5, small, narrow, rng.sample(narrow, 40), [(inside, 1), probes[1]]
+    )
+    for count in (2, 1000):
+        yield named(
+            f"{name}: narrow, {count} named", small, narrow, [(inside, 1), probes[1]], count
+        )
+    other = learned(elsewhere, tokenizer)
     empty, own = learned([], tokenizer), list(some_of_each(shuffled, most, 8))
     yield trial(f"{name}: no stream", 1, empty, [], own, probes)
     yield trial(
         f"{name}: few, no stream", 0.3, empty, [], some_of_each(shuffled, most[:3], 3), probes
     )
-    yield trial(f"{name}: other stream", 0.5, learned(elsewhere, tokenizer), [], own, probes)
+    yield trial(f"{name}: other stream", 0.5, other, elsewhere, own, probes)
+    examples = {most[0]: [answer.words for answer in some_of_each(shuffled, most[:1], 40)]}
+    yield trial(f"{name}: named, other stream", 0.3, other, elsewhere, [], probes, examples)
+    # The name's own traffic is gone, and the rest of its corpus is there.
+    rest = [answer for answer in shuffled[:3000] if answer.intent != most[0]]
+    yield trial(f"{name}: named, gone", 0.5, learned(rest, tokenizer), rest, [], probes, examples)
 
 
 def bot_trials(data, name):
@@ -138,17 +195,15 @@ def bot_trials(data, name):
     answers, queries = (read(data / f"bots/{name}.{part}", tokenizer) for part in ("train", "test"))
     for title, stream in (("alone", []), ("live", queries)):
         model = learned(stream, tokenizer)
-        yield trial(f"{name}: {title}", 2, model, stream, answers, [(queries, 1)])
+        yield trial(f"{name}: {title}", 3, model, stream, answers, [(queries, 1)])
 
 
-def regress(cases):
-    """Logistic regression on (signals, right, total weight) groups. The last signal is a bias."""
-    signals, right, totals = zip(*cases, strict=True)
-    weights = np.concatenate(
-        [np.full(len(r), w / len(r)) for r, w in zip(right, totals, strict=True)]
-    )
-    model = LogisticRegression(C=100, fit_intercept=False, solver="newton-cholesky")
-    return model.fit(np.vstack(signals), np.concatenate(right), 100 * weights).coef_[0].round(3)
+def stacked(cases):
+    """(inputs, right, total weight) groups as one table, with a weight for each row."""
+    inputs, right, totals = zip(*cases, strict=True)
+    sizes = list(map(len, right))
+    weights = np.repeat(np.divide(totals, sizes), sizes)
+    return np.vstack(inputs).astype(float), np.concatenate(right), weights / weights.mean()
 
 
 def label_cases(trials):
@@ -156,16 +211,16 @@ def label_cases(trials):
         if each.intent_of and (labelling := each.learner.labelling):
             meant = [each.intent_of[tuple(words)] for words in each.model.utterances.sentences]
             found = np.array(each.learner.lessons.names)[labelling.names[:, 0]]
-            signals = np.pad(labelling.signals, ((0, 0), (0, 1)), constant_values=1)
-            yield signals, found == np.array(meant), each.weight
+            yield labelling.signals, found == np.array(meant), each.weight
 
 
 def confidence_cases(each, calibration):
     learner, model = each.learner, each.model
     names, classifier = np.array(learner.lessons.names), model.discovery.classifier
-    assistant, priors = learner.fit(np.arange(len(names)), calibration), learner.priors(calibration)
-    for answers, weight in each.probes:
-        typed = meant = Sentences.from_words(answer.words for answer in answers)
+    assistant = learner.fit(np.arange(len(names)), calibration)
+    traits = learner.traits(assistant.trust * FINE_STEP, calibration)[:, :-1]
+    for answers, weight in filter(itemgetter(0), each.probes):
+        typed = meant = Sentences.from_words(answer.words for answer in answers[:MOST_PROBES])
         found, scores = None, np.zeros(len(typed), np.float32)
         if classifier:
             sequences = model.sequences.result()[0]
@@ -174,19 +229,34 @@ def confidence_cases(each, calibration):
             scores = sequences.score(meant)
         guesses = assistant.guess(typed, found, scores)
         best = guesses.names[:, 0]
-        signals, trust = (
-            np.hstack([guesses.signals, priors[best]]),
-            assistant.trust[best, None] * STEP,
-        )
-        right = (names[best] == np.array([answer.intent for answer in answers])) & (best >= 0)
-        yield np.hstack([(1 - trust) * signals, trust * signals]), right, weight * each.weight
+        right = (names[best] == np.array([a.intent for a in answers[:MOST_PROBES]])) & (best >= 0)
+        yield np.hstack([guesses.signals, traits[best]]), right, weight * each.weight
+
+
+def fit_network(cases):
+    """Several are fitted, and their logits averaged, so that no one start decides."""
+    inputs, right, weights = stacked(cases)
+    mean, spread, hidden, output = inputs.mean(axis=0), inputs.std(axis=0), [], []
+    bias = 0
+    for seed in range(NETWORKS):
+        model = MLPClassifier(
+            (UNITS,), "logistic", alpha=0.001, batch_size=512, learning_rate_init=0.01,
+            random_state=seed, n_iter_no_change=6, tol=1e-4,
+        )  # fmt: skip
+        model.fit((inputs - mean) / spread, right, weights)
+        first = model.coefs_[0] / spread[:, None]
+        hidden.append(np.vstack([first, model.intercepts_[0] - mean @ first]))
+        output.append(model.coefs_[1][:, 0])
+        bias += model.intercepts_[1][0]
+    return np.hstack(hidden).round(4), (np.append(output, bias) / NETWORKS).round(4)
 
 
 def fit(trials):
-    labels = regress(label_cases(trials))
-    draft = Calibration(labels, np.zeros((2, len(SIGNALS) + 3)))
+    model = LogisticRegression(solver="newton-cholesky").fit(*stacked(label_cases(trials)))
+    labels = np.append(model.coef_, model.intercept_).round(4)
+    draft = Calibration(labels, np.zeros((SIGNALS + TRAITS, 0)), np.zeros(1))
     cases = [case for each in trials for case in confidence_cases(each, draft)]
-    return Calibration(labels, regress(cases).reshape(2, -1))
+    return Calibration(labels, *fit_network(cases))
 
 
 def gather_trials(data, without=()):

@@ -62,7 +62,7 @@ class HashedFeatures:
         return len(self.hashes)
 
     def of(self, sentences: Sentences) -> tuple[Int32s, Int64s]:
-        """The features of all the sentences, and where each one's start."""
+        """The features of all the sentences, and where each position's start."""
         return self._list(sentences, True)
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,7 +83,7 @@ class HashedFeatures:
         words, text = self._spell(sentences.words), sentences.text
         own = np.empty(2 * len(words[0]) + len(words[1]), np.int32)
         found = np.empty(_count(words[1], text), np.int32)
-        starts = np.empty(len(sentences) + 1, np.int64)
+        starts = np.empty(len(text) + 1, np.int64)
         _list_features(words, text, self._index, numbered, own, found, starts)
         return found, starts
 
@@ -137,21 +137,16 @@ def _list_features(
                     digest = _mix(digest, word[place] if 0 <= place < len(word) else _EDGE)
                 own[at] = LETTERS if is_hidden else _number(_end(digest, LETTERS), index, numbered)
                 at += 1
-    before, at, sentence = 0, 0, 0
-    starts[0] = 0
-    for number in text:
+    before = at = starts[0] = 0
+    for position in range(len(text)):
+        number = text[position]
         for place in range(2 * bounds[number], 2 * bounds[number + 1]):
             found[at], at = own[place], at + 1
         pair = _end(_mix(_mix(0, hashes[before]), hashes[number]), PAIR)
         is_hidden = hashes[before] == WORD or hashes[number] == WORD
-        found[at], at, before = (
-            PAIR if is_hidden else _number(pair, index, numbered),
-            at + 1,
-            number,
-        )
-        if number == 0:
-            sentence += 1
-            starts[sentence] = at
+        found[at] = PAIR if is_hidden else _number(pair, index, numbered)
+        at, before = at + 1, number
+        starts[position + 1] = at
 
 
 @kernel

@@ -111,7 +111,7 @@ def _choose(
             named, sure = found, chance if scores[row] >= THRESHOLD else min(chance, scores[row])
         likeliest[row] = named
         is_unnamed = found != NO_INTENT and homes[found] == NO_INTENT
-        if named == NO_INTENT or (is_unnamed and sure < THRESHOLD):
+        if named == NO_INTENT or (is_unnamed and sure < THRESHOLD and sure <= scores[row]):
             intents[row], settled[row] = found, is_unnamed
             accepted[row] = scores[row] >= THRESHOLD and (is_unnamed or len(of_name) == 1)
         else:

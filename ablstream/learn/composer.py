@@ -23,7 +23,7 @@ from ablstream.grammar.understanding import THRESHOLD
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.learner import AssistantLearner
 from ablstream.learn.assistant.lessons import Lessons
-from ablstream.learn.assistant.questions import choose_questions, slot_questions
+from ablstream.learn.assistant.questions import Likeness, choose_questions, slot_questions
 from ablstream.learn.coverage import with_coverage
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.listing import Listing, list_intents
@@ -113,8 +113,9 @@ class Composer:
         if slots and answers and not any(answer.intent for answer in answers):
             questions = slot_questions(open_, slots)
         else:
+            likeness = self._step("likeness", None, partial(Likeness, self.model.discovery))
             labelling = learner.labelling if learner else None
-            questions = choose_questions(self.model.discovery.space, labelling, open_, slots)
+            questions = choose_questions(likeness, labelling, open_, slots)
         chosen = np.fromiter(islice(questions, count), np.int64)
         return list(self.model.utterances.sentences.take(chosen))
 

@@ -32,6 +32,8 @@ def migrate(store: "Store") -> None:
                 store.erasures.add({})
                 store.query("DELETE FROM batches WHERE key = ?", number)
                 store.append_batch(pack_sentences(masked), number)
+        if assignments := store.get("assignments"):  # all its utterances are equally old
+            store.put("assignments", assignments | {"births": bytes(len(assignments["ids"]))})
         store.put("upgrading", True)
         store.count(Counters(changes=1))  # the next snapshot has more in it
         store.query(f"PRAGMA user_version = {FORMAT}")

@@ -56,7 +56,7 @@ def test_two_topics_may_have_one_name(engine):
     snapshot, _ = name_all(engine, "music", "either")
     assert min(acted_on(snapshot, topic)["either"] for topic in ("weather", "music")) >= 57
     assert not acted_on(snapshot, "shop")
-    assert len([each for each in engine.intents()["intents"] if each["name"]]) == 1
+    assert len([each for each in engine.intents() if each["name"]]) == 1
 
 
 def test_renaming_keeps_the_examples_and_undoing_drops_them(engine):

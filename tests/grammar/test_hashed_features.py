@@ -17,8 +17,8 @@ def features_of(lines, codes=()):
 
 
 def numbers(features, lines):
-    found, starts = features.of(Sentences.from_words(lines))
-    return [found[start:end].tolist() for start, end in pairwise(starts)]
+    found, starts = features.of(sentences := Sentences.from_words(lines))
+    return [found[start:end].tolist() for start, end in pairwise(starts[sentences.starts])]
 
 
 def spelled(line):

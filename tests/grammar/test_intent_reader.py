@@ -31,7 +31,7 @@ def expected(cluster, chance, guesses, veto, score, digest):
         named, sure = "i8", veto
     elif not named and cluster and not is_unnamed:
         named, sure = cluster, chance if score >= 0.5 else min(chance, score)
-    if not named or (is_unnamed and sure < 0.5):
+    if not named or (is_unnamed and sure < 0.5 and sure <= score):
         intent, confidence, accepted = cluster, chance, bool(cluster) and score >= 0.5
     else:
         intent = cluster if NAMES.get(cluster) == NAMES[named] and digest not in TAUGHT else named

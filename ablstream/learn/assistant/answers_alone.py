@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Int64s, tally
-from ablstream.grammar.assistant import Assistant
+from ablstream.arrays import Float32s, Int64s, tally
+from ablstream.grammar.assistant_kernels import VETO_BIAS
 from ablstream.grammar.hashed_features import KIND_BITS, KINDS, LETTERS, HashedFeatures
 from ablstream.grammar.linear import Linear
 from ablstream.learn.assistant import tuning
@@ -22,13 +22,13 @@ class AnswerModel(NamedTuple):
     linear: Linear
 
     def rows_of(self, sentences: Sentences) -> Rows:
-        return Rows(*self.features.of(sentences), self.rows.scales)
+        return _rows(self.features, sentences, self.rows.scales)
 
 
 def fit_answers(lessons: Lessons) -> AnswerModel:
     """Unknown features count in an utterance's length, so that a strange one is near no name."""
     features, size = HashedFeatures.of_answers(lessons.shown, lessons.codes), len(lessons.names)
-    rows = Rows(*features.of(lessons.shown), (features.hashes >= KINDS).astype(np.float32))
+    rows = _rows(features, lessons.shown, (features.hashes >= KINDS).astype(np.float32))
     held = rows.held()
     spread = np.bincount(held.indices, minlength=len(features))
     rarity = 1 + np.log((1 + len(lessons)) / (1 + spread))
@@ -61,6 +61,11 @@ def fit_veto(model: AnswerModel, lessons: Lessons, refused: int, wanted: Sentenc
         shape=(len(cues), len(lessons.names) + 1),
     )
     against, examples = np.flatnonzero((held @ cues) & ~is_refused), np.flatnonzero(is_refused)
-    epoch: Int64s = np.append(against, np.resize(examples, max(len(examples), len(against))))
+    epoch: Int64s = np.append(against, np.resize(examples, max(len(examples), len(against) // 10)))
     labels = np.zeros(len(is_refused), np.int32)
-    return fit_logistic(rows, cells, labels, is_refused, epoch, tuning.OF_VETO, Assistant.veto_bias)
+    return fit_logistic(rows, cells, labels, is_refused, epoch, tuning.OF_VETO, VETO_BIAS)
+
+
+def _rows(features: HashedFeatures, sentences: Sentences, scales: Float32s) -> Rows:
+    found, starts = features.of(sentences)
+    return Rows(found, starts[sentences.starts], scales)

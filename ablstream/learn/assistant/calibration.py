@@ -11,8 +11,9 @@ from ablstream.arrays import Float64s
 
 
 class Calibration(NamedTuple):
-    labels: Float64s  # for the signals of a soft label and a twin, then a bias
-    confidence: Float64s  # [trust of 0 or 1]: for the assistant's signals, then for `priors`
+    labels: Float64s  # of logistic regression: for each signal of a soft label, and then a bias
+    hidden: Float64s  # [input, unit]: the assistant's signals, a name's traits, and a bias
+    output: Float64s  # [unit], and then a bias
 
 
 @cache

@@ -9,10 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int32s
+from ablstream.arrays import Float32s, Int32s, ranges
+from ablstream.grammar.model import OUT_OF_SCOPE
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant import tuning
+from ablstream.learn.intents.kmeans import indicator
+from ablstream.learn.regression import Rows
 from ablstream.learn.utterances import Utterances
 from ablstream.text.privacy import PUBLIC_UTTERANCES, is_code
 from ablstream.text.sentences import HIDDEN, Sentences
@@ -56,18 +59,43 @@ class Lessons:
         spelled = [
             HIDDEN if w in hidden else w if w in public else _without_code(w) for w in typed.words
         ]
+        labels = np.fromiter(map(number.__getitem__, said), np.int32)
+        shown = replace(typed, words=[*spelled, HIDDEN])
+        if OUT_OF_SCOPE in number:
+            shown = _contrasted(shown, labels, number[OUT_OF_SCOPE])
         return cls(
             list(number),
-            np.fromiter(map(number.__getitem__, said), np.int32),
+            labels,
             np.repeat(np.array([1, tuning.EXAMPLE_WEIGHT], np.float32), [len(named), len(typical)]),
             typed,
-            replace(typed, words=spelled),
+            shown,
             frozenset(filter(is_code, public.intersection(typed.words))),
             len(named),
         )
 
     def __len__(self) -> int:
         return len(self.labels)
+
+
+def _contrasted(sentences: Sentences, labels: Int32s, refused: int) -> Sentences:
+    """Hide what each refused sentence has of the usual wording of the name most like it.
+
+    "Do not order a pizza" is then no reason to refuse an order. The last word is HIDDEN.
+    """
+    text, size = sentences.text, labels.max() + 1
+    is_word = np.array([word not in ("", HIDDEN) for word in sentences.words])
+    held = Rows(text, sentences.starts, is_word.astype(np.float32)).held()
+    counts, totals = (indicator(labels, size).T @ held).tocsr(), np.bincount(labels)
+    usual = counts >= 1
+    usual.data &= counts.data >= tuning.USUAL * totals[counts.tocoo().row]
+    usual.data &= counts.tocoo().row != refused
+    rarity = np.log(1 + size / usual.sum(axis=0).clip(1))
+    own = np.flatnonzero(labels == refused)
+    rivals = (held[own].multiply(rarity) @ usual.T).argmax(axis=1)
+    places = ranges(sentences.starts[own], sentences.lengths[own])
+    shared, text = usual[rivals.repeat(sentences.lengths[own]), text[places]], text.copy()
+    text[places[shared]] = len(sentences.words) - 1
+    return replace(sentences, text=text)
 
 
 def _without_code(word: str) -> str:

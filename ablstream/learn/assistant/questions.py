@@ -8,46 +8,61 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Bools, Float32s, Int64s
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.calibration import fitted
-from ablstream.learn.assistant.learner import Labelling
-from ablstream.learn.intents.space import Space
+from ablstream.learn.assistant.labelling import Labelling
+from ablstream.learn.assistant.naive_bayes import NaiveBayes
+from ablstream.learn.intents.kmeans import unit_rows
+from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.slots.questions import SlotQuestions
 
 _AT_ONCE = 500
 
 
+class Likeness:
+    """Of sampled utterances to the first `size`: in their neighbours, their topics and wording."""
+
+    def __init__(self, discovery: Discovery) -> None:
+        labels, self._rows = discovery.clusters.labels, discovery.space.vectors.matrix
+        self.size, self._points = min(len(labels), tuning.SERVED), discovery.space.points
+        some, served = slice(tuning.MOST_CELLS // (labels.max() + 1)), np.arange(self.size)
+        self._topics = NaiveBayes(self._rows[some], labels[some], labels.max() + 1)
+        self._served = self._points[served].T, self._fits(served).T, self._rows[served].T.tocsr()
+
+    def of(self, some: Int64s) -> Float32s:
+        """[one of some, served]"""
+        total = (self._rows[some] @ self._served[2]).toarray()
+        for own, served in zip((self._points[some], self._fits(some)), self._served, strict=False):
+            cosines = np.maximum(own @ served, 0)
+            total += np.square(cosines * cosines * cosines)
+        return total
+
+    def _fits(self, some: Int64s) -> Float32s:
+        fits = self._topics.fit_of(self._rows[some])
+        return unit_rows(fits - fits.mean(axis=1, keepdims=True))
+
+
 def choose_questions(
-    space: Space, labelling: Labelling | None, open_: Bools, slots: SlotQuestions | None
+    likeness: Likeness, labelling: Labelling | None, open_: Bools, slots: SlotQuestions | None
 ) -> Iterator[int]:
     """Greedy facility location: each brings most doubtful utterances closest to an answer.
 
     It gains by its unanswered twins, and by what it says of slots. Only `open_` ones are asked.
     """
-    size = min(len(open_), tuning.SERVED)
-    points, rows = space.points, space.vectors.matrix
-    served = points[:size].T, rows[:size].T.tocsr()
-
-    def near(some: Int64s) -> Float32s:
-        """[one of some, served]: in topic, and in wording."""
-        cosines = np.maximum(points[some] @ served[0], 0)
-        np.power(cosines, tuning.SHARPNESS, out=cosines)
-        return cosines + (rows[some] @ served[1]).toarray()
-
-    doubt, covered = np.ones(size, np.float32), np.zeros(size, np.float32)
+    size, near = likeness.size, likeness.of
+    doubt, covered = np.ones(len(open_), np.float32), np.zeros(size, np.float32)
     twins = csr_array((len(open_), 0), dtype=np.float32)
     if labelling:
-        doubt += np.float32(tuning.SURE_WORTH) - labelling.support(fitted())[:size].astype(
-            np.float32
-        )
-        twins, places = labelling.twins, labelling.seeds.places
-        nearest, likeness = places.argmax(axis=1), places.max(axis=1).toarray()
+        doubt += tuning.SURE_WORTH - labelling.support(fitted())
+        twins, seeds = labelling.twins, labelling.seeds
+        nearest, cosines = seeds.places.argmax(axis=1), seeds.nearness
         for first in range(0, len(nearest), _AT_ONCE):
             part = slice(first, first + _AT_ONCE)
-            covered = np.maximum(covered, (near(nearest[part]) * likeness[part, None]).max(axis=0))
-    stakes = twins.sum(axis=0) * tuning.TWIN_WORTH * size / len(open_)
+            covered = np.maximum(covered, (near(nearest[part]) * cosines[part, None]).max(axis=0))
+    stakes = twins.sum(axis=0) * size / len(open_)
 
     candidates = np.flatnonzero(open_)[: tuning.CANDIDATES]
     closeness, twins = near(candidates).T.copy(), twins[candidates] > 0
-    gains, left = doubt @ np.maximum(closeness - covered[:, None], 0), np.ones(len(candidates))
+    gains = doubt[:size] @ np.maximum(closeness - covered[:, None], 0)
+    left = doubt[candidates] ** tuning.OWN_DOUBT  # or 0, once it is asked
     for _ in candidates:
         worth = (gains.clip(0) + twins @ stakes + 1e-6) * left
         if slots:

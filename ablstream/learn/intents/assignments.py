@@ -15,18 +15,22 @@ class Assignments:
 
     hashes: Int64s = field(default_factory=lambda: np.zeros(0, np.int64))  # sorted
     ids: Int32s = field(default_factory=lambda: np.zeros(0, np.int32))
+    births: Int32s = field(default_factory=lambda: np.zeros(0, np.int32))  # later ones are greater
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any] | None) -> Self:
         if stored is None:
             return cls()
-        return cls(np.frombuffer(stored["hashes"], "<i8"), np.frombuffer(stored["ids"], "<i4"))
+        ids, births = (np.frombuffer(stored[name], "<i4") for name in ("ids", "births"))
+        return cls(np.frombuffer(stored["hashes"], "<i8"), ids, births)
 
     def to_dict(self) -> dict[str, Any]:
-        hashes, ids = self.hashes.astype("<i8"), self.ids.astype("<i4")
-        return {"hashes": hashes.tobytes(), "ids": ids.tobytes()}
+        kinds = {"hashes": "<i8", "ids": "<i4", "births": "<i4"}
+        return {name: getattr(self, name).astype(kind).tobytes() for name, kind in kinds.items()}
 
-    def of(self, hashes: Int64s) -> Int32s:
+    def of(self, hashes: Int64s) -> tuple[Int32s, Int32s]:
+        """Each one's id and birth. A new one has NO_ID, and is the youngest."""
         places = np.searchsorted(self.hashes, hashes)
-        known = np.append(self.hashes, 0)[places] == hashes
-        return np.where(known, np.append(self.ids, NO_ID)[places], NO_ID).astype(np.int32)
+        places[np.append(self.hashes, 0)[places] != hashes] = len(self.hashes)
+        ids, now = np.append(self.ids, NO_ID), self.births.max(initial=0) + 1
+        return ids[places].astype(np.int32), np.append(self.births, now)[places].astype(np.int32)

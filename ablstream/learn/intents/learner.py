@@ -33,15 +33,14 @@ class Discovery:
         slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
         self.valued = utterances.within(slots)  # [position]: whether it is in a slot's value
         self.space = Space(utterances, encoded, seed)
-        self.clusters = clusters = discover(
-            utterances, self.space, self.valued, last.of(hashes), seed
-        )
+        before, self.births = last.of(hashes)
+        self.clusters = clusters = discover(utterances, self.space, self.valued, before, seed)
         self._numbers = np.array(clusters.ids, np.int32)
         for label in np.argsort(-tally(clusters.labels, utterances.traffic, 0), kind="stable"):
             self._numbers[label] = self._numbers[label] or ids.take()
         order, numbers = np.argsort(hashes, kind="stable"), self._numbers[clusters.labels]
         numbers[clusters.provisional] *= -1
-        self.assignments = Assignments(hashes[order], numbers[order])
+        self.assignments = Assignments(hashes[order], numbers[order], self.births[order])
 
     def members(self, label: str) -> Int64s:
         """The sampled sentences of the cluster with this id, if there is one."""

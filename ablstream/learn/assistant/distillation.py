@@ -1,0 +1,52 @@
+"""Fit the labelled sample with linear models of its public features, which a snapshot can hold."""
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from ablstream.arrays import Float64s
+from ablstream.grammar.intent_features import COLUMNS
+from ablstream.grammar.linear import Linear
+from ablstream.learn.assistant import tuning
+from ablstream.learn.assistant.labelling import Labelling
+from ablstream.learn.assistant.lessons import Lessons
+from ablstream.learn.intents.kmeans import indicator
+from ablstream.learn.intents.vectors import Vectors
+from ablstream.learn.regression import Rows, fit_logistic, fit_softmax, likeliest_cells
+from ablstream.learn.utterances import Utterances
+
+
+def distil(
+    labelling: Labelling,
+    support: Float64s,
+    lessons: Lessons,
+    utterances: Utterances,
+    sample: Vectors,
+) -> tuple[Linear, Linear]:
+    """One for its labels, and one for how far they hold."""
+    own, size, labels = labelling.taught, len(lessons.names), lessons.labels
+    starts = np.append(sample.starts, sample.starts[-1] + own.starts[1:])
+    rows = Rows(np.append(sample.found, own.found), COLUMNS * starts, sample.scales, COLUMNS)
+
+    # What has next to no support is an example of no name at all.
+    belief = (support / tuning.FAINT).clip(max=1)[:, None]
+    first = np.where(belief[:, 0] >= 0.5, labelling.names[:, 0], size)
+    names = np.column_stack([labelling.names.clip(0), np.full(len(first), size)])
+    chances = np.hstack([belief * labelling.chances, 1 - belief])
+    names = np.vstack([names, labels[:, None].repeat(names.shape[1], axis=1)])
+    chances = np.vstack([chances, np.full((len(labels), names.shape[1]), 1 / names.shape[1])])
+    counts = utterances.public_counts(sample.held, first, size + 1)[:, :size]
+    counts = counts + (indicator(labels, size).T @ own.held).T
+    cells = likeliest_cells(counts.tocsr(), np.append(first[first < size], labels))
+
+    # A correction must outweigh the many utterances like it that were labelled wrongly.
+    repeats = np.rint(tuning.ANSWER_LESSONS * lessons.weights).astype(int)
+    room = len(first) // max(2 * repeats[labelling.surprises].sum(), 1)
+    repeats[labelling.surprises] *= np.clip(room, 1, tuning.SURPRISE)
+    taught = len(first) + np.arange(len(labels)).repeat(repeats)
+    epoch, shared = np.append(utterances.lessons, taught), sample.scales[:, None]
+    with_none, with_shared = (hstack([cells, csr_array(n * shared)], "csr") for n in (0, 1))
+    support = np.append(support, np.ones(len(labels)))
+    return (
+        fit_softmax(rows, with_none, names, chances, epoch, tuning.OF_STREAM),
+        fit_logistic(rows, with_shared, names[:, 0], support, epoch, tuning.OF_SUPPORT),
+    )

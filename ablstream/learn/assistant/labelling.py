@@ -1,0 +1,90 @@
+"""What the lessons make of the sample: a name for each utterance, and how far that holds."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, Records
+from ablstream.grammar.intent_features import WORD
+from ablstream.learn.assistant import tuning
+from ablstream.learn.assistant.answers_alone import AnswerModel
+from ablstream.learn.assistant.calibration import Calibration
+from ablstream.learn.assistant.label_signals import label_signals
+from ablstream.learn.assistant.lessons import Lessons
+from ablstream.learn.assistant.self_training import Seeds, label_sample, reached_by
+from ablstream.learn.assistant.twins import find_twins
+from ablstream.learn.intents.kmeans import indicator
+from ablstream.learn.intents.learner import Discovery
+from ablstream.learn.intents.neighbours import sparse_neighbours
+from ablstream.learn.intents.vectors import Vectors
+from ablstream.learn.utterances import Utterances
+
+
+class Labelling(NamedTuple):
+    names: Int32s  # [sentence, place], or -1 where there was no room for it
+    chances: Float32s
+    signals: Float64s  # [sentence, signal]
+    twins: csr_array  # [sentence, twin]
+    taught: Vectors  # the lessons, with the sample's features
+    seeds: Seeds
+    agreement: float  # the share of the seeds that the labelled sample bears out
+    surprises: Int64s  # the lessons that it contradicts
+
+    def support(self, calibration: Calibration) -> Float64s:
+        """The chance that each sentence's first name is right.
+
+        A twin may be an opposite, so a common one has little until it is answered.
+        """
+        first = self.names[:, 0] + 1
+        shares = (self.twins > 0) @ self.twins.sum(axis=0) / np.bincount(first)[first]
+        logits = self.signals @ calibration.labels[:-1] + calibration.labels[-1]
+        return expit(logits) * (first > 0) / (1 + (shares / tuning.COMMON_TWIN) ** 2)
+
+
+def label_stream(
+    lessons: Lessons,
+    taught: Vectors,
+    model: AnswerModel,
+    utterances: Utterances,
+    discovery: Discovery,
+) -> Labelling:
+    sample, size = discovery.space.vectors, len(utterances)
+    seeds = _seeds(lessons, taught, utterances, sample)
+    chosen = reached_by(seeds, discovery.space)
+    logits = model.rows_of(utterances.anonymous).logits(model.linear, chosen, len(lessons.names))
+    labels = label_sample(seeds, discovery, chosen, logits)
+    weights = seeds.nearness**2 * seeds.labels.data
+    agreement = min(float(weights @ labels.borne_out / max(weights.sum(), 1e-9)), 1)
+
+    def for_all(table: Records) -> Records:
+        whole = np.full((size, table.shape[1]), -1, table.dtype)
+        whole[chosen] = table
+        return whole
+
+    names, chances = for_all(labels.names), for_all(labels.chances)
+    signals = for_all(label_signals(seeds, discovery, chosen, labels, logits))
+    signals = np.column_stack([signals, np.full(size, agreement)])
+    is_wording = utterances.public_words[utterances.sentences.text] & ~discovery.valued
+    words = np.where(is_wording, sample.found[:, WORD], -1)
+    held = taught.held[:, : len(sample.features.words)]
+    twins = find_twins(words, sample.starts, names[:, 0], lessons, held)
+    surprises = seeds.lessons[labels.contradicted]
+    return Labelling(names, chances, signals, twins, taught, seeds, agreement, surprises)
+
+
+def _seeds(lessons: Lessons, taught: Vectors, utterances: Utterances, sample: Vectors) -> Seeds:
+    """A lesson lies where the sample has it, and among the sentences that are most like it."""
+    chosen = np.sort(np.random.default_rng(0).permutation(len(lessons))[: tuning.MOST_SEEDS])
+    rows, known = (
+        taught.matrix[chosen],
+        np.add.reduceat(taught.found[:, WORD] > 0, taught.starts[:-1]),
+    )
+    places = sparse_neighbours(rows, sample.matrix)
+    places = places.multiply((known / lessons.typed.lengths)[chosen, None]).astype(np.float32)
+    itself = utterances.find(lessons.typed)[chosen]
+    places = places.maximum(indicator(itself + 1, len(sample) + 1)[:, 1:])
+    labels = indicator(lessons.labels[chosen], len(lessons.names))
+    labels.data *= lessons.weights[chosen]
+    return Seeds(chosen, rows, labels, places.tocsr())
