@@ -1,4 +1,4 @@
-"""Intents over time, and beside an encoder with k-means and a CRF. Rewrites docs/intents.md.
+"""Intents over time, and beside an encoder with k-means. Rewrites docs/intents.md.
 
 python -m benchmarks.intents DATA [stream] [pipeline]
 """
@@ -13,22 +13,12 @@ from statistics import fmean
 import numpy as np
 
 from ablstream import Engine, Settings
-from ablstream.teach.scores import score
-from benchmarks import teaching
 from benchmarks.dialog_scores import MOST_NAMES, Corpus, intent_accuracy, texts
 from benchmarks.pages import fill, machine, table
 
 WITH_INTENTS = ["snips", "hwu64", "clinc150"]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-ANSWERS = 200
-ROWS = {
-    "unlabelled": "Intents right, with 100 named",
-    "intent_accuracy": "Intents right, after 200 answers",
-    "slot_f1": "Slot F1, after 200 answers",
-    "learning": "Learning, seconds",
-    "one": "Parsing one utterance, ms",
-    "many": "Parsing many, ms each",
-}
+ROWS = {"unlabelled": "Intents right, with 100 named", "learning": "Learning, seconds"}
 
 
 def snapshots(parts):
@@ -55,63 +45,33 @@ def stream(data):
 
 
 @contextmanager
-def timing(figures, key, unit=1):
+def timing(figures, key):
     start = time.process_time()
     yield
-    figures[key] = (time.process_time() - start) / unit
+    figures[key] = time.process_time() - start
 
 
-def ours(data, name, encoder=None):
-    corpus, (labelled, test), figures = (
-        Corpus.read(data, name),
-        teaching.read_corpus(data, name),
-        {},
-    )
+def ours(corpus, encoder=None):
+    figures = {}
     with Engine(Settings(tokenizer="whitespace", mask=False, encoder=encoder)) as engine:
         with timing(figures, "learning"):
             engine.learn(texts(corpus.stream))
             snapshot = engine.publish()
-        figures["unlabelled"] = intent_accuracy(snapshot, corpus)
-        answer_for = {tuple(engine.tokenizer.split(a["text"])): a for a in labelled}
-        for _ in range(ANSWERS // 50):
-            asked = (tuple(engine.tokenizer.split(row["text"])) for row in engine.suggest(50))
-            snapshot = engine.teach([answer_for[words] for words in asked])
-        figures |= engine.test(test)
-    return figures | parsing_times(snapshot.parser.parse, texts(corpus.new))
+        return figures | {"unlabelled": intent_accuracy(snapshot, corpus)}
 
 
-def usual(data, name, model):
+def usual(corpus, model):
     from sklearn.cluster import KMeans
-    from sklearn.linear_model import LogisticRegression
 
-    (labelled, test), figures = teaching.read_corpus(data, name), {}
-    new, has_intents = [answer["text"] for answer in test], "intent" in labelled[0]
-    with timing(figures, "learning"):
-        vectors = model.encode([answer["text"] for answer in labelled], batch_size=64)
-        clusters = KMeans(MOST_NAMES, random_state=0).fit(vectors)
-    centres = KMeans(ANSWERS, random_state=0).fit_transform(vectors).argmin(axis=0)
-    answers, encoded = [labelled[row] for row in centres], model.encode(new)
-    intents = [None] * len(new)
-    if has_intents:
-        votes = Counter(zip(clusters.labels_, (a["intent"] for a in labelled), strict=True))
-        names = dict(pair for pair, _ in reversed(votes.most_common()))
-        found = zip(clusters.predict(encoded), test, strict=True)
-        figures["unlabelled"] = 100 * fmean(names[label] == a["intent"] for label, a in found)
-        regression = LogisticRegression(C=100).fit(vectors[centres], [a["intent"] for a in answers])
-        intents = regression.predict(encoded).tolist()
-    guesses = map(teaching.as_answer, new, intents, teaching.tag(answers, new))
-    figures |= score([(a, {"intent": None} | b) for a, b in zip(test, guesses, strict=True)])
-    return figures | parsing_times(model.encode, new)  # the rest costs next to nothing
-
-
-def parsing_times(parse, lines):
     figures = {}
-    parse(lines[:2])
-    with timing(figures, "one", 200 / 1000):
-        for line in lines[:200]:
-            parse([line])
-    with timing(figures, "many", len(lines) / 1000):
-        parse(lines)
+    with timing(figures, "learning"):
+        vectors = model.encode(texts(corpus.stream), batch_size=64)
+        clusters = KMeans(MOST_NAMES, random_state=0).fit(vectors)
+    if corpus.stream[0].intent:
+        votes = Counter(zip(clusters.labels_, (u.intent for u in corpus.stream), strict=True))
+        names = dict(pair for pair, _ in reversed(votes.most_common()))
+        found = zip(clusters.predict(model.encode(texts(corpus.new))), corpus.new, strict=True)
+        figures["unlabelled"] = 100 * fmean(names[label] == u.intent for label, u in found)
     return figures
 
 
@@ -121,11 +81,12 @@ def pipeline(data):
     model = SentenceTransformer(ENCODER, device="cpu")
     list(snapshots([["so that no compiled code is still to be loaded"] * 10]))
     methods = {
-        "ablstream": lambda name: ours(data, name),
-        "With `--encoder`": lambda name: ours(data, name, ENCODER),
-        "MiniLM, k-means, CRF": lambda name: usual(data, name, model),
+        "ablstream": ours,
+        "With `--encoder`": lambda corpus: ours(corpus, ENCODER),
+        "MiniLM, k-means": lambda corpus: usual(corpus, model),
     }
-    results = [[method(name) for name in teaching.CORPORA] for method in methods.values()]
+    corpora = [Corpus.read(data, name) for name in [*WITH_INTENTS, "restaurant8k"]]
+    results = [list(map(method, corpora)) for method in methods.values()]
     rows = [
         [title, *(f"{fmean(r[key] for r in own if r.get(key) is not None):.3g}" for own in results)]
         for key, title in ROWS.items()

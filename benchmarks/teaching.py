@@ -1,6 +1,8 @@
-"""Measure accuracy against the number of answers, and write the figures into docs/teaching.md.
+"""Measure what answers teach, and write the figures into docs/teaching.md.
 
 python -m benchmarks.teaching DATA
+
+The corpora in DATA/untouched are for reporting only. Tune nothing on their figures.
 """
 
 import argparse
@@ -9,35 +11,55 @@ import json
 import random
 import re
 from pathlib import Path
-from statistics import mean
-from tempfile import TemporaryDirectory
+from statistics import fmean
 
-import matplotlib.pyplot as plt
-import pycrfsuite
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+import numpy as np
 
 from ablstream import Engine, Settings
-from ablstream.teach.scores import score
-from benchmarks.pages import DOCS, fill, table
+from ablstream.grammar.model import OUT_OF_SCOPE
+from ablstream.teach.guesses import guess
+from ablstream.teach.scores import score, try_snapshot
+from benchmarks.baselines import classify, tag
+from benchmarks.pages import fill, table
 
-CORPORA = ["snips", "hwu64", "restaurant8k", "clinc150"]
-FIGURES = {"intent_accuracy": "Intents right", "slot_f1": "Slot F1", "exact": "Wholly right"}
-BATCH, OURS, RANDOM = 50, (50, 100, 150, 200, 300, 400), (50, 100, 200, 400, 1000)
+TUNED = ["snips", "hwu64", "restaurant8k", "clinc150", "sgd", "calls_finance"]
+UNTOUCHED = ["airline", "fastfood"]
+BOTS = ["sofmattress", "powerplay11"]
+ANSWERS, CURVE, BANDS = 200, (50, 200, 1000), 10
+COLUMNS = {
+    "intent_accuracy": "Intents right",
+    "same": "Baseline, same answers",
+    "random": "Baseline, random labels",
+    "right": "Acted rightly",
+    "wrong": "Acted wrongly",
+    "foreign": "Foreign acted on",
+    "calibration": "Calibration error",
+    "slot_f1": "Slot F1",
+    "exact": "Wholly right",
+}
+CURVES = {
+    "intent_accuracy": "Intents right",
+    "same": "… baseline, same answers",
+    "random": "… baseline, random labels",
+    "slot_f1": "Slot F1",
+    "random_slots": "… baseline, random labels",
+}
 
 
-def read_corpus(data, name):
+def read_parts(data, folder, name):
+    for part in ("train", "test"):
+        with gzip.open(data / f"{folder}/{name}.{part}.jsonl.gz") as file:
+            yield list(map(json.loads, file))
+
+
+def read_corpus(data, name, folder="dialog"):
     """The stream, and the test utterances that it lacks, as answers."""
-
-    def answers(part):
-        with gzip.open(data / f"dialog/{name}.{part}.jsonl.gz") as file:
-            for row in map(json.loads, file):
-                yield as_answer(row["text"], row["intent"], row["slots"])
-
-    stream = list(answers("train"))
+    stream, test = (
+        [as_answer(row["text"], row.get("intent"), row["slots"]) for row in rows]
+        for rows in read_parts(data, folder, name)
+    )
     seen = {answer["text"] for answer in stream}
-    return stream, [answer for answer in answers("test") if answer["text"] not in seen]
+    return stream, [answer for answer in test if answer["text"] not in seen]
 
 
 def as_answer(text, intent, spans):
@@ -46,118 +68,125 @@ def as_answer(text, intent, spans):
     return {"text": text, "slots": slots} | ({"intent": intent} if intent else {})
 
 
-def taught(stream, test, counts=OURS):
-    """The scores after each number of answers, which the corpus's own labels give."""
-    with Engine(Settings(tokenizer="whitespace", mask=False)) as engine:
-        engine.learn(answer["text"] for answer in stream)
-        answer_for = {tuple(engine.tokenizer.split(a["text"])): a for a in stream}
-        for count in range(BATCH, max(counts) + 1, BATCH):
-            asked = [tuple(engine.tokenizer.split(row["text"])) for row in engine.suggest(BATCH)]
-            engine.teach(answer_for[words] for words in asked)
-            if count in counts:
-                yield count, engine.test(test)
+def texts(answers):
+    return [answer["text"] for answer in answers]
 
 
-def baseline(stream, test, counts=RANDOM):
-    shuffled, texts = random.Random(0).sample(stream, max(counts)), [a["text"] for a in test]
-    for count in counts:
-        labelled = shuffled[:count]
-        intents, spans = classify(labelled, texts), tag(labelled, texts)
-        guesses = ({"intent": None} | a for a in map(as_answer, texts, intents, spans))
-        yield count, score(list(zip(test, guesses, strict=True)))
+def taught(stream, counts):
+    """The snapshot and its answers at each count. The corpus's own labels answer the questions."""
+    with Engine(Settings(tokenizer="whitespace")) as engine:
+        engine.learn(texts(stream))
+        split, answers = engine.tokenizer.split, []
+        answer_for = {tuple(split(answer["text"])): answer for answer in stream}
+        for count in counts:
+            while len(answers) < count:
+                size = min(50 if len(answers) < ANSWERS else 200, count - len(answers))
+                batch = [answer_for[tuple(split(text))] for text in texts(engine.suggest(size))]
+                if not batch:
+                    raise ValueError(f"The stream has fewer than {count} different utterances.")
+                snapshot, answers = engine.teach(batch), answers + batch
+            yield snapshot, answers
 
 
-def classify(labelled, texts):
-    if "intent" not in labelled[0]:
-        return [None] * len(texts)
-    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
-    model = make_pipeline(letters, LogisticRegression(C=100, max_iter=300))
-    model.fit([a["text"] for a in labelled], [a["intent"] for a in labelled])
-    return model.predict(texts).tolist()
+def calibration_error(pairs):
+    """How far confidence is from the share of right guesses, over equal bands of confidence."""
+    sure = np.array([guessed["confidence"] or 0 for _, guessed in pairs])
+    right = np.array([answer["intent"] == guessed["intent"] for answer, guessed in pairs])
+    bands = (sure * BANDS).astype(int).clip(max=BANDS - 1)
+    return 100 * np.abs(np.bincount(bands, sure - right)).sum() / len(pairs)
 
 
-def tag(labelled, texts):
-    """A chain CRF over BIO tags, with each word's affixes, shape and neighbours."""
-    trainer, tagger = pycrfsuite.Trainer(verbose=False), pycrfsuite.Tagger()
-    trainer.set_params({"c1": 0.02, "c2": 0.02, "max_iterations": 60})
-    for answer in labelled:
-        tags = []
-        for word in re.finditer(r"\S+", answer["text"]):
-            inside = [s for s in answer["slots"] if s["start"] <= word.start() < s["end"]]
-            tags += ["IB"[s["start"] == word.start()] + s["name"] for s in inside] or ["O"]
-        trainer.append(word_features(answer["text"]), tags)
-    with TemporaryDirectory() as folder:
-        trainer.train(f"{folder}/model")
-        tagger.open(f"{folder}/model")
-        return [spans_of(tagger.tag(word_features(text))) for text in texts]
+def baseline_intents(labelled, test):
+    found = zip(classify(labelled, texts(test)), test, strict=True)
+    return 100 * fmean(intent == answer["intent"] for intent, answer in found)
 
 
-def word_features(text):
-    words = ["", "", *text.split(), "", ""]
-    return [
-        ["bias", f"p={word[:3]}", f"s={word[-3:]}", "d=" + re.sub(r"\d", "9", word)]
-        + [f"{offset}={words[at + offset]}" for offset in range(-2, 3)]
-        for at, word in enumerate(words[2:-2], 2)
+def baseline_slots(labelled, test):
+    found = zip(test, tag(labelled, texts(test)), strict=True)
+    pairs = [({"slots": a["slots"]}, as_answer(a["text"], None, spans)) for a, spans in found]
+    return score(pairs)["slot_f1"]
+
+
+def measure(stream, test, foreign, counts):
+    """By the number of answers, those figures that the corpus has the labels for."""
+    shuffled, results = random.Random(0).sample(stream, max(counts)), {}
+    for snapshot, answers in taught(stream, counts):
+        pairs, drawn = try_snapshot(snapshot, test), shuffled[: len(answers)]
+        scores, figures = score(pairs), results.setdefault(len(answers), {})
+        if "intent" in stream[0]:
+            figures |= {key: scores[key] for key in ("intent_accuracy", "right", "wrong")}
+            figures["foreign"] = 100 * fmean(row["acted"] for row in guess(snapshot, foreign))
+            figures["calibration"] = calibration_error(pairs)
+            figures["same"] = baseline_intents(answers, test)
+            figures["random"] = baseline_intents(drawn, test)
+        if any(answer["slots"] for answer in stream):
+            figures |= {key: scores[key] for key in ("slot_f1", "exact")}
+            figures["random_slots"] = baseline_slots(drawn, test)
+    return results
+
+
+def measure_bot(examples, queries):
+    """Taught by its author's examples alone, and then after learning the queries unlabelled."""
+    queries = [row | {"intent": row["intent"] or OUT_OF_SCOPE} for row in queries]
+    in_scope = [row for row in queries if row["intent"] != OUT_OF_SCOPE]
+    with Engine() as engine:
+        alone = engine.teach(examples)
+        engine.learn(texts(queries))
+        snapshots = alone, engine.publish()
+        return [
+            *(score(try_snapshot(each, in_scope))["intent_accuracy"] for each in snapshots),
+            baseline_intents(examples, in_scope),
+            *(score(try_snapshot(each, queries))["right"] for each in snapshots),
+        ]
+
+
+def row(title, figures):
+    return [title, *("" if figure is None else f"{figure:.1f}" for figure in figures)]
+
+
+def mean(figures):
+    known = [figure for figure in figures if figure is not None]
+    return fmean(known) if known else None
+
+
+def with_mean(header, figures):
+    means = map(mean, zip(*figures.values(), strict=True))
+    return table(header, [*(row(*each) for each in figures.items()), row("**Mean**", means)])
+
+
+def corpus_table(results):
+    figures = {name: list(map(own[ANSWERS].get, COLUMNS)) for name, own in results.items()}
+    return with_mean([f"After {ANSWERS} answers", *COLUMNS.values()], figures)
+
+
+def curve_table(results):
+    rows = [
+        row(title, (mean(own[count].get(key) for own in results.values()) for count in CURVE))
+        for key, title in CURVES.items()
     ]
+    return table(["Answers", *(f"{count:,}" for count in CURVE)], rows)
 
 
-def spans_of(tags):
-    spans = []
-    for at, each in enumerate(tags):
-        if each[0] == "I" and spans and spans[-1][1:] == [at, each[1:]]:
-            spans[-1][1] += 1
-        elif each != "O":
-            spans.append([at, at + 1, each[1:]])
-    return spans
-
-
-def value(scores, figure):
-    """None for a corpus that lacks the labels. With no slots, "exact" would repeat the intents."""
-    return None if figure == "exact" and scores["slot_f1"] is None else scores[figure]
-
-
-def curve(results, figure):
-    values = {n: [value(r[n], figure) for r in results.values()] for n in results[CORPORA[0]]}
-    return {count: mean(v for v in found if v is not None) for count, found in values.items()}
-
-
-def plot(ours, others):
-    figure, panels = plt.subplots(1, 3, figsize=(10, 3.2), sharey=True, layout="constrained")
-    for panel, (key, title) in zip(panels, FIGURES.items(), strict=True):
-        for results, label in ((ours, "ablstream"), (others, "Baseline on random labels")):
-            panel.plot(*zip(*curve(results, key).items(), strict=True), "o-", label=label)
-        panel.set(title=title, xlabel="Answers", xscale="log", ylim=(20, 100))
-        panel.set_xticks(RANDOM, map(str, RANDOM))
-        panel.minorticks_off()
-        panel.grid(alpha=0.3)
-    panels[0].set_ylabel("Per cent")
-    panels[0].legend(loc="lower right")
-    figure.savefig(DOCS / "images/teaching.png", dpi=100)
+def bot_table(data):
+    header = ["Bot", "Intents right", "… live", "… baseline", "Right action", "… live"]
+    return with_mean(header, {name: measure_bot(*read_parts(data, "bots", name)) for name in BOTS})
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    corpora = {name: read_corpus(data, name) for name in CORPORA}
-    ours, others = (
-        {name: dict(method(*corpus)) for name, corpus in corpora.items()}
-        for method in (taught, baseline)
-    )
-    plot(ours, others)
+    foreign = gzip.decompress((data / "dialog/out_of_scope.txt.gz").read_bytes()).decode()
 
-    def cells(values):
-        return ["" if each is None else f"{each:.1f}" for each in values]
+    def results(folder, names, counts):
+        corpora = {name: read_corpus(data, name, folder) for name in names}
+        return {
+            name: measure(*each, foreign.splitlines(), counts) for name, each in corpora.items()
+        }
 
-    rows = [[name, *cells(value(r[200], key) for key in FIGURES)] for name, r in ours.items()]
-    for title, results, count in (
-        ("**Mean**", ours, 200),
-        ("Baseline, 200 random labels", others, 200),
-        ("Baseline, 1,000 random labels", others, 1000),
-    ):
-        rows.append([title, *cells(curve(results, key)[count] for key in FIGURES)])
-    header = ["After 200 answers", *FIGURES.values()]
-    fill("teaching.md", accuracy=table(header, rows))
+    tuned = results("dialog", TUNED, CURVE)
+    fill("teaching.md", tuned=corpus_table(tuned), curve=curve_table(tuned), bots=bot_table(data))
+    fill("teaching.md", untouched=corpus_table(results("untouched", UNTOUCHED, [ANSWERS])))
 
 
 if __name__ == "__main__":
