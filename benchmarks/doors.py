@@ -100,7 +100,7 @@ def _interfaces(folder, lines, answers):
             yield f"`GET /v1/{path}`", median(ask, [f"/v1/{path}"] * 20)
         yield "`GET /metrics`", median(ask, ["/metrics"] * 20)
         classes, intents = list(snapshot.grammar.classes), list(snapshot.grammar.intents)
-        words = [intent.keywords[0] for intent in snapshot.grammar.intents.values()][20:23]
+        words = [i.keywords[0] for i in snapshot.grammar.intents.values() if i.keywords][20:23]
         for title, call, inputs in (
             ("`name` of an intent", lambda label: client.name(label, f"a_{label}"), intents[:3]),
             ("`name` of a class", lambda label: client.name(label, f"a_{label}"), classes[:3]),
