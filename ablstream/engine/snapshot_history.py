@@ -7,21 +7,38 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.store import SnapshotInfo, Store
 
 
+class _Resident:
+    """A snapshot that is decoded at most once. Never ask for it within a transaction."""
+
+    def __init__(self, store: Store, version: int) -> None:
+        self._store, self._loading = store, Lock()
+        self.version = version
+        self.decoded: Snapshot | None = None
+
+    def load(self) -> Snapshot:
+        with self._loading:
+            if self.decoded is None:
+                self.decoded = Snapshot.from_bytes(self._store.snapshot(self.version))
+            return self.decoded
+
+
 class SnapshotHistory:
     """`list`, `latest` and `held` answer from memory. Call `refresh` after changing the store."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._loading, self._refreshing = Lock(), Lock()
-        self._loaded: Snapshot | None = None
+        self._store, self._refreshing = store, Lock()
+        self._residents: list[_Resident] = []  # the served one and the newest, which may be one
         self.refresh()
 
     def refresh(self, published: Snapshot | None = None) -> None:
         with self._refreshing:
             kept, version = self._store.snapshots(), self._store.latest_version()
-            if published and published.version == version:
-                self._loaded = published
-            self._kept = kept
+            known = {resident.version: resident for resident in self._residents}
+            wanted = sorted({version, kept[-1].version}) if version else []
+            residents = [known.get(v) or _Resident(self._store, v) for v in wanted]
+            if published and published.version == residents[-1].version:
+                residents[-1].decoded = published
+            self._residents, self._kept = residents, kept
             self.held: int | None = self._store.get("held")
             self.latest = next((info for info in kept if info.version == version), None)
 
@@ -42,23 +59,17 @@ class SnapshotHistory:
         return self._store.snapshot(version)
 
     def load(self, version: int | None = None) -> Snapshot:
-        """The latest stays in memory."""
-        if (latest := self.latest) is None and version is None:
+        """The served one and the newest stay in memory."""
+        for resident in self._residents:
+            if version in (None, resident.version):
+                return resident.load()
+        if version is None:
             raise NoSnapshotError("No snapshot has been published yet.")
-        if latest is None or version not in (None, latest.version):
-            return Snapshot.from_bytes(self.read(version))
-        with self._loading:
-            if (
-                (loaded := self._loaded) is None
-                or loaded.version < latest.version
-                or (self.held and loaded.version != latest.version)
-            ):
-                loaded = self._loaded = Snapshot.from_bytes(self.read(latest.version))
-            return loaded
+        return Snapshot.from_bytes(self.read(version))
 
     def newest(self) -> Snapshot | None:
         """The last one published, whether or not an earlier one is held."""
-        return self.load(self._kept[-1].version) if self._kept else None
+        return residents[-1].load() if (residents := self._residents) else None
 
     def list(self) -> list[SnapshotInfo]:
         return self._kept
