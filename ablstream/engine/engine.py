@@ -27,9 +27,11 @@ class Engine(Reading, Editing, Teaching, Erasing):
     def finish(self) -> Snapshot:
         """Publish and close. Learning can then have the trees' memory."""
         self._wait_until_ready()
-        if self.store.erasures.pending:  # that needs the trees, and may be tried at any time
-            with closing(self):
-                return self.publish()
-        with self._stream.upkeep, self._publisher.publishing, closing(self):
-            self._stream.is_ending = True
-            return self._publisher.publish()
+        with self._erasing:
+            self._wait_until_ready()  # another thread may have finished meanwhile
+            if self.store.erasures.pending:  # that needs the trees
+                with closing(self):
+                    return self.publish()
+            with self._stream.upkeep, self._publisher.publishing, closing(self):
+                self._stream.is_ending = True
+                return self._publisher.publish()

@@ -5,13 +5,15 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from threading import Timer
+from math import inf
+from threading import Lock, RLock, Timer
 from typing import Any
 
 import msgpack
 import numpy as np
 
 from ablstream.arrays import Bools
+from ablstream.config import Settings
 from ablstream.engine import edit_checks
 from ablstream.engine.core import Core
 from ablstream.errors import EditError, StateError
@@ -34,14 +36,20 @@ class Erasing(Core):
     added to or published, and is also tried again every few seconds.
     """
 
-    _retry_at: float | None = None  # by `time.monotonic`; None while no erasure has failed
+    def __init__(self, settings: Settings | None = None, restore: bool = True) -> None:
+        # Taken before all other locks. Publishing waits for an erasure, so `finish` must not
+        # let one begin while it holds what the erasure needs.
+        self._erasing = RLock()
+        self._scheduling = Lock()  # of `_retry_at`
+        self._retry_at = inf  # by `time.monotonic`
+        super().__init__(settings, restore)
 
     def forget(self, phrase: str) -> int:
         """Erase the sentences that hold the phrase, and the snapshots so far. Returns how many."""
         self._wait_until_ready()
         phrase = edit_checks.read_phrase(phrase, self.tokenizer)
         self.remote.check_erasable(Mention(phrase))
-        return self._carry_out({"phrase": phrase})
+        return self._request({"phrase": phrase})
 
     def forget_speaker(self, speaker: str) -> int:
         """Erase what one speaker said, and the snapshots so far. Returns how many sentences."""
@@ -49,12 +57,13 @@ class Erasing(Core):
         if not isinstance(speaker, str) or not speaker:
             raise EditError("Give the speaker's name or id, as a string, as the log has it.")
         self.remote.check_speakers_erasable()
-        return self._carry_out({"speaker": int(hash_speakers([speaker], self._speaker_key)[0])})
+        return self._request({"speaker": int(hash_speakers([speaker], self._speaker_key)[0])})
 
     def restore(self) -> None:
         super().restore()
         if self.store.erasures.pending:
-            self._retry_at = 0.0
+            with self._scheduling:
+                self._retry_at = 0.0
             self._retry()
 
     def commit(self, batch: Batch, key: str | None = None) -> Receipt:
@@ -65,19 +74,27 @@ class Erasing(Core):
         self._retry()
         return super().publish()
 
+    def _request(self, erasure: Erasure) -> int:
+        with self._erasing:
+            self._wait_until_ready()  # `finish` may have come first
+            return self._carry_out(erasure)
+
     def _retry(self) -> None:
-        if self._retry_at is None or (started := time.monotonic()) < self._retry_at:
-            return
-        self._retry_at = None
+        with self._scheduling:
+            if (started := time.monotonic()) < self._retry_at:
+                return
+            self._retry_at = inf
         try:
-            for erasure in self.store.erasures.pending if self.ready else ():
-                self._carry_out(erasure, is_retry=True)
+            with self._erasing:
+                for erasure in self.store.erasures.pending if self.ready else ():
+                    self._carry_out(erasure, is_retry=True)
         except Exception as error:  # the call that came upon it has work of its own to do
             log.error("Erasing is still unfinished: %s", error)
             self._retry_later(_RETRY_SECONDS + 10 * (time.monotonic() - started))
 
     def _retry_later(self, seconds: float) -> None:
-        self._retry_at = time.monotonic() + seconds
+        with self._scheduling:
+            self._retry_at = time.monotonic() + seconds
         timer = Timer(seconds + _RETRY_SECONDS, self._retry)
         timer.daemon = True
         timer.start()

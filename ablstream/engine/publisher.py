@@ -122,8 +122,9 @@ class Publisher:
         """Have a model in memory. After a restart that takes learning again."""
         if self._composer is None and self._settings.gate:
             with self.publishing:
+                newest = self.snapshots.newest()  # whoever else is loading it needs the store
                 with self._store.transaction():
-                    self._gate.reconsider(self.snapshots.newest())
+                    self._gate.reconsider(newest)
                 self._refresh()
         if self._composer is None and (self.pending or not self.snapshots.list()):
             self.publish()
