@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import logging
 import os
 import sys
@@ -23,6 +24,8 @@ class _Commands(click.Group):
         except (AblstreamError, OSError) as error:
             if getattr(error, "errno", None) == errno.EPIPE:
                 raise  # click ends quietly, as `| head` expects
+            if isinstance(error, OSError) and error.filename:
+                raise click.ClickException(f"{error.filename}: {error.strerror}.") from error
             raise click.ClickException(str(error)) from error
 
 
@@ -42,6 +45,8 @@ def main() -> None:
     # A batch makes thousands of short-lived lists, which need no search for cycles.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # or the last search for cycles would take a tenth of a second
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a word or a path may be outside its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("ablstream")
     log.handlers = [_Log()]
     log.setLevel(logging.INFO)

@@ -94,7 +94,7 @@ def _read_config(context: click.Context, _: click.Parameter, path: Path | None) 
 
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise click.BadParameter(f"{path} is not TOML in UTF-8: {error}") from error
     context.default_map = {}
     for key, value in table.items():

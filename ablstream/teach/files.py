@@ -21,6 +21,7 @@ MAX_ANSWERS = 50_000
 Labelled = str | Iterable[Mapping[str, Any]]  # JSON Lines or Rasa's YAML, or the answers themselves
 
 _JSON = re.compile(r"\s*[{\[]")
+_TABLE = re.compile(r'\s*("?\w[\w "-]*)([,;\t][\w "-]*)+\r?$', re.MULTILINE)  # by its first row
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _MUST_AGREE = {"intent": "another intent", "spans": "other slots", "public": 'another "public"'}
 
@@ -87,6 +88,9 @@ def _with_places(
         unit, numbered = "answer", enumerate(labelled, 1)
     elif not (content := labelled.removeprefix("\ufeff")).strip() or _JSON.match(content):
         numbered = _json_objects(content)
+    elif table := _TABLE.match(content):
+        line = content.count("\n", 0, table.start(1)) + 1
+        raise LineError(line, "it looks like a table, such as CSV. Give JSON Lines or Rasa's YAML")
     else:
         counted, numbered = False, read_rasa(content)
     rows: list[tuple[str, Row]] = []
@@ -115,7 +119,12 @@ def _json_objects(content: str) -> Iterator[tuple[int, Any]]:
             value, at = decoder.raw_decode(content, at)
         except json.JSONDecodeError as error:
             where = f"column {error.colno}" + f" of line {error.lineno}" * (error.lineno != line)
-            raise LineError(line, f"not JSON: {error.msg.removesuffix(' at')} at {where}") from None
+            cause = error.msg.removesuffix(" at")
+            if content[: error.pos].rstrip().endswith(",") and content.startswith(
+                ("}", "]"), error.pos
+            ):
+                cause = "a trailing comma before the bracket"
+            raise LineError(line, f"not JSON: {cause} at {where}") from None
         except (RecursionError, ValueError):
             raise LineError(line, "the JSON is nested too deeply, or has a huge number") from None
         yield line, value

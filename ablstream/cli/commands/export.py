@@ -106,7 +106,7 @@ def _write(path: Path, content: bytes) -> None:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             path.write_bytes(content)
             return
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as folder:
             draft = Path(folder, "draft")
             with draft.open("wb") as file:

@@ -87,6 +87,7 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
     """Print the answers that were taught, oldest first, or withdraw some."""
     from ablstream.learn.answers import written_out
     from ablstream.store.store import Store
+    from ablstream.teach.checks import with_slot_texts
     from ablstream.teach.rasa import SYNTAX, write_rasa
 
     if withdraw:
@@ -98,7 +99,7 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
             rows = editor.answers()
     else:
         with Store(require_state(settings)) as store:
-            rows = written_out(store.get("answers"))
+            rows = list(map(with_slot_texts, written_out(store.get("answers"))))
     if format != "rasa":
         _print(rows, format)
         return
@@ -146,7 +147,7 @@ def _about(file: str) -> Iterator[None]:
     try:
         yield
     except (InputError, DaemonError) as error:
-        raise type(error)(f"{file}: {error}") from error
+        raise click.ClickException(f"{file}: {error}") from error
 
 
 def _published(editor: "Editor", result: Any) -> dict[str, Any]:
