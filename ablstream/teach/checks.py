@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from ablstream.errors import AblstreamError, InputError
@@ -16,6 +16,7 @@ from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer, join_words
 LONGEST_NAME = 64
 # Text that is this short, and holds no lone surrogate, is within every limit on a record.
 _SURELY_ADMITTED = re.compile(r"[^\ud800-\udfff]{0,1000}")
+_WIDE = re.compile(r"[\U00010000-\U0010ffff]")  # two units of UTF-16, as most emoji are
 _KEYS = ("text", "intent", "slots", "public")
 
 Located = list[tuple[str, int, int]]
@@ -45,7 +46,10 @@ def check_answer(
         raise InputError('"slots" must be a list')
     if not isinstance(is_public, bool | None):
         raise InputError('"public" must be true or false')
-    spans = sorted(_span(slot, text, located, counted) for slot in slots or ())
+    marked = [_fields(slot, "a slot") for slot in slots or ()]
+    if counted and _WIDE.search(text):
+        _refuse_utf16(marked, text, located)
+    spans = sorted(_span(slot, text, located, counted) for slot in marked)
     for (_, end, name), (start, _, other) in pairwise(spans):
         if start < end:
             raise InputError(f"the slots {name!r} and {other!r} share a word")
@@ -63,7 +67,18 @@ def check_answer(
         ]
     if is_public or (public and is_public is None):
         row["public"] = True
-    return row
+    return with_slot_texts(row)
+
+
+def with_slot_texts(row: Row) -> Row:
+    """Slots after an emoji get their "text", so that the answer can be taught again."""
+    if "slots" not in row or not (wide := _WIDE.search(text := row["text"])):
+        return row
+    slots = [
+        slot | {"text": text[slot["start"] : slot["end"]]} if slot["end"] > wide.start() else slot
+        for slot in row["slots"]
+    ]
+    return row | {"slots": slots}
 
 
 def spell(words: Sequence[str], tokenizer: Tokenizer) -> str:
@@ -96,8 +111,33 @@ def check_name(name: Any, kind: str, error: type[AblstreamError] = InputError) -
     return name.strip()
 
 
-def _span(slot: Any, text: str, located: Located, counted: bool) -> Span:
-    fields = _fields(slot, "a slot")
+def _refuse_utf16(slots: list[dict[str, Any]], text: str, located: Located) -> None:
+    """Unless some slot rules that count out, or it marks the same words."""
+    units = accumulate((1 + (character > "\uffff") for character in text), initial=0)
+    places = {unit: place for place, unit in enumerate(units)}
+    try:
+        moved = [slot | {key: places[slot[key]] for key in ("start", "end")} for slot in slots]
+        spans = [_span(slot, text, located, True) for slot in moved]
+    except (InputError, KeyError, TypeError):
+        return
+    for slot, other, span in zip(slots, moved, spans, strict=True):
+        where = f"the slot {span[2]!r}, from {slot['start']} to {slot['end']},"
+        held = text[other["start"] : other["end"]]
+        try:
+            if _span(slot, text, located, True) == span or "text" in slot:
+                continue
+        except InputError:
+            raise InputError(
+                f"{where} seems to be counted in UTF-16, where an emoji is two. Count characters: "
+                f"{held!r} is from {other['start']} to {other['end']}"
+            ) from None
+        raise InputError(
+            f"{where} holds {text[int(slot['start']) : int(slot['end'])]!r}, but {held!r} if it is "
+            'counted in UTF-16, where an emoji is two. Count characters, and add the slot\'s "text"'
+        )
+
+
+def _span(fields: dict[str, Any], text: str, located: Located, counted: bool) -> Span:
     start, end = fields.get("start"), fields.get("end")
     name = check_name(fields.get("name"), "slot")
     start, end = (int(n) if isinstance(n, float) and n.is_integer() else n for n in (start, end))

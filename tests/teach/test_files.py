@@ -83,6 +83,7 @@ def test_what_is_written_as_rasa_reads_back():
     ("bad", "cause"),
     [
         ('{"text": "to rome", "intent": "fly"', "not JSON"),
+        ('{"text": "to rome", "intent": "fly",}', "trailing comma"),
         ('"to rome"', "must be an object"),
         ({"intent": "fly"}, 'needs "text"'),
         ({"text": "?!", "intent": "fly"}, "no word"),
@@ -138,8 +139,48 @@ def test_personal_details_are_masked_and_slots_move_with_them(tokenizer):
 
 
 def test_offsets_count_characters_in_any_script():
-    [answer] = answers_in([{"text": "🙂 去北京", "slots": [slot(3, 5)]}])
+    [answer] = answers_in([{"text": "🙂 去北京", "slots": [slot(3, 5, text="北京")]}])
     assert answer.slots == ((2, 4, "city"),)
+
+
+@pytest.mark.parametrize(
+    ("text", "marked", "cause"),
+    [
+        ("🙂去北京吧", slot(3, 5), "holds '京吧', but '北京' if it is counted in UTF-16"),
+        ("𠮷野家在哪", slot(0, 4), "holds '𠮷野家在', but '𠮷野家' if it is counted in UTF-16"),
+        ("🙂🙂🙂 to a or b", slot(10, 11), "seems to be counted in UTF-16.*'a' is from 7 to 8"),
+        ("🙂去北京", slot(3, 5), "seems to be counted in UTF-16.*'北京' is from 2 to 4"),
+        ("🙂去北京吧", slot(3, 5, text="北京"), "seems to be counted in UTF-16"),
+        ("🙂 to rome now", slot(6, 10), "seems to be counted in UTF-16"),
+        ("🙂 to rome", slot([5], 9), "whole numbers"),
+    ],
+)
+def test_offsets_that_may_count_utf16_are_refused(text, marked, cause):
+    with pytest.raises(InputError, match=f"^answer 1: .*{cause}"):
+        answers_in([{"text": text, "slots": [marked]}])
+
+
+@pytest.mark.parametrize(
+    ("text", "slots", "words"),
+    [
+        ("去北京🙂", [slot(1, 3)], ["北京"]),
+        ("🙂 to rome now", [slot(5, 9)], ["rome"]),
+        ("🙂从上海去北京吧", [slot(2, 4, text="上海"), slot(5, 7)], ["上海", "北京"]),
+        ("🙂哈哈哈哈", [slot(2, 4, text="哈哈")], ["哈哈"]),
+    ],
+)
+def test_offsets_that_the_answer_settles_are_taught_and_read_back(text, slots, words):
+    rows = read_answers([{"text": text, "intent": "go", "slots": slots}], UNICODE)
+    [answer] = load_answers(rows)
+    assert ["".join(answer.words[start:end]) for start, end, _ in answer.slots] == words
+    assert read_answers(written_out(rows), UNICODE) == rows
+    assert read_answers(write_rasa(rows), UNICODE) == rows
+
+
+@pytest.mark.parametrize("mark", [",", ";", "\t"])
+def test_a_table_is_refused_as_one(mark):
+    with pytest.raises(InputError, match=r"^line 2: .*CSV"):
+        read_answers(f"\nText{mark}Intent\nnote: this{mark}ask\n", UNICODE)
 
 
 @pytest.mark.parametrize("text", ["rooms 101; 102; 103", "等20分钟", "mail a@b.org, c++ -5"])

@@ -82,7 +82,13 @@ function Question({ question, answers }) {
       text,
       intent: name,
       public: now.public,
-      slots: marked?.map(({ start, end, name }) => ({ start, end, name })),
+      // Its text shows that a slot's offsets count characters, and not UTF-16.
+      slots: marked?.map(({ start, end, name }) => ({
+        start,
+        end,
+        name,
+        text: textOf(text, { start, end }),
+      })),
     });
   }
 
