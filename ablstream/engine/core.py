@@ -7,11 +7,12 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 from typing import Any, Self
 
 from ablstream.config import Settings
 from ablstream.engine.budget import Budget
+from ablstream.engine.conversations import has_chats, without_repeats
 from ablstream.engine.coverage import Coverage
 from ablstream.engine.publisher import Publisher
 from ablstream.engine.receipts import split_batch
@@ -40,6 +41,7 @@ class Core:
         self.settings = settings = settings or Settings()
         self.store = Store(None if settings.state is None else Path(settings.state), write=True)
         self._opened, self._coverage = Event(), Coverage()
+        self._chatting = Lock()  # from reading the ends of chats until the new ones are stored
         self.ready = False
         self._budget = Budget.of(settings.memory_mb)
         self._stream = Stream(self.store, self._budget)
@@ -108,8 +110,17 @@ class Core:
             self._stream.index.settle()
 
     def commit(self, batch: Batch, key: str | None = None) -> Receipt:
-        """The first step of `add`."""
+        """The first step of `add`. Turns that a chat only repeats are left blank in `batch`."""
         self._wait_until_ready()
+        if not has_chats(batch):
+            return self._commit(batch, key, {})
+        with self._chatting:
+            new, chat_ends = without_repeats(batch, self.store, self._speaker_key)
+            receipt = self._commit(new, key, chat_ends)
+        batch.texts[:] = new.texts
+        return receipt
+
+    def _commit(self, batch: Batch, key: str | None, chat_ends: dict[int, int]) -> Receipt:
         pieces: list[bytes] = []
         last_slice: list[Sentences] = []
 
@@ -125,6 +136,8 @@ class Core:
                     store.append_batch(piece)
                 store.count(counted)
                 store.move(batch.positions)
+                if chat_ends:
+                    store.keep_chat_ends(chat_ends)
                 if key:
                     store.keep_receipt(key, receipt)
         if pieces and not earlier and self.snapshots.latest:

@@ -1,5 +1,6 @@
 """What the state holds. Callers group writes with `transaction`."""
 
+import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from ablstream.store.erasures import Erasures
 from ablstream.text.batch import Receipt, Rejection
 
 _BATCHES_AT_ONCE = 8
+_CHAT_ENDS = 600_000  # a record has up to three, and continues one
+_CHATS = "CREATE TABLE IF NOT EXISTS chats (key INTEGER UNIQUE NOT NULL, open INTEGER NOT NULL)"
 
 
 class SnapshotInfo(NamedTuple):
@@ -49,6 +52,7 @@ class Store(Database):
             from ablstream.store.migration import migrate  # readers need none of its imports
 
             migrate(self)
+        self.query(_CHATS)
 
     def __enter__(self) -> Self:
         return self
@@ -137,6 +141,24 @@ class Store(Database):
         self.query("REPLACE INTO receipts VALUES (?, ?, ?)", _digest(key), time.time(), value)
         [(newest,)] = self.query("SELECT last_insert_rowid()")
         self.query("DELETE FROM receipts WHERE rowid <= ?", newest - IDEMPOTENCY_KEYS)
+
+    def chat_ends(self, hashes: list[int]) -> dict[int, int]:
+        """For those at which records of chats have ended, how many are not continued yet."""
+        sql = "SELECT chats.key, open + 0 FROM json_each(?) AS h JOIN chats ON chats.key = h.value"
+        return dict(self.query(sql, json.dumps(hashes)))
+
+    def keep_chat_ends(self, ends: Mapping[int, int]) -> None:
+        self.query("REPLACE INTO chats SELECT key, value FROM json_each(?)", json.dumps(ends))
+        self.query(
+            "DELETE FROM chats WHERE rowid <= (SELECT max(rowid) FROM chats) - ?", _CHAT_ENDS
+        )
+
+    def scrub(self) -> None:
+        """The hashes of chats all go, since none tells whether it was made of erased text."""
+        if self.query("SELECT 1 FROM chats LIMIT 1"):
+            self._empty_log()  # a full disk gets room for the next step
+            self.query("DELETE FROM chats")
+        super().scrub()
 
     def put_evidence(self, name: str, evidence: bytes, counters: Counters) -> None:
         self.put("parts", self.get("parts", {}) | {name: vars(counters)})

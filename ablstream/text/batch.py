@@ -17,6 +17,14 @@ class Rejection(NamedTuple):
     detail: str
 
 
+class ChatStart(str):
+    """The first text of a conversation. Being a text, it keeps its place as batches are joined."""
+
+    turns: list[tuple[int, str, str]]  # how far after this text each is, who spoke, and what
+    owner: str  # the ids of the conversation and its user, as far as the log has them
+    is_answered: bool  # the bot has the last word
+
+
 @dataclass(frozen=True)
 class Batch:
     """Records in order, each one decoded text or the reason why it could not be decoded.

@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 _SEGMENT_NAMES = ("segments", "chunks", "utterances")  # beside a recogniser's whole text
+_CHAT_NAME = re.compile("messages|events|turns|conversations?|history|dialog(ue)?|contents")
+_OWNER_NAME = re.compile(r"(conversation|session|chat|thread|dialog(ue)?|user|sender)[_-]?id|user")
 LIST_NAMES = (
     *("messages", "events", "turns", "conversations", "conversation", "history", "transcription"),
     *(*_SEGMENT_NAMES, "dialog", "dialogue", "contents"),
@@ -23,6 +25,7 @@ class Shape(NamedTuple):
     event: str | None  # as in Rasa's tracker
     partial: str | None  # this and `final` say whether a recogniser has finished
     final: str | None
+    owners: tuple[str, ...] | None  # ids of a conversation or its user; None if it is not one
 
     @property
     def is_simple(self) -> bool:
@@ -42,14 +45,17 @@ def shape_of(names: tuple[Any, ...], text: str | None, speaker: str | None) -> S
     found = candidates[0] if len(candidates) == 1 else None
     if not (candidates or text):
         found = first("content", "parts", "message") if "role" in known else first("transcript")
+    turns = first(*_SEGMENT_NAMES) if found else first(*LIST_NAMES)
+    owners = tuple(known[name] for name in sorted(known) if _OWNER_NAME.fullmatch(name))
     return Shape(
         text=found or text,
         speaker=speaker or ("event" in known and first("sender_id")) or None,
-        turns=first(*_SEGMENT_NAMES) if found else first(*LIST_NAMES),
+        turns=turns,
         role=first("role"),
         event=first("event"),
         partial=first("partial", "is_partial", "ispartial"),
         final=first("final", "is_final", "isfinal"),
+        owners=owners if _CHAT_NAME.fullmatch(plain_name(turns)) else None,
     )
 
 

@@ -1,6 +1,6 @@
 """Pick the users' utterances, and who spoke, out of decoded records."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from operator import itemgetter
@@ -10,15 +10,13 @@ import regex
 
 from ablstream.config import Settings
 from ablstream.errors import InputError
+from ablstream.sources.formats.chats import BOTS, PROMPTS, Chat, chat_start
 from ablstream.sources.formats.fields import Shape, field_of, plain_name, shape_of
 from ablstream.sources.formats.records import LEFT_OUT, BadRecord, are_sound, as_text, check_text
 from ablstream.text.batch import Batch, Rejection
 
 ANONYMOUS = "\0"  # the one speaker of all records that lack the speaker's field
-NOT_USERS = {
-    *("assistant", "bot", "chatbot", "agent", "model", "ai", "gpt"),
-    *("system", "developer", "tool", "function"),
-}
+NOT_USERS = {*BOTS, *PROMPTS, "tool", "function"}
 _NO_RECORD = BadRecord("malformed", "neither a string nor an object")
 _PATTERN_SECONDS = 2  # for one line, which usually takes a few millionths of that
 _NESTING = 3  # a list of conversations of turns
@@ -45,8 +43,9 @@ class Picker:
             return batch
         texts: list[str] = []
         speakers, rejections = [], []
-        for number, record in enumerate(records):
-            for turn, shape in self._shaped_turns(record):
+        for number, part, turns in self._shaped_parts(records):
+            first = len(texts)
+            for turn, shape in turns:
                 text, speaker = self._pick_fields(turn, shape) if shape else (turn, "")
                 if text is LEFT_OUT and self.parsing:
                     continue
@@ -55,6 +54,8 @@ class Picker:
                     rejections.append(Rejection(len(texts), text.reason, detail))
                 texts.append(text if isinstance(text, str) else "")
                 speakers.append(speaker)
+            if type(part) is Chat and not self.parsing and any(said := texts[first:]):
+                texts[first] = chat_start(part, turns, said, speakers[first:])
         return Batch(texts, rejections, speakers=speakers if any(speakers) else None)
 
     def shape(self, names: Iterable[Any]) -> Shape:
@@ -72,8 +73,14 @@ class Picker:
         except TimeoutError:
             raise InputError("takes too long to match; simplify --line-pattern") from None
 
-    def turns(self, record: Any, nesting: int = _NESTING) -> list[Any]:
-        """The turns in a record. Each has the fields of the conversation around it too."""
+    def turns(self, record: Any, nesting: int | None = None) -> list[Any]:
+        """The turns in a record. Each has the fields of the conversation around it too.
+
+        With `nesting`, only that many levels are opened, and a chat stays whole for `pick`.
+        """
+        if nesting is None:
+            parts = self.turns(record, _NESTING)
+            return [turn for part in parts for turn in (part if type(part) is Chat else [part])]
         turns = record
         if type(record) is dict and (shape := self.shape(record)).turns:
             turns, name = record[shape.turns], shape.text or "text"
@@ -81,11 +88,21 @@ class Picker:
                 return [record]
             if outer := {key: record[key] for key in record if key not in (shape.turns, name)}:
                 turns = [outer | (t if isinstance(t, dict) else {name: t}) for t in turns]
+            if shape.owners is not None and turns and self._is_turn(turns[0]):
+                chat = Chat(turns)
+                chat.owner = ascii([record[owner] for owner in shape.owners])
+                return [chat]
         if type(turns) is not list:
             return [record]
         if nesting == 1 or are_sound(turns):
             return turns
         return [inner for turn in turns for inner in self.turns(turn, nesting - 1)]
+
+    def _is_turn(self, record: Any) -> bool:
+        """Whether it says which side of a conversation spoke."""
+        if type(record) is not dict or (shape := self.shape(record)).turns:
+            return False
+        return bool(shape.role or shape.event or self.conditions)
 
     def _pick_alike(self, records: list[Any]) -> Batch | None:
         """The usual case in a few calls: sound texts, bare or in like records, and all wanted."""
@@ -101,10 +118,17 @@ class Picker:
                 return Batch(texts, speakers=said) if shape.is_simple and are_sound(texts) else None
         return None
 
-    def _shaped_turns(self, record: Any) -> list[tuple[Any, Shape | None]]:
-        if type(record) is dict and not (shape := self.shape(record)).turns:
-            return [(record, shape)]
-        return [(t, self.shape(t) if type(t) is dict else None) for t in self.turns(record)]
+    def _shaped_parts(
+        self, records: list[Any]
+    ) -> Iterator[tuple[int, Any, list[tuple[Any, Shape | None]]]]:
+        """Each chat or lone turn, with its record's number and its turns."""
+        for number, record in enumerate(records):
+            if type(record) is dict and not (shape := self.shape(record)).turns:
+                yield number, record, [(record, shape)]
+                continue
+            for part in self.turns(record, _NESTING):
+                turns = part if type(part) is Chat else [part]
+                yield number, part, [(t, self.shape(t) if type(t) is dict else None) for t in turns]
 
     def _pick_fields(self, fields: dict[Any, Any], shape: Shape) -> tuple[Any, str]:
         text = field_of(fields, shape.text) if shape.text else None
