@@ -38,11 +38,11 @@ def describe_rules(
 ) -> defaultdict[int, list[Rule]]:
     """By intent. Of those that share a name, the one that uses a rule most holds it."""
     corpus = tokens.corpus
+    own, own_listed = (np.append(table.topics, -2)[best] == corpus.topics for best in matches[:2])
     uses, listed = (
-        tally(best + 1, corpus.traffic, len(live) + 1)[1:].round().astype(int).tolist()
-        for best in matches[:2]
+        tally(best[chosen], corpus.traffic[chosen], len(live)).round().astype(int).tolist()
+        for best, chosen in ((matches.best, own), (matches.listed, own_listed))
     )
-    own = np.append(table.topics, -2)[matches.best] == corpus.topics
     pairs, counts = np.unique(matches.best[own] << 32 | corpus.intents[own], return_counts=True)
     holders = pairs[rank_within(pairs >> 32, -counts) == 0]
     choices = group_starts(table.rules, len(live)).tolist()

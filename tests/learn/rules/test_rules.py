@@ -257,3 +257,14 @@ def test_a_rule_that_another_includes_is_not_kept():
         snapshot = engine.publish()
     assert len(rules_of(snapshot)) == len(snapshot.grammar.intents)
     assert all(heard(snapshot, f"set it to {sign}5", all_intents=True) for sign in "-\u2212")
+
+
+def test_rules_count_only_the_utterances_of_their_own_intent(engine):
+    """The rule for flights also matches the one that is taught as something else."""
+    answers = [flight(a, b) for a, b in ROUTES[1:]]
+    answers += [flight(*ROUTES[0]) | {"intent": "go home"}]
+    answers += [{"text": text, "intent": "switch"} for text in LIGHTS[:8]]
+    for snapshot in (engine.publish(), engine.teach(answers)):
+        for topic in merged_intents(snapshot.grammar):
+            assert sum(rule.uses for rule in topic.rules) <= topic.uses
+            assert sum(rule.listed for rule in topic.rules) <= topic.uses
