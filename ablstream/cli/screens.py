@@ -91,7 +91,7 @@ def _intent_screen(grammar: Grammar, topic: Topic, limit: int) -> Iterator[str]:
     title = " ".join([*topic.ids, *filter(None, [topic.name])])
     yield printable(
         f"{title}: {counted(topic.uses, 'utterance')}, {topic.share:.1%} of the stream; "
-        f"{topic.missed:,} unfamiliar."
+        f"about {topic.missed:,} unfamiliar."
     )
     if topic.keywords:
         yield printable(f"Keywords: {', '.join(map(as_typed, topic.keywords))}")

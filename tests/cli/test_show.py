@@ -46,7 +46,7 @@ def test_show_lists_a_class_by_its_name(state):
 
 def test_show_gives_one_intent_by_its_id(state):
     screen = run(show, state, "i1")
-    assert screen.startswith("i1: 40 utterances, 100.0% of the stream; 0 unfamiliar.")
+    assert screen.startswith("i1: 40 utterances, 100.0% of the stream; about 0 unfamiliar.")
     assert "40  fly to {city}" in screen and "  fly to new york" in screen
 
 

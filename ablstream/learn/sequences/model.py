@@ -62,7 +62,7 @@ def learn_sequences(
     model = SequenceModel(whole, find_topics(counts, sample, intent_of, order), cut)
     graph = build_graph(model, bigrams, grammar.classes)
     coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
-    scores = model.score(utterances.anonymous)
+    scores = model.score(_as_known_to(counts, sample))
     return LearnedModel(whole, model.topics, cut, coverage, scores=scores), graph
 
 
@@ -86,7 +86,7 @@ def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
 
 
 def _as_known_to(counts: NgramCounts, sentences: Sentences) -> Sentences:
-    """Each unknown word is unlike the last, as its spelling must not affect what is published."""
+    """Unknown words lose their spelling, and take turns so that two are no stutter."""
     text, words = counts.numbers[sentences.text], counts.words
     places = np.flatnonzero(text == UNKNOWN)
     text[places] = len(words) + places % 2

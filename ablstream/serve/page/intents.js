@@ -160,7 +160,7 @@ export function Missed() {
   return html`<section class="panel">
     <${Figure} value=${whole((1 - coverage) * sentences)}>
       of ${counted(sentences, "utterance")} (${percent(1 - coverage)}) are unfamiliar to
-      snapshot ${version}
+      snapshot ${version}, by estimate
     <//>
     ${topics.length > 0 && html`<h3>By topic</h3>`}
     <${List} items=${topics} keyOf=${keyOf} draw=${drawTopic} size=${15} />

@@ -3,7 +3,7 @@
 import json
 import random
 from collections import Counter
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ import pytest
 
 from ablstream import Engine, Snapshot
 from ablstream.errors import SnapshotError
+from ablstream.grammar.diff import uncovered_of
 from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
 from ablstream.grammar.ngrams import ORDER, step
@@ -261,3 +262,13 @@ def test_the_graph_does_not_spell_a_blocked_phrase_from_its_words():
     grammar = Grammar(classes, Graph(0, arcs, [(2, 1.0)]), [])
     assert _edit_graph(grammar, classes, ["b a"]).arcs == arcs
     assert _edit_graph(grammar, classes, ["a b"]).arcs == [arcs[0], Arc(1, "x3", 2, 1.0)]
+
+
+def test_the_unfamiliar_are_counted_as_parsing_finds_them():
+    """Different private words in a row are no stutter, which would be read once."""
+    names = iter(rare_words(10_000)[5_000:])
+    odd = [f"tell me the weather in {' '.join(islice(names, 8))}" for _ in range(60)]
+    snapshot = publish(lines := requests(1000) + odd)
+    parsed = sum(analysis.score < 0.5 for analysis in snapshot.parser.parse(lines))
+    assert parsed >= len(odd)
+    assert uncovered_of(snapshot)["missed"] == parsed
