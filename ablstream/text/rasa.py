@@ -17,11 +17,15 @@ _ANNOTATION = re.compile(
     r"(?:\((?P<entity>[^:()]+)(?::[^()]+)?\)|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
 )
 _BROKEN_ANNOTATION = re.compile(r"\]\[?[({]")
+# Not controls, which YAML would refuse, nor the brackets that an annotation's JSON escapes.
+_ESCAPES = re.compile(r"\\\\|(?:\\u(?!000[^9]|001|00[57][bdBD])[\da-fA-F]{4}|\\U[\da-fA-F]{8})+")
 _OTHER_ITEMS = {"synonym", "regex", "lookup"}
 
 
 def read_rasa(content: str) -> list[tuple[int, Row]]:
     """Each example with its line. A file that marks no entity at all says nothing of slots."""
+    if content.isascii():  # only then does Rasa decode escapes, wherever they stand
+        content = _ESCAPES.sub(_unescaped, content)
     try:
         items = _mapping(yaml.compose(content, yaml.SafeLoader)).get("nlu")
     except yaml.MarkedYAMLError as error:
@@ -50,6 +54,15 @@ def read_rasa(content: str) -> list[tuple[int, Row]]:
     if not any(row["slots"] for _, row in rows):
         return [(line, row | {"slots": None}) for line, row in rows]
     return rows
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    try:
+        units = escapes[0].encode().decode("raw_unicode_escape")
+        return units.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeError:
+        line = escapes.string.count("\n", 0, escapes.start()) + 1
+        raise LineError(line, "a Unicode escape stands for no character, or half of one") from None
 
 
 def _mapping(node: Any) -> dict[str, Any]:
