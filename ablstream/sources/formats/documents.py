@@ -1,12 +1,8 @@
 """What archives, workbooks, Parquet and Rasa's YAML hold. Each library is imported when needed."""
 
-import csv
-import io
 import json
 import re
-import warnings
 from collections.abc import Iterator
-from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -14,7 +10,7 @@ import orjson
 
 from ablstream.config import InputFormat
 from ablstream.errors import AblstreamError, InputError
-from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
+from ablstream.limits import MAX_BODY_BYTES
 from ablstream.sources.formats.lines import Chunks, chunks_of
 from ablstream.sources.formats.records import LEFT_OUT, BadRecord, as_text
 
@@ -23,7 +19,13 @@ Members = Iterator[tuple[str, Chunks, InputFormat | None]]
 
 REJECTED = "\0"  # the one field of a BadRecord that is written as JSON
 _ROWS_A_CHUNK = 2_000
-_NO_LOG = re.compile(r"(?i)(^|/)(\.[^./]|__MACOSX|(readme|licen[cs]e)[^/]*$)")
+_NO_LOG = re.compile(
+    r"""(^|/) ( \.[^./] | __MACOSX
+              | (?i: (readme|licen[cs]e) (\.txt | [^/]*\.(md|rst|html|pdf))? ) $
+              | (README|LICEN[CS]E) ([-.](MIT|APACHE|BSD|L?GPL|CC)[^/]* | [-_.][a-z]{2}(\.txt)?) $
+              )""",
+    re.VERBOSE,
+)
 
 
 def members(kind: str, chunks: Chunks) -> Members:
@@ -50,6 +52,8 @@ def dump_json(records: list[Any]) -> bytes:
 def _plain(value: Any) -> Any:
     if isinstance(value, BadRecord):
         return {REJECTED: [value.reason, value.detail]}
+    if isinstance(value, bytes):
+        return as_text(value)
     return [] if value is LEFT_OUT else str(value)
 
 
@@ -68,33 +72,19 @@ def _zip(file: IO[bytes]) -> Members:
     if "xl/workbook.xml" not in archive.namelist():
         yield from ((name, chunks_of(archive.open(name)), None) for name in archive.namelist())
         return
-    from openpyxl import load_workbook
+    from ablstream.sources.formats.workbook import sheets
 
-    warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it would not keep
-    for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-        sheet.reset_dimensions()  # some writers state them wrongly
-        yield sheet.title, _csv(sheet.values), "csv"
-
-
-def _csv(rows: Iterator[tuple[Any, ...]]) -> Chunks:
-    width = 0
-    while part := list(islice(rows, _ROWS_A_CHUNK)):
-        width = width or max(map(len, part))  # a row ends at its last filled cell
-        text = io.StringIO()
-        csv.writer(text).writerows([*row, *[None] * (width - len(row))][:width] for row in part)
-        yield text.getvalue().encode()
+    yield from ((title, content, "csv") for title, content in sheets(file, _ROWS_A_CHUNK))
 
 
 def _parquet(file: IO[bytes]) -> Members:
     try:
-        from pyarrow.parquet import ParquetFile
+        import pyarrow.parquet  # noqa: F401
     except ImportError:
         raise InputError("is Parquet, which needs: pip install 'ablstream[parquet]'") from None
-    table = ParquetFile(file, buffer_size=BATCH_BYTES, pre_buffer=False)
-    bulky = re.compile("binary|: (float|double)>")  # sound and embeddings
-    names = [field.name for field in table.schema_arrow if not bulky.search(str(field.type))]
-    parts = table.iter_batches(_ROWS_A_CHUNK, columns=names, use_threads=False)
-    yield "", (dump_json(part.to_pylist()) for part in parts), "json"
+    from ablstream.sources.formats.parquet import rows
+
+    yield "", map(dump_json, rows(file, _ROWS_A_CHUNK)), "json"
 
 
 def _rasa(file: IO[bytes]) -> Members:
