@@ -14,7 +14,7 @@ from ablstream.errors import InputError, SourceError
 from ablstream.limits import BATCH_BYTES
 from ablstream.sources.files.ledger import Ledger, Mark, Progress, digest_of, fingerprints, shared
 from ablstream.sources.files.open_file import OpenFile, Rewritten, Stopped
-from ablstream.sources.formats.chats import blanked
+from ablstream.sources.formats.chats import marked
 from ablstream.sources.formats.checks import decodable, selecting
 from ablstream.sources.formats.layout import Door, choose_layout, decode_blocks
 from ablstream.sources.formats.lines import Chunks, after, chunks_of, take_head
@@ -123,7 +123,7 @@ class Content:
             if before:  # only what that reading could not decode is new in its part
                 numbered = enumerate(batch.texts, first)
                 batch.texts[:] = [
-                    t if n > before["records"] or n in lost else blanked(t) for n, t in numbered
+                    t if n > before["records"] or n in lost else marked("", t) for n, t in numbered
                 ]
                 if mark["records"] >= before["records"]:
                     positions, before = positions | ledger.drop(before), None

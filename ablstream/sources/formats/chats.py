@@ -34,9 +34,9 @@ def chat_start(
     return start
 
 
-def blanked(text: str) -> str:
-    """An empty text in its place, which still marks the chat that it began."""
-    if not isinstance(text, ChatStart):
-        return ""
-    vars(blank := ChatStart()).update(vars(text))
-    return blank
+def marked(text: str, instead_of: str) -> str:
+    """The text, which marks the start of a chat if the one that it replaces did."""
+    if not isinstance(instead_of, ChatStart):
+        return text
+    vars(start := ChatStart(text)).update(vars(instead_of))
+    return start

@@ -5,6 +5,8 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, Literal
 
 from ablstream.errors import InputError
@@ -22,7 +24,8 @@ Door = Literal["whole", "live", "post"]
 
 _LAST_CUE_SECONDS = 1.0
 _CUE_START = re.compile(rb"\n(?:[ \t]*\n(?=(?:.*\n)?[\d:.,]+ *-->)|(?=\d+\n[\d:.,]+ *-->))")
-_OVERRIDES = re.compile(r"\{\\[^}]*\}")  # such as {\an8}, for a cue at the top of the screen
+_MARKUP = re.compile(r"<.*?>|\{\\[^}]*\}")  # {\an8} puts a cue at the top of the screen
+_VOICE = re.compile(r"<v(?:\.[^\s.>]+)*\s+([^>\s][^>]*)>")
 _DASH = re.compile(r"(?m)^[-–](?!\d) *")  # begins what another person says
 _TIMED_WORDS = re.compile(r"(?m)^.*<[\d:.]+><c>.*")
 _BLINK_SECONDS = 0.011
@@ -58,9 +61,18 @@ class Lines:
             # Rolling captions show a line again: for a blink, and above the next, timed one.
             cue.lines = _TIMED_WORDS.findall(cue.raw_text) or cue.lines
             if not 0 < _seconds(cue.end) - _seconds(cue.start) < _BLINK_SECONDS:
-                said = _DASH.split(html.unescape(_OVERRIDES.sub("", cue.text)))
-                for text in self.picker.match([" ".join(each.split()) for each in said if each]):
-                    yield {"text": text, "speaker": cue.voice} if type(text) is str else text
+                for voice, part in _voices(cue.raw_text):
+                    said = _DASH.split(html.unescape(_MARKUP.sub("", part)))
+                    texts = [" ".join(each.split()) for each in said if each.strip()]
+                    for text in self.picker.match(texts):
+                        yield {"text": text, "speaker": voice} if type(text) is str else text
+
+
+def _voices(cue: str) -> list[tuple[str | None, str]]:
+    """Who speaks and what, for each change of voice."""
+    first, *rest = _VOICE.split(cue)
+    spans = groupby(zip(rest[::2], rest[1::2], strict=True), itemgetter(0))
+    return [(None, first), *((who, " ".join(text for _, text in run)) for who, run in spans)]
 
 
 def _seconds(timestamp: str) -> float:

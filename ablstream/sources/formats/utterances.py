@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -10,8 +11,9 @@ import regex
 
 from ablstream.config import Settings
 from ablstream.errors import InputError
-from ablstream.sources.formats.chats import BOTS, PROMPTS, Chat, chat_start
+from ablstream.sources.formats.chats import BOTS, PROMPTS, Chat, chat_start, marked
 from ablstream.sources.formats.fields import Shape, field_of, plain_name, shape_of
+from ablstream.sources.formats.noises import without_noises
 from ablstream.sources.formats.records import LEFT_OUT, BadRecord, are_sound, as_text, check_text
 from ablstream.text.batch import Batch, Rejection
 
@@ -40,8 +42,9 @@ class Picker:
     def pick(self, records: list[Any], place: Callable[[int], str] = lambda _: "") -> Batch:
         """A record is a string, a dict, a list of records, a BadRecord or LEFT_OUT."""
         if batch := self._pick_alike(records):
-            return batch
+            return replace(batch, texts=without_noises(batch.texts, self.parsing))
         texts: list[str] = []
+        starts = {}
         speakers, rejections = [], []
         for number, part, turns in self._shaped_parts(records):
             first = len(texts)
@@ -55,7 +58,10 @@ class Picker:
                 texts.append(text if isinstance(text, str) else "")
                 speakers.append(speaker)
             if type(part) is Chat and not self.parsing and any(said := texts[first:]):
-                texts[first] = chat_start(part, turns, said, speakers[first:])
+                starts[first] = chat_start(part, turns, said, speakers[first:])
+        texts = without_noises(texts, self.parsing)
+        for first, start in starts.items():
+            texts[first] = marked(texts[first], start)
         return Batch(texts, rejections, speakers=speakers if any(speakers) else None)
 
     def shape(self, names: Iterable[Any]) -> Shape:
