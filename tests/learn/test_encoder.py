@@ -41,6 +41,31 @@ def test_no_utterance_is_encoded_twice_and_later_commands_need_no_model(tmp_path
     assert len(seen) == len(set(texts(lines)))
 
 
+@pytest.mark.parametrize("changed", ["weights", "prompt"])
+def test_a_model_that_is_replaced_in_its_folder_encodes_all_again(tmp_path, monkeypatch, changed):
+    from sentence_transformers import SentenceTransformer
+
+    seen, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda self, s: seen.extend(s) or encode(self, s))
+    model, folder = SentenceTransformer(NAME, device="cpu"), str(tmp_path / "model")
+
+    def count_encoded(lines):
+        seen.clear()
+        model.save(folder, create_model_card=False)
+        with Engine(Settings(state=tmp_path / "state", encoder=folder)) as engine:
+            engine.learn(lines)
+            engine.publish()
+        return len(seen)
+
+    assert count_encoded(["play jazz", "play rock", "buy milk"]) == 3
+    assert count_encoded(["buy eggs"]) == 1
+    if changed == "weights":
+        next(model.parameters()).data[model.tokenizer.vocab["jazz"]] *= -1
+    else:
+        model.prompts, model.default_prompt_name = {"query": "a request: "}, "query"
+    assert count_encoded(["buy tea"]) == 5
+
+
 def test_a_folder_without_a_model_is_named(tmp_path):
     with pytest.raises(SettingsError, match=r"The encoder .* cannot be loaded"):
         Engine(Settings(encoder=str(tmp_path)))

@@ -1,5 +1,6 @@
 """A pretrained sentence encoder, which may help to find intents. No snapshot needs it."""
 
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,11 @@ from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import join_words
 
-Encodings = dict[str, Any]  # as stored: the encoder's name, sentences' hashes, a byte a dimension
+Encodings = dict[
+    str, Any
+]  # as stored: the encoder's digest as "name", sentences' hashes, int8 vectors
+
+_PROBE = "Is it 20°C in Zürich, or 東京? please don't book two flights for <number>"
 
 
 class Encoder:
@@ -26,10 +31,21 @@ class Encoder:
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0]
             raise SettingsError(f"The encoder {name!r} cannot be loaded: {cause}") from None
-        self.name = name
+        self.digest = self._digest()
 
     def encode(self, sentences: Sentences) -> np.ndarray:
-        texts = list(map(join_words, sentences))
+        return self._encode(list(map(join_words, sentences)))
+
+    def _digest(self) -> str:
+        """A folder or a hub name may come to hold another model. The probe shows a change that
+        is not in the weights: of the tokenizer, the prompt or the pooling.
+        """
+        digest = sha256(self._encode([_PROBE]).tobytes())
+        for weights in self._model.parameters():
+            digest.update(weights.detach().float().contiguous().numpy())
+        return digest.hexdigest()
+
+    def _encode(self, texts: list[str]) -> np.ndarray:
         vectors = self._model.encode(texts, batch_size=64, show_progress_bar=False)
         return np.rint(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
 
@@ -41,7 +57,7 @@ def encode_sample(
 
     Only the sample's vectors are kept, so those of erased sentences go.
     """
-    if stored and encoder and stored["name"] != encoder.name:
+    if stored and encoder and stored["name"] != encoder.digest:
         stored = None
     if not (stored or encoder):
         return None, None
@@ -55,6 +71,6 @@ def encode_sample(
     if not len(kept := hashes[np.isin(hashes, list(vectors))]):
         return None, None
     rows = np.stack([vectors[key] for key in kept.tolist()])
-    name = encoder.name if encoder else stored and stored["name"]
+    name = encoder.digest if encoder else stored and stored["name"]
     stored = {"name": name, "hashes": kept.astype("<i8").tobytes(), "vectors": rows.tobytes()}
     return unit_rows(rows.astype(np.float32)) if len(kept) == len(hashes) else None, stored
