@@ -11,6 +11,7 @@ from ablstream.client.follower import Follower, Puller, load_snapshot
 from ablstream.errors import NoSnapshotError
 from ablstream.limits import BATCH_BYTES, MAX_RECORD_BYTES
 from ablstream.text.batch import Receipt, Rejection, speaker_names
+from ablstream.text.erased import Erased
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
@@ -173,13 +174,13 @@ class Client(AbstractContextManager["Client"]):
     def unblock(self, phrase: str) -> int:
         return self._post("edits/unblock", phrase=phrase)["version"]
 
-    def forget(self, phrase: str) -> int:
+    def forget(self, phrase: str) -> Erased:
         """Erase the sentences that hold `phrase`, and return their number."""
-        return self._post("edits/forget", phrase=phrase)["forgotten"]
+        return Erased.from_dict(self._post("edits/forget", phrase=phrase))
 
-    def forget_speaker(self, speaker: str) -> int:
+    def forget_speaker(self, speaker: str) -> Erased:
         """Erase what one speaker said, and return the number of sentences."""
-        return self._post("edits/forget_speaker", speaker=speaker)["forgotten"]
+        return Erased.from_dict(self._post("edits/forget_speaker", speaker=speaker))
 
     def suggest(self, count: int = 10) -> list[dict[str, Any]]:
         """The utterances most worth labelling. This needs the edit token, or the owner's."""

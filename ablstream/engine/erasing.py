@@ -16,10 +16,13 @@ from ablstream.arrays import Bools
 from ablstream.config import Settings
 from ablstream.engine import edit_checks
 from ablstream.engine.core import Core
+from ablstream.engine.leftovers import find_leftovers, is_in_name, without_guesses
 from ablstream.errors import EditError, StateError
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.learn.edits import Edits
 from ablstream.store.erasures import Erasure
 from ablstream.text.batch import Batch, Receipt
+from ablstream.text.erased import Erased
 from ablstream.text.mentions import Mention
 from ablstream.text.speakers import hash_speakers
 from ablstream.text.spelling import fold
@@ -44,14 +47,14 @@ class Erasing(Core):
         self._retry_at = inf  # by `time.monotonic`
         super().__init__(settings, restore)
 
-    def forget(self, phrase: str) -> int:
+    def forget(self, phrase: str) -> Erased:
         """Erase the sentences that hold the phrase, and the snapshots so far. Returns how many."""
         self._wait_until_ready()
         phrase = edit_checks.read_phrase(phrase, self.tokenizer)
         self.remote.check_erasable(Mention(phrase))
         return self._request({"phrase": phrase})
 
-    def forget_speaker(self, speaker: str) -> int:
+    def forget_speaker(self, speaker: str) -> Erased:
         """Erase what one speaker said, and the snapshots so far. Returns how many sentences."""
         self._wait_until_ready()
         if not isinstance(speaker, str) or not speaker:
@@ -74,7 +77,7 @@ class Erasing(Core):
         self._retry()
         return super().publish()
 
-    def _request(self, erasure: Erasure) -> int:
+    def _request(self, erasure: Erasure) -> Erased:
         with self._erasing:
             self._wait_until_ready()  # `finish` may have come first
             return self._carry_out(erasure)
@@ -99,18 +102,18 @@ class Erasing(Core):
         timer.daemon = True
         timer.start()
 
-    def _carry_out(self, erasure: Erasure, is_retry: bool = False) -> int:
+    def _carry_out(self, erasure: Erasure, is_retry: bool = False) -> Erased:
         self.catch_up()
         self._publisher.erasures.append(erasure)
         try:
             with self._stream.upkeep, self._publisher.publishing:
                 with self.store.explained():
                     self.store.erasures.add(erasure)
-                dropped = self._erase(erasure) if erasure else 0
+                erased = self._erase(erasure) if erasure else Erased()
                 self.store.scrub()
                 with self.store.explained():
                     self.store.erasures.remove(erasure)
-                return dropped
+                return erased
         except Exception as error:
             if not is_retry and erasure in self.store.erasures.pending:
                 self._retry_later(0)
@@ -120,7 +123,7 @@ class Erasing(Core):
         finally:
             self._publisher.erasures.remove(erasure)
 
-    def _erase(self, erasure: Erasure) -> int:
+    def _erase(self, erasure: Erasure) -> Erased:
         """Sentences, edits, answers, snapshots and the learner's memory change together."""
         store, publisher = self.store, self._publisher
         mention = Mention(erasure["phrase"]) if "phrase" in erasure else None
@@ -136,16 +139,27 @@ class Erasing(Core):
             return theirs
 
         rebuilt = self._stream.rebuild_without(unwanted)
-        edits, taught = publisher.edits.forgetting(mentions), store.get("answers", [])
+        before, taught = publisher.edits, store.get("answers", [])
+        edits = before.forgetting(mentions)
         answers = [a for a in taught if not mentions(a["words"])]
         answers = [a for a in answers if fold(a["words"]) not in only_theirs]
         edits = edits.with_examples(lambda text: fold(text) not in only_theirs)
+        answers = without_guesses(mention, answers) if mention else answers
         versions = [info.version for info in self.snapshots.list()]
         # What a snapshot knows of an answer is hashed, and cannot be looked for.
-        is_lost = rebuilt or answers != taught or edits.examples != publisher.edits.examples
+        is_lost = rebuilt or len(answers) < len(taught) or edits.examples != before.examples
         tainted = [v for v in versions if is_lost or (mention and self._knows(v, mention))]
-        if not (tainted or is_lost or edits != publisher.edits):
-            return 0
+        erased = Erased(
+            rebuilt.dropped if rebuilt else 0,
+            find_leftovers(mention, edits, answers) if mention else (),
+            answers=len(taught) - len(answers),
+            typical_utterances=_count_typical(before) - _count_typical(edits),
+            pins=len(before.pins) - len(edits.pins),
+            removals=len(before.removals) - len(edits.removals),
+            snapshots=len(tainted),
+        )
+        if not (tainted or is_lost or edits != before or answers != taught):
+            return erased
         if rebuilt:  # named classes remember members, which only the erased sentences may have had
             withdrawn = partial(has_withdrawn, self._stream.index, rebuilt.ranking.index)
             edits = replace(edits, erased=lambda phrase: mentions(phrase) or withdrawn(phrase))
@@ -161,14 +175,18 @@ class Erasing(Core):
                 changes = changes + 1 if self._stream.indexed == rebuilt.through else 0
             publisher.write(draft._replace(changes=changes))
         publisher.announce(draft)
-        return rebuilt.dropped if rebuilt else 0
+        return erased
 
     def _knows(self, version: int, mention: Mention) -> bool:
         """A snapshot may have the phrase from an old edit, or from sentences that are not here."""
         texts = list(_texts_in(msgpack.unpackb(self.store.snapshot(version), strict_map_key=False)))
-        if self.store.counters.forgotten or self.store.parts:
-            return mention.could_be_made_of(texts)
-        return any(map(mention.quickly, texts))
+        if (self.store.counters.forgotten or self.store.parts) and mention.could_be_made_of(texts):
+            return True
+        return any(is_in_name(mention, text) for text in texts)
+
+
+def _count_typical(edits: Edits) -> int:
+    return sum(map(len, edits.examples.values()))
 
 
 def _texts_in(data: Any) -> Iterator[str]:

@@ -12,6 +12,7 @@ from ablstream.serve.bodies import read_body
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import Served, new_router, shapes
 from ablstream.serve.service import Service
+from ablstream.text.erased import Erased, Leftover
 
 router = new_router("edits")
 
@@ -24,6 +25,12 @@ _FIELDS: dict[str, Any] = {
     "texts": (str | list[str], Field(validation_alias=AliasChoices("texts", "text"))),
     "version": (int, ...),
 }
+_ERASED = shapes.object_of(
+    **shapes.PUBLISHED["properties"],
+    forgotten=shapes.INTEGER,
+    erased=shapes.object_of(**dict.fromkeys(Erased.COUNTS, shapes.INTEGER)),
+    left=shapes.list_of(shapes.object_of(**dict.fromkeys(Leftover.__annotations__, shapes.STRING))),
+)
 
 
 def _edit(service: Service, verb: Callable[..., Any], **fields: Any) -> dict[str, Any]:
@@ -41,7 +48,7 @@ def _take(service: Service, verb: Callable[..., Any], **fields: Any) -> dict[str
 
 
 def _erase(service: Service, verb: Callable[..., Any], **fields: Any) -> dict[str, Any]:
-    return {"forgotten": verb(service.engine, *fields.values()), "version": service.served}
+    return verb(service.engine, *fields.values()).to_dict() | {"version": service.served}
 
 
 def _serve(service: Service, verb: Callable[..., Any], **fields: Any) -> dict[str, Any]:
@@ -66,7 +73,8 @@ def _post(path: str, call: Callable[..., Any], verb: Any, names: str, summary: s
                 service.renderings.clear()
 
     body = shapes.takes({"application/json": model.model_json_schema()}) if names else None
-    options: dict[str, Any] = {"responses": shapes.answers(shapes.PUBLISHED), "openapi_extra": body}
+    answer = shapes.answers(_ERASED if call is _erase else shapes.PUBLISHED)
+    options: dict[str, Any] = {"responses": answer, "openapi_extra": body}
     router.post(f"/v1/{path}", name=verb.__name__, description=summary, **options)(route)
 
 
