@@ -62,10 +62,15 @@ class TaggerVocabulary:
         if public is None:
             described = [self._described.get(w) or self._describe(w) for w in sentences.words]
         else:
-            words, described = sentences.words, [bytes(4 * OF_WORD)] * len(sentences.words)
+            plain = self._describe_shape("")  # as any word of letters alone is
+            words, described = sentences.words, [plain] * len(sentences.words)
             for word in np.flatnonzero(np.bincount(sentences.text)).tolist():
-                describe = self._describe if public[word] else self._describe_shape
-                described[word] = describe(words[word])
+                if public[word]:
+                    described[word] = self._described.get(words[word]) or self._describe(
+                        words[word]
+                    )
+                elif not words[word].isalpha():
+                    described[word] = self._describe_shape(words[word])
         return Text(
             sentences.starts,
             sentences.text,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,12 +25,22 @@ class Pool(NamedTuple):
     public_lengths: Int32s  # [position]: of the longest public phrase that starts there
 
 
-def public_words(answers: Sequence[Answer], utterances: Utterances) -> set[str]:
+# Both the assistant and the tagger ask, for the same answers.
+_last_asked: WeakKeyDictionary[Utterances, tuple[list[Answer], frozenset[str]]] = (
+    WeakKeyDictionary()
+)
+
+
+def public_words(answers: Sequence[Answer], utterances: Utterances) -> frozenset[str]:
     """The words of the answers that may be published."""
-    sentences, _, lengths = pool_answers(answers, utterances, longest=1)
-    first = len(utterances.sentences.text)
-    found = np.flatnonzero(np.bincount(sentences.text[first:][lengths[first:] > 0]))
-    return set(map(sentences.words.__getitem__, found.tolist()))
+    last = _last_asked.get(utterances)
+    if last is None or last[0] != list(answers):
+        sentences, _, lengths = pool_answers(answers, utterances, longest=1)
+        first = len(utterances.sentences.text)
+        found = np.flatnonzero(np.bincount(sentences.text[first:][lengths[first:] > 0]))
+        words = frozenset(map(sentences.words.__getitem__, found.tolist()))
+        last = _last_asked[utterances] = list(answers), words
+    return last[1]
 
 
 def pool_answers(

@@ -1,5 +1,7 @@
 """Fit the labelled sample with linear models of its public features, which a snapshot can hold."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
@@ -46,7 +48,8 @@ def distil(
     epoch, shared = np.append(utterances.lessons, taught), sample.scales[:, None]
     with_none, with_shared = (hstack([cells, csr_array(n * shared)], "csr") for n in (0, 1))
     support = np.append(support, np.ones(len(labels)))
-    return (
-        fit_softmax(rows, with_none, names, chances, epoch, tuning.OF_STREAM),
-        fit_logistic(rows, with_shared, names[:, 0], support, epoch, tuning.OF_SUPPORT),
-    )
+    with ThreadPoolExecutor(1, "distilling") as helper:
+        held = helper.submit(
+            fit_logistic, rows, with_shared, names[:, 0], support, epoch, tuning.OF_SUPPORT
+        )
+        return fit_softmax(rows, with_none, names, chances, epoch, tuning.OF_STREAM), held.result()
