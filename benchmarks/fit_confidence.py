@@ -164,6 +164,8 @@ def corpus_trials(data, name):
         yield trial(f"{name}: {title}", 1, grown, stream, chosen, probes)
     crowded = learned(stream + elsewhere, tokenizer, model)
     yield trial(f"{name}: other topics", 1, crowded, stream + elsewhere, answers[:200], probes)
+    flood = elsewhere + shuffled[:300]
+    yield trial(f"{name}: buried", 1, learned(flood, tokenizer), flood, shuffled[300:500], probes)
     narrow = [answer for answer in stream if answer.intent in most[:4]]
     small, inside = (
         learned(narrow, tokenizer),

@@ -18,13 +18,12 @@ from ablstream.grammar.understanding import GUESSES, NO_INTENT, THRESHOLD
     LENGTH,
     SAID,  # the first name's logit by the answers alone
     EXPLAINED,  # the share of the utterance's vector that its answers hold
-    ELSEWHERE,  # how like the stream it is, where the stream does not support the name
     HEARD,  # the share that its part of the stream holds. From here on, times the trust
     SUPPORT,  # the chance that the stream's utterances like this one are rightly named
     SCORE,
     PUBLIC,  # the share of its words that the stream knows
     SIGNALS,
-) = range(12)
+) = range(11)
 VETO_BIAS = -4.0
 _LARGEST = 8.0  # of a signal: the network was not fitted past it
 
@@ -75,10 +74,7 @@ def guess_each(
         found[EXPLAINED] = _explained(own, answers, best) * shrinks[0] ** 2
         found[HEARD] = trust[best] * _explained(shared, stream, best) * shrinks[1] ** 2
         supported = _logistic(add_up(shared, support, spare) * (spare[best] + spare[none]))
-        found[SUPPORT], found[ELSEWHERE] = (
-            trust[best] * supported,
-            scores[sentence] * (1 - supported),
-        )
+        found[SUPPORT] = trust[best] * supported
         found[SCORE] = trust[best] * scores[sentence]
         found[PUBLIC] = trust[best] * known / max(length, 1)
         found[CONTRARY] = _contrary(texts, sentence, tables, shrinks, work, best)

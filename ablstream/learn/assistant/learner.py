@@ -44,6 +44,9 @@ class AssistantLearner:
             heard = tally(first + 1, chance >= 0.5, size + 1)[1:]
             share = heard / (heard + tally(lessons.labels, lessons.weights, size))
             odds = share * tuning.MOST_ODDS * labelling.agreement**tuning.DISTRUST
+            # The sample says little of a name whose lessons it has nothing much like.
+            seeds = labelling.seeds
+            odds *= (seeds.nearness**2 @ seeds.labels) / seeds.labels.sum(axis=0).clip(1e-9)
             trust = odds / (1 + odds)
         if OUT_OF_SCOPE in lessons.names:
             refused = lessons.names.index(OUT_OF_SCOPE)
