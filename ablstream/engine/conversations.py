@@ -6,6 +6,7 @@ yet, may continue one again: it was retried, or its last turn was edited.
 """
 
 import re
+from collections import ChainMap
 from dataclasses import replace
 from functools import cache, reduce
 from hashlib import blake2b
@@ -25,8 +26,8 @@ def has_chats(batch: Batch) -> bool:
     return ChatStart in set(map(type, batch.texts))
 
 
-def without_repeats(batch: Batch, store: Store, key: bytes) -> tuple[Batch, dict[int, int]]:
-    """The batch with repeated turns blank, and what to pass to `Store.keep_chat_ends` with it."""
+def without_repeats(batch: Batch, store: Store, key: bytes, unstored: dict[int, int]) -> Batch:
+    """With repeated turns blank. `unstored` gains what `Store.keep_chat_ends` must keep with it."""
     digest = cache(lambda who, text: _digest(who, text, key))
     chats, wanted = [], []
     for at, start in enumerate(batch.texts):
@@ -38,22 +39,20 @@ def without_repeats(batch: Batch, store: Store, key: bytes) -> tuple[Batch, dict
             slid = [reduce(_extended, rest, owner) for rest in rests if len(rest) >= _LEAST_OVERLAP]
             chats.append((at, start, own, slid))
             wanted += own + slid
-    texts, ends, changed = list(map(str, batch.texts)), store.chat_ends([*{*wanted}]), set()
+    texts, ends = list(map(str, batch.texts)), ChainMap(unstored, store.chat_ends([*{*wanted}]))
     for at, start, own, slid in chats:
         known = [n for n, end in enumerate(own[:-1], 1) if end in ends]
         usable = [n for n in known if ends[own[n - 1]] or not start.is_answered]
         repeated = max(usable, default=0)
         if repeated and ends[own[repeated - 1]]:
             ends[own[repeated - 1]] -= 1
-            changed.add(own[repeated - 1])
         elif repeated and own[-1] in ends:  # sent again
             repeated = len(own)
         for place, _, _ in start.turns[:repeated]:
             texts[at + place] = ""
         for end in (own[-1], *slid) if repeated < len(own) else ():
             ends[end] = ends.get(end, 0) + 1
-            changed.add(end)
-    return replace(batch, texts=texts), {end: ends[end] for end in changed}
+    return replace(batch, texts=texts)
 
 
 def _digest(who: str, text: str, key: bytes) -> int:

@@ -114,11 +114,16 @@ class Core:
         self._wait_until_ready()
         if not has_chats(batch):
             return self._commit(batch, key, {})
+        chat_ends: dict[int, int] = {}
         with self._chatting:
-            new, chat_ends = without_repeats(batch, self.store, self._speaker_key)
+            new = self.without_repeats(batch, chat_ends)
             receipt = self._commit(new, key, chat_ends)
         batch.texts[:] = new.texts
         return receipt
+
+    def without_repeats(self, batch: Batch, chat_ends: dict[int, int]) -> Batch:
+        """With the turns that a chat repeats blank. The caller stores `chat_ends` with the rest."""
+        return without_repeats(batch, self.store, self._speaker_key, chat_ends)
 
     def _commit(self, batch: Batch, key: str | None, chat_ends: dict[int, int]) -> Receipt:
         pieces: list[bytes] = []

@@ -32,12 +32,21 @@ class RemoteEvidence:
         self._summed: dict[str, Counters] = {}  # what `_sum` was made of
         self._sum: tuple[Evidence, dict[str, int]] | None = None  # with its words' numbers
 
-    def put(self, name: str, packed: bytes, counters: Counters, positions: dict[str, Any]) -> None:
+    def put(
+        self,
+        name: str,
+        packed: bytes,
+        counters: Counters,
+        positions: dict[str, Any],
+        chat_ends: dict[int, int] | None = None,
+    ) -> None:
         unpack_evidence(packed)
         with self._store.transaction():
             self._store.put_evidence(name, packed, counters)
             self._store.count(Counters(changes=1))
             self._store.move(positions)
+            if chat_ends:
+                self._store.keep_chat_ends(chat_ends)
 
     def added_to(self, gather: Callable[[bool], Evidence], rare: bool = False) -> Evidence:
         """The sum of the parts and of what `gather(rare)` gives."""

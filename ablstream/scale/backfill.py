@@ -7,6 +7,7 @@ from itertools import islice
 from threading import Event
 from typing import Any
 
+from ablstream.engine.conversations import has_chats
 from ablstream.engine.engine import Engine
 from ablstream.engine.receipts import split_batch
 from ablstream.errors import SettingsError, SourceError
@@ -41,6 +42,7 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
     except (OSError, ValueError) as error:
         raise SourceError(f"Cannot reach the Dask scheduler: {error}") from error
     moved: dict[str, Any] = {}
+    chat_ends: dict[int, int] = {}
     total = Counters()
 
     def evidence(parts: Iterable[Part]) -> Iterator[Evidence]:
@@ -55,7 +57,10 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
             client.wait_for_workers(1, _WORKER_PATIENCE)
             threads = sum(client.nthreads().values())
             size = sum(source.lag or _MOST_CHARACTERS * threads for source in sources)
-            batches = _batches(sources, engine.positions(), moved)
+            batches = (
+                engine.without_repeats(batch, chat_ends) if has_chats(batch) else batch
+                for batch in _batches(sources, engine.positions(), moved)
+            )
             tasks = _group(batches, min(size // threads + 1, _MOST_CHARACTERS))
             summed = sum_evidence(
                 evidence(_run(client, tasks, engine.tokenizer, threads)), rare=True
@@ -65,7 +70,7 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
             raise SourceError(f"The cluster failed ({cause}), and nothing was stored.") from error
     if total.sentences:
         name = f"backfill {len(engine.store.parts) + 1}"
-        engine.remote.put(name, pack_evidence(summed), total, moved)
+        engine.remote.put(name, pack_evidence(summed), total, moved, chat_ends)
     else:
         with engine.store.transaction():
             engine.store.count(total)

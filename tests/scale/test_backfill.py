@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,8 @@ from distributed import Client, LocalCluster
 from ablstream import Engine, Settings
 from ablstream.demo import sample_stream
 from tests.processes import Daemon, ablstream, stored_status, wait_until
+
+ROLES = ("user", "assistant")
 
 
 @pytest.fixture(scope="module")
@@ -41,3 +44,16 @@ def test_a_lost_worker_costs_only_time_and_a_daemon_goes_on(cluster, tmp_path):
         evidence, _ = engine.share()
     said = sum(text.split().count("to") for text in stream) + 2
     assert evidence.counts[evidence.words.index("to")] == said
+
+
+@pytest.mark.soak
+def test_each_turn_of_a_log_of_chat_requests_counts_once(cluster, tmp_path):
+    turns = [{"role": role, "content": f"{role} says {n}"} for n in range(6) for role in ROLES]
+    requests = [json.dumps({"messages": turns[:end]}) + "\n" for end in range(1, len(turns), 2)]
+    first, second, state = tmp_path / "a.jsonl", tmp_path / "b.jsonl", tmp_path / "state"
+    first.write_text("".join(requests[:4]))
+    second.write_text("".join(requests[4:]))
+    ablstream("learn", first, "--state", state, "--cluster", cluster.scheduler.address)
+    assert stored_status(state)["sentences"] == 4
+    ablstream("learn", second, "--state", state)
+    assert stored_status(state)["sentences"] == 6
