@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from ablstream.abl.input_file import reading
 from ablstream.errors import InputError, LineError
@@ -20,7 +21,7 @@ MAX_ANSWERS = 50_000
 
 Labelled = str | Iterable[Mapping[str, Any]]  # JSON Lines or Rasa's YAML, or the answers themselves
 
-_JSON = re.compile(r"\s*[{\[]")
+_JSON = re.compile(r'\s*[{\[]|(\s*(#|//).*\n)+\s*\{"text"')  # a comment does not make it YAML
 _TABLE = re.compile(r'\s*("?\w[\w "-]*)([,;\t][\w "-]*)+\r?$', re.MULTILINE)  # by its first row
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _MUST_AGREE = {"intent": "another intent", "spans": "other slots", "public": 'another "public"'}
@@ -104,7 +105,21 @@ def _with_places(
             raise InputError(f"{place}: {error}") from None
     if not rows:
         raise InputError("there is no answer in it")
+    _check_accents(rows)
     return rows
+
+
+def _check_accents(rows: list[tuple[str, Row]]) -> None:
+    """Two names that nobody can tell apart would split an intent or a slot in silence."""
+    first: dict[str, tuple[str, str]] = {}
+    for place, row in rows:
+        for name in (row.get("intent", ""), *(span[2] for span in row.get("spans", ()))):
+            earlier, spelled = first.setdefault(normalize("NFC", name), (place, name))
+            if name != spelled:
+                raise InputError(
+                    f"{place}: {earlier} has the name {name!r} with its accents encoded another "
+                    f"way: {spelled!a}, and here {name!a}"
+                )
 
 
 def _json_objects(content: str) -> Iterator[tuple[int, Any]]:
@@ -124,6 +139,8 @@ def _json_objects(content: str) -> Iterator[tuple[int, Any]]:
                 ("}", "]"), error.pos
             ):
                 cause = "a trailing comma before the bracket"
+            elif content.startswith(("#", "//"), error.pos):
+                cause = "a comment"
             raise LineError(line, f"not JSON: {cause} at {where}") from None
         except (RecursionError, ValueError):
             raise LineError(line, "the JSON is nested too deeply, or has a huge number") from None

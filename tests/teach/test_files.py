@@ -244,3 +244,15 @@ def test_two_answers_for_the_same_words_can_be_tested_but_not_taught(change, cau
     with pytest.raises(InputError, match=f"^line 4: line 2 has the same words, but {cause}"):
         read_for_teaching(content, UNICODE)
     assert len(read_answers(content, UNICODE)) == 4
+
+
+@pytest.mark.parametrize("mark", ["#", "//"])
+def test_a_comment_above_json_is_named_as_the_cause(mark):
+    with pytest.raises(InputError, match=r"^line 1: not JSON: a comment"):
+        read_answers(f"{mark} exported\n{json.dumps(FLY)}\n", UNICODE)
+
+
+def test_names_that_differ_only_in_the_encoding_of_accents_are_refused():
+    answers = [{"text": "a latte", "intent": "caf\xe9"}, {"text": "a tea", "intent": "cafe\u0301"}]
+    with pytest.raises(InputError, match=r"^answer 2: answer 1 has the name .* accents"):
+        read_answers(answers, UNICODE)
