@@ -17,7 +17,6 @@ from ablstream.engine.engine import Engine
 from ablstream.engine.feeding import RejectionLog, feed, warm_up
 from ablstream.errors import AblstreamError, DaemonError, SettingsError
 from ablstream.limits import MAX_CONNECTIONS
-from ablstream.serve.memory import share_one_heap
 from ablstream.serve.server import HttpServer
 from ablstream.sources.files.file import FileSource
 from ablstream.sources.source import Link, Source
@@ -52,7 +51,6 @@ class Daemon:
         # A thread that wants the GIL waits this long for it, and a request wants it many times.
         sys.setswitchinterval(0.0005)
         _allow_open_files()
-        share_one_heap()
         with Engine(self._settings, restore=False) as engine:
             if not self._settings.gate:
                 engine.end_gate()

@@ -14,6 +14,7 @@ from ablstream.config import Settings
 from ablstream.engine.budget import Budget
 from ablstream.engine.conversations import has_chats, without_repeats
 from ablstream.engine.coverage import Coverage
+from ablstream.engine.memory import limit_heaps
 from ablstream.engine.publisher import Publisher
 from ablstream.engine.receipts import split_batch
 from ablstream.engine.stream import Stream, pack_pieces
@@ -39,6 +40,7 @@ class Core:
 
     def __init__(self, settings: Settings | None = None, restore: bool = True) -> None:
         self.settings = settings = settings or Settings()
+        limit_heaps(settings.memory_mb)
         self.store = Store(None if settings.state is None else Path(settings.state), write=True)
         self._opened, self._coverage = Event(), Coverage()
         self._chatting = Lock()  # from reading the ends of chats until the new ones are stored

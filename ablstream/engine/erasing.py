@@ -17,6 +17,7 @@ from ablstream.config import Settings
 from ablstream.engine import edit_checks
 from ablstream.engine.core import Core
 from ablstream.engine.leftovers import find_leftovers, is_in_name, without_guesses
+from ablstream.engine.memory import release_memory
 from ablstream.errors import EditError, StateError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import Edits
@@ -113,6 +114,7 @@ class Erasing(Core):
                 self.store.scrub()
                 with self.store.explained():
                     self.store.erasures.remove(erasure)
+                release_memory()
                 return erased
         except Exception as error:
             if not is_retry and erasure in self.store.erasures.pending:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ablstream.config import Settings
 from ablstream.engine.gate import Gate
+from ablstream.engine.memory import release_memory
 from ablstream.engine.migration import keep_names
 from ablstream.engine.remote_evidence import RemoteEvidence
 from ablstream.engine.snapshot_history import SnapshotHistory
@@ -115,6 +116,8 @@ class Publisher:
                     if not self.pending and (newest := self.snapshots.newest()):
                         return newest
                     if not self.erasures and (snapshot := self._learn_and_publish()):
+                        if not self._stream.is_ending:
+                            release_memory()
                         return snapshot
                 time.sleep(0.01)
 
