@@ -39,7 +39,7 @@ from ablstream.trees.index import Index
 CORPORA = ["snips", "hwu64", "clinc150", "sgd", "calls_finance"]
 BOTS = ["powerplay11", "sofmattress"]
 MOST_PROBES, NETWORKS, UNITS, TRAITS, FEW = 1000, 3, 8, 5, 5
-FOREIGN, DOUBLE, RETYPED = 0.15, 0.1, 0.05  # such utterances for each ordinary one
+FOREIGN, DOUBLE, RETYPED = 0.18, 0.07, 0.05  # such utterances for each ordinary one
 
 
 class Trial(NamedTuple):
@@ -143,12 +143,12 @@ def corpus_trials(data, name):
     )
     for title, weight, chosen in (
         ("50 asked", 1, answers[:50]),
-        ("200 asked", 3, answers[:200]),
-        ("1000 asked", 1, answers),
+        ("200 asked", 8, answers[:200]),
+        ("1000 asked", 2, answers),
         ("some intents", 1, (answer for answer in answers[:200] if answer.intent in most)),
         ("written", 0.5, some_of_each(written, most, 5)),
-        ("few", 0.3, some_of_each(shuffled, most[:3], 3)),
-        ("one intent", 0.3, some_of_each(shuffled, most[:1], 10)),
+        ("few", 1.5, some_of_each(shuffled, most[:3], 3)),
+        ("one intent", 1.5, some_of_each(shuffled, most[:1], 10)),
     ):
         yield trial(f"{name}: {title}", weight, model, stream, chosen, probes)
     for count in (1, 4, 40):
@@ -182,7 +182,7 @@ def corpus_trials(data, name):
     empty, own = learned([], tokenizer), list(some_of_each(shuffled, most, 8))
     yield trial(f"{name}: no stream", 1, empty, [], own, probes)
     yield trial(
-        f"{name}: few, no stream", 0.3, empty, [], some_of_each(shuffled, most[:3], 3), probes
+        f"{name}: few, no stream", 1.5, empty, [], some_of_each(shuffled, most[:3], 3), probes
     )
     yield trial(f"{name}: other stream", 0.5, other, elsewhere, own, probes)
     examples = {most[0]: [answer.words for answer in some_of_each(shuffled, most[:1], 40)]}
@@ -197,7 +197,7 @@ def bot_trials(data, name):
     answers, queries = (read(data / f"bots/{name}.{part}", tokenizer) for part in ("train", "test"))
     for title, stream in (("alone", []), ("live", queries)):
         model = learned(stream, tokenizer)
-        yield trial(f"{name}: {title}", 3, model, stream, answers, [(queries, 1)])
+        yield trial(f"{name}: {title}", 4, model, stream, answers, [(queries, 1)])
 
 
 def stacked(cases):
