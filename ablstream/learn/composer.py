@@ -24,7 +24,7 @@ from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.learner import AssistantLearner
 from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.assistant.questions import Likeness, choose_questions, slot_questions
-from ablstream.learn.coverage import with_coverage
+from ablstream.learn.coverage import told_apart, with_coverage
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.listing import Listing, list_intents
 from ablstream.learn.model import Model
@@ -91,7 +91,13 @@ class Composer:
         )
         parser = snapshot.parser_with(segmenter)
         snapshot = with_coverage(
-            snapshot, parser, model.utterances, listing.of_sentence, accepted, blocks
+            snapshot,
+            parser,
+            model.utterances,
+            listing.of_sentence,
+            listing.counted,
+            accepted,
+            blocks,
         )
         vars(snapshot)["parser"] = parser  # ready, so that no request waits for it
         return snapshot
@@ -182,7 +188,7 @@ class Composer:
         if edited_words := set(" ".join([*edits.pins, *edits.blocks]).split()):
             marked = np.array([word in edited_words for word in sample.words])
             affected = np.flatnonzero(sample.holding(marked))
-            accepted[affected] = sequences.score(sample.take(affected)) >= THRESHOLD
+            accepted[affected] = sequences.score(told_apart(sample.take(affected))) >= THRESHOLD
         return sequences, graph, accepted
 
     def _step(self, name: str, inputs: Any, work: Callable[[], T]) -> T:

@@ -10,6 +10,7 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import holding
 from ablstream.learn.utterances import Utterances
 from ablstream.text.batch import Batch
+from ablstream.text.sentences import HIDDEN, Sentences
 from ablstream.text.tokenizer import join_words
 
 _UNCOVERED = 200
@@ -17,11 +18,19 @@ _BRACKETED = 20
 _EXAMPLES_AN_INTENT = 5
 
 
+def told_apart(anonymous: Sentences) -> Sentences:
+    """With two hidden words that take turns, so that a run of them is not read as a stutter."""
+    text = anonymous.text.copy()
+    text[np.flatnonzero(text == len(anonymous.words) - 1)[::2]] += 1
+    return replace(anonymous, words=[*anonymous.words, HIDDEN], text=text)
+
+
 def with_coverage(
     snapshot: Snapshot,
     parser: Parser,
     utterances: Utterances,
     intent_of: Int32s,
+    counted_in: Int32s,
     familiar: Bools,
     blocks: tuple[str, ...],
 ) -> Snapshot:
@@ -38,7 +47,7 @@ def with_coverage(
         return list(map(join, sentences.take(chosen)))
 
     size = len(snapshot.grammar.intents)
-    missed = tally(intent_of + 1, traffic * ~familiar, size + 1)[1:].round().astype(int).tolist()
+    missed = tally(counted_in + 1, traffic * ~familiar, size + 1)[1:].round().astype(int).tolist()
     examples: list[list[int]] = [[] for _ in range(size + 1)]
     for sentence, intent in zip(ranked.tolist(), intent_of[ranked].tolist(), strict=True):
         if len(examples[intent]) < _EXAMPLES_AN_INTENT:

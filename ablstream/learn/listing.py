@@ -25,6 +25,7 @@ class Listing(NamedTuple):
     classifier: Classifier | None
     of_sentence: Int32s  # the sample's. NO_INTENT where it has a name that is in doubt
     guessed: Int32s  # the likeliest that has a name
+    counted: Int32s  # the one whose `uses` it is among
 
 
 def list_intents(
@@ -75,7 +76,9 @@ def list_intents(
         for n in order.tolist()
     }
     place = np.append(order.argsort(), NO_INTENT).astype(np.int32)
-    return Listing(intents, classifier, place[settled], place[verdicts.named])
+    return Listing(
+        intents, classifier, place[settled], place[verdicts.named], place[verdicts.intents]
+    )
 
 
 def _taken_over(clusters: Int32s, size: int, ids: Int64s, guesses: Guesses) -> Int64s:

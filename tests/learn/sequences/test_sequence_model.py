@@ -272,3 +272,17 @@ def test_the_unfamiliar_are_counted_as_parsing_finds_them():
     parsed = sum(analysis.score < 0.5 for analysis in snapshot.parser.parse(lines))
     assert parsed >= len(odd)
     assert uncovered_of(snapshot)["missed"] == parsed
+
+
+def test_they_are_still_counted_after_edits_and_answers():
+    names = iter(rare_words(10_000)[5_000:])
+    odd = [f"tell me the weather in {' '.join(islice(names, 8))}" for _ in range(60)]
+    with Engine() as engine:
+        engine.learn(lines := requests(1000) + odd)
+        engine.publish()
+        engine.new_class("topic", ["weather"])
+        answers = [{"text": text, "intent": f"n{len(text) % 3}"} for text in lines[:60]]
+        snapshot = engine.teach(answers)
+    parsed = sum(analysis.score < 0.5 for analysis in snapshot.parser.parse(lines))
+    found = uncovered_of(snapshot)
+    assert found["missed"] == sum(topic["missed"] for topic in found["topics"]) == parsed > 0
