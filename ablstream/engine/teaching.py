@@ -7,7 +7,7 @@ from ablstream.engine.core import Core
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Row, written_out
-from ablstream.teach.checks import spell
+from ablstream.teach.checks import spell, with_slot_texts
 from ablstream.teach.files import Labelled, check_limits, read_answers, read_for_teaching
 from ablstream.teach.guesses import guess
 from ablstream.teach.scores import score, try_snapshot
@@ -44,7 +44,7 @@ class Teaching(Core):
 
     def answers(self) -> list[Row]:
         """Oldest first, in the form that `teach` takes. They are private."""
-        return written_out(self.store.get("answers"))
+        return list(map(with_slot_texts, written_out(self.store.get("answers"))))
 
     def withdraw(self, texts: str | Iterable[str]) -> Snapshot:
         """Take back the answers for these utterances, and publish."""

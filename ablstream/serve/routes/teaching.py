@@ -8,7 +8,6 @@ from fastapi import HTTPException, Query, Request, Response
 from ablstream.serve.bodies import read_body, unpacked
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import Served, new_router, shapes
-from ablstream.teach.checks import with_slot_texts
 from ablstream.teach.rasa import write_rasa
 
 router = new_router("teaching")
@@ -56,7 +55,7 @@ async def list_answers(
     """The answers, oldest first. Rasa's format leaves out those without an intent."""
 
     def render() -> Response:
-        rows = list(map(with_slot_texts, service.engine.answers()))
+        rows = service.engine.answers()
         if format == "rasa":
             content = write_rasa(row for row in rows if "intent" in row)
             return Response(content, media_type=shapes.YAML)
