@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import cache, partial, update_wrapper
 from operator import attrgetter
@@ -19,6 +20,8 @@ Float64s = NDArray[np.float64]
 Records = NDArray[Any]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_IMPORTED = time.time()
 
 
 def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> Int64s:
@@ -101,9 +104,11 @@ class _Kernel:
 
 
 def _for_python(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    dispatcher = _compiler()(function, cache=True, **options)
-    # Before it reads its cache, Numba would import all that compiling needs, SciPy included.
-    dispatcher._cache.load_overload = dispatcher._cache._load_overload
+    from ablstream.kernel_cache import KernelCache, source_key
+
+    dispatcher = _compiler()(function, **options)
+    if key := source_key(_IMPORTED):
+        dispatcher._cache = KernelCache(function, key)
     return dispatcher
 
 

@@ -38,20 +38,9 @@ spec:
         fsGroup: 10001
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
-      initContainers:
-        # Numba only uses a cache that it can write to, and the image is read-only.
-        - name: compiled-code
-          image: &image ablstream:0.2.0
-          command: [cp, -R, /var/cache/ablstream/., /cache]
-          securityContext: &locked
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-          volumeMounts:
-            - {name: cache, mountPath: /cache}
       containers:
         - name: ablstream
-          image: *image
+          image: ablstream:0.2.0
           args: [run]
           env:
             - {name: ABLSTREAM_SOURCE, value: "kafka://kafka:9092/utterances"}
@@ -76,13 +65,14 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 5
-          securityContext: *locked
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: state, mountPath: /var/lib/ablstream}
-            - {name: cache, mountPath: /var/cache/ablstream}
             - {name: tmp, mountPath: /tmp}
       volumes:
-        - {name: cache, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
   volumeClaimTemplates:
     - metadata: {name: state}
