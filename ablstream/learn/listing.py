@@ -13,6 +13,7 @@ from ablstream.grammar.hashing import NO_HASHES
 from ablstream.grammar.intent_reader import IntentReader
 from ablstream.grammar.model import Intent
 from ablstream.grammar.understanding import NO_INTENT, THRESHOLD
+from ablstream.learn.assistant import tuning
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.keywords import find_keywords
 from ablstream.learn.intents.kmeans import indicator
@@ -75,6 +76,9 @@ def list_intents(
         )
         for n in order.tolist()
     }
+    # A rule carries no confidence, so it is made only of utterances whose name is past doubt.
+    is_acted_on = verdicts.accepted & np.isin(np.append(numbers, 0), list(names))[verdicts.intents]
+    settled[is_acted_on & (verdicts.confidence < tuning.SURE_ENOUGH_FOR_RULES)] = NO_INTENT
     place = np.append(order.argsort(), NO_INTENT).astype(np.int32)
     return Listing(
         intents, classifier, place[settled], place[verdicts.named], place[verdicts.intents]

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 from fastapi import HTTPException
 
 from ablstream.engine.engine import Engine
+from ablstream.engine.memory import release_memory
 from ablstream.errors import NoSnapshotError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.serve.allowance import Allowance
 from ablstream.serve.connections import Connections
 from ablstream.serve.history import History
 from ablstream.serve.intake import Intake
-from ablstream.serve.memory import release_memory
 from ablstream.serve.metrics import Metrics
 from ablstream.serve.renderings import Renderings
 from ablstream.serve.replies import RETRY_SOON

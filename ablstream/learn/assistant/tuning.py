@@ -31,6 +31,7 @@ BY_ANSWERS, BY_WALKS, BY_CLUSTERS, BY_WORDS, BY_CORRECTIONS, BY_ENCODER = 0.5, 0
 
 MOST_ODDS = 3.0  # of the stream against the answers, where it bears all of them out
 DISTRUST = 6  # the power of the share that it bears out
+SURE_ENOUGH_FOR_RULES = 0.6
 PLENTY = 50  # answers of a name, past which confidence was not fitted
 
 CANDIDATES = 2000  # for a question

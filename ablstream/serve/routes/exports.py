@@ -7,10 +7,10 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request, Response
 
+from ablstream.engine.memory import release_memory
 from ablstream.errors import ExportError, NoSnapshotError
 from ablstream.export import FORMATS, export_snapshot
 from ablstream.serve.conditional import cached, etag_of, wait_for_another
-from ablstream.serve.memory import release_memory
 from ablstream.serve.renderings import Rendering
 from ablstream.serve.replies import reply
 from ablstream.serve.routes import Served, Version, Wait, new_router
