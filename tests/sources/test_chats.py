@@ -77,8 +77,10 @@ def test_retries_edits_and_tool_calls_repeat_nothing():
 
 
 @pytest.mark.parametrize("door", ["file", "pipe", "kafka"])
-def test_across_restarts(door, tmp_path):
-    lines, path = list(map(json.dumps, requests(SAID))), tmp_path / "requests.jsonl"
+@pytest.mark.parametrize("bare", [False, True])
+def test_across_restarts(door, bare, tmp_path):
+    lines = [json.dumps(each["messages"] if bare else each) for each in requests(SAID)]
+    path = tmp_path / "requests.jsonl"
     for part in (lines[:4], lines[4:]):
         append(path, part)
         with Engine(Settings(state=tmp_path / "state")) as engine:
@@ -95,8 +97,10 @@ def test_across_restarts(door, tmp_path):
     assert count == len(SAID)
 
 
-def test_posts_that_share_a_commit_each_get_their_own_count():
-    bodies = [Body(json.dumps(each).encode(), PICKER, "json") for each in requests(SAID)]
+@pytest.mark.parametrize("bare", [False, True])
+def test_posts_that_share_a_commit_each_get_their_own_count(bare):
+    posted = [each["messages"] if bare else each for each in requests(SAID)]
+    bodies = [Body(json.dumps(each).encode(), PICKER, "json") for each in posted]
     with Engine() as engine:
         receipts = Intake(engine)._commit([SimpleNamespace(body=b, key=None) for b in bodies])
     assert [receipt.accepted for receipt in receipts] == [1] * len(SAID)

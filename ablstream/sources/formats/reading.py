@@ -42,6 +42,10 @@ _OPENING = re.compile(
         )""",
     re.VERBOSE,
 )
+# A request's messages as a list on each line.
+_CHAT_LINES = re.compile(
+    rb"""\s*\[\s*\{\s*"(?:role|content)".{,65536}\][ \r]*\n\s*(?P<next>\[|\Z)"""
+)
 # JSON that is not a short record on each line.
 _JSON_VALUES = re.compile(
     rb"""\A\s*(?: \[\s*(?:[\[\]{"]|$)                               # a list
@@ -88,10 +92,15 @@ class Input:
             self.kind = str(opening.lastgroup)
         if self.kind == "rasa":
             yield from self._members("rasa", chunks)
-        elif self.kind == "json" and _JSON_VALUES.search(start):
+        elif self.kind == "json" and _JSON_VALUES.search(start) and not self._has_chat_lines(start):
             yield from json_lines(chunks, self._unfinished)
         else:
             yield from whole_lines(chunks)
+
+    def _has_chat_lines(self, start: bytes) -> bool:
+        """A finished file of one such line is a list like any other, and may grow within it."""
+        found = _CHAT_LINES.match(start)
+        return bool(found and (found["next"] or self._unfinished))
 
     def records(self, chunks: Chunks, bare: bool = True) -> Iterator[tuple[int, list[Any]]]:
         """Records as they arrive, and how many lines of a header came before them."""

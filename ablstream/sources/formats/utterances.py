@@ -100,6 +100,8 @@ class Picker:
                 return [chat]
         if type(turns) is not list:
             return [record]
+        if turns is record and turns and self._is_turn(turns[0]) and len(turns[0]) == 2:
+            return [Chat(turns)]  # a request's bare messages: a list of events has times or ids
         if nesting == 1 or are_sound(turns):
             return turns
         return [inner for turn in turns for inner in self.turns(turn, nesting - 1)]
