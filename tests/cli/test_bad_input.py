@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from ablstream.cli.main import main
+from tests import processes
 from tests.forking import Forked, ablstream
 from tests.serve.served import serving, trips
 
@@ -48,7 +49,6 @@ PLACES = [
     "diff {} --state state",
     "diff 1 {} --state state",
     "teach {} --state new",
-    "learn log.txt --state new --encoder ./{}",
     "status --config {}",
     *(f"{command} {{}} --state state" for command in ("show", "name i1", "answers --withdraw")),
     "demo --files {}",
@@ -94,6 +94,15 @@ def test_no_path_gives_a_traceback(place):
         assert not done.exit_code or "Error: " in done.stderr, path
         for made in ("missing", "new", "copy"):
             shutil.rmtree(made, ignore_errors=True)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("path", ["empty", "folder", "caf\udce9"], ids=ascii)
+def test_nor_to_the_encoder(path):
+    """In a process of its own, as the hub's client reads HF_HUB_OFFLINE only once."""
+    arguments = "learn", "log.txt", "--state", "new", "--encoder", f"./{path}"
+    done = processes.ablstream(*arguments, check=False, errors="replace")
+    assert done.returncode and "Error: " in done.stderr
 
 
 @pytest.mark.parametrize("place", DAEMON_PLACES)
