@@ -61,11 +61,9 @@ class Publisher:
         self.erasures: list[Any] = []  # asked for and not yet done
         self.publishing = RLock()
         self._composer: Composer | None = None
-        encoder, ids = (
-            Encoder(settings.encoder) if settings.encoder else None,
-            store.get("intent_ids"),
-        )
-        self._learner = Learner(tokenizer, IntentIds(ids), encoder, settings.seed)
+        encoder = Encoder(settings.encoder) if settings.encoder else None
+        ids = IntentIds(store.get("intent_ids"))
+        self._learner = Learner(tokenizer, ids, encoder, settings.seed)
         self._loaded: tuple[Rows, tuple[Answer, ...]] = [], ()
 
     @property

@@ -1,6 +1,6 @@
 """Find taught slots, with their roles, in context."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -44,7 +44,7 @@ class Tagger:
 
         A learner gives `public`, for each word, so that the others are known only by their shape.
         """
-        hashes = hash_utterances(sentences if public is None else _masked(sentences, public))
+        hashes = hash_utterances(sentences if public is None else sentences.anonymised(public))
         return self.read(self.text(sentences, phrases, intents, public), hashes)[0]
 
     def tag_or_recall(
@@ -123,13 +123,6 @@ def feature_room(longest: int) -> tuple[Int32s, Int32s]:
 def padded(names: int) -> int:
     """The width of a row of weights."""
     return (names // LANES + 1) * LANES
-
-
-def _masked(sentences: Sentences, public: Bools) -> Sentences:
-    """With one word that no text holds in place of each that is not public."""
-    words = [sentences.words[word] for word in np.flatnonzero(public).tolist()]
-    numbers = np.where(public, np.cumsum(public) - 1, len(words)).astype(np.int32)
-    return replace(sentences, words=[*words, " "], text=numbers[sentences.text])
 
 
 def _within(values: Int32s, limit: int) -> bool:

@@ -48,9 +48,9 @@ def pool_answers(
 ) -> Pool:
     """Count the answers with the sample. A phrase of over `longest` words gains nothing by it."""
     sample, size = utterances.sentences, len(utterances)
+    voices = voices_of(sample, np.arange(size))
     if not answers:
-        voiced = replace(sample, voices=voices_of(sample))
-        return Pool(voiced, utterances.public, utterances.public_lengths)
+        return Pool(replace(sample, voices=voices), utterances.public, utterances.public_lengths)
     sentences = Sentences.concatenate([sample, Sentences.from_words(a.words for a in answers)])
     folds = numbering()
     folded = np.fromiter(map(folds.__getitem__, map(fold, sentences.words)), np.int32)
@@ -58,7 +58,7 @@ def pool_answers(
     hashes = hash_sentences(sentences, folded)
     _, firsts, which = np.unique(hashes, return_index=True, return_inverse=True)
     original = np.append(np.arange(size), firsts[which[size:]])
-    voices = np.vstack([voices_of(sample), np.zeros((len(answers), 2), np.int32)])
+    voices = np.vstack([voices, np.zeros((len(answers), 2), np.int32)])
     if sample.voices is None:  # or else all of them may be one speaker's
         voices[size:, 0] = np.arange(size, len(sentences)) + 1
     voices = voices[original]

@@ -109,11 +109,8 @@ class Composer:
         utterances, answered = self.model.utterances, np.zeros(len(self.model.utterances) + 1, bool)
         words = (answer.words for answer in self._respelled(answers))
         answered[utterances.find(Sentences.from_words(words))] = True
-        (learner, _, _, listing), open_ = (
-            self._intents(*self._as_learned(edits, answers)),
-            ~answered[:-1],
-        )
-        slots = None
+        learner, _, _, listing = self._intents(*self._as_learned(edits, answers))
+        open_, slots = ~answered[:-1], None
         if self._tagger or not answers:
             slots = self._slots.questions(self._tagger, listing.guessed, ~open_)
         if slots and answers and not any(answer.intent for answer in answers):

@@ -45,10 +45,7 @@ def list_intents(
         size = len(classifier.ids)
         homes = np.zeros(size, np.int64)
         if assistant and guesses:
-            clusters = classifier.decide(
-                vectors.found, vectors.starts, np.arange(size, dtype=np.int32)
-            )
-            homes = _taken_over(clusters[0], size, np.append(assistant.ids, 0), guesses)
+            homes = _taken_over(discovery.classified, size, np.append(assistant.ids, 0), guesses)
         shown = map(
             _shown_as, map(ids.succession, classifier.ids.tolist()), homes.tolist(), [names] * size
         )

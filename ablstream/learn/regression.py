@@ -26,6 +26,10 @@ class Rows(NamedTuple):
     scales: Float32s  # [feature]
     columns: int = 1  # features of one word, which are dropped together
 
+    def followed_by(self, other: "Rows") -> "Rows":
+        starts = np.append(self.starts, self.starts[-1] + other.starts[1:])
+        return self._replace(found=np.append(self.found, other.found), starts=starts)
+
     def held(self) -> csr_array:
         """[row, feature]: true or false. A feature with no scale is not held."""
         cells = self.scales.take(self.found) > 0, self.found.copy(), self.starts.astype(np.int32)
@@ -67,7 +71,7 @@ def fit_softmax(
 
     Row i should give the outputs `labels[i]` the `chances[i]`, which sum to 1.
     """
-    return _fit(rows, cells, labels, chances, lessons, how, np.nan)
+    return _fit(rows, cells, labels, chances, lessons, how, None)
 
 
 def fit_logistic(
@@ -93,8 +97,9 @@ def _fit(
     chances: Records,
     lessons: Int64s,
     how: Schedule,
-    bias: float,
+    bias: float | None,
 ) -> Linear:
+    """With no `bias`, the fit is a softmax."""
     steps = np.clip(how.epochs * len(lessons), _LEAST_STEPS, max(_MOST_STEPS, len(lessons)))
     random = np.random.default_rng(0)
     order = np.resize(random.permutation(lessons), steps if cells.nnz else 0)
@@ -102,8 +107,8 @@ def _fit(
     table = rows.scales, cells.indptr.astype(np.int64), outputs, weights
     _descend(
         rows.found, rows.starts, rows.columns, np.ascontiguousarray(labels, np.int32),
-        np.ascontiguousarray(chances, np.float32), order, how.rate, not np.isnan(bias), bias, table,
-        np.empty(cells.shape[1], np.float32), random.random(_DRAWS) < how.dropout,
+        np.ascontiguousarray(chances, np.float32), order, how.rate, bias is not None, bias or 0.0,
+        table, np.empty(cells.shape[1], np.float32), random.random(_DRAWS) < how.dropout,
         np.empty(np.diff(rows.starts).max(), np.int32),
     )  # fmt: skip
     return Linear.rounded(table)

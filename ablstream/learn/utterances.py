@@ -1,6 +1,6 @@
 """A sample of the stream, cut into phrases: what intents, rules and slots are learned from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -13,7 +13,7 @@ from ablstream.grammar.segment import Segmenter
 from ablstream.grammar.segmentation import Segmentation
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import vouch
-from ablstream.text.sentences import BOUNDARY, HIDDEN, Sentences
+from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.evidence import Evidence
 
 
@@ -53,11 +53,7 @@ class Utterances:
 
     @cached_property
     def anonymous(self) -> Sentences:
-        """The sentences, with one word that no text holds in place of each that is not public."""
-        public, sentences = self.public_words, self.sentences
-        words = [sentences.words[word] for word in np.flatnonzero(public).tolist()]
-        numbers = np.where(public, np.cumsum(public) - 1, len(words)).astype(np.int32)
-        return replace(sentences, words=[*words, HIDDEN], text=numbers[sentences.text])
+        return self.sentences.anonymised(self.public_words)
 
     @cached_property
     def public(self) -> Bools:

@@ -66,15 +66,15 @@ def vouch(
     `chosen[i]` indexes `sample` and is in group `groups[i]`; without `groups` there is only one.
     """
     groups = np.zeros(len(chosen), int) if groups is None else groups
-    return unite_voices(voices_of(sample)[chosen], groups, size)[:, 1] == CROWD
+    return unite_voices(voices_of(sample, chosen), groups, size)[:, 1] == CROWD
 
 
-def voices_of(sample: Sentences) -> Int32s:
-    """Each sentence's pair of voices. With no speaker known, each is a voice of its own."""
+def voices_of(sample: Sentences, chosen: Records) -> Int32s:
+    """A pair for each chosen sentence. With no speaker known, each is a voice of its own."""
     if sample.voices is not None:
-        return sample.voices
-    own, repeated = np.arange(len(sample)) + 1, is_public(1, sample.weights)
-    return np.column_stack([own, CROWD * repeated]).astype(np.int32)
+        return sample.voices[chosen]
+    repeated = is_public(1, sample.weights[chosen])
+    return np.column_stack([chosen + 1, CROWD * repeated]).astype(np.int32)
 
 
 def unite_voices(voices: Records, groups: Records, size: int) -> Int32s:

@@ -92,6 +92,12 @@ class Sentences:
         words = list(map(self.words.__getitem__, np.flatnonzero(used).tolist()))
         return replace(self, words=words, text=renumbered[self.text])
 
+    def anonymised(self, public: Bools) -> Self:
+        """With HIDDEN, as the last word, in place of each that is not public."""
+        words = [self.words[word] for word in np.flatnonzero(public).tolist()]
+        numbers = np.where(public, np.cumsum(public) - 1, len(words)).astype(np.int32)
+        return replace(self, words=[*words, HIDDEN], text=numbers[self.text])
+
     def pieces(self, words: int) -> Iterator[Self]:
         """Self-contained runs of sentences, each of about this many words."""
         if len(self.text) <= words:

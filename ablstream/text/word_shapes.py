@@ -9,6 +9,7 @@ WORD_CLASSES = LEARNED_WORD_CLASSES + SHAPES
 SHAPELESS = LEARNED_WORD_CLASSES  # the class of a rare word whose shape is rare too
 
 _NUMBER = re.compile(r"\d+")
+_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
 _ALPHANUMERIC = "A9"
 
 
@@ -23,3 +24,8 @@ def shape_of(word: str) -> str:
     if word[0].isalpha() or sum(map(str.isalpha, word)) > 2:
         return _ALPHANUMERIC
     return "9" if word.isdecimal() else _NUMBER.sub("9", word)
+
+
+def pattern_of(code: str, letter: str = "A") -> str:
+    """A code with all its letters alike, and all its digits: AA999."""
+    return _DIGIT.sub("9", _LETTER.sub(letter, code))

@@ -50,10 +50,8 @@ def fit_veto(model: AnswerModel, lessons: Lessons, refused: int, wanted: Sentenc
 
     "Do not order a pizza" differs from a real order by two words, which then outweigh any request.
     """
-    own, other = model.rows, model.rows_of(wanted)
     scales = (model.features.hashes & KIND_BITS != LETTERS) & (model.features.hashes >= KINDS)
-    starts = np.append(own.starts, own.starts[-1] + other.starts[1:])
-    rows = Rows(np.append(own.found, other.found), starts, scales.astype(np.float32))
+    rows = model.rows.followed_by(model.rows_of(wanted))._replace(scales=scales.astype(np.float32))
     held, is_refused = rows.held(), np.pad(lessons.labels == refused, (0, len(wanted)))
     cues = is_refused @ held
     cells = csr_array(

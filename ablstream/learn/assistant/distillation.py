@@ -6,14 +6,13 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from ablstream.arrays import Float64s
-from ablstream.grammar.intent_features import COLUMNS
 from ablstream.grammar.linear import Linear
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.labelling import Labelling
 from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.vectors import Vectors
-from ablstream.learn.regression import Rows, fit_logistic, fit_softmax, likeliest_cells
+from ablstream.learn.regression import fit_logistic, fit_softmax, likeliest_cells
 from ablstream.learn.utterances import Utterances
 
 
@@ -26,8 +25,7 @@ def distil(
 ) -> tuple[Linear, Linear]:
     """One for its labels, and one for how far they hold."""
     own, size, labels = labelling.taught, len(lessons.names), lessons.labels
-    starts = np.append(sample.starts, sample.starts[-1] + own.starts[1:])
-    rows = Rows(np.append(sample.found, own.found), COLUMNS * starts, sample.scales, COLUMNS)
+    rows = sample.rows.followed_by(own.rows)
 
     # What has next to no support is an example of no name at all.
     belief = (support / tuning.FAINT).clip(max=1)[:, None]

@@ -1,6 +1,5 @@
 """What the names are learned from: answers, and the typical utterances of named intents."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,8 +18,7 @@ from ablstream.learn.regression import Rows
 from ablstream.learn.utterances import Utterances
 from ablstream.text.privacy import PUBLIC_UTTERANCES, is_code
 from ablstream.text.sentences import HIDDEN, Sentences
-
-_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
+from ablstream.text.word_shapes import pattern_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,4 +98,4 @@ def _contrasted(sentences: Sentences, labels: Int32s, refused: int) -> Sentences
 
 def _without_code(word: str) -> str:
     """Another code of the same shape."""
-    return _DIGIT.sub("9", _LETTER.sub("a", word)) if is_code(word) else word
+    return pattern_of(word, "a") if is_code(word) else word

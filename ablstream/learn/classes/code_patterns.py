@@ -13,8 +13,9 @@ from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.phrases.chunks import Sample
 from ablstream.learn.phrases.members import Members
 from ablstream.text.privacy import PUBLIC_VOICES, are_codes, vouch
+from ablstream.text.word_shapes import pattern_of
 
-_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
+_DIGIT = re.compile(r"\d")
 _MOST_PATTERNS = 20
 
 
@@ -41,7 +42,7 @@ def find_patterns(
     for chunk in np.flatnonzero(coded & often[partition.of_chunk]).tolist():
         start = chunks.starts[chunk]
         phrase = tuple(sentences.text[start : start + chunks.lengths[chunk]].tolist())
-        parts = (_blank(spelling[word]) if is_code[word] else spelling[word] for word in phrase)
+        parts = (pattern_of(spelling[word]) if is_code[word] else spelling[word] for word in phrase)
         pattern = _DIGIT.sub("9", " ".join(parts))
         found[int(partition.of_chunk[chunk]), pattern].append((phrase, sample.sentence_of[start]))
     patterns: defaultdict[int, list[str]] = defaultdict(list)
@@ -50,7 +51,3 @@ def find_patterns(
         if len(set(phrases)) >= PUBLIC_VOICES and vouch(sentences, np.array(holders))[0]:
             patterns[label].append(pattern)
     return {label: tuple(listed[:_MOST_PATTERNS]) for label, listed in patterns.items()}
-
-
-def _blank(code: str) -> str:
-    return _LETTER.sub("A", code)

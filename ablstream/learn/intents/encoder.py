@@ -12,9 +12,8 @@ from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import join_words
 
-Encodings = dict[
-    str, Any
-]  # as stored: the encoder's digest as "name", sentences' hashes, int8 vectors
+# As stored: the encoder's digest as "name", sentences' hashes, and int8 vectors.
+Encodings = dict[str, Any]
 
 _PROBE = "Is it 20°C in Zürich, or 東京? please don't book two flights for <number>"
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int64s, tally
+from ablstream.arrays import Float32s, Int32s, Int64s, tally
 from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.hashing import hash_whole
 from ablstream.grammar.model import Grammar
@@ -45,7 +45,7 @@ class Discovery:
     def members(self, label: str) -> Int64s:
         """The sampled sentences of the cluster with this id, if there is one."""
         is_wanted = np.array([label == f"i{number}" for number in self._numbers.tolist()], bool)
-        return np.flatnonzero(np.isin(self.clusters.labels, np.flatnonzero(is_wanted)))
+        return np.flatnonzero(is_wanted[self.clusters.labels])
 
     @cached_property
     def classifier(self) -> Classifier | None:
@@ -57,8 +57,17 @@ class Discovery:
         hard = labels[:, None], np.ones((len(labels), 1))
         linear = fit_softmax(vectors.rows, cells, *hard, self._utterances.lessons, tuning.SCHEDULE)
         whole = Classifier(vectors.features, linear, self._numbers.astype(np.int64))
-        found = whole.decide(vectors.found, vectors.starts, np.arange(size, dtype=np.int32))[0]
-        used = tally(found + 1, None, size + 1)[1:] > 0
+        used = tally(self._classify(whole) + 1, None, size + 1)[1:] > 0
         if not used.any():
             return None
         return Classifier(vectors.features, linear.with_outputs(used), whole.ids[used])
+
+    @cached_property
+    def classified(self) -> Int32s:
+        """[sentence]: its output of `classifier`, which must exist."""
+        assert self.classifier
+        return self._classify(self.classifier)
+
+    def _classify(self, classifier: Classifier) -> Int32s:
+        vectors, apart = self.space.vectors, np.arange(len(classifier.ids), dtype=np.int32)
+        return classifier.decide(vectors.found, vectors.starts, apart)[0]

@@ -10,8 +10,9 @@ from ablstream.arrays import Bools, Int64s
 from ablstream.grammar.model import PhraseClass
 from ablstream.learn.rules.corpus import RARE, Corpus, Spans, find_phrases
 from ablstream.text.privacy import are_codes
+from ablstream.text.word_shapes import pattern_of
 
-_DIGIT, _LETTER = re.compile(r"\d"), re.compile(r"[^\W\d_]")
+_DIGIT = re.compile(r"\d")
 
 
 class Codes:
@@ -23,7 +24,7 @@ class Codes:
         used, which = np.unique(text[rare], return_inverse=True)
         spelled = [words[word] for word in used.tolist()]
         is_code = are_codes(spelled)
-        shapes = [_DIGIT.sub("9", _LETTER.sub("A", spelled[n])) for n in np.flatnonzero(is_code)]
+        shapes = [pattern_of(spelled[n]) for n in np.flatnonzero(is_code)]
         patterns, numbers = np.unique(np.array(shapes, str), return_inverse=True)
         self._corpus = corpus
         self._patterns: list[str] = patterns.tolist()

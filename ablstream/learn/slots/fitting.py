@@ -45,7 +45,6 @@ class SlotLearner:
         """`kept` is the `lexicon` of the last tagger, which an earlier stream may have given."""
         self._utterances, self._reading = utterances, grammar.reading
         self._kept = Lexicon.from_dict(kept) if kept else None
-        self._public: tuple[Sequence[Answer], set[str]] = (), set()
         self._fitted: tuple[Any, Tagger, Lexicon] | None = None
 
     @property
@@ -64,12 +63,11 @@ class SlotLearner:
         if not any(answer.slots for answer in answers):
             self._fitted = None
             return None
-        if self._public[0] != answers:
-            self._public = answers, set(map(fold, public_words(answers, self._utterances)))
+        public = set(map(fold, public_words(answers, self._utterances)))
         answers = [answer for answer in answers if answer.slots is not None and answer.words]
         taught = sorted({answer.intent for answer in answers if answer.intent})
         values: dict[str | None, int] = {name: value for value, name in enumerate(taught, 1)}
-        sentences, public = Sentences.from_words(a.words for a in answers), self._public[1]
+        sentences = Sentences.from_words(answer.words for answer in answers)
         phrases = segmenter.segment(sentences)
         inputs = (answers, public, set(blocks), phrases.ends.tobytes(), phrases.classes.tobytes())
         if self._fitted is None or self._fitted[0] != inputs:
