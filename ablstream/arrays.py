@@ -119,6 +119,8 @@ def _for_kernels(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     def plain(kind: Any) -> Any:
         return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
 
+    # A call goes to whichever copy was loaded first, and copies may order a sum differently.
+    options = options | {"forceinline": True} if "fastmath" in options else options
     dispatcher = _compiler()(function, no_cpython_wrapper=True, **options)
     # Otherwise each constant, or int32, that is passed to it would compile it again.
     resolve = dispatcher.get_call_template

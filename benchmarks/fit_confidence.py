@@ -119,7 +119,7 @@ def trial(title, weight, model, stream, answers, probes, examples=None):
     if len(lessons.names) < FEW and examples:  # whoever names so few expects them to be asked for
         probes = [*probes, ([a for a in probes[0][0] if a.intent in lessons.names], 0.3)]
     probes = [*probes, (list(retyped(answers)), RETYPED)]
-    learner = AssistantLearner(lessons, model.utterances, model.segmenter, model.discovery)
+    learner = AssistantLearner(lessons, model)
     return Trial(title, weight, learner, model, {a.words: a.intent for a in stream}, probes)
 
 

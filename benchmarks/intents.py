@@ -13,11 +13,13 @@ from statistics import fmean
 import numpy as np
 
 from ablstream import Engine, Settings
+from ablstream.learn.intents.encoder import Encoder
+from ablstream.text.sentences import Sentences
 from benchmarks.dialog_scores import MOST_NAMES, Corpus, intent_accuracy, texts
 from benchmarks.pages import fill, machine, table
 
 WITH_INTENTS = ["snips", "hwu64", "clinc150"]
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ENCODER = "Xenova/all-MiniLM-L6-v2"
 ROWS = {"unlabelled": "Intents right, with 100 named", "learning": "Learning, seconds"}
 
 
@@ -60,30 +62,32 @@ def ours(corpus, encoder=None):
         return figures | {"unlabelled": intent_accuracy(snapshot, corpus)}
 
 
-def usual(corpus, model):
+def usual(corpus, encoder):
     from sklearn.cluster import KMeans
+    from sklearn.preprocessing import normalize
+
+    def encode(utterances):
+        return normalize(encoder.encode(Sentences.from_words(map(str.split, texts(utterances)))))
 
     figures = {}
     with timing(figures, "learning"):
-        vectors = model.encode(texts(corpus.stream), batch_size=64)
+        vectors = encode(corpus.stream)
         clusters = KMeans(MOST_NAMES, random_state=0).fit(vectors)
     if corpus.stream[0].intent:
         votes = Counter(zip(clusters.labels_, (u.intent for u in corpus.stream), strict=True))
         names = dict(pair for pair, _ in reversed(votes.most_common()))
-        found = zip(clusters.predict(model.encode(texts(corpus.new))), corpus.new, strict=True)
+        found = zip(clusters.predict(encode(corpus.new)), corpus.new, strict=True)
         figures["unlabelled"] = 100 * fmean(names[label] == u.intent for label, u in found)
     return figures
 
 
 def pipeline(data):
-    from sentence_transformers import SentenceTransformer
-
-    model = SentenceTransformer(ENCODER, device="cpu")
+    encoder = Encoder(ENCODER)
     list(snapshots([["so that no compiled code is still to be loaded"] * 10]))
     methods = {
         "ablstream": ours,
         "With `--encoder`": lambda corpus: ours(corpus, ENCODER),
-        "MiniLM, k-means": lambda corpus: usual(corpus, model),
+        "MiniLM, k-means": lambda corpus: usual(corpus, encoder),
     }
     corpora = [Corpus.read(data, name) for name in [*WITH_INTENTS, "restaurant8k"]]
     results = [list(map(method, corpora)) for method in methods.values()]

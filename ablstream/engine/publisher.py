@@ -207,6 +207,10 @@ class Publisher:
                 store.put(key, value)
             store.put("published_changes", draft.changes)
             store.put("snapshot_seconds", self.seconds)
+        encodings = draft.composer.model.encodings
+        if is_learned or encodings.size != store.get("encoded"):
+            store.put("encodings", encodings.to_dict())
+            store.put("encoded", encodings.size)
         store.put("outdated", False)
         store.put("lexicon", draft.composer.lexicon)
         self._gate.judge(draft.snapshot)

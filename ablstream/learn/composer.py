@@ -162,7 +162,7 @@ class Composer:
             lessons = Lessons.gather(answers, typical, model.utterances)
             ids = np.array([model.intent_ids.of_name(name, given) for name in lessons.names])
             names.update(zip(ids.tolist(), lessons.names, strict=True))
-            learner = AssistantLearner(lessons, model.utterances, model.segmenter, model.discovery)
+            learner = AssistantLearner(lessons, model)
             assistant = learner.fit(ids)
             hashes = hash_utterances(lessons.typed)[: lessons.answers].tolist()
             recall = Recall.of(hashes, ids[lessons.labels[: lessons.answers]].tolist())

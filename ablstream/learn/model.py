@@ -13,7 +13,7 @@ from ablstream.learn.edits import Edits
 from ablstream.learn.hashed_blocks import returned_blocks
 from ablstream.learn.induce import induce_grammar
 from ablstream.learn.intents.assignments import Assignments
-from ablstream.learn.intents.encoder import Encoder, encode_sample
+from ablstream.learn.intents.encoder import Encoder, Encodings
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.sequences.model import LearnedModel, learn_sequences
@@ -28,8 +28,8 @@ class Previous(NamedTuple):
 
     memory: dict[str, Any] | None = None  # the classes' warm start
     assignments: dict[str, Any] | None = None  # the intents'
-    encodings: dict[str, Any] | None = None
     lexicon: dict[str, Any] | None = None  # the tagger's. Answers change it too: see `Composer`
+    encodings: dict[str, Any] | None = None  # likewise
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,7 @@ class Model:
     segmenter: Segmenter
     brackets: Future[ContextModel]
     discovery: Discovery
+    encodings: Encodings
     intent_ids: IntentIds
     sequences: Future[tuple[LearnedModel, Graph]] | None  # an empty stream has none
     returned_blocks: list[str]  # forgotten ones that the stream holds again
@@ -79,9 +80,10 @@ class Learner:
                 sequences = helper.submit(
                     learn_sequences, evidence, utterances, grammar, labels.result, seed
                 )
-            encoded, encodings = encode_sample(
-                utterances.sentences, self.encoder, previous.encodings
-            )
+            encodings = Encodings(self.encoder, previous.encodings)
+            encoded = encodings.of(utterances.sentences)
+            if encoded is not None and not encoded.any(axis=1).all():
+                encoded = None  # text was added without the encoder
             last = Assignments.from_dict(previous.assignments)
             discovery = Discovery(utterances, grammar, encoded, last, self.intent_ids, seed)
             labels.set_result(discovery.clusters.labels)
@@ -97,12 +99,11 @@ class Learner:
             segmenter,
             bracketing,
             discovery,
+            encodings,
             self.intent_ids,
             sequences,
             returned_blocks(edits, evidence),
-            Previous(
-                memory, discovery.assignments.to_dict(), encodings, _kept_lexicon(previous, edits)
-            ),
+            Previous(memory, discovery.assignments.to_dict(), _kept_lexicon(previous, edits)),
         )
 
 

@@ -37,6 +37,4 @@ class Erased(int):
 
     @classmethod
     def from_dict(cls, reply: dict[str, Any]) -> Self:
-        """An earlier release's daemon sends only `forgotten`."""
-        counts = reply.get("erased") or {"sentences": reply["forgotten"]}
-        return cls(left=reply.get("left", ()), **counts)
+        return cls(left=reply["left"], **reply["erased"])

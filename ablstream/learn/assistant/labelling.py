@@ -16,10 +16,9 @@ from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.assistant.self_training import Seeds, label_sample, reached_by
 from ablstream.learn.assistant.twins import find_twins
 from ablstream.learn.intents.kmeans import indicator
-from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.neighbours import sparse_neighbours
 from ablstream.learn.intents.vectors import Vectors
-from ablstream.learn.utterances import Utterances
+from ablstream.learn.model import Model
 
 
 class Labelling(NamedTuple):
@@ -43,17 +42,15 @@ class Labelling(NamedTuple):
         return expit(logits) * (first > 0) / (1 + (shares / tuning.COMMON_TWIN) ** 2)
 
 
-def label_stream(
-    lessons: Lessons,
-    taught: Vectors,
-    model: AnswerModel,
-    utterances: Utterances,
-    discovery: Discovery,
-) -> Labelling:
+def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labelling:
+    utterances, discovery = model.utterances, model.discovery
     sample, size = discovery.space.vectors, len(utterances)
-    seeds = _seeds(lessons, taught, utterances, sample)
+    taught = sample.of(lessons.shown, model.segmenter.segment(lessons.typed))
+    seeds = _seeds(lessons, taught, model)
     chosen = reached_by(seeds, discovery.space)
-    logits = model.rows_of(utterances.anonymous).logits(model.linear, chosen, len(lessons.names))
+    logits = answers.rows_of(utterances.anonymous).logits(
+        answers.linear, chosen, len(lessons.names)
+    )
     labels = label_sample(seeds, discovery, chosen, logits)
     weights = seeds.nearness**2 * seeds.labels.data
     agreement = min(float(weights @ labels.borne_out / max(weights.sum(), 1e-9)), 1)
@@ -74,8 +71,9 @@ def label_stream(
     return Labelling(names, chances, signals, twins, taught, seeds, agreement, surprises)
 
 
-def _seeds(lessons: Lessons, taught: Vectors, utterances: Utterances, sample: Vectors) -> Seeds:
+def _seeds(lessons: Lessons, taught: Vectors, model: Model) -> Seeds:
     """A lesson lies where the sample has it, and among the sentences that are most like it."""
+    sample = model.discovery.space.vectors
     chosen = np.sort(np.random.default_rng(0).permutation(len(lessons))[: tuning.MOST_SEEDS])
     rows, known = (
         taught.matrix[chosen],
@@ -83,8 +81,9 @@ def _seeds(lessons: Lessons, taught: Vectors, utterances: Utterances, sample: Ve
     )
     places = sparse_neighbours(rows, sample.matrix)
     places = places.multiply((known / lessons.typed.lengths)[chosen, None]).astype(np.float32)
-    itself = utterances.find(lessons.typed)[chosen]
+    itself = model.utterances.find(lessons.typed)[chosen]
     places = places.maximum(indicator(itself + 1, len(sample) + 1)[:, 1:])
     labels = indicator(lessons.labels[chosen], len(lessons.names))
     labels.data *= lessons.weights[chosen]
-    return Seeds(chosen, rows, labels, places.tocsr())
+    encoded = model.encodings.of(lessons.typed.take(chosen))
+    return Seeds(chosen, rows, labels, places.tocsr(), encoded)

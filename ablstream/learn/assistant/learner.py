@@ -10,15 +10,13 @@ from ablstream.grammar.assistant import FINE_STEP, Assistant
 from ablstream.grammar.assistant_kernels import SIGNALS
 from ablstream.grammar.linear import Linear
 from ablstream.grammar.model import OUT_OF_SCOPE
-from ablstream.grammar.segment import Segmenter
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.answers_alone import AnswerModel, fit_answers, fit_veto
 from ablstream.learn.assistant.calibration import Calibration, fitted
 from ablstream.learn.assistant.distillation import distil
 from ablstream.learn.assistant.labelling import Labelling, label_stream
 from ablstream.learn.assistant.lessons import Lessons
-from ablstream.learn.intents.learner import Discovery
-from ablstream.learn.utterances import Utterances
+from ablstream.learn.model import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,21 +24,19 @@ class AssistantLearner:
     """For one set of lessons. Each step is taken when it is first needed."""
 
     lessons: Lessons
-    utterances: Utterances
-    segmenter: Segmenter
-    discovery: Discovery
+    model: Model
 
     def fit(self, ids: Int64s, calibration: Calibration | None = None) -> Assistant:
         """`ids` has one for each name."""
         calibration, lessons = calibration or fitted(), self.lessons
-        model, size, wanted = self._answer_model, len(ids), self.utterances.anonymous
+        model, size, wanted = self._answer_model, len(ids), self.model.utterances.anonymous
         stream = support = Linear.empty(0)
         trust: Float64s = np.zeros(size)
         veto = Linear.empty(len(model.features))
         if labelling := self.labelling:
             first, chance = labelling.names[:, 0], labelling.support(calibration)
-            sample = self.discovery.space.vectors
-            stream, support = distil(labelling, chance, lessons, self.utterances, sample)
+            sample = self.model.discovery.space.vectors
+            stream, support = distil(labelling, chance, lessons, self.model.utterances, sample)
             heard = tally(first + 1, chance >= 0.5, size + 1)[1:]
             share = heard / (heard + tally(lessons.labels, lessons.weights, size))
             odds = share * tuning.MOST_ODDS * labelling.agreement**tuning.DISTRUST
@@ -72,11 +68,9 @@ class AssistantLearner:
     @cached_property
     def labelling(self) -> Labelling | None:
         """None if the stream has nothing to lend."""
-        if self.discovery.classifier is None:
+        if self.model.discovery.classifier is None:
             return None
-        lessons, discovery = self.lessons, self.discovery
-        taught = discovery.space.vectors.of(lessons.shown, self.segmenter.segment(lessons.typed))
-        return label_stream(lessons, taught, self._answer_model, self.utterances, discovery)
+        return label_stream(self.lessons, self._answer_model, self.model)
 
     @cached_property
     def _answer_model(self) -> AnswerModel:

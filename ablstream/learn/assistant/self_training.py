@@ -2,7 +2,7 @@
 
 The answers' classifier knows what tells names apart. Random walks from the answers (Zhou et al.
 2004) and the discovered intents find other wordings. Naive Bayes, fitted to the labels so far
-(Nigam et al. 2000), finds other words.
+(Nigam et al. 2000), finds other words. An encoder, if there is one, finds other words too.
 """
 
 from typing import NamedTuple
@@ -29,6 +29,7 @@ class Seeds(NamedTuple):
     rows: csr_array  # [seed, feature]
     labels: csr_array  # [seed, name]: its weight
     places: csr_array  # [seed, sentence]: the cosines of the nearest
+    encoded: Float32s | None  # [seed, dimension]
 
     @property
     def nearness(self) -> Float32s:
@@ -67,6 +68,8 @@ def label_sample(
     prior = tuning.BY_ANSWERS * logits + tuning.BY_WALKS * np.log(mass + tuning.UNREACHED)
     prior += tuning.BY_CLUSTERS * _votes(seeds, clusters)[clusters[chosen]]
     encoded = None if space.encoded is None else unit_rows(centred(space.encoded))[chosen]
+    if space.encoded is not None and seeds.encoded is not None:
+        prior += tuning.BY_ENCODER * _ridge(seeds.encoded, seeds.labels, space.encoded[chosen])
 
     nats, plain = prior, _plain(rows)
     for _ in range(tuning.ROUNDS):
@@ -89,6 +92,12 @@ def label_sample(
     chances = np.take_along_axis(chances, names, axis=1)
     chances /= chances.sum(axis=1, keepdims=True)
     return SoftLabels(names, chances, mass.sum(axis=1), borne_out, contradicted)
+
+
+def _ridge(seeds: Float32s, labels: csr_array, points: Float32s) -> Float32s:
+    """[point, name]: ridge regression of the seeds' names on their vectors."""
+    gram = seeds.T @ seeds + np.eye(seeds.shape[1], dtype=np.float32) / 2
+    return points @ np.linalg.solve(gram, (labels.T @ seeds).T)
 
 
 def _plain(rows: csr_array) -> csr_array:
