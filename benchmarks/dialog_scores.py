@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ablstream.export.registry import export_snapshot
-from ablstream.grammar.segment import Segmenter
+from ablstream.grammar.classes.segment import Segmenter
 from ablstream.text.sentences import Sentences
 from benchmarks.speech import plain_trigrams
 

@@ -21,8 +21,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from ablstream.grammar.assistant import FINE_STEP
-from ablstream.grammar.assistant_kernels import SIGNALS
+from ablstream.grammar.intents.assistant import FINE_STEP
+from ablstream.grammar.intents.assistant_kernels import SIGNALS
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.calibration import Calibration
 from ablstream.learn.assistant.examples import typical_of

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ablstream.arrays import Int32s, Int64s, kernel
-from ablstream.grammar.writing import MOST_NUMBER_BYTES, write_number
+from ablstream.grammar.output.writing import MOST_NUMBER_BYTES, write_number
 from ablstream.text.spans import TypedSpans
 
 COMMENT_MARK = "#"

@@ -11,11 +11,11 @@ from rich.cells import cell_len, set_cell_size
 from ablstream.cli.terminal import printable
 from ablstream.errors import InputError
 from ablstream.export.report import counted
+from ablstream.grammar.intents.topics import Topic, merged_intents, template_rule
 from ablstream.grammar.model import Grammar, PhraseClass
-from ablstream.grammar.render import as_typed, render_parts
-from ablstream.grammar.rules import ANY_WORDS, Rule
+from ablstream.grammar.rules.render import as_typed, render_parts
+from ablstream.grammar.rules.rule import ANY_WORDS, Rule
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.topics import Topic, merged_intents, template_rule
 
 _REPEATED = 0.3  # what a keyword is worth again, once an intent on the screen has it
 _NAMED = 4  # a named intent is shown before one that is up to this many times commoner

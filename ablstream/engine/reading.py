@@ -8,9 +8,9 @@ from ablstream.engine.core import Core
 from ablstream.errors import InputError, NoSnapshotError
 from ablstream.grammar import generate as sampling
 from ablstream.grammar.diff import diff_snapshots, uncovered_of
-from ablstream.grammar.rules import Rule
+from ablstream.grammar.intents.topics import merged_intents
+from ablstream.grammar.rules.rule import Rule
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.topics import merged_intents
 from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import join_words
 

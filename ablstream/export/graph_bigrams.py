@@ -9,8 +9,8 @@ from ablstream.arrays import tally
 from ablstream.export.automaton import Automaton
 from ablstream.export.word_lists import WordLists
 from ablstream.grammar.model import Graph
-from ablstream.grammar.ngram_table import NgramTable
-from ablstream.grammar.ngrams import RESERVED, UNKNOWN, Ngrams
+from ablstream.grammar.sequences.ngram_table import NgramTable
+from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN, Ngrams
 from ablstream.text.sentences import BOUNDARY
 
 _EDGE_WORDS = 1_500  # the commonest, whose pairs across phrases are counted

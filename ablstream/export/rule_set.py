@@ -11,16 +11,16 @@ from ablstream.errors import ExportError
 from ablstream.export.names import rule_names
 from ablstream.export.report import Report, counted
 from ablstream.export.word_lists import Codes, Entry, Refusals, Speller, has_codes, spell_list
-from ablstream.grammar.model import Grammar, PhraseClass
-from ablstream.grammar.rules import ANY_WORDS, Part, Rule, Slot, read_choice
-from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.topics import (
+from ablstream.grammar.intents.topics import (
     PRIVATE_ANSWERS,
     Topic,
     lacks_public_answers,
     template_rule,
     wanted_intents,
 )
+from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.rules.rule import ANY_WORDS, Part, Rule, Slot, read_choice
+from ablstream.grammar.snapshot import Snapshot
 
 TEMPLATE_BUDGET = 2_000  # of a snapshot in format 1, where each template is an intent
 OPENING, CLOSING = "opening", "closing"  # the names of their lists

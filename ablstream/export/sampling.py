@@ -12,9 +12,9 @@ from ablstream.errors import SnapshotError
 from ablstream.export.automaton import Automaton
 from ablstream.export.word_lists import Entry
 from ablstream.grammar.generate import generate
-from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
-from ablstream.grammar.ngrams import UNKNOWN, Ngrams
+from ablstream.grammar.sequences.graph_walk import GraphWalker
+from ablstream.grammar.sequences.ngrams import UNKNOWN, Ngrams
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import BOUNDARY, Sentences

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import orjson
 
-from ablstream.grammar.bracket_lines import bracket_lines
-from ablstream.grammar.writing import label_number
+from ablstream.grammar.output.bracket_lines import bracket_lines
+from ablstream.grammar.output.writing import label_number
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans
 

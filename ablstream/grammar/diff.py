@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
 
+from ablstream.grammar.intents.topics import merged_intents
 from ablstream.grammar.model import Grammar, PhraseClass, Template
-from ablstream.grammar.render import render_template
-from ablstream.grammar.rules import ANY_WORDS, Rule, Slot, read_choice
+from ablstream.grammar.rules.render import render_template
+from ablstream.grammar.rules.rule import ANY_WORDS, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.topics import merged_intents
 
 T = TypeVar("T")
 

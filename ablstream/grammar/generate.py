@@ -9,14 +9,14 @@ from itertools import accumulate, pairwise, starmap
 from typing import Generic, TypeVar
 
 from ablstream.errors import SnapshotError
-from ablstream.grammar.model import Grammar, PhraseClass, Template
-from ablstream.grammar.rules import Example, Part, Rule, Slot, read_choice, write_choice
-from ablstream.grammar.topics import (
+from ablstream.grammar.intents.topics import (
     PRIVATE_ANSWERS,
     lacks_public_answers,
     template_rule,
     wanted_intents,
 )
+from ablstream.grammar.model import Grammar, PhraseClass, Template
+from ablstream.grammar.rules.rule import Example, Part, Rule, Slot, read_choice, write_choice
 
 _LONGEST = 60  # phrases; a longer walk is started again
 _ATTEMPTS = 1000

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ablstream.grammar.hashing import hash_utterances
-from ablstream.grammar.recall import Recall
-from ablstream.grammar.tagger_recall import Taught
+from ablstream.grammar.intents.recall import Recall
+from ablstream.grammar.slots.recall import Taught
 from ablstream.stored_arrays import encode_array
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
-from ablstream.grammar.rules import Example, Rule
+from ablstream.grammar.rules.rule import Example, Rule
 
 UNCLASSED = "x0"  # the label of a phrase when there is no class yet; never a class's id
 OUT_OF_SCOPE = "out_of_scope"  # the intent of answers that teach what to refuse

@@ -9,24 +9,24 @@ import numpy as np
 
 from ablstream.brackets.context import ContextModel
 from ablstream.grammar.analysis import Analysis
-from ablstream.grammar.assistant import Assistant
-from ablstream.grammar.bracket_labels import label_brackets
-from ablstream.grammar.bracket_lines import bracket_lines
-from ablstream.grammar.classifier import Classifier
-from ablstream.grammar.graph_walk import GraphWalker
+from ablstream.grammar.classes.segment import Segmenter
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import NO_HASHES, hash_utterances
-from ablstream.grammar.intent_reader import IntentReader
-from ablstream.grammar.json_lines import JsonWriter, with_errors
+from ablstream.grammar.intents.assistant import Assistant
+from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.reader import IntentReader
+from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.offsets import count_in_characters
-from ablstream.grammar.recall import Recall
-from ablstream.grammar.segment import Segmenter
-from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.sequences import SequenceModel
-from ablstream.grammar.slots import NO_SLOT, merge_slots
-from ablstream.grammar.tagger import Tagger
+from ablstream.grammar.output.bracket_labels import label_brackets
+from ablstream.grammar.output.bracket_lines import bracket_lines
+from ablstream.grammar.output.json_lines import JsonWriter, with_errors
+from ablstream.grammar.output.writing import Bytes, flatten, repeat_lines
+from ablstream.grammar.sequences.graph_walk import GraphWalker
+from ablstream.grammar.sequences.model import SequenceModel
+from ablstream.grammar.slots.merging import NO_SLOT, merge_slots
+from ablstream.grammar.slots.offsets import count_in_characters
+from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.understanding import Understanding
-from ablstream.grammar.writing import Bytes, flatten, repeat_lines
 from ablstream.text.admission import admit
 from ablstream.text.batch import Batch, Rejection
 from ablstream.text.sentences import Sentences

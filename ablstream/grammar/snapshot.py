@@ -12,14 +12,14 @@ from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
 from ablstream.grammar import snapshot_format
 from ablstream.grammar.analysis import Analysis
-from ablstream.grammar.assistant import Assistant
-from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.classes.segment import Segmenter
+from ablstream.grammar.intents.assistant import Assistant
+from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
-from ablstream.grammar.recall import Recall
-from ablstream.grammar.segment import Segmenter
-from ablstream.grammar.sequences import SequenceModel
-from ablstream.grammar.tagger import Tagger
+from ablstream.grammar.sequences.model import SequenceModel
+from ablstream.grammar.slots.tagger import Tagger
 from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import Tokenizer
 

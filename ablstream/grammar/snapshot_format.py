@@ -13,14 +13,14 @@ import orjson
 
 from ablstream.brackets.context import ContextModel
 from ablstream.errors import SnapshotError
-from ablstream.grammar.assistant import Assistant
-from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.intents.assistant import Assistant
+from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.migration import upgraded
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.recall import Recall
-from ablstream.grammar.rule_checks import rules_are_sound
-from ablstream.grammar.sequences import SequenceModel
-from ablstream.grammar.tagger import Tagger
+from ablstream.grammar.rules.checks import rules_are_sound
+from ablstream.grammar.sequences.model import SequenceModel
+from ablstream.grammar.slots.tagger import Tagger
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.stored_arrays import require
 from ablstream.text.tokenizer import Tokenizer

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ablstream.arrays import Bools, Float32s, Int32s
-from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.classes.segmentation import Segmentation
 
 NO_INTENT = -1
 THRESHOLD = 0.5  # of a named intent's confidence, or an unnamed one's score, for it to be accepted

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ablstream.arrays import Bools
-from ablstream.grammar.assistant import Assistant
-from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.hashing import hash_utterances
+from ablstream.grammar.intents.assistant import Assistant
+from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.model import Grammar, Graph
-from ablstream.grammar.recall import Recall
-from ablstream.grammar.segment import Segmenter
-from ablstream.grammar.sequences import SequenceModel
+from ablstream.grammar.sequences.model import SequenceModel
+from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.tagger import Tagger
 from ablstream.grammar.understanding import THRESHOLD
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.learner import AssistantLearner

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, Self
 
+from ablstream.grammar.classes.segmenter_format import edit_statistics
 from ablstream.grammar.model import Grammar, PhraseClass
-from ablstream.grammar.segmenter_format import edit_statistics
 from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import holds
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, kernel
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 
 UNPLACED = -1
 PRIORS = 0.3, 0.6  # of a pair of classes and of a class; smaller ones give fewer classes

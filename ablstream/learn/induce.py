@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ablstream.grammar.classes.segmenter_format import Statistics
 from ablstream.grammar.model import Grammar, Graph, PhraseClass
-from ablstream.grammar.segmenter_format import Statistics
 from ablstream.learn.classes.class_counts import ClassCounts
 from ablstream.learn.classes.code_patterns import find_patterns
 from ablstream.learn.classes.items import Items

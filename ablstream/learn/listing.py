@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s, tally
-from ablstream.grammar.assistant import Assistant, Guesses
-from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.hashing import NO_HASHES
-from ablstream.grammar.intent_reader import IntentReader
+from ablstream.grammar.intents.assistant import Assistant, Guesses
+from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.reader import IntentReader
 from ablstream.grammar.model import Intent
 from ablstream.grammar.understanding import NO_INTENT, THRESHOLD
 from ablstream.learn.assistant import tuning

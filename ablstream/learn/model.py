@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from ablstream.arrays import Int32s
 from ablstream.brackets.context import ContextModel
+from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.model import Grammar, Graph
-from ablstream.grammar.segment import Segmenter
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.learn.edits import Edits
 from ablstream.learn.hashed_blocks import returned_blocks

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, fast_kernel
-from ablstream.grammar.linear import Linear, Table, add_up, softmax
+from ablstream.grammar.intents.linear import Linear, Table, add_up, softmax
 
 _OUTPUTS_A_FEATURE = 24  # that it has a weight for
 _LEAST_STEPS = 3000  # so that a small stream's confidence is not just a short fit's

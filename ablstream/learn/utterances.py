@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records
+from ablstream.grammar.classes.segment import Segmenter
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_whole
-from ablstream.grammar.segment import Segmenter
-from ablstream.grammar.segmentation import Segmentation
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import vouch
 from ablstream.text.sentences import BOUNDARY, Sentences

@@ -4,7 +4,7 @@ from typing import Any
 
 from ablstream.engine.engine import Engine
 from ablstream.grammar.model import Grammar, PhraseClass, Template
-from ablstream.grammar.render import as_typed, render_template
+from ablstream.grammar.rules.render import as_typed, render_template
 
 
 def overview_of(engine: Engine, version: int) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from ablstream.abl.input_file import reading
 from ablstream.errors import InputError, LineError
-from ablstream.grammar.tagger import MAX_SLOT_NAMES
+from ablstream.grammar.slots.tagger import MAX_SLOT_NAMES
 from ablstream.learn.answers import Row
 from ablstream.limits import MAX_BODY_BYTES
 from ablstream.teach.checks import check_answer

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from ablstream.cli.commands.grammar import generate, show
 from ablstream.config import Settings
 from ablstream.engine.engine import Engine
-from ablstream.grammar.render import render_template
+from ablstream.grammar.rules.render import render_template
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.batch import Batch
 

@@ -8,7 +8,7 @@ import pytest
 from ablstream import Engine, Snapshot
 from ablstream.demo import sample_answers
 from ablstream.errors import EditError, InputError, SnapshotError
-from ablstream.grammar.tagger import MAX_SLOT_NAMES
+from ablstream.grammar.slots.tagger import MAX_SLOT_NAMES
 
 LABELLED = sample_answers(1500)
 ANSWER_FOR = {row["text"]: row for row in LABELLED}

@@ -10,7 +10,7 @@ import pytest
 from ablstream import Engine, export_snapshot
 from ablstream.export import gbnf_intents, gbnf_limits
 from ablstream.grammar.model import Grammar, Intent
-from ablstream.grammar.rules import Part, Rule
+from ablstream.grammar.rules.rule import Part, Rule
 from tests.export.grammars import (
     built,
     holding,

@@ -1,7 +1,7 @@
 import random
 
-from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
+from ablstream.grammar.sequences.graph_walk import GraphWalker
 from tests.learn.learning import numbered
 
 

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from ablstream.grammar.hashed_features import KINDS, LETTERS, PAIR, WORD, HashedFeatures
+from ablstream.grammar.intents.hashed_features import KINDS, LETTERS, PAIR, WORD, HashedFeatures
 from ablstream.text.sentences import HIDDEN, Sentences
 
 seeds = pytest.mark.parametrize("seed", range(8))

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from ablstream.grammar.assistant import Guesses
-from ablstream.grammar.intent_reader import IntentReader
-from ablstream.grammar.recall import Recall
+from ablstream.grammar.intents.assistant import Guesses
+from ablstream.grammar.intents.reader import IntentReader
+from ablstream.grammar.intents.recall import Recall
 
 NAMES = {"i1": None, "i2": "a", "i3": "b", "i4": "a", "i5": None, "i6": "c", "i7": "d"}
 NAMES |= {"i8": "out_of_scope"}

@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 from scipy.sparse import csr_array
 
-from ablstream.grammar.linear import STEP, Linear, add_up, softmax
+from ablstream.grammar.intents.linear import STEP, Linear, add_up, softmax
 
 seeds = pytest.mark.parametrize("seed", range(8))
 

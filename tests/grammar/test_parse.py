@@ -7,13 +7,13 @@ import pytest
 
 from ablstream.export.parse_output import FORMATS, parse_to_lines
 from ablstream.grammar.analysis import Analysis, Slot
-from ablstream.grammar.json_lines import JsonWriter
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
+from ablstream.grammar.output.json_lines import JsonWriter
+from ablstream.grammar.output.writing import flatten
 from ablstream.grammar.parse import Parser
-from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.slots import Slots
+from ablstream.grammar.slots.merging import Slots
 from ablstream.grammar.understanding import Understanding, Verdicts
-from ablstream.grammar.writing import flatten
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.batch import Batch, Rejection
 from ablstream.text.sentences import Sentences

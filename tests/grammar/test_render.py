@@ -3,8 +3,8 @@
 import pytest
 
 from ablstream.grammar.model import Grammar, Graph, PhraseClass
-from ablstream.grammar.render import render_parts
-from ablstream.grammar.rules import Part
+from ablstream.grammar.rules.render import render_parts
+from ablstream.grammar.rules.rule import Part
 
 
 @pytest.mark.parametrize(

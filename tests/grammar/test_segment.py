@@ -6,8 +6,8 @@ import pytest
 
 from ablstream.demo import sample_stream
 from ablstream.errors import SnapshotError
+from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.model import Grammar, Graph, PhraseClass
-from ablstream.grammar.segment import Segmenter
 from tests.learn.learning import FLIGHTS, learn, numbered, phrases_of
 
 

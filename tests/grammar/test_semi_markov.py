@@ -5,8 +5,8 @@ from math import prod
 import numpy as np
 import pytest
 
-from ablstream.grammar import semi_markov
-from ablstream.grammar.semi_markov import ALONE, BLOCK, FIRST, LAST, MIDDLE, Weights
+from ablstream.grammar.classes import semi_markov
+from ablstream.grammar.classes.semi_markov import ALONE, BLOCK, FIRST, LAST, MIDDLE, Weights
 from ablstream.text.phrase_table import PhraseTable
 from ablstream.text.sentences import Sentences
 

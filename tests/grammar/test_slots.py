@@ -3,8 +3,8 @@ from random import Random
 
 import numpy as np
 
-from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.slots import NO_SLOT, merge_slots
+from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.slots.merging import NO_SLOT, merge_slots
 from ablstream.grammar.understanding import Understanding
 
 NAME_OF_CLASS = [NO_SLOT, 5, NO_SLOT, 6]

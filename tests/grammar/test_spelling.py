@@ -2,9 +2,9 @@ import random
 
 import numpy as np
 
-from ablstream.grammar.ngram_table import NgramTable
-from ablstream.grammar.ngrams import RESERVED, Ngrams
-from ablstream.grammar.spelling import Speller
+from ablstream.grammar.sequences.ngram_table import NgramTable
+from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
+from ablstream.grammar.sequences.spelling import Speller
 from ablstream.text.sentences import Sentences
 
 LETTERS = "abé𐐨"

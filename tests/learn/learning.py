@@ -3,7 +3,7 @@
 import random
 from itertools import product
 
-from ablstream.grammar.segment import Segmenter
+from ablstream.grammar.classes.segment import Segmenter
 from ablstream.learn.edits import Edits
 from ablstream.learn.induce import induce_grammar
 from ablstream.text.sentences import Sentences

@@ -5,10 +5,10 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from ablstream.grammar.classifier import Classifier
-from ablstream.grammar.intent_features import NO_FEATURE, Features
-from ablstream.grammar.linear import STEP, Linear
-from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.features import NO_FEATURE, Features
+from ablstream.grammar.intents.linear import STEP, Linear
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.learn.intents.merging import merge_alike

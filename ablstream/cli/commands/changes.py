@@ -148,7 +148,7 @@ def _keywords(opening: str, keywords: Sequence[str]) -> str:
 
 
 def _some(members: list[str]) -> str:
-    from ablstream.grammar.render import as_typed
+    from ablstream.grammar.rules.render import as_typed
 
     shown = " | ".join(map(as_typed, members[:_MEMBERS_A_LINE])) or "only rare phrases"
     rest = len(members) - _MEMBERS_A_LINE

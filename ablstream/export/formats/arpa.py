@@ -17,8 +17,8 @@ from ablstream.export.report import Report, counted
 from ablstream.export.rule_set import nothing_to_export
 from ablstream.export.selection import listed_mass
 from ablstream.export.word_lists import Refusals, Speller, WordLists, build_word_lists
-from ablstream.grammar.ngrams import RESERVED, Ngrams
-from ablstream.grammar.ngrams import UNKNOWN as UNKNOWN_WORD
+from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
+from ablstream.grammar.sequences.ngrams import UNKNOWN as UNKNOWN_WORD
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.sentences import BOUNDARY
 from ablstream.text.tokenizer import Tokenizer

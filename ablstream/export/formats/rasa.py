@@ -21,11 +21,11 @@ from ablstream.export.spacing import Spacing
 from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Refusals, Speller, spell_list
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
+from ablstream.grammar.intents.topics import merged_intents
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.ngrams import Ngrams
-from ablstream.grammar.rules import Example, Rule
+from ablstream.grammar.rules.rule import Example, Rule
+from ablstream.grammar.sequences.ngrams import Ngrams
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.topics import merged_intents
 from ablstream.learn.answers import Row
 from ablstream.teach.rasa import write_rasa
 from ablstream.text.phrase_table import ABSENT

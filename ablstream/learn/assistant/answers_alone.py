@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Float32s, Int64s, tally
-from ablstream.grammar.assistant_kernels import VETO_BIAS
-from ablstream.grammar.hashed_features import KIND_BITS, KINDS, LETTERS, HashedFeatures
-from ablstream.grammar.linear import Linear
+from ablstream.grammar.intents.assistant_kernels import VETO_BIAS
+from ablstream.grammar.intents.hashed_features import KIND_BITS, KINDS, LETTERS, HashedFeatures
+from ablstream.grammar.intents.linear import Linear
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.intents.kmeans import indicator

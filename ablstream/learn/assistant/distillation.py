@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from ablstream.arrays import Float64s
-from ablstream.grammar.linear import Linear
+from ablstream.grammar.intents.linear import Linear
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.labelling import Labelling
 from ablstream.learn.assistant.lessons import Lessons

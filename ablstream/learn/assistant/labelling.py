@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, Records
-from ablstream.grammar.intent_features import WORD
+from ablstream.grammar.intents.features import WORD
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.answers_alone import AnswerModel
 from ablstream.learn.assistant.calibration import Calibration

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ablstream.arrays import Float64s, Int64s, tally
-from ablstream.grammar.assistant import FINE_STEP, Assistant
-from ablstream.grammar.assistant_kernels import SIGNALS
-from ablstream.grammar.linear import Linear
+from ablstream.grammar.intents.assistant import FINE_STEP, Assistant
+from ablstream.grammar.intents.assistant_kernels import SIGNALS
+from ablstream.grammar.intents.linear import Linear
 from ablstream.grammar.model import OUT_OF_SCOPE
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.answers_alone import AnswerModel, fit_answers, fit_veto

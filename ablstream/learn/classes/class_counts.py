@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, ranges, tally
-from ablstream.grammar.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
-from ablstream.grammar.semi_markov import ALONE, FIRST, LAST, MIDDLE
+from ablstream.grammar.classes.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
+from ablstream.grammar.classes.semi_markov import ALONE, FIRST, LAST, MIDDLE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.phrase_classes import Partition
 from ablstream.learn.classes.word_classes import WordClasses

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.items import Items
 from ablstream.learn.classes.merging import merge_alike

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Records, tally
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.exchange import UNPLACED
 

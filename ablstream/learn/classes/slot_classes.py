@@ -3,7 +3,7 @@
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, tally
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.class_counts import ClassCounts
 from ablstream.learn.classes.phrase_classes import Partition

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.room import count_passes, make_room
 from ablstream.learn.counts import count_pairs

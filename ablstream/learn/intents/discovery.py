@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Records, tally
-from ablstream.grammar.intent_features import WORD
+from ablstream.grammar.intents.features import WORD
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import NEW, indicator, kmeans
 from ablstream.learn.intents.merging import merge_alike, merge_entangled, merge_neighbours

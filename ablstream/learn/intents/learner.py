@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s, tally
-from ablstream.grammar.classifier import Classifier
 from ablstream.grammar.hashing import hash_whole
+from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.model import Grammar
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.assignments import Assignments

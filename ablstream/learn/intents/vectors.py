@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records
-from ablstream.grammar.intent_features import (
+from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.intents.features import (
     CLASS,
     COLUMNS,
     NO_FEATURE,
@@ -16,7 +17,6 @@ from ablstream.grammar.intent_features import (
     STEM_LETTERS,
     Features,
 )
-from ablstream.grammar.segmentation import Segmentation
 from ablstream.learn.intents import tuning
 from ablstream.learn.regression import Rows
 from ablstream.learn.utterances import Utterances

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, tally
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import Sentences

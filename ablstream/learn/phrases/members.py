@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, ranges, tally
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.phrases.chunks import Chunks, Sample

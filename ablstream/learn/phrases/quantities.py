@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Records, tally
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.text.word_shapes import SHAPELESS

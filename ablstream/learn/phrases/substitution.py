@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Int64s
-from ablstream.grammar.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import count_pairs, entropies, root_shares

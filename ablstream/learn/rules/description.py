@@ -9,7 +9,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Int64s, group_starts, ranges, tally
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.rules import Example, Part, Rule, Slot
+from ablstream.grammar.rules.rule import Example, Part, Rule, Slot
 from ablstream.learn.rules.alignment import rank_within
 from ablstream.learn.rules.anchors import Phrases
 from ablstream.learn.rules.corpus import RARE, Corpus, hash_spans

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import chain, count
 
 from ablstream.grammar.model import Grammar, Intent, PhraseClass, Template
-from ablstream.grammar.rules import Example, Part, Rule, Slot, read_choice, write_choice
+from ablstream.grammar.rules.rule import Example, Part, Rule, Slot, read_choice, write_choice
 from ablstream.learn.edits import holding
 from ablstream.learn.rules.wording import rule_text
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ablstream.arrays import Bools, Int32s, ranges, tally
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.rules import Slot
-from ablstream.grammar.tagger import Tagger
+from ablstream.grammar.rules.rule import Slot
+from ablstream.grammar.slots.tagger import Tagger
 from ablstream.learn.answers import Answer
 from ablstream.learn.rules.alignment import Alignment
 from ablstream.learn.rules.anchors import FAINT, LONGEST_UTTERANCE, Phrases

@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, ranges, tally
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.model import Grammar, PhraseClass
-from ablstream.grammar.rules import ANY_WORDS, Slot, write_choice
-from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.rules.rule import ANY_WORDS, Slot, write_choice
 from ablstream.learn.answers import Answer
 from ablstream.learn.rules.codes import Codes, has_digit
 from ablstream.learn.rules.corpus import RARE, Corpus, Spans, hash_spans

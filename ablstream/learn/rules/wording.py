@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.render import render_parts
-from ablstream.grammar.rules import ANY_WORDS, Part, write_choice
+from ablstream.grammar.rules.render import render_parts
+from ablstream.grammar.rules.rule import ANY_WORDS, Part, write_choice
 
 _MOST_CHOICES = 3
 _LINE = 88  # characters

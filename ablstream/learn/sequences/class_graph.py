@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int64s, tally
-from ablstream.grammar.acceptance import STEPS
 from ablstream.grammar.model import Arc, Graph, PhraseClass
-from ablstream.grammar.ngrams import RESERVED, Ngrams
-from ablstream.grammar.sequences import SequenceModel
+from ablstream.grammar.sequences.acceptance import STEPS
+from ablstream.grammar.sequences.model import SequenceModel
+from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
 from ablstream.text.sentences import BOUNDARY
 
 # An arc's lift is how many times likelier its class is there than anywhere. Arcs are taken by

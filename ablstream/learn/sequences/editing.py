@@ -9,9 +9,9 @@ from operator import attrgetter
 import numpy as np
 
 from ablstream.arrays import ranges
-from ablstream.grammar.acceptance import Topics
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
-from ablstream.grammar.ngrams import RESERVED, UNKNOWN, Ngrams
+from ablstream.grammar.sequences.acceptance import Topics
+from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN, Ngrams
 from ablstream.learn.sequences.model import LearnedModel
 
 _USES = 3  # a pinned phrase counts as this many uses of the rarest word

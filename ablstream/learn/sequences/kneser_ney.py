@@ -7,8 +7,8 @@ by the uses that its listed extensions to the left do not explain.
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
-from ablstream.grammar.ngram_table import NgramTable
-from ablstream.grammar.ngrams import ORDER, Ngrams
+from ablstream.grammar.sequences.ngram_table import NgramTable
+from ablstream.grammar.sequences.ngrams import ORDER, Ngrams
 from ablstream.learn.sequences.class_backoff import favoured_pairs
 from ablstream.learn.sequences.ngram_counts import NgramCounts
 from ablstream.text.privacy import PUBLIC_REPEATS

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s
-from ablstream.grammar.acceptance import SHORT
-from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Grammar, Graph
-from ablstream.grammar.ngram_table import NgramTable
-from ablstream.grammar.ngrams import RESERVED, UNKNOWN
-from ablstream.grammar.sequences import Coverage, SequenceModel
+from ablstream.grammar.sequences.acceptance import SHORT
+from ablstream.grammar.sequences.graph_walk import GraphWalker
+from ablstream.grammar.sequences.model import Coverage, SequenceModel
+from ablstream.grammar.sequences.ngram_table import NgramTable
+from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN
 from ablstream.learn.sequences.class_graph import build_graph
 from ablstream.learn.sequences.kneser_ney import smooth
 from ablstream.learn.sequences.ngram_counts import NgramCounts, count_ngrams

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
-from ablstream.grammar.ngram_table import NgramTable
-from ablstream.grammar.ngrams import ORDER, RESERVED, UNKNOWN
+from ablstream.grammar.sequences.ngram_table import NgramTable
+from ablstream.grammar.sequences.ngrams import ORDER, RESERVED, UNKNOWN
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import PUBLIC_REPEATS, PUBLIC_UTTERANCES, vouch
 from ablstream.text.sentences import BOUNDARY, Sentences

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, tally
-from ablstream.grammar.acceptance import STEPS, Topics, importance_of
-from ablstream.grammar.ngrams import UNKNOWN
+from ablstream.grammar.sequences.acceptance import STEPS, Topics, importance_of
+from ablstream.grammar.sequences.ngrams import UNKNOWN
 from ablstream.learn.sequences.ngram_counts import NgramCounts
 from ablstream.text.privacy import vouch
 from ablstream.text.sentences import Sentences

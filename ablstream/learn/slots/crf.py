@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
-from ablstream.grammar.tagger import feature_room
-from ablstream.grammar.tagger_features import (
+from ablstream.grammar.slots.features import (
     BIAS,
     END,
     FIRST_OF_PART,
@@ -26,7 +25,8 @@ from ablstream.grammar.tagger_features import (
     Text,
     find_features,
 )
-from ablstream.grammar.tagger_kernels import score_word
+from ablstream.grammar.slots.kernels import score_word
+from ablstream.grammar.slots.tagger import feature_room
 
 _DROPOUT = 0.5  # without it a word would explain its own label, and its classes learn nothing
 _RATE = 0.25

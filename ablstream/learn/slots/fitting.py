@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.grammar.classes.segment import Segmenter
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_utterances, hash_word
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.segment import Segmenter
-from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.tagger import WEIGHT_UNIT, Tagger, padded
-from ablstream.grammar.tagger_features import END, INSIDE, START, Text
-from ablstream.grammar.tagger_recall import Taught
-from ablstream.grammar.tagger_vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
+from ablstream.grammar.slots.features import END, INSIDE, START, Text
+from ablstream.grammar.slots.recall import Taught
+from ablstream.grammar.slots.tagger import WEIGHT_UNIT, Tagger, padded
+from ablstream.grammar.slots.vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
 from ablstream.learn.slots.crf import doubts, fit_crf

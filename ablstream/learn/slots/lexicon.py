@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Records
-from ablstream.grammar.tagger_features import UNKNOWN
+from ablstream.grammar.slots.features import UNKNOWN
 from ablstream.text.spelling import fold
 from ablstream.text.word_shapes import shape_of
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from ablstream.arrays import Float32s, Int32s
-from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.learn import counts
 from ablstream.learn.intents.kmeans import NEW, kmeans, unit_rows
 from ablstream.learn.slots.lexicon import GRAINS, Lexicon

@@ -10,9 +10,9 @@ from ablstream import Engine, export_snapshot
 from ablstream.demo import sample_stream
 from ablstream.errors import ExportError, SnapshotError
 from ablstream.export.registry import FORMATS
+from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.generate import fill_templates, generate
 from ablstream.grammar.model import OUT_OF_SCOPE, Intent
-from ablstream.grammar.segment import Segmenter
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
 from ablstream.learn.edits import Edits

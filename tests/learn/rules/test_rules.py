@@ -11,9 +11,9 @@ import pytest
 from ablstream import Engine, Snapshot, export_snapshot
 from ablstream.demo import sample_stream
 from ablstream.errors import ExportError, SnapshotError
+from ablstream.grammar.intents.topics import merged_intents
 from ablstream.grammar.model import Intent, PhraseClass
-from ablstream.grammar.rules import Part, Rule
-from ablstream.grammar.topics import merged_intents
+from ablstream.grammar.rules.rule import Part, Rule
 from tests.export.loaders import LOADERS, read_hassil, read_rasa
 
 CITIES = ["rome", "oslo", "lima", "new york", "cairo"]

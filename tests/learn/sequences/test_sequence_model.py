@@ -12,10 +12,10 @@ import pytest
 from ablstream import Engine, Snapshot
 from ablstream.errors import SnapshotError
 from ablstream.grammar.diff import uncovered_of
-from ablstream.grammar.graph_walk import GraphWalker
 from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
-from ablstream.grammar.ngrams import ORDER, step
-from ablstream.grammar.sequences import SequenceModel
+from ablstream.grammar.sequences.graph_walk import GraphWalker
+from ablstream.grammar.sequences.model import SequenceModel
+from ablstream.grammar.sequences.ngrams import ORDER, step
 from ablstream.learn.sequences.editing import _edit_graph
 from ablstream.learn.sequences.ngram_counts import count_ngrams
 from ablstream.trees.index import Index

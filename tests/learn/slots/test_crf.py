@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.tagger import WEIGHT_UNIT, Tagger
-from ablstream.grammar.tagger_features import END, INSIDE, START, TEMPLATES
-from ablstream.grammar.tagger_recall import Taught
-from ablstream.grammar.tagger_vocabulary import TaggerVocabulary
+from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.slots.features import END, INSIDE, START, TEMPLATES
+from ablstream.grammar.slots.recall import Taught
+from ablstream.grammar.slots.tagger import WEIGHT_UNIT, Tagger
+from ablstream.grammar.slots.vocabulary import TaggerVocabulary
 from ablstream.learn.slots import crf
 from ablstream.learn.slots.questions import SlotQuestions
 from ablstream.text.sentences import Sentences

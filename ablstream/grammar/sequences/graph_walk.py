@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, group_starts, kernel
-from ablstream.grammar.member_table import MemberTable
+from ablstream.grammar.classes.member_table import MemberTable
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.spelling import Keep
+from ablstream.grammar.sequences.spelling import Keep
 from ablstream.text.sentences import Sentences
 
 UNKNOWN = -1  # in a text, a word that is in no member

@@ -8,7 +8,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
 from ablstream.brackets.selection import Spans
-from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import SENTENCE_TYPE, TypedSpans
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel
-from ablstream.grammar.hashed_features import KINDS
-from ablstream.grammar.intent_features import COLUMNS, NO_FEATURE
-from ablstream.grammar.linear import Table, accumulate, add_up, softmax
+from ablstream.grammar.intents.features import COLUMNS, NO_FEATURE
+from ablstream.grammar.intents.hashed_features import KINDS
+from ablstream.grammar.intents.linear import Table, accumulate, add_up, softmax
 from ablstream.grammar.understanding import GUESSES, NO_INTENT, THRESHOLD
 
 # What confidence is made of. Snapshots store weights for each, in this order.

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, group_starts, kernel, ranges, wrapping_product
-from ablstream.grammar.ngrams import UNKNOWN, Automaton, Ngrams, step
-from ablstream.grammar.writing import Codes, Strings, flatten
+from ablstream.grammar.output.writing import Codes, Strings, flatten
+from ablstream.grammar.sequences.ngrams import UNKNOWN, Automaton, Ngrams, step
 from ablstream.text.sentences import Sentences
 
 _SHORTEST, _LONGEST = 4, 30  # letters of a word that may be meant

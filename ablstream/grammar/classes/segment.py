@@ -7,11 +7,11 @@ from itertools import repeat
 import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Int64s, group_starts, tally
-from ablstream.grammar import semi_markov
-from ablstream.grammar.member_table import MemberTable
+from ablstream.grammar.classes import semi_markov
+from ablstream.grammar.classes.member_table import MemberTable
+from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.classes.segmenter_format import Statistics, load_statistics
 from ablstream.grammar.model import UNCLASSED, Grammar
-from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.segmenter_format import Statistics, load_statistics
 from ablstream.text.sentences import Sentences
 from ablstream.text.word_shapes import SHAPELESS, shape_of
 

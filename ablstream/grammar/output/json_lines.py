@@ -4,9 +4,7 @@ import numpy as np
 import orjson
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, kernel
-from ablstream.grammar.slots import Slots
-from ablstream.grammar.understanding import GUESSES, NO_INTENT, Understanding
-from ablstream.grammar.writing import (
+from ablstream.grammar.output.writing import (
     MOST_LABEL_BYTES,
     MOST_NUMBER_BYTES,
     Bytes,
@@ -18,6 +16,8 @@ from ablstream.grammar.writing import (
     write_letter,
     write_number,
 )
+from ablstream.grammar.slots.merging import Slots
+from ablstream.grammar.understanding import GUESSES, NO_INTENT, Understanding
 from ablstream.text.batch import Rejection
 from ablstream.text.spans import TypedSpans
 

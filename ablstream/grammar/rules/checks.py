@@ -3,7 +3,7 @@
 from operator import lt
 
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.rules import ANY_WORDS, Rule, Slot, read_choice
+from ablstream.grammar.rules.rule import ANY_WORDS, Rule, Slot, read_choice
 
 _MOST_USES = 2**63
 

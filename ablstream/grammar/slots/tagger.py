@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_utterances
-from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.tagger_features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Text
-from ablstream.grammar.tagger_recall import Taught
-from ablstream.grammar.tagger_vocabulary import TaggerVocabulary, strings
+from ablstream.grammar.slots.features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Text
+from ablstream.grammar.slots.recall import Taught
+from ablstream.grammar.slots.vocabulary import TaggerVocabulary, strings
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 
@@ -67,7 +67,7 @@ class Tagger:
         return self.vocabulary.text(sentences, phrases, values, public)
 
     def read(self, text: Text, hashes: Int64s) -> tuple[Segmentation, Bools]:
-        from ablstream.grammar.tagger_kernels import best_slots  # which imports Numba
+        from ablstream.grammar.slots.kernels import best_slots  # which imports Numba
 
         rows, weights = self.table
         starts, width = text.starts, weights.shape[1]

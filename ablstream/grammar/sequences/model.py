@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Float32s
-from ablstream.grammar.acceptance import STEPS, Scorer, Topics
-from ablstream.grammar.ngrams import Ngrams
-from ablstream.grammar.spelling import Keep, Speller
+from ablstream.grammar.sequences.acceptance import STEPS, Scorer, Topics
+from ablstream.grammar.sequences.ngrams import Ngrams
+from ablstream.grammar.sequences.spelling import Keep, Speller
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, fast_kernel, find_sorted, kernel
 from ablstream.brackets.vectors import full, load, store
-from ablstream.grammar.tagger_features import (
+from ablstream.grammar.slots.features import (
     END,
     FIRST_OF_PART,
     INSIDE,

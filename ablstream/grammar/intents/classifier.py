@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel
-from ablstream.grammar.intent_features import COLUMNS, NO_FEATURE, Features
-from ablstream.grammar.linear import Linear, Table, add_up, softmax
+from ablstream.grammar.intents.features import COLUMNS, NO_FEATURE, Features
+from ablstream.grammar.intents.linear import Linear, Table, add_up, softmax
 from ablstream.grammar.understanding import NO_INTENT
 from ablstream.stored_arrays import decode_array, encode_array, require
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ablstream.errors import SnapshotError
-from ablstream.grammar.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
+from ablstream.grammar.classes.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
 from ablstream.grammar.model import Grammar
 from ablstream.text.word_shapes import WORD_CLASSES
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, takewhile
 
 from ablstream.grammar.model import Grammar, PhraseClass, Template
-from ablstream.grammar.rules import ANY_WORDS, Part, Slot, read_choice
+from ablstream.grammar.rules.rule import ANY_WORDS, Part, Slot, read_choice
 from ablstream.text.tokenizer import join_words
 
 _MOST_CHOICES = 3

@@ -19,7 +19,7 @@ from ablstream.arrays import (
     kernel,
     wrapping_product,
 )
-from ablstream.grammar.writing import Codes, Strings, flatten
+from ablstream.grammar.output.writing import Codes, Strings, flatten
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.privacy import is_code
 from ablstream.text.sentences import HIDDEN, Sentences

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
-from ablstream.grammar.assistant_kernels import SIGNALS, Tables, guess_each
-from ablstream.grammar.hashed_features import HashedFeatures
-from ablstream.grammar.linear import STEP, Linear
+from ablstream.grammar.intents.assistant_kernels import SIGNALS, Tables, guess_each
+from ablstream.grammar.intents.hashed_features import HashedFeatures
+from ablstream.grammar.intents.linear import STEP, Linear
 from ablstream.grammar.understanding import GUESSES
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences

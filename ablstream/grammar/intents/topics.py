@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from ablstream.grammar.model import OUT_OF_SCOPE, Grammar, Intent, Template
-from ablstream.grammar.render import render_template
-from ablstream.grammar.rules import Example, Part, Rule, Slot, write_choice
+from ablstream.grammar.rules.render import render_template
+from ablstream.grammar.rules.rule import Example, Part, Rule, Slot, write_choice
 
 PRIVATE_ANSWERS = (
     "The answers are private, and too little of their wording is public. Learn more text, or "

@@ -18,7 +18,7 @@ from ablstream.arrays import (
     find_sorted,
     inline_kernel,
 )
-from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.sentences import BOUNDARY, Sentences
 

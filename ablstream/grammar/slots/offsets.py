@@ -3,8 +3,8 @@
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
-from ablstream.grammar.slots import Slots
-from ablstream.grammar.writing import Strings, codes_of
+from ablstream.grammar.output.writing import Strings, codes_of
+from ablstream.grammar.slots.merging import Slots
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import Tokenizer
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, kernel
-from ablstream.grammar.writing import (
+from ablstream.grammar.output.writing import (
     MOST_LABEL_BYTES,
     Bytes,
     Strings,

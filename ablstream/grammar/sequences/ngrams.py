@@ -18,7 +18,7 @@ from ablstream.arrays import (
     ranges,
     tally,
 )
-from ablstream.grammar.ngram_table import NgramTable
+from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.phrase_table import ABSENT
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, inline_kernel, kernel
-from ablstream.grammar.ngrams import ORDER, UNKNOWN, Automaton, Ngrams, step
+from ablstream.grammar.sequences.ngrams import ORDER, UNKNOWN, Automaton, Ngrams, step
 from ablstream.text.sentences import BOUNDARY, Sentences
 
 STEPS = 100  # of a stored rarity to the nat, and of a stored topic weight to 1

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, find_sorted, kernel
-from ablstream.grammar.assistant import Assistant, Guesses
-from ablstream.grammar.classifier import Classifier
+from ablstream.grammar.intents.assistant import Assistant, Guesses
+from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.model import OUT_OF_SCOPE
-from ablstream.grammar.recall import Recall
 from ablstream.grammar.understanding import GUESSES, NO_INTENT, THRESHOLD, Verdicts
 from ablstream.text.sentences import Sentences
 

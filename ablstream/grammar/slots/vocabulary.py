@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_word
-from ablstream.grammar.segmentation import Segmentation
-from ablstream.grammar.tagger_features import OF_WORD, UNKNOWN, Text
+from ablstream.grammar.slots.features import OF_WORD, UNKNOWN, Text
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, find_sorted, kernel
-from ablstream.grammar.segmentation import Segmentation
+from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 

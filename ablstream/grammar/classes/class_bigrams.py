@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int64s, tally
-from ablstream.grammar.semi_markov import ALONE, FIRST, LAST, MIDDLE
+from ablstream.grammar.classes.semi_markov import ALONE, FIRST, LAST, MIDDLE
 from ablstream.text.word_shapes import WORD_CLASSES
 
 EDGE = 0  # the class that stands before and after every sentence

@@ -1,0 +1,1 @@
+"""Cut an utterance into phrases, and give each its class."""

@@ -1,0 +1,1 @@
+"""Say what an utterance asks for."""

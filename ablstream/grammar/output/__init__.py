@@ -1,0 +1,1 @@
+"""Write a batch's analyses as lines of JSON or brackets."""

@@ -1,0 +1,1 @@
+"""Rules: what people read, and what exports write."""

@@ -1,0 +1,1 @@
+"""Say how like the stream an utterance is, and mend its slips."""

@@ -1,0 +1,1 @@
+"""Find the values in an utterance."""
