@@ -5,6 +5,8 @@ cannot let a late message replace a newer one; the sender removes old chunks wit
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _RECORD_KEY = re.compile(r"(.*)/(\d{1,20})\.(\d{1,20})/(\d{1,9})/(\d{1,9})", re.DOTALL)
@@ -39,31 +41,11 @@ class ChunkName(NamedTuple):
         if parts is None:
             return None
         rank, nanoseconds, number, chunks = map(int, parts.groups()[1:])
-        return (
-            cls(parts[1], Version(rank, nanoseconds, chunks), number) if number < chunks else None
-        )
+        name = cls(parts[1], Version(rank, nanoseconds, chunks), number)
+        return name if number < chunks else None
 
 
-class Assembler:
-    """The newest whole message of each key, from chunks in any order."""
-
-    def __init__(self) -> None:
-        self.messages: dict[str, Message] = {}
-        self.versions: dict[str, Version] = {}
-        self._partial: dict[str, dict[Version, dict[int, bytes]]] = {}
-
-    def add(self, name: ChunkName, chunk: bytes | None) -> None:
-        key, version, number = name
-        partial = self._partial.setdefault(key, {})
-        if chunk is None:
-            partial.pop(version, None)
-            if self.versions.get(key) == version:
-                del self.versions[key], self.messages[key]
-        elif key not in self.versions or version > self.versions[key]:
-            chunks = partial.setdefault(version, {})
-            chunks[number] = chunk
-            if len(chunks) == version.chunks:
-                content = b"".join(chunks[number] for number in range(version.chunks))
-                self.messages[key] = Message(content, version.nanoseconds / 1e9)
-                self.versions[key] = version
-                self._partial[key] = {newer: partial[newer] for newer in partial if newer > version}
+def newest_whole(names: Iterable[ChunkName]) -> dict[str, Version]:
+    """For each key, the newest version of which every chunk is among `names`."""
+    counts = Counter((name.key, name.version) for name in names)
+    return dict(sorted(whole for whole, count in counts.items() if count == whole[1].chunks))

@@ -2,7 +2,6 @@
 
 import time
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
@@ -12,7 +11,7 @@ from kafka.admin import ConfigResource
 
 from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError, SourceError
-from ablstream.scale.chunks import Assembler, ChunkName, Message, Version
+from ablstream.scale.chunks import ChunkName, Message, Version, newest_whole
 from ablstream.sources.kafka.clients import TIMEOUT_MS, Clients, TopicFacts
 from ablstream.sources.kafka.url import KafkaUrl
 
@@ -50,8 +49,8 @@ class MessageTopic:
         self.name = str(self._url)
         self._topic_id: str | None = None
         self._offsets: dict[TopicPartition, int] = {}
-        self._assembler = Assembler()
-        self._followed: dict[str, Message] = {}
+        self._chunks: dict[ChunkName, bytes] = {}
+        self._followed: dict[str, Version] = {}
         self._written: dict[tuple[str | None, str], Chunks] = {}
 
     def send(self, key: str, content: bytes, rank: int = 0) -> bool:
@@ -64,12 +63,11 @@ class MessageTopic:
                 facts = self._clients.describe(admin) or self._create(admin)
                 size = self._chunk_bytes(admin)
             live = self._live_chunks(key, facts)
-            counts = Counter(name.version for name in live)
-            old = max((each for each in counts if counts[each] == each.chunks), default=None)
+            old = newest_whole(live).get(key)
             if old and old.rank > rank:
                 return False
             # Past every earlier time, even if the clock was set back.
-            now = max([time.time_ns(), *(each.nanoseconds + 1 for each in counts)])
+            now = max([time.time_ns(), *(name.version.nanoseconds + 1 for name in live)])
             new = Version(rank, now, max(1, -(-len(content) // size)))
             partition = zlib.crc32(key.encode()) % len(facts.partitions)
             with closing(self._clients.producer()) as producer:
@@ -85,26 +83,26 @@ class MessageTopic:
                 self._remove(producer, live, [name for name in live if name.version != new])
         return True
 
-    def newest(self) -> dict[str, bytes]:
-        """The newest whole message of each key. A missing topic has none."""
-        return {key: message.content for key, message in self._catch_up().items()}
-
     def follow(self) -> dict[str, Message]:
-        """The messages that are newer than at the last call. Reads only what was added since."""
-        before, self._followed = self._followed, dict(self._catch_up())
-        return {key: new for key, new in self._followed.items() if before.get(key) is not new}
-
-    def _catch_up(self) -> dict[str, Message]:
+        """Each key's newest whole message that no earlier call gave. Reads only what is new."""
         with self._explaining():
             with self._clients.admin() as admin:
-                facts = self._clients.describe(admin)
-            if facts is None:
-                return {}
+                if not (facts := self._clients.describe(admin)):
+                    return {}
             if facts.id != self._topic_id:
-                self._topic_id, self._offsets, self._assembler = facts.id, {}, Assembler()
+                self._topic_id, self._offsets, self._chunks, self._followed = facts.id, {}, {}, {}
             for _, name, chunk in self._read(facts, self._offsets):
-                self._assembler.add(name, chunk)
-        return self._assembler.messages
+                if chunk is None:
+                    self._chunks.pop(name, None)
+                else:
+                    self._chunks[name] = chunk
+        news = {}
+        for key, version in newest_whole(self._chunks).items():
+            chunks = [self._chunks.pop(ChunkName(key, version, n)) for n in range(version.chunks)]
+            if version > self._followed.get(key, ()):
+                self._followed[key] = version
+                news[key] = Message(b"".join(chunks), version.nanoseconds / 1e9)
+        return news
 
     def _read(
         self, facts: TopicFacts, offsets: dict[TopicPartition, int]
@@ -197,6 +195,6 @@ class MessageTopic:
 def read_snapshot(spec: str, settings: Settings) -> bytes:
     """The last one sent, even if it is an earlier version."""
     topic = MessageTopic(spec, settings)
-    if (snapshot := topic.newest().get(SNAPSHOT)) is None:
+    if (snapshot := topic.follow().get(SNAPSHOT)) is None:
         raise NoSnapshotError(f"No snapshot has been published to {topic.name}.")
-    return snapshot
+    return snapshot.content

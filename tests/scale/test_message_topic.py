@@ -11,7 +11,7 @@ from kafka.admin import ConfigResource
 from ablstream.config import Settings
 from ablstream.errors import NoSnapshotError, SourceError
 from ablstream.scale import message_topic
-from ablstream.scale.chunks import Assembler, ChunkName, Version
+from ablstream.scale.chunks import ChunkName, Version, newest_whole
 from ablstream.scale.message_topic import SNAPSHOT, MessageTopic, read_snapshot
 from tests.processes import wait_until
 
@@ -42,6 +42,10 @@ MessageTopic(url, Settings()).send(SNAPSHOT, random.Random(seed).randbytes(5 * 2
 
 def noise(seed, size=5 * MEGABYTE):
     return random.Random(seed).randbytes(size)
+
+
+def newest(topic):
+    return {key: message.content for key, message in topic.follow().items()}
 
 
 def records_of(kafka, topic):
@@ -79,7 +83,7 @@ def test_a_follower_gets_each_newer_message_once(connect):
     assert follower.follow() == {}
     sender.send("a/1", b"short")
     assert {key: new.content for key, new in follower.follow().items()} == {"a/1": b"short"}
-    assert follower.newest() == connect().newest() == {"a/1": b"short", "empty": b""}
+    assert newest(connect()) == {"a/1": b"short", "empty": b""}
 
 
 def test_late_repeated_and_foreign_records_change_nothing(kafka, topic, connect):
@@ -93,7 +97,7 @@ def test_late_repeated_and_foreign_records_change_nothing(kafka, topic, connect)
     kafka.produce(topic, ["stray"], keys=[b"\xff"])
     assert not connect().send("key", b"late", rank=1)
     assert follower.follow() == {}
-    assert connect().newest() == {"key": b"new"}
+    assert newest(connect()) == {"key": b"new"}
 
 
 def test_a_kill_while_sending_leaves_the_old_snapshot_or_the_new(kafka, topic):
@@ -119,19 +123,19 @@ def test_compaction_keeps_the_topic_small_and_the_newest_whole(kafka, topic, con
         admin.alter_configs([ConfigResource("TOPIC", topic, {"segment.bytes": str(MEGABYTE)})])
     for seed in range(1, 9):
         sender.send("busy", noise(seed, 2 * MEGABYTE))
-        assert connect().newest() == {
+        assert newest(connect()) == {
             "quiet": noise(0, MEGABYTE),
             "busy": noise(seed, 2 * MEGABYTE),
         }
     kept = lambda: sum(len(record.value or b"") for record in records_of(kafka, topic))  # noqa: E731
     wait_until(lambda: kept() <= 7 * MEGABYTE)
-    assert connect().newest() == {"quiet": noise(0, MEGABYTE), "busy": noise(8, 2 * MEGABYTE)}
+    assert newest(connect()) == {"quiet": noise(0, MEGABYTE), "busy": noise(8, 2 * MEGABYTE)}
 
 
 def test_chunks_fit_the_topics_own_limit(kafka, topic, connect):
     kafka.topic(3, topic, **{"cleanup.policy": "compact", "max.message.bytes": "20000"})
     connect().send("key", noise(0, 300_000))
-    assert connect().newest() == {"key": noise(0, 300_000)}
+    assert newest(connect()) == {"key": noise(0, 300_000)}
 
 
 def test_a_topic_that_is_not_compacted_is_not_written_to(kafka, topic, connect):
@@ -144,16 +148,16 @@ def test_a_topic_that_is_not_compacted_is_not_written_to(kafka, topic, connect):
 def test_a_cluster_that_refuses_our_settings_still_gets_its_topic(connect, monkeypatch):
     monkeypatch.setitem(message_topic._QUICK_COMPACTION, "segment.bytes", "1")
     connect().send("key", b"content")
-    assert connect().newest() == {"key": b"content"}
+    assert newest(connect()) == {"key": b"content"}
 
 
 def test_a_deleted_topic_is_made_and_followed_again(kafka, topic, connect):
     sender, follower = connect(), connect()
     sender.send("gone", noise(0))
-    assert follower.newest().keys() == {"gone"}
+    assert newest(follower).keys() == {"gone"}
     kafka.delete(topic)
     sender.send("key", b"again")
-    assert follower.newest() == {"key": b"again"}
+    assert newest(follower) == {"key": b"again"}
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -161,10 +165,8 @@ def test_chunks_in_any_order_give_the_newest_whole_message(seed):
     chance = random.Random(seed)
     versions = [Version(chance.randrange(2), time, chance.randint(1, 4)) for time in range(6)]
     names = [ChunkName("key", each, number) for each in versions for number in range(each.chunks)]
-    assembler, seen = Assembler(), set()
+    seen = set()
     for name in chance.choices(names, k=40):
-        assembler.add(ChunkName.parse(name.to_bytes()), name.to_bytes())
-        seen.add(name)
+        seen.add(ChunkName.parse(name.to_bytes()))
         whole = [each for each in versions if seen >= {n for n in names if n.version == each}]
-        chunks = [name.to_bytes() for name in names if whole and name.version == max(whole)]
-        assert [m.content for m in assembler.messages.values()] == [b"".join(chunks)] * bool(whole)
+        assert newest_whole(seen) == ({"key": max(whole)} if whole else {})

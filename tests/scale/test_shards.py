@@ -81,7 +81,7 @@ def test_the_latest_snapshot_is_sent_to_a_topic(kafka, tmp_path):
     url = kafka.url(f"{kafka.topic()}-snapshots")
     with Daemon(tmp_path, "--publish-to", url, "--snapshot-every", 0.2) as daemon:
         daemon.http.post("/v1/sentences", content="\n".join(sample_stream(300)))
-        daemon.wait_for(MessageTopic(url, Settings()).newest)
+        daemon.wait_for(MessageTopic(url, Settings()).follow)
     exports = (
         ablstream("export", "--format", "json", *at)
         for at in (["--snapshot", url], ["--state", tmp_path])

@@ -43,7 +43,7 @@ def test_sasl_over_tls(kafka, sasl, reading, caplog, mechanism):
     assert reading(f"kafka://{kafka.sasl_address}/{topic}", **sasl).until(1).texts == ["hello"]
     messages = MessageTopic(f"kafka://{kafka.sasl_address}/{topic}-out", Settings(**sasl))
     messages.send("key", b"content" * 200_000)
-    assert messages.newest() == {"key": b"content" * 200_000}
+    assert messages.follow()["key"].content == b"content" * 200_000
     assert PASSWORD not in caplog.text
 
 
@@ -74,7 +74,7 @@ def test_the_rights_that_a_publisher_needs(kafka, sasl):
             messages.send("key", b"content")
     allow(kafka, "guarded", "WRITE")
     messages.send("key", b"content")
-    assert messages.newest() == {"key": b"content"}
+    assert messages.follow()["key"].content == b"content"
 
 
 def test_mutual_tls(kafka, reading):
