@@ -72,11 +72,13 @@ def _hypotheses(sentences: Sentences, tails: list[str], lines: list[int]) -> Typ
             lines[np.searchsorted(offsets, row, "right") - 1],
             f"({starts[row]},{ends[row]}) is not a span of these {lengths[row]} words",
         )
-    side = int(lengths.max(initial=0)) + 1
-    firsts = np.empty(len(starts), np.int64)
-    _find_first_rows(offsets, starts, ends, np.full((side, side), -1, np.int64), firsts)
-    if np.any(firsts[1:] < firsts[:-1]):
-        columns = columns.take(np.argsort(firsts, kind="stable"), axis=1)
+    # The rows of a span that was written twice are brought together, where it first stood.
+    spans = TypedSpans(sentences, offsets, *columns)
+    places, widths = spans.positions()[0], ends - starts
+    keys = places * (MAX_RECORD_WORDS + 1) + widths
+    if not np.diff(np.sort(keys[spans.first_rows()])).all():
+        _, firsts, same = np.unique(keys, return_index=True, return_inverse=True)
+        columns = columns.take(np.argsort(firsts[same], kind="stable"), axis=1)
     return TypedSpans(sentences, offsets, *columns)
 
 
@@ -114,15 +116,3 @@ def _parse(
         elif mark != SPACE and mark != _TAB:
             break
     return line
-
-
-@kernel
-def _find_first_rows(
-    offsets: Int64s, starts: Int32s, ends: Int32s, seen: Int64s, firsts: Int64s
-) -> None:
-    """For each row, the first row of its sentence that has the same span."""
-    for sentence in range(len(offsets) - 1):
-        for row in range(offsets[sentence], offsets[sentence + 1]):
-            if seen[starts[row], ends[row]] < offsets[sentence]:
-                seen[starts[row], ends[row]] = row
-            firsts[row] = seen[starts[row], ends[row]]

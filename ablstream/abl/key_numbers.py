@@ -21,14 +21,9 @@ class KeyNumbers:
     def __len__(self) -> int:
         return self._count
 
-    @property
-    def keys(self) -> Hashes:
-        """The key of each number."""
-        return self._keys[: self._count]
-
     def number(self, keys: NDArray[Any]) -> Int32s:
-        if self._count + len(keys) > len(self._keys):
-            known, capacity = self.keys, 1 << (self._count + len(keys)).bit_length()
+        if len(self) + len(keys) > len(self._keys):
+            known, capacity = self._keys[: len(self)], 1 << (len(self) + len(keys)).bit_length()
             self._keys = np.empty(capacity, np.uint64)
             self._slots, self._count = np.zeros(2 * capacity, np.int32), 0
             self.number(known)

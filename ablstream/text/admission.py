@@ -4,7 +4,7 @@ import numpy as np
 
 from ablstream.errors import AblstreamError
 from ablstream.limits import MAX_RECORD_BYTES, MAX_RECORD_WORDS
-from ablstream.text.batch import Batch, Rejection
+from ablstream.text.batch import Batch, Rejection, are_sound
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.text.tokenizer import Tokenizer
 
@@ -12,8 +12,8 @@ from ablstream.text.tokenizer import Tokenizer
 def admit(batch: Batch, tokenizer: Tokenizer) -> tuple[Sentences, list[Rejection]]:
     """One sentence for each text, empty if it is blank or rejected; and every rejection."""
     texts, rejections = list(batch.texts), list(batch.rejections)
-    for record, text in enumerate(texts if _may_have_a_fault(texts) else ()):
-        if (len(text) > MAX_RECORD_BYTES or not text.isascii()) and (fault := _fault(record, text)):
+    for record, text in enumerate(() if are_sound(texts) else texts):
+        if fault := _fault(record, text):
             rejections.append(fault)
             texts[record] = ""
     sentences = tokenizer.number(texts)
@@ -38,14 +38,6 @@ def admit_phrase(text: str, tokenizer: Tokenizer, error: type[AblstreamError]) -
     if not words:
         raise error("The phrase holds no word.")
     return words
-
-
-def _may_have_a_fault(texts: list[str]) -> bool:
-    try:
-        "".join(texts).encode()
-    except UnicodeEncodeError:
-        return True
-    return 4 * max(map(len, texts), default=0) > MAX_RECORD_BYTES
 
 
 def _fault(record: int, text: str) -> Rejection | None:

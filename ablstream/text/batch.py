@@ -1,10 +1,11 @@
 """What a source hands to the engine, and what it gets back."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ablstream.errors import InputError
+from ablstream.limits import MAX_RECORD_BYTES
 
 Reason = Literal["invalid_utf8", "too_large", "too_many_words", "malformed", "missing_field"]
 
@@ -49,6 +50,15 @@ class Receipt:
     accepted: int
     skipped: int
     rejections: list[Rejection]
+
+
+def are_sound(texts: Sequence[Any]) -> bool:
+    """Whether all are strings that UTF-8 can hold, and surely within the limit in it."""
+    try:
+        "".join(texts).encode()
+    except (TypeError, UnicodeEncodeError):
+        return False
+    return 4 * max(map(len, texts), default=0) <= MAX_RECORD_BYTES
 
 
 def speaker_names(texts: Iterable[str], speakers: Iterable[str | None]) -> Iterator[str]:

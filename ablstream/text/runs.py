@@ -62,16 +62,6 @@ def number_runs(lines: Records, drop_closing: bool) -> Runs:
 
 
 @kernel
-def expand_runs(runs: Int32s, ends: Int64s, sizes: Int64s, words: Int32s, text: Int32s) -> None:
-    """Fill `text` with each run's words: the `sizes[run]` of them before `ends[run]`."""
-    size = 0
-    for run in runs:
-        for place in range(ends[run] - sizes[run], ends[run]):
-            text[size] = words[place]
-            size += 1
-
-
-@kernel
 def _mark_numbers(lines: Records, kinds: Records, marked: Bools) -> None:
     line = digits = groups = wide = operators = 0
     for place in range(len(lines)):

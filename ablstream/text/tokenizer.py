@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, compress, count, pairwise
 
 import numpy as np
 import regex
 
-from ablstream.arrays import Int32s
+from ablstream.arrays import Int32s, ranges
 from ablstream.config import TokenizerName
 from ablstream.text.masking import PLACEHOLDER_OF, UNSPACED, compiled, hide_addresses, hide_numbers
 from ablstream.text.private_numbers import INVISIBLE
-from ablstream.text.runs import Runs, as_lines, expand_runs, number_runs, with_numbers
+from ablstream.text.runs import Runs, as_lines, number_runs, with_numbers
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import Spellings, lower
 from ablstream.text.word_pattern import AS_TYPED, UNICODE_WORD, mark_operators
@@ -87,13 +87,9 @@ class Tokenizer:
         return mark_operators(text) if self.name == "unicode" else text
 
     def _words_in(self, text: str) -> Iterable[str]:
-        if _PLAIN.fullmatch(text) and not self._respells_ascii:
+        if _PLAIN.fullmatch(text):
             return text.lower().split()
         return chain.from_iterable(map(self._words_of, self._read_numbers(text).split()))
-
-    @property
-    def _respells_ascii(self) -> bool:
-        return False
 
     def _words_of(self, run: str) -> tuple[str, ...]:
         if run.isascii() and run.isalnum():
@@ -101,11 +97,8 @@ class Tokenizer:
         split = _split_run if len(run) <= _LONGEST_CACHED else _split_run.__wrapped__
         return split(run, self.name, self.mask)
 
-    def _odd_runs(self, runs: Runs) -> list[int]:
-        return runs.odd.tolist()
-
     def _split_runs(self, runs: Runs) -> tuple[list[str], Int32s]:
-        if not (odd := self._odd_runs(runs)):
+        if not (odd := runs.odd.tolist()):
             return runs.runs, runs.text
         is_plain, sizes = np.ones(len(runs.runs), bool), np.ones(len(runs.runs), np.int64)
         is_plain[odd] = False
@@ -116,9 +109,8 @@ class Tokenizer:
         of_pieces[of_plain] = np.arange(len(numbers))
         words = chain.from_iterable(pieces)
         of_pieces[~of_plain] = [numbers.setdefault(word, len(numbers)) for word in words]
-        text = np.empty(sizes[runs.text].sum(), np.int32)
-        expand_runs(runs.text, np.cumsum(sizes), sizes, of_pieces, text)
-        return list(numbers), text
+        starts = np.cumsum(sizes) - sizes
+        return list(numbers), of_pieces[ranges(starts[runs.text], sizes[runs.text])]
 
 
 @dataclass(frozen=True)
@@ -128,21 +120,13 @@ class _Respelling(Tokenizer):
     def respell(self, phrase: str) -> str:
         return " ".join(map(self.spellings.of, phrase.split(" ")))
 
-    @property
-    def _respells_ascii(self) -> bool:
-        return bool(self.spellings.variants)
-
-    def _words_of(self, run: str) -> tuple[str, ...]:
-        words = Tokenizer._words_of(self, run)
-        if run.isascii() and not self._respells_ascii:
-            return words
-        return tuple(map(self.spellings.of, words))
-
-    def _odd_runs(self, runs: Runs) -> list[int]:
-        if not (variants := self.spellings.variants):
-            return runs.odd.tolist()
-        respelled = np.fromiter(map(variants.__contains__, runs.runs), bool)
-        return np.union1d(runs.odd, np.flatnonzero(respelled)).tolist()
+    def number(self, texts: list[str]) -> Sentences:
+        typed = super().number(texts)
+        if not self.spellings.variants and all(map(str.isascii, typed.words)):
+            return typed
+        words = list(map(self.spellings.of, typed.words))
+        # Two spellings may have become one word, which then needs one number.
+        return typed if words == typed.words else typed.concatenate([replace(typed, words=words)])
 
 
 def needs_space(before: str, after: str) -> bool:

@@ -17,7 +17,6 @@ from ablstream.text.batch import Reason
 
 LEFT_OUT = ...  # in the place of a record that is no utterance
 LENIENT_MSGPACK = {"strict_map_key": False, "unicode_errors": "surrogateescape"}
-_MOST_BYTES_A_CHARACTER = 4
 
 
 @dataclass(eq=False)
@@ -49,15 +48,6 @@ def check_text(text: str) -> str | BadRecord:
         return text if len(text.encode()) <= MAX_RECORD_BYTES else TOO_LARGE
     except UnicodeEncodeError:
         return UNDECODABLE if len(text.encode(errors="replace")) <= MAX_RECORD_BYTES else TOO_LARGE
-
-
-def are_sound(texts: Sequence[Any]) -> bool:
-    """Whether all are strings that surely pass `check_text`."""
-    try:
-        "".join(texts).encode()
-    except (TypeError, UnicodeEncodeError):
-        return False
-    return max(map(len, texts), default=0) * _MOST_BYTES_A_CHARACTER <= MAX_RECORD_BYTES
 
 
 def load_json(records: Sequence[bytes]) -> list[Any]:

@@ -14,8 +14,8 @@ from ablstream.errors import InputError
 from ablstream.sources.formats.chats import BOTS, PROMPTS, Chat, chat_start, marked
 from ablstream.sources.formats.fields import Shape, field_of, plain_name, shape_of
 from ablstream.sources.formats.noises import without_noises
-from ablstream.sources.formats.records import LEFT_OUT, BadRecord, are_sound, as_text, check_text
-from ablstream.text.batch import Batch, Rejection
+from ablstream.sources.formats.records import LEFT_OUT, BadRecord, as_text, check_text
+from ablstream.text.batch import Batch, Rejection, are_sound
 
 ANONYMOUS = "\0"  # the one speaker of all records that lack the speaker's field
 NOT_USERS = {*BOTS, *PROMPTS, "tool", "function"}
