@@ -5,7 +5,7 @@ import numpy as np
 from ablstream.arrays import Hashes, Int32s, Int64s, grown, kernel
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.history import History
-from ablstream.trees.sayings import Sayings
+from ablstream.trees.speaker_counts import SpeakerCounts
 from ablstream.trees.vocabulary import Vocabulary
 
 _BYTES_A_SENTENCE = 48
@@ -20,11 +20,11 @@ class Corpus:
 
     def __init__(self) -> None:
         self.vocabulary = Vocabulary()
-        self.sayings: Sayings | None = None
+        self.by_speaker: SpeakerCounts | None = None
         self.forwards = np.zeros(1, np.int32)
         self.backwards = np.zeros(1, np.int32)
         self.starts = np.zeros(1, np.int64)
-        self.weights = np.zeros(0, np.int64)  # the repeats that count: see `Sayings`
+        self.weights = np.zeros(0, np.int64)  # the repeats that count: see `SpeakerCounts`
         self.last_seen = np.zeros(0, np.int64)
         self.hashes = np.zeros(0, np.uint64)
         self.distinct = 0
@@ -35,7 +35,7 @@ class Corpus:
     @property
     def nbytes(self) -> int:
         own = 8 * int(self.starts[self.distinct]) + _BYTES_A_SENTENCE * self.distinct
-        return own + self.vocabulary.nbytes + (self.sayings.nbytes if self.sayings else 0)
+        return own + self.vocabulary.nbytes + (self.by_speaker.nbytes if self.by_speaker else 0)
 
     def add(self, batch: Sentences) -> tuple[Int32s, Int64s]:
         """Returns the distinct sentences of `batch`, by number, and the weight that each gained."""
@@ -47,23 +47,25 @@ class Corpus:
             self.forwards, self.backwards, self.starts, self.hashes, self.distinct, found,
         )  # fmt: skip
         gains = np.array(batch.weights, np.int64)
-        if self.sayings:
-            times = self._clock + 1 + np.arange(len(batch))
-            gains = self.sayings.add(found, batch.lengths, batch.all_speakers, gains, times)
+        times = self._clock + 1 + np.arange(len(batch))
+        if self.by_speaker:
+            gains = self.by_speaker.add(found, batch.lengths, batch.all_speakers, gains, times)
         self.vocabulary.count(batch, numbers, gains)
-        touched, before = np.empty(len(batch), np.int32), np.empty(len(batch), np.int64)
-        count = _weigh(found, gains, self.weights, self.last_seen, self._clock, touched, before)
+        touched = np.unique(found)
+        before = self.weights[touched]
+        np.add.at(self.weights, found, gains)
+        self.last_seen[found] = times
         self._clock += len(batch)
         self.retained += int(batch.weights.sum())
-        return touched[:count], self.weights[touched[:count]] - before[:count]
+        return touched, self.weights[touched] - before
 
-    def start_speakers(self) -> Sayings:
+    def start_speakers(self) -> SpeakerCounts:
         """From now on, keep who says what. Nobody known said the sentences so far."""
-        self.sayings, count = Sayings(), self.distinct
+        self.by_speaker, count = SpeakerCounts(), self.distinct
         numbers, unknown = np.arange(count, dtype=np.int32), np.zeros(count, np.uint64)
         lengths = np.diff(self.starts[: count + 1]) - 1
-        self.sayings.add(numbers, lengths, unknown, self.weights[:count], self.last_seen[:count])
-        return self.sayings
+        self.by_speaker.add(numbers, lengths, unknown, self.weights[:count], self.last_seen[:count])
+        return self.by_speaker
 
     def freeze(self) -> Sentences:
         """Every distinct sentence, in order of first arrival. Later additions do not affect it."""
@@ -73,17 +75,19 @@ class Corpus:
     def history(self) -> History:
         """All that is needed to build this corpus again. Later additions do not affect it."""
         sentences = self.freeze()
-        if not self.sayings:
+        if not self.by_speaker:
             order = np.argsort(self.last_seen[: self.distinct])
             return History(sentences, order, sentences.weights[order], None)
-        said = self.sayings.records[np.argsort(self.sayings.records["last_seen"])]
+        said = self.by_speaker.records[np.argsort(self.by_speaker.records["last_seen"])]
         return History(sentences, said["sentence"], said["weight"], said["speaker"])
 
     def reverse_recency(self) -> None:
         """For a corpus that was filled newest first."""
         self.last_seen[: self.distinct] = self._clock + 1 - self.last_seen[: self.distinct]
-        if self.sayings:
-            self.sayings.records["last_seen"] = self._clock + 1 - self.sayings.records["last_seen"]
+        if self.by_speaker:
+            self.by_speaker.records["last_seen"] = (
+                self._clock + 1 - self.by_speaker.records["last_seen"]
+            )
 
     def sentence_at(self, positions: Int32s) -> Int64s:
         return np.searchsorted(self.starts[: self.distinct], positions, side="right") - 1
@@ -155,24 +159,3 @@ def _merge(
             starts[distinct] = start + length + 1
         found[index] = table[slot]
     return distinct
-
-
-@kernel
-def _weigh(
-    found: Int32s,
-    gains: Int64s,
-    weights: Int64s,
-    last_seen: Int64s,
-    clock: int,
-    touched: Int32s,
-    before: Int64s,
-) -> int:
-    """Each sentence goes once to `touched`, with its old weight. Returns how many did."""
-    count = 0
-    for index, sentence in enumerate(found):
-        if last_seen[sentence] <= clock:
-            touched[count], before[count] = sentence, weights[sentence]
-            count += 1
-        weights[sentence] += gains[index]
-        last_seen[sentence] = clock + index + 1
-    return count

@@ -1,7 +1,7 @@
 """Copy evidence out of the trees, one phrase length at a time."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +13,10 @@ from ablstream.arrays import Bools, Int32s, Int64s
 from ablstream.text.phrase_table import ABSENT, PhraseTable
 from ablstream.text.privacy import PUBLIC_VOICES
 from ablstream.text.sentences import BOUNDARY
+from ablstream.trees.contribution_bounds import over_quota, within_quota
 from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Evidence
-from ablstream.trees.floods import find_floods, without_floods
 from ablstream.trees.nodes import ROOT
-from ablstream.trees.priority_sampling import draw_sample
 from ablstream.trees.public_nodes import are_public, find_witnesses, sentence_voices
 from ablstream.trees.suffix_tree import Branches, SuffixTree
 from ablstream.trees.vocabulary import public_first
@@ -71,35 +70,24 @@ def gather_evidence(
     counts, utterances = suffixes.nodes["count"][found], suffixes.utterances(found)
     witnesses = find_witnesses(corpus, suffixes, found, public)
     sentences, hashes = replace(sentences, voices=sentence_voices(corpus)), corpus.hashes
-    floods, quota = find_floods(corpus.sayings.records) if corpus.sayings else ([], 0)
+    heavy, quota = over_quota(corpus.by_speaker.records) if corpus.by_speaker else ([], 0)
     lefts = [level.result() for level in mirrored]
 
     def finish() -> Evidence:
-        with ThreadPoolExecutor(1, "evidence") as own:  # `helper` is back at intake
-            sides = own.submit(lambda: (_stack(lefts), _stack(rights)))
-            words = [sentences.words[number] for number in order.tolist()]
-            sample, drawn, threshold = (
-                replace(sentences, words=words),
-                hashes[: len(sentences)],
-                0.0,
-            )
-            if not floods:
-                chosen, threshold = draw_sample(sample.weights, drawn, sample.lengths)
-                sample, drawn = sample.take(chosen), drawn[chosen]
-            left, right = sides.result()
+        words = [sentences.words[number] for number in order.tolist()]
         whole = Evidence(
             phrases=PhraseTable(np.concatenate(prefix), np.concatenate(last)),
             counts=counts,
             utterances=utterances.astype(np.int64),
             public=public,
-            right=right,
-            left=left,
+            right=_stack(rights),
+            left=_stack(lefts),
             witnesses=witnesses,
-            sample=replace(sample, text=renumbered[sample.text]),
-            sample_hashes=drawn,
-            sample_threshold=threshold,
+            sample=replace(sentences, words=words, text=renumbered[sentences.text]),
+            sample_hashes=hashes[: len(sentences)],
+            sample_threshold=0.0,
         )
-        return without_floods(whole, floods, quota).sampled() if floods else whole
+        return (within_quota(whole, heavy, quota) if heavy else whole).sampled()
 
     return finish
 

@@ -52,10 +52,9 @@ class Index:
     @property
     def lacks_speakers(self) -> bool:
         """Whether speakers are known, and are only one or two, so that no phrase is public."""
-        sayings = self.corpus.sayings
-        if sayings is None:
+        if not self.corpus.by_speaker:
             return False
-        speakers = sayings.records["speaker"]
+        speakers = self.corpus.by_speaker.records["speaker"]
         others = speakers[speakers != speakers[:1]]
         return bool(speakers.all() and (others == others[:1]).all())
 
@@ -71,13 +70,13 @@ class Index:
         """Returns the suffix tree's forks whose utterances rose markedly, to at least this many."""
         corpus = self.corpus
         first_new = corpus.distinct
-        if batch.speakers is not None and not corpus.sayings:
+        if batch.speakers is not None and not corpus.by_speaker:
             earlier, none = np.arange(first_new, dtype=np.int32), np.zeros(first_new, np.int64)
             heard = corpus.start_speakers().voices
             self.suffixes.add(corpus.forwards, corpus.starts, earlier, none, first_new, 0, heard)
         change = (*corpus.add(batch), first_new, least_risen)
         # Only the suffix tree is asked what is public.
-        heard_too = (*change, corpus.sayings.voices) if corpus.sayings else change
+        heard_too = (*change, corpus.by_speaker.voices) if corpus.by_speaker else change
         mirror = partial(self.prefixes.add, corpus.backwards, corpus.starts, *change)
         if len(batch.text) < _WORDS_FOR_A_THREAD:
             mirror()

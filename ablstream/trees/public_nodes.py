@@ -27,9 +27,9 @@ def are_public(corpus: Corpus, tree: SuffixTree, found: Int32s, holds_code: Bool
 
 def find_witnesses(corpus: Corpus, tree: SuffixTree, found: Int32s, public: Bools) -> Witnesses:
     rows = np.flatnonzero(~public).astype(np.int32)
-    if corpus.sayings and len(tree.voices):
+    if corpus.by_speaker and len(tree.voices):
         pairs = _as_pairs(tree.voices[found[rows]])
-        repeats = corpus.sayings.unknown_repeats(corpus.distinct)
+        repeats = corpus.by_speaker.unknown_repeats(corpus.distinct)
     else:
         pairs, repeats = _holders(corpus, tree, found[rows]), corpus.weights
     crowded = crowd_witnesses(rows[pairs[:, 1] == CROWD])
@@ -49,9 +49,9 @@ def crowd_witnesses(rows: Records) -> Witnesses:
 
 def sentence_voices(corpus: Corpus) -> Int32s | None:
     """Each sentence's pair of voices, in the form that means the same on every shard."""
-    if not corpus.sayings:
+    if not corpus.by_speaker:
         return None
-    pairs = _as_pairs(corpus.sayings.voices[: corpus.distinct])
+    pairs = _as_pairs(corpus.by_speaker.voices[: corpus.distinct])
     own = utterance_voices(corpus.hashes[: len(pairs)], corpus.weights[: len(pairs)])[:, :1]
     return np.select([pairs >= KNOWN_VOICE, pairs > 0], [_tags(pairs), own], pairs)
 

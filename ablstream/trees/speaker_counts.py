@@ -19,15 +19,15 @@ from ablstream.trees.nodes import VOICES, add_voice
 # A speaker counts this many times at most for one utterance, so that a flood sets no weight.
 REPEATS_A_SPEAKER = 3
 
-_SAYING = np.dtype([("speaker", "u8"), ("weight", "i8"), ("last_seen", "i8"), ("sentence", "i4")])
+_ENTRY = np.dtype([("speaker", "u8"), ("weight", "i8"), ("last_seen", "i8"), ("sentence", "i4")])
 
 
-class Sayings:
-    """A saying is one speaker's repeats of one sentence. UNKNOWN counts as a speaker here."""
+class SpeakerCounts:
+    """An entry is one speaker's repeats of one sentence. UNKNOWN counts as a speaker here."""
 
     def __init__(self) -> None:
         self.voices = np.zeros(0, VOICES)  # [sentence]; an utterance's voice is its number plus 1
-        self._records = np.zeros(0, _SAYING)
+        self._records = np.zeros(0, _ENTRY)
         self._count = 0
         self._words = 0  # that the store holds for them
         self._table = np.zeros(0, np.int32)
@@ -38,7 +38,7 @@ class Sayings:
 
     @property
     def nbytes(self) -> int:
-        return (_SAYING.itemsize + 20) * self._count + 4 * self._words
+        return (_ENTRY.itemsize + 20) * self._count + 4 * self._words
 
     def add(
         self, sentences: Int32s, lengths: Int64s, speakers: Hashes, weights: Int64s, times: Int64s
@@ -71,8 +71,8 @@ def _slot_of(table: Int32s, records: Records, sentence: int, speaker: np.uint64)
     mask = len(table) - 1
     slot = (wrapping_product(int(np.int64(speaker)) + sentence, 0x1E3779B97F4A7C15) >> 31) & mask
     while table[slot] >= 0:
-        saying = records[table[slot]]
-        if saying.sentence == sentence and saying.speaker == speaker:
+        entry = records[table[slot]]
+        if entry.sentence == sentence and entry.speaker == speaker:
             break
         slot = (slot + 1) & mask
     return slot
@@ -96,7 +96,7 @@ def _add(
     times: Int64s,
     gains: Int64s,
 ) -> tuple[int, int]:
-    """Cuts `gains` down to what counts. Returns the number of sayings, and the new ones' words."""
+    """Cuts `gains` down to what counts. Returns the number of entries, and the new ones' words."""
     words = 0
     for index in range(len(sentences)):
         sentence, speaker = sentences[index], speakers[index]
@@ -106,14 +106,14 @@ def _add(
             records[count].sentence, records[count].speaker = sentence, speaker
             count += 1
             words += lengths[index]
-        saying = records[table[slot]]
-        before = saying.weight
-        saying.weight += gains[index]
-        saying.last_seen = times[index]
+        entry = records[table[slot]]
+        before = entry.weight
+        entry.weight += gains[index]
+        entry.last_seen = times[index]
         if speaker != UNKNOWN:
-            gains[index] = min(saying.weight, REPEATS_A_SPEAKER) - min(before, REPEATS_A_SPEAKER)
+            gains[index] = min(entry.weight, REPEATS_A_SPEAKER) - min(before, REPEATS_A_SPEAKER)
             voice = int(np.int64(speaker)) & (KNOWN_VOICE - 1) | KNOWN_VOICE
         else:
-            voice = CROWD if saying.weight >= PUBLIC_REPEATS else sentence + 1
+            voice = CROWD if entry.weight >= PUBLIC_REPEATS else sentence + 1
         add_voice(voices, sentence, voice)
     return count, words

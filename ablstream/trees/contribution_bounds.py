@@ -1,6 +1,7 @@
 """Keep a speaker who sends far more different utterances than others from setting the weights.
 
-Only a fair part of them counts in the evidence. The rest still give their phrases a voice.
+This is contribution bounding: only a quota of them counts in the evidence. The rest still give
+their phrases a voice.
 """
 
 from dataclasses import replace
@@ -16,33 +17,33 @@ from ablstream.text.spans import batches
 from ablstream.text.speakers import UNKNOWN
 from ablstream.trees.evidence import Evidence
 from ablstream.trees.priority_sampling import blind_hashes
-from ablstream.trees.sayings import REPEATS_A_SPEAKER
+from ablstream.trees.speaker_counts import REPEATS_A_SPEAKER
 
 # A speaker counts for this many times as many utterances as the third busiest, and at least 30.
 _TIMES_THE_THIRD, _LEAST_QUOTA = 3, 30
 
 
-def find_floods(sayings: Records) -> tuple[list[Records], int]:
-    """The sayings of each speaker who is over the quota, and that quota."""
-    speakers, sizes = np.unique(sayings["speaker"], return_counts=True)
+def over_quota(entries: Records) -> tuple[list[Records], int]:
+    """The entries of each speaker who is over the quota, and that quota."""
+    speakers, sizes = np.unique(entries["speaker"], return_counts=True)
     sizes[speakers == UNKNOWN] = 0
     third = np.sort(np.append(sizes, [0] * PUBLIC_VOICES))[-PUBLIC_VOICES]
     quota = max(_TIMES_THE_THIRD * int(third), _LEAST_QUOTA)
-    return [sayings[sayings["speaker"] == each] for each in speakers[sizes > quota]], quota
+    return [entries[entries["speaker"] == each] for each in speakers[sizes > quota]], quota
 
 
-def without_floods(evidence: Evidence, floods: list[Records], quota: int) -> Evidence:
+def within_quota(evidence: Evidence, heavy: list[Records], quota: int) -> Evidence:
     """The sample must still hold every sentence, in the corpus's order."""
     sample, words = evidence.sample, len(evidence.words)
     excess = np.zeros(len(sample), np.int64)
-    for flood in floods:
-        flood = flood[np.argsort(evidence.sample_hashes[flood["sentence"]])]
-        own = sample.take(flood["sentence"])
+    for entries in heavy:
+        entries = entries[np.argsort(evidence.sample_hashes[entries["sentence"]])]
+        own = sample.take(entries["sentence"])
         hashes = blind_hashes(own, evidence.public[:words], evidence.utterances[:words])
-        over = flood[np.argsort(hashes)[quota:]]
+        over = entries[np.argsort(hashes)[quota:]]
         excess[over["sentence"]] += np.minimum(over["weight"], REPEATS_A_SPEAKER)
-    flooded = np.flatnonzero(excess)
-    for some in (flooded[part] for part in batches(sample.lengths[flooded] + 1)):
+    cut = np.flatnonzero(excess)
+    for some in (cut[part] for part in batches(sample.lengths[cut] + 1)):
         evidence = _subtract(evidence, sample.take(some), excess[some])
     kept = np.flatnonzero(sample.weights > excess)
     sample = replace(sample, weights=sample.weights - excess).take(kept)
