@@ -52,8 +52,8 @@ class Daemon:
         sys.setswitchinterval(0.0005)
         _allow_open_files()
         with Engine(self._settings, restore=False) as engine:
-            if not self._settings.gate:
-                engine.end_gate()
+            if engine.store.get("gate") and not self._settings.gate:
+                engine.release()  # what an earlier daemon's gate kept back
             watched: list[Link] = list(self._sources)
             publish, followers = _plan(engine, watched)
             server = HttpServer(engine, watched)

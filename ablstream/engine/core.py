@@ -15,17 +15,18 @@ from ablstream.engine.budget import Budget
 from ablstream.engine.conversations import has_chats, without_repeats
 from ablstream.engine.coverage import Coverage
 from ablstream.engine.memory import limit_heaps
+from ablstream.engine.migration import upgrade_names, upgrade_store
 from ablstream.engine.publisher import Publisher
 from ablstream.engine.receipts import split_batch
 from ablstream.engine.stream import Stream, pack_pieces
-from ablstream.errors import InputError, SettingsError, StateError
+from ablstream.errors import EditError, InputError, SettingsError, StateError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
 from ablstream.text.admission import admit_phrase
 from ablstream.text.batch import Batch, Receipt, Rejection, speaker_names
 from ablstream.text.sentences import Sentences
-from ablstream.text.tokenizer import Tokenizer
+from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 from ablstream.trees.evidence import Evidence
 from ablstream.trees.hypotheses import Hypothesis
 from ablstream.trees.lookup import PhraseReport, look_up
@@ -48,6 +49,7 @@ class Core:
         self._budget = Budget.of(settings.memory_mb)
         self._stream = Stream(self.store, self._budget)
         try:
+            upgrade_store(self.store)
             self.tokenizer = _fix_tokenizer(self.store, settings)
             self._speaker_key = _speaker_key(self.store)
             self._publisher = Publisher(self.store, self._stream, self.tokenizer, settings)
@@ -73,7 +75,8 @@ class Core:
     def restore(self) -> None:
         """Rebuild the trees from the stored sentences. Calls that need them wait until then."""
         self._stream.restore()
-        self._publisher.upgrade()
+        with self._stream.upkeep:
+            upgrade_names(self.store, self.snapshots, self._publisher.evidence)
         self.ready = True
         self._opened.set()
 
@@ -105,11 +108,14 @@ class Core:
         self.catch_up()
         return receipt
 
-    def catch_up(self, through: int | None = None) -> None:
-        """The second step of `add`, for all that is stored; or start it, up to this batch."""
-        self._stream.catch_up(self.store.batch_range()[1] if through is None else through)
-        if through is None:
-            self._stream.index.settle()
+    def catch_up(self) -> None:
+        """The second step of `add`, for all that is stored."""
+        self.index_through(self.store.batch_range()[1])
+        self._stream.index.settle()
+
+    def index_through(self, batch: int) -> None:
+        """Index the stored batches up to this one. The prefix tree may still be at work."""
+        self._stream.catch_up(batch)
 
     def commit(self, batch: Batch, key: str | None = None) -> Receipt:
         """The first step of `add`. Turns that a chat only repeats are left blank in `batch`."""
@@ -180,7 +186,7 @@ class Core:
         with self._stream.upkeep:
             # Sentences that are stored but not yet in the trees wait for the next time.
             retained, totals = self._retained, self.store.totals
-            evidence = self.remote.added_to(self._stream.evidence, rare=True)
+            evidence = self._publisher.evidence(rare=True)
         return evidence, replace(totals, sentences=retained + totals.forgotten)
 
     def room_for_export(self) -> AbstractContextManager[Any]:
@@ -188,11 +194,16 @@ class Core:
         has_room = self._budget.has_room_for_export(self._stream.index.nbytes)
         return nullcontext() if has_room else self._stream.upkeep
 
+    def held(self) -> int | None:
+        """The version that is served in place of the newest, which then hides any edit."""
+        return self.snapshots.held
+
     def hold(self, version: int) -> None:
         """Serve this version as the latest until `release`. Learning goes on."""
         self._publisher.hold(version)
 
     def release(self) -> None:
+        """Serve the newest version as the latest again."""
         self._publisher.hold(None)
 
     def status(self) -> dict[str, Any]:
@@ -216,6 +227,17 @@ class Core:
     @property
     def _retained(self) -> int:
         return self._stream.retained + sum(part.retained for part in self.store.parts.values())
+
+    def _read_phrase(self, text: str) -> str:
+        """A phrase to edit or erase, as it is stored."""
+        words = admit_phrase(text, self.tokenizer, EditError)
+        for placeholder in PLACEHOLDERS:
+            if words.count(placeholder) > text.count(placeholder):
+                raise EditError(
+                    f"Part of the phrase is masked: only {placeholder} was ever stored. "
+                    f"Write {placeholder} in its place to mean every such detail."
+                )
+        return " ".join(words)
 
     def _wait_until_ready(self) -> None:
         self._opened.wait()

@@ -1,16 +1,22 @@
-"""The engine's calls for editing the grammar."""
+"""The engine's calls for editing the grammar. Each checks its edit, and adds it to those made."""
 
-from collections.abc import Iterable
-from typing import TypedDict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypedDict, TypeVar
 
-from ablstream.engine import edit_checks
 from ablstream.engine.core import Core
+from ablstream.errors import EditError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.warm_start import WarmStart
+from ablstream.teach.checks import check_name
 from ablstream.text.mentions import with_compounds
 
 Member = TypedDict("Member", {"phrase": str, "class": str, "name": str | None})
+Value = TypeVar("Value")
+
+LONGEST_PIN = 32
 
 
 class Editing(Core):
@@ -22,62 +28,111 @@ class Editing(Core):
 
     def name(self, class_id: str, name: str) -> Snapshot:
         """Name a class, which makes it a slot, or an intent, by its typical utterances."""
-
-        def change(edits: Edits, newest: Snapshot | None) -> Edits:
-            taught = self.store.get("intent_ids", {}).get("of_name", {})
+        with self._editing() as (edits, newest):
             typical = self._publisher.typical
-            return edit_checks.with_name(edits, newest, class_id, name, taught, typical)
-
-        return self._edit(change)
+            # One name may take over an intent that was next on the person's list.
+            is_hidden = class_id not in newest.grammar.intents and typical(class_id)
+            label = class_id if is_hidden else _find(newest, class_id, intents=True)
+            name = check_name(name, "class" if label[0] == "x" else "intent", EditError)
+            taught = self.store.get("intent_ids", {}).get("of_name", {})
+            old = next((old for old, number in taught.items() if label == f"i{number}"), None)
+            if old == name:
+                return newest
+            if old:
+                raise EditError(
+                    f"{label} exists only through its answers. Change those to rename it."
+                )
+            if label[0] == "i" and label not in edits.examples:
+                edits = replace(edits, examples=edits.examples | {label: typical(label)})
+            return self._publisher.change(replace(edits, names=edits.names | {label: name}))
 
     def unname(self, class_id: str) -> Snapshot:
-        return self._edit(lambda edits, newest: edit_checks.without_name(edits, newest, class_id))
+        """Take a name away."""
+        with self._editing() as (edits, newest):
+            label = class_id if class_id in edits.names else _find(newest, class_id, intents=True)
+            if label not in edits.names:
+                raise EditError(f"Nobody has named {label}.")
+            names, examples = _without(edits.names, label), _without(edits.examples, label)
+            return self._publisher.change(replace(edits, names=names, examples=examples))
 
     def pin(self, phrase: str, class_id: str) -> Snapshot:
-        words = self._read(phrase)
-        return self._edit(
-            lambda edits, newest: edit_checks.with_pin(edits, newest, words, class_id)
-        )
+        """Keep a phrase in a class, however rare it is."""
+        with self._editing() as (edits, newest):
+            words, label = self._spelled(phrase), _find(newest, class_id)
+            return self._publisher.change(_pinned(edits, [words], label))
 
     def unpin(self, phrase: str) -> Snapshot:
-        return self._edit(lambda edits, _: edit_checks.without_pin(edits, self._read(phrase)))
+        """Leave a phrase to the learner again."""
+        with self._editing() as (edits, _):
+            if (words := self._spelled(phrase)) not in edits.pins:
+                raise EditError("That phrase is not pinned.")
+            return self._publisher.change(replace(edits, pins=_without(edits.pins, words)))
 
     def remove(self, phrase: str, class_id: str) -> Snapshot:
         """Take one member out of one class. Longer members that hold it stay."""
-        words = self._read(phrase)
-        return self._edit(
-            lambda edits, newest: edit_checks.with_removal(
-                edits, newest, words, class_id, self._free_id()
-            )
-        )
+        with self._editing() as (edits, newest):
+            label = _find(newest, class_id, phrase=(words := self._spelled(phrase)))
+            left = edits.removals.get(words, ())
+            if label in left and edits.pins.get(words) != label:
+                return newest
+            if words not in newest.grammar.classes[label].members:
+                raise EditError(f"That phrase is not a member of {class_id}.")
+            if not edits.strays:
+                edits, strays = self._take_id(edits)
+                edits = replace(edits, strays=strays)
+            pins, removals = _without(edits.pins, words), {words: sorted({*left, label})}
+            edits = replace(edits, pins=pins, removals=edits.removals | removals)
+            return self._publisher.change(edits)
 
     def unremove(self, phrase: str, class_id: str) -> Snapshot:
-        words = self._read(phrase)
-        return self._edit(lambda edits, _: edit_checks.without_removal(edits, words, class_id))
+        """Let a removed member back."""
+        with self._editing() as (edits, _):
+            left = edits.removals.get(words := self._spelled(phrase), [])
+            rest = [label for label in left if class_id not in (label, edits.names.get(label))]
+            if rest == left:
+                raise EditError(f"That phrase was not removed from {class_id}.")
+            removals = edits.removals | {words: rest} if rest else _without(edits.removals, words)
+            return self._publisher.change(replace(edits, removals=removals))
 
     def new_class(self, name: str, phrases: Iterable[str]) -> Snapshot:
         """Start a named class, with these phrases pinned to it."""
         if isinstance(phrases, str):
             raise TypeError("new_class takes a list of phrases, not one string")
-        members = list(map(self._read, phrases))
-        return self._edit(
-            lambda edits, newest: edit_checks.with_class(
-                edits, newest, name, members, self._free_id()
-            )
-        )
+        with self._editing() as (edits, newest):
+            name, classes = check_name(name, "class", EditError), newest.grammar.classes
+            if not (members := list(map(self._spelled, phrases))):
+                raise EditError("A new class needs at least one phrase.")
+            if taken := [label for label, entry in classes.items() if entry.name == name]:
+                raise EditError(
+                    f"{taken[0]} is already called {name!r}. Pin the phrases to it instead."
+                )
+            edits, label = self._take_id(edits)
+            edits = replace(edits, names=edits.names | {label: name})
+            return self._publisher.change(_pinned(edits, members, label))
 
     def block(self, phrase: str) -> Snapshot:
-        return self._edit(lambda edits, _: edit_checks.with_block(edits, self._read(phrase)))
+        """Keep a phrase out of the grammar. Pins that hold it come back if it is unblocked."""
+        with self._editing() as (edits, newest):
+            if edits.hash_of(words := self._spelled(phrase)) in edits.hashed_blocks:
+                return newest
+            blocks = tuple(sorted({*edits.blocks, words}))
+            return self._publisher.change(replace(edits, blocks=blocks))
 
     def unblock(self, phrase: str) -> Snapshot:
-        return self._edit(lambda edits, _: edit_checks.without_block(edits, self._read(phrase)))
+        """Let a blocked phrase back in."""
+        with self._editing() as (edits, _):
+            if (words := self._spelled(phrase)) not in edits.recognising([words]).blocks:
+                raise EditError("That phrase is not blocked.")
+            blocks = tuple(block for block in edits.blocks if block != words)
+            hashed = _without(edits.hashed_blocks, edits.hash_of(words))
+            return self._publisher.change(replace(edits, blocks=blocks, hashed_blocks=hashed))
 
     def members(self, phrase: str, exact: bool = False) -> list[Member]:
         """The newest snapshot's members that hold the phrase, which is what a block would take.
 
         With `exact`, only the phrase itself: a pin would take it from that class.
         """
-        words, newest = self._read(phrase), self.snapshots.newest()
+        words, newest = self._spelled(phrase), self.snapshots.newest()
         forms = with_compounds([words], newest.parser.segmenter.known_words if newest else ())
         return [
             {"phrase": member, "class": label, "name": entry.name}
@@ -86,23 +141,45 @@ class Editing(Core):
             if member == words or not exact
         ]
 
-    def held(self) -> int | None:
-        """The version that is served in place of the newest, which then hides any edit."""
-        return self.snapshots.held
-
-    def _free_id(self) -> int:
-        return WarmStart.from_dict(self.store.get("memory")).free_id(self.edits.last_id)
-
-    def _read(self, phrase: str) -> str:
-        """As the newest snapshot spells it."""
-        return self._respell(edit_checks.read_phrase(phrase, self.tokenizer))
-
-    def _respell(self, phrase: str) -> str:
-        newest = self.snapshots.newest()
-        return newest.parser.tokenizer.respell(phrase) if newest else phrase
-
-    def _edit(self, change: edit_checks.Change) -> Snapshot:
+    @contextmanager
+    def _editing(self) -> Iterator[tuple[Edits, Snapshot]]:
+        """The edits so far and the newest snapshot, which nobody else changes meanwhile."""
         self._wait_until_ready()
-        return self._publisher.edit(
-            lambda edits, newest: change(edits.respelled(self._respell), newest)
-        )
+        with self._publisher.composing() as (_, newest):
+            yield self.edits.respelled(newest.parser.tokenizer.respell), newest
+
+    def _spelled(self, phrase: str) -> str:
+        """As the newest snapshot spells it."""
+        words, newest = self._read_phrase(phrase), self.snapshots.newest()
+        return newest.parser.tokenizer.respell(words) if newest else words
+
+    def _take_id(self, edits: Edits) -> tuple[Edits, str]:
+        free_id = WarmStart.from_dict(self.store.get("memory")).free_id(edits.last_id)
+        number = max(free_id, edits.last_id + 1)
+        return replace(edits, last_id=number), f"x{number}"
+
+
+def _pinned(edits: Edits, phrases: list[str], label: str) -> Edits:
+    if any(phrase.count(" ") >= LONGEST_PIN for phrase in phrases):
+        raise EditError(f"A pinned phrase has at most {LONGEST_PIN} words.")
+    blocks = with_compounds(edits.recognising(phrases).blocks, " ".join(phrases).split(" "))
+    if blocked := holding(phrases, blocks):
+        raise EditError(f"{min(blocked)!r} holds a phrase that is blocked. Unblock that first.")
+    return replace(edits, pins=edits.pins | dict.fromkeys(phrases, label))
+
+
+def _without(table: dict[str, Value], unwanted: str) -> dict[str, Value]:
+    return {key: value for key, value in table.items() if key != unwanted}
+
+
+def _find(snapshot: Snapshot, wanted: str, intents: bool = False, phrase: str = "") -> str:
+    """By its id, or by a name that only it has, or that only it has among holders of `phrase`."""
+    classes = snapshot.grammar.classes
+    entries = [*classes.items(), *(snapshot.grammar.intents.items() if intents else ())]
+    found = [label for label, entry in entries if wanted in (label, entry.name)]
+    found = [label for label in found if phrase and phrase in classes[label].members] or found
+    if len(found) != 1:
+        what = "class or intent" if intents else "class"
+        which = f"more than one {what} ({', '.join(found)})" if found else f"no {what}"
+        raise EditError(f"Snapshot {snapshot.version} has {which} called {wanted!r}.")
+    return found[0]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from math import inf
-from threading import Lock, RLock, Timer
+from threading import RLock, Timer
 from typing import Any
 
 import msgpack
@@ -14,10 +14,9 @@ import numpy as np
 
 from ablstream.arrays import Bools
 from ablstream.config import Settings
-from ablstream.engine import edit_checks
 from ablstream.engine.core import Core
-from ablstream.engine.leftovers import find_leftovers, is_in_name, without_guesses
 from ablstream.engine.memory import release_memory
+from ablstream.engine.names import is_in_name, names_holding, without_guesses
 from ablstream.errors import EditError, StateError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import Edits
@@ -44,14 +43,13 @@ class Erasing(Core):
         # Taken before all other locks. Publishing waits for an erasure, so `finish` must not
         # let one begin while it holds what the erasure needs.
         self._erasing = RLock()
-        self._scheduling = Lock()  # of `_retry_at`
         self._retry_at = inf  # by `time.monotonic`
         super().__init__(settings, restore)
 
     def forget(self, phrase: str) -> Erased:
         """Erase the sentences that hold the phrase, and the snapshots so far. Returns how many."""
         self._wait_until_ready()
-        phrase = edit_checks.read_phrase(phrase, self.tokenizer)
+        phrase = self._read_phrase(phrase)
         self.remote.check_erasable(Mention(phrase))
         return self._request({"phrase": phrase})
 
@@ -66,8 +64,7 @@ class Erasing(Core):
     def restore(self) -> None:
         super().restore()
         if self.store.erasures.pending:
-            with self._scheduling:
-                self._retry_at = 0.0
+            self._retry_at = 0.0
             self._retry()
 
     def commit(self, batch: Batch, key: str | None = None) -> Receipt:
@@ -84,10 +81,9 @@ class Erasing(Core):
             return self._carry_out(erasure)
 
     def _retry(self) -> None:
-        with self._scheduling:
-            if (started := time.monotonic()) < self._retry_at:
-                return
-            self._retry_at = inf
+        if (started := time.monotonic()) < self._retry_at:
+            return
+        self._retry_at = inf
         try:
             with self._erasing:
                 for erasure in self.store.erasures.pending if self.ready else ():
@@ -97,15 +93,14 @@ class Erasing(Core):
             self._retry_later(_RETRY_SECONDS + 10 * (time.monotonic() - started))
 
     def _retry_later(self, seconds: float) -> None:
-        with self._scheduling:
-            self._retry_at = time.monotonic() + seconds
+        self._retry_at = time.monotonic() + seconds
         timer = Timer(seconds + _RETRY_SECONDS, self._retry)
         timer.daemon = True
         timer.start()
 
     def _carry_out(self, erasure: Erasure, is_retry: bool = False) -> Erased:
         self.catch_up()
-        self._publisher.erasures.append(erasure)
+        self._publisher.is_erasing = True
         try:
             with self._stream.upkeep, self._publisher.publishing:
                 with self.store.explained():
@@ -123,7 +118,7 @@ class Erasing(Core):
                     error.args = (f"{error} Erasing will be finished as soon as it can be.",)
             raise
         finally:
-            self._publisher.erasures.remove(erasure)
+            self._publisher.is_erasing = False
 
     def _erase(self, erasure: Erasure) -> Erased:
         """Sentences, edits, answers, snapshots and the learner's memory change together."""
@@ -141,7 +136,7 @@ class Erasing(Core):
             return theirs
 
         rebuilt = self._stream.rebuild_without(unwanted)
-        before, taught = publisher.edits, store.get("answers", [])
+        before, taught = publisher.edits, publisher.rows
         edits = before.forgetting(mentions)
         answers = [a for a in taught if not mentions(a["words"])]
         answers = [a for a in answers if fold(a["words"]) not in only_theirs]
@@ -153,7 +148,7 @@ class Erasing(Core):
         tainted = [v for v in versions if is_lost or (mention and self._knows(v, mention))]
         erased = Erased(
             rebuilt.dropped if rebuilt else 0,
-            find_leftovers(mention, edits, answers) if mention else (),
+            names_holding(mention, edits, answers) if mention else (),
             answers=len(taught) - len(answers),
             typical_utterances=_count_typical(before) - _count_typical(edits),
             pins=len(before.pins) - len(edits.pins),
@@ -165,8 +160,7 @@ class Erasing(Core):
         if rebuilt:  # named classes remember members, which only the erased sentences may have had
             withdrawn = partial(has_withdrawn, self._stream.index, rebuilt.ranking.index)
             edits = replace(edits, erased=lambda phrase: mentions(phrase) or withdrawn(phrase))
-        gather = partial(self._stream.evidence, of=rebuilt)
-        draft = publisher.draft(gather, edits, answers)
+        draft = publisher.draft(edits, answers, rebuilt)
         with self._stream.replacing(rebuilt) if rebuilt else store.transaction():
             for version in tainted:
                 store.drop_snapshot(version)

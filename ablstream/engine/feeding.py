@@ -42,7 +42,7 @@ def feed(
         earlier = latest = indexer.submit(lambda: None)
         for number, batch in enumerate(source.batches(engine.positions(), stop)):
             receipt = engine.commit(batch)
-            latest = indexer.submit(engine.catch_up, engine.store.batch_range()[1])
+            latest = indexer.submit(engine.index_through, engine.store.batch_range()[1])
             if number % _BATCHES_AHEAD == 0:
                 earlier.result()
                 earlier = latest

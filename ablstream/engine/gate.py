@@ -114,17 +114,8 @@ class Gate:
             },
         )
 
-    def reconsider(self, newest: Snapshot | None) -> None:
-        """Within a transaction, after a restart: the file or the newest snapshot may be new."""
-        if newest:
-            self.judge(newest)
-
-    def stand_aside(self) -> None:
-        """Within the transaction in which an operator holds or releases a snapshot."""
-        self._store.put("gate", None)
-
     def refresh(self) -> None:
-        """Once any of those transactions is committed."""
+        """Once a transaction that may have changed the verdict is committed."""
         before, self._verdict = self._verdict, self._store.get("gate")
         if self._verdict and self._verdict["blocked"]:
             if self._verdict != before:

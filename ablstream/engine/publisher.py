@@ -1,20 +1,18 @@
 """Build snapshots while intake goes on, and publish each one atomically."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
+from functools import cached_property
 from threading import RLock
 from typing import Any, NamedTuple
 
 from ablstream.config import Settings
 from ablstream.engine.gate import Gate
 from ablstream.engine.memory import release_memory
-from ablstream.engine.migration import keep_names
 from ablstream.engine.remote_evidence import RemoteEvidence
 from ablstream.engine.snapshot_history import SnapshotHistory
-from ablstream.engine.stream import Stream
+from ablstream.engine.stream import Rebuilt, Stream
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Answer, load_answers
@@ -28,6 +26,7 @@ from ablstream.learn.model import Learner, Previous
 from ablstream.store.store import Store
 from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
+from ablstream.trees.evidence_sum import sum_evidence
 
 Rows = list[dict[str, Any]]  # answers as they are stored
 
@@ -51,19 +50,17 @@ class Publisher:
         self, store: Store, stream: Stream, tokenizer: Tokenizer, settings: Settings
     ) -> None:
         self._store, self._stream = store, stream
-        self._settings = settings
+        self._settings, self._tokenizer = settings, tokenizer
         self.snapshots, self.remote = SnapshotHistory(store), RemoteEvidence(store)
         self._gate = Gate(store, settings.gate, tokenizer)
-        self._answer_count = len(store.get("answers", []))
+        self._answer_count = len(self.rows)
         self.published_changes: int = store.get("published_changes", 0)
         self.seconds: float | None = store.get("snapshot_seconds")
         self.failures = 0
-        self.erasures: list[Any] = []  # asked for and not yet done
+        self.is_erasing = False  # nothing that was learned before may be published
         self.publishing = RLock()
         self._composer: Composer | None = None
-        encoder = Encoder(settings.encoder) if settings.encoder else None
-        ids = IntentIds(store.get("intent_ids"))
-        self._learner = Learner(tokenizer, ids, encoder, settings.seed)
+        self._encoder = Encoder(settings.encoder) if settings.encoder else None
         self._loaded: tuple[Rows, tuple[Answer, ...]] = [], ()
 
     @property
@@ -71,8 +68,12 @@ class Publisher:
         return Edits.from_dict(self._store.get("edits", {}))
 
     @property
+    def rows(self) -> Rows:
+        return self._store.get("answers", [])
+
+    @property
     def answers(self) -> tuple[Answer, ...]:
-        return self._load(self._store.get("answers", []))
+        return self._load(self.rows)
 
     @property
     def pending(self) -> bool:
@@ -94,17 +95,11 @@ class Publisher:
         """A number that grows whenever learning would see something new."""
         return self._store.totals.changes + self._stream.indexed
 
-    def upgrade(self) -> None:
-        """Once the trees are restored, and before anything is learned."""
-        store = self._store
-        if store.get("upgrading"):
-            with self._stream.upkeep:
-                keep_names(
-                    store,
-                    self.snapshots.newest(),
-                    partial(self.remote.added_to, self._stream.evidence),
-                )
-            self._learner = replace(self._learner, intent_ids=IntentIds(store.get("intent_ids")))
+    def evidence(self, rare: bool = False, of: Rebuilt | None = None) -> Evidence:
+        """Of the trees, or of those rebuilt, and of other machines. The caller holds `upkeep`."""
+        if not self._store.parts:
+            return self._stream.evidence(rare, of)
+        return sum_evidence([self.remote.total(), self._stream.evidence(True, of)], rare)
 
     def publish(self) -> Snapshot:
         """The newest snapshot, which is learned now if the stream has changed."""
@@ -113,7 +108,7 @@ class Publisher:
                 with self._stream.upkeep:
                     if not self.pending and (newest := self.snapshots.newest()):
                         return newest
-                    if not self.erasures and (snapshot := self._learn_and_publish()):
+                    if not self.is_erasing and (snapshot := self._learn_and_publish()):
                         if not self._stream.is_ending:
                             release_memory()
                         return snapshot
@@ -125,41 +120,43 @@ class Publisher:
             with self.publishing:
                 newest = self.snapshots.newest()  # whoever else is loading it needs the store
                 with self._store.transaction():
-                    self._gate.reconsider(newest)
+                    if newest:  # the gate's file may be new
+                        self._gate.judge(newest)
                 self._refresh()
         if self._composer is None and (self.pending or not self.snapshots.list()):
             self.publish()
         if self._composer is None:
             with self._stream.upkeep:
-                self._composer = (
-                    self._composer or self.draft(self._stream.evidence, self.edits).composer
-                )
+                self._composer = self._composer or self.draft(self.edits, self.rows).composer
 
-    def edit(self, change: Callable[[Edits, Snapshot | None], Edits]) -> Snapshot:
-        return self.change("edits", lambda _: change(self.edits, self.snapshots.newest()).to_dict())
+    @contextmanager
+    def composing(self) -> Iterator[tuple[Composer, Snapshot]]:
+        """The model in memory and the newest snapshot. Nobody else publishes meanwhile."""
+        self.prepare()
+        with self.publishing:
+            newest = self.snapshots.newest()
+            assert self._composer and newest
+            yield self._composer, newest
 
-    def change(self, key: str, change: Callable[[Any], Any]) -> Snapshot:
-        """Replace the stored "edits" or "answers" and publish, both or neither."""
-        with self._composing() as composer, self._counting_failures():
-            said = {"edits": self.edits.to_dict(), "answers": self._store.get("answers", [])}
-            changed = said | {key: change(said[key])}
-            if changed == said and (newest := self.snapshots.newest()):
+    def change(self, edits: Edits | None = None, answers: Rows | None = None) -> Snapshot:
+        """Replace the stored edits or answers and publish, both or neither."""
+        with self.composing() as (composer, newest), self._counting_failures():
+            old_edits, old_answers = self.edits, self.rows
+            edits = edits or old_edits
+            answers = old_answers if answers is None else answers
+            if (edits, answers) == (old_edits, old_answers):
                 return newest
-            edits = Edits.from_dict(changed["edits"])
-            draft = self._compose(composer, self.published_changes, edits, changed["answers"])
-            with self._store.transaction():
-                self.write(draft)
-            return self.announce(draft)
+            return self._publish(self._compose(composer, self.published_changes, edits, answers))
 
     def suggest(self, count: int) -> list[list[str]]:
-        with self._composing() as composer:
+        with self.composing() as (composer, _):
             return composer.suggest(self.edits, self.answers, count)
 
     def typical(self, label: str) -> list[str]:
         """Stored utterances of that intent, even if a name has taken it over. They are private."""
-        with self._composing() as composer:
-            utterances, newest = composer.model.utterances, self.snapshots.newest()
-            if newest and label in newest.grammar.intents:
+        with self.composing() as (composer, newest):
+            utterances = composer.model.utterances
+            if label in newest.grammar.intents:
                 chosen = typical_of(label, newest, utterances.anonymous)
             else:
                 chosen = composer.model.discovery.members(label)[:EXAMPLES]
@@ -171,25 +168,18 @@ class Publisher:
                 if version is not None:
                     self._store.snapshot(version)
                 self._store.put("held", version)
-                self._gate.stand_aside()
+                self._store.put("gate", None)  # an operator overrules it
             self._refresh()
 
-    def draft(
-        self, gather: Callable[[bool], Evidence], edits: Edits, answers: Rows | None = None
-    ) -> Draft:
+    def draft(self, edits: Edits, answers: Rows, rebuilt: Rebuilt | None = None) -> Draft:
         """Learn. The caller holds `upkeep`, and `publishing` too if it is to `write` this draft."""
         # Sentences that are stored but not yet in the trees are left for the next snapshot.
         started, changes, store = time.perf_counter(), self.changes(), self._store
         newest = self.snapshots.newest()
-        previous, brackets = (
-            Previous(*map(store.get, Previous._fields)),
-            newest.context if newest else None,
-        )
-        composer = Composer(
-            self._learner.learn(self.remote.added_to(gather), previous, brackets, edits)
-        )
-        answers = store.get("answers", []) if answers is None else answers
-        draft = self._compose(composer, changes, edits, answers)
+        previous = Previous(*map(store.get, Previous._fields))
+        brackets = newest.context if newest else None
+        model = self._learner.learn(self.evidence(of=rebuilt), previous, brackets, edits)
+        draft = self._compose(Composer(model), changes, edits, answers)
         self.seconds = time.perf_counter() - started
         return draft
 
@@ -198,10 +188,8 @@ class Publisher:
         store, is_learned = self._store, draft.composer is not self._composer
         store.put("edits", draft.edits.to_dict())
         store.put("answers", draft.answers)
-        store.put(
-            "intent_ids",
-            self._learner.intent_ids.to_dict({row.get("intent") for row in draft.answers}),
-        )
+        taught = {row.get("intent") for row in draft.answers}
+        store.put("intent_ids", self._learner.intent_ids.to_dict(taught))
         if is_learned:
             for key, value in draft.composer.model.left._asdict().items():
                 store.put(key, value)
@@ -226,9 +214,9 @@ class Publisher:
     def _learn_and_publish(self) -> Snapshot | None:
         """None if the draft was overtaken. One begun before a call to `forget` is never seen."""
         newest = self.snapshots.list()[-1:]
-        draft = self.draft(self._stream.evidence, self.edits)
+        draft = self.draft(self.edits, self.rows)
         with self.publishing:
-            if self.erasures:
+            if self.is_erasing:
                 return None
             if self.snapshots.list()[-1:] != newest:  # someone edited or taught meanwhile
                 edits, served = self.edits, self._composer
@@ -237,12 +225,19 @@ class Publisher:
                 )
                 if served and not relied_on.isdisjoint(served.model.grammar.classes):
                     return None
-                draft = self._compose(
-                    draft.composer, draft.changes, edits, self._store.get("answers", [])
-                )
-            with self._store.transaction():
-                self.write(draft)
-            return self.announce(draft)
+                draft = self._compose(draft.composer, draft.changes, edits, self.rows)
+            return self._publish(draft)
+
+    def _publish(self, draft: Draft) -> Snapshot:
+        with self._store.transaction():
+            self.write(draft)
+        return self.announce(draft)
+
+    @cached_property
+    def _learner(self) -> Learner:
+        """First asked for under `upkeep`, when the state is up to date."""
+        ids = IntentIds(self._store.get("intent_ids"))
+        return Learner(self._tokenizer, ids, self._encoder, self._settings.seed)
 
     def _compose(self, composer: Composer, changes: int, edits: Edits, answers: Rows) -> Draft:
         version = max((info.version for info in self.snapshots.list()), default=0) + 1
@@ -258,13 +253,6 @@ class Publisher:
         if (loaded := self._loaded)[0] != rows:
             loaded = self._loaded = rows, load_answers(rows)
         return loaded[1]
-
-    @contextmanager
-    def _composing(self) -> Iterator[Composer]:
-        self.prepare()
-        with self.publishing:
-            assert self._composer is not None
-            yield self._composer
 
     @contextmanager
     def _counting_failures(self) -> Iterator[None]:

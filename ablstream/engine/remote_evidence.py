@@ -1,6 +1,6 @@
 """Evidence that was gathered elsewhere: by shards, or by a backfill."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from threading import Lock
 from typing import Any
@@ -48,11 +48,9 @@ class RemoteEvidence:
             if chat_ends:
                 self._store.keep_chat_ends(chat_ends)
 
-    def added_to(self, gather: Callable[[bool], Evidence], rare: bool = False) -> Evidence:
-        """The sum of the parts and of what `gather(rare)` gives."""
-        if not self._store.parts:
-            return gather(rare)
-        return sum_evidence([self._current()[0], gather(True)], rare)
+    def total(self) -> Evidence:
+        """The sum of the parts, with the rare phrases that more evidence could make public."""
+        return self._current()[0]
 
     def check_erasable(self, mention: Mention) -> None:
         for name, evidence in self._read():

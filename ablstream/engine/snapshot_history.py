@@ -2,43 +2,24 @@
 
 from threading import Lock
 
-from ablstream.errors import NoSnapshotError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.store import SnapshotInfo, Store
-
-
-class _Resident:
-    """A snapshot that is decoded at most once. Never ask for it within a transaction."""
-
-    def __init__(self, store: Store, version: int) -> None:
-        self._store, self._loading = store, Lock()
-        self.version = version
-        self.decoded: Snapshot | None = None
-
-    def load(self) -> Snapshot:
-        with self._loading:
-            if self.decoded is None:
-                self.decoded = Snapshot.from_bytes(self._store.snapshot(self.version))
-            return self.decoded
 
 
 class SnapshotHistory:
     """`list`, `latest` and `held` answer from memory. Call `refresh` after changing the store."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._refreshing = store, Lock()
-        self._residents: list[_Resident] = []  # the served one and the newest, which may be one
+        self._store, self._refreshing, self._loading = store, Lock(), Lock()
+        self._resident: dict[int, Snapshot | None] = {}  # the served one, then any newer one
         self.refresh()
 
     def refresh(self, published: Snapshot | None = None) -> None:
         with self._refreshing:
             kept, version = self._store.snapshots(), self._store.latest_version()
-            known = {resident.version: resident for resident in self._residents}
-            wanted = sorted({version, kept[-1].version}) if version else []
-            residents = [known.get(v) or _Resident(self._store, v) for v in wanted]
-            if published and published.version == residents[-1].version:
-                residents[-1].decoded = published
-            self._residents, self._kept = residents, kept
+            known = self._resident | ({published.version: published} if published else {})
+            wanted = (version, kept[-1].version) if version else ()
+            self._resident, self._kept = {each: known.get(each) for each in wanted}, kept
             self.held: int | None = self._store.get("held")
             self.latest = next((info for info in kept if info.version == version), None)
 
@@ -59,17 +40,22 @@ class SnapshotHistory:
         return self._store.snapshot(version)
 
     def load(self, version: int | None = None) -> Snapshot:
-        """The served one and the newest stay in memory."""
-        for resident in self._residents:
-            if version in (None, resident.version):
-                return resident.load()
-        if version is None:
-            raise NoSnapshotError("No snapshot has been published yet.")
+        """The served one and the newest stay in memory. Never ask within a transaction."""
+        for kept in (resident := self._resident):
+            if version in (None, kept):
+                return self._decoded(resident, kept)
         return Snapshot.from_bytes(self.read(version))
 
     def newest(self) -> Snapshot | None:
         """The last one published, whether or not an earlier one is held."""
-        return residents[-1].load() if (residents := self._residents) else None
+        return self._decoded(resident, max(resident)) if (resident := self._resident) else None
 
     def list(self) -> list[SnapshotInfo]:
         return self._kept
+
+    def _decoded(self, resident: dict[int, Snapshot | None], version: int) -> Snapshot:
+        if (snapshot := resident[version]) is None:
+            with self._loading:
+                snapshot = resident[version] or Snapshot.from_bytes(self.read(version))
+                resident[version] = snapshot
+        return snapshot

@@ -199,10 +199,8 @@ class Stream:
         while after + len(batches) < through and size < 2 * PIECE_WORDS:
             batches.append(self._store.batch(after + len(batches) + 1))
             size += len(batches[-1])
-        try:
+        with self._store.decoding():
             parts = [unpack_sentences(batch) for batch in batches]
-        except ValueError as error:
-            raise self._store.damage(error) from error
         sentences = parts[0] if len(parts) == 1 else Sentences.concatenate(parts)
         return sentences, after + len(batches), _load_of(batches)
 

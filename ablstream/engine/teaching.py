@@ -26,9 +26,8 @@ class Teaching(Core):
         self._learn_first_text()
         taught = read_for_teaching(answers, self.tokenizer, public)
         guesses = self._guess_before_teaching(taught)
-
-        def add(stored: list[Row] | None) -> list[Row]:
-            rows = _by_words(stored or ())
+        with self._publisher.composing():
+            rows = _by_words(self._publisher.rows)
             for words, row in taught.items():
                 earlier = rows.get(words)
                 if earlier is None:
@@ -38,28 +37,23 @@ class Teaching(Core):
                 else:
                     rows[words] = row
             check_limits(rows.values())
-            return list(rows.values())
-
-        return self._publisher.change("answers", add)
+            return self._publisher.change(answers=list(rows.values()))
 
     def answers(self) -> list[Row]:
         """Oldest first, in the form that `teach` takes. They are private."""
-        return list(map(with_slot_texts, written_out(self.store.get("answers"))))
+        return list(map(with_slot_texts, written_out(self._publisher.rows)))
 
     def withdraw(self, texts: str | Iterable[str]) -> Snapshot:
         """Take back the answers for these utterances, and publish."""
         self._wait_until_ready()
         texts = [texts] if isinstance(texts, str) else texts
         unwanted = {fold(" ".join(self.tokenizer.split(text))): text for text in texts}
-
-        def remove(stored: list[Row] | None) -> list[Row]:
-            rows = _by_words(stored or ())
+        with self._publisher.composing():
+            rows = _by_words(self._publisher.rows)
             for words, text in unwanted.items():
                 if rows.pop(words, None) is None:
                     raise EditError(f"There is no answer for {text!r}.")
-            return list(rows.values())
-
-        return self._publisher.change("answers", remove)
+            return self._publisher.change(answers=list(rows.values()))
 
     def suggest(self, count: int = 10) -> list[dict[str, Any]]:
         """The stored utterances most worth labelling, with the present guess. They are private."""
@@ -76,7 +70,7 @@ class Teaching(Core):
 
         `too_rare` counts the private answers that rules and exports do not hold whole.
         """
-        rows = self.store.get("answers") or []
+        rows = self._publisher.rows
         pairs = [(row, row["guess"]) for row in rows if "guess" in row][-_RECENT:]
         return {"answers": len(rows), "too_rare": self._count_too_rare(rows), **score(pairs)}
 
@@ -85,11 +79,6 @@ class Teaching(Core):
         snapshot = self.snapshots.load(version)
         pairs = try_snapshot(snapshot, read_answers(labelled, self.tokenizer))
         return {"snapshot": snapshot.version, **score(pairs)}
-
-    def end_gate(self) -> None:
-        """Serve what an earlier daemon's gate kept back. An operator's hold stays."""
-        if self.store.get("gate"):  # `hold` clears it
-            self.release()
 
     def _count_too_rare(self, rows: list[Row]) -> int:
         newest, named = self.snapshots.newest(), [row for row in rows if "intent" in row]
@@ -105,7 +94,7 @@ class Teaching(Core):
 
     def _guess_before_teaching(self, taught: dict[str, Row]) -> dict[str, Row]:
         """A model that was never taught has no names, and its guesses would say nothing."""
-        if not self.store.get("answers") or (snapshot := self.snapshots.newest()) is None:
+        if not self._publisher.rows or (snapshot := self.snapshots.newest()) is None:
             return {}
         recent = list(taught)[-_RECENT:]
         guesses = {}

@@ -5,10 +5,10 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from threading import Lock, RLock
-from typing import Any
+from typing import Any, Self
 
 from ablstream.errors import DiskFullError, StateError, StateInUseError
 
@@ -50,11 +50,11 @@ class Database:
     One process may write. Any number may read meanwhile.
     """
 
-    def __init__(self, folder: Path | None, write: bool) -> None:
+    def __init__(self, folder: Path | None, write: bool = False) -> None:
         self.folder = folder
         self._lock = RLock()
         self.format = FORMAT  # as it was found
-        self._closers: list[Any] = []
+        self._opened = ExitStack()
         try:
             with self.explained():
                 self._open(write)
@@ -62,10 +62,15 @@ class Database:
             self.close()
             raise
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def close(self) -> None:
         with self._lock:
-            while self._closers:
-                self._closers.pop()()
+            self._opened.close()
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         with self._lock, self.explained():
@@ -132,6 +137,14 @@ class Database:
     def damage(self, cause: object) -> StateError:
         return StateError(f"The state in {self.folder} is damaged: {cause}. Restore a backup.")
 
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """What was stored and cannot be decoded is damaged."""
+        try:
+            yield
+        except (ValueError, TypeError) as error:
+            raise self.damage(error) from error
+
     def _open(self, write: bool) -> None:
         self._tally: int | None = None
         if self.folder is None:
@@ -168,14 +181,14 @@ class Database:
             raise self.damage(f"its last commits are lost (deleting {tally} accepts that)")
         if write:
             self._tally = os.open(tally, os.O_WRONLY | os.O_CREAT, 0o600)
-            self._closers.append(lambda tally=self._tally: os.close(tally))
+            self._opened.callback(os.close, self._tally)
             self._write_tally(commits)
 
     def _connect(self, target: Path | str) -> sqlite3.Connection:
         self._connection = sqlite3.connect(
             target, timeout=30, isolation_level=None, check_same_thread=False
         )
-        self._closers.append(self._connection.close)
+        self._opened.callback(self._connection.close)
         return self._connection
 
     def _claim(self, folder: Path) -> None:
@@ -187,7 +200,7 @@ class Database:
             lock.acquire(blocking=False)
         except Timeout:
             raise StateInUseError(f"Another ablstream process is using {folder}.") from None
-        self._closers.append(lock.release)
+        self._opened.callback(lock.release)
         # Left by a killed daemon, it could send an edit to whichever one listens there now.
         (folder / ADDRESS_FILE).unlink(missing_ok=True)
 

@@ -5,15 +5,14 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import msgpack
 
 from ablstream.errors import NoSnapshotError
 from ablstream.limits import IDEMPOTENCY_KEYS, IDEMPOTENCY_SECONDS
 from ablstream.store.counters import Counters
-from ablstream.store.database import FORMAT, Database
+from ablstream.store.database import Database
 from ablstream.store.erasures import Erasures
 from ablstream.text.batch import Receipt, Rejection
 
@@ -30,35 +29,15 @@ class SnapshotInfo(NamedTuple):
 
 
 class Store(Database):
-    def __init__(self, folder: Path | None, write: bool = False) -> None:
-        super().__init__(folder, write)
+    def _open(self, write: bool) -> None:
+        super()._open(write)
         self._positions: dict[str, Any] | None = None  # `learn` asks for them for each file
         self._read_ahead: dict[int, bytes] = {}
-        try:
-            self._reload()
-            if write:
-                self._open_for_writing()
-        except BaseException:
-            self.close()
-            raise
-
-    def _open_for_writing(self) -> None:
-        try:
-            with self.explained():
+        self._reload()
+        if write:
+            with self.decoding():
                 self.erasures = Erasures(self.folder)
-        except (ValueError, TypeError) as error:
-            raise self.damage(error) from error
-        if self.format < FORMAT:
-            from ablstream.store.migration import migrate  # readers need none of its imports
-
-            migrate(self)
-        self.query(_CHATS)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+            self.query(_CHATS)
 
     def get(self, key: str, default: Any = None) -> Any:
         rows = self.query("SELECT value FROM settings WHERE key = ?", key)
@@ -105,7 +84,7 @@ class Store(Database):
                 known[key] = self._unpack(packed)
 
     def append_batch(self, batch: bytes, number: int | None = None) -> None:
-        self.query("INSERT INTO batches VALUES (?, ?)", number, self.seal(batch))
+        self.query("REPLACE INTO batches VALUES (?, ?)", number, self.seal(batch))
 
     def batch_range(self) -> tuple[int, int]:
         """Batches are numbered without gaps: from after the first number, through the second."""

@@ -4,8 +4,8 @@ import tempfile
 import pytest
 
 from ablstream import Engine, Settings, Snapshot
+from ablstream.engine.migration import upgrade_store
 from ablstream.learn.answers import written_out
-from ablstream.store import migration
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
 from ablstream.text.packing import pack_sentences
@@ -19,14 +19,12 @@ AS_STORED = ["my card is 4000 1234 5678 9010", "rooms 101 102 103", "may 27 2027
 
 
 @pytest.fixture
-def state(tmp_path, monkeypatch):
+def state(tmp_path):
     """Format 1, with sentences whose commas its tokenizer dropped."""
     state = shutil.copytree(FORMAT_1 / "state", tmp_path / "state")
-    with monkeypatch.context() as patch:
-        patch.setattr(migration, "migrate", lambda _: None)
-        with Store(state, write=True) as store, store.transaction():
-            store.append_batch(pack_sentences(Sentences.from_words(map(str.split, AS_STORED))))
-            store.count(Counters(sentences=3))
+    with Store(state, write=True) as store, store.transaction():
+        store.append_batch(pack_sentences(Sentences.from_words(map(str.split, AS_STORED))))
+        store.count(Counters(sentences=3))
     return state
 
 
@@ -46,7 +44,7 @@ def test_a_migration_that_fails_leaves_the_old_state_whole(state, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Store, "count", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
-            Store(state, write=True)
+            Engine(Settings(state=state))
     with Store(state) as reader:
         assert reader.format == 1 and b"9010" in reader.batch(reader.batch_range()[1])
     with Engine(Settings(state=state)) as engine:
@@ -91,7 +89,8 @@ def test_a_name_from_format_2_keeps_its_meaning(taught):
 
 @pytest.mark.parametrize("key", ["edits", "upgrading", "outdated"])
 def test_a_failure_in_the_second_step_loses_nothing(taught, monkeypatch, key):
-    Store(taught, write=True).close()
+    with Store(taught, write=True) as store:
+        upgrade_store(store)
     put = Store.put
     with monkeypatch.context() as patch:
         patch.setattr(Store, "put", lambda s, k, value: 1 / 0 if k == key else put(s, k, value))
@@ -100,10 +99,10 @@ def test_a_failure_in_the_second_step_loses_nothing(taught, monkeypatch, key):
     assert_whole(taught)
 
 
-@pytest.mark.parametrize("step", ["keep_names", "Publisher.draft"])
+@pytest.mark.parametrize("step", ["upgrade_names", "Publisher.draft"])
 def test_a_killed_upgrade_is_finished_and_published_with_no_new_text(taught, step):
-    patch = "import os; from ablstream.engine import publisher\n"
-    patch += f"publisher.{step} = lambda *_: os.kill(os.getpid(), 9)"
+    patch = "import os; from ablstream.engine import core\n"
+    patch += f"core.{step} = lambda *_: os.kill(os.getpid(), 9)"
     with tempfile.NamedTemporaryFile() as log:
         killed = Forked(["run", "--state", str(taught), "--listen", "127.0.0.1:0"], log, patch)
         assert killed.wait(processes.PATIENCE) == -9

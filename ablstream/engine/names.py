@@ -21,7 +21,7 @@ def is_in_name(mention: Mention, name: str) -> bool:
     )
 
 
-def find_leftovers(mention: Mention, edits: Edits, answers: list[Row]) -> Iterator[Leftover]:
+def names_holding(mention: Mention, edits: Edits, answers: list[Row]) -> Iterator[Leftover]:
     for label, name in edits.names.items():
         if is_in_name(mention, name):
             remedy = f"Rename it with `ablstream name {label} NAME`"
