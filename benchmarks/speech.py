@@ -20,7 +20,7 @@ import pocketsphinx
 
 from ablstream import Engine, export_snapshot
 from ablstream.abl.treebank import read_treebank
-from ablstream.export.dictionary import read_dictionary
+from ablstream.export.words.dictionary import read_dictionary
 from ablstream.text.tokenizer import Tokenizer
 from benchmarks.pages import fill, table
 

@@ -11,7 +11,7 @@ from rich.cells import cell_len, set_cell_size
 from ablstream.cli.terminal import printable
 from ablstream.errors import InputError
 from ablstream.export.report import counted
-from ablstream.grammar.intents.topics import Topic, merged_intents, template_rule
+from ablstream.grammar.intents.topics import Topic, merged_intents
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.render import as_typed, render_parts
 from ablstream.grammar.rules.rule import ANY_WORDS, Rule
@@ -43,13 +43,10 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
     lines = (line for topic, rules in shown for line in _intent_lines(topic, rules))
     yield from _section("What people ask, and how they say it", lines, cut=False)
     rules = [rule for _, rules in shown for rule in rules]
-    if not topics:  # a snapshot of format 1
-        rules = [template_rule(grammar, template) for template in grammar.templates[:limit]]
-        yield from _section("Templates", map(_rule_line, rules))
     if rest := len(topics) - len(chosen):
         share = sum(topic.share for topic in topics) - sum(topic.share for topic in chosen)
         yield f"{share:>7.1%}  {rest:,} more. See them with --limit, and one in full by its id."
-    if topics and rules:
+    if rules:
         yield from ("", click.style(_LEGEND, dim=True))
 
     used = {slot.key for rule in rules for slot in rule.slots() if f"{{{slot.key}" in rule.text}
@@ -82,7 +79,6 @@ def detail_screen(grammar: Grammar, wanted: str, limit: int) -> Iterator[str]:
             shapes = "".join(f", some like {pattern}" for pattern in entry.patterns[:1])
             yield printable(f"{entry.unknown:>9,}  (other phrases, each too rare to list{shapes})")
     rules = [rule for topic in topics for rule in topic.rules]
-    rules = rules if topics else [template_rule(grammar, t) for t in grammar.templates]
     using = [rule for rule in rules if keys and any(slot.key in keys for slot in rule.slots())]
     yield from _section("Rules", map(_rule_line, sorted(using, key=lambda r: -r.uses)[:limit]))
 

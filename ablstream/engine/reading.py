@@ -6,13 +6,11 @@ from typing import Any
 
 from ablstream.engine.core import Core
 from ablstream.errors import InputError, NoSnapshotError
-from ablstream.grammar import generate as sampling
 from ablstream.grammar.diff import diff_snapshots, uncovered_of
 from ablstream.grammar.intents.topics import merged_intents
 from ablstream.grammar.rules.rule import Rule
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.batch import Batch
-from ablstream.text.tokenizer import join_words
 
 _OF_A_TOPIC = ("ids", "name", "uses", "share", "missed", "keywords", "examples")
 
@@ -50,10 +48,9 @@ class Reading(Core):
         self, count: int = 10, seed: int = 0, version: int | None = None, graph: bool = False
     ) -> list[str]:
         """Utterances drawn from the rules, or from the `graph`: more varied and less fluent."""
-        grammar = self.snapshot(version).grammar
-        has_rules = any(intent.rules for intent in grammar.intents.values())
-        draw = sampling.fill_templates if has_rules and not graph else sampling.generate
-        return list(map(join_words, draw(grammar, count, seed)))
+        from ablstream.export.content.utterances import draw_utterances
+
+        return draw_utterances(self.snapshot(version), count, seed, graph)
 
     def export(self, format: str, version: int | None = None, **options: Any) -> bytes:
         from ablstream.export import export_snapshot

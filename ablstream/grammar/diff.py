@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
 
 from ablstream.grammar.intents.topics import merged_intents
-from ablstream.grammar.model import Grammar, PhraseClass, Template
-from ablstream.grammar.rules.render import render_template
+from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
 
@@ -16,13 +15,6 @@ T = TypeVar("T")
 class Changes(Generic[T]):
     new: T
     lost: T
-
-
-@dataclass(frozen=True)
-class ChangedTemplate:
-    classes: tuple[str, ...]
-    text: str
-    uses: int
 
 
 @dataclass(frozen=True)
@@ -52,10 +44,9 @@ class Diff:
     classes: Changes[dict[str, list[str]]]  # id -> all its members
     members: dict[str, Changes[list[str]]]  # of the classes that both snapshots have
     renamed: dict[str, tuple[str | None, str | None]]
-    templates: Changes[list[ChangedTemplate]]
 
     def __bool__(self) -> bool:
-        changes = (self.intents, self.rules, self.classes, self.templates)
+        changes = (self.intents, self.rules, self.classes)
         return bool(self.members or self.renamed or any(c.new or c.lost for c in changes))
 
     def to_dict(self) -> dict[str, Any]:
@@ -87,10 +78,6 @@ def diff_snapshots(old: Snapshot, new: Snapshot) -> Diff:
             if was.members.keys() != now.members.keys()
         },
         renamed={label: (was, now) for label, was, now in named if was != now},
-        templates=Changes(
-            _templates_only_in(new.grammar, old.grammar),
-            _templates_only_in(old.grammar, new.grammar),
-        ),
     )
 
 
@@ -163,19 +150,3 @@ def _classes_only_in(
 
 def _members_only_in(one: PhraseClass, other: PhraseClass) -> list[str]:
     return [member for member in one.members if member not in other.members]
-
-
-def _templates_only_in(one: Grammar, other: Grammar) -> list[ChangedTemplate]:
-    """Not those that only have other classes for the same words."""
-    classes = {template.classes for template in other.templates}
-    said = {_commonest_words(other, template) for template in other.templates}
-    return [
-        ChangedTemplate(template.classes, render_template(one, template), template.uses)
-        for template in one.templates
-        if template.classes not in classes and _commonest_words(one, template) not in said
-    ]
-
-
-def _commonest_words(grammar: Grammar, template: Template) -> str:
-    places = template.places()
-    return " ".join(next(iter(own or grammar.classes[label].members), "…") for label, own in places)

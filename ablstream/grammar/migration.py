@@ -1,19 +1,137 @@
 """Bring a stored snapshot of an earlier format to today's form. No other code knows of those."""
 
-from itertools import groupby
+from collections import Counter
+from itertools import groupby, pairwise
+from math import prod
 from typing import Any
 
 import numpy as np
 
+from ablstream.arrays import Float64s, tally
 from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.intents.recall import Recall
+from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
+from ablstream.grammar.sequences.ngram_table import NgramTable
+from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN, Ngrams
 from ablstream.grammar.slots.recall import Taught
 from ablstream.stored_arrays import encode_array
-from ablstream.text.sentences import Sentences
+from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.text.spelling import fold
+from ablstream.text.tokenizer import join_words
+
+# Of the bigrams that stand in for the graph of format 1.
+_EDGE_WORDS = 1_500  # the commonest, whose pairs across phrases are counted
+_PAIRS = 250_000
+_LISTED = 0.95  # the rest of each word's weight goes to all words
 
 
 def upgraded(data: dict[str, Any]) -> dict[str, Any]:
+    if data["format"] == 1:
+        return data | {
+            "intents": _intents_of_templates(data),
+            "sequences": _sequences_of_graph(data),
+        }
+    if "graph" in data:  # which was stored beside the n-grams, and is now derived from them
+        old = data["sequences"]
+        sequences = old | {"public_share": old["coverage"][0]} if old else NO_SEQUENCES.to_dict()
+        data = data | {"sequences": sequences}
+    return _from_format_2(data) if data["format"] == 2 else data
+
+
+def _intents_of_templates(data: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had templates: sequences of classes. Each is an intent, named after those."""
+    intents = {}
+    for number, template in enumerate(data["templates"], 1):
+        labels, uses = template["classes"], template["uses"]
+        entries = [data["classes"][label] for label in labels]
+        names = [entry["name"] or label for label, entry in zip(labels, entries, strict=True)]
+        wording = template["wording"] or [[]] * len(labels)
+        rule = {
+            "text": " ".join(map(_as_read, names, entries, wording)),
+            "uses": uses,
+            "parts": [{"choices": {f"{{{label}}}": uses}} for label in labels],
+            "listed": round(uses * prod(1 - _members(entry).get("", 0) for entry in entries)),
+            "steps": [n for step in pairwise([*range(len(labels) + 1), 0]) for n in (*step, uses)],
+        }
+        about = {"name": "__".join(names), "uses": uses, "share": uses / max(data["sentences"], 1)}
+        intents[f"i{number}"] = about | {"keywords": [], "rules": [rule]}
+    return intents
+
+
+def _as_read(name: str, entry: dict[str, Any], wording: list[str]) -> str:
+    if entry["slot"] or entry["name"] or not entry["members"]:
+        return f"{{{name}}}"
+    choices = [join_words(text.split(" ")) for text in wording or list(entry["members"])[:1]]
+    return choices[0] if len(choices) == 1 else f"({' | '.join(choices)})"
+
+
+def _members(entry: dict[str, Any]) -> dict[str, float]:
+    """With their shares of the class's uses. The empty one stands for unknown words."""
+    uses = {text: max(count, 1) for text, count in entry["members"].items()}
+    uses |= {"": max(entry["unknown"], 1)} if entry["open"] else {}
+    total = sum(uses.values())
+    return {text: count / total for text, count in uses.items()}
+
+
+def _sequences_of_graph(data: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had a weighted graph over classes. These are the bigrams of its sentences."""
+    members = list(map(_members, data["classes"].values()))
+    follows = _class_pairs(data["graph"], list(data["classes"]), np.ones(len(members)))
+    visits = follows.sum(axis=0)
+    numbers, inner = {"": UNKNOWN}, Counter[tuple[int, int]]()
+    rows = [(0, BOUNDARY, BOUNDARY, 1.0)]
+    for label, shares in enumerate(members, 1):
+        for text, share in shares.items():
+            words = [numbers.setdefault(word, len(numbers) + 1) for word in text.split(" ")]
+            inner.update(dict.fromkeys(pairwise(words), visits[label] * share + 1e-12))
+            rows.append((label, words[0], words[-1], share))
+    size, (labels, firsts, lasts, weights) = len(numbers) + 1, zip(*rows, strict=True)
+    begins, ends = np.zeros((2, len(visits), size))
+    np.add.at(begins, (labels, firsts), weights)
+    np.add.at(ends, (labels, lasts), weights)
+
+    pairs, counts = np.array(list(inner), int).reshape(-1, 2), np.array(list(inner.values()))
+    totals = visits @ ends + tally(pairs[:, 0], counts, size) + 1e-12
+    common = np.argsort(-totals, kind="stable")[:_EDGE_WORDS]
+    across = ends[:, common].T @ follows @ begins[:, common]
+    before, after = np.nonzero(across > np.sort(np.append(across, 0))[-_PAIRS:][0])
+    pairs = np.concatenate([pairs, np.column_stack([common[before], common[after]])])
+    counts = np.concatenate([counts, across[before, after]])
+
+    table = NgramTable.of_words(size).with_bigrams(size, *pairs.T)[0]
+    chances = tally(table.extend(*pairs.T), _LISTED * counts / totals[pairs[:, 0]], len(table))
+    chances[:size] = totals / totals.sum()
+    ngrams = Ngrams.from_chances([*RESERVED, *list(numbers)[1:]], table, chances)
+    listed = np.array([1 - shares.get("", 0) for shares in members])
+    share = _class_pairs(data["graph"], list(data["classes"]), listed)[:, 0].sum()
+    return SequenceModel.of_ngrams(ngrams, round(min(float(share), 1.0), 3)).to_dict()
+
+
+def _class_pairs(graph: dict[str, Any], labels: list[str], shares: Float64s) -> Float64s:
+    """[class, next class]: uses in a sentence, with that share of each class. 0 is either end."""
+    from scipy.sparse import csr_array, eye_array  # slow to import, and parsing needs none of it
+    from scipy.sparse.linalg import spsolve
+
+    classes, states = {label: n for n, label in enumerate(labels, 1)}, {graph["start"]: 0}
+
+    def state(number: int) -> int:
+        return states.setdefault(number, len(states))
+
+    rows = [(state(a), classes[label], state(b), weight) for a, label, b, weight in graph["arcs"]]
+    rows += [(state(a), 0, 0, weight) for a, weight in graph["finals"]]
+    sources, read, targets = np.array([row[:3] for row in rows], int).reshape(-1, 3).T
+    weights = np.array([row[3] for row in rows], float).clip(1e-12, 1) * np.append(1, shares)[read]
+    size = len(states)
+    onward = csr_array((weights * (read > 0), (targets, sources)), (size, size))
+    visits = spsolve((1 + 1e-9) * eye_array(size, format="csr") - onward, np.eye(1, size)[0])
+    into = csr_array(
+        (visits[sources] * weights * (read > 0), (read, targets)), (len(labels) + 1, size)
+    )
+    into += csr_array(([1.0], ([0], [0])), into.shape)
+    return (into @ csr_array((weights, (sources, read)), into.shape[::-1])).toarray().clip(0)
+
+
+def _from_format_2(data: dict[str, Any]) -> dict[str, Any]:
     changed = {}
     if tagger := data.get("tagger"):
         changed["tagger"] = _upgraded_tagger(tagger, _taught_utterances(data))

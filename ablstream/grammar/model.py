@@ -1,9 +1,7 @@
-"""The grammar as plain data: phrase classes, intents with their rules, and the graph."""
+"""The grammar as plain data: phrase classes, and intents with their rules."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from ablstream.grammar.rules.rule import Example, Rule
 
@@ -39,45 +37,11 @@ class Intent:
     phrases: tuple[Example, ...] = ()  # once it is named: the longest public parts of the others
 
 
-class Arc(NamedTuple):
-    """Reads one member of the class `label`."""
-
-    source: int
-    label: str
-    target: int
-    weight: float
-
-
-@dataclass(frozen=True)
-class Graph:
-    """The weights of a state's arcs and its final weight are probabilities that sum to 1."""
-
-    start: int
-    arcs: list[Arc]
-    finals: list[tuple[int, float]]
-
-
-@dataclass(frozen=True)
-class Template:
-    """A sequence of classes in which people often say a rule."""
-
-    classes: tuple[str, ...]
-    uses: int  # estimated utterances in the stream
-    # For each class, the members that this template mostly uses, where they can be published.
-    wording: tuple[tuple[str, ...], ...] = ()
-
-    def places(self) -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Each class with its wording, which is empty where any member will do."""
-        return zip(self.classes, chain(self.wording, repeat(())), strict=False)
-
-
 @dataclass(frozen=True)
 class Grammar:
     """Classes are keyed by ids such as "x17", which stay the same from snapshot to snapshot."""
 
     classes: dict[str, PhraseClass]
-    graph: Graph
-    templates: list[Template]  # commonest first
     # Plain data with which `Segmenter` reads phrases that are not members. It can do without.
     reading: dict[str, Any] = field(default_factory=dict)
     # By ids such as "i12", commonest first.

@@ -21,8 +21,7 @@ from ablstream.grammar.output.bracket_labels import label_brackets
 from ablstream.grammar.output.bracket_lines import bracket_lines
 from ablstream.grammar.output.json_lines import JsonWriter, with_errors
 from ablstream.grammar.output.writing import Bytes, flatten, repeat_lines
-from ablstream.grammar.sequences.graph_walk import GraphWalker
-from ablstream.grammar.sequences.model import SequenceModel
+from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.slots.merging import NO_SLOT, merge_slots
 from ablstream.grammar.slots.offsets import count_in_characters
 from ablstream.grammar.slots.tagger import Tagger
@@ -50,7 +49,7 @@ class Parser:
         tokenizer: Tokenizer,
         grammar: Grammar,
         context: ContextModel,
-        sequences: SequenceModel | None = None,
+        sequences: SequenceModel = NO_SEQUENCES,
         classifier: Classifier | None = None,
         tagger: Tagger | None = None,
         assistant: Assistant | None = None,
@@ -58,11 +57,12 @@ class Parser:
         segmenter: Segmenter | None = None,
     ) -> None:
         self._context = context
-        self._sequences = sequences or GraphWalker(grammar)
+        self._sequences = sequences
         self._classifier, self._tagger = classifier, tagger
         self.segmenter = segmenter or Segmenter(grammar)
-        words = sequences.ngrams.words if sequences else context.statistics.lexicon.words
-        self.tokenizer = tokenizer.knowing(chain(self.segmenter.known_words, words))
+        self.tokenizer = tokenizer.knowing(
+            chain(self.segmenter.known_words, sequences.ngrams.words)
+        )
         self._is_taught = bool(tagger or recall)
         self._kept = tagger.knows if tagger else None
         intents = {label: intent.name for label, intent in grammar.intents.items()}

@@ -18,7 +18,7 @@ from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
-from ablstream.grammar.sequences.model import SequenceModel
+from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import Tokenizer
@@ -36,8 +36,8 @@ class Snapshot:
     coverage: float = 0.0  # the share of those that are familiar, by their score
     uncovered: list[tuple[str, int]] = field(default_factory=list)  # the commonest of the rest
     examples: list[str] = field(default_factory=list)  # common utterances, bracketed
-    sequences: SequenceModel | None = None  # these two need a stream
-    classifier: Classifier | None = None
+    sequences: SequenceModel = NO_SEQUENCES
+    classifier: Classifier | None = None  # once there is a stream
     tagger: Tagger | None = None  # once slots have been taught
     assistant: Assistant | None = None  # once an intent has a name
     recall: Recall | None = None  # once one has been taught

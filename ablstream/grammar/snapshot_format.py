@@ -87,7 +87,7 @@ def decode(content: bytes) -> dict[str, Any]:
         "it fails its checksum",
     )
     try:
-        data = upgraded(data) if version < FORMAT else data
+        data = upgraded(data)
     except _MALFORMED as error:
         raise _damage("a part of it is missing or of the wrong type") from error
     try:
@@ -97,6 +97,7 @@ def decode(content: bytes) -> dict[str, Any]:
     _check(grammar)
     models = {name: _decode_model(name, data.get(name)) for name in _MODELS}
     require(models["context"] is not None, "it has no bracket model")
+    require(models["sequences"] is not None, "it has no sequence model")
     _check_intents(grammar, models["classifier"], models["assistant"], models["recall"])
     return vars(summary) | models | {"grammar": grammar}
 
@@ -109,7 +110,7 @@ def _decode_model(name: str, data: Any) -> Any:
 
 
 def _check(grammar: Grammar) -> None:
-    classes, graph = grammar.classes, grammar.graph
+    classes = grammar.classes
     require(all(re.fullmatch(r"x[1-9][0-9]{0,7}", label) for label in classes), "a bad class id")
     require(
         all(re.fullmatch(r"i[1-9][0-9]*", label) for label in grammar.intents), "a bad intent id"
@@ -123,14 +124,6 @@ def _check(grammar: Grammar) -> None:
             )
         uses = (entry.unknown, *entry.members.values())
         require(min(uses) >= 0 and max(uses) < _MOST_USES, "a count is out of range")
-    require(all(0 <= t.uses < _MOST_USES for t in grammar.templates), "a count is out of range")
-    labels = {arc.label for arc in graph.arcs}.union(*(t.classes for t in grammar.templates))
-    require(labels <= classes.keys(), "an arc or a template reads a class that is missing")
-    states = {graph.start, *(state for state, _ in graph.finals)}
-    states.update((arc.source for arc in graph.arcs), (arc.target for arc in graph.arcs))
-    require(min(states) >= 0 and max(states) < 4 * len(states) + 4096, "a state is out of range")
-    weights = [arc.weight for arc in graph.arcs] + [weight for _, weight in graph.finals]
-    require(all(0 <= weight <= 1 for weight in weights), "a weight is not a probability")
 
 
 def _check_intents(

@@ -9,22 +9,18 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ablstream.arrays import Bools
 from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.intents.assistant import Assistant
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
-from ablstream.grammar.model import Grammar, Graph
-from ablstream.grammar.sequences.model import SequenceModel
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.understanding import THRESHOLD
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.learner import AssistantLearner
 from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.assistant.questions import Likeness, choose_questions, slot_questions
-from ablstream.learn.coverage import told_apart, with_coverage
+from ablstream.learn.coverage import with_coverage
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.listing import Listing, list_intents
 from ablstream.learn.model import Model
@@ -80,11 +76,10 @@ class Composer:
             segmenter = self._step("segmenter", wording, partial(Segmenter, grammar))
         self._tagger = tagger = self._slots.fit(answers, grammar, segmenter, blocks)
         grammar = self._rules.add_rules(grammar, listing.of_sentence, tagger, answers, blocks)
-        sequences, graph, accepted = self._step(
-            "sequences", wording, partial(self._sequences, grammar, edits)
+        sequences, accepted = self._step(
+            "sequences", wording, partial(edit_sequences, model, grammar, edits)
         )
         brackets = self._step("brackets", blocks, lambda: model.brackets.result().without(blocks))
-        grammar = replace(grammar, graph=graph)
         models = sequences, classifier, tagger, assistant, recall
         snapshot = Snapshot(
             version, model.tokenizer, model.sentences, grammar, brackets, 0.0, [], [], *models
@@ -166,27 +161,11 @@ class Composer:
             assistant = learner.fit(ids)
             hashes = hash_utterances(lessons.typed)[: lessons.answers].tolist()
             recall = Recall.of(hashes, ids[lessons.labels[: lessons.answers]].tolist())
-            scores = model.sequences.result()[0].scores if model.sequences else scores
+            scores = model.sequences.result().scores
         listing = list_intents(
             model.utterances, model.discovery, assistant, scores, names, model.intent_ids
         )
         return _Intents(learner, assistant, recall, listing)
-
-    def _sequences(
-        self, edited: Grammar, edits: Edits
-    ) -> tuple[SequenceModel | None, Graph, Bools]:
-        """The edited sequence model, its graph, and which utterances of the sample it accepts."""
-        if self.model.sequences is None:
-            return None, edited.graph, np.zeros(0, bool)
-        (learned, graph), sample = self.model.sequences.result(), self.model.utterances.anonymous
-        before = replace(self.model.grammar, graph=graph)
-        sequences, graph = edit_sequences(learned, before, edited, edits.blocks)
-        accepted = learned.scores >= THRESHOLD
-        if edited_words := set(" ".join([*edits.pins, *edits.blocks]).split()):
-            marked = np.array([word in edited_words for word in sample.words])
-            affected = np.flatnonzero(sample.holding(marked))
-            accepted[affected] = sequences.score(told_apart(sample.take(affected))) >= THRESHOLD
-        return sequences, graph, accepted
 
     def _step(self, name: str, inputs: Any, work: Callable[[], T]) -> T:
         if name not in self._steps or self._steps[name][0] != inputs:

@@ -10,19 +10,11 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import holding
 from ablstream.learn.utterances import Utterances
 from ablstream.text.batch import Batch
-from ablstream.text.sentences import HIDDEN, Sentences
 from ablstream.text.tokenizer import join_words
 
 _UNCOVERED = 200
 _BRACKETED = 20
 _EXAMPLES_AN_INTENT = 5
-
-
-def told_apart(anonymous: Sentences) -> Sentences:
-    """With two hidden words that take turns, so that a run of them is not read as a stutter."""
-    text = anonymous.text.copy()
-    text[np.flatnonzero(text == len(anonymous.words) - 1)[::2]] += 1
-    return replace(anonymous, words=[*anonymous.words, HIDDEN], text=text)
 
 
 def with_coverage(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ablstream.grammar.classes.segmenter_format import Statistics
-from ablstream.grammar.model import Grammar, Graph, PhraseClass
+from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.learn.classes.class_counts import ClassCounts
 from ablstream.learn.classes.code_patterns import find_patterns
 from ablstream.learn.classes.items import Items
@@ -50,7 +50,7 @@ def induce_grammar(
         label = f"x{learned.members[phrase]}"
         classes.setdefault(label, PhraseClass({}, False, True)).members[phrase] = 1
     stored = statistics._replace(pinned=absent).to_dict() if statistics else {}
-    return Grammar(classes, Graph(0, [], []), [], stored), replace(learned, absent=absent).to_dict()
+    return Grammar(classes, stored), replace(learned, absent=absent).to_dict()
 
 
 def _learn(

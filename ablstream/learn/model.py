@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ablstream.arrays import Int32s
 from ablstream.brackets.context import ContextModel
 from ablstream.grammar.classes.segment import Segmenter
-from ablstream.grammar.model import Grammar, Graph
+from ablstream.grammar.model import Grammar
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.learn.edits import Edits
 from ablstream.learn.hashed_blocks import returned_blocks
@@ -43,13 +43,13 @@ class Model:
     spellings: Tokenizer  # which writes words as the stream most often does
     sentences: int
     utterances: Utterances
-    grammar: Grammar  # before edits, and without intents or the graph
+    grammar: Grammar  # before edits, and without intents
     segmenter: Segmenter
     brackets: Future[ContextModel]
     discovery: Discovery
     encodings: Encodings
     intent_ids: IntentIds
-    sequences: Future[tuple[LearnedModel, Graph]] | None  # an empty stream has none
+    sequences: Future[LearnedModel]
     returned_blocks: list[str]  # forgotten ones that the stream holds again
     left: Previous
 
@@ -75,11 +75,9 @@ class Learner:
             grammar, memory = induce_grammar(evidence, previous.memory, edits, seed)
             segmenter = Segmenter(grammar)
             utterances = Utterances.read(evidence, segmenter)
-            sequences = None
-            if len(utterances):
-                sequences = helper.submit(
-                    learn_sequences, evidence, utterances, grammar, labels.result, seed
-                )
+            sequences = helper.submit(
+                learn_sequences, evidence, utterances, grammar, labels.result, seed
+            )
             encodings = Encodings(self.encoder, previous.encodings)
             encoded = encodings.of(utterances.sentences)
             if encoded is not None and not encoded.any(axis=1).all():

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ablstream.engine.engine import Engine
-from ablstream.grammar.model import Grammar, PhraseClass, Template
-from ablstream.grammar.rules.render import as_typed, render_template
+from ablstream.grammar.model import PhraseClass
+from ablstream.grammar.rules.render import as_typed
 
 
 def overview_of(engine: Engine, version: int) -> dict[str, Any]:
@@ -28,24 +28,12 @@ def overview_of(engine: Engine, version: int) -> dict[str, Any]:
         "sentences": snapshot.sentences,
         "coverage": snapshot.coverage,
         "classes": classes,
-        "templates": [
-            {"classes": template.classes, "parts": _parts(grammar, template), "uses": template.uses}
-            for template in grammar.templates
-        ],
         "uncovered": snapshot.uncovered,
     }
 
 
 def intents_of(engine: Engine, version: int) -> dict[str, Any]:
     return {"version": version, "intents": engine.intents(version)}
-
-
-def _parts(grammar: Grammar, template: Template) -> list[str]:
-    """How each of its classes reads in this template."""
-    return [
-        render_template(grammar, Template((label,), 0, template.wording[place : place + 1]))
-        for place, label in enumerate(template.classes)
-    ]
 
 
 def _rank(found: PhraseClass) -> tuple[bool, bool, int]:

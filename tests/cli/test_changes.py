@@ -47,9 +47,9 @@ def test_json_is_what_the_daemon_answers(served):
         assert json.loads(printed) == served.http.get(f"/v1/{command}").json()
 
 
-def test_new_intents_classes_and_templates_are_lost_the_other_way_round(served):
+def test_new_intents_and_classes_are_lost_the_other_way_round(served):
     forward, backward = (served.http.get(f"/v1/diff?{q}").json() for q in ("from=3", "from=4&to=3"))
-    for part in ("intents", "classes", "templates"):
+    for part in ("intents", "classes"):
         assert forward[part]["new"]
         assert forward[part]["new"] == backward[part]["lost"]
 

@@ -91,13 +91,10 @@ def test_rasa_data_holds_each_utterance_once_as_it_was_parsed(state, parsed, tmp
     assert "record 3: invalid_utf8" in result.stderr
 
 
-def test_a_snapshot_of_format_1_has_no_intents_and_accepts_by_its_graph():
+def test_a_snapshot_of_format_1_gives_no_intent_and_accepts_by_the_bigrams_of_its_graph():
     known = FORMAT_1.with_name("trips.txt").read_text().splitlines()[0]
     analyses = Snapshot.load(FORMAT_1).parser.parse([known, "zzz"])
-    assert [(a.intent, a.score, a.accepted) for a in analyses] == [
-        (None, 1, True),
-        (None, 0, False),
-    ]
+    assert [(a.intent, a.accepted) for a in analyses] == [(None, True), (None, False)]
     result = CliRunner().invoke(main, ["parse", "--snapshot", str(FORMAT_1), "-f", "rasa"])
     assert (result.exit_code, "no intents" in result.stderr) == (1, True)
 

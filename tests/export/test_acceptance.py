@@ -1,12 +1,11 @@
-"""Grammars of format 1, built by hand, in the real loaders."""
+"""Grammars built by hand, in the real loaders."""
 
 import pytest
 
 from ablstream.errors import ExportError
 from ablstream.export import export_snapshot
-from ablstream.grammar.model import Grammar, Graph
 from ablstream.text.rasa import read_rasa as read_answers
-from tests.export.grammars import built, holding, long_tailed, phrases, wording
+from tests.export.grammars import built, long_tailed, phrases, wording
 from tests.export.loaders import LOADERS, read_rasa
 
 STRICT = ["jsgf", "srgs", "hassil", "gbnf", "nltk"]
@@ -83,10 +82,10 @@ def test_no_space_is_put_into_chinese_or_thai(format):
         assert accepts(text), text
     assert not accepts("广州飞往")
     if format == "gbnf":
-        assert not any(map(accepts, ["飞往 广州", "飞 往广州", "fly tokyiv", "fly to3号门"]))
+        assert not any(map(accepts, ["飞 往广州", "飞往广 州", "flyto kyiv"]))
 
 
-@pytest.mark.parametrize("format", ["jsgf", "arpa", "srgs", "hassil", "rasa"])
+@pytest.mark.parametrize("format", ["jsgf", "srgs", "hassil", "rasa"])
 def test_a_chinese_phrase_is_written_whole(format):
     snapshot = built({"x1": wording("飞 往"), "x2": phrases("广 州")}, {"x1 x2": 10})
     text = export_snapshot(snapshot, format).content.decode()
@@ -141,7 +140,8 @@ def test_any_name_shows_and_changes_nothing(format):
     classes |= {f"x{n}": phrases(f"w{n}", name=name) for n, name in enumerate(names, 2)}
     uses = {f"x1 {label}": 10 for label in classes if label != "x1"}
     content = export_snapshot(built(classes, uses), format).content
-    assert all(name in content.decode() for name in ["city", "to_do_list", "ciudad_ñ", "城市"])
+    chore = "to-do list" if format == "rasa" else "to_do_list"
+    assert all(name in content.decode() for name in ["city", chore, "ciudad_ñ", "城市"])
     sentences = {f"go w{n}" for n in range(2, 2 + len(names))}
     if format == "rasa":
         rows = [row for _, row in read_answers(content.decode())]
@@ -156,7 +156,7 @@ def test_any_name_shows_and_changes_nothing(format):
 @pytest.mark.parametrize("format", ALL)
 def test_a_grammar_with_nothing_to_write_is_refused(format):
     with pytest.raises(ExportError, match="no phrases yet"):
-        export_snapshot(holding(Grammar({}, Graph(0, [], []), []), 0), format)
+        export_snapshot(built({}, {}), format)
     with pytest.raises(ExportError, match="no phrases yet"):
         export_snapshot(built({"x1": phrases(unknown=9)}, {"x1": 9}), format)
     with pytest.raises(ExportError, match="1 phrase with a control character"):

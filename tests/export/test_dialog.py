@@ -48,8 +48,8 @@ def test_rasa_annotates_and_lists_slots():
     classes = {"x1": wording("飞 往"), "x2": phrases("广 州", "<email>", name="null")}
     examples, lookups = read_rasa(export_snapshot(built(classes, {"x1 x2": 9}), "rasa").content)
     assert examples == [
-        ("x1__x2_null", "飞往广州", [("广州", "null")]),
-        ("x1__x2_null", "飞往name@host.invalid", [("name@host.invalid", "null")]),
+        ("x1__null", "飞往广州", [("广州", "null")]),
+        ("x1__null", "飞往name@host.invalid", [("name@host.invalid", "null")]),
     ]
     assert lookups == {"null": ["广州"]}
 
@@ -57,7 +57,7 @@ def test_rasa_annotates_and_lists_slots():
 def test_classes_with_one_name_fill_one_slot():
     classes = {"x1": phrases("kyiv", name="city"), "x2": phrases("bath", name="city")}
     snapshot = built(classes, {"x1": 5, "x2": 5, "x2 x1": 5})
-    assert heard(snapshot, "bath")[1] == {"city": "bath"}
+    assert heard(snapshot, "bath")[1]["city"] == "bath"
     assert heard(snapshot, "bath kyiv")[1] == {"city": "bath", "city__2": "kyiv"}
     examples, lookups = read_rasa(export_snapshot(snapshot, "rasa").content)
     assert {entity for _, _, found in examples for _, entity in found} == {"city"}

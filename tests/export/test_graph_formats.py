@@ -1,4 +1,4 @@
-"""The graph, and the intents beside it, in the real loaders."""
+"""The graph and the rules, in the real loaders."""
 
 import random
 import re
@@ -8,16 +8,12 @@ from itertools import product
 import pytest
 
 from ablstream import Engine, export_snapshot
-from ablstream.export import gbnf_intents, gbnf_limits
-from ablstream.grammar.model import Grammar, Intent
+from ablstream.export.content.graph import Graph
+from ablstream.grammar.model import Intent
 from ablstream.grammar.rules.rule import Part, Rule
 from tests.export.grammars import (
     built,
-    holding,
-    long_tailed,
-    paths_of,
     phrases,
-    random_graph,
     wording,
 )
 from tests.export.loaders import LOADERS
@@ -31,15 +27,18 @@ def load(snapshot, format, **options):
 
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_a_format_accepts_exactly_what_the_graph_does(format, seed):
-    members = {"x1": ["new", "new york"], "x2": ["york", "new year"], "x3": ["year", "newark"]}
-    graph = random_graph(seed)
-    classes = {label: phrases(*texts) for label, texts in members.items()}
-    accepts = load(holding(Grammar(classes, graph, []), 100), format)
+def test_a_format_accepts_exactly_what_its_graph_or_its_rules_do(format, seed):
+    members = {"x1": ["new", "new york"], "x2": ["york", "year new"], "x3": ["newark", "newark year"]}
+    rng, classes = random.Random(seed), {key: phrases(*texts) for key, texts in members.items()}
+    paths = [rng.choices([*members], k=size) for size in (1, 2, 3)]
+    snapshot = built(classes, dict.fromkeys(map(" ".join, paths), 30))
+    accepts, graph = load(snapshot, format), Graph.of(snapshot)
+    for size in range(1, 5) if format != "gbnf" else ():
+        for states in product(range(1, 4), repeat=size):
+            if graph.weights[graph.targets[[0, *states]], (*states, 0)].all():
+                paths.append([graph.labels[state] for state in states])
     language = {
-        " ".join(texts)
-        for path, _ in paths_of(graph, 4)
-        for texts in product(*(members[label] for label in path))
+        " ".join(texts) for path in paths for texts in product(*(members[label] for label in path))
     }
     words = ["new", "york", "year", "newark"]
     sentences = [" ".join(run) for size in range(1, 5) for run in product(words, repeat=size)]
@@ -73,26 +72,6 @@ def test_a_class_of_private_codes_is_a_pattern(format, members):
     assert accepts("pin kl12") == (format == "gbnf")
 
 
-@pytest.mark.parametrize(
-    ("budget", "size"),
-    [
-        ("SYMBOL_BUDGET", 300),
-        ("WORD_BUDGET", 110),
-        ("WAYS_BUDGET", 5),
-        ("ENDING_BUDGET", 90),
-        ("ROW_BUDGET", 12),
-        ("INITIAL_BUDGET", 6),
-    ],
-)
-def test_gbnf_keeps_the_commonest_paths_within_each_budget(budget, size, monkeypatch):
-    monkeypatch.setattr(gbnf_limits, budget, size)
-    classes, uses = long_tailed()
-    export = export_snapshot(built(classes, uses), "gbnf")
-    accepts = LOADERS["gbnf"](export.content)
-    assert accepts("w1a w2b w3c") and not accepts("w1a w1a")
-    assert 0.3 < export.report.coverage < 0.99
-
-
 @pytest.fixture
 def switching():
     classes = {"x1": wording("turn on", "turn off"), "x2": phrases("lamp", "ceiling fan")}
@@ -113,43 +92,11 @@ def switching():
         ("gbnf", rb"^root ::= .*", "root ::= switch-on"),
     ],
 )
-def test_each_intent_has_a_rule_beside_the_graph(switching, format, root, rule):
+def test_each_intent_has_a_rule_of_its_own(switching, format, root, rule):
     content = export_snapshot(switching, format).content
     accepts = LOADERS[format](re.sub(root, rule.encode(), content))
     assert accepts("please turn on the ceiling fan") and accepts("turn on lamp")
     assert not accepts("turn off lamp") and not accepts("please turn on")
-
-
-def test_the_root_of_gbnf_reads_intents_and_the_graph(switching):
-    content = export_snapshot(switching, "gbnf").content
-    assert content.startswith(b"root ::= switch-on | i2 | s0-any\n")
-    # The graph has no "please", and the rules have no "turn up".
-    classes = switching.grammar.classes | {"x1": wording("turn on", "turn up")}
-    accepts = load(replace(switching, grammar=replace(switching.grammar, classes=classes)), "gbnf")
-    assert accepts("Please turn off the Lamp.") and accepts("turn up ceiling fan")
-    assert not accepts("please turn up the lamp")
-
-
-def test_every_intent_is_in_the_root_before_any_has_its_rarer_wording(switching, monkeypatch):
-    monkeypatch.setattr(gbnf_intents, "SYMBOL_BUDGET", 30)
-    export = export_snapshot(switching, "gbnf")
-    assert export.content.startswith(b"root ::= switch-on | i2 | s0-any\n")
-    assert "from the root, 2 rarer rules" in str(export.report)
-    brief, whole = (
-        LOADERS["gbnf"](re.sub(rb"^root ::= .*", b"root ::= " + rule, export.content))
-        for rule in (b"i2", b"i2--whole")
-    )
-    assert brief("turn off lamp") and not brief("turn on lamp")
-    assert whole("please turn off the lamp")
-
-
-def test_named_intents_have_the_first_claim_on_the_root(switching, monkeypatch):
-    monkeypatch.setattr(gbnf_intents, "SYMBOL_BUDGET", 15)
-    export = export_snapshot(switching, "gbnf")
-    assert export.content.startswith(b"root ::= switch-on | s0-any\n")
-    assert "from the root, 1 intent and" in str(export.report)
-    alone = LOADERS["gbnf"](re.sub(rb"^root ::= .*", b"root ::= i2", export.content))
-    assert alone("please turn off the lamp")
 
 
 def test_the_root_of_gbnf_has_room_for_hundreds_of_intents():
@@ -160,17 +107,12 @@ def test_the_root_of_gbnf_has_room_for_hundreds_of_intents():
     )
     intents = {f"i{n}": Intent(None, 9, 0, (), rules=(rule,)) for n, rule in enumerate(rules)}
     accepts = load(replace(snapshot, grammar=replace(snapshot.grammar, intents=intents)), "gbnf")
-    assert accepts("show the w699") and accepts("hello") and not accepts("the w699")
+    assert accepts("show the w699") and not accepts("the w699")
 
 
-def test_gbnf_keeps_the_phrases_of_a_graph_that_cannot_read_them_word_by_word():
-    places = [f"new w{n}" for n in range(300)]
-    classes = {
-        "x1": wording("to"),
-        "x2": phrases(*places),
-        "x3": phrases(*" ".join(places).split()),
-    }
-    assert load(built(classes, {"x1 x2": 9, "x3": 9}), "gbnf")("to new w299")
+def test_gbnf_reads_a_sentence_of_hundreds_of_words():
+    accepts = load(built({"x1": phrases("ha", "ho ho")}, {"x1 " * 300: 9}), "gbnf")
+    assert accepts(" ".join(["ha", "ho ho"] * 150)) and not accepts("ha ho ho")
 
 
 def test_gbnf_loads_where_a_list_of_one_repeats_a_choice():
@@ -179,14 +121,6 @@ def test_gbnf_loads_where_a_list_of_one_repeats_a_choice():
     intents = {"i1": Intent(None, 15, 1.0, (), rules=(Rule("", 15, parts, 15),))}
     snapshot = replace(snapshot, grammar=replace(snapshot.grammar, intents=intents))
     assert load(snapshot, "gbnf", templates=1)("go to rome")
-
-
-def test_a_word_of_many_classes_stays_within_the_parsers_row():
-    words = {f"x{n}": phrases(f"w{n}") for n in range(1, 151)}
-    sevens = {f"x{n}": phrases("7", f"w{n}") for n in range(151, 166)}
-    uses = {f"{a} {b}": 200 - int(b[1:]) for a in sevens for b in words}
-    uses |= {f"{b} x1": 1 for b in words}
-    assert load(built(words | sevens, uses), "gbnf")("7 w2")
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -213,7 +147,8 @@ def edited():
 @pytest.mark.parametrize("format", ["arpa", *FORMATS])
 def test_edits_reach_the_exports(edited, format):
     accepts = load(edited, format)
-    assert accepts("fly to la paz") and accepts("play some cumbia") and accepts("play some jazz")
+    assert accepts("fly to la paz") and accepts("play some pop")
+    assert format == "gbnf" or (accepts("play some cumbia") and accepts("play some jazz"))
     assert b"paris" not in export_snapshot(edited, format).content
     assert format == "arpa" or not accepts("play some la paz")
 

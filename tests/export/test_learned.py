@@ -110,10 +110,10 @@ def test_a_phrase_that_cannot_be_written_is_reported(format):
     assert export.report.coverage == pytest.approx(1 if format == "rasa" else 0.75, abs=0.05)
 
 
-def test_three_destinations_make_one_rule_one_template_and_one_class():
+def test_three_destinations_make_one_rule_and_one_class():
     snapshot = learned(tuple(SAILING) * 12)
     [(label, intent)] = snapshot.grammar.intents.items()
-    assert len(intent.rules) == len(snapshot.grammar.templates) == 1
+    assert len(intent.rules) == 1
     ports = class_of(snapshot, "malta")
     for place in ("malta", "crete", "cape town"):
         assert heard(snapshot, f"sail to {place}") == (label, {ports: place})

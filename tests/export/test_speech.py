@@ -78,8 +78,8 @@ def test_arpa_follows_traffic_and_word_order(from_graph):
 
 
 def test_arpa_of_a_graph_holds_its_rarest_member():
-    snapshot = trips()
-    snapshot.grammar.classes["x2"].members.update({"paris": 10**9, "la paz": 0})
+    cities = replace(phrases(), members={"paris": 10**9, "la paz": 0})
+    snapshot = built({"x1": wording("to"), "x2": cities}, {"x1 x2": 10**9})
     assert re.search(rb"\tla paz\n", export_snapshot(snapshot, "arpa").content)
 
 

@@ -8,7 +8,7 @@ import pytest
 from ablstream.export.parse_output import FORMATS, parse_to_lines
 from ablstream.grammar.analysis import Analysis, Slot
 from ablstream.grammar.classes.segmentation import Segmentation
-from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
+from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.output.json_lines import JsonWriter
 from ablstream.grammar.output.writing import flatten
 from ablstream.grammar.parse import Parser
@@ -20,6 +20,7 @@ from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans
 from ablstream.text.tokenizer import Tokenizer
 from tests.brackets.streams import CITIES, DAYS, cross, evidence_of, requests
+from tests.export.grammars import built
 
 PIECES = [
     *["to", "To", "OSLO", "oslo,", "(rome)", "Cape  Town", "new-delhi", "on\tFriday!", '"lima"'],
@@ -53,10 +54,9 @@ def parser_of(tokenizer):
     }
     classes["x17"] = PhraseClass(dict.fromkeys(CITIES, 20), True, True, unknown=20, name="city")
     classes["x18"] = PhraseClass(dict.fromkeys(DAYS, 20), open=False, slot=True)
-    path = ["x1", "x2", "x3", "x4", "x17", "x5", "x18"]
-    graph = Graph(0, [Arc(n, label, n + 1, 1.0) for n, label in enumerate(path)], [(7, 1.0)])
+    snapshot = built(classes, {"x1 x2 x3 x4 x17 x5 x18": 600})
     context = learn_brackets(evidence_of(requests(600)))
-    return Parser(tokenizer, Grammar(classes, graph, []), context)
+    return Parser(tokenizer, Grammar(classes), context, snapshot.sequences)
 
 
 @pytest.fixture(scope="module", params=["unicode", "whitespace"])
@@ -219,7 +219,7 @@ def test_a_named_class_is_a_slot_and_case_variants_find_their_class(parser):
         "x1": PhraseClass({"straße": 50, "ışık": 50}, open=False, slot=False, name="place"),
         "x2": PhraseClass({"to": 50}, open=False, slot=False),
     }
-    named = Parser(Tokenizer(), Grammar(classes, Graph(0, [], []), []), parser._context)
+    named = Parser(Tokenizer(), Grammar(classes), parser._context)
     [analysis] = named.parse(["to STRASSE to IŞIK"])
     assert analysis.tokens == ["to", "straße", "to", "ışık"]
     assert [slot[1:] for slot in analysis.slots] == [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ablstream.grammar.model import Grammar, Graph, PhraseClass
+from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.render import render_parts
 from ablstream.grammar.rules.rule import Part
 
@@ -20,5 +20,5 @@ from ablstream.grammar.rules.rule import Part
 )
 def test_what_the_choices_share_is_written_once(choices, skipped, text):
     codes = PhraseClass({}, True, True, 9, patterns=("AA99",))
-    grammar = Grammar({"x1": codes}, Graph(0, [], []), [])
+    grammar = Grammar({"x1": codes})
     assert render_parts(grammar, [Part(dict.fromkeys(choices, 1), skipped)], {}) == text

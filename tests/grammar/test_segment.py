@@ -7,7 +7,7 @@ import pytest
 from ablstream.demo import sample_stream
 from ablstream.errors import SnapshotError
 from ablstream.grammar.classes.segment import Segmenter
-from ablstream.grammar.model import Grammar, Graph, PhraseClass
+from ablstream.grammar.model import Grammar, PhraseClass
 from tests.learn.learning import FLIGHTS, learn, numbered, phrases_of
 
 
@@ -19,7 +19,7 @@ def random_grammar(rng):
 
     labels = [f"x{n}" for n in range(1, rng.choice([5, 80]))]
     classes = {label: PhraseClass(members(), rng.random() < 0.4, False) for label in labels}
-    return Grammar(classes, Graph(0, [], []), [])
+    return Grammar(classes)
 
 
 def test_phrases_tile_the_sentence():
@@ -43,7 +43,7 @@ def test_a_grammar_written_by_hand_needs_no_statistics():
         "x1": PhraseClass({"fly to": 1}, False, False),
         "x2": PhraseClass({"rome": 1}, True, True),
     }
-    grammar = Grammar(classes, Graph(0, [], []), [])
+    grammar = Grammar(classes)
     assert phrases_of(grammar, "fly to la paz") == [("fly to", "x1"), ("la paz", "x2")]
 
 

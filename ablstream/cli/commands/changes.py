@@ -62,8 +62,7 @@ def diff(
     if as_json:
         click.echo(json.dumps(changes.to_dict()))
         return
-    with_templates = not (before.grammar.intents or after.grammar.intents)
-    for line in _describe(changes, limit, with_templates, after.assistant is not None):
+    for line in _describe(changes, limit, after.assistant is not None):
         click.secho(printable(line), fg={"+": "green", "-": "red"}.get(line.lstrip()[:1]))
 
 
@@ -97,8 +96,7 @@ def uncovered(settings: Settings, snapshot_spec: str | None, limit: int, as_json
         click.echo(f"{count:>9,}  {printable(text)}")
 
 
-def _describe(changes: "Diff", limit: int, with_templates: bool, with_names: bool) -> Iterator[str]:
-    """Templates are all that a snapshot of format 1 has in the place of rules."""
+def _describe(changes: "Diff", limit: int, with_names: bool) -> Iterator[str]:
     (old, new), (was, now) = changes.versions, changes.coverage
     yield f"Snapshot {old} to {new}: coverage {was:.1%} to {now:.1%}."
     intents, rules, classes = changes.intents, changes.rules, changes.classes
@@ -117,9 +115,6 @@ def _describe(changes: "Diff", limit: int, with_templates: bool, with_names: boo
         "New members": [f"+ {k}: {_some(c.new)}" for k, c in changes.members.items() if c.new],
         "Lost members": [f"- {k}: {_some(c.lost)}" for k, c in changes.members.items() if c.lost],
     }
-    if with_templates:
-        sections["New templates"] = [f"+ {found.text}" for found in changes.templates.new]
-        sections["Lost templates"] = [f"- {found.text}" for found in changes.templates.lost]
     if not any(sections.values()):
         yield "No intent, rule, class or member is new or lost."
     for title, lines in sections.items():

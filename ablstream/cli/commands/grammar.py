@@ -44,18 +44,12 @@ def show(wanted: str | None, settings: Settings, snapshot_spec: str | None, limi
 )
 @click.option(
     "--templates/--graph",
-    default=None,
+    default=True,
     help="Fill the rules, which is the default, or walk the graph: more varied and less fluent.",
 )
-def generate(
-    settings: Settings, snapshot_spec: str | None, count: int, templates: bool | None
-) -> None:
+def generate(settings: Settings, snapshot_spec: str | None, count: int, templates: bool) -> None:
     """Print utterances drawn at random from the grammar."""
-    from ablstream.grammar import generate as sampling
-    from ablstream.text.tokenizer import join_words
+    from ablstream.export.content.utterances import draw_utterances
 
-    grammar = open_snapshot(settings, snapshot_spec).grammar
-    if templates is None:
-        templates = any(intent.rules for intent in grammar.intents.values())
-    draw = sampling.fill_templates if templates else sampling.generate
-    click.echo(printable("\n".join(map(join_words, draw(grammar, count, settings.seed)))))
+    snapshot = open_snapshot(settings, snapshot_spec)
+    click.echo(printable("\n".join(draw_utterances(snapshot, count, settings.seed, not templates))))

@@ -9,14 +9,12 @@ from itertools import chain
 
 import numpy as np
 
-from ablstream.export.automaton import Automaton
-from ablstream.export.dictionary import read_dictionary, spoken_speller
-from ablstream.export.graph_bigrams import bigrams_of_graph
+from ablstream.export.content.graph import Graph, share_of_stream
+from ablstream.export.content.rules import nothing_to_export
 from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
-from ablstream.export.rule_set import nothing_to_export
-from ablstream.export.selection import listed_mass
-from ablstream.export.word_lists import Refusals, Speller, WordLists, build_word_lists
+from ablstream.export.words.dictionary import read_dictionary, spoken_speller
+from ablstream.export.words.lists import Refusals, Speller, WordLists, build_word_lists
 from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
 from ablstream.grammar.sequences.ngrams import UNKNOWN as UNKNOWN_WORD
 from ablstream.grammar.snapshot import Snapshot
@@ -32,24 +30,14 @@ _ZIPF = 0.7  # flatter than a language's, as a stream's rare words are not the l
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     spell = spoken_speller(snapshot.tokenizer, options, _RESERVED)
-    lexicon = build_word_lists(snapshot.grammar, spell, UNKNOWN)
-    sayable = {
-        label: entry.share * (1 - entry.members.get(UNKNOWN, 0) / sum(entry.members.values()))
-        for label, entry in lexicon.entries.items()
-    }
-    graph = snapshot.grammar.graph
-    if not any(sayable.values()):
+    lexicon, model = build_word_lists(snapshot.grammar, spell, UNKNOWN), snapshot.sequences
+    if all(entry.members.keys() == {UNKNOWN} for entry in lexicon.entries.values()):
         raise nothing_to_export(snapshot, lexicon.left_out)
-    if model := snapshot.sequences:
-        ngrams, coverage = model.ngrams, model.coverage.words
-        if options.dictionary:
-            ngrams = _with_compounds(ngrams, lexicon, snapshot.tokenizer)
-        ngrams = _spelled(ngrams, spell)
-        if lexicon.left_out:
-            coverage *= min(Automaton.of(graph, sayable).mass / listed_mass(snapshot), 1)
-    else:
-        ngrams = bigrams_of_graph(graph, lexicon, UNKNOWN)
-        coverage = Automaton.of(graph, sayable).mass
+    ngrams = model.ngrams
+    if options.dictionary:
+        ngrams = _with_compounds(ngrams, lexicon, snapshot.tokenizer)
+    ngrams = _spelled(ngrams, spell)
+    coverage = _sayable(snapshot, lexicon) if lexicon.left_out else model.public_share
 
     # ARPA has no classes. Loaders skip comments before \data\.
     notes = [
@@ -66,6 +54,16 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         f"{counted(len(ngrams.table), 'n-gram')} over {words}", coverage, lexicon.left_out
     )
     return "\n".join([*notes, *_lines(ngrams)]).encode(), report
+
+
+def _sayable(snapshot: Snapshot, lexicon: WordLists) -> float:
+    """The share of the stream with no unknown word, and no phrase that was left out."""
+    shares = {
+        label: entry.share * (1 - entry.members.get(UNKNOWN, 0) / sum(entry.members.values()))
+        for label, entry in lexicon.entries.items()
+    }
+    graph = Graph.of(snapshot)
+    return share_of_stream(snapshot, graph, graph.reading(shares))
 
 
 def _with_compounds(ngrams: Ngrams, lexicon: WordLists, tokenizer: Tokenizer) -> Ngrams:

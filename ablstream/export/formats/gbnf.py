@@ -1,99 +1,91 @@
-"""GBNF, to constrain a language model: the graph, and a rule for each intent.
+"""GBNF, to constrain a language model: a rule for each intent, with no recursion.
 
-A rule with no recursion is one token to llguidance, which would keep the graph from reading words
-that it had begun. So the root holds the intents word by word, as far as the parser has room. Each
-intent is also written whole, to be used alone, and those are the root with `--templates`.
+llguidance reads all that is below the root as one regular expression. If the root itself had the
+intents as its choices, each would be a greedy token, and "new york" would keep it from "new year".
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import replace
 
-from ablstream.export.gbnf_graph import START, graph_rules
-from ablstream.export.gbnf_intents import fit_intents
-from ablstream.export.gbnf_limits import fit_graph
-from ablstream.export.gbnf_text import MASKED_RULES, is_word, literal, pattern_rule
+from ablstream.export.content.rules import Items, Pattern, select_rules
 from ablstream.export.options import Options
-from ablstream.export.report import Report, counted
-from ablstream.export.rule_set import Items, Pattern, RuleSet, select_rules
-from ablstream.export.selection import rules_beside_graph, with_rules
-from ablstream.export.spacing import Spacing
-from ablstream.export.word_lists import Entry, Refusals, build_word_lists, spell_list
+from ablstream.export.report import Report
+from ablstream.export.words.lists import Entry
+from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.snapshot import Snapshot
+
+# No name that a person gives has two hyphens in a row.
+_ANY, _SPACE = "intent--any", "word--space"
+_MASKED = {
+    "<number>": '"+"? "("? [0-9] ([0-9() .-]{0,22} [0-9])?',
+    "<email>": '[a-zA-Z0-9._+-]{1,64} "@" [a-zA-Z0-9.-]{1,64} "." [a-zA-Z]{2,24}',
+    "<url>": '("http" "s"? "://" | "www.") [!-~]{1,200}',
+}
+_PLACEHOLDER = re.compile(f"({'|'.join(_MASKED)})")
 
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
-    spacing = Spacing(snapshot.tokenizer)
-    foreign: defaultdict[str, str] = defaultdict(lambda: f"rule--{len(foreign)}")
-
-    def named(name: str) -> str:
-        return name.replace("_", "-").lower() if name.isascii() else foreign[name]
-
-    if options.templates:
-        rules = select_rules(snapshot, " ".join, options.templates, codes=bool)
-        lines, report = _whole_rules(rules, spacing, {}, named), rules.report
-        roots = list(map(named, rules.apart_from(rules.lists.values())))
-        lines.insert(0, f"intent--any ::= {' | '.join(roots)}")
-        roots = ["intent--any"]
-    else:
-        fitted = fit_graph(snapshot, build_word_lists(snapshot.grammar, " ".join, codes=is_word))
-        rules = rules_beside_graph(snapshot, " ".join, is_word)
-        told = fit_intents(rules, fitted, spacing)
-        lists = {
-            entry.name: spell_list(entry.name, entry.source, " ".join, Refusals())
-            for entry in fitted.entries.values()
-            if entry.source.name
-        }
-        whole = {name + "--whole" * (name in told): found for name, found in rules.intents.items()}
-        lines = [
-            *(f"# {named(name)}: {name}" for name in told if named(name) != name),
-            *graph_rules(fitted, {named(name): found for name, found in told.items()}, spacing),
-            "",
-            *_whole_rules(replace(rules, intents=whole), spacing, lists, named),
-        ]
-        roots = [*map(named, told), START]
-        report = with_rules(fitted.report, rules, fitted.report.coverage)
-        complete = sum(not paths.brief for found in told.values() for paths in found)
-        notes = {
-            "intent": len(rules.intents) - len(told),
-            "rarer rule": sum(map(len, rules.intents.values())) - complete,
-        }
-        if beyond := " and ".join(counted(n, noun) for noun, n in notes.items() if n):
-            note = f"from the root, {beyond} (see --templates)"
-            report = replace(report, left_out=(*report.left_out, note))
-    root = f"root ::= {' | '.join(roots)}"
-    return "\n".join([root, "", *lines, *MASKED_RULES, ""]).encode(), report
-
-
-def _whole_rules(
-    rules: RuleSet, spacing: Spacing, more_lists: dict[str, Entry], named: Callable[[str], str]
-) -> list[str]:
-    def spelled(item: str | Entry) -> str:
-        return (
-            named(item.name) if isinstance(item, Entry) else literal(spacing.join(item.split(" ")))
-        )
-
-    def rule(name: str, choices: list[str]) -> str:
-        return f"# {name}\n" * (named(name) != name) + f"{named(name)} ::= {' | '.join(choices)}"
-
-    lists = (more_lists | {entry.name: entry for entry in rules.lists.values()}).values()
-    tight = {entry for entry in lists if any(_is_tight(text, spacing) for text in entry.members)}
-
-    def is_tight(item: str | Entry) -> bool:
-        return item in tight if isinstance(item, Entry) else _is_tight(item, spacing)
-
+    rules = select_rules(snapshot, " ".join, options.templates, codes=bool)
+    writer = _Writer(Spacing(snapshot.tokenizer), list(rules.lists.values()))
+    mark, comma = ("[.?!]?", '","? ') if snapshot.tokenizer.name == "unicode" else ("", "")
     lines = [
-        rule(name, [_sequence(p, spelled, is_tight) for p in patterns])
-        for name, patterns in rules.apart_from(lists).items()
+        f"root ::= {_ANY}",
+        f"{_ANY} ::= ({' | '.join(map(writer.name, rules.intents))}) {mark}",
+        f'{_SPACE} ::= {comma}" "',
     ]
-    for entry in lists:
-        patterns_of_digits = map(pattern_rule, entry.source.patterns)
-        lines.append(rule(entry.name, [*map(spelled, entry.members), *patterns_of_digits]))
-    return lines
+    for name, patterns in rules.intents.items():
+        lines.append(writer.rule(name, list(map(writer.sequence, patterns))))
+    for entry in rules.lists.values():
+        members = [*map(writer.item, entry.members), *map(_code, entry.source.patterns)]
+        lines.append(writer.rule(entry.name, members))
+    lines += [f"masked-{name[1:-1]} ::= {body}" for name, body in _MASKED.items()]
+    return "\n".join([*lines, ""]).encode(), rules.report
 
 
-def _is_tight(text: str, spacing: Spacing) -> bool:
-    return not (text.isascii() or (spacing.before(text) and spacing.after(text)))
+class _Writer:
+    def __init__(self, spacing: Spacing, lists: list[Entry]) -> None:
+        self._spacing = spacing
+        self._foreign: defaultdict[str, str] = defaultdict(lambda: f"rule--{len(self._foreign)}")
+        self._tight = {entry for entry in lists if any(map(self._is_tight, entry.members))}
+
+    def name(self, name: str) -> str:
+        return name.replace("_", "-").lower() if name.isascii() else self._foreign[name]
+
+    def rule(self, name: str, choices: list[str]) -> str:
+        comment = f"# {name}\n" * (self.name(name) != name)
+        return f"{comment}{self.name(name)} ::= {' | '.join(choices)}"
+
+    def item(self, item: str | Entry) -> str:
+        if isinstance(item, Entry):
+            return self.name(item.name)
+        words = self._spacing.join(item.split(" ")).split(" ")
+        return f" {_SPACE} ".join(map(_in_either_case, words))
+
+    def sequence(self, pattern: Pattern) -> str:
+        """The column least often skipped is always there. Each other has a space on that side."""
+        columns = pattern.columns
+        items = (item for column in columns for choice, _ in column.choices for item in choice)
+        space = _SPACE + "?" * any(map(self._is_tight, items))
+        anchor = min(
+            range(len(columns)), key=lambda n: columns[n].skipped / max(columns[n].uses, 1)
+        )
+        texts = []
+        for number, column in enumerate(columns):
+            # llguidance fails on two choices that are the same text, as with a list of one member.
+            distinct = {_as_text(choice): choice for choice, _ in column.choices}.values()
+            body = " | ".join(f" {space} ".join(map(self.item, choice)) for choice in distinct)
+            body = f"({body})" if len(distinct) > 1 else body
+            if number != anchor:
+                body = f"{body} {space}" if number < anchor else f"{space} {body}"
+                body = f"({body})?" if column.skipped else body
+            texts.append(body)
+        return " ".join(texts)
+
+    def _is_tight(self, item: str | Entry) -> bool:
+        """Whether it may have no space on one side."""
+        if isinstance(item, Entry):
+            return item in self._tight
+        return not (item.isascii() or (self._spacing.before(item) and self._spacing.after(item)))
 
 
 def _as_text(choice: Items) -> str:
@@ -104,24 +96,21 @@ def _as_text(choice: Items) -> str:
     return " ".join(item if isinstance(item, str) else text(item) for item in choice)
 
 
-def _sequence(
-    pattern: Pattern, spelled: Callable[[str | Entry], str], is_tight: Callable[[str | Entry], bool]
-) -> str:
-    """The column least often skipped is always there. Each other has a space on that side."""
-    columns = pattern.columns
-    items = (item for column in columns for choice, _ in column.choices for item in choice)
-    space = '" "?' if any(map(is_tight, items)) else '" "'
-    anchor = min(columns, key=lambda c: c.skipped / max(c.uses, 1))
-    texts, before_anchor = [], True
-    for column in columns:
-        # llguidance fails on two choices that are the same text, as with a list of one member.
-        distinct = {_as_text(choice): choice for choice, _ in column.choices}.values()
-        body = " | ".join(f" {space} ".join(map(spelled, choice)) for choice in distinct)
-        body = f"({body})" if len(distinct) > 1 else body
-        if column is anchor:
-            texts.append(body)
-            before_anchor = False
-        else:
-            spaced = f"{body} {space}" if before_anchor else f"{space} {body}"
-            texts.append(f"({spaced})?" if column.skipped else spaced)
-    return " ".join(texts)
+def _literal(text: str) -> str:
+    return " ".join(
+        f"masked-{piece[1:-1]}"
+        if piece in _MASKED
+        else '"' + piece.replace("\\", "\\\\").replace('"', '\\"') + '"'
+        for piece in _PLACEHOLDER.split(text)
+        if piece
+    )
+
+
+def _in_either_case(word: str) -> str:
+    capital = word[0].upper() + word[1:]
+    return _literal(word) if capital == word else f"({_literal(word)}|{_literal(capital)})"
+
+
+def _code(pattern: str) -> str:
+    """In a class's pattern, 9 stands for any digit and A for any letter."""
+    return " ".join({"9": "[0-9]", "A": "[a-zA-Z]"}.get(sign) or _literal(sign) for sign in pattern)

@@ -1,13 +1,12 @@
 """JSGF for PocketSphinx: a rule for each intent, with no recursion."""
 
 import re
-from functools import partial
 
-from ablstream.export.dictionary import spoken_speller
+from ablstream.export.content.rules import CLOSING, OPENING, Column, Pattern, Ranked, select_rules
 from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.rule_set import CLOSING, OPENING, Column, Pattern, Ranked, select_rules
-from ablstream.export.word_lists import Entry
+from ablstream.export.words.dictionary import spoken_speller
+from ablstream.export.words.lists import Entry
 from ablstream.grammar.snapshot import Snapshot
 
 # PocketSphinx copies a rule into every place that uses it. This bounds the words in all copies.
@@ -19,10 +18,9 @@ _SYNTAX = re.compile(r'[=;|*+<>()\[\]{}/"\\]')
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     spell = spoken_speller(snapshot.tokenizer, options, _SYNTAX)
-    fit = partial(_within_budget, by_intent=bool(snapshot.grammar.intents))
-    rules = select_rules(snapshot, spell, options.templates, fit=fit)
+    rules = select_rules(snapshot, spell, options.templates, fit=_within_budget)
     names = {entry.name for entry in rules.lists.values()}
-    intents = rules.apart_from(rules.lists.values())
+    intents = rules.intents
     choices = [(sum(p.share for p in found), f"<{name}>") for name, found in intents.items()]
     before, after = (f" [<{name}>]" * (name in names) for name in (OPENING, CLOSING))
     lines = ["#JSGF V1.0 UTF-8;", "", "grammar ablstream;", ""]
@@ -61,7 +59,7 @@ def _column(column: Column) -> str:
     return f"[{body}]" if column.skipped else f"({body})"
 
 
-def _within_budget(ranked: Ranked, by_intent: bool) -> Ranked:
+def _within_budget(ranked: Ranked) -> Ranked:
     """Take the rules that cover most for their size. The commonest is always taken.
 
     Up to half the budget first goes to the usual wording of each intent's commonest rule.
@@ -75,7 +73,7 @@ def _within_budget(ranked: Ranked, by_intent: bool) -> Ranked:
 
     kept = {0: ranked[0][1]}
     spent = cost(kept[0])
-    firsts = {name: n for n, (name, _) in reversed(list(enumerate(ranked))) if by_intent}
+    firsts = {name: n for n, (name, _) in reversed(list(enumerate(ranked)))}
     briefs = [(n, ranked[n][1].briefly()) for n in firsts.values() if n]
     whole = [(n, pattern) for n, (_, pattern) in enumerate(ranked)]
     briefs.sort(key=lambda entry: cost(entry[1]))

@@ -3,14 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
-from ablstream.export.automaton import Automaton
+from ablstream.export.content.graph import Graph, select_graph
+from ablstream.export.content.rules import RuleSet, select_rules
 from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.rule_set import RuleSet, select_rules
-from ablstream.export.selection import select_graph
-from ablstream.export.word_lists import INEXPRESSIBLE, Entry, LeftOutError, build_word_lists
+from ablstream.export.words.lists import INEXPRESSIBLE, Entry, LeftOutError, build_word_lists
 from ablstream.grammar.snapshot import Snapshot
 
 UNKNOWN = "<unk>"  # stands for a run of unknown words
@@ -29,24 +26,18 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     return "\n".join([*lines, ""]).encode(), report
 
 
-def _state_rules(graph: Automaton, entries: dict[str, Entry]) -> list[str]:
+def _state_rules(graph: Graph, entries: dict[str, Entry]) -> list[str]:
     # A state's rule derives what was read on the way to it. Then only phrases that begin the
     # sentence start a state, and a bottom-up parser is many times faster than the other way round.
-    visits = np.maximum(graph.visits - graph.at_start(), 1e-100).tolist()
-    entered = set(graph.targets.tolist())
+    visits = [1, *graph.visits[1:].clip(1e-100).tolist()]
     ways_in: defaultdict[int, list[tuple[str, float]]] = defaultdict(list)
-    for state, row in graph.rows().items():
+    for state, row in graph.arcs().items():
         for label, target, weight in row:
-            name = entries[label].name
-            if state == 0:
-                ways_in[target].append((name, weight))
-            if state in entered:
-                ways_in[target].append((f"s{state} {name}", visits[state] * weight))
-    ends = [(f"s{s}", visits[s] * graph.finals[s]) for s in sorted(entered) if graph.finals[s]]
-    lines = _productions("root", ends)
-    for state in sorted(entered):
-        lines += _productions(f"s{state}", ways_in[state])
-    return lines
+            names = [f"s{state}"] * bool(state)
+            names += [entries[label].name] if label else []
+            ways_in[target].append((" ".join(names), visits[state] * weight))
+    rules = ((f"s{state}" if state else "root", ways) for state, ways in sorted(ways_in.items()))
+    return [line for name, ways in rules for line in _productions(name, ways)]
 
 
 def _intent_rules(rules: RuleSet) -> list[str]:

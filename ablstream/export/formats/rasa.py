@@ -13,12 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Bools, tally
-from ablstream.export.names import rule_names
+from ablstream.export.content.rules import nothing_to_export
 from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
-from ablstream.export.rule_set import nothing_to_export
-from ablstream.export.spacing import Spacing
-from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Refusals, Speller, spell_list
+from ablstream.export.words.lists import INEXPRESSIBLE, LeftOutError, Refusals, Speller, spell_list
+from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
 from ablstream.grammar.intents.topics import merged_intents
@@ -30,7 +29,6 @@ from ablstream.learn.answers import Row
 from ablstream.teach.rasa import write_rasa
 from ablstream.text.phrase_table import ABSENT
 
-TEMPLATE_BUDGET = 300  # of a snapshot in format 1, where each template is an intent
 _EXAMPLES = 5_000  # drawn from the rules, by their traffic
 _FEWEST_DRAWS, _MOST_DRAWS = 12, 100  # from one rule; some come out the same
 _SAID_A_DRAW = 4
@@ -57,8 +55,8 @@ class _Intent(NamedTuple):
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     grammar, spacing, refusals = snapshot.grammar, Spacing(snapshot.tokenizer), Refusals()
-    speaker, names = Speaker(grammar, 0), rule_names(grammar)
-    intents = list(_intents(grammar, speaker, names, options.templates))
+    speaker = Speaker(grammar, 0)
+    intents = list(_intents(grammar, options.templates))
     # Once someone has taught, they have said which slots matter.
     taught = snapshot.tagger or any(intent.taught for intent in grammar.intents.values())
     entities = {
@@ -89,7 +87,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         if (ways := speaker.ways(rule))
         for _ in range(_draws(intent, rule, total))
     ]
-    if snapshot.sequences and drawn:
+    if drawn:
         phrases = [example.phrase for _, example in drawn]
         drawn = list(compress(drawn, _fluent(phrases, snapshot.sequences.ngrams)))
     for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
@@ -129,13 +127,7 @@ def write_labelled(utterances: Iterable[tuple[str, Analysis]]) -> str:
     return write_rasa(rows.values())
 
 
-def _intents(
-    grammar: Grammar, speaker: Speaker, names: dict[str, str], limit: int | None
-) -> Iterator[_Intent]:
-    if not grammar.intents:
-        for template in grammar.templates[: limit or TEMPLATE_BUDGET]:
-            name = "__".join(map(names.__getitem__, template.classes))
-            yield _Intent(name, template.uses, (), (speaker.worded(template),))
+def _intents(grammar: Grammar, limit: int | None) -> Iterator[_Intent]:
     topics = merged_intents(grammar)
     ranked = sorted((rule for topic in topics for rule in topic.rules), key=lambda r: -r.uses)
     best = set(map(id, ranked[:limit]))

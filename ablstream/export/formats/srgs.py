@@ -1,15 +1,17 @@
 """The XML form of the W3C Speech Recognition Grammar Specification 1.0: intents, and the graph."""
 
 import re
+from contextlib import suppress
 from html import escape
+from itertools import starmap
 
-from ablstream.export.automaton import Automaton
-from ablstream.export.dictionary import spoken_speller
+from ablstream.errors import ExportError
+from ablstream.export.content.graph import Graph, select_graph
+from ablstream.export.content.rules import Column, RuleSet, select_rules
 from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.rule_set import Column, select_rules
-from ablstream.export.selection import rules_beside_graph, select_graph, with_rules
-from ablstream.export.word_lists import Entry, build_word_lists
+from ablstream.export.words.dictionary import spoken_speller
+from ablstream.export.words.lists import Entry, build_word_lists
 from ablstream.grammar.snapshot import Snapshot
 
 # A double quote delimits a token, and the specification gives no way to escape it.
@@ -31,13 +33,16 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     else:
         lexicon = build_word_lists(snapshot.grammar, spell, codes=codes)
         graph, report = select_graph(snapshot, lexicon)
-        rules = rules_beside_graph(snapshot, spell, codes)
+        rules = RuleSet({}, {}, {}, Report("no rule", 0))
+        with suppress(ExportError):  # the graph is enough
+            rules = select_rules(snapshot, spell, codes=codes)
         entries, states = lexicon.entries, _state_rules(graph, lexicon.entries)
         others = [_item(report.coverage * (1 - rules.report.coverage), _refer("s0"))]
-        report = with_rules(report, rules, max(report.coverage, rules.report.coverage))
+        holds = f"{report.holds}, and {rules.report.holds}"
+        report = Report(holds, max(report.coverage, rules.report.coverage), report.left_out)
 
     lists = {entry.name: entry for entry in [*entries.values(), *rules.lists.values()]}
-    intents = rules.apart_from(lists.values())
+    intents = rules.intents
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0"'
@@ -55,14 +60,11 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     return "\n".join([*lines, *states, "</grammar>", ""]).encode(), report
 
 
-def _state_rules(graph: Automaton, entries: dict[str, Entry]) -> list[str]:
-    rows, lines = graph.rows(), []
-    classes = {label: _refer(entry.name) for label, entry in entries.items()}
-    states = {state: _refer(f"s{state}") for state in rows}
-    for state, row in rows.items():
-        items = [_item(weight, classes[label] + states.get(to, "")) for label, to, weight in row]
-        ending = [_item(graph.finals[state], _NOTHING)] * bool(graph.finals[state])
-        lines += _rule(f"s{state}", items + ending)
+def _state_rules(graph: Graph, entries: dict[str, Entry]) -> list[str]:
+    classes, lines = {label: _refer(entry.name) for label, entry in entries.items()}, []
+    for state, row in graph.arcs().items():
+        ways = ((w, classes[label] + _refer(f"s{to}") if to else _NOTHING) for label, to, w in row)
+        lines += _rule(f"s{state}", list(starmap(_item, ways)))
     return lines
 
 

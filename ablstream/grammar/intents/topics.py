@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from ablstream.grammar.model import OUT_OF_SCOPE, Grammar, Intent, Template
-from ablstream.grammar.rules.render import render_template
-from ablstream.grammar.rules.rule import Example, Part, Rule, Slot, write_choice
+from ablstream.grammar.model import OUT_OF_SCOPE, Grammar, Intent
+from ablstream.grammar.rules.rule import Example, Rule
 
 PRIVATE_ANSWERS = (
     "The answers are private, and too little of their wording is public. Learn more text, or "
@@ -48,12 +47,6 @@ def lacks_public_answers(grammar: Grammar) -> bool:
     """Whether intents have names, and none of those has a rule or an example."""
     named = [topic for topic in wanted_intents(grammar) if topic.name]
     return bool(named) and not any(t.rules or t.taught or t.public for t in named)
-
-
-def template_rule(grammar: Grammar, template: Template) -> Rule:
-    """A snapshot of format 1 has no rules but these."""
-    parts = (Part({write_choice([Slot(label)]): template.uses}) for label in template.classes)
-    return Rule(render_template(grammar, template), template.uses, tuple(parts), template.uses)
 
 
 def _merge(group: dict[str, Intent]) -> Topic:

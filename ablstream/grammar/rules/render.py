@@ -1,16 +1,14 @@
-"""Write rules and templates for people to read."""
+"""Write rules for people to read."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice, takewhile
 
-from ablstream.grammar.model import Grammar, PhraseClass, Template
+from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.rule import ANY_WORDS, Part, Slot, read_choice
 from ablstream.text.tokenizer import join_words
 
-_MOST_CHOICES = 3
 _POOL = 8  # a slot's values to show
-_FAINT = 0.05  # a choice this much rarer than the commonest is not worth its space
 
 Items = list[str | Slot]
 
@@ -70,25 +68,5 @@ def _factored(choices: list[Items]) -> tuple[Items, list[Items], Items]:
     return choices[0][:start], middles, choices[0][len(choices[0]) - end :]
 
 
-def render_template(grammar: Grammar, template: Template) -> str:
-    """Such as `(show me | list) flights from {x17} to {x17}`. A named class shows its name."""
-    places = template.places()
-    return " ".join(_render(label, grammar.classes[label], wording) for label, wording in places)
-
-
 def as_typed(phrase: str) -> str:
     return phrase if phrase.isascii() else join_words(phrase.split(" "))
-
-
-def _common(choices: dict[str, int]) -> Iterator[str]:
-    floor = _FAINT * next(iter(choices.values()))
-    return islice(takewhile(lambda choice: choices[choice] >= floor, choices), _MOST_CHOICES)
-
-
-def _render(label: str, entry: PhraseClass, wording: tuple[str, ...]) -> str:
-    if entry.slot or entry.name or not entry.members:
-        return f"{{{entry.name or label}}}"
-    choices = list(map(as_typed, wording or _common(entry.members)))
-    if not wording and len(choices) < len(entry.members):
-        choices.append("…")
-    return choices[0] if len(choices) == 1 else f"({' | '.join(choices)})"

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from ablstream.arrays import Float32s
 from ablstream.grammar.sequences.acceptance import STEPS, Scorer, Topics
-from ablstream.grammar.sequences.ngrams import Ngrams
+from ablstream.grammar.sequences.ngram_table import NgramTable
+from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
 from ablstream.grammar.sequences.spelling import Keep, Speller
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
@@ -17,20 +18,18 @@ from ablstream.text.sentences import Sentences
 _MOST_TOPICS = 100_000
 
 
-class Coverage(NamedTuple):
-    """Shares of the stream, for the reports of exports."""
-
-    words: float = 0.0  # whose words are all public
-    graph: float = 0.0  # that the graph reads
-    listed: float = 0.0  # both
-
-
 @dataclass(frozen=True, eq=False)
 class SequenceModel:
     ngrams: Ngrams
     topics: Topics
     cut: float  # the likeness that scores a half
-    coverage: Coverage = Coverage()  # noqa: RUF009 (it is immutable)
+    public_share: float = 0.0  # of the stream's utterances, those whose words are all public
+
+    @classmethod
+    def of_ngrams(cls, ngrams: Ngrams, public_share: float = 0.0) -> Self:
+        """With no topics. It accepts what is likelier in its order than in any."""
+        rarity, none = ngrams.costs[: len(ngrams.words)], np.zeros(0, np.int32)
+        return cls(ngrams, Topics(rarity, np.zeros_like(rarity), none, none), 0.0, public_share)
 
     def correct(self, sentences: Sentences, keep: Keep = None) -> Sentences:
         """The sentences with misspelt words mended in their places, apart from those to `keep`."""
@@ -51,11 +50,11 @@ class SequenceModel:
         words, (rarity, sizes, intents, weights) = kept[: len(self.ngrams.words)], self.topics
         entries = np.repeat(words, sizes)
         topics = Topics(rarity[words], sizes[words], intents[entries], weights[entries])
-        return replace(self, ngrams=self.ngrams.keep(kept), topics=topics)
+        return replace(self, ngrams=self.ngrams.given(kept), topics=topics)
 
     def to_dict(self) -> dict[str, Any]:
         topics = {name: encode_array(array) for name, array in self.topics._asdict().items()}
-        measured = {"cut": self.cut, "coverage": list(self.coverage)}
+        measured = {"cut": self.cut, "public_share": self.public_share}
         return self.ngrams.to_dict() | topics | measured
 
     @classmethod
@@ -68,10 +67,10 @@ class SequenceModel:
         topics = Topics(rarity, sizes, intents, weights)
         for array, most in zip(topics, (50 * STEPS, *[_MOST_TOPICS] * 2, STEPS), strict=True):
             require(((array >= 0) & (array <= most)).all(), "a topic's number is out of range")
-        cut, coverage = float(data["cut"]), Coverage(*map(float, data["coverage"]))
+        cut, share = float(data["cut"]), float(data["public_share"])
         require(abs(cut) < 100, "the threshold is out of range")
-        require(all(0 <= share <= 1 for share in coverage), "a share is out of range")
-        return cls(ngrams, topics, cut, coverage)
+        require(0 <= share <= 1, "a share is out of range")
+        return cls(ngrams, topics, cut, share)
 
     @cached_property
     def _speller(self) -> Speller:
@@ -80,3 +79,9 @@ class SequenceModel:
     @cached_property
     def _scorer(self) -> Scorer:
         return Scorer(self.ngrams, self.topics, self.cut)
+
+
+# That of an empty stream.
+NO_SEQUENCES = SequenceModel.of_ngrams(
+    Ngrams.from_chances(RESERVED, NgramTable.of_words(len(RESERVED)), np.array([0.5, 0.5]))
+)

@@ -121,6 +121,12 @@ class Ngrams:
         words = [self.words[word] for word in np.flatnonzero(kept[: len(self.words)]).tolist()]
         return type(self)(words, self.table.keep(kept), self.costs[kept])
 
+    def given(self, kept: Bools) -> Self:
+        """As `keep`, but what the other rows had goes to all their rivals, not only to backoff."""
+        histories = self.table.prefix + 1
+        left = 1 - tally(histories, self.chances * ~kept, 1)[histories]
+        return self.from_chances(self.words, self.table, self.chances / left.clip(_LEAST)).keep(kept)
+
     def free_of(self, phrases: Iterable[str]) -> Bools:
         """The rows that hold none of these phrases, nor as much of a long one as they could."""
         kept = np.ones(len(self.table) + 1, bool)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain, count
 
-from ablstream.grammar.model import Grammar, Intent, PhraseClass, Template
+from ablstream.grammar.model import Grammar, Intent, PhraseClass
 from ablstream.grammar.rules.rule import Example, Part, Rule, Slot, read_choice, write_choice
 from ablstream.learn.edits import holding
 from ablstream.learn.rules.wording import rule_text
@@ -52,8 +52,7 @@ class Learned:
             intents[label] = replace(
                 intent, rules=own.rules, annotated=own.annotated, taught=own.taught, phrases=phrases
             )
-        templates = [t for t in learned.templates if edit.keeps(t)]
-        return replace(grammar, intents=intents, templates=templates)
+        return replace(grammar, intents=intents)
 
     @cached_property
     def _vocabularies(self) -> list[set[str]]:
@@ -102,15 +101,6 @@ class _Edit:
             return examples
         blocked = holding((example.phrase for example in examples), self._blocks)
         return tuple(self._example(e) for e in examples if e.phrase not in blocked)
-
-    def keeps(self, template: Template) -> bool:
-        """Whether its classes and wording are still there, and spell no blocked phrase."""
-        if self._blocks and holding([" ".join(chain(*template.wording))], self._blocks):
-            return False
-        return self.touched.isdisjoint(template.classes) or all(
-            label in self._classes and all(map(self._classes[label].members.__contains__, wording))
-            for label, wording in template.places()
-        )
 
     def intent(self, grammar: Grammar, intent: Intent, samples: dict[str, list[str]]) -> Intent:
         rules = (self._rule(grammar, rule, samples) for rule in intent.rules)

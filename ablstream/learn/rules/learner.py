@@ -1,4 +1,4 @@
-"""Give a grammar's intents their rules and examples, and derive its templates from them."""
+"""Give a grammar's intents their rules and examples."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,6 @@ from ablstream.learn.rules.editing import Learned
 from ablstream.learn.rules.fillers import Edges, Fillers
 from ablstream.learn.rules.matching import Matches, match_rules
 from ablstream.learn.rules.table import RuleTable
-from ablstream.learn.rules.templates import derive_templates
 from ablstream.learn.rules.tokens import Tokens, spans_of
 from ablstream.learn.utterances import Utterances
 
@@ -80,13 +79,12 @@ class RuleLearner:
             )
             for n, (label, intent) in enumerate(grammar.intents.items())
         }
-        templates = derive_templates(tokens, grammar, segments, matches)
         said = ranges(table.starts, table.lengths * live[table.rules])
         read = map(tokens.items.__getitem__, np.unique(tokens.text[said]).tolist())
         used = {item.key for item in read if isinstance(item, Slot)}
         own = {key: entry for key, entry in grammar.slots.items() if entry.name or key in used}
         return Learned(
-            replace(grammar, intents=described, templates=templates, slots=own),
+            replace(grammar, intents=described, slots=own),
             frozenset(blocks),
             [tokens.samples[topic] for topic in corpus.topic_of.tolist()],
             cache(partial(choose_phrases, tokens)),

@@ -1,101 +1,57 @@
-"""Bring people's edits of the classes into the sequence model and the graph."""
+"""Bring people's edits of the classes into the sequence model."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from operator import attrgetter
 
 import numpy as np
 
-from ablstream.arrays import ranges
-from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
+from ablstream.arrays import Bools, ranges
+from ablstream.grammar.model import Grammar
 from ablstream.grammar.sequences.acceptance import Topics
+from ablstream.grammar.sequences.model import SequenceModel
 from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN, Ngrams
-from ablstream.learn.sequences.model import LearnedModel
+from ablstream.grammar.understanding import THRESHOLD
+from ablstream.learn.edits import Edits
+from ablstream.learn.model import Model
+from ablstream.learn.sequences.model import as_known_to
 
 _USES = 3  # a pinned phrase counts as this many uses of the rarest word
-_OPEN_LENDERS = 3
 _LEAST_INNER = 0.02  # the least chance of each of its words after the one before
 
 
-def edit_sequences(
-    model: LearnedModel, learned: Grammar, edited: Grammar, blocks: Sequence[str]
-) -> tuple[LearnedModel, Graph]:
-    """`learned` holds the graph that came with the model. With no edit, both are returned."""
+def edit_sequences(model: Model, edited: Grammar, edits: Edits) -> tuple[SequenceModel, Bools]:
+    """Also which utterances of the sample it accepts. With no edit, the model is the same one."""
+    learned, sample = model.sequences.result(), model.utterances.anonymous
+    pinned = _models(learned.ngrams, model.grammar, edited) if len(sample) else {}
+    sequences = (_with_phrases(learned, pinned) if pinned else learned).without(edits.blocks)
+    accepted = learned.scores >= THRESHOLD
+    if edited_words := set(" ".join([*edits.pins, *edits.blocks]).split()):
+        marked = np.array([word in edited_words for word in sample.words])
+        affected = np.flatnonzero(sample.holding(marked))
+        ngrams = sequences.ngrams
+        known = as_known_to(ngrams.words, ngrams.number(sample.words), sample.take(affected))
+        accepted[affected] = sequences.score(known) >= THRESHOLD
+    return sequences, accepted
+
+
+def _models(ngrams: Ngrams, learned: Grammar, edited: Grammar) -> dict[str, str]:
+    """For each phrase that an edit added to a class, the commonest known member, if any."""
     models: dict[str, str] = {}
     for label, entry in edited.classes.items():
         before = learned.classes[label].members if label in learned.classes else {}
         if entry.members is not before and entry.members.keys() - before:
             known = (p for p in entry.members if p in before or not before)
-            commonest = next((p for p in known if _knows(model.ngrams, p)), "")
+            commonest = next((p for p in known if _knows(ngrams, p)), "")
             added = (p for p in entry.members if p not in before and p != commonest)
             models |= dict.fromkeys(added, commonest)
-    changed = (_with_phrases(model, models) if models else model).without(blocks)
-    return changed, _edit_graph(learned, edited.classes, blocks)
-
-
-def _edit_graph(learned: Grammar, classes: dict[str, PhraseClass], blocks: Sequence[str]) -> Graph:
-    """Arcs read classes, so they change only with a new class, a lost one or a blocked pair."""
-    graph = learned.graph
-    read = set(map(attrgetter("label"), graph.arcs))
-    lent = defaultdict(list)
-    for label, entry in classes.items():
-        if label not in read and entry is not learned.classes.get(label) and entry.members:
-            for lender, share in _lenders(learned.classes, entry):
-                lent[lender].append((label, share))
-    barred = _spelling(graph, classes, blocks)
-    if not (lent or barred or read - classes.keys()):
-        return graph
-    weights = defaultdict[tuple[int, str, int], float](float)
-    for source, label, target, weight in graph.arcs:
-        if label in classes and (source, label) not in barred:
-            weights[source, label, target] = weight
-        for borrower, share in lent.get(label, ()):
-            weights[source, borrower, target] += weight * share
-    totals = defaultdict(float, graph.finals)
-    for (source, _, _), weight in weights.items():
-        totals[source] += weight
-    arcs = [Arc(*way, weight / totals[way[0]]) for way, weight in weights.items()]
-    return Graph(graph.start, arcs, [(state, w / totals[state]) for state, w in graph.finals])
-
-
-def _lenders(learned: dict[str, PhraseClass], entry: PhraseClass) -> list[tuple[str, float]]:
-    """The classes whose arcs a new one copies, with its share of their uses.
-
-    They are those that its members came from, or else the commonest open ones.
-    """
-    uses = {label: sum(c.members.values()) + c.unknown for label, c in learned.items()}
-    taken = {
-        label: sum(c.members[phrase] for phrase in c.members.keys() & entry.members)
-        for label, c in learned.items()
-    }
-    if not any(taken.values()):
-        opens = sorted((label for label, c in learned.items() if c.open), key=lambda k: -uses[k])
-        taken = dict.fromkeys(opens[:_OPEN_LENDERS], _USES)
-    return [(label, count / max(uses[label], count)) for label, count in taken.items() if count]
-
-
-def _spelling(
-    graph: Graph, classes: dict[str, PhraseClass], blocks: Sequence[str]
-) -> set[tuple[int, str]]:
-    """The states and classes of the arcs that can only end a blocked phrase."""
-    sole = {next(iter(c.members)): label for label, c in classes.items() if len(c.members) == 1}
-    seconds = defaultdict(list)
-    for words in (block.split(" ") for block in blocks):
-        for cut in range(1, len(words)):
-            first, second = " ".join(words[:cut]), " ".join(words[cut:])
-            if first in sole and second in sole:
-                seconds[sole[first]].append(sole[second])
-    arcs = graph.arcs if seconds else ()
-    return {(arc.target, second) for arc in arcs for second in seconds.get(arc.label, ())}
+    return models
 
 
 def _knows(ngrams: Ngrams, phrase: str) -> bool:
     return all(word in ngrams.numbers for word in phrase.split(" "))
 
 
-def _with_phrases(model: LearnedModel, models: dict[str, str]) -> LearnedModel:
+def _with_phrases(model: SequenceModel, models: dict[str, str]) -> SequenceModel:
     """Let each phrase stand where its model does, or with none, where unknown words do."""
     phrases = [phrase.split(" ") for phrase in models]
     likes = [like.split(" ") if like else [RESERVED[UNKNOWN]] for like in models.values()]

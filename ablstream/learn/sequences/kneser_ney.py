@@ -20,15 +20,13 @@ _OVERLAP = 0.2  # the part of a listed word's chance after the shorter history t
 _MOST_REPEATS = 0.95  # of a history's weight, so that a flood leaves room for other words
 
 
-def smooth(
-    ngrams: NgramCounts, partitions: list[Int32s], pairs: Int64s, discount: float = _DISCOUNT
-) -> Ngrams:
+def smooth(ngrams: NgramCounts, partitions: list[Int32s], pairs: Int64s) -> Ngrams:
     """`partitions` give each word a class. `pairs` are the stream's different pairs of words."""
     size, kept = len(ngrams.words), ngrams.kept.copy()
     kept[:size] = True
     table = ngrams.table.keep(kept)
     counts, totals = _adjusted_counts(table, ngrams.counts[kept], size)
-    own = counts - discount / (1 + ngrams.repeats[kept].clip(max=PUBLIC_REPEATS) / counts)
+    own = counts - _DISCOUNT / (1 + ngrams.repeats[kept].clip(max=PUBLIC_REPEATS) / counts)
     own[:size] = 0
     spare = totals - tally(table.prefix[size:], own[size:], len(table))
     unigrams = counts[:size] / counts[:size].sum()

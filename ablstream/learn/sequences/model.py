@@ -1,18 +1,16 @@
-"""Learn the sequence model and its graph. docs/sequences.md explains each step."""
+"""Learn the sequence model. docs/sequences.md explains each step."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s
-from ablstream.grammar.model import Grammar, Graph
+from ablstream.grammar.model import Grammar
 from ablstream.grammar.sequences.acceptance import SHORT
-from ablstream.grammar.sequences.graph_walk import GraphWalker
-from ablstream.grammar.sequences.model import Coverage, SequenceModel
+from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN
-from ablstream.learn.sequences.class_graph import build_graph
 from ablstream.learn.sequences.kneser_ney import smooth
 from ablstream.learn.sequences.ngram_counts import NgramCounts, count_ngrams
 from ablstream.learn.sequences.topics import find_topics
@@ -26,7 +24,6 @@ _FEWEST_TRIALS = 20
 # Below the first, nonsense would pass. Above the second, a stream of fixed commands would refuse
 # some of its own.
 _CUTS = (0.0, 1.8)
-_MEASURED = 10_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,9 +37,11 @@ def learn_sequences(
     grammar: Grammar,
     intents: Callable[[], Int32s],
     seed: int,
-) -> tuple[LearnedModel, Graph]:
+) -> LearnedModel:
     """`intents` waits for the sample's intents, so it is called as late as can be."""
-    sample = utterances.sentences
+    if not len(sample := utterances.sentences):
+        empty = NO_SEQUENCES
+        return LearnedModel(empty.ngrams, empty.topics, empty.cut, scores=np.zeros(0, np.float32))
     counts = count_ngrams(evidence, sample)
     partitions = _word_classes(grammar, counts.words)
 
@@ -50,20 +49,16 @@ def learn_sequences(
     held, rest = np.split(order, [min(int(_HELD_OUT * len(sample)), _MOST_HELD_OUT)])
     fewer = counts.without(sample.take(held))
     ngrams = smooth(fewer, partitions, _word_pairs(fewer, sample.take(rest)))
-    pairs = _word_pairs(counts, sample)
-    # Undiscounted, so that where every pair is public the graph allows no other.
-    bigrams = smooth(counts.bigrams(), partitions, pairs, discount=1e-3)
-    whole = smooth(counts, partitions, pairs)
+    whole = smooth(counts, partitions, _word_pairs(counts, sample))
 
     intent_of = intents()
     trial = SequenceModel(ngrams, find_topics(fewer, sample, intent_of, rest), 0.0)
     repeated = 1 - len(sample) / sample.weights.sum()
-    cut = _threshold(trial, _as_known_to(fewer, sample.take(held)), repeated)
+    cut = _threshold(trial, as_known_to(fewer.words, fewer.numbers, sample.take(held)), repeated)
     model = SequenceModel(whole, find_topics(counts, sample, intent_of, order), cut)
-    graph = build_graph(model, bigrams, grammar.classes)
-    coverage = _coverage(replace(grammar, graph=graph), counts, utterances, order[:_MEASURED])
-    scores = model.score(_as_known_to(counts, sample))
-    return LearnedModel(whole, model.topics, cut, coverage, scores=scores), graph
+    scores = model.score(as_known_to(counts.words, counts.numbers, sample))
+    share = np.average(~sample.holding(counts.numbers == UNKNOWN), weights=utterances.traffic)
+    return LearnedModel(whole, model.topics, cut, round(float(share), 3), scores=scores)
 
 
 def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:
@@ -85,9 +80,9 @@ def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
     return np.column_stack([pairs.prefix, pairs.last]).astype(np.int64)
 
 
-def _as_known_to(counts: NgramCounts, sentences: Sentences) -> Sentences:
+def as_known_to(words: list[str], numbers: Int32s, sentences: Sentences) -> Sentences:
     """Unknown words lose their spelling, and take turns so that two are no stutter."""
-    text, words = counts.numbers[sentences.text], counts.words
+    text = numbers[sentences.text]
     places = np.flatnonzero(text == UNKNOWN)
     text[places] = len(words) + places % 2
     return Sentences([*words, " ", " "], text, sentences.weights)
@@ -99,13 +94,3 @@ def _threshold(model: SequenceModel, new: Sentences, repeated: float) -> float:
     enough = len(likeness) >= _FEWEST_TRIALS
     cut = np.quantile(likeness, _REFUSED) if enough else np.interp(repeated, (0, 1), _CUTS)
     return round(float(cut), 3)
-
-
-def _coverage(
-    grammar: Grammar, counts: NgramCounts, utterances: Utterances, chosen: Int64s
-) -> Coverage:
-    sentences, traffic = utterances.sentences.take(chosen), utterances.traffic[chosen]
-    unknown = np.cumsum(counts.numbers[sentences.text] == UNKNOWN)[sentences.starts[1:] - 1]
-    public, read = np.diff(unknown, prepend=0) == 0, GraphWalker(grammar).accepts(sentences)
-    shares = (traffic[part].sum() / max(traffic.sum(), 1) for part in (public, read, public & read))
-    return Coverage(*(round(float(share), 3) for share in shares))

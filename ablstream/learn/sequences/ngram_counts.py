@@ -14,7 +14,7 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import ORDER, RESERVED, UNKNOWN
 from ablstream.text.phrase_table import ABSENT
-from ablstream.text.privacy import PUBLIC_REPEATS, PUBLIC_UTTERANCES, vouch
+from ablstream.text.privacy import PUBLIC_UTTERANCES, vouch
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.evidence import Evidence
 
@@ -39,11 +39,6 @@ class NgramCounts:
         kept[: len(RESERVED)] = True
         numbers = np.where(kept[self.numbers], self.numbers, np.int32(UNKNOWN))
         return replace(self, numbers=numbers, counts=counts, kept=self.table.closed(kept))
-
-    def bigrams(self) -> Self:
-        """With only so many repeats as make a pair public, so that a flood changes nothing."""
-        counts = self.counts + self.repeats.clip(max=PUBLIC_REPEATS - 1)
-        return replace(self, counts=counts, repeats=0 * counts, kept=self.table.lengths <= 2)
 
 
 def count_ngrams(evidence: Evidence, sample: Sentences) -> NgramCounts:

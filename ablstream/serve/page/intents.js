@@ -107,7 +107,7 @@ function Intent({ intent }) {
 }
 
 export function Intents() {
-  const { intents, templates } = state.overview;
+  const { intents } = state.overview;
   const [search, matches, query] = useSearch("Search names and words");
   const [unnamed, setUnnamed] = useState(false);
   const shown = intents.filter(
@@ -117,8 +117,6 @@ export function Intents() {
   );
   const named = intents.filter(({ name }) => name);
   const share = named.reduce((sum, intent) => sum + intent.share, 0);
-  // A snapshot from before there were intents has only templates.
-  const older = intents.length ? [] : templates.filter(({ parts }) => matches(parts.join(" ")));
   return html`
     <${Stream} />
     <${TryOut} />
@@ -134,10 +132,8 @@ export function Intents() {
       <datalist id="intent-names">${named.map(({ name }) => html`<option value=${name} />`)}</datalist>
       <${List} kind="intents" size=${20} items=${shown} keyOf=${keyOf} query=${`${unnamed} ${query}`}
         draw=${(intent) => html`<${Intent} intent=${intent} />`} />
-      <${List} kind="" items=${older} keyOf=${({ parts }) => parts.join(" ")} query=${query}
-        draw=${({ parts, uses }) => drawRule({ text: parts.join(" "), uses })} />
       ${
-        shown.length + older.length === 0 &&
+        shown.length === 0 &&
         nothing(intents.length ? "No intent matches." : "Too little has been said to find intents.")
       }
     </section>

@@ -9,9 +9,9 @@ import pytest
 from ablstream import Engine, export_snapshot
 from ablstream.demo import sample_stream
 from ablstream.errors import ExportError, SnapshotError
+from ablstream.export.content.utterances import draw_utterances
 from ablstream.export.registry import FORMATS
 from ablstream.grammar.classes.segment import Segmenter
-from ablstream.grammar.generate import fill_templates, generate
 from ablstream.grammar.model import OUT_OF_SCOPE, Intent
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
@@ -152,9 +152,9 @@ def test_with_only_private_answers_each_export_says_how_to_publish():
     snapshot = snapshot_of([], [answer(ASKING[0]), answer("hello", "greet")])
     for (name, *_), content in exports(snapshot).items():
         assert (b"teach --public" in content) == (name not in ("json", "msgpack")), name
-    for draw in (generate, fill_templates):
+    for graph in (False, True):
         with pytest.raises(SnapshotError, match="teach --public"):
-            draw(snapshot.grammar, 1, 0)
+            draw_utterances(snapshot, 1, 0, graph)
 
 
 def test_only_rasa_holds_what_is_out_of_scope():
@@ -168,5 +168,5 @@ def test_only_rasa_holds_what_is_out_of_scope():
             "rasa",
         }
     assert b"abracadabra" in found["hassil", "all_intents"]
-    said = fill_templates(snapshot_of([], answers).grammar, 50, 0)
-    assert said == [["abracadabra"]] * 50
+    said = draw_utterances(snapshot_of([], answers), 50, 0)
+    assert said == ["abracadabra"] * 50

@@ -9,16 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ablstream import Engine, Snapshot
+from ablstream import Engine, Snapshot, export_snapshot
 from ablstream.errors import SnapshotError
 from ablstream.grammar.diff import uncovered_of
-from ablstream.grammar.model import Arc, Grammar, Graph, PhraseClass
-from ablstream.grammar.sequences.graph_walk import GraphWalker
 from ablstream.grammar.sequences.model import SequenceModel
 from ablstream.grammar.sequences.ngrams import ORDER, step
-from ablstream.learn.sequences.editing import _edit_graph
 from ablstream.learn.sequences.ngram_counts import count_ngrams
 from ablstream.trees.index import Index
+from tests.export.loaders import load_nltk
 from tests.learn.learning import FLIGHTS, numbered, rare_words, tangled
 
 CITIES = ["rome", "oslo", "new york", "lisbon", "paris", "san francisco", "berlin", "cairo"]
@@ -52,6 +50,10 @@ def publish(lines):
 
 def accepted(snapshot, *lines):
     return [analysis.accepted for analysis in snapshot.parser.parse(lines)]
+
+
+def read_by_graph(snapshot, lines):
+    return list(map(load_nltk(export_snapshot(snapshot, "nltk").content), lines))
 
 
 def spelled(ngrams):
@@ -181,24 +183,21 @@ def test_a_flood_changes_weights_and_not_what_is_read(assistant):
     flooded = publish(requests(900) + ["play some jazz in the car"] * 50_000)
     new = requests(200, seed=1)
     assert np.mean(accepted(flooded, *new)) > 0.75
-    assert GraphWalker(flooded.grammar).accepts(numbered(new)).mean() > 0.95
+    assert np.mean(read_by_graph(flooded, new[:60])) > 0.95
 
 
 def test_the_graph_of_fixed_commands_allows_nothing_else():
     snapshot = publish([f"put {food} on list" for food in ("pasta", "bacon", "milk")] * 12)
-    lines = numbered(["put bacon on list", "put bacon list", "put on list"])
-    assert GraphWalker(snapshot.grammar).accepts(lines).tolist() == [True, False, False]
+    lines = ["put bacon on list", "put bacon list", "put on list"]
+    assert read_by_graph(snapshot, lines) == [True, False, False]
 
 
-def test_merged_states_keep_the_graph_sound(monkeypatch):
-    monkeypatch.setattr("ablstream.learn.sequences.class_graph._CELLS", 250)
-    grammar = publish(requests(400)).grammar
-    totals = Counter(dict(grammar.graph.finals))
-    for arc in grammar.graph.arcs:
-        totals[arc.source] += arc.weight
-    assert len(totals) < len(grammar.classes)
-    assert all(totals[arc.target] == pytest.approx(1, abs=1e-3) for arc in grammar.graph.arcs)
-    assert GraphWalker(grammar).accepts(numbered(requests(100, seed=1))).mean() > 0.95
+def test_a_large_graph_keeps_its_commonest_arcs(assistant, monkeypatch):
+    whole = export_snapshot(assistant, "nltk")
+    monkeypatch.setattr("ablstream.export.content.graph._MOST_ARCS", 150)
+    cut = export_snapshot(assistant, "nltk")
+    assert len(cut.content) < len(whole.content) and cut.report.coverage < whole.report.coverage
+    assert np.mean(read_by_graph(assistant, requests(60, seed=1))) > 0.5
 
 
 def test_no_ngram_or_arc_spells_a_rare_sentence():
@@ -229,7 +228,7 @@ def test_pins_and_peoples_own_classes_are_accepted():
     ]
     lines[0] += " today"
     assert accepted(before, *lines) == [False, False] and accepted(after, *lines) == [True, True]
-    assert GraphWalker(after.grammar).accepts(numbered(lines)).all()
+    assert all(read_by_graph(after, lines))
 
 
 def test_a_stored_model_scores_the_same(assistant):
@@ -257,11 +256,12 @@ def test_a_damaged_model_is_refused_or_stays_within_its_arrays(assistant, key):
 
 
 def test_the_graph_does_not_spell_a_blocked_phrase_from_its_words():
-    classes = {f"x{n}": PhraseClass({w: 9}, False, False) for n, w in enumerate("abc", 1)}
-    arcs = [Arc(0, "x1", 1, 1.0), Arc(1, "x2", 2, 0.5), Arc(1, "x3", 2, 0.5)]
-    grammar = Grammar(classes, Graph(0, arcs, [(2, 1.0)]), [])
-    assert _edit_graph(grammar, classes, ["b a"]).arcs == arcs
-    assert _edit_graph(grammar, classes, ["a b"]).arcs == [arcs[0], Arc(1, "x3", 2, 1.0)]
+    lines = ["turn lamp on", "turn lamp off", "dim lamp", "turn fan off"]
+    with Engine() as engine:
+        engine.learn(lines * 12)
+        assert all(read_by_graph(engine.publish(), lines))
+        snapshot = engine.block("lamp on")
+    assert read_by_graph(snapshot, lines[:2]) == [False, True]
 
 
 def test_the_unfamiliar_are_counted_as_parsing_finds_them():

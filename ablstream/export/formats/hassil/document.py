@@ -7,18 +7,7 @@ from typing import Any
 
 import yaml
 
-from ablstream.export.hassil_text import (
-    MASKED_RULES,
-    PREFIX,
-    HassilText,
-    list_value,
-    matchable,
-    whole_words,
-)
-from ablstream.export.names import readable
-from ablstream.export.options import Options
-from ablstream.export.report import Report
-from ablstream.export.rule_set import (
+from ablstream.export.content.rules import (
     CLOSING,
     OPENING,
     Column,
@@ -27,8 +16,19 @@ from ablstream.export.rule_set import (
     RuleSet,
     select_rules,
 )
-from ablstream.export.spacing import Spacing
-from ablstream.export.word_lists import Entry
+from ablstream.export.formats.hassil.templates import (
+    MASKED_RULES,
+    PREFIX,
+    HassilText,
+    list_value,
+    matchable,
+    whole_words,
+)
+from ablstream.export.options import Options
+from ablstream.export.report import Report
+from ablstream.export.words.lists import Entry
+from ablstream.export.words.names import readable
+from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.snapshot import Snapshot
 
 _ANY = f"{PREFIX}words"
@@ -52,9 +52,9 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     writer = _Writer(rules, options, drops_marks)
     intents = {}
     for name, patterns in rules.intents.items():
-        topic = rules.topics.get(name)
+        topic = rules.topics[name]
         # Private answers leave no example, but the slots that they mark give a tagger.
-        taught = bool(topic and (topic.taught or (topic.name and snapshot.tagger)))
+        taught = bool(topic.taught or (topic.name and snapshot.tagger))
         blocks: list[dict[str, Any]] = [
             {
                 "sentences": writer.sentences(pattern, taught),
@@ -65,7 +65,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         if len(patterns) > 1 and not taught:  # as with a choice of wording, a handler may care
             for block, pattern in zip(blocks, patterns, strict=True):
                 block["slots"] = {"rule": pattern.rule.text}
-        intents[topic.title if topic else name] = {"data": blocks}
+        intents[topic.title] = {"data": blocks}
     document: dict[str, Any] = {"language": options.language}
     if writer.text.ignores_spaces:
         document["settings"] = {"ignore_whitespace": True}

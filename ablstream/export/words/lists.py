@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ablstream.export.names import rule_names
 from ablstream.export.report import counted
+from ablstream.export.words.names import rule_names
 from ablstream.grammar.model import Grammar, PhraseClass
 
 # No export holds these: loaders choke on them, and terminals obey them.
@@ -36,10 +36,6 @@ class Entry:
 class WordLists:
     entries: dict[str, Entry]  # by class id; classes with nothing to write are absent
     left_out: tuple[str, ...]
-
-    @property
-    def shares(self) -> dict[str, float]:
-        return {label: entry.share for label, entry in self.entries.items()}
 
 
 def build_word_lists(

@@ -1,28 +1,26 @@
 """The intents' rules as one format can write them, with a report on the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from math import prod
 from typing import NamedTuple
 
 from ablstream.errors import ExportError
-from ablstream.export.names import rule_names
 from ablstream.export.report import Report, counted
-from ablstream.export.word_lists import Codes, Entry, Refusals, Speller, has_codes, spell_list
+from ablstream.export.words.lists import Codes, Entry, Refusals, Speller, has_codes, spell_list
+from ablstream.export.words.names import rule_names
 from ablstream.grammar.intents.topics import (
     PRIVATE_ANSWERS,
     Topic,
     lacks_public_answers,
-    template_rule,
     wanted_intents,
 )
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Part, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
 
-TEMPLATE_BUDGET = 2_000  # of a snapshot in format 1, where each template is an intent
 OPENING, CLOSING = "opening", "closing"  # the names of their lists
 
 Items = tuple[str | Entry, ...]  # spelled runs of words, and lists
@@ -65,14 +63,9 @@ Ranked = list[tuple[str, Pattern]]  # with the names of their intents; commonest
 @dataclass(frozen=True)
 class RuleSet:
     intents: dict[str, list[Pattern]]  # by rule name; commonest first
-    topics: dict[str, Topic]  # by the same names; none in format 1
+    topics: dict[str, Topic]  # by the same names
     lists: dict[str, Entry]  # those that the patterns use
     report: Report
-
-    def apart_from(self, lists: Iterable[Entry]) -> dict[str, list[Pattern]]:
-        """The intents. In format 1 a template of one class has its name, and so gets another."""
-        taken = {entry.name for entry in lists}
-        return {name + "_0" * (name in taken): found for name, found in self.intents.items()}
 
 
 def select_rules(
@@ -100,11 +93,6 @@ def select_rules(
         )
     topics = {name: topic for name, topic in topics.items() if topic.name or not named_only}
     rules = [(name, rule) for name, topic in topics.items() for rule in topic.rules]
-    if not grammar.intents:
-        rules = [
-            ("__".join(map(speller.names.__getitem__, t.classes)), template_rule(grammar, t))
-            for t in grammar.templates[: max(limit or 0, TEMPLATE_BUDGET)]
-        ]
     ranked = [(name, pattern) for name, rule in rules if (pattern := speller.pattern(rule))]
     ranked.sort(key=lambda entry: -entry[1].share)
     left_out = speller.refusals.lines()
@@ -161,7 +149,7 @@ class _RuleSpeller:
     def pattern(self, rule: Rule) -> Pattern | None:
         """None if the format cannot write one of the parts that it needs."""
         wild = self._wildcards and rule.open
-        columns, share = [], (rule.uses if self._wildcards else rule.listed) / self._sentences
+        columns, share = [], (rule.uses if wild else rule.listed) / self._sentences
         for part in rule.parts:
             column, kept = self._column(part, wild)
             if not column.choices and not part.optional:
@@ -208,9 +196,8 @@ class _RuleSpeller:
             entry = self.lists[key] = spell_list(
                 self.names[key], source, self._spell, self.refusals
             )
-            # A template's uses count unlisted values. A rule's count only those that fit a pattern.
+            # A rule's `listed` counts the unlisted values that fit a pattern.
             counts_unknown = source.patterns and not has_codes(source, self._codes)
-            counts_unknown = counts_unknown or (source.open and not self._grammar.intents)
             total = sum(source.members.values()) + source.unknown * bool(counts_unknown)
             self._kept[entry] = min(sum(entry.members.values()) / total, 1.0) if total else 1.0
         return self.lists[key]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ablstream.errors import InputError
 from ablstream.export.options import Options
-from ablstream.export.spacing import Spacing
-from ablstream.export.word_lists import INEXPRESSIBLE, LeftOutError, Speller
+from ablstream.export.words.lists import INEXPRESSIBLE, LeftOutError, Speller
+from ablstream.export.words.spacing import Spacing
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 
 _AFTER_WORD = re.compile(r"\(\d+\)$|(?<=[^\W\d])[,;].*")  # a variant's number, or columns of CSV

@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from ablstream.export.word_lists import INEXPRESSIBLE, Entry, LeftOutError
+from ablstream.export.words.lists import INEXPRESSIBLE, Entry, LeftOutError
 from ablstream.text.masking import UNSPACED
 
 PREFIX = "abl_"  # Home Assistant merges lists and rules by name, and has many of its own

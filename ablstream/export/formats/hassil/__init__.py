@@ -1,0 +1,5 @@
+"""Home Assistant sentences."""
+
+from ablstream.export.formats.hassil.document import write
+
+__all__ = ["write"]

@@ -1,0 +1,1 @@
+"""Words, lists and names, as a format must spell them."""
