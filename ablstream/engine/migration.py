@@ -51,7 +51,8 @@ def upgrade_names(store: Store, snapshots: SnapshotHistory, gather: Callable[[],
         return
     snapshot = snapshots.newest()
     edits, ids = Edits.from_dict(store.get("edits", {})), store.get("intent_ids")
-    intents = snapshot.grammar.intents if snapshot else {}
+    # Without a classifier, they only stand for the templates of format 1.
+    intents = snapshot.grammar.intents if snapshot and snapshot.classifier else {}
     if snapshot and (named := [label for label in intents if label in edits.names]):
         # Its text may have been forgotten, and then its public examples are all there is.
         shown = (e.phrase.split(" ") for label in named for e in intents[label].annotated)

@@ -28,7 +28,11 @@ def load(snapshot, format, **options):
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_format_accepts_exactly_what_its_graph_or_its_rules_do(format, seed):
-    members = {"x1": ["new", "new york"], "x2": ["york", "year new"], "x3": ["newark", "newark year"]}
+    members = {
+        "x1": ["new", "new york"],
+        "x2": ["york", "year new"],
+        "x3": ["newark", "newark year"],
+    }
     rng, classes = random.Random(seed), {key: phrases(*texts) for key, texts in members.items()}
     paths = [rng.choices([*members], k=size) for size in (1, 2, 3)]
     snapshot = built(classes, dict.fromkeys(map(" ".join, paths), 30))

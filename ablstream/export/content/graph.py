@@ -51,7 +51,9 @@ class Graph:
 
     def reading(self, shares: dict[str, float]) -> Self:
         """When only that share of each class's uses can be read. Dead ends are cut."""
-        graph = replace(self, weights=self.weights * [1, *map(shares.get, self.labels[1:], repeat(0))])
+        graph = replace(
+            self, weights=self.weights * [1, *map(shares.get, self.labels[1:], repeat(0))]
+        )
         steps = graph._steps() > 0
         live = _reached(steps) & _reached(steps.T)
         return replace(self, weights=graph.weights * np.outer(live, live[self.targets]))

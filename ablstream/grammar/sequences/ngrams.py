@@ -125,7 +125,9 @@ class Ngrams:
         """As `keep`, but what the other rows had goes to all their rivals, not only to backoff."""
         histories = self.table.prefix + 1
         left = 1 - tally(histories, self.chances * ~kept, 1)[histories]
-        return self.from_chances(self.words, self.table, self.chances / left.clip(_LEAST)).keep(kept)
+        return self.from_chances(self.words, self.table, self.chances / left.clip(_LEAST)).keep(
+            kept
+        )
 
     def free_of(self, phrases: Iterable[str]) -> Bools:
         """The rows that hold none of these phrases, nor as much of a long one as they could."""

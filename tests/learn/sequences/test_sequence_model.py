@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
 
@@ -11,11 +12,13 @@ import pytest
 
 from ablstream import Engine, Snapshot, export_snapshot
 from ablstream.errors import SnapshotError
+from ablstream.export.content.graph import Graph
 from ablstream.grammar.diff import uncovered_of
 from ablstream.grammar.sequences.model import SequenceModel
 from ablstream.grammar.sequences.ngrams import ORDER, step
 from ablstream.learn.sequences.ngram_counts import count_ngrams
 from ablstream.trees.index import Index
+from tests.export.grammars import built, wording
 from tests.export.loaders import load_nltk
 from tests.learn.learning import FLIGHTS, numbered, rare_words, tangled
 
@@ -192,12 +195,12 @@ def test_the_graph_of_fixed_commands_allows_nothing_else():
     assert read_by_graph(snapshot, lines) == [True, False, False]
 
 
-def test_a_large_graph_keeps_its_commonest_arcs(assistant, monkeypatch):
-    whole = export_snapshot(assistant, "nltk")
-    monkeypatch.setattr("ablstream.export.content.graph._MOST_ARCS", 150)
-    cut = export_snapshot(assistant, "nltk")
-    assert len(cut.content) < len(whole.content) and cut.report.coverage < whole.report.coverage
-    assert np.mean(read_by_graph(assistant, requests(60, seed=1))) > 0.5
+def test_merged_states_still_read_the_stream(assistant, monkeypatch):
+    whole = Graph.of(assistant)
+    monkeypatch.setattr("ablstream.export.content.graph._CELLS", 250)
+    merged = Graph.of(assistant)
+    assert len(merged.weights) < len(whole.weights) and merged.visits[0] == pytest.approx(1)
+    assert np.mean(read_by_graph(assistant, requests(60, seed=1))) > 0.95
 
 
 def test_no_ngram_or_arc_spells_a_rare_sentence():
@@ -256,12 +259,11 @@ def test_a_damaged_model_is_refused_or_stays_within_its_arrays(assistant, key):
 
 
 def test_the_graph_does_not_spell_a_blocked_phrase_from_its_words():
-    lines = ["turn lamp on", "turn lamp off", "dim lamp", "turn fan off"]
-    with Engine() as engine:
-        engine.learn(lines * 12)
-        assert all(read_by_graph(engine.publish(), lines))
-        snapshot = engine.block("lamp on")
-    assert read_by_graph(snapshot, lines[:2]) == [False, True]
+    classes = {f"x{n}": wording(word) for n, word in enumerate("abc", 1)}
+    snapshot = built(classes, {"x1 x2": 9, "x1 x3": 9, "x2 x3": 9})
+    blocked = replace(snapshot, sequences=snapshot.sequences.without(["a b"]))
+    assert read_by_graph(snapshot, ["a b", "a c"]) == [True, True]
+    assert read_by_graph(blocked, ["a b", "a c"]) == [False, True]
 
 
 def test_the_unfamiliar_are_counted_as_parsing_finds_them():
