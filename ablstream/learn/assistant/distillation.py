@@ -27,11 +27,10 @@ def distil(
     own, size, labels = labelling.taught, len(lessons.names), lessons.labels
     rows = sample.rows.followed_by(own.rows)
 
-    # What has next to no support is an example of no name at all.
-    belief = (support / tuning.FAINT).clip(max=1)[:, None]
-    first = np.where(belief[:, 0] >= 0.5, labelling.names[:, 0], size)
-    names = np.column_stack([labelling.names.clip(0), np.full(len(first), size)])
-    chances = np.hstack([belief * labelling.chances, 1 - belief])
+    # What no answer reaches is an example of no name at all.
+    reached = labelling.names[:, :1] >= 0
+    names = np.where(reached, labelling.names, size)
+    first, chances = names[:, 0], np.where(reached, labelling.chances, 1 / names.shape[1])
     names = np.vstack([names, labels[:, None].repeat(names.shape[1], axis=1)])
     chances = np.vstack([chances, np.full((len(labels), names.shape[1]), 1 / names.shape[1])])
     counts = utterances.public_counts(sample.held, first, size + 1)[:, :size]
@@ -48,6 +47,6 @@ def distil(
     support = np.append(support, np.ones(len(labels)))
     with ThreadPoolExecutor(1, "distilling") as helper:
         held = helper.submit(
-            fit_logistic, rows, with_shared, names[:, 0], support, epoch, tuning.OF_SUPPORT
+            fit_logistic, rows, with_shared, names[:, 0], support, epoch, tuning.OF_ANSWERS
         )
         return fit_softmax(rows, with_none, names, chances, epoch, tuning.OF_STREAM), held.result()

@@ -8,14 +8,12 @@ from ablstream.grammar.understanding import THRESHOLD
 from ablstream.learn.assistant import tuning
 from ablstream.text.sentences import Sentences
 
-_AT_ONCE = 4_000
-
 
 def typical_of(label: str, snapshot: Snapshot, sample: Sentences) -> Int64s:
     """The first in the sample to which the snapshot gives that intent. Doubtful ones come last."""
     intent, members, doubts = list(snapshot.grammar.intents).index(label), [], []
-    for first in range(0, len(sample), _AT_ONCE):
-        some = sample.take(np.arange(first, min(first + _AT_ONCE, len(sample))))
+    for first in range(0, len(sample), tuning.SUBSAMPLE):
+        some = sample.take(np.arange(first, min(first + tuning.SUBSAMPLE, len(sample))))
         _, verdicts, scores, _, _ = snapshot.parser.understand(some.without_unused_words())
         own = np.flatnonzero(verdicts.intents == intent)
         members += (first + own).tolist()

@@ -64,7 +64,7 @@ def _likeness(seeds: Seeds, space: Space, chosen: Int64s, names: Int32s) -> Floa
     cosines = wander(space.walk, cosines, 3)[:, 0]
     starts = seeds.labels.T @ seeds.places.power(2)
     usual = (starts @ cosines) / starts.sum(axis=1).clip(1e-6)
-    return np.column_stack([cosines[chosen], cosines[chosen] / usual[names].clip(0.02)])
+    return np.column_stack([cosines[chosen], cosines[chosen] / usual[names].clip(tuning.UNREACHED)])
 
 
 def _novelty(seeds: Seeds, discovery: Discovery, chosen: Int64s, names: Int32s) -> Float64s:

@@ -51,7 +51,7 @@ def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labell
     logits = answers.rows_of(utterances.anonymous).logits(
         answers.linear, chosen, len(lessons.names)
     )
-    labels = label_sample(seeds, discovery, chosen, logits)
+    labels = label_sample(seeds, discovery.space, chosen, logits)
     weights = seeds.nearness**2 * seeds.labels.data
     agreement = min(float(weights @ labels.borne_out / max(weights.sum(), 1e-9)), 1)
 
@@ -74,7 +74,7 @@ def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labell
 def _seeds(lessons: Lessons, taught: Vectors, model: Model) -> Seeds:
     """A lesson lies where the sample has it, and among the sentences that are most like it."""
     sample = model.discovery.space.vectors
-    chosen = np.sort(np.random.default_rng(0).permutation(len(lessons))[: tuning.MOST_SEEDS])
+    chosen = np.sort(np.random.default_rng(0).permutation(len(lessons))[: tuning.SUBSAMPLE])
     rows, known = (
         taught.matrix[chosen],
         np.add.reduceat(taught.found[:, WORD] > 0, taught.starts[:-1]),

@@ -28,7 +28,7 @@ class NaiveBayes:
         self._counts = (self.members.T @ rows).toarray().T
         self._totals = self._counts.sum(axis=0)
         self._shares = self._counts.sum(axis=1) / max(self._totals.sum(), 1e-9)
-        self._prior = np.float32(tuning.PRIOR * self._totals.sum() / len(labels) + 1e-9)
+        self._prior = np.float32(self._totals.sum() / len(labels) + 1e-9)
         self._logs = self._log_ratios(self._counts, self._totals, self._shares[:, None])
 
     def fit_of(self, rows: csr_array) -> Float32s:

@@ -14,15 +14,13 @@ from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.slots.questions import SlotQuestions
 
-_AT_ONCE = 500
-
 
 class Likeness:
     """Of sampled utterances to the first `size`: in their neighbours, their topics and wording."""
 
     def __init__(self, discovery: Discovery) -> None:
         labels, self._rows = discovery.clusters.labels, discovery.space.vectors.matrix
-        self.size, self._points = min(len(labels), tuning.SERVED), discovery.space.points
+        self.size, self._points = min(len(labels), tuning.SUBSAMPLE), discovery.space.points
         some, served = slice(tuning.MOST_CELLS // (labels.max() + 1)), np.arange(self.size)
         self._topics = NaiveBayes(self._rows[some], labels[some], labels.max() + 1)
         self._served = self._points[served].T, self._fits(served).T, self._rows[served].T.tocsr()
@@ -53,20 +51,17 @@ def choose_questions(
     if labelling:
         doubt += tuning.SURE_WORTH - labelling.support(fitted())
         twins, seeds = labelling.twins, labelling.seeds
-        nearest, cosines = seeds.places.argmax(axis=1), seeds.nearness
-        for first in range(0, len(nearest), _AT_ONCE):
-            part = slice(first, first + _AT_ONCE)
-            covered = np.maximum(covered, (near(nearest[part]) * cosines[part, None]).max(axis=0))
+        covered = (near(seeds.places.argmax(axis=1)) * seeds.nearness[:, None]).max(axis=0)
     stakes = twins.sum(axis=0) * size / len(open_)
 
-    candidates = np.flatnonzero(open_)[: tuning.CANDIDATES]
+    candidates = np.flatnonzero(open_)[: tuning.SUBSAMPLE]
     closeness, twins = near(candidates).T.copy(), twins[candidates] > 0
     gains = doubt[:size] @ np.maximum(closeness - covered[:, None], 0)
     left = doubt[candidates] ** tuning.OWN_DOUBT  # or 0, once it is asked
     for _ in candidates:
         worth = (gains.clip(0) + twins @ stakes + 1e-6) * left
         if slots:
-            worth *= (slots.worth()[candidates] + 1e-2) ** tuning.SLOT_WORTH
+            worth *= np.sqrt(slots.worth()[candidates] + tuning.UNREACHED)
         chosen = int(candidates[best := worth.argmax()])
         if slots:
             slots.ask(chosen)

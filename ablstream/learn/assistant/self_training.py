@@ -1,8 +1,8 @@
 """Give the sample soft labels, as a product of experts.
 
 The answers' classifier knows what tells names apart. Random walks from the answers (Zhou et al.
-2004) and the discovered intents find other wordings. Naive Bayes, fitted to the labels so far
-(Nigam et al. 2000), finds other words. An encoder, if there is one, finds other words too.
+2004) find other wordings. Naive Bayes, fitted to the labels so far (Nigam et al. 2000), finds other
+words. An encoder, if there is one, finds other words too.
 """
 
 from typing import NamedTuple
@@ -12,14 +12,13 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
+from ablstream.grammar.understanding import GUESSES
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.naive_bayes import NaiveBayes
-from ablstream.learn.intents.kmeans import indicator, unit_rows
-from ablstream.learn.intents.learner import Discovery
+from ablstream.learn.intents.kmeans import unit_rows
+from ablstream.learn.intents.neighbours import wander
 from ablstream.learn.intents.space import Space, centred
 from ablstream.learn.intents.vectors import unit_length
-
-_LABELS = 3  # of an utterance
 
 
 class Seeds(NamedTuple):
@@ -52,21 +51,18 @@ def reached_by(seeds: Seeds, space: Space) -> Int64s:
     most = tuning.MOST_CELLS // seeds.labels.shape[1]
     if len(space.vectors) <= most:
         return np.arange(len(space.vectors))
-    mass = _walk(space.walk, csr_array(seeds.places.power(2).sum(axis=0)[:, None]))[:, 0]
+    mass = wander(space.walk, seeds.places.power(2).sum(axis=0)[:, None], tuning.WALK_STEPS)[:, 0]
     return np.sort(np.argsort(-mass, kind="stable")[:most])
 
 
-def label_sample(
-    seeds: Seeds, discovery: Discovery, chosen: Int64s, logits: Float32s
-) -> SoftLabels:
+def label_sample(seeds: Seeds, space: Space, chosen: Int64s, logits: Float32s) -> SoftLabels:
     """`logits` are the answers' classifier's, for each of the `chosen` sentences and each name."""
-    space, starts = discovery.space, (seeds.places.power(2).T @ seeds.labels).tocsr()
+    starts = (seeds.places.power(2).T @ seeds.labels).tocsr()
     walk, rows = space.walk, space.vectors.matrix
     if len(chosen) < len(space.vectors):
         walk, rows, starts = walk[chosen][:, chosen], rows[chosen], starts[chosen]
-    mass, clusters = _walk(walk, starts), discovery.clusters.labels
+    mass = wander(walk, starts.toarray(), tuning.WALK_STEPS)
     prior = tuning.BY_ANSWERS * logits + tuning.BY_WALKS * np.log(mass + tuning.UNREACHED)
-    prior += tuning.BY_CLUSTERS * _votes(seeds, clusters)[clusters[chosen]]
     encoded = None if space.encoded is None else unit_rows(centred(space.encoded))[chosen]
     if space.encoded is not None and seeds.encoded is not None:
         prior += tuning.BY_ENCODER * _ridge(seeds.encoded, seeds.labels, space.encoded[chosen])
@@ -85,7 +81,7 @@ def label_sample(
             nats += tuning.BY_ENCODER * (encoded @ unit_rows(model.members.T @ encoded).T)
 
     chances, each = softmax(nats, axis=1), np.arange(len(chosen))
-    names = np.empty((len(chosen), min(_LABELS, nats.shape[1])), np.int32)
+    names = np.empty((len(chosen), min(GUESSES, nats.shape[1])), np.int32)
     for place in range(names.shape[1]):
         names[:, place] = nats.argmax(axis=1)
         nats[each, names[:, place]] = -np.inf
@@ -103,24 +99,3 @@ def _ridge(seeds: Float32s, labels: csr_array, points: Float32s) -> Float32s:
 def _plain(rows: csr_array) -> csr_array:
     """With every feature alike, so that a common verb counts as much as a rare value."""
     return unit_length((rows > 0).astype(np.float32))
-
-
-def _votes(seeds: Seeds, clusters: Int32s) -> Float32s:
-    """[cluster, name]: its share of the seeds there, times how often two in one cluster agree."""
-    homes = indicator(clusters[seeds.places.argmax(axis=1)], clusters.max() + 1)
-    votes = (homes.T @ seeds.labels.multiply(seeds.nearness[:, None] ** 4)).toarray()
-    totals = votes.sum(axis=1, keepdims=True)
-    agreeing, others = ((each - 1).clip(0).sum() for each in (votes.max(axis=1), totals))
-    return votes / (totals + 0.5) * (agreeing + 1) / (others + 2)
-
-
-def _walk(walk: csr_array, starts: csr_array) -> Float32s:
-    """[sentence, name]"""
-    mass, again = starts, (tuning.RESTART * starts).tocoo()
-    for _ in range(2):  # these reach few sentences
-        mass = walk @ mass + again
-    dense = mass.toarray()
-    for _ in range(tuning.WALK_STEPS - 2):
-        dense = walk @ dense
-        dense[again.row, again.col] += again.data
-    return dense

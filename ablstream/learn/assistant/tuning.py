@@ -6,35 +6,30 @@ EXAMPLES = 40  # typical utterances that naming an intent stores
 EXAMPLE_WEIGHT = 0.25  # of one of them, against an answer's
 USUAL = 0.1  # the share of a name's lessons that hold a word of its usual wording
 
-KIND_WEIGHTS = (1.0, 0.45, 0.6)  # of a word, a letter group and a pair
+KIND_WEIGHTS = (1.0, 0.5, 0.5)  # of a word, a letter group and a pair
 ANSWER_LESSONS = 4  # of an answer in an epoch, where a sampled utterance has 1
 SURPRISE = 30  # times as many at most, for an answer that the stream contradicts
-OF_ANSWERS = Schedule(epochs=5, rate=5.0, dropout=0.0)
-OF_STREAM = Schedule(epochs=4, rate=2.5, dropout=0.3)
-OF_SUPPORT = Schedule(epochs=4, rate=5.0, dropout=0.0)
-OF_VETO = Schedule(epochs=10, rate=0.5, dropout=0.4)
+EPOCHS, DROPOUT = 4, 0.3
+OF_ANSWERS = Schedule(EPOCHS, rate=5.0, dropout=0.0)  # also of the support
+OF_STREAM = Schedule(EPOCHS, rate=2.5, dropout=DROPOUT)
+OF_VETO = Schedule(EPOCHS, rate=1.0, dropout=DROPOUT)
 
-MOST_SEEDS = 3000  # answers that are looked for in the sample
-MOST_COMPARED = 200  # of those, with each utterance
+SUBSAMPLE = 3000  # utterances that stand for all the answers, or for the stream
+MOST_COMPARED = 200  # answers of a name, with each utterance
 MOST_CELLS = 4_000_000  # sampled utterances times names, in self-training
-WALK_STEPS = 7
-RESTART = 0.1  # the share of a walk that starts anew at each step
+WALK_STEPS = 4
 UNREACHED = 1e-3  # mass that counts as none
 ROUNDS = 4
 BACKGROUND = 0.3  # the share of any name's words that are drawn as the whole stream's are
-PRIOR = 3  # ordinary utterances that each name starts with
 COMMON_TWIN = 0.1  # its share of a name's utterances, times how telling its rival is
-FAINT = 0.2  # support, below which an utterance is more and more an example of no name
 
 # What each expert counts for in an utterance's label.
-BY_ANSWERS, BY_WALKS, BY_CLUSTERS, BY_WORDS, BY_CORRECTIONS, BY_ENCODER = 0.5, 0.3, 3, 4.5, 12, 15
+BY_ANSWERS, BY_WALKS, BY_WORDS, BY_CORRECTIONS, BY_ENCODER = 0.5, 0.5, 4.5, 12, 15
 
 MOST_ODDS = 3.0  # of the stream against the answers, where it bears all of them out
 DISTRUST = 6  # the power of the share that it bears out
 SURE_ENOUGH_FOR_RULES = 0.6
 PLENTY = 50  # answers of a name, past which confidence was not fitted
 
-CANDIDATES = 2000  # for a question
-SERVED = 5000  # utterances that stand for the stream
 SURE_WORTH = 0.1  # what it is worth to ask where the name is certain; 1 more where there is none
-OWN_DOUBT, SLOT_WORTH = 0.3, 0.5  # the powers with which these two count in a question's worth
+OWN_DOUBT = 0.3  # the power with which that counts in a question's worth

@@ -27,14 +27,8 @@ from ablstream.grammar.slots.features import (
 )
 from ablstream.grammar.slots.kernels import score_word
 from ablstream.grammar.slots.tagger import feature_room
+from ablstream.learn.slots import tuning
 
-_DROPOUT = 0.5  # without it a word would explain its own label, and its classes learn nothing
-_RATE = 0.25
-_INTENT_RATE = 1.0  # an intent is one feature among forty, and rules out most labels
-_NEGLIGIBLE = 0.02  # a word's total error below which it is not worth a step
-_MOST_EPOCHS, _FEWEST_EPOCHS = 20, 3
-_WORDS_VISITED = 80_000  # over all epochs: many answers need few of them
-_BOLDNESS = 1.0  # nats for each slot: the likeliest marking misses more slots than it invents
 _LARGEST_SCORE = 30.0
 
 
@@ -69,16 +63,20 @@ def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s
     rows[seen] = np.arange(1, len(seen) + 1)
     weights = np.zeros((len(seen) + 1, width), np.float32)
     squares = np.ones_like(weights)
-    dropout = np.where(np.isin(TEMPLATES[:, 1], (BIAS, INTENT)), 0, _DROPOUT).astype(np.float32)
-    rates = np.where(TEMPLATES[:, 1] == INTENT, _INTENT_RATE, _RATE).astype(np.float32)
+    dropout = np.where(np.isin(TEMPLATES[:, 1], (BIAS, INTENT)), 0, tuning.DROPOUT).astype(
+        np.float32
+    )
+    rates = np.where(TEMPLATES[:, 1] == INTENT, tuning.INTENT_RATE, tuning.RATE).astype(np.float32)
     room, random = _Room.of(_longest(text), width), np.random.default_rng(0)
-    for _ in range(np.clip(_WORDS_VISITED // len(features), _FEWEST_EPOCHS, _MOST_EPOCHS)):
+    for _ in range(
+        np.clip(tuning.WORDS_VISITED // len(features), tuning.FEWEST_EPOCHS, tuning.MOST_EPOCHS)
+    ):
         kept = features | -(random.random(features.shape, np.float32) < dropout).view(np.int8)
         order = random.permutation(len(text.starts) - 1)
         _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, rates, room)
     templates = seen % len(TEMPLATES)
     weights = weights[1:] * (1 - dropout[templates, None])
-    weights[(TEMPLATES[templates, :2] == (START, BIAS)).all(axis=1), 0] += _BOLDNESS
+    weights[(TEMPLATES[templates, :2] == (START, BIAS)).all(axis=1), 0] += tuning.BOLDNESS
     return seen, weights
 
 
@@ -159,7 +157,7 @@ def _epoch(
                 for label in range(1, labels + 1):
                     shared, size = shared + errors[label], size + abs(errors[label])
                 errors[0] = shared
-                if size < _NEGLIGIBLE:
+                if size < tuning.NEGLIGIBLE:
                     continue
                 for template in range(FIRST_OF_PART[part], FIRST_OF_PART[part + 1]):
                     row = features[at, template] // vectors

@@ -19,6 +19,7 @@ from ablstream.grammar.slots.tagger import WEIGHT_UNIT, Tagger, padded
 from ablstream.grammar.slots.vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
+from ablstream.learn.slots import tuning
 from ablstream.learn.slots.crf import doubts, fit_crf
 from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.slots.questions import SlotQuestions
@@ -29,9 +30,6 @@ from ablstream.text.privacy import PUBLIC_VOICES, is_code
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 from ablstream.text.word_shapes import shape_of
-
-_SMALLEST_WEIGHT = 2  # in WEIGHT_UNIT; smaller ones are most of the weights, and decide nothing
-_WORDS_QUESTIONED = 150_000
 
 Labelled = Counter[tuple[str, str]]  # the uses of a folded word in a slot, or in "" for none
 
@@ -88,13 +86,13 @@ class SlotLearner:
 
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         starts = self._utterances.sentences.starts
-        starts = starts[: np.searchsorted(starts, _WORDS_QUESTIONED, side="right")]
+        starts = starts[: np.searchsorted(starts, tuning.WORDS_VISITED, side="right")]
         lexicon, rows = self._sample
         units = rows[: starts[-1]].astype(np.int64)
         if tagger is None:
             # Until a slot is taught, values are likelier among the rarer words.
             uses = np.bincount(units)[units].astype(np.float32)
-            doubt = np.where(units < len(lexicon.words), uses**-0.25, 0.3) * (units > 0)
+            doubt = np.where(units < len(lexicon.words), uses**-tuning.RARITY, tuning.PRIVATE_DOUBT) * (units > 0)
         else:
             sample = self._utterances
             text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
@@ -177,7 +175,7 @@ def _fit(
             own[0, START] = own[:, INSIDE] = own[-1, END] = name + 1
     features, fitted = fit_crf(text, wanted, len(names), padded(len(names)))
     weights = np.rint(fitted / WEIGHT_UNIT).astype(np.int32)
-    kept = np.abs(weights) >= _SMALLEST_WEIGHT
+    kept = np.abs(weights) >= tuning.SMALLEST_WEIGHT
     sizes = kept.sum(axis=1, dtype=np.int32)
     return Tagger(
         tuple(names),

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Float64s, Int64s
-
-_LONG = 20  # words; a longer utterance takes a person longer, and is not worth more for that
+from ablstream.learn.slots import tuning
 
 
 class SlotQuestions:
@@ -33,7 +32,7 @@ class SlotQuestions:
         self._shown.sum_duplicates()
         self._shown.data.clip(max=1, out=self._shown.data)
         self._asked = np.bincount(self._shown[answered].indices, minlength=width)
-        self._effort = (np.diff(offsets) / len(contexts) / _LONG).clip(1)
+        self._effort = (np.diff(offsets) / len(contexts) / tuning.LONG).clip(1)
 
     def worth(self) -> Float64s:
         """For each utterance of the sample, from 0 to 1."""
