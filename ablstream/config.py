@@ -12,6 +12,7 @@ InputFormat = Literal["auto", "text", "json", "csv", "tsv", "subtitles", "rasa",
 KafkaProtocol = Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]
 SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 
+READING = ("input_format", "text_field", "speaker_field", "where", "line_pattern", "encoding")
 NO_CREDENTIALS = (
     "A Kafka address cannot hold credentials. "
     "Give a user and password as ABLSTREAM_KAFKA_USERNAME and ABLSTREAM_KAFKA_PASSWORD."

@@ -14,7 +14,6 @@ from ablstream.config import Settings
 Command = Callable[..., Any]
 
 _FIELDS = {field.name: field for field in fields(Settings)}
-READING = ("input_format", "text_field", "speaker_field", "where", "line_pattern", "encoding")
 LEARNING = ("state", "tokenizer", "mask", "seed", "memory_mb", "encoder", "keep_snapshots")
 KAFKA = tuple(name for name in _FIELDS if name.startswith("kafka_"))
 EVERYTHING = tuple(_FIELDS)

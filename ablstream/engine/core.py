@@ -161,7 +161,7 @@ class Core:
         return self.store.positions()
 
     def phrase(self, text: str) -> PhraseReport:
-        """Live from the trees: count, branching on both sides, and substitutes."""
+        """Live from the trees: count, branching and substitutes. A rare phrase looks unseen."""
         words = admit_phrase(text, self.tokenizer, InputError)
         self._wait_until_ready()
         with self._stream.querying:

@@ -9,15 +9,8 @@ from ablstream.serve.replies import EXPLAINED, explain
 from ablstream.serve.routes import edits, exports, health, page, sentences, snapshots, teaching
 from ablstream.serve.service import Service
 
-_PARTS = (sentences, health, exports, snapshots, edits, teaching, page)
-_ERROR = {
-    "description": "A refusal, with its cause.",
-    "content": {
-        "application/json": {
-            "schema": {"type": "object", "properties": {"error": {"type": "string"}}}
-        }
-    },
-}
+_PARTS = (sentences, health, exports, snapshots, edits, teaching)
+_REFUSAL = {"description": 'A refusal, as {"error": "its cause"}.'}
 
 
 class _App(FastAPI):
@@ -35,7 +28,7 @@ class _App(FastAPI):
                 roles = roles_for(method.upper(), path)
                 operation["security"] = [{role: []} for role in roles]
                 operation["responses"].pop("422", None)
-                operation["responses"]["default"] = _ERROR
+                operation["responses"]["default"] = _REFUSAL
         return description
 
 
@@ -52,7 +45,7 @@ def build_app(service: Service) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         redirect_slashes=False,
         exception_handlers=dict.fromkeys(EXPLAINED, explain),
-        routes=[route for part in _PARTS for route in part.router.routes],
+        routes=[route for part in _PARTS for route in part.router.routes] + page.ROUTES,
     )
     app.state.service = service
     return app

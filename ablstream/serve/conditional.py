@@ -4,11 +4,13 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from concurrent.futures import Executor
+from typing import Any
 
+import orjson
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
-from ablstream.serve.renderings import Rendering
+from ablstream.serve.renderings import Key, Rendering
 from ablstream.serve.service import Service
 from ablstream.store.store import SnapshotInfo
 
@@ -55,9 +57,22 @@ def not_modified(request: Request, tag: str) -> Response | None:
 
 
 async def cached(
-    request: Request, service: Service, tag: str, render: Callable[[], Rendering], threads: Executor
+    request: Request, service: Service, key: Key, render: Callable[[], Rendering], threads: Executor
 ) -> Response:
-    if unchanged := not_modified(request, tag):
+    if unchanged := not_modified(request, tag := etag_of(*key)):
         return unchanged
-    content, media_type, headers, _ = await service.renderings.get(tag, render, threads)
+    content, media_type, headers, _ = await service.renderings.get(key, render, threads)
     return Response(content, headers={"ETag": tag, **dict(headers)}, media_type=media_type)
+
+
+async def cached_json(
+    request: Request, service: Service, call: Any, snapshots: dict[str, SnapshotInfo], **more: Any
+) -> Response:
+    """What the engine's `call` makes of the snapshots, which are keyed by its parameters."""
+
+    def render() -> Rendering:
+        versions = {name: info.version for name, info in snapshots.items()}
+        return Rendering(orjson.dumps(call(service.engine, **versions, **more)))
+
+    key: Key = (f"{call.__name__} {more}", *snapshots.values())
+    return await cached(request, service, key, render, service.bulk)

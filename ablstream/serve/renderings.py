@@ -1,12 +1,16 @@
 """A bounded cache of what is made from snapshots: exports, diffs and the page's overview."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 from ablstream.export import Report
+from ablstream.store.store import SnapshotInfo
+
+Key = tuple[str, *tuple[SnapshotInfo, ...]]  # a view with its options, and of which snapshots
 
 _SHARE_OF_BUDGET = 1 / 48
 _MOST_ENTRIES = 32
@@ -24,12 +28,9 @@ class Renderings:
 
     def __init__(self, memory_mb: int) -> None:
         self._most_bytes = _SHARE_OF_BUDGET * (memory_mb << 20)
-        self._entries: dict[Hashable, asyncio.Future[Rendering]] = {}
+        self._entries: dict[Key, asyncio.Future[Rendering]] = {}
 
-    async def get(
-        self, key: Hashable, render: Callable[[], Rendering], threads: Executor
-    ) -> Rendering:
-        """`key` must hold the ETag of each snapshot used, which changes if `forget` rewrites it."""
+    async def get(self, key: Key, render: Callable[[], Rendering], threads: Executor) -> Rendering:
         entry = self._entries.pop(key, None)
         if entry is None:
             entry = asyncio.get_running_loop().run_in_executor(threads, render)
@@ -37,23 +38,20 @@ class Renderings:
         self._entries[key] = entry
         return await asyncio.shield(entry)
 
-    def clear(self) -> None:
-        self._entries.clear()
+    def keep_only(self, snapshots: list[SnapshotInfo]) -> None:
+        """What was made of the others may hold text that has been erased."""
+        kept = set(snapshots)
+        self._entries = {key: made for key, made in self._entries.items() if kept >= {*key[1:]}}
 
-    def _trim(self, key: Hashable, finished: asyncio.Future[Rendering]) -> None:
+    def _trim(self, key: Key, finished: asyncio.Future[Rendering]) -> None:
         """Drop a failure, then the entries least recently asked for."""
         if not _succeeded(finished):
             self._entries.pop(key, None)
-        sizes = {
-            key: len(entry.result().content)
-            for key, entry in self._entries.items()
-            if _succeeded(entry)
-        }
-        while len(sizes) > _MOST_ENTRIES or (
-            len(sizes) > 1 and sum(sizes.values()) > self._most_bytes
-        ):
-            oldest = next(iter(sizes))
-            del sizes[oldest], self._entries[oldest]
+        made = {key: entry.result() for key, entry in self._entries.items() if _succeeded(entry)}
+        sizes = accumulate(len(rendering.content) for rendering in reversed(made.values()))
+        for newer, (key, size) in enumerate(zip(reversed(made), sizes, strict=True)):
+            if newer >= _MOST_ENTRIES or (newer and size > self._most_bytes):
+                del self._entries[key]
 
 
 def _succeeded(entry: asyncio.Future[Rendering]) -> bool:

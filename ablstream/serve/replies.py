@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException as RoutingError
 
 from ablstream import errors
 
+JSON_LINES, YAML = "application/x-ndjson", "application/yaml"
 RETRY_SOON = {"Retry-After": "1"}
 
 _STATUSES = {

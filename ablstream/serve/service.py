@@ -13,7 +13,6 @@ from fastapi import HTTPException
 from ablstream.engine.engine import Engine
 from ablstream.engine.memory import release_memory
 from ablstream.errors import NoSnapshotError
-from ablstream.grammar.snapshot import Snapshot
 from ablstream.serve.allowance import Allowance
 from ablstream.serve.connections import Connections
 from ablstream.serve.history import History
@@ -63,11 +62,6 @@ class Service:
         latest = self.engine.snapshots.latest
         return latest.version if latest else None
 
-    def published(self, snapshot: Snapshot) -> dict[str, Any]:
-        """`served` is there only if a hold or the gate keeps this version back."""
-        is_held = self.engine.snapshots.held not in (None, snapshot.version)
-        return {"version": snapshot.version} | ({"served": self.served} if is_held else {})
-
     def status(self) -> dict[str, Any]:
         """Never waits, so the event loop may call it."""
         return self.engine.status() | {
@@ -113,6 +107,7 @@ class Service:
             now = (snapshots.list(), snapshots.held, snapshots.latest, self.engine.ready)
             if now != seen:
                 seen = now
+                self.renderings.keep_only(snapshots.list())
                 self._wake()
             if self.engine.ready and self.history.is_due:
                 self.history.record(self.engine.status())

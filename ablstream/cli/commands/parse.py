@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ablstream.cli.options import READING, snapshot_options
+from ablstream.cli.options import snapshot_options
 from ablstream.cli.terminal import printable
-from ablstream.config import Settings
+from ablstream.config import READING, Settings
 
 if TYPE_CHECKING:
     from ablstream.grammar.parse import Written

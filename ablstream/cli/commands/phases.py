@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from ablstream.abl.names import AlignMethod, SelectMethod
-from ablstream.cli.options import READING, Command, settings_options
+from ablstream.cli.options import Command, settings_options
 from ablstream.cli.pair_progress import pair_progress
-from ablstream.config import Settings
+from ablstream.config import READING, Settings
 
 if TYPE_CHECKING:
     from ablstream.text.spans import TypedSpans

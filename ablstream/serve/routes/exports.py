@@ -1,40 +1,24 @@
 """A snapshot in any export format."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Path, Query, Request, Response
 
 from ablstream.engine.memory import release_memory
 from ablstream.errors import ExportError, NoSnapshotError
 from ablstream.export import FORMATS, export_snapshot
 from ablstream.serve.conditional import cached, etag_of, wait_for_another
-from ablstream.serve.renderings import Rendering
+from ablstream.serve.renderings import Key, Rendering
 from ablstream.serve.replies import reply
-from ablstream.serve.routes import Served, Version, Wait, new_router
+from ablstream.serve.routes.router import Router, Served, Wait
 from ablstream.serve.service import Service, Threads
 from ablstream.store.store import SnapshotInfo
 
-router = new_router("snapshots")
-
-
-@dataclass(frozen=True)
-class _Choice:
-    format: str
-    language: str | None
-    templates: int | None
-    wildcards: bool
-    all_intents: bool
-
-    @property
-    def is_whole(self) -> bool:
-        """The snapshot as it is stored, which takes little time or memory to write."""
-        return self.format in ("json", "msgpack")
-
-    def threads(self, service: Service) -> Threads:
-        return service.bulk if self.is_whole else service.exports
+router = Router("snapshots")
+_WHOLE = ("json", "msgpack")  # the snapshot as it is stored, which takes little time or memory
 
 
 async def _choose(
@@ -44,19 +28,21 @@ async def _choose(
     templates: Annotated[int | None, Query(ge=1, description="Write at most so many.")] = None,
     wildcards: Annotated[bool, Query(description="Let open slots take any words.")] = False,
     all_intents: Annotated[bool, Query(description="Also those without a name.")] = False,
-) -> _Choice:
+) -> dict[str, Any]:
     format = format or ("msgpack" if "msgpack" in request.headers.get("accept", "") else "json")
     if format not in FORMATS:
         raise ExportError(f"Unknown format. Choose from {', '.join(FORMATS)}.")
-    return _Choice(format, language, templates, wildcards, all_intents)
+    options = {"language": language, "templates": templates, "wildcards": wildcards}
+    return options | {"format": format, "all_intents": all_intents}
 
 
-Choice = Annotated[_Choice, Depends(_choose)]
+Choice = Annotated[dict[str, Any], Depends(_choose)]
+Version = Annotated[str, Path(description="A version number, or `latest`.")]
 
 
-def _render(service: Service, info: SnapshotInfo, choice: _Choice) -> Rendering:
-    with nullcontext() if choice.is_whole else service.engine.room_for_export():
-        export = export_snapshot(service.engine.snapshots.load(info.version), **vars(choice))
+def _render(service: Service, info: SnapshotInfo, choice: dict[str, Any]) -> Rendering:
+    with nullcontext() if choice["format"] in _WHOLE else service.engine.room_for_export():
+        export = export_snapshot(service.engine.snapshots.load(info.version), **choice)
         release_memory()
     headers = (
         ("Content-Disposition", f'inline; filename="grammar-{info.version}{export.suffix}"'),
@@ -64,6 +50,14 @@ def _render(service: Service, info: SnapshotInfo, choice: _Choice) -> Rendering:
         ("Ablstream-Coverage", f"{export.report.coverage:.4f}"),
     )
     return Rendering(export.content, export.media_type, headers, export.report)
+
+
+def _job(
+    service: Service, version: str, choice: dict[str, Any]
+) -> tuple[Key, Callable[[], Rendering], Threads]:
+    info = service.find_snapshot(version)
+    threads = service.bulk if choice["format"] in _WHOLE else service.exports
+    return (str(choice), info), partial(_render, service, info, choice), threads
 
 
 @router.get(
@@ -81,22 +75,17 @@ async def get_snapshot(
 
     def current_tag() -> str | None:
         try:
-            return etag_of(choice, service.find_snapshot(version))
+            return etag_of(str(choice), service.find_snapshot(version))
         except NoSnapshotError:
             return None
 
     # A numbered snapshot does not change, so only its absence is worth a wait.
     if version == "latest" or current_tag() is None:
         await wait_for_another(request, service, current_tag, wait)
-    info = service.find_snapshot(version)
-    render = partial(_render, service, info, choice)
-    return await cached(request, service, etag_of(choice, info), render, choice.threads(service))
+    return await cached(request, service, *_job(service, version, choice))
 
 
 @router.get("/v1/snapshots/{version}/report")
 async def get_report(service: Served, version: Version, choice: Choice) -> Response:
     """What that export holds, what it left out, and the coverage that remains."""
-    info = service.find_snapshot(version)
-    render = partial(_render, service, info, choice)
-    export = await service.renderings.get(etag_of(choice, info), render, choice.threads(service))
-    return reply(export.report)
+    return reply((await service.renderings.get(*_job(service, version, choice))).report)

@@ -1,17 +1,18 @@
 """How the daemon is doing."""
 
 from fastapi import Response
+from fastapi.responses import PlainTextResponse
 
 from ablstream.serve.metrics import CONTENT_TYPE
 from ablstream.serve.replies import RETRY_SOON, reply
-from ablstream.serve.routes import Served, new_router, shapes
+from ablstream.serve.routes.router import Router, Served
 from ablstream.serve.service import RESTORING
 from ablstream.sources.source import Source
 
-router = new_router("health")
+router = Router("health")
 
 
-@router.get("/v1/status", responses=shapes.answers(shapes.STATUS))
+@router.get("/v1/status")
 async def status(service: Served) -> Response:
     """Counts, sizes, the sources and the strongest hypotheses."""
     strongest = await service.queries.run(service.engine.strongest) if service.engine.ready else []
@@ -24,7 +25,7 @@ async def history(service: Served) -> Response:
     return reply({"points": service.history.points})
 
 
-@router.get("/metrics", response_class=Response, responses=shapes.answers({}, "text/plain"))
+@router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(service: Served) -> Response:
     """Prometheus metrics."""
     return Response(service.metrics.render(), media_type=CONTENT_TYPE)

@@ -2,42 +2,44 @@
 
 import math
 from collections.abc import AsyncIterator
-from typing import Annotated, Literal
+from dataclasses import fields
+from typing import Literal
 
-from fastapi import HTTPException, Query, Request, Response
+from fastapi import HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
+from ablstream.config import READING, Settings
+from ablstream.engine.engine import Engine
 from ablstream.export.parse_output import FORMATS, write_rasa
 from ablstream.grammar.parse import Parser
-from ablstream.limits import IDEMPOTENCY_SECONDS
 from ablstream.serve.batches import cut
 from ablstream.serve.bodies import Body
-from ablstream.serve.replies import reply
-from ablstream.serve.routes import Served, new_router, shapes
+from ablstream.serve.replies import JSON_LINES, YAML, reply
+from ablstream.serve.routes.router import Router, Served, takes
 from ablstream.sources.formats.records import BadRecord
 from ablstream.text.batch import Batch, Receipt, Rejection
 
-router = new_router("sentences")
+router = Router("sentences")
 
 _LONGEST_KEY = 255
 _QUICK_PARSE_BYTES = 4096
 _PARSE_SLICE = 1000
-_KEY = {
-    "name": "Idempotency-Key",
-    "in": "header",
-    "schema": shapes.STRING | {"maxLength": _LONGEST_KEY},
-    "description": f"A request repeated with this key within {IDEMPOTENCY_SECONDS // 3600} hours "
-    "counts once.",
-}
-
-
-@router.post(
-    "/v1/sentences",
-    responses=shapes.answers(shapes.RECEIPT)
-    | {429: {"description": "Intake is behind. Nothing was stored."}},
-    openapi_extra=shapes.TAKES_RECORDS
-    | {"parameters": [*shapes.TAKES_RECORDS["parameters"], _KEY]},
+_RECORDS = {"examples": [["fly to rome", {"text": "fly to new york"}]]}
+_TAKES_RECORDS = takes(
+    {
+        "text/plain": {"type": "string", "description": "One utterance a line."},
+        **dict.fromkeys(["application/json", "application/msgpack", JSON_LINES], _RECORDS),
+    }
 )
+_READING = [
+    {"name": each.name, "in": "query", "schema": {}, "description": each.metadata["help"]}
+    for each in fields(Settings)
+    if each.name in READING
+]
+_KEY = {"name": "Idempotency-Key", "in": "header", "schema": {"maxLength": _LONGEST_KEY}}
+
+
+@router.post("/v1/sentences", openapi_extra=_TAKES_RECORDS | {"parameters": [*_READING, _KEY]})
 async def add_sentences(request: Request, service: Served) -> Response:
     """Learn from utterances. The answer comes once they are on disk."""
     key = request.headers.get("idempotency-key") or None
@@ -61,24 +63,10 @@ def _describe(receipt: Receipt) -> dict[str, object]:
     }
 
 
-@router.get("/v1/phrases", responses=shapes.answers(shapes.object_of(count=shapes.INTEGER)))
-async def look_up_phrase(
-    service: Served, text: Annotated[str, Query(description="The phrase, as typed.")]
-) -> Response:
-    """A phrase's count, branching and substitutes, live from the trees.
-
-    A phrase that is too rare to publish is answered like one that was never seen.
-    """
-    await service.require_ready()
-    return reply(await service.queries.run(service.engine.phrase, text))
+router.expose("GET /v1/phrases", Engine.phrase, "queries")
 
 
-@router.post(
-    "/v1/parse",
-    response_class=Response,
-    responses=shapes.answers(shapes.ANALYSIS, shapes.JSON_LINES),
-    openapi_extra=shapes.TAKES_RECORDS,
-)
+@router.post("/v1/parse", openapi_extra=_TAKES_RECORDS | {"parameters": _READING})
 async def parse(
     request: Request,
     service: Served,
@@ -87,7 +75,7 @@ async def parse(
 ) -> Response:
     """A line for each utterance, in order, or Rasa's training data. Nothing is learned."""
     body = await Body.read(request, service.engine.settings, parsing=True)
-    media_type = {"json": shapes.JSON_LINES, "rasa": shapes.YAML}.get(format, "text/plain")
+    media_type = {"json": JSON_LINES, "rasa": YAML}.get(format, "text/plain")
 
     def prepare() -> tuple[Parser, list[Batch]]:
         try:

@@ -1,51 +1,24 @@
 """Questions out, answers in, and how well the model does."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import orjson
-from fastapi import HTTPException, Query, Request, Response
+from fastapi import Response
+from pydantic import Field
 
-from ablstream.serve.bodies import read_body, unpacked
-from ablstream.serve.replies import reply
-from ablstream.serve.routes import Served, new_router, shapes
+from ablstream.engine.engine import Engine
+from ablstream.serve.replies import JSON_LINES, YAML, reply
+from ablstream.serve.routes.router import Router, Served
 from ablstream.teach.rasa import write_rasa
 
-router = new_router("teaching")
+router = Router("teaching")
+_COUNT = (int, Field(10, alias="n"))
 
-
-def _labelled(body: bytes) -> str:
-    content = unpacked(body)
-    try:
-        return content.decode()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise HTTPException(400, f"line {line}: it is not UTF-8") from None
-
-
-@router.get("/v1/suggestions")
-async def suggest(
-    service: Served, n: Annotated[int, Query(description="How many.")] = 10
-) -> Response:
-    """The stored utterances most worth labelling, each with the present guess."""
-    await service.require_ready()
-    return reply({"suggestions": await service.edits.run(service.engine.suggest, n)})
-
-
-@router.post(
-    "/v1/answers", responses=shapes.answers(shapes.PUBLISHED), openapi_extra=shapes.TAKES_LABELLED
-)
-async def teach(
-    request: Request,
-    service: Served,
-    public: Annotated[
-        bool, Query(description="The owner wrote these, and publishes them.")
-    ] = False,
-) -> Response:
-    """Take all of the answers or none, and publish."""
-    body = await read_body(request)
-    await service.require_ready()
-    snapshot = await service.edits.run(lambda: service.engine.teach(_labelled(body), public))
-    return reply(service.published(snapshot))
+router.expose("GET /v1/suggestions", Engine.suggest, key="suggestions", count=_COUNT)
+router.expose("POST /v1/answers", Engine.teach, labelled="answers")
+router.expose("POST /v1/answers/withdraw", Engine.withdraw)
+router.expose("GET /v1/accuracy", Engine.accuracy, "queries", needs_trees=False)
+router.expose("POST /v1/test", Engine.test, "bulk", labelled="labelled", needs_trees=False)
 
 
 @router.get("/v1/answers")
@@ -58,23 +31,10 @@ async def list_answers(
         rows = service.engine.answers()
         if format == "rasa":
             content = write_rasa(row for row in rows if "intent" in row)
-            return Response(content, media_type=shapes.YAML)
+            return Response(content, media_type=YAML)
         if format == "jsonl":
             lines = b"".join(orjson.dumps(row) + b"\n" for row in rows)
-            return Response(lines, media_type=shapes.JSON_LINES)
+            return Response(lines, media_type=JSON_LINES)
         return reply({"answers": rows})
 
     return await service.queries.run(render)
-
-
-@router.get("/v1/accuracy")
-async def accuracy(service: Served) -> Response:
-    """Scores of the guesses for the newest answers, each made before its answer was taken."""
-    return reply(await service.queries.run(service.engine.accuracy))
-
-
-@router.post("/v1/test", openapi_extra=shapes.TAKES_LABELLED)
-async def test(request: Request, service: Served, version: int | None = None) -> Response:
-    """Score a snapshot on labelled utterances. They are not learned from."""
-    body = await read_body(request)
-    return reply(await service.bulk.run(lambda: service.engine.test(_labelled(body), version)))
