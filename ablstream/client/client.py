@@ -113,8 +113,7 @@ class Client(AbstractContextManager["Client"]):
         texts = [texts] if isinstance(texts, str) else texts
         names = None if speakers is None else speaker_names(texts, speakers)
         key = key or uuid.uuid4().hex
-        accepted = skipped = start = 0
-        rejections: list[Rejection] = []
+        start, receipts = 0, []
         for part in _parts(texts):
             part_key = uuid.uuid5(uuid.NAMESPACE_OID, f"{key}/{start}").hex
             records: list[Any] = part
@@ -128,13 +127,10 @@ class Client(AbstractContextManager["Client"]):
                 headers=_JSON | {"Idempotency-Key": part_key},
                 retry_for=self._connection.timeout,
             )
-            accepted += answer["accepted"]
-            skipped += answer["skipped"]
-            rejections += [
-                Rejection(start + r["index"], r["reason"], r["detail"]) for r in answer["rejected"]
-            ]
+            rejected = [Rejection(r["index"], r["reason"], r["detail"]) for r in answer["rejected"]]
+            receipts.append(Receipt(answer["accepted"], answer["skipped"], rejected))
             start += len(part)
-        return Receipt(accepted, skipped, rejections)
+        return Receipt.joined(receipts)
 
     def edits(self) -> dict[str, Any]:
         """The `names`, `pins`, `removals` and `blocks` in force."""

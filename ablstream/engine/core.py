@@ -24,7 +24,7 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
 from ablstream.text.admission import admit_phrase
-from ablstream.text.batch import Batch, Receipt, Rejection, speaker_names
+from ablstream.text.batch import Batch, Receipt, speaker_names
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 from ablstream.trees.evidence import Evidence
@@ -89,14 +89,11 @@ class Core:
         if isinstance(texts, str):
             raise TypeError("learn takes a list of utterances, not one string")
         names = None if speakers is None else speaker_names(texts, speakers)
-        texts, accepted, skipped = iter(texts), 0, 0
-        rejections: list[Rejection] = []
-        while some := list(islice(texts, _TEXTS_A_BATCH)):
-            batch = Batch(some, speakers=list(islice(names, len(some))) if names else None)
-            before, receipt = accepted + skipped + len(rejections), self.add(batch)
-            accepted, skipped = accepted + receipt.accepted, skipped + receipt.skipped
-            rejections += [r._replace(record=before + r.record) for r in receipt.rejections]
-        return Receipt(accepted, skipped, rejections)
+        texts = iter(texts)
+        return Receipt.joined(
+            self.add(Batch(some, speakers=list(islice(names, len(some))) if names else None))
+            for some in iter(lambda: list(islice(texts, _TEXTS_A_BATCH)), [])
+        )
 
     def add(self, batch: Batch, key: str | None = None) -> Receipt:
         """Store the batch, once for each `key`, and return when both trees hold it.

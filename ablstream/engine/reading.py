@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from ablstream.engine.core import Core
+from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.errors import InputError, NoSnapshotError
 from ablstream.grammar.diff import diff_snapshots, uncovered_of
 from ablstream.grammar.intents.topics import merged_intents
@@ -15,7 +15,11 @@ from ablstream.text.batch import Batch
 _OF_A_TOPIC = ("ids", "name", "uses", "share", "missed", "keywords", "examples")
 
 
-class Reading(Core):
+class Reading:
+    """These calls need only the snapshots: no trees and no learner."""
+
+    snapshots: SnapshotHistory
+
     def versions(self) -> list[int]:
         """The versions that are kept, oldest first."""
         return [info.version for info in self.snapshots.list()]
@@ -31,6 +35,7 @@ class Reading(Core):
         ]
 
     def uncovered(self, version: int | None = None) -> dict[str, Any]:
+        """About how many utterances are unfamiliar, their topics, and the commonest of them."""
         return uncovered_of(self.snapshot(version))
 
     def diff(self, old: int | None = None, new: int | None = None) -> dict[str, Any]:

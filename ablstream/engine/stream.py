@@ -116,7 +116,7 @@ class Stream:
             taken += len(piece)
         corpus = ranking.index.corpus
         corpus.reverse_recency()
-        batches = _pack_history(history.keep(slice(len(history.said) - taken, None)))
+        batches = pack_pieces(history.keep(slice(len(history.said) - taken, None)))
         return Rebuilt(ranking, batches, through, int(whole.weights.sum()) - corpus.retained)
 
     @contextmanager
@@ -181,7 +181,7 @@ class Stream:
         with self.upkeep:
             replaced = self._load
             history, through = self._freeze()
-            batches = _pack_history(history)
+            batches = pack_pieces(history)
             with self._indexing, self._store.transaction():
                 self._store.replace_batches(through, batches)
                 self._compacted_load = _load_of(batches)
@@ -209,12 +209,8 @@ class Stream:
             raise StateError("The engine is closed.")
 
 
-def pack_pieces(sentences: Sentences) -> list[bytes]:
+def pack_pieces(sentences: Sentences | History) -> list[bytes]:
     return [pack_sentences(piece) for piece in sentences.pieces(PIECE_WORDS)]
-
-
-def _pack_history(history: History) -> list[bytes]:
-    return [pack_sentences(piece) for piece in history.pieces(PIECE_WORDS)]
 
 
 def _load_of(batches: list[bytes]) -> int:

@@ -8,7 +8,7 @@ from ablstream.grammar.rules.render import as_typed
 
 
 def overview_of(engine: Engine, version: int) -> dict[str, Any]:
-    """Members are pairs, since JavaScript would reorder an object's numeric keys."""
+    """Intents and classes. Members are pairs, as JavaScript reorders an object's numeric keys."""
     snapshot = engine.snapshot(version)
     grammar = snapshot.grammar
     # Either form splits into the member's own words again, so the page can send it back.
@@ -33,6 +33,7 @@ def overview_of(engine: Engine, version: int) -> dict[str, Any]:
 
 
 def intents_of(engine: Engine, version: int) -> dict[str, Any]:
+    """The intents by traffic, each with its keywords, rules and public examples."""
     return {"version": version, "intents": engine.intents(version)}
 
 

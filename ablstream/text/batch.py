@@ -51,6 +51,17 @@ class Receipt:
     skipped: int
     rejections: list[Rejection]
 
+    @classmethod
+    def joined(cls, receipts: Iterable["Receipt"]) -> "Receipt":
+        """Of batches that follow each other, as if they were one."""
+        accepted = skipped = 0
+        rejections: list[Rejection] = []
+        for receipt in receipts:
+            before = accepted + skipped + len(rejections)
+            rejections += [r._replace(record=before + r.record) for r in receipt.rejections]
+            accepted, skipped = accepted + receipt.accepted, skipped + receipt.skipped
+        return cls(accepted, skipped, rejections)
+
 
 def are_sound(texts: Sequence[Any]) -> bool:
     """Whether all are strings that UTF-8 can hold, and surely within the limit in it."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ablstream.text.sentences import Sentences
 from ablstream.trees.priority_sampling import SAMPLE_WORDS, blind_hashes, draw_sample
 
 READ_WORDS = 400_000
+_DRAWING = Lock()  # the learner's threads share one draw, and `cached_property` has no lock
 
 
 class Witnesses(NamedTuple):
@@ -78,9 +80,14 @@ class Evidence:
         words = len(self.words)
         return blind_hashes(self.sample, self.public[:words], self.utterances[:words])
 
-    @cached_property
+    @property
     def draw(self) -> Draw:
         """The part of the sample that learning reads."""
+        with _DRAWING:
+            return self._draw
+
+    @cached_property
+    def _draw(self) -> Draw:
         weights = np.maximum(self.sample.weights, self.sample_threshold)
         chosen, threshold = draw_sample(weights, self.blind_hashes, self.sample.lengths, READ_WORDS)
         sentences = self.sample.take(chosen)

@@ -92,7 +92,9 @@ class SlotLearner:
         if tagger is None:
             # Until a slot is taught, values are likelier among the rarer words.
             uses = np.bincount(units)[units].astype(np.float32)
-            doubt = np.where(units < len(lexicon.words), uses**-tuning.RARITY, tuning.PRIVATE_DOUBT) * (units > 0)
+            doubt = np.where(
+                units < len(lexicon.words), uses**-tuning.RARITY, tuning.PRIVATE_DOUBT
+            ) * (units > 0)
         else:
             sample = self._utterances
             text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
