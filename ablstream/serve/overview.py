@@ -7,7 +7,7 @@ from ablstream.grammar.model import PhraseClass
 from ablstream.grammar.rules.render import as_typed
 
 
-def overview_of(engine: Engine, version: int) -> dict[str, Any]:
+def get_overview(engine: Engine, version: int) -> dict[str, Any]:
     """Intents and classes. Members are pairs, as JavaScript reorders an object's numeric keys."""
     snapshot = engine.snapshot(version)
     grammar = snapshot.grammar
@@ -24,7 +24,7 @@ def overview_of(engine: Engine, version: int) -> dict[str, Any]:
         }
         for label, found in sorted(grammar.classes.items(), key=lambda entry: _rank(entry[1]))
     ]
-    return intents_of(engine, version) | {
+    return list_intents(engine, version) | {
         "sentences": snapshot.sentences,
         "coverage": snapshot.coverage,
         "classes": classes,
@@ -32,7 +32,7 @@ def overview_of(engine: Engine, version: int) -> dict[str, Any]:
     }
 
 
-def intents_of(engine: Engine, version: int) -> dict[str, Any]:
+def list_intents(engine: Engine, version: int) -> dict[str, Any]:
     """The intents by traffic, each with its keywords, rules and public examples."""
     return {"version": version, "intents": engine.intents(version)}
 

@@ -85,3 +85,14 @@ def test_the_manual_names_every_metric_and_endpoint(learned):
     paths = learned.http.get("/openapi.json").json()["paths"]
     names = [*metrics, *(path.replace("{version}", "N") for path in paths)]
     assert [name for name in names if not re.search(rf"[` ]{name}[`{{?]", manual)] == []
+
+
+def test_openapi_describes_a_request_as_the_engine_does(empty):
+    paths = empty.http.get("/openapi.json").json()["paths"]
+    pin, members = paths["/v1/edits/pin"]["post"], paths["/v1/members"]["get"]
+    assert pin["description"] == empty.engine.pin.__doc__
+    body = pin["requestBody"]["content"]["application/json"]["schema"]
+    assert body["required"] == ["phrase", "class"]
+    asked = [(each["name"], each["in"], each["required"]) for each in members["parameters"]]
+    assert asked == [("phrase", "query", True), ("exact", "query", False)]
+    assert empty.http.get("/v1/members").json() == {"error": "phrase: Field required"}

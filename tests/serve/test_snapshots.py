@@ -9,6 +9,7 @@ import pytest
 from ablstream.export import FORMATS, export_snapshot
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.serve.renderings import Rendering, Renderings
+from tests.processes import wait_until
 from tests.serve.served import class_of, export_query, serving, trips
 
 LATEST = "/v1/snapshots/latest"
@@ -169,3 +170,12 @@ def test_cached_exports_keep_to_their_share_of_the_budget():
 
     asyncio.run(ask("abcbca"))  # two fit, so only the first is made again
     assert len(made) == 4
+
+
+def test_what_was_made_of_an_erased_snapshot_leaves_memory(learned):
+    for path in (f"{LATEST}?format=arpa", "/v1/intents"):
+        learned.http.get(path).raise_for_status()
+    cache = learned.server._service.renderings
+    assert len(cache._entries) == 2
+    learned.engine.forget("oslo")
+    wait_until(lambda: not cache._entries)
