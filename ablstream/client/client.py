@@ -1,9 +1,11 @@
 """The daemon's verbs, as methods."""
 
 import json
+import logging
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from ablstream.client.connection import Connection
@@ -15,12 +17,13 @@ from ablstream.text.erased import Erased
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
+    from ablstream.teach.files import Labelled
 
 # The daemon's options for reading logs are not meant for utterances that are sent as such.
 _PLAIN = {"text_field": "text", "speaker_field": "", "where": "", "line_pattern": ""}
 _JSON = {"Content-Type": "application/json"}
 
-Labelled = str | Iterable[Mapping[str, Any]]
+log = logging.getLogger(__name__)
 
 
 class Client(AbstractContextManager["Client"]):
@@ -182,9 +185,12 @@ class Client(AbstractContextManager["Client"]):
         """The utterances most worth labelling. This needs the edit token, or the owner's."""
         return self._get("suggestions", takes=None, n=count)["suggestions"]
 
-    def teach(self, answers: Labelled, public: bool = False) -> int:
-        """Take a list of answers, or a file's content, and return the version that has them."""
-        return self._post_labelled("answers", answers, public=public or None)["version"]
+    def teach(self, answers: "Labelled", public: bool = False, **options: Any) -> int:
+        """Return the version that has the answers. Paths are read here. Options are `Engine`'s."""
+        return self._post_labelled("answers", answers, {"public": public}, **options)["version"]
+
+    def rename(self, old: str, new: str, kind: str | None = None) -> int:
+        return self._post("edits/rename", old=old, new=new, kind=kind)["version"]
 
     def answers(self) -> list[dict[str, Any]]:
         """Like `withdraw`, this needs the edit token or the owner's."""
@@ -198,9 +204,11 @@ class Client(AbstractContextManager["Client"]):
         """Scores of the guesses for the newest answers, each made before its answer was taken."""
         return self._get("accuracy", takes=None)
 
-    def test(self, labelled: Labelled, version: int | None = None) -> dict[str, Any]:
+    def test(
+        self, labelled: "Labelled", version: int | None = None, **options: Any
+    ) -> dict[str, Any]:
         """Scores of the served snapshot, or `version`, on labelled utterances."""
-        return self._post_labelled("test", labelled, version=version)
+        return self._post_labelled("test", labelled, {"version": version}, **options)
 
     def publish(self) -> int:
         """Publish now, if anything has changed, and return the newest version."""
@@ -219,15 +227,25 @@ class Client(AbstractContextManager["Client"]):
     def _get(self, path: str, takes: float | None = 0, **query: Any) -> Any:
         return self._connection.ask("GET", f"/v1/{path}", params=_given(query), takes=takes)
 
-    def _post_labelled(self, path: str, labelled: Labelled, **query: Any) -> dict[str, Any]:
+    def _post_labelled(
+        self, path: str, labelled: Any, query: Any, report: Any = log.warning, **reading: Any
+    ) -> dict[str, Any]:
         if isinstance(labelled, Mapping):
             raise TypeError("expected a list of answers, not one answer")
-        if not isinstance(labelled, str):
-            labelled = "".join(f"{json.dumps(dict(answer))}\n" for answer in labelled)
-        content = labelled.encode(errors="surrogatepass")
-        return self._connection.ask(
-            "POST", f"/v1/{path}", content=content, params=_given(query), takes=None
+        if not isinstance(labelled, str | bytes):
+            given: list[Any] = [labelled] if isinstance(labelled, PathLike) else list(labelled)
+            if any(isinstance(each, PathLike) for each in given):
+                from ablstream.teach.files import gather
+
+                given, reading = gather(given, **reading), {}
+            labelled = "".join(f"{json.dumps(dict(each), default=str)}\n" for each in given)
+        content = labelled.encode(errors="surrogatepass") if isinstance(labelled, str) else labelled
+        answer = self._connection.ask(
+            "POST", f"/v1/{path}", content=content, params=_given(query | reading), takes=None
         )
+        for note in answer.pop("notes", ()):
+            report(note)
+        return answer
 
     def _post(self, path: str, **fields: Any) -> dict[str, Any]:
         # An edit is answered once a snapshot shows it, however long learning takes.

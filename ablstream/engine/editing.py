@@ -39,9 +39,7 @@ class Editing(Core):
             if old == name:
                 return newest
             if old:
-                raise EditError(
-                    f"{label} exists only through its answers. Change those to rename it."
-                )
+                raise EditError(f"{label} exists only through its answers. Use `rename`.")
             if label[0] == "i" and label not in edits.examples:
                 edits = replace(edits, examples=edits.examples | {label: typical(label)})
             return self._publisher.change(replace(edits, names=edits.names | {label: name}))

@@ -9,7 +9,7 @@ import numpy as np
 from ablstream.arrays import Bools
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.store import Store
-from ablstream.teach.files import read_file
+from ablstream.teach.labels import read_labels
 from ablstream.teach.scores import (
     OUTCOMES,
     Outcome,
@@ -61,7 +61,7 @@ class Gate:
     """
 
     def __init__(self, store: Store, path: Path | None, tokenizer: Tokenizer) -> None:
-        self._store, self._rows = store, read_file(path, tokenizer) if path else []
+        self._store, self._rows = store, read_labels(Path(path), tokenizer).rows if path else []
         self._tried: dict[int, _Trial] = {}
         self._verdict: dict[str, Any] | None = None
         if 0 < len(self._rows) < _FEWEST_UTTERANCES:

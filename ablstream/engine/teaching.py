@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from ablstream.engine.core import Core
+from ablstream.engine.names import Kind, renamed
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Row, written_out
 from ablstream.teach.checks import spell, with_slot_texts
-from ablstream.teach.files import Labelled, check_limits, read_answers, read_for_teaching
+from ablstream.teach.files import Labelled
 from ablstream.teach.guesses import guess
+from ablstream.teach.labels import Report, check_limits, read_labels, warn
 from ablstream.teach.scores import score, try_snapshot
 from ablstream.text.spelling import fold
 
@@ -18,13 +20,22 @@ _RECENT = 100  # the newest answers that `accuracy` counts: older ones tested a 
 
 
 class Teaching(Core):
-    def teach(self, answers: Labelled, public: bool = False) -> Snapshot:
+    def teach(
+        self,
+        answers: Labelled,
+        public: bool = False,
+        *,
+        report: Report = warn,
+        **reading: str | None,
+    ) -> Snapshot:
         """Take all of the answers or none, and publish. One replaces any for the same words.
 
         Answers are as private as any utterance. `public` is for wording that the owner wrote.
+        `text_field`, `intent_field` and `encoding` say how files are read.
         """
         self._learn_first_text()
-        taught = read_for_teaching(answers, self.tokenizer, public)
+        labels = read_labels(answers, self.tokenizer, public, True, report, **reading)
+        taught = _by_words(labels.rows)
         guesses = self._guess_before_teaching(taught)
         with self._publisher.composing():
             rows = _by_words(self._publisher.rows)
@@ -55,6 +66,18 @@ class Teaching(Core):
                     raise EditError(f"There is no answer for {text!r}.")
             return self._publisher.change(answers=list(rows.values()))
 
+    def rename(self, old: str, new: str, kind: Kind | None = None) -> Snapshot:
+        """Change an intent's or a slot's name everywhere, and publish. Equal names are one.
+
+        `kind` is needed if both an intent and a slot have the old name.
+        """
+        self._wait_until_ready()
+        with self._publisher.composing() as (composer, _):
+            edits, rows = self._publisher.edits, self._publisher.rows
+            edits, rows, moved = renamed(edits, rows, old.strip(), new.strip(), kind)
+            with composer.model.intent_ids.renaming(moved):
+                return self._publisher.change(edits, rows)
+
     def suggest(self, count: int = 10) -> list[dict[str, Any]]:
         """The stored utterances most worth labelling, with the present guess. They are private."""
         if not 1 <= count <= MAX_SUGGESTIONS:
@@ -74,10 +97,18 @@ class Teaching(Core):
         pairs = [(row, row["guess"]) for row in rows if "guess" in row][-_RECENT:]
         return {"answers": len(rows), "too_rare": self._count_too_rare(rows), **score(pairs)}
 
-    def test(self, labelled: Labelled, version: int | None = None) -> dict[str, Any]:
+    def test(
+        self,
+        labelled: Labelled,
+        version: int | None = None,
+        *,
+        report: Report = warn,
+        **reading: str | None,
+    ) -> dict[str, Any]:
         """Scores of the served snapshot on labelled utterances, which it does not learn from."""
         snapshot = self.snapshots.load(version)
-        pairs = try_snapshot(snapshot, read_answers(labelled, self.tokenizer))
+        rows = read_labels(labelled, self.tokenizer, False, False, report, **reading).rows
+        pairs = try_snapshot(snapshot, rows)
         return {"snapshot": snapshot.version, **score(pairs)}
 
     def _count_too_rare(self, rows: list[Row]) -> int:

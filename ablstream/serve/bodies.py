@@ -145,15 +145,6 @@ def unpacked(body: bytes) -> bytes:
     return bytes(content)
 
 
-def as_utf8(body: bytes) -> str:
-    content = unpacked(body)
-    try:
-        return content.decode()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise HTTPException(400, f"line {line}: it is not UTF-8") from None
-
-
 def _check_size(size: int) -> None:
     if size > MAX_BODY_BYTES:
         raise HTTPException(413, f"The body is over {MAX_BODY_BYTES >> 20} MiB. Send it in parts.")

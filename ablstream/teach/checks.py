@@ -3,8 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
-from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -17,42 +15,42 @@ LONGEST_NAME = 64
 # Text that is this short, and holds no lone surrogate, is within every limit on a record.
 _SURELY_ADMITTED = re.compile(r"[^\ud800-\udfff]{0,1000}")
 _WIDE = re.compile(r"[\U00010000-\U0010ffff]")  # two units of UTF-16, as most emoji are
-_KEYS = ("text", "intent", "slots", "public")
 
 Located = list[tuple[str, int, int]]
 
 
-def check_answer(
-    given: Any, tokenizer: Tokenizer, counted: bool = True, public: bool = False
-) -> Row:
-    """Raises InputError. `counted` offsets may be miscounted, so they must not split a word.
+class Wordless(InputError):
+    """Such as ":)"."""
 
-    `public` holds for an answer that does not say.
-    """
-    fields = _fields(given, "an answer")
-    for key in fields.keys() - _KEYS:
-        if meant := _meant(key):
-            raise InputError(f'{key!r} is not a key of an answer. Is it "{meant}"?')
-    text, intent, slots, is_public = map(fields.get, _KEYS)
+
+class Unplaceable(InputError):
+    """Other tools split words otherwise, so their slots may not fit ours."""
+
+
+def check_answer(given: Mapping[str, Any], tokenizer: Tokenizer, public: bool = False) -> Row:
+    """Raises InputError. `public` holds for an answer that does not say."""
+    text, intent, slots, is_public = map(given.get, ("text", "intent", "slots", "public"))
     if not isinstance(text, str):
         raise InputError('an answer needs "text", a string')
     if not _SURELY_ADMITTED.fullmatch(text):
         admit_phrase(text, tokenizer, InputError)
     if not (located := tokenizer.locate(text)):
-        raise InputError("the text holds no word")
+        raise Wordless("the text holds no word")
     if intent is None and slots is None:
         raise InputError('an answer needs "intent", "slots" or both')
     if not isinstance(slots, list | tuple | None):
         raise InputError('"slots" must be a list')
     if not isinstance(is_public, bool | None):
         raise InputError('"public" must be true or false')
-    marked = [_fields(slot, "a slot") for slot in slots or ()]
-    if counted and _WIDE.search(text):
+    if not all(isinstance(slot, dict) for slot in slots or ()):
+        raise InputError("a slot must be an object, in braces")
+    marked = list(slots or ())
+    if _WIDE.search(text):
         _refuse_utf16(marked, text, located)
-    spans = sorted(_span(slot, text, located, counted) for slot in marked)
+    spans = sorted(_span(slot, text, located) for slot in marked)
     for (_, end, name), (start, _, other) in pairwise(spans):
         if start < end:
-            raise InputError(f"the slots {name!r} and {other!r} share a word")
+            raise Unplaceable(f"the slots {name!r} and {other!r} share a word")
 
     masked = _masked(text, located, tokenizer)
     places = located if masked == text else tokenizer.locate(masked)
@@ -90,19 +88,6 @@ def spell(words: Sequence[str], tokenizer: Tokenizer) -> str:
     return next((text for text in texts if tokenizer.split(text) == list(words)), texts[0])
 
 
-def _fields(given: Any, what: str) -> dict[str, Any]:
-    if not isinstance(given, Mapping):
-        raise InputError(f"{what} must be an object, in braces")
-    return {str(key).strip().lower(): value for key, value in given.items()}
-
-
-@lru_cache(maxsize=64)
-def _meant(key: str) -> str | None:
-    """Other keys are ignored, but one that is misspelt would lose its labels in silence."""
-    close = get_close_matches(key, _KEYS, 1, cutoff=0.82)
-    return "slots" if key == "entities" else next(iter(close), None)
-
-
 def check_name(name: Any, kind: str, error: type[AblstreamError] = InputError) -> str:
     if not (isinstance(name, str) and 0 < len(name.strip()) <= LONGEST_NAME and name.isprintable()):
         raise error(f"the {kind} needs a name of 1 to {LONGEST_NAME} printable characters")
@@ -117,14 +102,14 @@ def _refuse_utf16(slots: list[dict[str, Any]], text: str, located: Located) -> N
     places = {unit: place for place, unit in enumerate(units)}
     try:
         moved = [slot | {key: places[slot[key]] for key in ("start", "end")} for slot in slots]
-        spans = [_span(slot, text, located, True) for slot in moved]
+        spans = [_span(slot, text, located) for slot in moved]
     except (InputError, KeyError, TypeError):
         return
     for slot, other, span in zip(slots, moved, spans, strict=True):
         where = f"the slot {span[2]!r}, from {slot['start']} to {slot['end']},"
         held = text[other["start"] : other["end"]]
         try:
-            if _span(slot, text, located, True) == span or "text" in slot:
+            if _span(slot, text, located) == span or "text" in slot:
                 continue
         except InputError:
             raise InputError(
@@ -137,7 +122,7 @@ def _refuse_utf16(slots: list[dict[str, Any]], text: str, located: Located) -> N
         )
 
 
-def _span(fields: dict[str, Any], text: str, located: Located, counted: bool) -> Span:
+def _span(fields: dict[str, Any], text: str, located: Located) -> Span:
     start, end = fields.get("start"), fields.get("end")
     name = check_name(fields.get("name"), "slot")
     start, end = (int(n) if isinstance(n, float) and n.is_integer() else n for n in (start, end))
@@ -151,9 +136,10 @@ def _span(fields: dict[str, Any], text: str, located: Located, counted: bool) ->
     first = bisect_right(located, start, key=lambda word: word[2])
     stop = bisect_left(located, end, key=lambda word: word[1])
     if first >= stop:
-        raise InputError(f"{where} holds no word")
+        raise Unplaceable(f"{where} holds no word")
     for cut, (_, left, right) in ((start, located[first]), (end, located[stop - 1])):
-        if counted and left < cut < right and text[cut - 1 : cut + 1].isalpha():
+        # Offsets may be miscounted, unless the slot's text vouches for them.
+        if "text" not in fields and left < cut < right and text[cut - 1 : cut + 1].isalpha():
             raise InputError(
                 f"{where} splits the word {text[left:right]!r}. "
                 "Offsets count characters from 0, and exclude the end"

@@ -1,152 +1,217 @@
-"""Read labelled utterances, from a file's content or from a program's objects."""
+"""Gather labelled utterances from files and folders, a file's content or a program's objects."""
 
-import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from os import PathLike
 from pathlib import Path
+from threading import Event
 from typing import Any
-from unicodedata import normalize
 
-from ablstream.abl.input_file import reading
+from ablstream.config import Settings
 from ablstream.errors import InputError, LineError
-from ablstream.grammar.slots.tagger import MAX_SLOT_NAMES
-from ablstream.learn.answers import Row
 from ablstream.limits import MAX_BODY_BYTES
-from ablstream.teach.checks import check_answer
-from ablstream.text.rasa import read_rasa
-from ablstream.text.spelling import fold
-from ablstream.text.tokenizer import Tokenizer
+from ablstream.sources.files.open_file import OpenFile, name_of
+from ablstream.sources.formats.compression import decompressed
+from ablstream.sources.formats.documents import members
+from ablstream.sources.formats.json_values import json_lines
+from ablstream.sources.formats.lines import Chunks, whole_lines
+from ablstream.sources.formats.reading import CONTAINER, as_utf8, format_of
+from ablstream.sources.formats.records import LEFT_OUT, UNDECODABLE, BadRecord, load_json
+from ablstream.sources.formats.table import NoHeader, find_table
+from ablstream.teach import fields
+from ablstream.teach.fields import FOREIGN, MARKED, PLACE, Item
+from ablstream.text.rasa import NOTE, NoExamples, has_markup, read_markup, read_rasa
 
-MAX_ANSWERS = 50_000
+# A string or bytes are a file's content. A path may be a folder's.
+Labelled = str | bytes | PathLike[str] | Iterable[Mapping[str, Any] | PathLike[str]]
 
-Labelled = str | Iterable[Mapping[str, Any]]  # JSON Lines or Rasa's YAML, or the answers themselves
-
-_JSON = re.compile(r'\s*[{\[]|(\s*(#|//).*\n)+\s*\{"text"')  # a comment does not make it YAML
-_TABLE = re.compile(r'\s*("?\w[\w "-]*)([,;\t][\w "-]*)+\r?$', re.MULTILINE)  # by its first row
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
-_MUST_AGREE = {"intent": "another intent", "spans": "other slots", "public": 'another "public"'}
-
-
-def read_content(path: str | Path) -> str:
-    """A file's text, or that of standard input for "-"."""
-    content, size = [], 0
-    with reading(path) as lines:
-        for line in lines:
-            content.append(line)
-            if (size := size + len(line)) > MAX_BODY_BYTES:
-                raise LineError(len(content), f"the limit is {MAX_BODY_BYTES >> 20} MB")
-    return "".join(content)
-
-
-def read_file(path: str | Path, tokenizer: Tokenizer) -> list[Row]:
-    content = read_content(path)
-    try:
-        return read_answers(content, tokenizer)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def read_answers(labelled: Labelled, tokenizer: Tokenizer) -> list[Row]:
-    """Checked and masked. The InputError for a bad answer gives its line and the cause."""
-    return [row for _, row in _with_places(labelled, tokenizer)]
+_MOST_BYTES = 2 * MAX_BODY_BYTES  # an archive, and what it holds
+_OPENING = re.compile(
+    r"(?:\s*+(?:#|//).*+)*+\s*+(?:(?P<json>[{\[])|(?P<rasa>---|\w+:\s)|(?P<csv>))"
+)
+_PLATFORMS = {
+    "a Dialogflow export": r'"(userSays|isTemplate|trainingPhrases|defaultTimezone)"\s*:',
+    "a LUIS or CLU export": r'"(luis_schema_version|projectFileVersion|startPos)"\s*:',
+    "an Amazon Lex export": r'"(sampleUtterances|importType)"\s*:',
+    "a Watson Assistant export": r'"(dialog_nodes|counterexamples|learning_opt_out)"\s*:',
+    "an Alexa interaction model": r'"(interactionModel|languageModel)"\s*:',
+    "a Botpress export": r'"utterances"\s*:\s*\{',
+    "a file of Home Assistant's sentence templates": r"\n +- sentences:\s*\n",
+    "Rasa's old Markdown (see `rasa data convert nlu`)": r"## ?intent:.*\s+- (?!intent:)",
+}
+_INSTEAD = (
+    "Give a table with the columns text and intent, and slots marked as [Rome](city); "
+    "or JSON Lines, or Rasa's YAML"
+)
 
 
-def read_for_teaching(
-    labelled: Labelled, tokenizer: Tokenizer, public: bool = False
-) -> dict[str, Row]:
-    """As `read_answers`, by their folded words, which must have one answer each."""
-    rows: dict[str, Row] = {}
-    places: dict[str, str] = {}
-    for place, row in _with_places(labelled, tokenizer, public):
-        words = fold(row["words"])
-        earlier = rows.setdefault(words, row)
-        places.setdefault(words, place)
-        for key, what in _MUST_AGREE.items():
-            if row.get(key) != earlier.get(key):
-                raise InputError(
-                    f"{place}: {places[words]} has the same words, but {what}. "
-                    "Keep one of them: case and punctuation do not tell utterances apart"
-                )
-    check_limits(rows.values())
-    return rows
-
-
-def check_limits(rows: Collection[Row]) -> None:
-    if len(rows) > MAX_ANSWERS:
-        raise InputError(f"A state holds at most {MAX_ANSWERS:,} answers.")
-    if len({slot["name"] for row in rows for slot in row.get("slots", ())}) > MAX_SLOT_NAMES:
-        raise InputError(f"A state holds at most {MAX_SLOT_NAMES} slot names.")
-
-
-def _with_places(
-    labelled: Labelled, tokenizer: Tokenizer, public: bool = False
-) -> list[tuple[str, Row]]:
-    numbered: Iterable[tuple[int, Any]]
-    unit, counted = "line", True
+def gather(
+    labelled: Labelled,
+    text_field: str | None = None,
+    intent_field: str | None = None,
+    encoding: str | None = None,
+) -> list[Item]:
+    """All that it says, each with its place. This needs no state, and checks only the form."""
     if isinstance(labelled, Mapping):
         raise TypeError("expected a list of answers, not one answer")
-    if not isinstance(labelled, str):
-        unit, numbered = "answer", enumerate(labelled, 1)
-    elif not (content := labelled.removeprefix("\ufeff")).strip() or _JSON.match(content):
-        numbered = _json_objects(content)
-    elif table := _TABLE.match(content):
-        line = content.count("\n", 0, table.start(1)) + 1
-        raise LineError(line, "it looks like a table, such as CSV. Give JSON Lines or Rasa's YAML")
+    reader = _Reader(Settings(text_field=text_field, encoding=encoding or "utf-8"), intent_field)
+    if isinstance(labelled, str | bytes):
+        reader.is_posted = True
+        data = labelled.encode(errors="surrogatepass") if isinstance(labelled, str) else labelled
+        reader.read("", iter([data]))
     else:
-        counted, numbered = False, read_rasa(content)
-    rows: list[tuple[str, Row]] = []
-    for number, given in numbered:
-        place = f"{unit} {number}"
+        for number, each in enumerate([labelled] if isinstance(labelled, PathLike) else labelled):
+            if isinstance(each, PathLike):
+                reader.open(Path(each))
+            else:
+                reader.add("", f"answer {number + 1}", each)
+    has_slots = any(item.get(MARKED) for item in reader.items)
+    for item in reader.items:
+        marked = item.pop(MARKED, None)
+        slots = marked if has_slots and item.get("slots") is None else item.get("slots")
+        if isinstance(slots, list | tuple):
+            item["slots"] = [fields.slot_of(slot, item.get("text", "")) for slot in slots]
+    return reader.items
+
+
+class _FileError(InputError):
+    """It already names its file."""
+
+
+class _Reader:
+    def __init__(self, settings: Settings, intent_field: str | None) -> None:
+        self._picker, self._intent_field = fields.LabelPicker(settings), intent_field
+        self._room, self.is_posted = _MOST_BYTES, False
+        self.items: list[Item] = []
+
+    def open(self, path: Path, is_named: bool = True) -> None:
+        if path.is_dir():
+            for inner in sorted(path.rglob("*")):
+                if inner.is_file() and "/." not in f"/{inner.relative_to(path).as_posix()}":
+                    self.open(inner, is_named=False)
+        elif is_named or self._may_hold_labels(str(path)):
+            try:
+                with closing(OpenFile(str(path), Event())) as file:
+                    self.read(name_of(str(path)), file.read(), is_named=is_named)
+            except OSError as error:
+                raise InputError(f"{path} cannot be read: {error.strerror}") from None
+
+    def read(self, name: str, chunks: Chunks, kind: Any = None, is_named: bool = True) -> None:
+        """A file that nobody named is passed over if it holds no utterances."""
+        first = len(self.items)
         try:
-            if len(rows) == MAX_ANSWERS:
-                raise InputError(f"the limit is {MAX_ANSWERS:,} answers")
-            rows.append((place, check_answer(given, tokenizer, counted, public)))
+            content = self._whole(chunks)
+            if container := CONTAINER.match(content):
+                self._read_members(name, str(container.lastgroup), content)
+            else:
+                self._read_text(name, content, kind)
+        except _FileError:
+            raise
+        except (InputError, RecursionError) as error:
+            cause = "is nested too deeply" if isinstance(error, RecursionError) else str(error)
+            cause = cause if re.match("line|row|record", cause) else f"it {cause}"
+            is_other = isinstance(error, NoHeader) and not is_named and len(self.items) == first
+            if not (is_other or isinstance(error, NoExamples)):
+                raise _FileError(f"{name}: {cause}" if name else cause) from None
+            self._note(name, f"Files passed over ({cause})")
+
+    def add(self, name: str, place: str, record: Any, **more: Any) -> None:
+        try:
+            if isinstance(record, BadRecord):
+                raise InputError(record.detail)
+            items = list(fields.items_in(record, self._picker, self._intent_field))
         except InputError as error:
-            raise InputError(f"{place}: {error}") from None
-    if not rows:
-        raise InputError("there is no answer in it")
-    _check_accents(rows)
-    return rows
+            error.args = (f"{place}: {error}",)
+            raise
+        for number, item in enumerate(items, 1):
+            inner = f", item {number}" * (len(items) > 1)
+            self.items.append({PLACE: _place(name, place + inner)} | more | item)
 
+    def _whole(self, chunks: Chunks) -> bytes:
+        parts = []
+        for part in decompressed(chunks):
+            parts.append(part)
+            self._room -= len(part)
+            if self._room < 0:
+                raise InputError(f"passes the limit of {_MOST_BYTES >> 20} MiB for all files")
+        return b"".join(parts)
 
-def _check_accents(rows: list[tuple[str, Row]]) -> None:
-    """Two names that nobody can tell apart would split an intent or a slot in silence."""
-    first: dict[str, tuple[str, str]] = {}
-    for place, row in rows:
-        for name in (row.get("intent", ""), *(span[2] for span in row.get("spans", ()))):
-            earlier, spelled = first.setdefault(normalize("NFC", name), (place, name))
-            if name != spelled:
-                raise InputError(
-                    f"{place}: {earlier} has the name {name!r} with its accents encoded another "
-                    f"way: {spelled!a}, and here {name!a}"
-                )
+    def _read_members(self, name: str, kind: str, content: bytes) -> None:
+        if self.is_posted and (kind == "Parquet" or b"xl/workbook.xml" in content):
+            # What it holds could be of any size.
+            raise InputError("is a workbook or Parquet; give its path, or save it as CSV")
+        for inner, chunks, known in members(kind, iter([content])):
+            path = "/".join(filter(None, [name, inner]))
+            if known or (not inner.endswith("/") and self._may_hold_labels(path)):
+                self.read(path, chunks, known, is_named=False)
 
-
-def _json_objects(content: str) -> Iterator[tuple[int, Any]]:
-    """One a line, or indented, or in one list: editors and other tools write all three."""
-    content = content.rstrip()
-    in_list = content.lstrip().startswith("[") and content.endswith("]")
-    at, stop = (content.index("[") + 1, len(content) - 1) if in_list else (0, len(content))
-    decoder, line, counted_to = json.JSONDecoder(), 1, 0
-    while (at := _skip(content, at)) < stop:
-        line, counted_to = line + content.count("\n", counted_to, at), at
+    def _read_text(self, name: str, content: bytes, kind: str | None) -> None:
+        encoding = "utf-8" if kind else self._picker.settings.encoding
+        content = b"".join(as_utf8(content, iter([content]), encoding))
         try:
-            value, at = decoder.raw_decode(content, at)
-        except json.JSONDecodeError as error:
-            where = f"column {error.colno}" + f" of line {error.lineno}" * (error.lineno != line)
-            cause = error.msg.removesuffix(" at")
-            if content[: error.pos].rstrip().endswith(",") and content.startswith(
-                ("}", "]"), error.pos
-            ):
-                cause = "a trailing comma before the bracket"
-            elif content.startswith(("#", "//"), error.pos):
-                cause = "a comment"
-            raise LineError(line, f"not JSON: {cause} at {where}") from None
-        except (RecursionError, ValueError):
-            raise LineError(line, "the JSON is nested too deeply, or has a huge number") from None
-        yield line, value
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise LineError(content.count(b"\n", 0, error.start) + 1, UNDECODABLE.detail) from None
+        if (kind := kind or format_of(name, self._picker.settings)) == "auto":
+            kind = next(_OPENING.finditer(text)).lastgroup
+        for platform, sign in _PLATFORMS.items():
+            if re.search(sign, text):
+                raise InputError(f"is {platform}. {_INSTEAD}")
+        if kind == "json":
+            self._read_json(name, text)
+        elif kind == "rasa":
+            others: list[tuple[int, Item]] = []
+            for line, row in [*read_rasa(text, others), *others]:
+                self.items.append(_marked(row) | {PLACE: _place(name, f"line {line}")})
+        elif text.strip():
+            self._read_table(name, text)
+
+    def _read_json(self, name: str, text: str) -> None:
+        values = b"".join(json_lines(iter([text.encode()]), unfinished=False, strict=True))
+        records = load_json(values.split(b"\n")[:-1])
+        lines = [number for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        for at, record in enumerate(records):
+            place = f"line {lines[at]}" if len(lines) == len(records) else f"record {at + 1}"
+            self.add(name, place, record)
+
+    def _read_table(self, name: str, text: str) -> None:
+        block = b"".join(whole_lines(iter([text.encode()])))
+        table, first = find_table(block, self._picker, live=False), len(self.items)
+        fields.check_header(table.names)
+        column, is_marked = table.names[table.column], has_markup(text)
+        rows, _ = table.decode(block[table.start :], final=True)
+        for number, row in enumerate(rows, table.records_above + 1):
+            more: Item = {FOREIGN: True, MARKED: []}
+            if isinstance(row, dict):
+                row = {n: c if n == column else fields.cell_value(n, c) for n, c in row.items()}
+                if is_marked:
+                    more = _marked(read_markup(number, row[column]))
+                    row[column] = more.pop("text")
+            if row is not LEFT_OUT:
+                self.add(name, f"row {number}", row, **more)
+        if not any(i.get("intent") or i.get("slots") or i[MARKED] for i in self.items[first:]):
+            del self.items[first:]
+            found = fields.listing(table.names, live=False)
+            raise NoHeader(f'has no labels in a column "intent"{found}; see --intent-field')
+
+    def _may_hold_labels(self, name: str) -> bool:
+        if format_of(name, self._picker.settings) in ("json", "csv", "tsv", "rasa"):
+            return True
+        if not (is_known := name.lower().endswith((".xlsx", ".parquet", "nlu.md"))):
+            self._note(name, "Files passed over, as they are no table, JSON or YAML")
+        return is_known
+
+    def _note(self, place: str, note: str) -> None:
+        self.items.append({PLACE: place, NOTE: note})
 
 
-def _skip(content: str, at: int) -> int:
-    match = _BETWEEN.match(content, at)
-    return match.end() if match else at
+def _marked(row: Item) -> Item:
+    """Markup cannot be miscounted, so each slot gets the text that vouches for its offsets."""
+    slots = row.pop("slots", None) or []
+    marked = [slot | {"text": row["text"][slot["start"] : slot["end"]]} for slot in slots]
+    return row | {FOREIGN: True, MARKED: marked}
+
+
+def _place(name: str, place: str) -> str:
+    return f"{name}: {place}" if name else place

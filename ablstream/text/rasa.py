@@ -7,52 +7,69 @@ from typing import Any
 
 import yaml
 
-from ablstream.errors import LineError
+from ablstream.errors import InputError, LineError
 
 Row = dict[str, Any]  # an answer: "text", "intent" and "slots"
+
+NOTE, REGEXES = "@note", "Regexes left out"
 
 # [text](entity), [text](entity:synonym), [text]{"entity": ...} or [text][{"entity": ...}, ...]
 _ANNOTATION = re.compile(
     r"\[(?P<text>[^\[\]]+)\]"
-    r"(?:\((?P<entity>[^:()]+)(?::[^()]+)?\)|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
+    r"(?:\((?P<entity>[^:()]+)(?::(?!//)(?P<value>[^()]+))?\)"
+    r"|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
 )
-_BROKEN_ANNOTATION = re.compile(r"\]\[?[({]")
+_BROKEN_ANNOTATION = re.compile(r"\]\[?[({](?!\w+://)")
+_SEVERAL = re.compile(r"\]\[\s*\{[^{}]*\}\s*,")
 # Not controls, which YAML would refuse, nor the brackets that an annotation's JSON escapes.
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!000[^9]|001|00[57][bdBD])[\da-fA-F]{4}|\\U[\da-fA-F]{8})+")
-_OTHER_ITEMS = {"synonym", "regex", "lookup"}
+
+has_markup = _ANNOTATION.search
 
 
-def read_rasa(content: str) -> list[tuple[int, Row]]:
-    """Each example with its line. A file that marks no entity at all says nothing of slots."""
+class NoExamples(InputError):
+    """Such as a file of stories, rules or responses."""
+
+
+def read_rasa(content: str, others: list[tuple[int, Row]] | None = None) -> list[tuple[int, Row]]:
+    """Each example with its line.
+
+    Added to `others` are each "text" of a "synonym" or a "lookup", and a NOTE for what is left out.
+    """
+    others = [] if others is None else others
     if content.isascii():  # only then does Rasa decode escapes, wherever they stand
         content = _ESCAPES.sub(_unescaped, content)
     try:
         items = _mapping(yaml.compose(content, yaml.SafeLoader)).get("nlu")
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise LineError(line, f"neither JSON Lines nor YAML: {error.problem}") from None
+        raise LineError(line, f"not YAML: {error.problem}") from None
     except yaml.reader.ReaderError as error:
         line = content.count("\n", 0, error.position) + 1
         raise LineError(line, "YAML does not allow control characters") from None
     except (RecursionError, ValueError, OverflowError):
-        raise LineError(1, "neither JSON Lines nor YAML that can be read") from None
+        raise LineError(1, "not YAML that can be read") from None
     if not isinstance(items, yaml.SequenceNode):
-        raise LineError(1, 'expected JSON Lines, or Rasa\'s YAML with a list under "nlu:"')
+        raise NoExamples('has no list under "nlu:"')
     rows, seen = [], set()
     for item in items.value:
-        fields = _mapping(item)
-        if fields.keys() & _OTHER_ITEMS and "intent" not in fields:
+        fields, line = _mapping(item), _line(item)
+        kind = next((k for k in ("intent", "synonym", "lookup", "regex") if k in fields), "")
+        if not isinstance(name := fields.get(kind), yaml.ScalarNode):
+            raise LineError(line, 'expected "- intent: NAME", a synonym, regex or lookup')
+        if (examples := fields.get("examples")) in seen:  # aliases could make a small file huge
+            raise LineError(line, "these examples already belong to another intent")
+        if kind == "regex" or not (examples and examples.value):
+            others.append((line, {NOTE: REGEXES if kind == "regex" else "Names with no examples"}))
             continue
-        if not isinstance(intent := fields.get("intent"), yaml.ScalarNode):
-            raise LineError(_line(item), 'expected "- intent: NAME", a synonym, regex or lookup')
-        if (examples := fields.get("examples")) is None:
-            raise LineError(_line(item), f'the intent {intent.value!r} has no "examples"')
-        if examples in seen:  # aliases could make a small file huge
-            raise LineError(_line(item), "these examples already belong to another intent")
         seen.add(examples)
-        rows += [(n, _read(n, text) | {"intent": intent.value}) for n, text in _examples(examples)]
-    if not any(row["slots"] for _, row in rows):
-        return [(line, row | {"slots": None}) for line, row in rows]
+        for line, text in _examples(examples):
+            if kind != "intent":
+                others.append((line, {kind: name.value, "text": text}))
+                continue
+            rows.append((line, read_markup(line, text) | {"intent": name.value}))
+            if _SEVERAL.search(text):
+                others.append((line, {NOTE: "Words with several entities, which got the first"}))
     return rows
 
 
@@ -95,12 +112,15 @@ def _examples(node: Any) -> Iterator[tuple[int, str]]:
         raise LineError(_line(node), 'expected "examples: |"')
 
 
-def _read(line: int, example: str) -> Row:
+def read_markup(line: int, example: str) -> Row:
     text, slots, done = "", [], 0
     for match in _ANNOTATION.finditer(example):
         text += example[done : match.start()]
-        name = match["entity"] or _entity(line, match["json"])
-        slots.append({"start": len(text), "end": len(text) + len(match["text"]), "name": name})
+        name, value = match["entity"], match["value"]
+        if not name:
+            name, value = _entity(line, match["json"])
+        slot = {"start": len(text), "end": len(text) + len(match["text"]), "name": name}
+        slots.append(slot if value is None else slot | {"value": value})
         text, done = text + match["text"], match.end()
     text += example[done:]
     if _BROKEN_ANNOTATION.search(text):
@@ -108,11 +128,12 @@ def _read(line: int, example: str) -> Row:
     return {"text": text, "slots": slots}
 
 
-def _entity(line: int, annotation: str) -> str:
-    """A word is in one slot at most, so of several entities the first is taken."""
+def _entity(line: int, annotation: str) -> tuple[str, Any]:
+    """Its name and value. A word is in one slot at most, so of several the first is taken."""
     try:
         keys = json.loads(annotation)
         keys = keys[0] if isinstance(keys, list) else keys
-        return ".".join([keys["entity"], keys["role"]] if keys.get("role") else [keys["entity"]])
+        parts = [keys["entity"], keys["role"]] if keys.get("role") else [keys["entity"]]
+        return ".".join(parts), keys.get("value")
     except (ValueError, KeyError, TypeError, RecursionError):
         raise LineError(line, 'expected {"entity": "name"} in JSON, maybe with a "role"') from None

@@ -15,7 +15,7 @@ from tests.serve.served import serving, trips
 ANSWER = '{"text": "fly to rome", "intent": "fly"}\n'
 CONTENTS = {
     "empty": b"",
-    "table.csv": b"text,intent\nfly to rome,fly\n",
+    "table.csv": b"said,intent\nfly to rome,fly\n",
     "broken.yml": b"nlu:\n- intent: fly\n  examples: [\n",
     "comma.json": f'{ANSWER}{{"text": "hi", "intent": "greet",}}\n'.encode(),
     "other.json": b'{"format": [], "version": null, "text": 7, "texts": [7], "phrase": {}}',
@@ -34,7 +34,7 @@ WITH_STATE = [
     *("show", "generate", "diff", "uncovered", "export", "parse log.txt", "test good.jsonl"),
     *("status", "page", "suggest", "answers", "answers --withdraw hi", "backup copy", "release"),
     *("name i1 trip", "pin rome x1", "remove rome x1", "new-class city rome", "block rome"),
-    *("forget rome", "hold 1", "learn log.txt", "teach good.jsonl"),
+    *("forget rome", "hold 1", "rename fly go", "learn log.txt", "teach good.jsonl"),
 ]
 PLACES = [
     *(f"{command} --state {{}}" for command in WITH_STATE),
@@ -155,9 +155,9 @@ def test_nor_does_any_parameter():
 @pytest.mark.parametrize(
     ("file", "message"),
     [
-        ("table.csv", "line 1: it looks like a table"),
-        ("broken.yml", "line 4: neither JSON Lines nor YAML: expected the node content"),
-        ("comma.json", "line 2: not JSON: a trailing comma"),
+        ("table.csv", 'it has no column named "text"'),
+        ("broken.yml", "line 4: not YAML: expected the node content"),
+        ("comma.json", "it is not valid JSON at line 2: a trailing comma"),
     ],
 )
 def test_a_file_of_answers_is_refused_with_its_name_line_and_cause(file, message):

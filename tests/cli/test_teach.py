@@ -70,6 +70,19 @@ def test_only_teach_makes_a_state_and_only_from_a_good_file():
     assert "Made" not in run("teach", good)
 
 
+def test_a_rasa_project_is_taught_tested_and_renamed():
+    Path("data").mkdir()
+    Path("data/nlu.yml").write_text("nlu:\n- intent: hi\n  examples: |\n    - hey\n    - :)\n")
+    Path("data/rules.yml").write_text("rules:\n- rule: greet\n")
+    Path("more.csv").write_text("Query,Label\nto [Rome](city),fly\n")
+    printed = run("teach", "data", "more.csv")
+    assert "no word: 1 (data/nlu.yml: line 5)" in printed and "data/rules.yml" in printed
+    assert json.loads(run("test", "data", "more.csv", "-f", "json"))["exact"] == 100
+    assert "2 answers" in run("rename", "hi", "greet")
+    assert run("answers", "-f", "text") == "hey  -> greet\nto [Rome](city)  -> fly\n"
+    assert "No intent or slot is called 'hi'" in run("rename", "hi", "greet", status=1)
+
+
 def test_an_assistant_that_acts_on_nothing_fails_its_test():
     run("learn", "log.txt")
     text = Path("log.txt").read_text().splitlines()[0]

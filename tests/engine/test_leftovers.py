@@ -75,4 +75,4 @@ def test_the_command_says_the_same_alone_and_through_a_daemon(open_engine, state
     for said in (alone, served):
         assert "Erased 1 taught answer.\nErased 1 pin.\n" in said
         assert said.count("Left:") == 1
-        assert "the intent name 'call_ostrow_hale'. Change it in 1 of the answers" in said
+        assert "the intent name 'call_ostrow_hale'. Change it with `ablstream rename" in said

@@ -13,7 +13,9 @@ from ablstream.engine import coverage
 from ablstream.errors import DaemonError
 from ablstream.export import export_snapshot
 from ablstream.serve.owner import TOKEN_FILE, owner_token
+from ablstream.sources.formats.records import UNDECODABLE
 from tests.serve.served import TOKENS, alarms, bearer, class_of, scrape, serving, trips
+from tests.sources.logs import workbook, zipped
 
 ANSWERS = [
     {
@@ -57,8 +59,30 @@ def test_a_bad_answer_is_named_and_changes_nothing(client, empty):
     with pytest.raises(DaemonError, match="line 2"):
         client.teach([ANSWERS[0], {"text": "fly", "slots": [{"start": 0, "end": 9, "name": "a"}]}])
     refusal = empty.http.post("/v1/answers", content=b'{"text": "a"}\n{"text": "\xff"}')
-    assert (refusal.status_code, refusal.json()) == (400, {"error": "line 2: it is not UTF-8"})
+    assert (refusal.status_code, refusal.json()) == (
+        400,
+        {"error": f"line 2: {UNDECODABLE.detail}"},
+    )
     assert (client.answers(), client.versions()) == ([], [1])
+
+
+def test_files_are_taught_with_notes_and_a_name_is_changed(client, empty, tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(workbook(Labels=[["said", "aim"], ["to [rome](city)", "go"]]))
+    (tmp_path / "b.csv").write_text("said;aim\n:);greet\n")
+    notes, reading = [], {"text_field": "said", "intent_field": "aim"}
+    client.teach(tmp_path, report=notes.append, **reading)
+    assert notes == [f"Examples skipped, as they have no word: 1 ({tmp_path}/b.csv: row 2)."]
+    scores = client.test([tmp_path / "a.xlsx", tmp_path / "b.csv"], **reading)
+    assert scores == empty.engine.test(tmp_path, **reading) and scores["exact"] == 100
+    body = zipped({"a.csv": "said,aim\nhello,greet\n:),greet\n"})
+    reply = empty.http.post("/v1/answers", content=body, params=reading).json()
+    assert reply["notes"] == ["Examples skipped, as they have no word: 1 (a.csv: row 3)."]
+    refusal = empty.http.post("/v1/test", content=(tmp_path / "a.xlsx").read_bytes())
+    assert (refusal.status_code, "save it as CSV" in refusal.text) == (400, True)
+    version = client.rename("city", "town")
+    assert client.snapshot(version).parse("to rome").slots[0].name == "town"
+    with pytest.raises(DaemonError, match="No slot is called 'go'"):
+        client.rename("go", "fly", "slot")
 
 
 def test_classes_and_intents_are_edited(client, empty):

@@ -1,3 +1,4 @@
+import gzip
 import json
 import random
 from contextlib import suppress
@@ -7,9 +8,9 @@ import pytest
 from ablstream.demo import sample_answers
 from ablstream.errors import InputError
 from ablstream.learn.answers import Answer, load_answers, written_out
-from ablstream.teach import files
+from ablstream.teach import labels
 from ablstream.teach.checks import spell
-from ablstream.teach.files import read_answers, read_file, read_for_teaching
+from ablstream.teach.labels import read_labels
 from ablstream.teach.rasa import write_rasa
 from ablstream.text.tokenizer import Tokenizer
 
@@ -36,6 +37,10 @@ nlu:
       never mind
     metadata: {sentiment: neutral}
 """
+
+
+def read_answers(labelled, tokenizer, **options):
+    return read_labels(labelled, tokenizer, **options).rows
 
 
 def answers_in(labelled, tokenizer=UNICODE):
@@ -82,16 +87,15 @@ def test_what_is_written_as_rasa_reads_back():
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ('{"text": "to rome", "intent": "fly"', "not JSON"),
+        ('{"text": "to rome", "intent": "fly"', "Expecting ','"),
         ('{"text": "to rome", "intent": "fly",}', "trailing comma"),
         ('"to rome"', "must be an object"),
         ({"intent": "fly"}, 'needs "text"'),
-        ({"text": "?!", "intent": "fly"}, "no word"),
         ({"text": "to rome"}, '"intent", "slots" or both'),
         ({"text": "to rome", "intent": 3}, "intent needs a name"),
         ({"text": "to rome", "intent": "i12"}, "looks like an id"),
         ({"text": "to rome", "intent": "fly", "slot": []}, 'Is it "slots"'),
-        ({"text": "to rome", "intent": "fly", "entities": []}, 'Is it "slots"'),
+        ({"text": "to rome", "intent": "fly", "entities": "rome"}, "must be a list"),
         ({"text": "to rome", "slots": {}}, "must be a list"),
         ({"text": "to rome", "slots": [slot(3, 8)]}, "not within"),
         ({"text": "to rome", "slots": [slot(3, 6)]}, "splits the word 'rome'"),
@@ -102,13 +106,13 @@ def test_what_is_written_as_rasa_reads_back():
         ({"text": "a " * 2001, "intent": "fly"}, "the limit is 2,000"),
         ({"text": "to \ud800", "intent": "fly"}, "surrogate"),
         ({"text": "to rome", "intent": "fly", "public": "no"}, "true or false"),
-        ("[" * 100_000, "nested too deeply"),
+        ("[" * 100_000, "too deep"),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_bad_answer_gives_its_line_and_cause(bad, cause):
     line = bad if isinstance(bad, str) else json.dumps(bad)
-    with pytest.raises(InputError, match=f"^line 3: .*{cause}"):
+    with pytest.raises(InputError, match=f"line 3: .*{cause}"):
         read_answers(f"{json.dumps(FLY)}\n\n{line}\n{json.dumps(FLY)}", UNICODE)
 
 
@@ -119,9 +123,8 @@ def test_a_bad_answer_gives_its_line_and_cause(bad, cause):
         ("(hour)", "(hour", "line 6: an entity is written"),
         ("    - to [Oslo]", "    to [Oslo]", "line 6: an example starts"),
         ("- synonym", "- intnet", "line 8: expected"),
-        ("- synonym", "\t- synonym", "line 8: neither"),
-        ("never mind", "...", "line 13: .*no word"),
-        ("nlu:", "stories:", 'line 1: .*"nlu:"'),
+        ("- synonym", "\t- synonym", "line 8: not YAML"),
+        ("nlu:", "stories:", 'no answer .*"nlu:"'),
     ],
 )
 def test_a_bad_rasa_file_gives_its_line_and_cause(old, new, message):
@@ -177,12 +180,6 @@ def test_offsets_that_the_answer_settles_are_taught_and_read_back(text, slots, w
     assert read_answers(write_rasa(rows), UNICODE) == rows
 
 
-@pytest.mark.parametrize("mark", [",", ";", "\t"])
-def test_a_table_is_refused_as_one(mark):
-    with pytest.raises(InputError, match=r"^line 2: .*CSV"):
-        read_answers(f"\nText{mark}Intent\nnote: this{mark}ask\n", UNICODE)
-
-
 @pytest.mark.parametrize("text", ["rooms 101; 102; 103", "等20分钟", "mail a@b.org, c++ -5"])
 def test_spelled_words_split_the_same_again(text):
     for tokenizer in (UNICODE, WHITESPACE):
@@ -192,15 +189,30 @@ def test_spelled_words_split_the_same_again(text):
 
 def test_files_past_a_limit_or_in_another_encoding_are_refused(tmp_path, monkeypatch):
     path = tmp_path / "answers.jsonl"
-    path.write_text(json.dumps(FLY), "utf-16")
-    with pytest.raises(InputError, match="UTF-8"):
-        read_file(path, UNICODE)
-    monkeypatch.setattr(files, "MAX_ANSWERS", 2)
+    path.write_text('\n{"text": "café", "intent": "order"}', "cp1252")
+    with pytest.raises(InputError, match=r"answers.jsonl: line 2: .*--encoding"):
+        read_answers(path, UNICODE)
+    assert read_answers(path, UNICODE, encoding="cp1252")[0]["text"] == "café"
+    path.write_bytes(gzip.compress(b" " * 34_000_000, 1))
+    with pytest.raises(InputError, match="limit of 32 MiB"):
+        read_answers(path, UNICODE)
+    monkeypatch.setattr(labels, "MAX_ANSWERS", 2)
     with pytest.raises(InputError, match="answer 3: the limit"):
         read_answers([FLY] * 3, UNICODE)
 
 
-@pytest.mark.parametrize("clean", [RASA, f"{json.dumps(FLY)}\n" * 2], ids=["rasa", "json"])
+@pytest.mark.parametrize(
+    "clean",
+    [
+        RASA,
+        f"{json.dumps(FLY)}\n" * 2,
+        "text,label,entities\nto [Rome](city),fly,\nto Oslo,fly,\"[(3, 7, 'city')]\"\n",
+        '{"rasa_nlu_data": {"common_examples": [{"text": "to NYC", "intent": "fly", "entities": '
+        '[{"start": 3, "end": 6, "entity": "city", "value": "new york"}]}], '
+        '"entity_synonyms": [{"value": "new york", "synonyms": ["big apple"]}]}}',
+    ],
+    ids=["rasa", "json", "table", "rasa's json"],
+)
 def test_a_damaged_file_is_refused_or_gives_sound_answers(clean):
     rng, read = random.Random(0), 0
     pieces = [
@@ -239,16 +251,16 @@ def test_a_damaged_file_is_refused_or_gives_sound_answers(clean):
 def test_two_answers_for_the_same_words_can_be_tested_but_not_taught(change, cause):
     first = {"text": "cancel it?", "intent": "ask"}
     content = "\n".join(map(json.dumps, [FLY, first, first | {"text": "CANCEL  IT"}]))
-    assert len(read_for_teaching(content, UNICODE)) == 2
+    assert len(read_answers(content, UNICODE, distinct=True)) == 2
     content += f"\n{json.dumps(first | change)}"
     with pytest.raises(InputError, match=f"^line 4: line 2 has the same words, but {cause}"):
-        read_for_teaching(content, UNICODE)
+        read_answers(content, UNICODE, distinct=True)
     assert len(read_answers(content, UNICODE)) == 4
 
 
 @pytest.mark.parametrize("mark", ["#", "//"])
 def test_a_comment_above_json_is_named_as_the_cause(mark):
-    with pytest.raises(InputError, match=r"^line 1: not JSON: a comment"):
+    with pytest.raises(InputError, match="not valid JSON at line 1: a comment"):
         read_answers(f"{mark} exported\n{json.dumps(FLY)}\n", UNICODE)
 
 

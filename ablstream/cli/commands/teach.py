@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,7 +11,6 @@ from ablstream.cli.editor import editing_options, open_editor
 from ablstream.cli.options import Command, require_state, snapshot_options
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
-from ablstream.errors import DaemonError, InputError
 from ablstream.export.report import counted
 
 if TYPE_CHECKING:
@@ -40,34 +39,49 @@ def suggest(count: int, format: str, url: str | None, settings: Settings) -> Non
         click.echo("No utterance is left to label.", err=True)
 
 
+def _labelled_files(command: Callable[..., None]) -> Command:
+    """These flags are no settings, as a daemon's settings describe its logs."""
+    for flag, about in (
+        ("--encoding", "The files' encoding, if it is not UTF-8."),
+        ("--intent-field", "The field or column that holds the intent."),
+        ("--text-field", "The field or column that holds the utterance."),
+    ):
+        click.option(flag, help=about)(command)
+    return click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)(command)
+
+
 def _options_for_a_new_state(command: Callable[..., None]) -> Command:
     return editing_options(command, "tokenizer", "mask")
 
 
 @click.command()
-@click.argument("file")
+@_labelled_files
 @click.option(
     "--public", is_flag=True, help="You wrote these utterances: rules and exports may hold them."
 )
 @_options_for_a_new_state
-def teach(file: str, public: bool, url: str | None, settings: Settings) -> None:
-    """Take the answers in FILE (JSON Lines, or Rasa's NLU YAML), and publish.
+def teach(
+    paths: list[Path], public: bool, url: str | None, settings: Settings, **reading: str | None
+) -> None:
+    """Take the answers in these files and folders (tables, JSON or Rasa's YAML), and publish.
 
     The state is made if there is none. Answers are as private as any utterance, unless --public.
     """
     from ablstream.store.database import DATABASE_FILE
-    from ablstream.teach.files import read_content, read_for_teaching
+    from ablstream.teach.files import gather
+    from ablstream.teach.labels import read_labels
     from ablstream.text.tokenizer import Tokenizer
 
-    content = read_content(file)
+    items = gather(paths, **reading)
     is_new = url is None and not (require_state(settings) / DATABASE_FILE).exists()
     if is_new:  # a bad file must leave no state behind
-        with _about(file):
-            tokenizer = Tokenizer(settings.tokenizer or Tokenizer.name, settings.mask is not False)
-            read_for_teaching(content, tokenizer, public)
+        tokenizer = Tokenizer(settings.tokenizer or Tokenizer.name, settings.mask is not False)
+        read_labels(items, tokenizer, public, distinct=True, report=lambda _: None)
     with open_editor(settings, url, create=is_new) as editor:
-        with _about(file):
-            result = editor.teach(content, public)
+        notes: list[str] = []
+        result = editor.teach(items, public, report=notes.append)
+        for note in notes:
+            click.echo(printable(note))
         if is_new:
             click.echo(f"Made a new state in {settings.state}.")
         too_rare = _published(editor, result)["too_rare"]
@@ -111,7 +125,21 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
 
 
 @click.command()
-@click.argument("file")
+@click.argument("old")
+@click.argument("new")
+@click.option("--kind", type=click.Choice(["intent", "slot"]), help="If both have the old name.")
+@editing_options
+def rename(old: str, new: str, kind: Any, url: str | None, settings: Settings) -> None:
+    """Change an intent's or a slot's name, in every answer and wherever it was given.
+
+    If NEW is in use, the two become one. A slot's roles, such as OLD.origin, follow it.
+    """
+    with open_editor(settings, url) as editor:
+        _published(editor, editor.rename(old, new, kind))
+
+
+@click.command()
+@_labelled_files
 @click.option(
     "--fail-under",
     metavar="PERCENT",
@@ -123,15 +151,20 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
 @_format_option("text", "json")
 @snapshot_options()
 def test(
-    file: str, fail_under: float, format: str, snapshot_spec: str | None, settings: Settings
+    paths: list[Path],
+    fail_under: float,
+    format: str,
+    snapshot_spec: str | None,
+    settings: Settings,
+    **reading: Any,
 ) -> None:
-    """Score a snapshot on the labelled utterances in FILE, which has the form of answers."""
+    """Score a snapshot on the labelled utterances in any files and folders that `teach` takes."""
     from ablstream.cli.snapshots import open_snapshot
-    from ablstream.teach.files import read_file
+    from ablstream.teach.labels import read_labels
     from ablstream.teach.scores import is_exact, score, try_snapshot
 
     snapshot = open_snapshot(settings, snapshot_spec)
-    pairs = try_snapshot(snapshot, read_file(file, snapshot.tokenizer))
+    pairs = try_snapshot(snapshot, read_labels(paths, snapshot.tokenizer, **reading).rows)
     scores = score(pairs)
     if format == "json":
         _print([{"snapshot": snapshot.version, **scores}], format)
@@ -140,14 +173,6 @@ def test(
         click.echo(printable("\n".join(_report(scores))))
     if 100 * sum(is_exact(*pair) for pair in pairs) / len(pairs) < fail_under:
         raise click.ClickException(f"{scores['exact']}% are wholly right, under {fail_under:g}%.")
-
-
-@contextmanager
-def _about(file: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, DaemonError) as error:
-        raise click.ClickException(f"{file}: {error}") from error
 
 
 def _published(editor: "Editor", result: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Intent ids, which are stable and never reused."""
 
 from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from threading import Lock
 from typing import Any
 
@@ -33,6 +34,19 @@ class IntentIds:
         if number := next((number for number in given if given[number] == name), None):
             return number
         return self._remember(self._of_name, name)
+
+    @contextmanager
+    def renaming(self, names: dict[str, str]) -> Iterator[None]:
+        """The new names have the ids of the old ones, unless what is done meanwhile fails."""
+        with self._lock:
+            before = self._of_name
+            kept = {name: number for name, number in before.items() if name not in names.values()}
+            self._of_name = {names.get(name, name): number for name, number in kept.items()}
+        try:
+            yield
+        except BaseException:
+            self._of_name = before
+            raise
 
     def succession(self, number: int) -> Iterator[int]:
         """A cluster's id, and then those that it goes by when a name has taken the one before."""

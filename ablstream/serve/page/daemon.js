@@ -46,12 +46,13 @@ export async function showOwnChange() {
   update({ edits: state.edits + 1, revision: state.revision + 1 });
 }
 
-function describe({ version, served = version, taken = [] }, phrase) {
+function describe({ version, served = version, taken = [], notes = [] }, phrase) {
   const others = taken
     .slice(0, NAMED_AT_MOST)
     .map((m) => `${m.phrase === phrase ? "it" : `“${m.phrase}”`} from ${m.name ?? m.class}`);
   if (taken.length > NAMED_AT_MOST) others.push(counted(taken.length - NAMED_AT_MOST, "other"));
   return (
+    notes.map((note) => ` ${note}`).join("") +
     (others.length ? ` That took ${others.join(", ")}.` : "") +
     (served === version ? "" : ` It is in snapshot ${version}, but ${served} is still served.`)
   );

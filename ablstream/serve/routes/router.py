@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import AliasChoices, BaseModel, Field, create_model
 
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.serve.bodies import as_utf8, read_body
+from ablstream.serve.bodies import read_body, unpacked
 from ablstream.serve.conditional import cached_json
 from ablstream.serve.replies import JSON_LINES, YAML, reply
 from ablstream.serve.service import Service
@@ -36,6 +36,7 @@ _FIELDS: dict[str, Any] = {
     "speaker": (str, Field(coerce_numbers_to_str=True)),
     "texts": (str | list[str], Field(validation_alias=AliasChoices("texts", "text"))),
 }
+_READING = dict.fromkeys(["text_field", "intent_field", "encoding"], (str | None, None))
 
 
 class Router(APIRouter):
@@ -73,8 +74,11 @@ class Router(APIRouter):
                 await service.require_ready()
 
             def answer() -> dict[str, Any]:
-                arguments = dict(given) | ({labelled: as_utf8(body)} if labelled else {})
+                notes: list[str] = []
+                file = {labelled: unpacked(body), "report": notes.append} if labelled else {}
+                arguments = dict(given) | file
                 more, result = also(service.engine, **arguments), call(service.engine, **arguments)
+                more |= {"notes": notes} if notes else {}
                 return ({key: result} if key else _as_json(service, result)) | more
 
             return reply(await getattr(service, threads).run(answer))
@@ -111,6 +115,7 @@ _TAKES_LABELLED = takes(
     {
         "application/json": {"type": "array", "examples": [[_ANSWER]]},
         JSON_LINES: {"type": "object", "examples": [_ANSWER]},
+        "text/csv": {"type": "string", "examples": ["text,intent\nfly to [rome](city),fly"]},
         YAML: {"type": "string", "description": "Rasa's NLU training data."},
     }
 )
@@ -121,8 +126,8 @@ def _parameters(call: Any, fields: dict[str, Any], without: str = "") -> type[Ba
     own = {
         each.name: (each.annotation, ... if each.default is each.empty else each.default)
         for each in parameters
-        if each.name != without
-    }
+        if each.name not in (without, "report", "reading")
+    } | (_READING if without else {})
     chosen: dict[str, Any] = {name: (own | _FIELDS | fields)[name] for name in own}
     return create_model(call.__name__, **chosen)
 

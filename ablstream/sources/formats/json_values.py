@@ -16,8 +16,11 @@ _NEXT_VALUE = re.compile(r"\n(?=[{\[])")
 _decode = json.JSONDecoder().raw_decode
 
 
-def json_lines(chunks: Chunks, unfinished: bool) -> Chunks:
-    """Each value, or each item of a list, on a line. Memory holds one of them at a time."""
+def json_lines(chunks: Chunks, unfinished: bool, strict: bool = False) -> Chunks:
+    """Each value, or each item of a list, on a line. Memory holds one of them at a time.
+
+    A bad value outside a list is passed on to be rejected alone, unless `strict`.
+    """
     held, lines_before, tried = b"", 0, 0
     in_list = skipping = wrapped = False
     for chunk in chain(chunks, [None]):
@@ -40,10 +43,16 @@ def json_lines(chunks: Chunks, unfinished: bool) -> Chunks:
                     continue
                 except (ValueError, RecursionError) as error:
                     place = getattr(error, "pos", at)
+                    cause = getattr(error, "msg", "too deep or too large").removesuffix(" at")
                 if "\n" in text[place:].rstrip() or (chunk is None and not unfinished):
-                    if in_list:
-                        line = lines_before + text.count("\n", 0, place) + 1
-                        raise InputError(f"is not valid JSON at line {line}")
+                    if in_list or strict:
+                        before = text[: max(at + 1, len(text[:place].rstrip()))]
+                        if before.endswith(",") and text.startswith(("}", "]"), place):
+                            cause = "a trailing comma"
+                        elif text.startswith(("#", "//"), place):
+                            cause = "a comment"
+                        line = lines_before + before.count("\n") + 1
+                        raise InputError(f"is not valid JSON at line {line}: {cause}")
                     values.append(text[at : place + 1])  # rejected alone, like any malformed line
                     skipping = True
                 elif len(text) - at < MAX_BODY_BYTES:

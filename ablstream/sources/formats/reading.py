@@ -27,7 +27,7 @@ _SUFFIXES = {
     **dict.fromkeys(["yml", "yaml"], "rasa"),
 }
 _SUFFIX = re.compile(rf"\.([a-z]+)(?:[._-][\d._-]+)??{PACKED}?$")  # log.jsonl.2.gz
-_CONTAINER = re.compile(rb"(?s)(?P<zip>PK\x03\x04)|(?P<Parquet>PAR1\x15)|(?P<tar>.{257}ustar[\0 ])")
+CONTAINER = re.compile(rb"(?s)(?P<zip>PK\x03\x04)|(?P<Parquet>PAR1\x15)|(?P<tar>.{257}ustar[\0 ])")
 # Two bytes like a BOM prove nothing, as a single bad line may begin with them.
 _BOM = re.compile(
     rb"(?s)(?P<utf_32>\xff\xfe\0\0|\0\0\xfe\xff)"
@@ -64,6 +64,12 @@ def format_of(name: str, settings: Settings) -> str:
     return settings.input_format
 
 
+def as_utf8(start: bytes, chunks: Chunks, encoding: str) -> Chunks:
+    """A BOM at the `start` outranks the `encoding`."""
+    bom = _BOM.match(start)
+    return in_utf8(chunks, (bom and bom.lastgroup) or encoding)
+
+
 class Input:
     """An input as blocks of lines, which is how a file's position is counted.
 
@@ -80,13 +86,12 @@ class Input:
     def blocks(self, chunks: Chunks) -> Chunks:
         self.kind = self._named
         start, chunks = yield from peek(decompressed(chunks, self._unfinished))
-        if container := _CONTAINER.match(start):
+        if container := CONTAINER.match(start):
             if self._door == "post":  # what it holds could be of any size
                 raise InputError("is an archive, a workbook or Parquet; learn it from a file")
             yield from self._members(str(container.lastgroup), chunks)
             return
-        bom = _BOM.match(start)
-        chunks = in_utf8(chunks, (bom and bom.lastgroup) or self._picker.settings.encoding)
+        chunks = as_utf8(start, chunks, self._picker.settings.encoding)
         start, chunks = yield from peek(chunks, is_text=True)
         if self.kind == "auto" and not self._picker.pattern and (opening := _OPENING.match(start)):
             self.kind = str(opening.lastgroup)

@@ -1,0 +1,228 @@
+"""Labels as other tools and spreadsheets save them."""
+
+import json
+
+import pytest
+
+from ablstream.errors import InputError
+from ablstream.learn.answers import written_out
+from ablstream.teach.labels import read_labels
+from ablstream.text.tokenizer import Tokenizer
+from tests.sources.logs import parquet, workbook, zipped
+
+ROME, HI = "to Rome now", "hi, there"
+EXPECTED = [
+    {"text": ROME, "intent": "fly", "slots": [{"start": 3, "end": 7, "name": "city"}]},
+    {"text": HI, "intent": "greet", "slots": []},
+]
+SHEET = [["Utterance", "Intent"], ["to [Rome](city) now", "fly"], [HI, "greet"]]
+SPAN = {"start": 3, "end": 7}
+STUDIO = SPAN | {"text": "Rome", "labels": ["city"]}
+
+
+def lines(*records):
+    return "".join(f"{json.dumps(record)}\n" for record in records)
+
+
+def task(text, *values):
+    return {"data": {"text": text}, "annotations": [{"result": [{"value": v} for v in values]}]}
+
+
+FILES = {
+    "markup.csv": 'text,intent\nto [Rome](city) now,fly\n"hi, there",greet\n',
+    "excel.csv": "\ufeffMay\r\n\r\nQuery;Label\r\nto [Rome](city) now; fly\r\n;\r\nhi, there;greet",
+    "pandas.tsv": f"\ttext\tclass\tentities\n0\t{ROME}\tfly\t[(3, 7, 'city')]\n1\t{HI}\tgreet\t[]",
+    "book.xlsx": workbook(Notes=[["by Friday"]], Labels=SHEET),
+    "rows.parquet": parquet(
+        [
+            {"text": ROME, "label": 0, "label_text": "fly", "spans": [SPAN | {"label": "city"}]},
+            {"text": HI, "label": 1, "label_text": "greet", "spans": []},
+        ]
+    ),
+    "doccano.zip": zipped(
+        {
+            "all.jsonl": lines(
+                {"id": 1, "text": ROME, "cats": ["fly"], "entities": [[3, 7, "city"]]},
+                {"id": 2, "text": HI, "cats": ["greet"], "entities": []},
+                {"id": 3, "text": "not yet labelled", "cats": [], "entities": []},
+            )
+        }
+    ),
+    "offsets.jsonl": lines(
+        {
+            "text": ROME,
+            "label": "fly",
+            "entities": [{"start_offset": 3, "end_offset": 7, "label": "city"}],
+        },
+        {"text": HI, "label": "greet", "entities": []},
+    ),
+    "spacy.json": json.dumps(
+        [
+            [ROME, {"entities": [[3, 7, "city"]], "cats": {"fly": 1.0, "greet": 0.0}}],
+            [HI, {"entities": [], "cats": {"fly": 0.0, "greet": 1.0}}],
+        ]
+    ),
+    "studio.json": json.dumps(
+        [task(ROME, STUDIO, {"choices": ["fly"]}), task(HI, {"choices": ["greet"]}), task("later")]
+    ),
+    "studio-min.json": json.dumps(
+        [
+            {"text": ROME, "intent": "fly", "label": [STUDIO]},
+            {"text": HI, "intent": "greet", "label": []},
+        ],
+        indent=1,
+    ),
+    "rasa.json": json.dumps(
+        {
+            "rasa_nlu_data": {
+                "common_examples": [
+                    {"text": ROME, "intent": "fly", "entities": [SPAN | {"entity": "city"}]},
+                    {"text": HI, "intent": "greet", "entities": []},
+                ]
+            }
+        },
+        indent=2,
+    ),
+    "listed.json": json.dumps({"answers": EXPECTED}).encode("utf-16"),
+}
+PROJECT = {
+    "nlu/fly.yml": """\
+nlu:
+- intent: fly
+  examples: |
+    - to [NYC]{"entity": "city", "role": "to", "value": "new york"}
+    - from [Roma](city:rome) at [5](hour)[pm](half)
+    - [Mira](name)'s flight
+    - :)
+- intent: later
+  examples: |
+- synonym: new york
+  examples: |
+    - big apple
+- synonym: large
+  examples: |
+    - big
+- regex: code
+  examples: |
+    - [a-z]{3}
+""",
+    "nlu/greet.yaml": "nlu:\n- intent: greet\n  examples: |\n    - hey\n    - To nyc!\n",
+    "nlu/lookups/city.yml": "nlu:\n- lookup: city\n  examples: |\n    - Oslo\n    - nyc\n",
+    "nlu/lookups/city.txt": "Oslo\n",
+    "stories.yml": "stories:\n- story: fly\n  steps:\n  - intent: fly\n",
+    "responses.yml": "responses:\n  utter_greet:\n  - text: Hello\n",
+    "titles.csv": "intent,button\nfly,Book a flight\n",
+    ".cache/old.yml": "[",
+}
+
+
+def read(folder, files, **options):
+    for name, content in files.items():
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    notes = []
+    paths = folder if len(files) > 1 else path
+    labels = read_labels(paths, Tokenizer(), distinct=True, report=notes.append, **options)
+    return written_out(labels.rows), labels.values, "\n".join(notes).replace(f"{folder}/", "")
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_gives_the_same_answers(name, tmp_path):
+    assert read(tmp_path, {name: FILES[name]})[0] == EXPECTED
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if isinstance(FILES[name], str)])
+def test_so_does_its_content_without_a_name(name):
+    assert written_out(read_labels(FILES[name], Tokenizer()).rows) == EXPECTED
+
+
+def test_labels_alone_say_nothing_of_slots(tmp_path):
+    files = {
+        "a.csv": "text,label\nsee [this](https://example.org),3\n",
+        "b.json": '{"intents": [{"tag": "greet", "patterns": ["hi"], "responses": ["Hello"]}]}',
+    }
+    rows, _, notes = read(tmp_path, files)
+    assert rows == [{"text": "see [this](<url>", "intent": "3"}, {"text": "hi", "intent": "greet"}]
+    assert notes == "Examples whose personal details were masked: 1 (a.csv: row 2)."
+
+
+def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
+    rows, values, notes = read(tmp_path, PROJECT)
+    assert [(row["text"], row["intent"], len(row.get("slots", "unsaid"))) for row in rows] == [
+        ("to NYC", "fly", 1),
+        ("from Roma at 5pm", "fly", len("unsaid")),
+        ("Mira's flight", "fly", 1),
+        ("hey", "greet", 0),
+    ]
+    assert values == {"city": {"new york": ["NYC", "big apple"], "rome": ["Roma"], "Oslo": []}}
+    for said in (
+        "share a word: 1 (nlu/fly.yml: line 5)",
+        "now covers the word: 1 (nlu/fly.yml: line 6)",
+        "have no word: 1 (nlu/fly.yml: line 7)",
+        "no examples: 1 (nlu/fly.yml: line 8)",
+        "no slot has their value: 1 (nlu/fly.yml: line 15)",
+        "Regexes left out: 1 (nlu/fly.yml: line 16)",
+        "another intent: 1 (nlu/greet.yaml: line 5, after nlu/fly.yml: line 4)",
+        ": 1 (nlu/lookups/city.txt)",
+        ": 2 (responses.yml; stories.yml)",
+        ": 1 (titles.csv)",
+    ):
+        assert said in notes
+    assert len(notes.splitlines()) == 10
+
+
+def test_values_in_rasas_json():
+    example = {
+        "text": "to NYC",
+        "entities": [{"start": 3, "end": 6, "entity": "city", "value": "NYC"}],
+    }
+    data = {
+        "common_examples": [example],
+        "entity_synonyms": [{"value": "new york", "synonyms": ["nyc"]}],
+        "lookup_tables": [{"name": "dish", "elements": ["tofu"]}],
+    }
+    values = read_labels(json.dumps({"rasa_nlu_data": data}), Tokenizer()).values
+    assert values == {"dish": {"tofu": []}, "city": {"new york": ["nyc"]}}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "a.csv",
+            "text,label,category\nhi,a,b\n",
+            'row 2: .*"label" or "category".*--intent-field',
+        ),
+        ("a.csv", "text,aim\nhi,a\n", r"found: text, aim.*--intent-field"),
+        ("a.csv", "query,message,intent\nhi,a,b\n", "--text-field"),
+        ("a.csv", "hi,greet\nbye,part\n", "the column's number"),
+        ("a.csv", "text,intent,Intent\nhi,a,b\n", 'two columns named "intent"'),
+        ("a.csv", "text,intent\nhi,a\nyes, please,b\n", "row 3: has 3 cells"),
+        ("a.json", '[{"text": "hi", "labels": ["a", "b"]}]', "2 intents"),
+        ("a.json", '[\n{"text": "hi",\n "label": [[0, 9, "a"]]}]', "record 1: .*not within"),
+        ("a.json", '[{"data": [{"text": "hi"}], "isTemplate": false}]', "Dialogflow"),
+        ("a.zip", zipped({"agent.json": '{"defaultTimezone": "UTC"}'}), "agent.json: .*Dialogflow"),
+        ("a.json", '{"luis_schema_version": "7.0.0", "utterances": []}', "LUIS"),
+        ("a.json", '{"projectFileVersion": "2022-05-01", "assets": {}}', "CLU"),
+        ("a.json", '{"name": "Fly", "sampleUtterances": [{"utterance": "fly"}]}', "Lex"),
+        ("a.json", '{"intents": [], "dialog_nodes": []}', "Watson"),
+        ("a.json", '{"interactionModel": {}}', "Alexa.*Give a table"),
+        ("a.json", '{"name": "fly", "utterances": {"en": ["fly"]}}', "Botpress"),
+        (
+            "a.yaml",
+            "intents:\n  Fly:\n    data:\n    - sentences:\n      - fly\n",
+            "Home Assistant",
+        ),
+        ("nlu.md", "## intent:fly\n- fly\n", "rasa data convert"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_what_cannot_be_read_is_named(name, content, message, tmp_path):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read(tmp_path, {name: content})
+
+
+def test_columns_are_chosen_by_name_or_number(tmp_path):
+    expected = [{"text": "hi", "intent": "b"}]
+    assert read(tmp_path, {"a.csv": "text,label,tag\nhi,a,b\n"}, intent_field="Tag")[0] == expected
+    assert read(tmp_path, {"a.csv": "b,hi\n"}, text_field="2", intent_field="1")[0] == expected
