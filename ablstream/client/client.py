@@ -1,5 +1,6 @@
 """The daemon's verbs, as methods."""
 
+import gzip
 import json
 import logging
 import uuid
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ablstream.client.connection import Connection
 from ablstream.client.follower import Follower, Puller, load_snapshot
 from ablstream.errors import NoSnapshotError
-from ablstream.limits import BATCH_BYTES, MAX_RECORD_BYTES
+from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES, MAX_RECORD_BYTES
 from ablstream.text.batch import Receipt, Rejection, speaker_names
 from ablstream.text.erased import Erased
 
@@ -240,6 +241,8 @@ class Client(AbstractContextManager["Client"]):
                 given, reading = gather(given, **reading), {}
             labelled = "".join(f"{json.dumps(dict(each), default=str)}\n" for each in given)
         content = labelled.encode(errors="surrogatepass") if isinstance(labelled, str) else labelled
+        if len(content) > MAX_BODY_BYTES:  # as answers with their places may be
+            content = gzip.compress(content, 1)
         answer = self._connection.ask(
             "POST", f"/v1/{path}", content=content, params=_given(query | reading), takes=None
         )

@@ -66,11 +66,9 @@ def gather(
                 reader.open(Path(each))
             else:
                 reader.add("", f"answer {number + 1}", each)
-    has_slots = any(item.get(MARKED) for item in reader.items)
+    _settle_slots(reader.items)  # a Rasa project's files are one whole
     for item in reader.items:
-        marked = item.pop(MARKED, None)
-        slots = marked if has_slots and item.get("slots") is None else item.get("slots")
-        if isinstance(slots, list | tuple):
+        if isinstance(slots := item.get("slots"), list | tuple):
             item["slots"] = [fields.slot_of(slot, item.get("text", "")) for slot in slots]
     return reader.items
 
@@ -126,7 +124,7 @@ class _Reader:
             raise
         for number, item in enumerate(items, 1):
             inner = f", item {number}" * (len(items) > 1)
-            self.items.append({PLACE: _place(name, place + inner)} | more | item)
+            self.items.append({PLACE: _place(name, place + inner)} | item | more)
 
     def _whole(self, chunks: Chunks) -> bytes:
         parts = []
@@ -171,26 +169,28 @@ class _Reader:
         values = b"".join(json_lines(iter([text.encode()]), unfinished=False, strict=True))
         records = load_json(values.split(b"\n")[:-1])
         lines = [number for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        first = len(self.items)
         for at, record in enumerate(records):
             place = f"line {lines[at]}" if len(lines) == len(records) else f"record {at + 1}"
             self.add(name, place, record)
+        _settle_slots(self.items[first:])
 
     def _read_table(self, name: str, text: str) -> None:
         block = b"".join(whole_lines(iter([text.encode()])))
         table, first = find_table(block, self._picker, live=False), len(self.items)
         fields.check_header(table.names)
-        column, is_marked = table.names[table.column], has_markup(text)
-        rows, _ = table.decode(block[table.start :], final=True)
+        column, (rows, _) = table.names[table.column], table.decode(block[table.start :], True)
+        is_marked = any(has_markup(row[column]) for row in rows if isinstance(row, dict))
         for number, row in enumerate(rows, table.records_above + 1):
-            more: Item = {FOREIGN: True, MARKED: []}
+            more: Item = {FOREIGN: True}
             if isinstance(row, dict):
                 row = {n: c if n == column else fields.cell_value(n, c) for n, c in row.items()}
                 if is_marked:
                     more = _marked(read_markup(number, row[column]))
-                    row[column] = more.pop("text")
             if row is not LEFT_OUT:
                 self.add(name, f"row {number}", row, **more)
-        if not any(i.get("intent") or i.get("slots") or i[MARKED] for i in self.items[first:]):
+        _settle_slots(self.items[first:])
+        if not any(item.get("intent") or item.get("slots") for item in self.items[first:]):
             del self.items[first:]
             found = fields.listing(table.names, live=False)
             raise NoHeader(f'has no labels in a column "intent"{found}; see --intent-field')
@@ -204,6 +204,14 @@ class _Reader:
 
     def _note(self, place: str, note: str) -> None:
         self.items.append({PLACE: place, NOTE: note})
+
+
+def _settle_slots(items: list[Item]) -> None:
+    """Where nothing at all is marked, nobody looked for slots."""
+    has_slots = any(item.get(MARKED) for item in items)
+    for item in items:
+        if (marked := item.pop(MARKED, None)) is not None and has_slots and not item.get("slots"):
+            item["slots"] = marked
 
 
 def _marked(row: Item) -> Item:

@@ -150,21 +150,25 @@ def _values(items: list[Item], noted: dict[str, list[str]]) -> Values:
             synonyms[str(item["synonym"])].append(item)
         for slot, said, value in _said_of_values(item):
             for text in (said, value or said):
-                holders[text.casefold()].add(slot)
+                holders[_key(text)].add(slot)
             if value:
                 found[slot][value][said] = None
     for value, own in synonyms.items():
         ways = [str(item.get("text")) for item in own]
-        if not (slots := set().union(*(holders[text.casefold()] for text in (value, *ways)))):
+        if not (slots := set().union(*(holders[_key(text)] for text in (value, *ways)))):
             noted["Synonyms left out, as no slot has their value"].append(str(own[0][PLACE]))
         for slot in sorted(slots):
             found[slot][value].update(dict.fromkeys(ways))
     values = {}
     for slot, entries in found.items():
         others = {value: [way for way in ways if way != value] for value, ways in entries.items()}
-        meant = {way.casefold() for ways in others.values() for way in ways}
-        values[slot] = {v: ways for v, ways in others.items() if ways or v.casefold() not in meant}
+        meant = {_key(way) for ways in others.values() for way in ways}
+        values[slot] = {v: ways for v, ways in others.items() if ways or _key(v) not in meant}
     return values
+
+
+def _key(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def _said_of_values(item: Item) -> Iterator[tuple[str, str, str | None]]:

@@ -136,13 +136,15 @@ def test_so_does_its_content_without_a_name(name):
     assert written_out(read_labels(FILES[name], Tokenizer()).rows) == EXPECTED
 
 
-def test_labels_alone_say_nothing_of_slots(tmp_path):
+def test_a_file_of_intents_alone_says_nothing_of_slots(tmp_path):
     files = {
         "a.csv": "text,label\nsee [this](https://example.org),3\n",
         "b.json": '{"intents": [{"tag": "greet", "patterns": ["hi"], "responses": ["Hello"]}]}',
+        "c.csv": FILES["markup.csv"],
     }
     rows, _, notes = read(tmp_path, files)
-    assert rows == [{"text": "see [this](<url>", "intent": "3"}, {"text": "hi", "intent": "greet"}]
+    alone = [{"text": "see [this](<url>", "intent": "3"}, {"text": "hi", "intent": "greet"}]
+    assert rows == alone + EXPECTED
     assert notes == "Examples whose personal details were masked: 1 (a.csv: row 2)."
 
 

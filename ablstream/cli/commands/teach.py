@@ -47,7 +47,8 @@ def _labelled_files(command: Callable[..., None]) -> Command:
         ("--text-field", "The field or column that holds the utterance."),
     ):
         click.option(flag, help=about)(command)
-    return click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)(command)
+    path = click.Path(exists=True, allow_dash=True, path_type=Path)
+    return click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=path)(command)
 
 
 def _options_for_a_new_state(command: Callable[..., None]) -> Command:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import AliasChoices, BaseModel, Field, create_model
 
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.serve.bodies import read_body, unpacked
+from ablstream.serve.bodies import read_body
 from ablstream.serve.conditional import cached_json
 from ablstream.serve.replies import JSON_LINES, YAML, reply
 from ablstream.serve.service import Service
@@ -75,7 +75,7 @@ class Router(APIRouter):
 
             def answer() -> dict[str, Any]:
                 notes: list[str] = []
-                file = {labelled: unpacked(body), "report": notes.append} if labelled else {}
+                file = {labelled: body, "report": notes.append} if labelled else {}
                 arguments = dict(given) | file
                 more, result = also(service.engine, **arguments), call(service.engine, **arguments)
                 more |= {"notes": notes} if notes else {}
