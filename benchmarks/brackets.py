@@ -19,14 +19,15 @@ from ablstream.abl.tree import Span, Tree
 from ablstream.brackets.context import ContextModel, Spans
 from ablstream.brackets.network import Weights
 from ablstream.brackets.stored import fitted_weights
-from ablstream.learn.brackets import word_features
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.sentences import Sentences
 from benchmarks.context.corpora import LANGUAGES, evidence_of, read_raw
 from benchmarks.context.training import Lesson, fit, read_lessons
 from benchmarks.pages import DOCS, fill, table
 
-GROUPS = (*word_features.GROUPS, "class pairs", "phrases")
+# The groups of a word's features, in the order of their columns.
+WORD_GROUPS = {"frequency": 5, "shape": 3, "edges": 6, "branching": 6, "neighbours": 16}
+GROUPS = (*WORD_GROUPS, "class pairs", "phrases")
 ABLATION_FOLDS = (("gum", "ko"), ("de", "atis_tr", "ewt"), ("fr", "atis"))
 ABLATION_STEPS = 1_000
 PLOTTED_SENTENCES = 500
@@ -96,7 +97,7 @@ def extra_table(lessons: list[Lesson], left_out: dict[str, Weights]) -> str:
 
 
 def keep_groups(lesson: Lesson, groups: Collection[str]) -> Lesson:
-    statistics, widths = lesson.statistics, word_features.GROUPS
+    statistics, widths = lesson.statistics, WORD_GROUPS
     columns = np.repeat([group in groups for group in widths], list(widths.values()))
     statistics = replace(
         statistics,

@@ -33,12 +33,10 @@ WITH_SLOTS = ["snips", "hwu64", "restaurant8k"]
 INSTALMENTS = 50
 # The constants that switch each step off.
 STEPS = {
-    "Substitutable hypotheses": {"SUBSTITUTE": 9},
     "Collocations": {"COLLOCATION": 9, "MUTUAL": 9},
-    "Quantities": {"BOUND": 9, "LEADING": 9},
-    "Public words as parts of names": {"NAME": 0},
+    "Quantities": {"FINAL_SHARE": 9, "CONTENT_BOUND": 9},
+    "Public words as parts of names": {"NAME_SHARE": 0},
     "Topics": {"TOPIC_WEIGHT": 0},
-    "Uniting alike classes": {"ALIKE": 9},
     "All but 400 classes": {"MOST_CLASSES": 400},
 }
 

@@ -13,31 +13,28 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, kernel
 from ablstream.grammar.classes.class_bigrams import EDGE
+from ablstream.learn.classes import tuning
 
 UNPLACED = -1
-PRIORS = 0.3, 0.6  # of a pair of classes and of a class; smaller ones give fewer classes
-
-_SETTLED = 0.005  # the share of items still moving at which another pass is not worth its time
-_RECONSIDERED = 5000
 _TABULATED = 1 << 14
 
 
 def exchange(
     pairs: csr_array,
-    classes: Int32s,
-    movable: Bools,
     size: int,
-    passes: int,
+    passes: int = 2,
+    start: Int32s | int = UNPLACED,
+    movable: Bools | bool = True,
     inertia: float = 0.0,
 ) -> Int32s:
     """Classes below `size` for the items of `pairs`, where [a, b] counts b after a.
 
-    Starts from `classes`. Items that are UNPLACED there are placed first, commonest first. The
-    others leave their class only for a gain of more than `inertia` nats.
+    Items that are UNPLACED at the `start` are placed first, commonest first. The others leave
+    their class only if they are `movable`, and for a gain of more than `inertia` nats.
     """
     following, preceding = pairs.tocsr(), pairs.T.tocsr()
     # One more class holds the unplaced items, so that they count as company meanwhile.
-    placed = np.where(classes == UNPLACED, size, classes).astype(np.int32)
+    placed = np.full(pairs.shape[0], np.where(start == UNPLACED, size, start), np.int32)
     placed[EDGE] = EDGE
     order = np.lexsort((-(pairs.sum(axis=0) + pairs.sum(axis=1)), placed < size))
     order = order[(movable | (placed == size))[order] & (order != EDGE)]
@@ -51,22 +48,21 @@ def exchange(
     weights = np.concatenate([following.data, preceding.data]).astype(np.int64)
     sums, company = counts.sum(axis=1), np.zeros((2, size + 1), np.int64)
     state = placed, counts, sums, company, np.zeros((2, size)), _log_gammas()
-    resistance = np.where(placed < size, inertia, 0.0)
+    priors, resistance = tuning.EXCHANGE_PRIORS, np.where(placed < size, inertia, 0.0)
     for _ in range(passes):
-        moved = _move_each(order, offsets, neighbours, weights, resistance, *state)
-        if moved <= _SETTLED * len(order):
-            break
+        _move_each(order, offsets, neighbours, weights, resistance, priors, *state)
     return placed
 
 
 def due_for_review(pairs: csr_array) -> Bools:
     """A bounded choice of items, which changes as the counts do: it bounds a later run's time."""
-    return np.random.default_rng(pairs.nnz).permutation(pairs.shape[0]) < _RECONSIDERED
+    return np.random.default_rng(pairs.nnz).permutation(pairs.shape[0]) < tuning.REVIEWED
 
 
 @cache
 def _log_gammas() -> Float64s:
-    return np.array([[math.lgamma(n + prior) for n in range(_TABULATED)] for prior in PRIORS])
+    priors = tuning.EXCHANGE_PRIORS
+    return np.array([[math.lgamma(n + prior) for n in range(_TABULATED)] for prior in priors])
 
 
 @kernel
@@ -89,19 +85,20 @@ def _move_each(
     neighbours: Int32s,
     weights: Int64s,
     resistance: Float64s,
+    priors: tuple[float, float],
     classes: Int32s,
     counts: Int64s,
     sums: Int64s,
     company: Int64s,
     gains: Float64s,
     table: Float64s,
-) -> int:
+) -> None:
     """Side 0 is what follows an item and side 1 what precedes it.
 
     `counts[side, other, own]` pairs a class with its company, and `sums[side, own]` adds those up.
     `gains` holds each class's gain in pairs, and its loss for growing.
     """
-    size, moved = gains.shape[1], 0
+    size = gains.shape[1]
     for item in order:
         loops = 0
         for side in range(2):
@@ -133,8 +130,8 @@ def _move_each(
                     seen = company[side, other]
                     if seen:
                         total += seen
-                        _add_gains(counts[side, other], seen, PRIORS[0], table[0], gains[0])
-                _add_gains(sums[side], total, PRIORS[1], table[1], gains[1])
+                        _add_gains(counts[side, other], seen, priors[0], table[0], gains[0])
+                _add_gains(sums[side], total, priors[1], table[1], gains[1])
             for own in range(size):
                 gains[0, own] -= gains[1, own]
             best = home if home < size else 1
@@ -142,6 +139,4 @@ def _move_each(
             for own in range(1, size):
                 if gains[0, own] > gains[0, best] + 1e-6:
                     best = own
-        moved += best != home
         classes[item] = best
-    return moved

@@ -17,7 +17,6 @@ from ablstream.learn.edits import Edits
 from ablstream.learn.phrases.chunks import Sample
 from ablstream.learn.phrases.members import Members
 from ablstream.learn.phrases.phrase_boundaries import PhraseBoundaries
-from ablstream.learn.phrases.substitution import substitutability
 from ablstream.learn.warm_start import WarmStart
 from ablstream.text.spelling import Spellings
 from ablstream.trees.evidence import Evidence
@@ -59,12 +58,11 @@ def _learn(
     settled = evidence.has_fingerprint(last.fingerprint)
     words = WordClasses.from_evidence(evidence, last.word_classes, settled)
     boundaries = PhraseBoundaries(evidence, words)
-    fit = substitutability(evidence, words, boundaries)
     sample = Sample.from_evidence(evidence, words)
     if kept:
         last = last.respelled(Spellings(words.words), kept)
     lasting = [phrase for phrase, number in last.members.items() if number in kept]
-    members = Members.choose(evidence, words, boundaries, fit, sample, last.members, lasting)
+    members = Members.choose(evidence, words, boundaries, sample, lasting)
     items = Items.count(words, boundaries, sample, members)
     groups = partition(words, members, items, last, kept, evidence.fingerprint)
     counts = ClassCounts.measure(words, sample, members, groups)

@@ -7,7 +7,7 @@ import orjson
 import pytest
 
 from ablstream.brackets.context import ContextModel
-from ablstream.learn.brackets import statistics
+from ablstream.learn.brackets import tuning
 from ablstream.learn.brackets.direction import should_mirror
 from ablstream.learn.brackets.statistics import learn_brackets
 from tests.brackets.streams import cross, evidence_of, numbered, requests
@@ -166,8 +166,8 @@ def test_an_ending_goes_with_the_last_word_that_has_it(inflected):
 
 
 def test_size_is_bounded(monkeypatch):
-    monkeypatch.setattr(statistics, "MAX_WORDS", 12)
-    monkeypatch.setattr(statistics, "MAX_PHRASES", 40)
+    monkeypatch.setattr(tuning, "MAX_WORDS", 12)
+    monkeypatch.setattr(tuning, "MAX_PHRASES", 40)
     model = ContextModel.from_dict(model_of(STREAM).to_dict())
     assert 8 < len(model.statistics.lexicon.words) <= 13
     assert 10 < len(model.statistics.phrase_features) <= 40

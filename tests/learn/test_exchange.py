@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from ablstream.learn.exchange import UNPLACED, exchange
+from ablstream.learn.exchange import exchange
 
 SIZE = 5
 
@@ -29,7 +29,7 @@ def random_pairs(seed, scale):
 @pytest.mark.parametrize("seed", range(5))
 def test_no_single_move_improves_the_result(seed, scale):
     pairs = random_pairs(seed, scale)
-    classes = exchange(csr_array(pairs), np.full(14, UNPLACED), np.ones(14, bool), SIZE, 50)
+    classes = exchange(csr_array(pairs), SIZE, 50)
     assert classes[0] == 0 < classes[1:].min()
     # The one cell that an item's two sides can share is scored as two.
     slack = 0.02 * pairs.sum()
@@ -42,14 +42,13 @@ def test_no_single_move_improves_the_result(seed, scale):
 def test_items_with_the_same_company_end_up_together():
     hidden = np.array([0, *[1, 2, 3] * 4])
     pairs = 5 * (np.roll(np.eye(4, dtype=int), 1, axis=1))[np.ix_(hidden, hidden)]
-    classes = exchange(csr_array(pairs), np.full(13, UNPLACED), np.ones(13, bool), 8, 10)
+    classes = exchange(csr_array(pairs), 8, 10)
     assert np.array_equal(classes[:, None] == classes, hidden[:, None] == hidden)
 
 
 def test_fixed_and_reluctant_items_stay():
     pairs, start = csr_array(random_pairs(0, 9)), np.arange(14, dtype=np.int32) % 4 + 1
     start[0] = 0
-    free = np.ones(14, bool)
-    assert not np.array_equal(exchange(pairs, start, free, SIZE, 5), start)
-    assert np.array_equal(exchange(pairs, start, ~free, SIZE, 5), start)
-    assert np.array_equal(exchange(pairs, start, free, SIZE, 5, inertia=1e6), start)
+    assert not np.array_equal(exchange(pairs, SIZE, 5, start), start)
+    assert np.array_equal(exchange(pairs, SIZE, 5, start, movable=False), start)
+    assert np.array_equal(exchange(pairs, SIZE, 5, start, inertia=1e6), start)

@@ -51,6 +51,21 @@ def test_values_that_share_a_word_are_kept_whole():
     assert classmates(grammar, "rome") == cities
 
 
+def test_a_word_that_is_followed_by_one_of_two_is_joined_to_neither():
+    lines = [f"turn {state} {city} lights" for state in ("on", "off") for city in CITIES]
+    grammar, _ = learn([*lines, "turn off all lights"] * 10)
+    assert "turn" in homes(grammar)
+    assert "turn off" not in homes(grammar)
+
+
+def test_a_number_is_joined_to_its_unit_and_through_a_preposition_to_its_month():
+    dates = [f"{day}th of {month}" for day in range(4, 14) for month in ("may", "june", "july")]
+    lines = [f"{verb} {date}" for verb in ("come on the", "book it for") for date in dates]
+    grammar, _ = learn(sample_stream(12_000) + lines)
+    assert "7th of may" in dict(phrases_of(grammar, "come on the 7th of may"))
+    assert "7 am" in homes(grammar)
+
+
 def test_a_few_verbs_are_wording_even_if_the_end_never_varies():
     verbs = ("check", "find", "list")
     grammar, _ = learn([f"{verb} {city} hotels for me" for verb in verbs for city in CITIES])

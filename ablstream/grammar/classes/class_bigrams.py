@@ -9,10 +9,9 @@ from ablstream.grammar.classes.semi_markov import ALONE, FIRST, LAST, MIDDLE
 from ablstream.text.word_shapes import WORD_CLASSES
 
 EDGE = 0  # the class that stands before and after every sentence
-PLACES = 4
+PLACES = LAST + 1
+PRIOR = 0.5  # Jeffreys's, added to each count
 _DISCOUNT = 0.7
-_SELDOM = 4  # a step seen more often says nothing of steps unseen
-_PLACE_PRIOR = np.array([0.8, 0.2, 0.3, 0.7])
 _RIVAL_PLACE = [FIRST, ALONE, LAST, MIDDLE]
 
 
@@ -44,10 +43,10 @@ class ClassBigrams(NamedTuple):
     def follow_chances(self) -> Float32s:
         """[class, next class], smoothed after Kneser and Ney."""
         size, ((first, second), counts) = len(self.novelty), self.follows
-        versatility = tally(second, None, size) + 0.1
-        discounts = np.minimum(counts, _DISCOUNT) * (counts <= _SELDOM)
-        totals = tally(first, counts, size) + 0.1
-        spare = (tally(first, discounts, size) + 0.1) / totals / versatility.sum()
+        versatility = tally(second, None, size) + PRIOR
+        discounts = np.minimum(counts, _DISCOUNT)
+        totals = tally(first, counts, size) + PRIOR
+        spare = (tally(first, discounts, size) + PRIOR) / totals / versatility.sum()
         chances = np.outer(spare.astype(np.float32), versatility.astype(np.float32))
         chances[first, second] += (counts - discounts) / totals[first]
         return chances
@@ -57,13 +56,13 @@ class ClassBigrams(NamedTuple):
         cells, values = self.spelled
         spelled = np.zeros((WORD_CLASSES, PLACES, size))
         spelled[tuple(cells[:, cells[2] < size])] = values[cells[2] < size]
-        totals, overall = spelled.sum(axis=0), self.word_class_uses + 0.1
+        totals, overall = spelled.sum(axis=0), self.word_class_uses + PRIOR
         anywhere = spelled.sum(axis=1) + 3 * overall[:, None] / overall.sum()
         anywhere /= totals.sum(axis=0) + 3
         discounts = np.minimum(spelled, _DISCOUNT)
-        chances = spelled - discounts + (discounts.sum(axis=0) + 0.5) * anywhere[:, None, :]
-        places = totals + _PLACE_PRIOR[:, None]
-        chances *= places / (places + places[_RIVAL_PLACE]) / (totals + 0.5)
+        chances = spelled - discounts + (discounts.sum(axis=0) + PRIOR) * anywhere[:, None, :]
+        places = totals + PRIOR
+        chances *= places / (places + places[_RIVAL_PLACE]) / (totals + PRIOR)
         chances[:, [ALONE, FIRST]] *= self.novelty[:size]
         chances = chances.clip(1e-10)  # smaller products would be denormal, and slow
         chances[:, :, self.novelty[:size] == 0] = 0

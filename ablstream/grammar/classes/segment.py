@@ -16,7 +16,6 @@ from ablstream.text.sentences import Sentences
 from ablstream.text.word_shapes import SHAPELESS, shape_of
 
 _UNLEARNED = (SHAPELESS, 0)  # the class and uses of a word that only a person put there
-_UNLEARNED_SURPRISE = 10.0  # nats
 _PINNED = 25.0  # nats in favour of reading a pinned phrase whole
 
 
@@ -56,7 +55,7 @@ class Segmenter:
         classes = numbers[members.classes]
         word_classes, surprise = _surprise(members, statistics)
         counts = map(statistics.utterances.get, members.phrases, members.uses.tolist())
-        uses = np.fromiter(counts, float).clip(0.2)
+        uses = np.fromiter(counts, float).clip(1)
         shares = uses / tally(classes, uses, size)[classes]
         weights = semi_markov.Weights(
             bigrams.follow_chances(),
@@ -66,7 +65,7 @@ class Segmenter:
             members.table.last,
             group_starts(members.rows, len(members.table)),
             classes.astype(np.int32),
-            shares * (1 - bigrams.novelty.clip(max=0.9))[classes] * np.exp(surprise.clip(0, 99)),
+            shares * (1 - bigrams.novelty)[classes] * np.exp(surprise.clip(0, 99)),
             ids,
         )
         return _WordNumbers(members.numbers, statistics.shapes), len(members.table.levels), weights
@@ -96,7 +95,6 @@ def _surprise(members: MemberTable, statistics: Statistics) -> tuple[Int32s, Flo
     traits = list(map(statistics.words.get, members.numbers, repeat(_UNLEARNED)))
     word_classes, uses = np.array(traits, np.int64).T
     of_word = np.log(statistics.bigrams.word_class_uses[word_classes].clip(1) / uses.clip(1))
-    of_word[uses == 0] = _UNLEARNED_SURPRISE
     owners = np.repeat(np.arange(len(members.rows)), members.lengths)
     pinned = np.fromiter(map(set(statistics.pinned).__contains__, members.phrases), bool)
     surprise = tally(owners, of_word[members.text], len(members.rows)) + _PINNED * pinned

@@ -14,7 +14,7 @@ Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint32]  # one for each character
 Strings = tuple[Codes, Int64s]  # and where each string starts, and the last one ends
 
-MOST_NUMBER_BYTES = len(str(2**31))
+MOST_NUMBER_BYTES = len(str(np.iinfo(np.int32).max))
 MOST_LABEL_BYTES = 1 + MOST_NUMBER_BYTES
 
 _ZERO, _S, _X, _Y = b"0sxy"

@@ -4,11 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Float64s, Int32s, Int64s
-from ablstream.learn.brackets.direction import at_edge
+from ablstream.learn.brackets.tuning import HEAPS_EXPONENT, PRIOR, RATIO_FLOOR
+from ablstream.learn.counts import at_edge
 from ablstream.text.privacy import is_public
 from ablstream.trees.evidence import Evidence
-
-_PRIOR = 3.0
 
 
 def describe_phrases(evidence: Evidence, rows: Int64s, mirrored: bool) -> Float64s:
@@ -28,9 +27,9 @@ def describe_phrases(evidence: Evidence, rows: Int64s, mirrored: bool) -> Float6
     for side in (evidence.left, evidence.right):
         neighbours = side[rows]
         seen = neighbours.sum(axis=1)
-        variety = (np.diff(neighbours.indptr) + 0.5) / (seen + 0.5) ** 0.6
-        edge = (at_edge(side, rows) + _PRIOR * chance) / (seen + _PRIOR) / chance
-        sides.append([np.log(variety), np.log(edge + 0.03) / 1.5])
+        variety = (np.diff(neighbours.indptr) + 0.5) / (seen + 0.5) ** HEAPS_EXPONENT
+        edge = (at_edge(side, rows) + PRIOR * chance) / (seen + PRIOR) / chance
+        sides.append([np.log(variety), np.log(edge + RATIO_FLOOR) / 1.5])
     left, right = sides[::-1] if mirrored else sides
     size = np.log(np.minimum(counts, 300) + 0.5) / 3
     return np.column_stack([np.ones(len(rows)), size, cohesion, *left, *right])
@@ -46,7 +45,7 @@ def describe_class_pairs(pairs: csr_array, classes: Int32s) -> Float64s:
     before, after = (
         (side + 10 * usual) / (side.sum(axis=1, keepdims=True) + 10) for side in (counts.T, counts)
     )
-    follows = [np.log(chance / usual + 0.03) for chance in (after, after @ after)]
+    follows = [np.log(chance / usual + RATIO_FLOOR) for chance in (after, after @ after)]
     alike = [4 * np.sqrt(side) @ np.sqrt(side).T - 2.5 for side in (before, after)]
     return np.stack([follows[0] / 1.5, follows[1] * 2, *alike], axis=-1)
 

@@ -1,27 +1,19 @@
 """Reduce the trees' statistics to what the bracket scorer reads and a snapshot may hold."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, tally
 from ablstream.brackets.context import ContextModel
 from ablstream.brackets.statistics import STEP, Statistics, Steps
 from ablstream.brackets.stored import fitted_weights
 from ablstream.brackets.vocabulary import NUMERAL, Vocabulary
-from ablstream.learn.brackets.direction import at_edge, should_mirror
+from ablstream.learn.brackets import tuning
+from ablstream.learn.brackets.direction import should_mirror
 from ablstream.learn.brackets.phrase_features import describe_class_pairs, describe_phrases
 from ablstream.learn.brackets.word_features import Units, describe_words
-from ablstream.learn.exchange import UNPLACED, exchange
+from ablstream.learn.counts import unit_pairs
+from ablstream.learn.exchange import exchange
 from ablstream.trees.evidence import Evidence
-
-MAX_WORDS = 30_000
-MAX_PHRASES = 80_000
-WORD_CLASSES = 48
-
-# Rare words are told apart by their endings only if they are this many, and this share of the text.
-_CROWD_WORDS, _CROWD_SHARE = 2_000, 0.2
-_NEARLY_RARE = 5  # utterances
-_PAIRS_FOR_FEWER_PASSES = 200_000
 
 
 def learn_brackets(evidence: Evidence, previous: ContextModel | None = None) -> ContextModel:
@@ -36,9 +28,8 @@ def measure_statistics(evidence: Evidence, mirrored: bool) -> Statistics:
     lexicon, units = _reduce_words(evidence, kept[:vocabulary])
     if mirrored:
         units = units._replace(pairs=units.pairs.T.tocsr())
-    unplaced = np.full(len(lexicon), UNPLACED, np.int32)
-    passes = 2 if units.pairs.nnz > _PAIRS_FOR_FEWER_PASSES else 3
-    classes = exchange(units.pairs, unplaced, np.ones(len(lexicon), bool), WORD_CLASSES, passes)
+    passes = 2 if units.pairs.nnz > tuning.PAIRS_FOR_FEWER_PASSES else 3
+    classes = exchange(units.pairs, tuning.WORD_CLASSES, passes)
     longer = vocabulary + np.flatnonzero(kept[vocabulary:])
     return Statistics(
         mirrored,
@@ -59,7 +50,8 @@ def _publishable(evidence: Evidence) -> Bools:
     """The commonest public rows, each with its words and prefixes."""
     table, vocabulary = evidence.phrases, len(evidence.words)
     kept = evidence.public.copy()
-    for part, most in ((slice(vocabulary), MAX_WORDS), (slice(vocabulary, None), MAX_PHRASES)):
+    parts = slice(vocabulary), slice(vocabulary, None)
+    for part, most in zip(parts, (tuning.MAX_WORDS, tuning.MAX_PHRASES), strict=True):
         # New sentences meet a short phrase more often than a long one of the same count.
         worth = evidence.utterances[part] * kept[part] / table.lengths[part] ** 2
         if len(worth) > most:
@@ -79,26 +71,21 @@ def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Vocabulary, Units]
     shown, hidden = np.flatnonzero(public), np.flatnonzero(~public)
     words, rare = (list(map(evidence.words.__getitem__, part.tolist())) for part in (shown, hidden))
     uses = evidence.utterances[: len(public)]
-    inflected = len(rare) >= _CROWD_WORDS and uses[hidden].sum() >= _CROWD_SHARE * uses[1:].sum()
+    inflected = len(rare) >= tuning.INFLECTED_WORDS
+    inflected &= uses[hidden].sum() >= tuning.INFLECTED_SHARE * uses[1:].sum()
     lexicon = Vocabulary.from_words(words, rare if inflected else [])
     size, first_shape = len(lexicon), len(words)
     shapes = first_shape + np.array([lexicon.shape_of(word) for word in words + rare])
     unit_of = np.empty(len(public), np.int64)
     unit_of[shown], unit_of[hidden] = np.arange(first_shape), shapes[first_shape:]
 
-    after = evidence.right[: len(public)].tocoo()
-    starts = at_edge(evidence.left, np.arange(len(public)))
-    first = np.concatenate((unit_of[after.row], np.zeros(size, int)))
-    second = np.concatenate((unit_of[after.col], np.arange(size)))
-    counts = np.concatenate((after.data, np.bincount(unit_of, starts, size)))
-    pairs = csr_array((counts, (first, second)), (size, size))
-    pairs.eliminate_zeros()
+    pairs = unit_pairs(evidence, unit_of, size).astype(float)
 
     # A shape's words are taken to be as long as the least common public ones that have it.
     letters = np.array([len(word) for word in words])
-    typical = np.flatnonzero(uses[shown] <= _NEARLY_RARE)
+    typical = np.flatnonzero(uses[shown] <= tuning.NEARLY_RARE)
     sums, sizes = (tally(shapes[typical], each, size) for each in (letters[typical], None))
-    usual = (sums.sum() + _NEARLY_RARE) / (len(typical) + 1)
+    usual = (sums.sum() + tuning.NEARLY_RARE) / (len(typical) + 1)
     letters = np.concatenate((letters, ((sums + usual) / (sizes + 1))[first_shape:]))
     shapes = np.concatenate((shapes[:first_shape], np.arange(first_shape, size)))
     types = np.maximum(np.bincount(unit_of, minlength=size), 1.0)

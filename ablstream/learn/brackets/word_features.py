@@ -9,13 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s
-from ablstream.brackets.statistics import WORD_WIDTH
-
-# The groups of features, in the order of their columns.
-GROUPS = {"frequency": 5, "shape": 3, "edges": 6, "branching": 6, "neighbours": 16}
-assert sum(GROUPS.values()) == WORD_WIDTH
-
-_PRIOR = 3.0  # occurrences that a unit borrows from its class and its ending
+from ablstream.learn.brackets.tuning import PRIOR, RATIO_FLOOR, REPEAT_FLOOR, VARIANCE_FLOOR
 
 
 class Units(NamedTuple):
@@ -30,7 +24,7 @@ class Units(NamedTuple):
 
 
 def describe_words(units: Units, classes: Int32s) -> Float64s:
-    """A row of WORD_WIDTH features for each unit, each with a spread of about 1."""
+    """A row of features for each unit, each with a spread of about 1."""
     sides = before, after = units.pairs.T.tocsr(), units.pairs
     counts = after.sum(axis=1)
     total = counts[1:].sum() + 1
@@ -42,17 +36,17 @@ def describe_words(units: Units, classes: Int32s) -> Float64s:
     def mean_by(groups: Int32s | Int64s, values: Float64s) -> Float64s:
         overall = votes @ values / (votes.sum() + 1)
         sums, sizes = np.bincount(groups, votes * values), np.bincount(groups, votes)
-        return ((sums + _PRIOR * overall) / (sizes + _PRIOR))[groups]
+        return ((sums + PRIOR * overall) / (sizes + PRIOR))[groups]
 
     def smooth(sums: Float64s) -> tuple[Float64s, Float64s, Float64s]:
         """A mean over occurrences: the unit's own, its class's and its ending's."""
         own = sums / (counts + 1e-9)
         by_class, by_shape = mean_by(classes, own), mean_by(units.shapes, own)
-        return (sums + _PRIOR * (by_class + by_shape) / 2) / (counts + _PRIOR), by_class, by_shape
+        return (sums + PRIOR * (by_class + by_shape) / 2) / (counts + PRIOR), by_class, by_shape
 
     def standard(values: Float64s) -> Float64s:
         centred = values - share @ values
-        return centred / np.sqrt(share @ centred**2 + 1e-3)
+        return centred / np.sqrt(share @ centred**2 + VARIANCE_FLOOR)
 
     def around(side: csr_array, values: Float64s) -> Float64s:
         return standard(smooth(side @ np.append(0, values[1:]))[0])
@@ -68,15 +62,17 @@ def describe_words(units: Units, classes: Int32s) -> Float64s:
     letters = standard(np.log(units.letters + 1))
 
     boundary, chance = (np.arange(len(counts)) == 0).astype(float), (counts[0] + 1) / total
-    edges = [np.log(rate / chance + 0.03) / 1.5 for s in sides for rate in smooth(s @ boundary)]
+    edges = [
+        np.log(rate / chance + RATIO_FLOOR) / 1.5 for s in sides for rate in smooth(s @ boundary)
+    ]
 
     branching = []
     for side in sides:
         repeats, company = _repeats(side, units.rare), _company(side, classes)
         usual = company.sum(axis=0) / (company.sum() + 1) + 1e-9
-        own = (company + _PRIOR * usual) / (counts + _PRIOR)[:, None]
+        own = (company + PRIOR * usual) / (counts + PRIOR)[:, None]
         branching += [
-            standard(np.log(smooth(repeats / np.maximum(counts - 1, 1))[0] + 0.003)),
+            standard(np.log(smooth(repeats / np.maximum(counts - 1, 1))[0] + REPEAT_FLOOR)),
             standard(smooth(counts * (own * np.log(own / usual)).sum(axis=1))[0]),
             standard(smooth(side @ np.append(0, 1 / np.sqrt(typical[1:])))[0]),
         ]

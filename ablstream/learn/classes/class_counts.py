@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, ranges, tally
-from ablstream.grammar.classes.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
+from ablstream.grammar.classes.class_bigrams import EDGE, PLACES, PRIOR, ClassBigrams, Counts
 from ablstream.grammar.classes.semi_markov import ALONE, FIRST, LAST, MIDDLE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.phrase_classes import Partition
@@ -38,7 +38,8 @@ class ClassCounts:
         _, first, counts = np.unique(members.of_chunk, return_index=True, return_counts=True)
         seldom = first[(counts <= tuning.SELDOM) & (members.of_chunk[first] > EDGE)]
         uses, rare_uses = tally(classes, None, size), tally(classes[rare], None, size)
-        new = rare_uses + tuning.SELDOM_NOVELTY * (tally(classes[seldom], None, size) + 0.2)
+        # As Witten and Bell have it, each member was new once. Common ones say nothing of the next.
+        new = rare_uses + tally(classes[seldom], None, size) + PRIOR
         novelty = new / (uses + 3)
         novelty[EDGE] = 0
         novelty[np.argsort(-new * np.sqrt(novelty), kind="stable")[tuning.SPELLING_CLASSES :]] = 0
@@ -104,11 +105,8 @@ def _spelled(
     telling = _has_favourite(words.class_of, words.uses, np.zeros(WORD_CLASSES))
     telling[SHAPELESS:] = False
     hidden = telling[words.class_of[sample.units[positions]]] & ~vouched
-    were_rare = np.where(
-        words.uses <= 2 * tuning.SELDOM * sample.scale, words.shape_of, words.class_of
-    )
     found = [np.where(hidden, cells(rare, words.shape_of)[0], exact)] * 2
-    found += [cells(seldom, words.class_of)[0], cells(seldom, were_rare)[0]]
+    found += [cells(seldom, words.class_of)[0], cells(seldom, words.shape_of)[0]]
     distinct, halves = np.unique(np.concatenate(found), return_counts=True)
     return Counts(np.array(np.unravel_index(distinct, shape)), halves / 2)
 

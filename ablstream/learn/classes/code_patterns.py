@@ -16,7 +16,6 @@ from ablstream.text.privacy import PUBLIC_VOICES, are_codes, vouch
 from ablstream.text.word_shapes import pattern_of
 
 _DIGIT = re.compile(r"\d")
-_MOST_PATTERNS = 20
 
 
 def find_patterns(
@@ -50,4 +49,4 @@ def find_patterns(
         phrases, holders = zip(*found[label, pattern], strict=True)
         if len(set(phrases)) >= PUBLIC_VOICES and vouch(sentences, np.array(holders))[0]:
             patterns[label].append(pattern)
-    return {label: tuple(listed[:_MOST_PATTERNS]) for label, listed in patterns.items()}
+    return {label: tuple(listed[: tuning.MOST_PATTERNS]) for label, listed in patterns.items()}

@@ -57,7 +57,7 @@ class Items:
         ]
         vectors, sentences = word_vectors(words, sample), sample.sentence_of[starts]
         weights = vectors[sample.sentence_of, sample.units]
-        topics = topics_around(vectors, sample, weights, members.chunks.starts)[inner]
+        topics = topics_around(vectors, sample, weights, starts, ends)
         views.append(tuning.TOPIC_WEIGHT * count_pairs(items, topics, (size, topics.max() + 1)))
         used_in = count_pairs(items, sentences, (size, len(sample.sentences)))
         own = csr_array(

@@ -8,7 +8,6 @@ from ablstream.arrays import Bools, Float64s, Int32s
 from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.items import Items
-from ablstream.learn.classes.merging import merge_alike
 from ablstream.learn.classes.mixture import Mixture
 from ablstream.learn.classes.profiles import find_profiles, fit_profile, likeness
 from ablstream.learn.classes.room import count_passes, make_room
@@ -59,13 +58,11 @@ def partition(
 
     order = np.lexsort((-uses, classes != UNPLACED, before != NO_ID))  # what is new chooses first
     order = order[~frozen[order] & (order != EDGE)]
-    inertia = tuning.INERTIA + tuning.INERTIA_A_USE * uses
-    mixture = Mixture(items.views, items.prior, tuning.HERDING, tuning.BOLDNESS)
+    inertia = np.full(len(uses), tuning.INERTIA)
+    mixture = Mixture(items.views, items.prior, tuning.SIZE_EXPONENT, tuning.NEW_CLASS_BONUS)
     closed = np.arange(size) == EDGE
     due = order[(due_for_review(items.views[0]) | (classes == UNPLACED))[order]]
     classes = mixture.assign(classes, due, inertia, closed, count_passes(classes, uses))
-    if not settled:
-        classes = merge_alike(items.views, classes, holders != NO_ID)
     if (strangers := _strangers(words, items, classes, frozen, holders, memory)).any():
         classes[strangers] = UNPLACED
         order = order[strangers[order]]
@@ -106,7 +103,7 @@ def _strangers(
         entered = np.flatnonzero(strangers & (classes == label))
         profile = memory.profiles.get(str(holders[label]), present[label])
         # Members that are now used for something else say nothing of what the name means.
-        if likeness(profile, present[label]) > tuning.SAME_USE:
+        if likeness(profile, present[label]) > tuning.DRIFT_COSINE:
             strangers[entered] = ~fit_profile(items, entered, profile, unit_of)
     return strangers
 

@@ -13,13 +13,12 @@ from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import sum_rows, unit_rows
 
 Profile = dict[str, int]  # public word -> its weight, in thousandths of the profile's length
-_SLIGHT = 0.03  # lighter words are not worth sorting
 
 
 def find_profiles(items: Items, classes: Int32s, size: int, words: WordClasses) -> list[Profile]:
     """The heaviest words around each class."""
     table = _around(items, classes, size)
-    table.data[table.data < _SLIGHT] = 0
+    table.data[table.data < tuning.PROFILE_FLOOR] = 0
     table.eliminate_zeros()
     table.sort_indices()
     owners = np.repeat(np.arange(size), np.diff(table.indptr))
@@ -39,7 +38,7 @@ def fit_profile(items: Items, chosen: Int64s, profile: Profile, unit_of: dict[st
     for word in profile.keys() & unit_of.keys():
         vector[unit_of[word]] = profile[word]
     length = hypot(*profile.values())
-    return _around(items, groups, len(chosen)) @ vector > tuning.LIKE_PROFILE * length
+    return _around(items, groups, len(chosen)) @ vector > tuning.ENTRY_COSINE * length
 
 
 def likeness(one: Profile, other: Profile) -> float:
@@ -52,5 +51,5 @@ def _around(items: Items, groups: Int32s, size: int) -> csr_array:
     """[group, unit]: the other words of the sentences that use its items, with length 1."""
     table = sum_rows(items.sentences, groups, size) @ items.vectors
     table -= sum_rows(items.own_words, groups, size)
-    table.data[table.data < 1e-3] = 0  # what rounding leaves of a word that was taken away
+    table.data[table.data < tuning.PROFILE_FLOOR] = 0  # or rounding may leave a word taken away
     return unit_rows(table)

@@ -21,8 +21,8 @@ def make_room(classes: Records, worth: Float64s, uses: Float64s, most: int) -> I
 
 
 def count_passes(classes: Int32s, uses: Float64s) -> int:
-    """One is enough while little is new, and a third is not worth its time in a large stream."""
-    return 1 if _new_share(classes, uses) < 0.05 else 2 if len(classes) > 10_000 else 3
+    """A second one is worth its time only where most uses are new."""
+    return 2 if _new_share(classes, uses) > 0.5 else 1
 
 
 def _new_share(classes: Records, uses: Float64s) -> float:

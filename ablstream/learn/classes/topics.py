@@ -1,4 +1,4 @@
-"""Rough topics of the sample's utterances, by spherical k-means on their public words.
+"""Rough topics of the sample's utterances: each is the sum of those that hold one common word.
 
 They tell "on spotify" from "on sunday", whose neighbours are the same.
 """
@@ -12,11 +12,9 @@ from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel
 from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
-from ablstream.learn.counts import count_pairs, sum_rows, unit_rows
+from ablstream.learn.counts import count_pairs, unit_rows
 from ablstream.learn.phrases.chunks import Sample
 
-_ROUNDS = 3
-_FITTED = 20_000  # sentences
 _ROUNDING = np.float32(1e-4)  # which must not decide between two topics
 
 
@@ -29,62 +27,51 @@ def word_vectors(words: WordClasses, sample: Sample) -> csr_array:
     return unit_rows(held)
 
 
-def topics_around(vectors: csr_array, sample: Sample, weights: Float32s, starts: Int64s) -> Int32s:
-    """For each chunk, the topic of the rest of its sentence. `weights` has each position's.
-
-    Each topic starts from a common word, so the order of the sentences does not matter.
-    """
-    count = min(max(isqrt(vectors.shape[0]) // 2, tuning.LEAST_TOPICS), vectors.shape[1])
-    vectors = vectors[:_FITTED]
-    sums = _seeds(vectors, count)
-    count = sums.shape[0]
-    for _ in range(_ROUNDS):
-        nearest = (vectors @ unit_rows(sums).T.toarray(order="C")).argmax(axis=1)
-        sums = sum_rows(vectors, nearest, count)
-    centres, topics = unit_rows(sums).T.toarray(order="C"), np.zeros(len(starts), np.int32)
-    whole, rest = np.zeros((2, count), np.float32)
-    _nearest_without(centres, sample.units, weights, starts, whole, rest, topics)
+def topics_around(
+    vectors: csr_array, sample: Sample, weights: Float32s, starts: Int64s, ends: Int64s
+) -> Int32s:
+    """For each span, the topic of the rest of its sentence. `weights` has each position's."""
+    centres = _centres(vectors).T.toarray(order="C")
+    spans = starts, ends, sample.sentence_of[starts]
+    topics, rest = np.zeros(len(starts), np.int32), np.zeros(centres.shape[1], np.float32)
+    _nearest_without(centres, vectors @ centres, sample.units, weights, *spans, rest, topics)
     return topics
 
 
-def _seeds(vectors: csr_array, most: int) -> csr_array:
+def _centres(vectors: csr_array) -> csr_array:
     """The sum of each common word's sentences, unless a commoner word has the same company."""
     spread = np.bincount(vectors.indices, minlength=vectors.shape[1])
+    most = max(isqrt(vectors.shape[0]), tuning.LEAST_TOPICS)
     words = np.argsort(-spread, kind="stable")[:most]
     sums = csr_array(vectors[:, words].T @ vectors)
     company = sums.copy()
     company.data[company.indices == words.repeat(np.diff(company.indptr))] = 0
     company = unit_rows(company)
-    repeats = np.tril((company @ company.T).toarray(), -1).max(axis=1) > tuning.SAME_COMPANY
-    return sums[np.flatnonzero(~repeats)]
+    cosines = np.tril((company @ company.T).toarray(), -1).max(axis=1)
+    return unit_rows(sums[np.flatnonzero(cosines <= tuning.SAME_COMPANY)])
 
 
 @fast_kernel
 def _nearest_without(
     centres: Float32s,
+    wholes: Float32s,
     units: Int32s,
     weights: Float32s,
     starts: Int64s,
-    whole: Float32s,
+    ends: Int64s,
+    sentences: Int64s,
     rest: Float32s,
     topics: Int32s,
 ) -> None:
-    for chunk in range(len(starts) - 1):
-        position = starts[chunk]
-        if position == 0 or units[position - 1] == EDGE:
-            for topic in range(len(whole)):
-                whole[topic] = 0
-            while units[position] != EDGE:
-                for topic in range(len(whole)):
-                    whole[topic] += weights[position] * centres[units[position], topic]
-                position += 1
-        for topic in range(len(whole)):
+    for span in range(len(starts)):
+        whole = wholes[sentences[span]]
+        for topic in range(len(rest)):
             rest[topic] = whole[topic]
-        for position in range(starts[chunk], starts[chunk + 1]):
-            for topic in range(len(whole)):
-                rest[topic] -= weights[position] * centres[units[position], topic]
-        best, top = 0, np.float32(0)
-        for topic in range(len(whole)):
-            if rest[topic] > top + _ROUNDING:
-                best, top = topic, rest[topic]
-        topics[chunk] = best
+        for position in range(starts[span], ends[span]):
+            weight, own = weights[position], centres[units[position]]
+            for topic in range(len(rest)):
+                rest[topic] -= weight * own[topic]
+        top = _ROUNDING
+        for topic in range(len(rest)):
+            if rest[topic] > top:
+                topics[span], top = topic, rest[topic] + _ROUNDING

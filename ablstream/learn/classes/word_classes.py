@@ -14,9 +14,9 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.room import count_passes, make_room
-from ablstream.learn.counts import count_pairs
+from ablstream.learn.counts import unit_pairs
 from ablstream.learn.exchange import UNPLACED, due_for_review, exchange
-from ablstream.text.privacy import are_codes
+from ablstream.text.privacy import PUBLIC_REPEATS, are_codes
 from ablstream.text.word_shapes import (
     LEARNED_WORD_CLASSES,
     SHAPELESS,
@@ -59,13 +59,13 @@ class WordClasses:
 
         unit_of = by_shape + np.int32(len(rows) - SHAPELESS)
         unit_of[rows] = np.arange(len(rows))
-        pairs = _unit_pairs(evidence, unit_of, len(rows) + SHAPES)
+        pairs = unit_pairs(evidence, unit_of, len(rows) + SHAPES)
         hidden = odd[~public[odd]]
         votes = evidence.utterances[hidden] * (are_codes([every[n] for n in hidden]) - 0.5)
         coded = tally(unit_of[hidden], votes, pairs.shape[0]) > 0
 
         repeated = evidence.sample.take(np.flatnonzero(evidence.sample.weights > 1))
-        counted = repeated.weights.clip(max=tuning.REPEATS) - 1
+        counted = repeated.weights.clip(max=PUBLIC_REPEATS) - 1
         repeats = tally(unit_of[repeated.text], counted.repeat(repeated.lengths + 1), len(coded))
 
         start = np.array([previous.get(word, UNPLACED) for word in words] + [UNPLACED] * SHAPES)
@@ -73,9 +73,8 @@ class WordClasses:
         uses[len(rows) :] = 0
         start = make_room(start, uses, uses, LEARNED_WORD_CLASSES)
         movable, passes = due_for_review(pairs) & (not settled), count_passes(start, uses)
-        class_of = exchange(
-            pairs, start, movable, LEARNED_WORD_CLASSES, passes, inertia=tuning.WORD_INERTIA
-        )
+        size = LEARNED_WORD_CLASSES
+        class_of = exchange(pairs, size, passes, start, movable, tuning.WORD_INERTIA)
         class_of[len(rows) :] = np.arange(SHAPELESS, WORD_CLASSES)
         if_rare = class_of.copy()
         if_rare[1 : len(rows)] = by_shape[rows[1:]]
@@ -99,20 +98,7 @@ class WordClasses:
     def class_uses(self) -> Float64s:
         return tally(self.class_of, self.uses, WORD_CLASSES)
 
-    def mean_in_class(self, counts: Float64s) -> Float64s:
-        """For each unit, its class's sum of `counts` for each use."""
-        return (tally(self.class_of, counts, WORD_CLASSES) / self.class_uses.clip(1))[self.class_of]
-
     def share_of_uses(self, counts: Float64s) -> Float64s:
         """For each unit, smoothed towards its class's."""
-        return (counts + 2 * self.mean_in_class(counts)) / (self.uses + 2)
-
-
-def _unit_pairs(evidence: Evidence, unit_of: Int32s, units: int) -> csr_array:
-    size = len(evidence.words)
-    after, before = evidence.right[:size].tocoo(), evidence.left[:size].tocoo()
-    opening = before.col == EDGE
-    first = unit_of[np.concatenate([after.row, before.col[opening]])]
-    second = unit_of[np.concatenate([after.col, before.row[opening]])]
-    counts = np.concatenate([after.data, before.data[opening]])
-    return count_pairs(first, second, (units, units), counts)
+        in_class = tally(self.class_of, counts, WORD_CLASSES) / self.class_uses.clip(1)
+        return (counts + 2 * in_class[self.class_of]) / (self.uses + 2)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, ranges, tally
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
@@ -34,24 +34,17 @@ class Members:
         evidence: Evidence,
         words: WordClasses,
         boundaries: PhraseBoundaries,
-        fit: Float32s,
         sample: Sample,
-        published: Collection[str],
         kept: Collection[str],
     ) -> Self:
-        """A `published` phrase needs a little less to stay, and a `kept` one only to be public.
-
-        `fit` is each row's substitutability.
-        """
+        """A `kept` phrase needs only to be public."""
         size = len(evidence.phrases)
-        chunks = sample.cut(~boundaries.in_text(sample.units) & ~_inside(sample, fit > 1))
+        chunks = sample.cut(~boundaries.in_text(sample.units))
         chunked, seen = tally(chunks.rows + 1, None, size + 1)[1:], sample.occurrences(size)
-        chosen = (chunked >= 2) | ((chunked == 1) & (seen <= 2))
+        chosen = chunked > 0
         if sample.scale > 1:
-            unsampled = ((fit > 1) | boundaries.throughout()) & (seen < 3) & evidence.public
+            unsampled = boundaries.throughout() & (seen < 3) & evidence.public
             chosen[_standing_alone(evidence, boundaries, unsampled)] = True
-        if len(old := _find(evidence, words, [phrase for phrase in published if " " in phrase])):
-            chosen[old] |= boundaries.throughout(nearly=True)[old] | (fit[old] > tuning.NEARLY)
         chosen[: len(evidence.words)] = False
         chosen[words.rows] = ~_enclosed(evidence, words, sample, chunks, chosen)
         chosen[_find(evidence, words, kept)] = chosen[EDGE] = True
@@ -84,15 +77,6 @@ def spell_rows(evidence: Evidence, rows: Int64s) -> list[str]:
             phrases[index] = f"{words[word]} {phrases[index]}"
         prefixes[longer] = table.prefix[prefixes[longer]]
     return phrases
-
-
-def _inside(sample: Sample, whole: Bools) -> Bools:
-    """The positions that continue one of these rows."""
-    spans = sample.spans[:, : tuning.LONGEST_SUBSTITUTE]
-    starts, more = np.nonzero(np.append(whole, False)[spans])
-    inside = np.zeros(len(spans), bool)
-    inside[ranges(starts + 1, more)] = True
-    return inside
 
 
 def _standing_alone(evidence: Evidence, boundaries: PhraseBoundaries, wanted: Bools) -> Int64s:

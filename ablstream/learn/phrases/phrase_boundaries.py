@@ -9,11 +9,10 @@ from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import count_pairs
 from ablstream.learn.phrases.quantities import Quantities
+from ablstream.learn.phrases.substitution import substitutable
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.word_shapes import SHAPELESS, WORD_CLASSES
 from ablstream.trees.evidence import Evidence
-
-_APART, _NEARLY_JOINED, _JOINED = range(3)
 
 
 class PhraseBoundaries:
@@ -24,36 +23,35 @@ class PhraseBoundaries:
         self._quantities = quantities = Quantities(evidence, words)
         entries = words.pairs.tocoo()
         first, second, counts = entries.row, entries.col, entries.data.astype(float)
-        strength = _collocation(words, first, second, counts)
-        strength *= quantities.numeric[first] | ~quantities.numeric[second]
+        joined = _collocate(words, first, second, counts)
+        joined &= quantities.numeric[first] | ~quantities.numeric[second]
         names = _parts_of_names(words)
-        joined = (strength > 1) | (names[first] & names[second]) | quantities.joins(first, second)
-        verdicts = np.where(joined, _JOINED, (strength > tuning.NEARLY) * _NEARLY_JOINED)
-        kept = (verdicts != _APART) & (first != EDGE) & (second != EDGE)
-        self._verdicts = count_pairs(first[kept], second[kept], entries.shape, verdicts[kept])
+        joined |= (names[first] & names[second]) | quantities.joins(first, second)
+        joined |= substitutable(words, first, second, counts)
+        joined &= (first != EDGE) & (second != EDGE)
+        self._joined = count_pairs(first[joined], second[joined], entries.shape)
 
         table = evidence.phrases
-        self.last_units: Int32s = words.unit_of[table.last]  # [row of the evidence]
-        self.first_units = self.last_units.copy()
+        self._last_units: Int32s = words.unit_of[table.last]  # [row of the evidence]
+        self._first_units = self._last_units.copy()
         for level in table.levels[1:]:
-            self.first_units[level] = self.first_units[table.prefix[level]]
+            self._first_units[level] = self._first_units[table.prefix[level]]
 
-    def between(self, first: Records, second: Records, verdict: int = _JOINED) -> Bools:
-        return self._verdicts[first, second] >= verdict if len(first) else np.zeros(0, bool)
+    def between(self, first: Records, second: Records) -> Bools:
+        return self._joined[first, second] > 0 if len(first) else np.zeros(0, bool)
 
     def in_text(self, units: Int32s) -> Bools:
         """Whether each position belongs with the one before."""
         links = self._quantities.links(units)
         return self.between(np.roll(units, 1), units) | links | np.roll(links, 1)
 
-    def throughout(self, nearly: bool = False) -> Bools:
+    def throughout(self) -> Bools:
         """[row]: whether all of its words are joined."""
-        table, last = self._evidence.phrases, self.last_units
+        table, last = self._evidence.phrases, self._last_units
         whole = table.prefix == ABSENT
         for level in table.levels[1:]:
             rows = level.start + np.flatnonzero(whole[table.prefix[level]])
-            verdict = _NEARLY_JOINED if nearly else _JOINED
-            whole[rows] = self.between(last[table.prefix[rows]], last[rows], verdict)
+            whole[rows] = self.between(last[table.prefix[rows]], last[rows])
         return whole
 
     def neighbours(self, rows: Int64s) -> tuple[csr_array, csr_array]:
@@ -61,8 +59,8 @@ class PhraseBoundaries:
         words, shape = self._words, (len(rows), WORD_CLASSES)
         left, right = self._evidence.left[rows].tocoo(), self._evidence.right[rows].tocoo()
         before, after = words.unit_of[left.col], words.unit_of[right.col]
-        opens = ~self.between(before, self.first_units[rows][left.row])
-        closes = ~self.between(self.last_units[rows][right.row], after)
+        opens = ~self.between(before, self._first_units[rows][left.row])
+        closes = ~self.between(self._last_units[rows][right.row], after)
         return (
             count_pairs(left.row[opens], words.class_of[before[opens]], shape, left.data[opens]),
             count_pairs(
@@ -71,19 +69,19 @@ class PhraseBoundaries:
         )
 
 
-def _collocation(words: WordClasses, first: Records, second: Records, counts: Float64s) -> Float64s:
-    """Above 1 for a pair that is far commoner than chance, or that hardly branches."""
+def _collocate(words: WordClasses, first: Records, second: Records, counts: Float64s) -> Bools:
+    """Whether each pair is far commoner than chance, or its words hardly occur apart."""
     uses, total, sure = words.uses, words.uses.sum(), np.maximum(counts - 1, 1)  # one left out
     information = np.log(sure * total / (uses[first] * uses[second])) / np.log(total / sure + 1e-9)
     commoner = np.maximum(words.shares[first], words.shares[second])
-    information *= (counts >= 3) & (commoner < tuning.COMMON)
-    mutual = counts / np.maximum(uses[first], uses[second])
-    strength = np.maximum(information / tuning.COLLOCATION, mutual / tuning.MUTUAL)
-    return strength * (~words.rare[first] & ~words.rare[second])
+    information *= (counts >= 3) & (commoner < tuning.STOP_WORD_SHARE)
+    mutual = counts > tuning.MUTUAL * np.maximum(uses[first], uses[second])
+    return ((information > tuning.COLLOCATION) | mutual) & ~words.rare[first] & ~words.rare[second]
 
 
 def _parts_of_names(words: WordClasses) -> Bools:
     """Rare words, and those that keep their company: a run is the unequal part of an alignment."""
     rare = words.class_of == SHAPELESS
     company = words.share_of_uses((words.pairs @ rare + words.pairs.T @ rare) / 2)
-    return rare | ((company > tuning.NAME_COMPANY) & (words.shares < tuning.NAME) & ~words.rare)
+    seldom = (words.shares < tuning.NAME_SHARE) & ~words.rare
+    return rare | (seldom & (company > tuning.NAME_RARE_NEIGHBOURS))

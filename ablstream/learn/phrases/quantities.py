@@ -1,40 +1,36 @@
 """Numbers and the words bound to them, which make one value: "7 pm", "15th of march"."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Records, tally
 from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
-from ablstream.text.word_shapes import SHAPELESS
+from ablstream.text.word_shapes import WORD_CLASSES
 from ablstream.trees.evidence import Evidence
 
 
 class Quantities:
     def __init__(self, evidence: Evidence, words: WordClasses) -> None:
-        def bound(beside: Callable[[Float64s], Float64s], share: float) -> Bools:
-            """A word that stands only beside codes is no unit: "order 471108 please"."""
-            counts, plain = beside(numeric), beside(numeric * ~words.coded)
-            is_bound = (words.share_of_uses(counts) > share) & (plain >= tuning.PLAIN * counts)
-            return is_bound & (np.arange(len(counts)) != EDGE)
+        def bound(counts: Float64s, share: float) -> Bools:
+            return (words.share_of_uses(counts) > share) & (np.arange(len(counts)) != EDGE)
 
         numerals = np.isin(words.class_of, [n for s, n in words.shapes.items() if s[0] != "A"])
         numerals[: len(words.words)] = [word[:1].isdigit() for word in words.words]
-        self.numeric = numerals | (words.mean_in_class(words.uses * numerals) > tuning.NUMERIC)
-        numeric, content = self.numeric.astype(float), words.shares < tuning.CONTENT
-        ending = words.share_of_uses(words.pairs[:, [EDGE]].toarray()[:, 0].astype(float))
-        self._trails = bound(words.pairs.T.dot, tuning.BOUND) & (ending > tuning.ENDING)
-        self._leads = bound(words.pairs.dot, tuning.LEADING) & content
-        two_after = partial(_two_after, evidence, words)
-        self._linked = (
-            bound(two_after, tuning.LEADING)
-            & content
-            & ~self.numeric
-            & (words.class_of < SHAPELESS)
+        # A word class that is mostly numerals holds number words too: "seven".
+        in_class = tally(words.class_of, words.uses * numerals, WORD_CLASSES)
+        self.numeric = numeric = numerals | (2 * in_class > words.class_uses)[words.class_of]
+        # A word that stands only beside codes is no unit: "order 471108 please".
+        plain, content = (
+            (numeric & ~words.coded).astype(float),
+            words.shares < tuning.CONTENT_SHARE,
         )
+        # A unit of measure can end an utterance, and "of" cannot.
+        final = bound(words.pairs[:, [EDGE]].toarray()[:, 0], tuning.FINAL_SHARE)
+        self._trails = bound(words.pairs.T @ plain, tuning.BOUND) & final
+        self._leads = bound(words.pairs @ plain, tuning.CONTENT_BOUND) & content
+        self._linked = bound(_two_after(evidence, words, plain), tuning.CONTENT_BOUND)
+        self._linked &= content & ~numeric & ~words.rare
 
     def joins(self, first: Records, second: Records) -> Bools:
         numeric = self.numeric
