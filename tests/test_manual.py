@@ -64,7 +64,8 @@ def test_examples_run(page, tmp_path, request):
 def test_links_lead_somewhere_and_figures_are_filled_in(page):
     text = page.read_text()
     assert not re.search(r"-->\s*<!-- end", text)
-    for path, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", text):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text)  # a slot's markup looks like a link
+    for path, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

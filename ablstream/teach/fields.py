@@ -23,6 +23,7 @@ FOREIGN = "@foreign"  # written for another tool, which lets examples disagree o
 MARKED = "@marked"  # slots, of which none means "there are none" only if other examples have some
 
 _KEYS = ("text", "intent", "slots", "public")
+_SLOT_KEYS = {"start", "end", "name", "text"}
 _TEXTS = ("query", "question", "example", "phrase", "training phrase", "message", "input", "data")
 _INTENTS = (  # the first group that a record has is taken
     ("intent",),
@@ -128,7 +129,7 @@ def slot_of(span: Any, text: str) -> Any:
     """As an answer's slot. What is not a span is left for `check_answer` to refuse."""
     if isinstance(span, list | tuple):
         span = dict(zip(("start", "end", "name"), span, strict=False))
-    if not isinstance(span, Mapping):
+    if not isinstance(span, Mapping) or (type(span) is dict and span.keys() <= _SLOT_KEYS):
         return span
     fields = {plain_name(key).removesuffix("_offset"): value for key, value in span.items()}
     names = (field_of(fields, key) for key in ("entity", "name", "label", "labels.0", "type"))
