@@ -54,7 +54,7 @@ def evidence_of(sentences):
 
 
 def classes_of(evidence, memory=None):
-    return induce_grammar(evidence, memory, Edits(), 0)
+    return induce_grammar(evidence, memory, Edits())
 
 
 def large_stream(data, corpora):

@@ -23,11 +23,11 @@ from ablstream.trees.evidence import Evidence
 
 
 def induce_grammar(
-    evidence: Evidence, memory: dict[str, Any] | None, edits: Edits, seed: int
+    evidence: Evidence, memory: dict[str, Any] | None, edits: Edits
 ) -> tuple[Grammar, dict[str, Any]]:
     """The classes before edits, and the memory to pass in next time.
 
-    Edits only say which classes people rely on. Nothing here is random, whatever the seed.
+    Edits only say which classes people rely on. Nothing here is random.
     """
     kept = {int(label[1:]) for label in edits.kept_classes}
     last = WarmStart.from_dict(memory)

@@ -72,7 +72,7 @@ class Learner:
         try:
             helper.submit(lambda: evidence.draw)
             bracketing = helper.submit(learn_brackets, evidence, brackets)
-            grammar, memory = induce_grammar(evidence, previous.memory, edits, seed)
+            grammar, memory = induce_grammar(evidence, previous.memory, edits)
             segmenter = Segmenter(grammar)
             utterances = Utterances.read(evidence, segmenter)
             sequences = helper.submit(

@@ -47,11 +47,6 @@ class Utterances:
         return float((self.traffic / weights * np.sqrt(weights).clip(max=3)).sum())
 
     @cached_property
-    def sentence_of(self) -> Int64s:
-        """[position]"""
-        return np.repeat(np.arange(len(self)), self.sentences.lengths + 1)
-
-    @cached_property
     def anonymous(self) -> Sentences:
         return self.sentences.anonymised(self.public_words)
 
@@ -61,7 +56,7 @@ class Utterances:
         sentences, each = self.sentences, np.arange(len(self))
         whole = self.public_lengths[sentences.starts[:-1]] >= sentences.lengths
         repeated = self.vouch(each, each, len(self))
-        repeated[self.sentence_of[~self.public_words[sentences.text]]] = False
+        repeated[sentences.sentence_of[~self.public_words[sentences.text]]] = False
         return whole | repeated
 
     @cached_property

@@ -68,6 +68,11 @@ class Sentences:
     def lengths(self) -> Int64s:
         return self.starts[1:] - self.starts[:-1] - 1
 
+    @cached_property
+    def sentence_of(self) -> Int64s:
+        """[position]"""
+        return np.repeat(np.arange(len(self)), self.lengths + 1)
+
     def __len__(self) -> int:
         return len(self.weights)
 

@@ -21,7 +21,7 @@ def numbered(lines):
 def learn(lines, memory=None, edits=NO_EDITS):
     index = Index()
     index.add(numbered(lines))
-    grammar, memory = induce_grammar(index.evidence(), memory, edits, 0)
+    grammar, memory = induce_grammar(index.evidence(), memory, edits)
     return edits.apply(grammar), memory
 
 

@@ -51,7 +51,7 @@ class ClassCounts:
         word_class_uses = np.where(np.arange(WORD_CLASSES) == EDGE, 0, words.class_uses)
         unknown = np.add.reduceat(words.rare[sample.units], chunks.starts, dtype=int)
         unknown_uses = tally(classes[unknown == chunks.lengths], None, size)
-        traffic = sample.traffic[sample.sentence_of[chunks.starts[rare]]]
+        traffic = sample.traffic[sample.sentences.sentence_of[chunks.starts[rare]]]
         return cls(
             ClassBigrams(follows, spelled, novelty, word_class_uses),
             uses,
@@ -101,7 +101,8 @@ def _spelled(
     # A word class that as good as names a word is shown only where enough utterances vouch for it.
     exact, positions = cells(rare, words.class_of)
     distinct, groups = np.unique(exact, return_inverse=True)
-    vouched = vouch(sample.sentences, sample.sentence_of[positions], groups, len(distinct))[groups]
+    holders = sample.sentences.sentence_of[positions]
+    vouched = vouch(sample.sentences, holders, groups, len(distinct))[groups]
     telling = _has_favourite(words.class_of, words.uses, np.zeros(WORD_CLASSES))
     telling[SHAPELESS:] = False
     hidden = telling[words.class_of[sample.units[positions]]] & ~vouched

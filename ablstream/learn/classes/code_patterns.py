@@ -43,7 +43,8 @@ def find_patterns(
         phrase = tuple(sentences.text[start : start + chunks.lengths[chunk]].tolist())
         parts = (pattern_of(spelling[word]) if is_code[word] else spelling[word] for word in phrase)
         pattern = _DIGIT.sub("9", " ".join(parts))
-        found[int(partition.of_chunk[chunk]), pattern].append((phrase, sample.sentence_of[start]))
+        label = int(partition.of_chunk[chunk])
+        found[label, pattern].append((phrase, sentences.sentence_of[start]))
     patterns: defaultdict[int, list[str]] = defaultdict(list)
     for label, pattern in sorted(found, key=lambda key: (-len(found[key]), key)):
         phrases, holders = zip(*found[label, pattern], strict=True)

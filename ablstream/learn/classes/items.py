@@ -55,8 +55,8 @@ class Items:
             vstack([count_pairs(items, beside, shape), from_trees], "csr")[source]
             for beside, from_trees in zip((text[starts - 1], text[ends]), in_stream, strict=True)
         ]
-        vectors, sentences = word_vectors(words, sample), sample.sentence_of[starts]
-        weights = vectors[sample.sentence_of, sample.units]
+        vectors, sentences = word_vectors(words, sample), sample.sentences.sentence_of[starts]
+        weights = vectors[sample.sentences.sentence_of, sample.units]
         topics = topics_around(vectors, sample, weights, starts, ends)
         views.append(tuning.TOPIC_WEIGHT * count_pairs(items, topics, (size, topics.max() + 1)))
         used_in = count_pairs(items, sentences, (size, len(sample.sentences)))

@@ -22,7 +22,8 @@ def word_vectors(words: WordClasses, sample: Sample) -> csr_array:
     """[sentence, unit]: its public words, weighted by their rarity, with length 1."""
     public = np.flatnonzero((sample.units != EDGE) & ~words.rare[sample.units])
     shape = (len(sample.sentences), len(words.uses))
-    held = count_pairs(sample.sentence_of[public], sample.units[public], shape).astype(np.float32)
+    holders = sample.sentences.sentence_of[public]
+    held = count_pairs(holders, sample.units[public], shape).astype(np.float32)
     held.data[:] = np.log1p(words.uses[EDGE] / words.uses.clip(1))[held.indices]
     return unit_rows(held)
 
@@ -32,7 +33,7 @@ def topics_around(
 ) -> Int32s:
     """For each span, the topic of the rest of its sentence. `weights` has each position's."""
     centres = _centres(vectors).T.toarray(order="C")
-    spans = starts, ends, sample.sentence_of[starts]
+    spans = starts, ends, sample.sentences.sentence_of[starts]
     topics, rest = np.zeros(len(starts), np.int32), np.zeros(centres.shape[1], np.float32)
     _nearest_without(centres, vectors @ centres, sample.units, weights, *spans, rest, topics)
     return topics

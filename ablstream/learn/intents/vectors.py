@@ -102,7 +102,7 @@ def _choose_features(utterances: Utterances) -> Features:
     )
     keys = first[places] * len(words) + np.roll(first, -1)[places]
     pairs, pair_of = np.unique(keys, return_inverse=True)
-    owners = np.roll(utterances.sentence_of, -1)[places]
+    owners = np.roll(utterances.sentences.sentence_of, -1)[places]
     return Features(
         words,
         sorted({word[:STEM_LETTERS] for word in words[1:]}),

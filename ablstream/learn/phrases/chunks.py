@@ -36,10 +36,6 @@ class Sample:
         scale = max(words.uses.sum() / max(len(sentences.text), 1), 1.0)
         return cls(sentences, traffic, words.unit_of[sentences.text], spans, scale)
 
-    @cached_property
-    def sentence_of(self) -> Int64s:
-        return np.repeat(np.arange(len(self.sentences)), self.sentences.lengths + 1)
-
     def cut(self, begins: Bools) -> Chunks:
         """A chunk starts wherever `begins` says so, and at each boundary."""
         starts = np.flatnonzero(begins | (self.units == EDGE))
@@ -59,4 +55,4 @@ class Sample:
     @cached_property
     def _found(self) -> tuple[Int32s, Int64s]:
         public = self.spans != ABSENT
-        return self.spans[public], np.repeat(self.sentence_of, public.sum(axis=1))
+        return self.spans[public], np.repeat(self.sentences.sentence_of, public.sum(axis=1))

@@ -59,7 +59,8 @@ class Members:
             shares = np.where(seen[rows] > 0, used[rows] / seen[rows].clip(1e-9), 1.0)
             return shares * totals[rows].astype(float)
 
-        busy = tally(chunks.rows + 1, sample.traffic[sample.sentence_of[chunks.starts]], size + 1)
+        said = sample.traffic[sample.sentences.sentence_of[chunks.starts]]
+        busy = tally(chunks.rows + 1, said, size + 1)
         traffic = uses(evidence.counts, busy[1:], sample.occurrences(size, sample.traffic))
         utterances = uses(evidence.utterances, chunked, seen)
         return cls(rows, spell_rows(evidence, rows), chunks, of_chunk, utterances, traffic)

@@ -103,7 +103,7 @@ class Corpus:
 
     @cached_property
     def sentence_of(self) -> Int64s:
-        return np.repeat(np.arange(len(self.sentences)), self.sentences.lengths + 1)
+        return self.sentences.sentence_of
 
     @cached_property
     def rarity(self) -> Float64s:

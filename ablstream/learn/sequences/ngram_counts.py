@@ -48,7 +48,7 @@ def count_ngrams(evidence: Evidence, sample: Sentences) -> NgramCounts:
     numbers = np.full(size, UNKNOWN, np.int32)
     numbers[BOUNDARY], numbers[public] = BOUNDARY, np.arange(len(RESERVED), len(words))
 
-    text, sentence_of = numbers[sample.text], np.repeat(np.arange(len(sample)), sample.lengths + 1)
+    text = numbers[sample.text]
     table = NgramTable.of_words(len(words))
     counts = tally(numbers, evidence.utterances[:size] * (numbers != BOUNDARY), len(words))
     counts[BOUNDARY] = evidence.right[:size, [BOUNDARY]].sum()
@@ -59,7 +59,7 @@ def count_ngrams(evidence: Evidence, sample: Sentences) -> NgramCounts:
         places = np.flatnonzero(before != ABSENT)
         seen, groups = np.unique(table.key(before[places], text[places]), return_inverse=True)
         edged = _has_edge(table, seen)[groups]
-        vouched = vouch(sample, sentence_of[places[edged]], groups[edged], len(seen))
+        vouched = vouch(sample, sample.sentence_of[places[edged]], groups[edged], len(seen))
 
         prefix = from_trees[:, 0].astype(np.int64)
         for column in from_trees.T[1:-1]:

@@ -39,7 +39,7 @@ def learned(lines, answers, speakers=None):
     if lines:
         index.add(replace(sentences, speakers=speakers and hash_speakers(speakers, b"key")))
     evidence = index.evidence()
-    grammar, _ = induce_grammar(evidence, None, Edits(), 0)
+    grammar, _ = induce_grammar(evidence, None, Edits())
     utterances = Utterances.read(evidence, Segmenter(grammar))
     names = [*dict.fromkeys(a.intent for a in answers), None]
     intents = {f"i{n}": Intent(name, 1, 0.1, ()) for n, name in enumerate(names, 1)}
