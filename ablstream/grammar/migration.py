@@ -13,16 +13,12 @@ from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN, Ngrams
+from ablstream.grammar.sequences.tuning import MOST_LISTED, MOST_NGRAMS, PAIRED_WORDS
 from ablstream.grammar.slots.recall import Taught
 from ablstream.stored_arrays import encode_array
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import join_words
-
-# Of the bigrams that stand in for the graph of format 1.
-_EDGE_WORDS = 1_500  # the commonest, whose pairs across phrases are counted
-_PAIRS = 250_000
-_LISTED = 0.95  # the rest of each word's weight goes to all words
 
 
 def upgraded(data: dict[str, Any]) -> dict[str, Any]:
@@ -92,14 +88,14 @@ def _sequences_of_graph(data: dict[str, Any]) -> dict[str, Any]:
 
     pairs, counts = np.array(list(inner), int).reshape(-1, 2), np.array(list(inner.values()))
     totals = visits @ ends + tally(pairs[:, 0], counts, size) + 1e-12
-    common = np.argsort(-totals, kind="stable")[:_EDGE_WORDS]
+    common = np.argsort(-totals, kind="stable")[:PAIRED_WORDS]
     across = ends[:, common].T @ follows @ begins[:, common]
-    before, after = np.nonzero(across > np.sort(np.append(across, 0))[-_PAIRS:][0])
+    before, after = np.nonzero(across > np.sort(np.append(across[across > 0], 0))[-MOST_NGRAMS:][0])
     pairs = np.concatenate([pairs, np.column_stack([common[before], common[after]])])
     counts = np.concatenate([counts, across[before, after]])
 
     table = NgramTable.of_words(size).with_bigrams(size, *pairs.T)[0]
-    chances = tally(table.extend(*pairs.T), _LISTED * counts / totals[pairs[:, 0]], len(table))
+    chances = tally(table.extend(*pairs.T), MOST_LISTED * counts / totals[pairs[:, 0]], len(table))
     chances[:size] = totals / totals.sum()
     ngrams = Ngrams.from_chances([*RESERVED, *list(numbers)[1:]], table, chances)
     listed = np.array([1 - shares.get("", 0) for shares in members])

@@ -18,7 +18,7 @@ from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.migration import upgraded
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.rules.checks import rules_are_sound
+from ablstream.grammar.rules.checks import MOST_USES, rules_are_sound
 from ablstream.grammar.sequences.model import SequenceModel
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.limits import MAX_RECORD_WORDS
@@ -36,7 +36,6 @@ _MODELS: dict[str, Any] = {
 }
 
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal
-_MOST_USES = 2**63
 _MALFORMED = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 
 
@@ -123,7 +122,7 @@ def _check(grammar: Grammar) -> None:
                 0 < len(words) <= MAX_RECORD_WORDS and words == member.split(" "), "a bad member"
             )
         uses = (entry.unknown, *entry.members.values())
-        require(min(uses) >= 0 and max(uses) < _MOST_USES, "a count is out of range")
+        require(min(uses) >= 0 and max(uses) < MOST_USES, "a count is out of range")
 
 
 def _check_intents(

@@ -59,11 +59,13 @@ def test_gbnf_reads_members_that_share_their_first_letters():
     assert accepts("a 5550100")
 
 
-def test_gbnf_reads_capitals_and_punctuation():
-    classes = {"x1": wording("ok"), "x2": wording("fly to"), "x3": phrases("oslo", "new york")}
-    accepts = load(built(classes, {"x1 x2 x3": 9, "x2 x3": 9}), "gbnf")
-    assert all(map(accepts, ["Fly to Oslo!", "Ok, fly to New York", "fly to new york?"]))
-    assert not any(map(accepts, ["fly to oslo!!", "fly to, ", "Oslo!"]))
+@pytest.mark.parametrize("format", ["gbnf", "jsgf"])
+def test_openings_and_closings_go_with_any_rule(format):
+    snapshot = built({"x1": wording("fly to"), "x2": phrases("oslo")}, {"x1 x2": 9, "x2": 9})
+    grammar = replace(snapshot.grammar, openings={"could you": 5}, closings={"please": 5})
+    accepts = load(replace(snapshot, grammar=grammar), format)
+    assert all(map(accepts, ["could you fly to oslo please", "oslo please", "oslo"]))
+    assert not any(map(accepts, ["could you please", "please oslo", "could youoslo"]))
 
 
 @pytest.mark.parametrize("format", ["srgs", "gbnf"])

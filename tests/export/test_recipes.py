@@ -63,4 +63,4 @@ def test_pocketsphinx(folder):
 
 def test_gbnf(folder):
     allowed = follow("A language model with GBNF", folder)["allowed"]
-    assert bytes(byte for byte in range(256) if allowed[byte // 8] >> byte % 8 & 1) == b"PRSprs"
+    assert bytes(byte for byte in range(256) if allowed[byte // 8] >> byte % 8 & 1) == b"prs"

@@ -13,8 +13,7 @@ from ablstream.export.content.rules import nothing_to_export
 from ablstream.export.report import Report, counted
 from ablstream.export.words.lists import WordLists
 from ablstream.grammar.model import PhraseClass
-from ablstream.grammar.sequences.acceptance import STEPS
-from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
+from ablstream.grammar.sequences.ngrams import RESERVED, STEPS, Ngrams
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.sentences import BOUNDARY
 

@@ -45,6 +45,10 @@ class Pattern(NamedTuple):
         for column in self.columns:
             yield from (i for items, _ in column.choices for i in items if isinstance(i, Entry))
 
+    def own(self) -> list[Column]:
+        """Without the opening and the closing, for formats that write those around all rules."""
+        return [column for column in self.columns if not is_filler(column.choices[0][0][0])]
+
     def briefly(self) -> "Pattern":
         """Only the commonest choice of each part that is said more often than not."""
         said = [c for c in self.columns if c.uses > c.skipped] or [
@@ -66,6 +70,10 @@ class RuleSet:
     topics: dict[str, Topic]  # by the same names
     lists: dict[str, Entry]  # those that the patterns use
     report: Report
+
+
+def is_filler(item: str | Entry) -> bool:
+    return isinstance(item, Entry) and item.name in (OPENING, CLOSING)
 
 
 def select_rules(

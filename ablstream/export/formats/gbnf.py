@@ -6,16 +6,16 @@ intents as its choices, each would be a greedy token, and "new york" would keep 
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
-from ablstream.export.content.rules import Items, Pattern, select_rules
+from ablstream.export.content.rules import CLOSING, OPENING, Column, Items, select_rules
 from ablstream.export.options import Options
 from ablstream.export.report import Report
 from ablstream.export.words.lists import Entry
 from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.snapshot import Snapshot
 
-# No name that a person gives has two hyphens in a row.
-_ANY, _SPACE = "intent--any", "word--space"
+_ANY = "intent--any"  # no name that a person gives has two hyphens in a row
 _MASKED = {
     "<number>": '"+"? "("? [0-9] ([0-9() .-]{0,22} [0-9])?',
     "<email>": '[a-zA-Z0-9._+-]{1,64} "@" [a-zA-Z0-9.-]{1,64} "." [a-zA-Z]{2,24}',
@@ -27,14 +27,13 @@ _PLACEHOLDER = re.compile(f"({'|'.join(_MASKED)})")
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     rules = select_rules(snapshot, " ".join, options.templates, codes=bool)
     writer = _Writer(Spacing(snapshot.tokenizer), list(rules.lists.values()))
-    mark, comma = ("[.?!]?", '","? ') if snapshot.tokenizer.name == "unicode" else ("", "")
-    lines = [
-        f"root ::= {_ANY}",
-        f"{_ANY} ::= ({' | '.join(map(writer.name, rules.intents))}) {mark}",
-        f'{_SPACE} ::= {comma}" "',
-    ]
+    edges = {entry.name: writer.space([entry]) for entry in rules.lists.values()}
+    before = f"({OPENING} {edges[OPENING]})? " if OPENING in edges else ""
+    after = f" ({edges[CLOSING]} {CLOSING})?" if CLOSING in edges else ""
+    intents = " | ".join(map(writer.name, rules.intents))
+    lines = [f"root ::= {_ANY}", f"{_ANY} ::= {before}({intents}){after}"]
     for name, patterns in rules.intents.items():
-        lines.append(writer.rule(name, list(map(writer.sequence, patterns))))
+        lines.append(writer.rule(name, [writer.sequence(pattern.own()) for pattern in patterns]))
     for entry in rules.lists.values():
         members = [*map(writer.item, entry.members), *map(_code, entry.source.patterns)]
         lines.append(writer.rule(entry.name, members))
@@ -58,14 +57,14 @@ class _Writer:
     def item(self, item: str | Entry) -> str:
         if isinstance(item, Entry):
             return self.name(item.name)
-        words = self._spacing.join(item.split(" ")).split(" ")
-        return f" {_SPACE} ".join(map(_in_either_case, words))
+        return _literal(self._spacing.join(item.split(" ")))
 
-    def sequence(self, pattern: Pattern) -> str:
+    def space(self, items: Iterable[str | Entry]) -> str:
+        return '" "?' if any(map(self._is_tight, items)) else '" "'
+
+    def sequence(self, columns: list[Column]) -> str:
         """The column least often skipped is always there. Each other has a space on that side."""
-        columns = pattern.columns
-        items = (item for column in columns for choice, _ in column.choices for item in choice)
-        space = _SPACE + "?" * any(map(self._is_tight, items))
+        space = self.space(item for c in columns for choice, _ in c.choices for item in choice)
         anchor = min(
             range(len(columns)), key=lambda n: columns[n].skipped / max(columns[n].uses, 1)
         )
@@ -104,11 +103,6 @@ def _literal(text: str) -> str:
         for piece in _PLACEHOLDER.split(text)
         if piece
     )
-
-
-def _in_either_case(word: str) -> str:
-    capital = word[0].upper() + word[1:]
-    return _literal(word) if capital == word else f"({_literal(word)}|{_literal(capital)})"
 
 
 def _code(pattern: str) -> str:

@@ -26,7 +26,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     lines = ["#JSGF V1.0 UTF-8;", "", "grammar ablstream;", ""]
     lines.append(f"public <root> ={before} (\n{_weighted(choices)} ){after};\n")
     for name, patterns in intents.items():
-        bodies = [(p.share, " ".join(map(_column, _own_columns(p)))) for p in patterns]
+        bodies = [(p.share, " ".join(map(_column, p.own()))) for p in patterns]
         # PocketSphinx starts at any one of the public rules, so there is only one.
         lines.append(f"<{name}> =\n{_weighted(bodies)};\n")
     for entry in rules.lists.values():
@@ -37,15 +37,6 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
 
 def _weighted(choices: list[tuple[float, str]]) -> str:
     return "    " + "\n  | ".join(f"/{max(share, 1e-6):.6f}/ {text}" for share, text in choices)
-
-
-def _own_columns(pattern: Pattern) -> list[Column]:
-    """Openings and closings are written once, around all the intents."""
-    return [
-        column
-        for column in pattern.columns
-        if getattr(column.choices[0][0][0], "name", None) not in (OPENING, CLOSING)
-    ]
 
 
 def _column(column: Column) -> str:
@@ -68,7 +59,7 @@ def _within_budget(ranked: Ranked) -> Ranked:
     sizes = {e: _WORDS_PER_COPY + sum(text.count(" ") + 1 for text in e.members) for e in lists}
 
     def cost(pattern: Pattern) -> int:
-        items = (i for column in _own_columns(pattern) for run, _ in column.choices for i in run)
+        items = (i for column in pattern.own() for run, _ in column.choices for i in run)
         return sum(sizes[i] if isinstance(i, Entry) else i.count(" ") + 1 for i in items)
 
     kept = {0: ranked[0][1]}

@@ -5,7 +5,7 @@ from operator import lt
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.rule import ANY_WORDS, Rule, Slot, read_choice
 
-_MOST_USES = 2**63
+MOST_USES = 2**63
 
 
 def rules_are_sound(grammar: Grammar) -> bool:
@@ -25,7 +25,7 @@ def rules_are_sound(grammar: Grammar) -> bool:
         all(phrase and phrase.split() == phrase.split(" ") for phrase in phrases)
         and all(item == ANY_WORDS or item.key in keys for item in items if isinstance(item, Slot))
         and (not choices or all(items))
-        and 0 <= min(uses) <= max(uses) < _MOST_USES
+        and 0 <= min(uses) <= max(uses) < MOST_USES
         and all(part.choices for part in parts)
         and all(map(_steps_lead_on, rules))
         and all(

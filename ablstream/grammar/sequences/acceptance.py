@@ -5,19 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, inline_kernel, kernel
-from ablstream.grammar.sequences.ngrams import ORDER, UNKNOWN, Automaton, Ngrams, step
+from ablstream.grammar.sequences.ngrams import STEPS, UNKNOWN, Automaton, Ngrams, step
+from ablstream.grammar.sequences.tuning import (
+    DRAWS,
+    ORDER,
+    SIGNIFICANCE,
+    SLOPE,
+    STRAY_COST,
+    TOPIC_GAIN,
+    UNKNOWN_BY_RARITY,
+    UNKNOWN_COST,
+)
 from ablstream.text.sentences import BOUNDARY, Sentences
 
-STEPS = 100  # of a stored rarity to the nat, and of a stored topic weight to 1
 SHORT = ORDER - 1  # words, none of which has a whole history
-# In nats.
-_UNKNOWN_COST = 6.0  # of a word that is not public
-_STRAY_COST = 4.0  # of reading on as if one word were not there
-_TOPIC_GAIN = 2.0  # a word, for a sentence that lies wholly along one intent
-_UNKNOWN_BY_RARITY = 2.5
-_SLOPE = 1.5  # of the score's logit, for each nat a word
-_SIGNIFICANCE = 0.05  # the share of short strings of random words that may pass
-_DRAWS = 1000
 
 
 class Topics(NamedTuple):
@@ -26,7 +27,7 @@ class Topics(NamedTuple):
     rarity: Int32s  # [word]: minus the log of its share of all words
     sizes: Int32s  # [word]: the intents that are listed for it
     intents: Int32s
-    weights: Int32s
+    weights: Int32s  # in steps, as the rarities are
 
 
 # Each word's squared importance and first entry, and each entry's intent and weight.
@@ -52,7 +53,7 @@ class Scorer:
         # A word's fit is the log ratio of its chance in context to its chance alone.
         credits = topics.rarity / STEPS
         # In a small stream most words are unknown, and one more says little.
-        credits[UNKNOWN] -= min(_UNKNOWN_COST, _UNKNOWN_BY_RARITY * credits[UNKNOWN])
+        credits[UNKNOWN] -= min(UNKNOWN_COST, UNKNOWN_BY_RARITY * credits[UNKNOWN])
         importance = importance_of(topics.rarity)
         weights = topics.weights * np.repeat(importance, topics.sizes) / STEPS
         first = np.cumsum([0, *topics.sizes], dtype=np.int32)
@@ -61,7 +62,7 @@ class Scorer:
         numbers = np.arange(len(ngrams.words), dtype=np.int32)
         for length in range(1, SHORT + 1):
             likeness = np.sort(self._measure(numbers, *_random_words(topics.rarity, length))[0])
-            self._cuts[length] = min(max(likeness[-int(_SIGNIFICANCE * _DRAWS)], 0), cut)
+            self._cuts[length] = min(max(likeness[-int(SIGNIFICANCE * DRAWS)], 0), cut)
 
     def measure(self, sentences: Sentences) -> Float32s:
         """Two rows: each sentence's likeness, and its score."""
@@ -76,10 +77,10 @@ class Scorer:
 def _random_words(rarity: Int32s, length: int) -> tuple[Int32s, Int64s]:
     """The text and starts of sentences whose words are drawn by their shares, alike everywhere."""
     bounds = np.cumsum(np.exp(rarity[UNKNOWN:] / -STEPS))
-    draws = np.random.RandomState(0).random_sample((_DRAWS, length))  # whose stream is frozen
-    text = np.full((_DRAWS, length + 1), BOUNDARY, np.int32)
+    draws = np.random.RandomState(0).random_sample((DRAWS, length))  # whose stream is frozen
+    text = np.full((DRAWS, length + 1), BOUNDARY, np.int32)
     text[:, :-1] = UNKNOWN + np.searchsorted(bounds, draws * bounds[-1])
-    return text.ravel(), np.arange(_DRAWS + 1) * (length + 1)
+    return text.ravel(), np.arange(DRAWS + 1) * (length + 1)
 
 
 @kernel
@@ -97,25 +98,22 @@ def _measure(
     for sentence in range(result.shape[1]):
         typed = text[starts[sentence] : starts[sentence + 1]]
         fit, stray = _mean_fit(automaton, credits, numbers, typed)
-        likeness = fit + _TOPIC_GAIN * _nearest_topic(vectors, numbers, typed, stray, sums)
+        likeness = fit + TOPIC_GAIN * _nearest_topic(vectors, numbers, typed, stray, sums)
         cut = cuts[min(len(typed), len(cuts)) - 1]
         result[0, sentence] = likeness
-        result[1, sentence] = 1 / (1 + np.exp(_SLOPE * (cut - likeness)))
+        result[1, sentence] = 1 / (1 + np.exp(SLOPE * (cut - likeness)))
 
 
 @inline_kernel
 def _mean_fit(
     automaton: Automaton, credits: Float64s, numbers: Int32s, typed: Int32s
 ) -> tuple[float, int]:
-    """Also the place of the one word that is better skipped, or -1. A stutter is read once."""
+    """Also the place of the one word that is better skipped, or -1."""
     state = earlier = skipping = BOUNDARY  # the last is the state if the stray word is skipped
-    total, count, fit, best_gain, stray, known = 0.0, 0, 0.0, 0.0, -1, False
+    total, fit, best_gain, stray, known = 0.0, 0.0, 0.0, -1, False
     for place in range(len(typed)):
         word = numbers[typed[place]]
         chance, following = step(automaton, state, word)
-        unexpected = word <= UNKNOWN or chance + credits[word] < 0
-        if place and typed[place] == typed[place - 1] and unexpected:
-            continue
         if skipping == state:
             skipping = following
         else:
@@ -126,13 +124,13 @@ def _mean_fit(
             other, after = step(automaton, earlier, word)
             if other - chance - last_fit > best_gain:
                 best_gain, stray, skipping = other - chance - last_fit, place - 1, after
-        total, count, known = total + fit, count + 1, known or word > UNKNOWN
+        total, known = total + fit, known or word > UNKNOWN
         earlier, state = state, following
     if not known:
         return -np.inf, -1
-    if best_gain > _STRAY_COST:
-        return (total + best_gain - _STRAY_COST) / (count - 1), stray
-    return total / count, -1
+    if best_gain > STRAY_COST:
+        return (total + best_gain - STRAY_COST) / (len(typed) - 1), stray
+    return total / len(typed), -1
 
 
 @inline_kernel
@@ -145,7 +143,7 @@ def _nearest_topic(
     sums[:] = 0
     for place in range(len(typed) - 1):
         word = numbers[typed[place]]
-        if place != stray and typed[place] != typed[place - 1]:
+        if place != stray:
             length += squares[word]
             for entry in range(first[word], first[word + 1]):
                 sums[intents[entry]] += weights[entry]

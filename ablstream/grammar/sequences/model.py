@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Float32s
-from ablstream.grammar.sequences.acceptance import STEPS, Scorer, Topics
+from ablstream.grammar.sequences.acceptance import Scorer, Topics
 from ablstream.grammar.sequences.ngram_table import NgramTable
-from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
+from ablstream.grammar.sequences.ngrams import RESERVED, STEPS, Ngrams
 from ablstream.grammar.sequences.spelling import Keep, Speller
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences

@@ -19,14 +19,14 @@ from ablstream.arrays import (
     tally,
 )
 from ablstream.grammar.sequences.ngram_table import NgramTable
+from ablstream.grammar.sequences.tuning import ORDER
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.phrase_table import ABSENT
 
-ORDER = 4
 # Word 0 is the boundary: the start in a history, and the end when it is predicted.
 UNKNOWN = 1  # any word that is not public
 RESERVED = ["", " "]  # their spellings, which no word has
-_STEPS = 100  # of a stored cost, to the nat
+STEPS = 100  # of a stored cost, to the nat
 _LEAST = 1e-6  # the least probability that a history leaves to the words that it does not list
 
 Bigrams = tuple[Int32s, Int32s, Float64s]  # first words, second words and chances
@@ -46,7 +46,7 @@ class Ngrams:
     @classmethod
     def from_chances(cls, words: list[str], table: NgramTable, chances: Float64s) -> Self:
         # Chances are rounded down, so that those after a history never add up to more than 1.
-        costs = np.ceil(-_STEPS * np.log(chances.clip(1e-12, 1)) - 1e-6)
+        costs = np.ceil(-STEPS * np.log(chances.clip(1e-12, 1)) - 1e-6)
         return cls(words, table, costs.astype(np.int32))
 
     @cached_property
@@ -58,7 +58,7 @@ class Ngrams:
 
     @cached_property
     def chances(self) -> Float64s:
-        chances = np.exp(self.costs / -_STEPS)
+        chances = np.exp(self.costs / -STEPS)
         totals = tally(self.table.prefix + 1, chances, 1)
         totals[1:] = np.maximum(totals[1:] / (1 - _LEAST), 1)
         return chances / totals[self.table.prefix + 1]
@@ -161,7 +161,7 @@ class Ngrams:
         extensions = decode_array(data, "extensions", np.int32, None)
         require((extensions >= 0).all() and extensions.sum() == len(last), "n-grams are missing")
         require(((last >= 0) & (last < len(words))).all(), "an n-gram has no such word")
-        require(((costs >= 0) & (costs <= 50 * _STEPS)).all(), "an n-gram's cost is out of range")
+        require(((costs >= 0) & (costs <= 50 * STEPS)).all(), "an n-gram's cost is out of range")
         prefix = np.repeat(np.arange(len(extensions)), extensions)
         require((prefix < np.arange(len(words), len(costs))).all(), "n-grams are out of order")
         keys = [NgramTable.of_words(len(words)).keys, NgramTable.key(prefix, last)]

@@ -1,6 +1,7 @@
 """Mend a word that is one slip away from a public word, where its neighbours agree."""
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -10,21 +11,16 @@ import numpy as np
 from ablstream.arrays import Int32s, Int64s, group_starts, kernel, ranges, wrapping_product
 from ablstream.grammar.output.writing import Codes, Strings, flatten
 from ablstream.grammar.sequences.ngrams import UNKNOWN, Automaton, Ngrams, step
+from ablstream.grammar.sequences.tuning import LONGEST, ODDS_A_LETTER, SHORTEST, SLIP_ODDS
 from ablstream.text.sentences import Sentences
-
-_SHORTEST, _LONGEST = 4, 30  # letters of a word that may be meant
-# The log odds of one given slip against a rare word of that spelling. They grow with each letter
-# past the shortest, as a long word is seldom near a known one by chance.
-_SLIP_ODDS, _ODDS_A_LETTER = 2.3, 1.4
 
 _NO_WORD = re.compile(r"[\d<]")
 _DROPPED, _CHANGED, _ADDED, _SWAPPED = range(4)
-_ANY_LETTER = 0x110000  # which is no character's code
+_ANY_LETTER = sys.maxunicode + 1  # which is no character's code
 _BASE = 0x1E3779B97F4A7C15  # of the polynomial hash
-_BUCKET_BITS = 18
 
-# Sorted hashes of each word, whole and with any one letter blanked; the words' numbers; and where
-# each bucket of hashes starts.
+# Hashes of each word, whole and with any one letter blanked; the words' numbers; and where each
+# bucket of hashes starts. The buckets are a power of two.
 _Index = tuple[Int64s, Int32s, Int32s]
 Keep = Callable[[str], bool] | None  # whether a word must stay as it is
 
@@ -55,24 +51,23 @@ class Speller:
     @cached_property
     def _index(self) -> _Index:
         words = self._ngrams.words
-        numbers = [
-            n for n, word in enumerate(words) if len(word) >= _SHORTEST and _is_spelled(word)
-        ]
+        numbers = [n for n, word in enumerate(words) if len(word) >= SHORTEST and _is_spelled(word)]
         codes, starts = flatten([words[number] for number in numbers])
         lengths = np.diff(starts)
-        powers = np.cumprod(np.full(_LONGEST, _BASE))[-ranges(1 - lengths, lengths)]
+        powers = np.cumprod(np.full(LONGEST, _BASE))[-ranges(1 - lengths, lengths)]
         whole = np.diff(np.append(0, np.cumsum(codes * powers))[starts])
         blanked = whole.repeat(lengths) + (_ANY_LETTER - codes.astype(np.int64)) * powers
         hashes = np.append(whole, blanked)
-        order = np.argsort(hashes.view(np.uint64))
         owners = np.append(numbers, np.repeat(numbers, lengths)).astype(np.int32)
-        buckets = hashes[order] >> 64 - _BUCKET_BITS & (1 << _BUCKET_BITS) - 1
-        return hashes[order], owners[order], group_starts(buckets, 1 << _BUCKET_BITS)
+        size = 4 << len(hashes).bit_length()  # most are empty, as most look-ups find nothing
+        buckets = hashes >> 32 & size - 1
+        order = np.argsort(buckets)
+        return hashes[order], owners[order], group_starts(buckets[order], size)
 
 
 def _is_spelled(word: str) -> bool:
     """A number or code that is one digit off is another value, and a placeholder is no word."""
-    return len(word) <= _LONGEST and (word.isalpha() or not _NO_WORD.search(word))
+    return len(word) <= LONGEST and (word.isalpha() or not _NO_WORD.search(word))
 
 
 @kernel
@@ -94,10 +89,10 @@ def _mend(
         best = _chance_between(automaton, before, UNKNOWN, after)
         for slip in range(4):
             letters = len(word) + (slip == _DROPPED) - (slip == _ADDED)
-            odds = _SLIP_ODDS + _ODDS_A_LETTER * (letters - _SHORTEST)
+            odds = SLIP_ODDS + ODDS_A_LETTER * (letters - SHORTEST)
             for at in range(len(word) + (slip == _DROPPED) - (slip == _SWAPPED)):
                 hashed = _hash_undone(word, slip, at)
-                bucket = hashed >> 64 - _BUCKET_BITS & (1 << _BUCKET_BITS) - 1
+                bucket = hashed >> 32 & len(buckets) - 2
                 for entry in range(buckets[bucket], buckets[bucket + 1]):
                     if hashes[entry] == hashed:
                         chance = odds + _chance_between(automaton, before, owners[entry], after)

@@ -13,10 +13,7 @@ from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN, Ngrams
 from ablstream.grammar.understanding import THRESHOLD
 from ablstream.learn.edits import Edits
 from ablstream.learn.model import Model
-from ablstream.learn.sequences.model import as_known_to
-
-_USES = 3  # a pinned phrase counts as this many uses of the rarest word
-_LEAST_INNER = 0.02  # the least chance of each of its words after the one before
+from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 
 def edit_sequences(model: Model, edited: Grammar, edits: Edits) -> tuple[SequenceModel, Bools]:
@@ -28,9 +25,7 @@ def edit_sequences(model: Model, edited: Grammar, edits: Edits) -> tuple[Sequenc
     if edited_words := set(" ".join([*edits.pins, *edits.blocks]).split()):
         marked = np.array([word in edited_words for word in sample.words])
         affected = np.flatnonzero(sample.holding(marked))
-        ngrams = sequences.ngrams
-        known = as_known_to(ngrams.words, ngrams.number(sample.words), sample.take(affected))
-        accepted[affected] = sequences.score(known) >= THRESHOLD
+        accepted[affected] = sequences.score(sample.take(affected)) >= THRESHOLD
     return sequences, accepted
 
 
@@ -75,8 +70,8 @@ def _standing_in(
     ngrams = ngrams.with_words(new, np.full(len(new), least))
     firsts, lasts = (ngrams.number([words[end] for words in phrases]) for end in (0, -1))
     openers, closers = (ngrams.number([words[end] for words in likes]) for end in (0, -1))
-    # The pin's share of each word's uses: most of a new word's, and few of a common one's.
-    share = _USES * least / ngrams.chances[: len(ngrams.words)]
+    # A pin counts as just public. That is most of a new word's uses, and few of a common one's.
+    share = PUBLIC_UTTERANCES * least / ngrams.chances[: len(ngrams.words)]
     entering = ngrams.bigrams_like(firsts, openers, share[openers].clip(max=1), leaving=False)
     leaving = ngrams.bigrams_like(lasts, closers, share[lasts], leaving=True)
     inner = np.array([pair for words in phrases for pair in pairwise(ngrams.number(words))], int)
@@ -84,5 +79,5 @@ def _standing_in(
     return ngrams.with_bigrams(
         np.concatenate([entering[0], leaving[0], left]),
         np.concatenate([entering[1], leaving[1], right]),
-        np.concatenate([entering[2], leaving[2], share[left].clip(_LEAST_INNER)]),
+        np.concatenate([entering[2], leaving[2], share[left]]),
     )

@@ -11,19 +11,13 @@ from ablstream.grammar.sequences.acceptance import SHORT
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN
+from ablstream.grammar.sequences.tuning import CUTS, HELD_OUT, REFUSED
 from ablstream.learn.sequences.kneser_ney import smooth
 from ablstream.learn.sequences.ngram_counts import NgramCounts, count_ngrams
 from ablstream.learn.sequences.topics import find_topics
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
-
-_REFUSED = 0.15  # the share of new utterances that the threshold is set to refuse
-_HELD_OUT, _MOST_HELD_OUT = 0.1, 3_000  # of the sample
-_FEWEST_TRIALS = 20
-# Below the first, nonsense would pass. Above the second, a stream of fixed commands would refuse
-# some of its own.
-_CUTS = (0.0, 1.8)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,33 +37,30 @@ def learn_sequences(
         empty = NO_SEQUENCES
         return LearnedModel(empty.ngrams, empty.topics, empty.cut, scores=np.zeros(0, np.float32))
     counts = count_ngrams(evidence, sample)
-    partitions = _word_classes(grammar, counts.words)
+    classes = _word_classes(grammar, counts.words)
 
     order = np.random.default_rng(seed).permutation(len(sample))
-    held, rest = np.split(order, [min(int(_HELD_OUT * len(sample)), _MOST_HELD_OUT)])
+    held, rest = np.split(order, [int(HELD_OUT * len(sample))])
     fewer = counts.without(sample.take(held))
-    ngrams = smooth(fewer, partitions, _word_pairs(fewer, sample.take(rest)))
-    whole = smooth(counts, partitions, _word_pairs(counts, sample))
+    ngrams = smooth(fewer, classes, _word_pairs(fewer, sample.take(rest)))
+    whole = smooth(counts, classes, _word_pairs(counts, sample))
 
     intent_of = intents()
     trial = SequenceModel(ngrams, find_topics(fewer, sample, intent_of, rest), 0.0)
     repeated = 1 - len(sample) / sample.weights.sum()
-    cut = _threshold(trial, as_known_to(fewer.words, fewer.numbers, sample.take(held)), repeated)
+    new = sample.take(held)
+    cut = _threshold(trial, Sentences(fewer.words, fewer.numbers[new.text], new.weights), repeated)
     model = SequenceModel(whole, find_topics(counts, sample, intent_of, order), cut)
-    scores = model.score(as_known_to(counts.words, counts.numbers, sample))
+    scores = model.score(utterances.anonymous)
     share = np.average(~sample.holding(counts.numbers == UNKNOWN), weights=utterances.traffic)
     return LearnedModel(whole, model.topics, cut, round(float(share), 3), scores=scores)
 
 
-def _word_classes(grammar: Grammar, words: list[str]) -> list[Int32s]:
-    """Two ways of grouping the words: by their word classes, and by their phrase classes."""
-    kinds = {word: traits[0] for word, traits in grammar.reading.get("words", {}).items()}
-    homes = {m: n for n, entry in enumerate(grammar.classes.values()) for m in entry.members}
-    edges = len(RESERVED)
-    return [
-        np.array([*range(edges), *(group.get(word, -1) + edges + 1 for word in words[edges:])])
-        for group in (kinds, homes)
-    ]
+def _word_classes(grammar: Grammar, words: list[str]) -> Int32s:
+    """The boundary and the unknown word have one each, and so do the words that have none."""
+    known, edges = grammar.reading.get("words", {}), len(RESERVED)
+    own = (known[word][0] + edges + 1 if word in known else edges for word in words[edges:])
+    return np.array([*range(edges), *own])
 
 
 def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
@@ -80,17 +71,9 @@ def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
     return np.column_stack([pairs.prefix, pairs.last]).astype(np.int64)
 
 
-def as_known_to(words: list[str], numbers: Int32s, sentences: Sentences) -> Sentences:
-    """Unknown words lose their spelling, and take turns so that two are no stutter."""
-    text = numbers[sentences.text]
-    places = np.flatnonzero(text == UNKNOWN)
-    text[places] = len(words) + places % 2
-    return Sentences([*words, " ", " "], text, sentences.weights)
-
-
 def _threshold(model: SequenceModel, new: Sentences, repeated: float) -> float:
     """Short utterances are too erratic to set it. With few others, repeats make it strict."""
-    likeness = model.likeness(new)[new.lengths > SHORT].clip(*_CUTS)
-    enough = len(likeness) >= _FEWEST_TRIALS
-    cut = np.quantile(likeness, _REFUSED) if enough else np.interp(repeated, (0, 1), _CUTS)
+    likeness = model.likeness(new)[new.lengths > SHORT].clip(*CUTS)
+    enough = len(likeness) * REFUSED >= 1
+    cut = np.quantile(likeness, REFUSED) if enough else np.interp(repeated, (0, 1), CUTS)
     return round(float(cut), 3)

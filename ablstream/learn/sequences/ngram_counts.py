@@ -12,13 +12,12 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.sequences.ngram_table import NgramTable
-from ablstream.grammar.sequences.ngrams import ORDER, RESERVED, UNKNOWN
+from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN
+from ablstream.grammar.sequences.tuning import MOST_NGRAMS, ORDER
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import PUBLIC_UTTERANCES, vouch
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.evidence import Evidence
-
-_NGRAMS_A_LENGTH = 100_000  # bounds a snapshot's size
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +120,8 @@ def _commonest(table: NgramTable, keys: Int64s, counts: Float64s) -> Int64s:
     whole = (prefix != ABSENT) & (
         (prefix < table.levels[0].stop) | (table.extend(table.suffix[prefix], last) != ABSENT)
     )
-    if np.count_nonzero(whole) > _NGRAMS_A_LENGTH:
-        whole &= counts > np.partition(counts[whole], -_NGRAMS_A_LENGTH)[-_NGRAMS_A_LENGTH]
+    if np.count_nonzero(whole) > MOST_NGRAMS:
+        whole &= counts > np.partition(counts[whole], -MOST_NGRAMS)[-MOST_NGRAMS]
     return np.flatnonzero(whole)
 
 

@@ -3,13 +3,12 @@
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, tally
-from ablstream.grammar.sequences.acceptance import STEPS, Topics, importance_of
-from ablstream.grammar.sequences.ngrams import UNKNOWN
+from ablstream.grammar.sequences.acceptance import Topics, importance_of
+from ablstream.grammar.sequences.ngrams import STEPS, UNKNOWN
+from ablstream.grammar.sequences.tuning import INTENTS_A_WORD
 from ablstream.learn.sequences.ngram_counts import NgramCounts
 from ablstream.text.privacy import vouch
 from ablstream.text.sentences import Sentences
-
-_INTENTS_A_WORD = 32  # a word of more intents tells little, and would slow scoring
 
 
 def find_topics(
@@ -31,6 +30,6 @@ def find_topics(
     weights /= np.sqrt(tally(intent, weights**2, intents))[intent]
 
     order = np.lexsort((-weights, words))
-    kept = np.sort(order[np.arange(len(words)) - np.searchsorted(words, words) < _INTENTS_A_WORD])
+    kept = np.sort(order[np.arange(len(words)) - np.searchsorted(words, words) < INTENTS_A_WORD])
     columns = (np.bincount(words[kept], minlength=size), intent[kept], weights[kept] * STEPS)
     return Topics(rarity, *(column.round().astype(np.int32) for column in columns))

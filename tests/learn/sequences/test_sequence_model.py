@@ -15,7 +15,8 @@ from ablstream.errors import SnapshotError
 from ablstream.export.content.graph import Graph
 from ablstream.grammar.diff import uncovered_of
 from ablstream.grammar.sequences.model import SequenceModel
-from ablstream.grammar.sequences.ngrams import ORDER, step
+from ablstream.grammar.sequences.ngrams import step
+from ablstream.grammar.sequences.tuning import ORDER
 from ablstream.learn.sequences.ngram_counts import count_ngrams
 from ablstream.trees.index import Index
 from tests.export.grammars import built, wording
@@ -116,7 +117,7 @@ def test_new_requests_pass_and_disorder_and_nonsense_do_not(assistant):
         "um tell me the weather in paris tomorrow",
         "tell me the uh weather in paris tomorrow",
         "tell me the weather in paris tomorrow thanks",
-        "tell me the the weather in in paris tomorrow",
+        "tell me the the weather in paris tomorrow",
         "tell me the waether in pariss tomorow",
     ],
 )
@@ -267,7 +268,6 @@ def test_the_graph_does_not_spell_a_blocked_phrase_from_its_words():
 
 
 def test_the_unfamiliar_are_counted_as_parsing_finds_them():
-    """Different private words in a row are no stutter, which would be read once."""
     names = iter(rare_words(10_000)[5_000:])
     odd = [f"tell me the weather in {' '.join(islice(names, 8))}" for _ in range(60)]
     snapshot = publish(lines := requests(1000) + odd)

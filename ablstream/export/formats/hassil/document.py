@@ -8,12 +8,11 @@ from typing import Any
 import yaml
 
 from ablstream.export.content.rules import (
-    CLOSING,
-    OPENING,
     Column,
     Items,
     Pattern,
     RuleSet,
+    is_filler,
     select_rules,
 )
 from ablstream.export.formats.hassil.templates import (
@@ -106,7 +105,7 @@ class _Writer:
             guarded = [c._replace(skipped=0) if c.guard else c for c in columns]
             found.append(self._sentence(guarded, taught, 0))
         elif self._open_ends:
-            own = [n for n, c in enumerate(columns) if not _is_filler(c.choices[0][0][0])]
+            own = [n for n, c in enumerate(columns) if not is_filler(c.choices[0][0][0])]
             last = columns[own[-1]].choices[0][0][-1]
             worded = (
                 any(not columns[n].skipped for n in own[:-1])
@@ -185,7 +184,7 @@ class _Writer:
                 texts.append(f"{{{_ANY}:{slot}}}")
             elif item.members or item.source.patterns:
                 # What is captured with @ is matched, but not passed to the handler.
-                if _is_filler(item) or (taught and not item.source.name):
+                if is_filler(item) or (taught and not item.source.name):
                     texts.append(self._rule(item.name, self._reference(item, f"@{item.name}")))
                 else:
                     texts.append(self._quoted(self._reference(item, slot), slot))
@@ -212,7 +211,3 @@ class _Writer:
         values, addresses = self.text.values(entry)
         ways = [self._list(entry.name, values, slot), *addresses] if values else addresses
         return ways[0] if len(ways) == 1 else f"({'|'.join(ways)})"
-
-
-def _is_filler(item: str | Entry) -> bool:
-    return isinstance(item, Entry) and item.name in (OPENING, CLOSING)
