@@ -43,7 +43,10 @@ def smooth(ngrams: NgramCounts, classes: Int32s, pairs: Int64s) -> Ngrams:
         if level.start == size:
             lower *= rest[history]
             lower[table.extend(firsts, seconds) - size] = favoured
-        chances[level] = (own[level] + spare[history] * lower) / totals[history]
+        # What a history spares goes only to the words that it has no count of.
+        counted = own[level] > 0
+        share = spare[history] / (1 - tally(history, lower * counted, 0)[history]).clip(1e-6)
+        chances[level] = np.where(counted, own[level], share * lower) / totals[history]
     return Ngrams.from_chances(ngrams.words, table, _with_traffic(table, chances, totals, repeats))
 
 
