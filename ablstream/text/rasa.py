@@ -63,10 +63,13 @@ def read_rasa(content: str, others: list[tuple[int, Row]] | None = None) -> list
             others.append((line, {NOTE: REGEXES if kind == "regex" else "Names with no examples"}))
             continue
         seen.add(examples)
+        if kind != "intent":
+            try:
+                others += [(n, {kind: name.value, "text": text}) for n, text in _examples(examples)]
+            except LineError:  # such as the name of a file, which Rasa passes over too
+                others.append((line, {NOTE: "Synonyms or lookups left out, as they are no lists"}))
+            continue
         for line, text in _examples(examples):
-            if kind != "intent":
-                others.append((line, {kind: name.value, "text": text}))
-                continue
             rows.append((line, read_markup(line, text) | {"intent": name.value}))
             if _SEVERAL.search(text):
                 others.append((line, {NOTE: "Words with several entities, which got the first"}))

@@ -105,6 +105,8 @@ nlu:
 - regex: code
   examples: |
     - [a-z]{3}
+- lookup: dish
+  examples: data/dishes.txt
 """,
     "nlu/greet.yaml": "nlu:\n- intent: greet\n  examples: |\n    - hey\n    - To nyc!\n",
     "nlu/lookups/city.yml": "nlu:\n- lookup: city\n  examples: |\n    - Oslo\n    - nyc\n",
@@ -163,6 +165,7 @@ def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
         "have no word: 1 (nlu/fly.yml: line 7)",
         "no examples: 1 (nlu/fly.yml: line 8)",
         "no slot has their value: 1 (nlu/fly.yml: line 15)",
+        "no lists: 1 (nlu/fly.yml: line 19)",
         "Regexes left out: 1 (nlu/fly.yml: line 16)",
         "another intent: 1 (nlu/greet.yaml: line 5, after nlu/fly.yml: line 4)",
         ": 1 (nlu/lookups/city.txt)",
@@ -170,7 +173,7 @@ def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
         ": 1 (titles.csv)",
     ):
         assert said in notes
-    assert len(notes.splitlines()) == 10
+    assert len(notes.splitlines()) == 11
 
 
 def test_values_in_rasas_json():
