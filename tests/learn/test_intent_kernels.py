@@ -1,5 +1,7 @@
 """The intent learner's kernels, against brute force."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -11,9 +13,8 @@ from ablstream.grammar.intents.features import NO_FEATURE, Features
 from ablstream.grammar.intents.linear import STEP, Linear
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import unit_rows
-from ablstream.learn.intents.merging import merge_alike
+from ablstream.learn.intents.linkage import agglomerate, links_between
 from ablstream.learn.intents.minimal_pairs import split_rivals
-from ablstream.learn.intents.mixture import Mixture
 from ablstream.learn.intents.neighbours import dense_neighbours, sparse_neighbours
 from ablstream.text.sentences import Sentences
 
@@ -46,38 +47,24 @@ def test_a_short_budget_still_gives_true_cosines(seed, monkeypatch):
 
 
 @seeds
-def test_the_mixture_moves_each_row_to_its_likeliest_cluster(seed):
+def test_agglomeration_takes_the_closest_pair_each_time(seed):
     rng = np.random.default_rng(seed)
-    rows, links = random_rows(rng, 40), rng.random((40, 40)) < 0.1
-    labels, inertia = rng.integers(5, size=40, dtype=np.int32), rng.random(40, np.float32) / 2
-    expected = labels.copy()
-    for row in range(40):
-        scores = {}
-        for label in [expected[row], *expected[links[row]]]:
-            counts = rows[(expected == label) & (np.arange(40) != row)].sum(axis=0) + tuning.PRIOR
-            likelihood = rows[row] @ np.log(counts / counts.sum()) / max(rows[row].sum(), 1e-9)
-            scores[label] = likelihood + inertia[row] * (label == labels[row])
-        expected[row] = max(scores, key=scores.get) if rows[row].any() else expected[row]
-    assert (
-        Mixture(csr_array(rows), csr_array(links), 5).refine(labels, labels, inertia, 1) == expected
-    ).all()
+    rows, walk = random_rows(rng, 30, 12), rng.random((30, 30)) * (rng.random((30, 30)) < 0.2)
+    labels, both = rng.permutation(30).astype(np.int32) % 12, (walk + walk.T) / 2
+    groups = {label: labels == label for label in range(12)}
 
+    def linkage(pair):
+        one, other = map(groups.get, pair)
+        cosine = unit_rows(np.array([one @ rows, other @ rows], float)).prod(axis=0).sum()
+        chance = both[one].sum() * both[other].sum() / both.sum()
+        return one @ both @ other / chance + (cosine / (1 - cosine)) ** 2
 
-@seeds
-def test_merging_takes_the_closest_pair_each_time(seed, monkeypatch):
-    monkeypatch.setattr(tuning, "SAME_WORDING", 0.5)
-    rng = np.random.default_rng(seed)
-    rows = random_rows(rng, 25, 12)
-    groups = [{row} for row in range(25)]
-    while True:
-        centres = unit_rows(np.array([rows[list(group)].sum(axis=0) for group in groups]))
-        cosines = np.triu(centres @ centres.T, 1)
-        if cosines.max() <= 0.5:
-            break
-        one, other = np.unravel_index(cosines.argmax(), cosines.shape)
-        groups[one] |= groups.pop(other)
-    labels = merge_alike(csr_array(rows), np.arange(25))
-    assert {frozenset(np.flatnonzero(labels == n)) for n in labels} == set(map(frozenset, groups))
+    sums = np.array([group @ rows for group in groups.values()], float)
+    for one, other, found in agglomerate(links_between(csr_array(walk), labels, 12), sums @ sums.T):
+        best = max(combinations(groups, 2), key=linkage)
+        assert ({one, other}, found) == (set(best), pytest.approx(linkage(best), rel=1e-4))
+        groups[one] = groups[one] | groups.pop(other)
+    assert len(groups) == 1
 
 
 @pytest.mark.parametrize("rivals", [("on", "off"), ("打 开", "关 闭")])

@@ -64,7 +64,7 @@ def test_each_intent_asks_for_one_thing_and_there_are_few(engine):
     pairs = Counter(zip(ids(snapshot, new), (name for _, name in new), strict=True))
     intents = snapshot.grammar.intents
     assert sum(max(pairs[i, name] for name in OLD) for i in intents) >= 490
-    assert len(OLD) - 2 <= len(intents) <= 3 * len(OLD)
+    assert len(OLD) - 2 <= len(intents) <= sum(len(WORDINGS[name]) for name in OLD)
     assert sum(intent.uses for intent in intents.values()) == 2000
     assert sum(intent.share for intent in intents.values()) == pytest.approx(1, abs=1e-3)
     assert "shopping" in intents[snapshot.parse("put tea on my shopping list").intent.id].keywords
@@ -109,6 +109,9 @@ def test_ids_stay_and_a_new_topic_gets_new_ones(engine):
     second = engine.publish()
     kept = sum(a == b for a, b in zip(ids(first, old), ids(second, old), strict=True))
     assert kept >= 0.9 * len(old)
+    assert len({*zip(ids(second, old), (name for _, name in old), strict=True)}) == len(
+        set(ids(second, old))
+    )
     assert first.grammar.intents.keys().isdisjoint(ids(second, requests(50, 4, ["pay"])))
 
 

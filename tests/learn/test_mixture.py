@@ -39,3 +39,23 @@ def test_each_move_is_the_best_by_the_whole_likelihood(seed):
         expected[item] = max([*own, *range(1, SIZE)], key=gain)
     mixture = Mixture(list(map(csr_array, views)), PRIOR, HERDING)
     assert mixture.assign(start, order, inertia, closed, 2).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_linked_items_move_only_to_their_neighbours_classes(seed):
+    rng = np.random.default_rng(seed)
+    counts, links = rng.poisson(0.7, (40, 9)), rng.random((40, 40)) < 0.1
+    start = rng.permutation(40).astype(np.int32) % 3
+    expected = start.copy()
+    for item in range(40):
+
+        def gain(label, item=item):
+            others = counts[(expected == label) & (np.arange(40) != item)].sum(axis=0) + PRIOR / 9
+            both = others + counts[item]
+            by_feature = (gammaln(both) - gammaln(others)).sum()
+            return round(by_feature - gammaln(both.sum()) + gammaln(others.sum()), 6)
+
+        expected[item] = max([expected[item], *expected[links[item]]], key=gain)
+    mixture = Mixture([csr_array(counts)], PRIOR, 0.0, even=True, links=csr_array(links))
+    found = mixture.assign(start, np.arange(40), np.zeros(40), np.zeros(3, bool), 1)
+    assert found.tolist() == expected.tolist()

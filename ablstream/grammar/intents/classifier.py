@@ -11,8 +11,6 @@ from ablstream.grammar.intents.linear import Linear, Table, add_up, softmax
 from ablstream.grammar.understanding import NO_INTENT
 from ablstream.stored_arrays import decode_array, encode_array, require
 
-_FINE = np.float32(2**30)
-
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
@@ -52,6 +50,7 @@ def _decide(
 ) -> None:
     """The likeliest cluster of the likeliest group."""
     chances, sums, grouped = work[0], work[1], False
+    bits = sums.view(np.int32)  # in the same order as the sums, and their maximum vectorises
     for cluster in range(len(groups)):
         grouped |= groups[cluster] != cluster
     for sentence in range(len(chosen)):
@@ -68,8 +67,8 @@ def _decide(
             sums[groups[cluster]] += chances[cluster]
         top, first = np.int32(0), 0
         for cluster in range(len(sums)):
-            top = max(top, np.int32(sums[cluster] * _FINE))
-        while np.int32(sums[first] * _FINE) < top:
+            top = max(top, bits[cluster])
+        while bits[first] < top:
             first += 1
         best = first
         for cluster in range(first + 1, len(groups) if grouped else 0):

@@ -12,8 +12,8 @@ from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 
-WORD, STEM, PAIR, CLASS = range(4)
 COLUMNS = 4
+WORD, STEM, PAIR, CLASS = range(COLUMNS)
 NO_FEATURE = 0
 STEM_LETTERS = 4
 

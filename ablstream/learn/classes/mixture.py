@@ -3,6 +3,7 @@
 Each item in turn moves to the class that makes all the counts likeliest, or opens a new one, as in
 a Chinese restaurant process. A class has to earn its place, so a small stream gets few. A pass
 costs O(classes x counts), in sums that vectorise: only a shortlist of classes is scored exactly.
+Where items have neighbours, their classes are the shortlist, and a pass costs O(counts).
 """
 
 import math
@@ -24,13 +25,15 @@ class _Items(NamedTuple):
     features: Int32s
     counts: Int32s
     totals: Int32s  # [item, view]
+    first_neighbours: Int32s  # empty if items have none
+    neighbours: Int32s
 
 
 class _Classes(NamedTuple):
     """Priors are included in `counts` and `totals`."""
 
     counts: Float64s  # [class, feature]
-    logs: Float32s  # [feature, class]
+    logs: Float32s  # [feature, class]. Empty if items have neighbours
     totals: Float64s  # [class, view]
     log_totals: Float32s  # [view, class]
     sizes: Int64s  # items
@@ -43,19 +46,27 @@ class _Classes(NamedTuple):
 class Mixture:
     """A view is a table of whole counts, [item, feature]. Each class has a multinomial over each.
 
-    `prior` counts, shared out as in all the items together, smooth each multinomial. An item gains
-    `herding` times the log of the number of items in the class that it joins. When first placed, it
-    gains `boldness` for opening one: later moves can unite two classes, but seldom part one.
+    `prior` counts smooth each multinomial: `even` ones, or shared out as in all the items together.
+    An item gains `herding` times the log of the number of items in the class that it joins. When
+    first placed, it gains `boldness` for opening one: later moves can unite two classes, but seldom
+    part one. `links` is [item, neighbour].
     """
 
     def __init__(
-        self, views: list[csr_array], prior: float, herding: float, boldness: float = 0.0
+        self,
+        views: list[csr_array],
+        prior: float,
+        herding: float,
+        boldness: float = 0.0,
+        even: bool = False,
+        links: csr_array | None = None,
     ) -> None:
         self._table = table = hstack(views, "csr", np.int32)
         totals = np.column_stack([view.sum(axis=1) for view in views]).astype(np.int32)
         offsets, features = table.indptr.astype(np.int32), table.indices.astype(np.int32)
-        self._items = _Items(offsets, features, table.data, totals)
-        overall = [view.sum(axis=0) + 0.1 for view in views]
+        near = np.zeros((2, 0), np.int32) if links is None else (links.indptr, links.indices)
+        self._items = _Items(offsets, features, table.data, totals, near[0], near[1])
+        overall = [np.ones(view.shape[1]) if even else view.sum(axis=0) + 0.1 for view in views]
         self._priors = np.concatenate([prior * sums / sums.sum() for sums in overall])
         self._prior, self._herding, self._boldness = prior, herding, boldness
 
@@ -72,7 +83,8 @@ class Mixture:
         totals = sum_rows(csr_array(self._items.totals), classes, size).toarray() + self._prior
         sizes = np.bincount(classes[placed], minlength=size)
         appeal = np.where(closed | (sizes == 0), _NEVER, self._herding * np.log(sizes.clip(1)))
-        logs, log_totals = (np.log(x.T, dtype=np.float32, order="C") for x in (counts, totals))
+        scored = counts[:, :0] if len(self._items.first_neighbours) else counts
+        logs, log_totals = (np.log(x.T, dtype=np.float32, order="C") for x in (scored, totals))
         state = _Classes(
             counts,
             logs,
@@ -106,9 +118,13 @@ def _move_each(
     scores: Float32s,
     shortlist: Int64s,
 ) -> None:
-    size, empty = len(scores), 0
+    size, empty, is_linked = len(scores), 0, len(items.first_neighbours) > 0
     for item in order:
         home = classes[item]
+        if is_linked:
+            _list_neighbours(items, classes, item, shortlist[2:-1])
+            if shortlist[2] == UNPLACED and state.sizes[-1]:  # it has nowhere to go
+                continue
         if home != UNPLACED:
             _count(items, state, item, home, -1)
             empty = empty if state.sizes[home] else min(empty, home)
@@ -116,7 +132,8 @@ def _move_each(
             empty += 1
         shortlist[0], shortlist[1] = first[item], home
         shortlist[-1] = empty if empty < size else UNPLACED
-        _draw_shortlist(items, state, item, scores, shortlist[2:-1])
+        if not is_linked:
+            _draw_shortlist(items, state, item, scores, shortlist[2:-1])
         best, top = home, -np.inf
         for place in range(len(shortlist)):
             label = shortlist[place]
@@ -141,13 +158,25 @@ def _count(items: _Items, state: _Classes, item: int, label: int, sign: int) -> 
     for entry in range(items.offsets[item], items.offsets[item + 1]):
         feature = items.features[entry]
         state.counts[label, feature] += sign * items.counts[entry]
-        state.logs[feature, label] = math.log(max(state.counts[label, feature], 1e-12))
+        if len(state.logs):
+            state.logs[feature, label] = math.log(max(state.counts[label, feature], 1e-12))
     for view in range(items.totals.shape[1]):
         state.totals[label, view] += sign * items.totals[item, view]
         state.log_totals[view, label] = math.log(state.totals[label, view])
     state.sizes[label] += sign
     is_open = state.sizes[label] and not state.closed[label]
     state.appeal[label] = state.herding * math.log(state.sizes[label]) if is_open else _NEVER
+
+
+@fast_kernel
+def _list_neighbours(items: _Items, classes: Int32s, item: int, shortlist: Int64s) -> None:
+    """The first of its neighbours' classes, other than its own."""
+    shortlist[:], count = UNPLACED, 0
+    for entry in range(items.first_neighbours[item], items.first_neighbours[item + 1]):
+        label = classes[items.neighbours[entry]]
+        if count < _SHORTLIST and label != classes[item] and label not in shortlist:
+            shortlist[count] = label
+            count += 1
 
 
 @fast_kernel

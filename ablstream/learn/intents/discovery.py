@@ -1,61 +1,41 @@
-"""Find intents with no labels, continuing those of the last snapshot."""
+"""Find intents with no labels, continuing those of the last snapshot.
 
-from typing import NamedTuple
+The model is a Dirichlet mixture of multinomials (Yin and Wang 2014). It starts from too many
+clusters, which k-means makes, and their linkage decides how many remain.
+"""
+
+from itertools import takewhile
+from math import ceil, isqrt
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Int32s, Records, tally
+from ablstream.arrays import Bools, Int32s, Int64s, Records
 from ablstream.grammar.intents.features import WORD
+from ablstream.learn.classes.mixture import Mixture
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import NEW, indicator, kmeans
-from ablstream.learn.intents.merging import merge_alike, merge_entangled, merge_neighbours
+from ablstream.learn.intents.linkage import agglomerate, links_between
 from ablstream.learn.intents.minimal_pairs import split_rivals
-from ablstream.learn.intents.mixture import Mixture
 from ablstream.learn.intents.space import Space
-from ablstream.learn.intents.strangers import part_strangers
 from ablstream.learn.utterances import Utterances
-from ablstream.learn.warm_start import NO_ID, inherit_ids
-
-_MOST_SURPLUS = 300  # clusters that k-means makes beyond those wanted
+from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 
-class Clusters(NamedTuple):
-    labels: Int32s  # [sentence]
-    ids: list[int]  # [label]: the id that it continues, or NO_ID
-    provisional: Bools  # [sentence]: it only took its neighbours' label
+def join_neighbours(
+    utterances: Utterances, space: Space, homes: Int32s, young: Bools
+) -> Int32s | None:
+    """A few NEW utterances just join their neighbours. None if all must be clustered again.
 
-
-def discover(
-    utterances: Utterances, space: Space, valued: Bools, before: Int32s, seed: int
-) -> Clusters:
-    """`valued` marks slots' values, and `before` is what `Assignments` has for each utterance."""
-    ids, places = np.unique(np.append(np.abs(before), NO_ID), return_inverse=True)
-    homes, young = (places[:-1] - 1).astype(np.int32), before <= NO_ID
-    text = utterances.sentences.text
-    wording = space.vectors.wording(valued).matrix
-    if (labels := _join_neighbours(space, homes, young)) is None:
-        homes[young] = NEW
-        labels = _cluster(utterances, space, homes, seed)
-        # Values make no intent of their own, and a word that another often replaces does.
-        labels = merge_alike(wording, labels)
-        words = np.where(valued | ~utterances.public_words[text], -1, space.vectors.found[:, WORD])
-        labels = split_rivals(words, space.vectors.starts, labels)
-        young = np.zeros_like(young)
-    labels = _renumbered(part_strangers(wording, utterances.traffic, labels))
-    inherited = inherit_ids(np.where(homes == NEW, NO_ID, ids[homes + 1]), labels, set())
-    continued = [inherited.get(label, NO_ID) for label in range(labels.max(initial=-1) + 1)]
-    return Clusters(labels, continued, young)
-
-
-def _join_neighbours(space: Space, homes: Int32s, young: Bools) -> Int32s | None:
-    """A few new utterances just join their neighbours. None if they are many, or a new topic."""
+    That is so if the `young`, which have never been clustered, are many, frequent or a new topic.
+    """
     if not (homes == NEW).any():
         return homes
-    if young.mean() > tuning.FEW_NEW:
+    if young.mean() > tuning.FEW_NEW or _frequent(utterances)[young].any():
         return None
     near = space.neighbours_of(chosen := np.flatnonzero(young))
-    apart = (near @ young > tuning.STRANGERS * near.sum(axis=1)) & (np.diff(near.indptr) > 3)
-    if np.count_nonzero(apart) >= tuning.NEIGHBOURS / 2:
+    apart = (2 * (near @ young) > near.sum(axis=1)) & (np.diff(near.indptr) > PUBLIC_UTTERANCES)
+    if 2 * np.count_nonzero(apart) >= tuning.NEIGHBOURS:
         return None
     votes = near.power(2) @ indicator(homes + 1, homes.max() + 2)[:, 1:]
     labels = homes.copy()
@@ -63,34 +43,56 @@ def _join_neighbours(space: Space, homes: Int32s, young: Bools) -> Int32s | None
     return labels
 
 
-def _cluster(utterances: Utterances, space: Space, homes: Int32s, seed: int) -> Int32s:
-    """Too many clusters at first, as merging by neighbours finds better shapes than k-means."""
-    random, new, walk = np.random.default_rng(seed), homes == NEW, space.walk
+def cluster(
+    utterances: Utterances, space: Space, valued: Bools, homes: Int32s, seed: int
+) -> Int32s:
+    """`valued` marks slots' values, and `homes` has each utterance's published cluster, or NEW."""
     if not space.points.any():
         return np.zeros_like(homes)
-    most = round(min(tuning.INTENTS_A_ROOT * utterances.variety**0.5, tuning.MOST_INTENTS))
-    surplus = min(int(np.ceil(most * np.clip(2 * new.mean(), 0.2, 1))), _MOST_SURPLUS)
-    labels = kmeans(space.points, homes, max(most - int(homes.max()) - 1, 0) + surplus, random)
-    mixture = Mixture(space.vectors.matrix, walk, int(labels.max()) + 1)
-    # Intents that were found in little text are poor, and should give way more readily.
-    inertia = np.float32(np.interp(len(new), tuning.SETTLED, tuning.INERTIA)) * ~new
-
-    def sharpened(labels: Int32s, passes: int) -> Int32s:
-        labels = _renumbered(labels)
-        if space.encoded is not None:  # words know less than the encoder does
-            return kmeans(space.points, labels, 0, random)
-        shared = indicator(homes + 1, homes.max() + 2).T @ indicator(labels, labels.max() + 1)
-        heirs = shared.argmax(axis=1).astype(np.int32)
-        return mixture.refine(labels, heirs[homes + 1], inertia, passes)
-
-    for size in (most + surplus // 3, most):
-        labels = sharpened(labels, tuning.PASSES // 2)
-        labels = merge_neighbours(walk, labels, size, _mostly(labels, ~new))
-    return sharpened(merge_entangled(walk, labels), tuning.PASSES)
+    most = min(2 * isqrt(round(utterances.variety)), tuning.MOST_INTENTS)
+    more = ceil(max(most - homes.max() - 1, most / 2) * np.mean(homes == NEW) ** 0.5)
+    labels = _renumbered(kmeans(space.points, homes, more, np.random.default_rng(seed)))
+    rows, wording = space.vectors.matrix, space.vectors.wording(valued).matrix
+    everyone = np.arange(len(homes) if space.encoded is None else 0)  # an encoder knows better
+    labels = _fitted(rows, space.walk, labels, everyone)
+    labels = _fitted(rows, space.walk, _merged(wording, space.walk, labels), everyone)
+    # What is said often, and whose wording fits no cluster better than an empty one, gets its own.
+    frequent = np.flatnonzero(_frequent(utterances))
+    labels = _fitted(wording, space.walk, labels, frequent, room=len(frequent))
+    is_wording = utterances.public_words[utterances.sentences.text] & ~valued
+    words = np.where(is_wording, space.vectors.found[:, WORD], -1)
+    return split_rivals(words, space.vectors.starts, labels)
 
 
-def _mostly(labels: Int32s, marked: Bools) -> Bools:
-    return 2 * tally(labels, marked, 0) > np.bincount(labels)
+def _fitted(
+    rows: csr_array, walk: csr_array, labels: Int32s, moving: Int64s, room: int = 0
+) -> Int32s:
+    """The mixture's labels, under Jeffreys' prior. There is `room` for so many new clusters."""
+    if not len(moving):
+        return labels
+    spread, size = np.bincount(rows.indices, minlength=rows.shape[1]), labels.max() + 1 + room
+    commonest = np.sort(np.argsort(-spread, kind="stable")[: tuning.MOST_CELLS // size])
+    counts = (rows[:, commonest] * tuning.COUNTS).rint().astype(np.int32)
+    counts.eliminate_zeros()
+    mixture = Mixture([counts], len(commonest) / 2, herding=0.0, even=True, links=walk)
+    inertia, closed = np.zeros(len(labels)), np.zeros(size, bool)
+    return _renumbered(mixture.assign(labels, moving, inertia, closed, tuning.PASSES))
+
+
+def _merged(wording: csr_array, walk: csr_array, labels: Int32s) -> Int32s:
+    size = int(labels.max()) + 1
+    sums = indicator(labels, size).T @ wording
+    products = (sums @ sums.T).toarray().astype(float)
+    merges, homes = agglomerate(links_between(walk, labels, size), products), np.arange(size)
+    for one, other, _ in takewhile(lambda merge: merge[2] > tuning.SAME_INTENT, merges):
+        homes[homes == other] = one
+    return _renumbered(homes[labels])
+
+
+def _frequent(utterances: Utterances) -> Bools:
+    """Whether an utterance alone has an even share of the traffic among the most intents."""
+    repeats = utterances.sentences.weights
+    return repeats >= max(PUBLIC_UTTERANCES, utterances.traffic.sum() / tuning.MOST_INTENTS)
 
 
 def _renumbered(labels: Records) -> Int32s:

@@ -1,5 +1,7 @@
 """Spherical k-means that starts from the published intents."""
 
+from math import isqrt
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,12 +9,6 @@ from ablstream.arrays import Float32s, Int32s, Records
 from ablstream.learn.intents import tuning
 
 NEW = -1
-
-_ROUNDS = 4
-_DRAWS = 40  # in which the seeds are drawn
-_POINTS_A_SEED = 10  # that seeds are drawn among
-_ROWS_AT_ONCE = 512
-_FAIR_PART = 20_000
 
 
 def indicator(labels: Records, size: int) -> csr_array:
@@ -29,14 +25,13 @@ def kmeans(points: Float32s, before: Int32s, more: int, random: np.random.Genera
     """Labels that continue those in `before`, and up to `more` seeded among the NEW points."""
     old = np.flatnonzero(before != NEW)
     centres = unit_rows(indicator(before[old], before.max() + 1).T @ points[old])
-    fresh = np.flatnonzero(before == NEW)[: _POINTS_A_SEED * more]
+    fresh = np.flatnonzero(before == NEW)[: tuning.POINTS_A_CENTRE * more]
     centres = np.concatenate([centres, _seeds(points[fresh], centres, more, random)])
     # Centres need only a fair part of a large sample, and any first part is one.
-    part = slice(_FAIR_PART)
-    for _ in range(_ROUNDS):
-        sums = (
-            indicator(_nearest(points[part], centres, before[part]), len(centres)).T @ points[part]
-        )
+    part = slice(tuning.POINTS_A_CENTRE * tuning.MOST_INTENTS)
+    for _ in range(tuning.PASSES):
+        members = indicator(_nearest(points[part], centres, before[part]), len(centres))
+        sums = members.T @ points[part]
         centres = np.where(sums.any(axis=1, keepdims=True), unit_rows(sums), centres)
     return _nearest(points, centres, before)
 
@@ -48,7 +43,7 @@ def _seeds(
     gaps = 1 - (points @ centres.T).max(axis=1, initial=-1)
     seeds = np.zeros(0, np.int64)
     while len(seeds) < count and len(far := np.flatnonzero(gaps > 1e-4)):
-        size = min(count // _DRAWS + 1, count - len(seeds), len(far))
+        size = min(isqrt(len(seeds)) + 1, count - len(seeds), len(far))
         drawn = far[np.argsort(random.exponential(size=len(far)) / gaps[far] ** 2)[:size]]
         gaps = np.minimum(gaps, 1 - (points[drawn] @ points.T).max(axis=0))
         seeds = np.append(seeds, drawn)
@@ -57,9 +52,9 @@ def _seeds(
 
 def _nearest(points: Float32s, centres: Float32s, before: Int32s) -> Int32s:
     labels = np.empty(len(points), np.int32)
-    for start in range(0, len(points), _ROWS_AT_ONCE):
-        part = slice(start, start + _ROWS_AT_ONCE)
+    for start in range(0, len(points), tuning.AT_ONCE):
+        part = slice(start, start + tuning.AT_ONCE)
         cosines, homes = points[part] @ centres.T, before[part]
-        cosines[np.arange(len(homes)), homes] += tuning.LOYALTY * (homes != NEW)
+        cosines[np.arange(len(homes)), homes] += tuning.SWITCHING_COST * (homes != NEW)
         labels[part] = cosines.argmax(axis=1)
     return labels

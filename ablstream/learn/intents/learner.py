@@ -1,6 +1,7 @@
 """From a sample to clusters of utterances, with their ids and their classifier."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,18 @@ from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.model import Grammar
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.assignments import Assignments
-from ablstream.learn.intents.discovery import discover
+from ablstream.learn.intents.discovery import cluster, join_neighbours
 from ablstream.learn.intents.ids import IntentIds
+from ablstream.learn.intents.kmeans import NEW
 from ablstream.learn.intents.space import Space
 from ablstream.learn.regression import fit_softmax, likeliest_cells
 from ablstream.learn.utterances import Utterances
+from ablstream.learn.warm_start import NO_ID, inherit_ids
+
+
+class Clusters(NamedTuple):
+    labels: Int32s  # [sentence]
+    ids: Int32s  # [label]
 
 
 class Discovery:
@@ -34,29 +42,34 @@ class Discovery:
         self.valued = utterances.within(slots)  # [position]: whether it is in a slot's value
         self.space = Space(utterances, encoded, seed)
         before, self.births = last.of(hashes)
-        self.clusters = clusters = discover(utterances, self.space, self.valued, before, seed)
-        self._numbers = np.array(clusters.ids, np.int32)
-        for label in np.argsort(-tally(clusters.labels, utterances.traffic, 0), kind="stable"):
-            self._numbers[label] = self._numbers[label] or ids.take()
-        order, numbers = np.argsort(hashes, kind="stable"), self._numbers[clusters.labels]
-        numbers[clusters.provisional] *= -1
+        published, places = np.unique(np.append(np.abs(before), NO_ID), return_inverse=True)
+        homes, young = (places[:-1] - 1).astype(np.int32), before <= NO_ID
+        if (labels := join_neighbours(utterances, self.space, homes, young)) is None:
+            homes[young], young = NEW, np.zeros_like(young)
+            labels = cluster(utterances, self.space, self.valued, homes, seed)
+        inherited = inherit_ids(published[homes + 1], labels, set())
+        numbers = np.zeros(labels.max(initial=-1) + 1, np.int32)
+        for label in np.argsort(-tally(labels, utterances.traffic, 0), kind="stable").tolist():
+            numbers[label] = inherited.get(label) or ids.take()
+        self.clusters = Clusters(labels, numbers)
+        order, numbers = np.argsort(hashes, kind="stable"), np.where(young, -1, 1) * numbers[labels]
         self.assignments = Assignments(hashes[order], numbers[order], self.births[order])
 
     def members(self, label: str) -> Int64s:
         """The sampled sentences of the cluster with this id, if there is one."""
-        is_wanted = np.array([label == f"i{number}" for number in self._numbers.tolist()], bool)
+        is_wanted = np.array([label == f"i{number}" for number in self.clusters.ids.tolist()], bool)
         return np.flatnonzero(is_wanted[self.clusters.labels])
 
     @cached_property
     def classifier(self) -> Classifier | None:
         """With an output for each cluster that it finds in the sample. None if there is none."""
-        vectors, labels, size = self.space.vectors, self.clusters.labels, len(self._numbers)
+        vectors, labels, size = self.space.vectors, self.clusters.labels, len(self.clusters.ids)
         if not size:
             return None
         cells = likeliest_cells(self._utterances.public_counts(vectors.held, labels, size), labels)
         hard = labels[:, None], np.ones((len(labels), 1))
         linear = fit_softmax(vectors.rows, cells, *hard, self._utterances.lessons, tuning.SCHEDULE)
-        whole = Classifier(vectors.features, linear, self._numbers.astype(np.int64))
+        whole = Classifier(vectors.features, linear, self.clusters.ids.astype(np.int64))
         used = tally(self._classify(whole) + 1, None, size + 1)[1:] > 0
         if not used.any():
             return None

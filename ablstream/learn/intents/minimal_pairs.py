@@ -9,11 +9,6 @@ import numpy as np
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, ranges, tally
 from ablstream.learn.intents import tuning
 
-_TOGETHER = 0.05  # the share of a word's utterances that may hold its rival too
-_ALIKE = 0.6  # the share of their neighbours, on each side, that rivals have in common
-_LONGEST = 3  # words in a rival
-_SPLITS = 3  # deep, at most
-
 
 def split_rivals(text: Int32s, starts: Int64s, labels: Int32s) -> Int32s:
     """In `text`, wording is positive, the boundary 0, and any other word -1."""
@@ -21,7 +16,7 @@ def split_rivals(text: Int32s, starts: Int64s, labels: Int32s) -> Int32s:
     order = np.argsort(labels, kind="stable")
     waiting = [(rows, 0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])]
     for rows, depth in waiting:
-        if depth < _SPLITS and (leaving := _with_one_rival(text, starts, rows)) is not None:
+        if depth < tuning.SPLITS and (leaving := _with_one_rival(text, starts, rows)) is not None:
             labels[rows[leaving]], size = size, size + 1
             waiting += (rows[leaving], depth + 1), (rows[~leaving], depth + 1)
     return labels
@@ -29,11 +24,11 @@ def split_rivals(text: Int32s, starts: Int64s, labels: Int32s) -> Int32s:
 
 def _with_one_rival(text: Int32s, starts: Int64s, rows: Int64s) -> Bools | None:
     """The rows that hold a common word, in whose place nearly all the others have another."""
-    lengths = starts[rows + 1] - starts[rows]
+    lengths, rare = starts[rows + 1] - starts[rows], tuning.RIVAL_SHARE
     places = ranges(starts[rows], lengths)
     words = text[places]
     counts = np.bincount(words[words > 0])
-    common = np.flatnonzero(counts >= tuning.RIVAL_SHARE * len(rows))
+    common = np.flatnonzero(counts >= rare * len(rows))
     if len(common) < 2:
         return None
     common = common[np.argsort(-counts[common], kind="stable")[:24]]
@@ -41,18 +36,18 @@ def _with_one_rival(text: Int32s, starts: Int64s, rows: Int64s) -> Bools | None:
     holds = np.logical_or.reduceat(stands, np.cumsum(lengths) - lengths, axis=1)
     shared = holds.astype(np.float32) @ holds.T.astype(np.float32)
     spread = shared.diagonal()
-    rivals = shared <= _TOGETHER * np.minimum.outer(spread, spread)
+    rivals = shared <= rare * np.minimum.outer(spread, spread)
     # Most clusters have no word whose rivals could cover them, wherever those stand.
-    rivals &= (spread + rivals @ spread >= tuning.RIVALS_SHARE * len(rows))[:, None]
+    rivals &= (spread + rivals @ spread >= (1 - rare) * len(rows))[:, None]
     if not rivals.any():
         return None
-    inseparable = shared >= (1 - _TOGETHER) * np.maximum.outer(spread, spread)
+    inseparable = shared >= (1 - rare) * np.maximum.outer(spread, spread)
     for step in (-1, 1):
         shares, (ones, others) = _neighbours(words, stands, inseparable, step), np.nonzero(rivals)
-        rivals[ones, others] = np.minimum(shares[ones], shares[others]).sum(axis=1) >= _ALIKE
+        rivals[ones, others] = np.minimum(shares[ones], shares[others]).sum(axis=1) >= 1 - rare
     covered = (rivals @ holds | holds).mean(axis=1) * rivals.any(axis=1)
     best = np.lexsort((spread, covered))[-1]
-    return holds[best] if covered[best] >= tuning.RIVALS_SHARE else None
+    return holds[best] if covered[best] >= 1 - rare else None
 
 
 def _neighbours(words: Int32s, stands: Bools, inseparable: Bools, step: int) -> Float64s:
@@ -63,7 +58,7 @@ def _neighbours(words: Int32s, stands: Bools, inseparable: Bools, step: int) -> 
     owners, places = np.nonzero(stands)
     number = np.where(stands.any(axis=0), stands.argmax(axis=0), -1)
     onward = np.ones(len(places), bool)
-    for _ in range(_LONGEST):
+    while onward.any():
         places = (places + step * onward) % len(words)
         onward = (number[places] >= 0) & inseparable[owners, number[places]]
     seen, columns = np.unique(words[places], return_inverse=True)

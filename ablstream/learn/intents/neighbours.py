@@ -9,10 +9,6 @@ from ablstream.arrays import Float32s, Int32s, Records, fast_kernel
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import NEW, indicator, kmeans, unit_rows
 
-_CELL = 256  # points, on average
-_QUERIES_AT_ONCE = 2048
-_COLUMNS_AT_ONCE = 32  # which fit the processor's cache
-
 
 def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
     """[query, row]: the cosines of about the nearest rows, found through an inverted index.
@@ -28,7 +24,7 @@ def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
     features, values = queries.indices[order], queries.data[order]
 
     def search(first: int) -> None:
-        part = slice(first, first + _QUERIES_AT_ONCE)
+        part = slice(first, first + tuning.AT_ONCE)
         _search(
             queries.indptr[first:], features, values,
             index.indptr, index.indices.view(np.uint32), index.data, tuning.ENTRIES_READ, first,
@@ -41,20 +37,22 @@ def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
         )  # fmt: skip
 
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(search, range(0, len(nearest), _QUERIES_AT_ONCE)))
+        list(pool.map(search, range(0, len(nearest), tuning.AT_ONCE)))
     return _keep_nearest(nearest, likeness, rows.shape[0])
 
 
 def dense_neighbours(points: Float32s, seed: int) -> csr_array:
     """The same among an encoder's vectors. Each cell of them is compared with the cells nearby."""
-    size, count = len(points), min(tuning.NEIGHBOURS, len(points))
+    size, cell_size, count = len(points), tuning.AT_ONCE, min(tuning.NEIGHBOURS, len(points))
     unplaced, random = np.full(size, NEW, np.int32), np.random.default_rng(seed)
-    cells = kmeans(points, unplaced, size // _CELL + 1, random)
+    cells = kmeans(points, unplaced, size // cell_size + 1, random)
     likeness_of_cells = points @ unit_rows(indicator(cells, cells.max() + 1).T @ points).T
     nearest, likeness = np.empty((size, count), np.int32), np.empty((size, count), np.float32)
     for cell in np.unique(cells):
-        others = np.argsort(-likeness_of_cells[:, cell] - (cells == cell))[: 16 * _CELL]
-        for own in np.array_split(found := np.flatnonzero(cells == cell), len(found) // _CELL + 1):
+        others = np.argsort(-likeness_of_cells[:, cell] - (cells == cell))[: 8 * cell_size]
+        for own in np.array_split(
+            found := np.flatnonzero(cells == cell), len(found) // cell_size + 1
+        ):
             cosines = points[own] @ points[others].T
             best = np.argpartition(-cosines, count - 1, axis=1)[:, :count]
             nearest[own], likeness[own] = others[best], np.take_along_axis(cosines, best, 1).clip(0)
@@ -64,18 +62,18 @@ def dense_neighbours(points: Float32s, seed: int) -> csr_array:
 def random_walk(neighbours: csr_array) -> csr_array:
     """The chances of a step to another utterance. Those near to many others draw less."""
     links = neighbours + neighbours.T
-    links.data[links.indices == np.repeat(np.arange(links.shape[0]), np.diff(links.indptr))] *= 1e-3
+    degrees = np.diff(links.indptr)
+    # Only an utterance with no neighbour steps to itself.
+    links.data[links.indices == np.where(degrees > 1, range(len(degrees)), -1).repeat(degrees)] = 0
+    links.eliminate_zeros()
     links.data /= np.sqrt(links.sum(axis=1)).clip(1e-9)[links.indices]
     return stochastic(links)
 
 
 def wander(walk: csr_array, values: Float32s, steps: int) -> Float32s:
-    """Average `values` over neighbours, in place, so many times."""
-    for first in range(0, values.shape[1], _COLUMNS_AT_ONCE):
-        some = values[:, first : first + _COLUMNS_AT_ONCE]
-        for _ in range(steps):
-            some = walk @ some
-        values[:, first : first + _COLUMNS_AT_ONCE] = some
+    """Average `values` over neighbours, so many times."""
+    for _ in range(steps):
+        values = walk @ values
     return values
 
 

@@ -17,8 +17,6 @@ from ablstream.learn.intents.neighbours import (
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.utterances import Utterances
 
-_DIMENSIONS = 96
-
 
 class Space:
     """With an encoder, an utterance has the neighbours of its vector as well as of its words."""
@@ -44,9 +42,9 @@ class Space:
         """[sentence, dimension]: a random projection, averaged over neighbours again and again."""
         if (points := self.encoded) is None:
             rows, random = self.vectors.matrix, np.random.default_rng(self._seed)
-            points = rows @ random.standard_normal((rows.shape[1], _DIMENSIONS), np.float32)
+            points = rows @ random.standard_normal((rows.shape[1], tuning.DIMENSIONS), np.float32)
         return unit_rows(wander(self.walk, centred(points), tuning.SMOOTHING_STEPS))
 
 
 def centred(points: Float32s) -> Float32s:
-    return points - 0.99 * points.mean(axis=0)  # not all, or a lone point would vanish
+    return points - points.sum(axis=0) / (len(points) + 1)  # shrunk, or a lone point would vanish
