@@ -18,6 +18,7 @@ class Options:
     templates: int | None = None  # rules, in place of the format's own budget or of the graph
     wildcards: bool = False  # an open slot that ends a rule takes any words, even unguarded
     all_intents: bool = False  # also those that have no name
+    intents: tuple[str, ...] = ()  # only these, by name or id
 
     def __post_init__(self) -> None:
         if not _LANGUAGE_TAG.fullmatch(self.language):

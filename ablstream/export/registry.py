@@ -1,5 +1,6 @@
 """The table of formats, and the one call that writes any of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -50,7 +51,7 @@ FORMATS = {
         "Home Assistant sentences",
         _YAML,
         ".yaml",
-        ("language", "templates", "wildcards", "all_intents"),
+        ("language", "templates", "wildcards", "all_intents", "intents"),
     ),
     "rasa": Format("Rasa training data", _YAML, ".yml", ("templates",)),
     "gbnf": Format("A constraint for language models", _TEXT, ".gbnf", ("templates",)),
@@ -68,10 +69,13 @@ def export_snapshot(
     templates: int | None = None,
     wildcards: bool = False,
     all_intents: bool = False,
+    intents: Iterable[str] | None = None,
 ) -> Export:
     """The snapshot in one of FORMATS. The same snapshot and options give the same bytes."""
     if format not in FORMATS:
         raise ExportError(f"Unknown format {format!r}. Choose from {', '.join(FORMATS)}.")
+    if isinstance(intents, str):
+        intents = intents.split(",")
     options = Options(
         dictionary=dictionary,
         vocabulary=vocabulary,
@@ -79,6 +83,7 @@ def export_snapshot(
         templates=templates,
         wildcards=wildcards,
         all_intents=all_intents,
+        intents=tuple(name.strip() for name in intents or ()),
     )
     for option, value in (vars(options) | {"language": language}).items():
         if value and option not in FORMATS[format].options:

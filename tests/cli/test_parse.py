@@ -81,7 +81,8 @@ def test_rasa_data_holds_each_utterance_once_as_it_was_parsed(state, parsed, tmp
     (file := tmp_path / "log.txt").write_bytes(INPUT + b"\n" + INPUT)
     result = CliRunner().invoke(main, ["parse", str(file), "--state", str(state), "-f", "rasa"])
     rows = {row["text"]: row for _, row in read_rasa(result.stdout)}
-    assert result.stdout.count("    - ") == len(rows) == 2
+    # Each is alone in its intent, so it stands again with a full stop.
+    assert result.stdout.count("    - ") == len(rows) == 2 * len({t.rstrip(".") for t in rows}) == 4
     row, analysis = (
         rows["Book a ferry to Rome on Friday"],
         orjson.loads(parsed.stdout.split("\n")[0]),

@@ -3,6 +3,7 @@
 import hassil
 import pytest
 
+from ablstream.errors import ExportError
 from ablstream.export import export_snapshot
 from tests.export.grammars import built, phrases, wording
 from tests.export.loaders import read_hassil, read_rasa
@@ -62,3 +63,39 @@ def test_classes_with_one_name_fill_one_slot():
     examples, lookups = read_rasa(export_snapshot(snapshot, "rasa").content)
     assert {entity for _, _, found in examples for _, entity in found} == {"city"}
     assert lookups == {"city": ["kyiv", "bath"]}
+
+
+def test_a_role_is_a_name_that_a_handler_can_read():
+    snapshot = built({"x1": phrases("kyiv", name="city.origin")}, {"x1": 5})
+    assert heard(snapshot, "kyiv")[1] == {"city_origin": "kyiv"}
+
+
+def test_values_that_differ_in_a_number_take_any_number():
+    times = phrases("5 minutes", "10 minutes", "1 hour", name="time")
+    snapshot = built({"x1": wording("wait"), "x2": times}, {"x1 x2": 5})
+    assert heard(snapshot, "wait 47 minutes")[1]["time"] == "47 minutes"
+    assert heard(snapshot, "wait 47 hour") is heard(snapshot, "wait minutes") is None
+
+
+@pytest.mark.parametrize(("language", "ignored"), [("en", False), ("zh-CN", True)])
+def test_only_a_language_without_spaces_changes_a_setting(language, ignored):
+    snapshot = built({"x1": wording("play"), "x2": phrases("宇 多 田")}, {"x1 x2": 5})
+    content = export_snapshot(snapshot, "hassil", language=language).content
+    assert read_hassil(content).settings.ignore_whitespace == ignored
+    assert heard(snapshot, "play 宇多田", language=language)[1]["x2"] == "宇多田"
+
+
+def test_intents_can_be_chosen_by_name_or_id():
+    classes = {f"x{n}": phrases(word, name=word) for n, word in enumerate(["on", "off", "up"], 1)}
+    snapshot = built(classes, {"x1": 9, "x2": 8, "x3": 7})
+    for chosen in ("on, i3", ["on", "up"]):
+        content = export_snapshot(snapshot, "hassil", intents=chosen).content
+        assert set(read_hassil(content).intents) == {"on", "up"}
+    with pytest.raises(ExportError, match="'down'"):
+        export_snapshot(snapshot, "hassil", intents="on,down")
+
+
+def test_rasa_gets_at_most_one_slash_in_a_name_and_the_report_says_so():
+    export = export_snapshot(built({"x1": wording("hi", name="a/b/c")}, {"x1": 9}), "rasa")
+    assert {intent for intent, *_ in read_rasa(export.content)[0]} == {"a_b/c"}
+    assert "retrieval intent" in str(export.report)

@@ -80,7 +80,7 @@ def test_text_as_typed_matches(awkward, format):
     if awkward.tokenizer.name == "whitespace":
         masked[-1] = "dial +44 20 7946 0999"
     if format == "hassil":
-        masked += LOOSELY
+        masked += [text for text in LOOSELY if "灯" not in text]  # which needs a language
     assert [text for text in [*AS_TYPED, *masked] if not accepts(text)] == []
 
 
@@ -126,9 +126,20 @@ def test_marks_that_the_tokenizer_drops_do_not_stop_hassil():
 
 
 def test_chinese_matches_with_and_without_spaces(awkward):
-    accepts = loaded(awkward, "hassil")
+    export = export_snapshot(awkward, "hassil", all_intents=True, language="zh")
+    accepts = LOADERS["hassil"](export.content)
     assert all(
-        map(accepts, ["打开客厅的灯", "打 开 客厅的灯", "睡 15 分钟", "回 广州 吧", "ขอ กาแฟ ร้อน"])
+        map(
+            accepts,
+            [
+                "打开 客厅 的 灯",
+                "打开客厅的灯",
+                "打 开 客厅的灯",
+                "睡 15 分钟",
+                "回 广州 吧",
+                "ขอ กาแฟ ร้อน",
+            ],
+        )
     )
 
 

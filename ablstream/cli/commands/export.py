@@ -67,6 +67,9 @@ def _for(option: str) -> str:
     is_flag=True,
     help=f"Also write intents that have no name. {_for('all_intents')}",
 )
+@click.option(
+    "--intents", metavar="A,B", help=f"Write only these, by name or id. {_for('intents')}"
+)
 def export(
     settings: Settings, snapshot_spec: str | None, format: str | None, output: Path, **options: Any
 ) -> None:

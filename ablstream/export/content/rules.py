@@ -82,6 +82,7 @@ def select_rules(
     limit: int | None = None,
     *,
     named_only: bool = False,
+    chosen: tuple[str, ...] = (),
     wildcards: bool = False,
     codes: Codes = None,
     fit: Callable[[Ranked], Ranked] = lambda ranked: ranked,
@@ -93,6 +94,9 @@ def select_rules(
     grammar = snapshot.grammar
     speller = _RuleSpeller(grammar, spell, wildcards, codes, max(snapshot.sentences, 1))
     topics = {speller.names[topic.ids[0]]: topic for topic in wanted_intents(grammar)}
+    if missing := set(chosen).difference(*((t.name, *t.ids) for t in topics.values())):
+        raise ExportError(f"No intent to export has the name or the id {min(missing)!r}.")
+    topics = {key: t for key, t in topics.items() if not chosen or {t.name, *t.ids} & {*chosen}}
     unnamed = [name for name, topic in topics.items() if named_only and not topic.name]
     if unnamed and len(unnamed) == len(topics):
         raise ExportError(

@@ -102,13 +102,17 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     if len(written) < len(intents):
         left_out += (f"{counted(len(intents) - len(written), 'intent')} with no public wording",)
     holds = f"{counted(len(rows), 'example')} of {counted(len(written), 'intent')}"
+    if slashed := sum("/" in name for name in written):
+        holds += (
+            f", {slashed:,} with a slash, which makes a retrieval intent (all but the last are _)"
+        )
     share = sum(i.uses for i in intents if i.name in written) / max(snapshot.sentences, 1)
-    content = write_rasa(_at_least_twice(list(rows.values()))) + "".join(lookups)
+    content = write_rasa(_trainable(rows.values())) + "".join(lookups)
     return content.encode(), Report(holds, min(share, 1.0), left_out)
 
 
 def write_labelled(utterances: Iterable[tuple[str, Analysis]]) -> str:
-    """The caller's own texts under the intents and slots that they parse to. Each stands once."""
+    """The caller's own texts under the intents and slots that they parse to."""
     rows = {}
     for text, found in utterances:
         if found.intent and text not in rows:
@@ -124,7 +128,7 @@ def write_labelled(utterances: Iterable[tuple[str, Analysis]]) -> str:
                 "intent": found.intent.name or found.intent.id,
                 "slots": slots,
             }
-    return write_rasa(rows.values())
+    return write_rasa(_trainable(rows.values()))
 
 
 def _intents(grammar: Grammar, limit: int | None) -> Iterator[_Intent]:
@@ -157,8 +161,15 @@ def _fluent(phrases: list[str], ngrams: Ngrams) -> Bools:
     return tally(owners[lifts < _LEAST_LIFT], None, len(phrases)) == 0
 
 
-def _at_least_twice(rows: list[Row]) -> list[Row]:
-    """Rasa needs two examples of each intent and entity. The second may differ only in a mark."""
+def _trainable(given: Iterable[Row]) -> list[Row]:
+    """Rasa needs two examples of each intent and entity. The second may differ only in a mark.
+
+    It reads a name with a slash as a retrieval intent, and refuses a file that has one with two.
+    """
+    rows = [
+        row | {"intent": row["intent"].replace("/", "_", row["intent"].count("/") - 1)}
+        for row in given
+    ]
     labels = [[(row["intent"],), *(slot["name"] for slot in row["slots"])] for row in rows]
     counts = Counter(chain.from_iterable(labels))
     lone = (

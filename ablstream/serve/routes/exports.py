@@ -28,12 +28,17 @@ async def _choose(
     templates: Annotated[int | None, Query(ge=1, description="Write at most so many.")] = None,
     wildcards: Annotated[bool, Query(description="Let open slots take any words.")] = False,
     all_intents: Annotated[bool, Query(description="Also those without a name.")] = False,
+    intents: Annotated[list[str] | None, Query(description="Only these, as A,B.")] = None,
 ) -> dict[str, Any]:
     format = format or ("msgpack" if "msgpack" in request.headers.get("accept", "") else "json")
     if format not in FORMATS:
         raise ExportError(f"Unknown format. Choose from {', '.join(FORMATS)}.")
     options = {"language": language, "templates": templates, "wildcards": wildcards}
-    return options | {"format": format, "all_intents": all_intents}
+    return options | {
+        "format": format,
+        "all_intents": all_intents,
+        "intents": ",".join(intents or ()) or None,
+    }
 
 
 Choice = Annotated[dict[str, Any], Depends(_choose)]

@@ -34,7 +34,7 @@ _ANY = f"{PREFIX}words"
 _QUOTE, _QUOTES = f"{PREFIX}quote", "\"'“”‘„«»()[]「」《》"
 _WILD = re.compile(f"{_ANY}|<{PREFIX}(email|url)>")  # these do not work inside a list
 _WILD_SLOT = re.compile(f"{_ANY}:[^}}]*")
-_NOT_IN_A_NAME = re.compile(r"[(){}<>\[\]|;\\@]+")
+_NOT_IN_A_NAME = re.compile(r"[(){}<>\[\]|;\\@.]+")  # a handler's template takes no period
 
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
@@ -43,7 +43,8 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         snapshot,
         lambda words: matchable(spacing.join(words)),
         options.templates,
-        named_only=not options.all_intents,
+        named_only=not (options.all_intents or options.intents),
+        chosen=options.intents,
         wildcards=True,
     )
     # That tokenizer drops marks that hassil keeps, so the sentences must allow for them.
@@ -197,9 +198,10 @@ class _Writer:
         """A rule for a slot, whose value may be in quotes or brackets."""
         if not self._quotes or self._beside_wildcards or _WILD.search(reference):
             return reference
-        if _QUOTE not in self.lists:
-            self.lists[_QUOTE] = {"values": list(map(self.text.template, _QUOTES))}
-        quote = f"[{{{_QUOTE}:@quote}}]"
+        # Not a list: where nothing matches, Home Assistant lets each list take any words, and tries
+        # every way of sharing them out.
+        self.rules[_QUOTE] = f"({'|'.join(map(self.text.template, _QUOTES))})"
+        quote = f"[<{_QUOTE}>]"
         return self._rule(f"slot_{readable(slot)}", quote + reference + quote)
 
     def _rule(self, name: str, body: str) -> str:

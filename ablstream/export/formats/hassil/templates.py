@@ -1,6 +1,7 @@
 """Words in hassil's template syntax, so that they match as people type them."""
 
 import re
+from collections import Counter
 from string import ascii_lowercase
 from typing import Any
 
@@ -30,6 +31,8 @@ _LOOSE_PUNCTUATION = re.compile(
 )
 _UNSPACED = regex.compile(UNSPACED, regex.V1)
 _CJK = "[一-鿿㐀-䶿぀-ヿ]"  # hassil itself can ignore the spaces between two of these
+_UNSPACED_LANGUAGES = ("zh", "yue", "ja")
+_NUMBER = re.compile(r"(?<!\S)[0-9]+(?!\S)")
 _IGNORED_SPACE = re.compile(f"(?<={_CJK}) (?={_CJK})")
 _INITIALS = re.compile(r"(?<=\w\.[^\W\d])\.?(?= |$)")  # hassil keeps the last period of U.S.A.
 _SIGN = r"[\p{Sm}\p{Sc}%°*/]"
@@ -47,10 +50,12 @@ class HassilText:
 
     def __init__(self, phrases: list[str], language: str) -> None:
         everything = " ".join(phrases)
-        self.ignores_spaces = bool(re.search(_CJK, everything))
+        tag = language.split("-")[0].lower()
+        # The setting holds for all of Home Assistant, and breaks the commands of other languages.
+        self.ignores_spaces = tag in _UNSPACED_LANGUAGES and bool(re.search(_CJK, everything))
         self.masks = False  # whether a template refers to MASKED_RULES
         self._tight = not everything.isascii() and bool(_UNSPACED.search(everything))
-        self._german = language.split("-")[0] == "de"
+        self._german = tag == "de"
         self._values: dict[Entry, tuple[list[Any], list[str]]] = {}
         self.gap = "[ ]" if self._tight else " "
 
@@ -69,7 +74,8 @@ class HassilText:
     def template(self, text: str) -> str:
         if text.isascii() and text.replace(" ", "").isalpha() and not self._german:
             return text
-        text = _IGNORED_SPACE.sub("", " ".join(_LOOSE_PUNCTUATION.sub("", text).split()))
+        text = " ".join(_LOOSE_PUNCTUATION.sub("", text).split())
+        text = _IGNORED_SPACE.sub("", text) if self.ignores_spaces else text
         pieces = _PLACEHOLDER.split(text)
         self.masks |= len(pieces) > 1
         return "".join(
@@ -81,6 +87,11 @@ class HassilText:
         """Those of a list, and templates for the members whose wildcards a list cannot hold."""
         if entry not in self._values:
             values = [self._value(text) for text in entry.members if not _ADDRESS.search(text)]
+            # Where values differ only in a number, any number will do.
+            shapes = Counter(_NUMBER.sub("<number>", text) for text in entry.members)
+            values += [
+                self._value(s) for s, n in shapes.items() if n > 1 and not _ADDRESS.search(s)
+            ]
             for pattern in entry.source.patterns:
                 self.masks = True
                 values.append({"in": self.template(pattern).translate(_SHAPES)})
