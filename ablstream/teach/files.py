@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -27,6 +28,7 @@ from ablstream.text.rasa import NOTE, NoExamples, has_markup, read_markup, read_
 Labelled = str | bytes | PathLike[str] | Iterable[Mapping[str, Any] | PathLike[str]]
 
 _MOST_BYTES = 2 * MAX_BODY_BYTES  # an archive, and what it holds
+_MOST_RECORDS = 500_000  # with lookups' entries. Each costs far more memory than its bytes
 _OPENING = re.compile(
     r"(?:\s*+(?:#|//).*+)*+\s*+(?:(?P<json>[{\[])|(?P<rasa>---|\w+:\s)|(?P<csv>))"
 )
@@ -118,10 +120,12 @@ class _Reader:
         try:
             if isinstance(record, BadRecord):
                 raise InputError(record.detail)
-            items = list(fields.items_in(record, self._picker, self._intent_field))
+            found = fields.items_in(record, self._picker, self._intent_field)
+            items = list(islice(found, _MOST_RECORDS + 1))
         except InputError as error:
             error.args = (f"{place}: {error}",)
             raise
+        self._check_room(len(items))
         for number, item in enumerate(items, 1):
             inner = f", item {number}" * (len(items) > 1)
             self.items.append({PLACE: _place(name, place + inner)} | item | more)
@@ -156,6 +160,7 @@ class _Reader:
         for platform, sign in _PLATFORMS.items():
             if re.search(sign, text):
                 raise InputError(f"is {platform}. {_INSTEAD}")
+        self._check_room(0 if kind == "json" else text.count("\n"))
         if kind == "json":
             self._read_json(name, text)
         elif kind == "rasa":
@@ -167,6 +172,7 @@ class _Reader:
 
     def _read_json(self, name: str, text: str) -> None:
         values = b"".join(json_lines(iter([text.encode()]), unfinished=False, strict=True))
+        self._check_room(values.count(b"\n"))
         records = load_json(values.split(b"\n")[:-1])
         lines = [number for number, line in enumerate(text.split("\n"), 1) if line.strip()]
         first = len(self.items)
@@ -201,6 +207,10 @@ class _Reader:
         if not (is_known := name.lower().endswith((".xlsx", ".parquet", "nlu.md"))):
             self._note(name, "Files passed over, as they are no table, JSON or YAML")
         return is_known
+
+    def _check_room(self, records: int) -> None:
+        if len(self.items) + records > _MOST_RECORDS:
+            raise InputError(f"passes the limit of {_MOST_RECORDS:,} records for all files")
 
     def _note(self, place: str, note: str) -> None:
         self.items.append({PLACE: place, NOTE: note})

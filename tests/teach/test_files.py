@@ -196,6 +196,9 @@ def test_files_past_a_limit_or_in_another_encoding_are_refused(tmp_path, monkeyp
     path.write_bytes(gzip.compress(b" " * 34_000_000, 1))
     with pytest.raises(InputError, match="limit of 32 MiB"):
         read_answers(path, UNICODE)
+    for content in ("[" + "{}," * 500_001 + "]", "text,intent\n" + "a,b\n" * 500_001):
+        with pytest.raises(InputError, match="500,000 records"):
+            read_answers(content, UNICODE)
     monkeypatch.setattr(labels, "MAX_ANSWERS", 2)
     with pytest.raises(InputError, match="answer 3: the limit"):
         read_answers([FLY] * 3, UNICODE)
