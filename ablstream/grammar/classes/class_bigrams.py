@@ -11,6 +11,7 @@ from ablstream.text.word_shapes import WORD_CLASSES
 EDGE = 0  # the class that stands before and after every sentence
 PLACES = LAST + 1
 PRIOR = 0.5  # Jeffreys's, added to each count
+SELDOM = 4  # what is seen more often than this says nothing of what is unseen
 _DISCOUNT = 0.7
 _RIVAL_PLACE = [FIRST, ALONE, LAST, MIDDLE]
 
@@ -44,7 +45,7 @@ class ClassBigrams(NamedTuple):
         """[class, next class], smoothed after Kneser and Ney."""
         size, ((first, second), counts) = len(self.novelty), self.follows
         versatility = tally(second, None, size) + PRIOR
-        discounts = np.minimum(counts, _DISCOUNT)
+        discounts = np.minimum(counts, _DISCOUNT) * (counts <= SELDOM)
         totals = tally(first, counts, size) + PRIOR
         spare = (tally(first, discounts, size) + PRIOR) / totals / versatility.sum()
         chances = np.outer(spare.astype(np.float32), versatility.astype(np.float32))

@@ -6,7 +6,14 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, ranges, tally
-from ablstream.grammar.classes.class_bigrams import EDGE, PLACES, PRIOR, ClassBigrams, Counts
+from ablstream.grammar.classes.class_bigrams import (
+    EDGE,
+    PLACES,
+    PRIOR,
+    SELDOM,
+    ClassBigrams,
+    Counts,
+)
 from ablstream.grammar.classes.semi_markov import ALONE, FIRST, LAST, MIDDLE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.phrase_classes import Partition
@@ -36,7 +43,7 @@ class ClassCounts:
         size, classes, chunks = len(partition.ids), partition.of_chunk, members.chunks
         rare = np.flatnonzero(members.of_chunk == ABSENT)
         _, first, counts = np.unique(members.of_chunk, return_index=True, return_counts=True)
-        seldom = first[(counts <= tuning.SELDOM) & (members.of_chunk[first] > EDGE)]
+        seldom = first[(counts <= SELDOM) & (members.of_chunk[first] > EDGE)]
         uses, rare_uses = tally(classes, None, size), tally(classes[rare], None, size)
         # As Witten and Bell have it, each member was new once. Common ones say nothing of the next.
         new = rare_uses + tally(classes[seldom], None, size) + PRIOR

@@ -6,7 +6,7 @@ This is Harris's test of a constituent. It is asked only of words with too few u
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Records, tally
-from ablstream.grammar.classes.class_bigrams import EDGE
+from ablstream.grammar.classes.class_bigrams import EDGE, SELDOM
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import sum_rows
@@ -16,7 +16,7 @@ from ablstream.text.word_shapes import WORD_CLASSES
 def substitutable(words: WordClasses, first: Records, second: Records, counts: Float64s) -> Bools:
     """Whether one word is bound to the other, and the pair has the neighbours of a word class."""
     uses = words.uses[np.array([first, second])]
-    found = (uses.max(axis=0) < tuning.SELDOM) & (counts > tuning.BOUND * uses.min(axis=0))
+    found = (uses.max(axis=0) <= SELDOM) & (counts > tuning.BOUND * uses.min(axis=0))
     found &= ~words.rare[first] & ~words.rare[second]
     before, after = (  # [unit, word class]
         sum_rows(side, words.class_of, WORD_CLASSES).T.tocsr()
