@@ -99,3 +99,10 @@ def test_rasa_gets_at_most_one_slash_in_a_name_and_the_report_says_so():
     export = export_snapshot(built({"x1": wording("hi", name="a/b/c")}, {"x1": 9}), "rasa")
     assert {intent for intent, *_ in read_rasa(export.content)[0]} == {"a_b/c"}
     assert "retrieval intent" in str(export.report)
+
+
+def test_rasa_reports_the_lookup_values_that_it_cannot_match():
+    snapshot = built({"x1": phrases("go", "c++")}, {"x1": 9}, "whitespace")
+    assert "1 lookup value that cannot match, as 'c++'" in str(
+        export_snapshot(snapshot, "rasa").report
+    )

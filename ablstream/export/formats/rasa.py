@@ -43,7 +43,10 @@ _STAND_INS = {
 }
 _SHAPES = str.maketrans({"9": r"\d", "A": r"[^\W\d_]"})
 _PLACEHOLDER = re.compile("|".join(_STAND_INS))
+_BOUNDED = re.compile(r"\w(.*\w)?")  # Rasa looks for a lookup value between word boundaries
 _TOKENS = re.compile(r"(?:[^\w\s]*\d|[\w#@&])(?:.*[\w#@&])?")  # what Rasa's tokenizer keeps
+
+Lookups = dict[tuple[str, str], dict[str, int]]  # by kind and entity
 
 
 class _Intent(NamedTuple):
@@ -93,7 +96,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
         if (text := refusals.attempt(example.phrase, spell, 1)) and text not in rows:
             rows[text] = row(name, example, text)
-    lookups = list(_lookups(grammar, entities, spell, refusals))
+    lookups = _lookups(grammar, entities, spell, refusals)
     if not rows:
         raise nothing_to_export(snapshot, refusals.lines())
 
@@ -106,8 +109,11 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         holds += (
             f", {slashed:,} with a slash, which makes a retrieval intent (all but the last are _)"
         )
+    values = (value for (kind, _), own in lookups.items() if kind == "lookup" for value in own)
+    if signed := [value for value in values if not _BOUNDED.fullmatch(value)]:
+        holds += f", and {counted(len(signed), 'lookup value')} that cannot match, as {signed[0]!r}"
     share = sum(i.uses for i in intents if i.name in written) / max(snapshot.sentences, 1)
-    content = write_rasa(_trainable(rows.values())) + "".join(lookups)
+    content = write_rasa(_trainable(rows.values())) + "".join(_tables(lookups))
     return content.encode(), Report(holds, min(share, 1.0), left_out)
 
 
@@ -137,9 +143,8 @@ def _intents(grammar: Grammar, limit: int | None) -> Iterator[_Intent]:
     best = set(map(id, ranked[:limit]))
     for topic in topics:
         rules = tuple(rule for rule in topic.rules if id(rule) in best)
-        phrases = (part for label in topic.ids for part in grammar.intents[label].phrases)
         if rules or not limit:
-            yield _Intent(topic.title, topic.uses, (*topic.taught, *topic.public, *phrases), rules)
+            yield _Intent(topic.title, topic.uses, (*topic.taught, *topic.public), rules)
 
 
 def _draws(intent: _Intent, rule: Rule, total: int) -> int:
@@ -180,15 +185,19 @@ def _trainable(given: Iterable[Row]) -> list[Row]:
 
 def _lookups(
     grammar: Grammar, entities: dict[str, str], spell: Speller, refusals: Refusals
-) -> Iterator[str]:
-    blocks: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+) -> Lookups:
+    blocks: Lookups = defaultdict(dict)
     for key, name in entities.items():
         source, entity = grammar.values_of(key), name.partition(".")[0] or name
         members = spell_list(name, source, spell, refusals).members
         blocks["lookup", entity] |= {m: 1 for m in members if m not in _STAND_INS.values()}
         shapes = (re.escape(pattern).translate(_SHAPES) for pattern in source.patterns)
         blocks["regex", entity] |= {rf"(?<!\w){shape}(?!\w)": 1 for shape in shapes}
-    for (kind, entity), values in blocks.items():
+    return blocks
+
+
+def _tables(lookups: Lookups) -> Iterator[str]:
+    for (kind, entity), values in lookups.items():
         if values:
             yield f"- {kind}: {json.dumps(entity, ensure_ascii=False)}\n  examples: |\n"
             yield from (f"    - {value}\n" for value in values)

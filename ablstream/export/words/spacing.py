@@ -1,8 +1,6 @@
 """Where spaces go, so that an export matches text as it is typed."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from unicodedata import category
 
 from ablstream.text.tokenizer import Tokenizer, join_words, needs_space
@@ -29,7 +27,3 @@ class Spacing:
     def after(self, phrase: str) -> bool:
         letters = (letter for letter in reversed(phrase) if category(letter)[0] != "M")
         return self._always or needs_space(next(letters, phrase), "a")
-
-    def gaps(self, phrases: Sequence[str]) -> list[str]:
-        """What comes before each phrase of a sentence."""
-        return ["", *(" " * (self.after(a) and self.before(b)) for a, b in pairwise(phrases))]
