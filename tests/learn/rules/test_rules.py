@@ -119,7 +119,7 @@ def test_taught_slots_keep_their_roles_and_a_public_answer_is_a_rule(engine):
     spell = {"text": "abracadabra", "intent": "magic", "slots": []}
     assert b"abracadabra" not in export_snapshot(engine.teach([*answers, spell]), "rasa").content
     snapshot = engine.teach([spell | {"public": True}])
-    slots = {"city.origin": "oslo", "city.destination": "new york"}
+    slots = {"city_origin": "oslo", "city_destination": "new york"}
     assert heard(snapshot, "Please fly from Oslo to New York!") == ("book flight", slots)
     assert heard(snapshot, "abracadabra") == ("magic", {})
     content = export_snapshot(snapshot, "rasa").content
