@@ -17,8 +17,7 @@ from ablstream.grammar.sequences.ngrams import RESERVED, STEPS, Ngrams
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.sentences import BOUNDARY
 
-# An arc that no bigram bears out needs this much: its class's chance there, over that anywhere.
-_LEAST_LIFT = 0.35
+_LEAST_LIFT = 0.25  # of an arc: its class's chance there, over its chance anywhere
 _CELLS = 70_000  # states times classes, which bounds the arcs
 
 
@@ -43,7 +42,8 @@ class Graph:
         anywhere = np.exp(snapshot.sequences.topics.rarity / -STEPS) @ begins
         targets, shares = _merge_states(chances, anywhere)
         chances = shares @ chances
-        allowed = (shares @ listed > 0) | (chances > _LEAST_LIFT * anywhere)
+        allowed = chances > _LEAST_LIFT * anywhere
+        allowed[0] |= listed[0] > 0  # the start follows traffic, where a flood dwarfs the rest
         allowed[0, 0] = False  # no utterance is empty
         weights = chances * allowed
         return cls(["", *classes], targets, weights / weights.sum(axis=1)[:, None].clip(1e-300))
