@@ -17,7 +17,8 @@ from ablstream.grammar.sequences.ngrams import RESERVED, STEPS, Ngrams
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.sentences import BOUNDARY
 
-_LEAST_LIFT = 0.25  # of an arc: its class's chance there, over its chance anywhere
+# An arc's lift is its class's chance there, over that anywhere. It needs less with a listed bigram.
+_LISTED_LIFT, _UNLISTED_LIFT = 0.1, 0.35
 _CELLS = 70_000  # states times classes, which bounds the arcs
 
 
@@ -42,7 +43,7 @@ class Graph:
         anywhere = np.exp(snapshot.sequences.topics.rarity / -STEPS) @ begins
         targets, shares = _merge_states(chances, anywhere)
         chances = shares @ chances
-        allowed = chances > _LEAST_LIFT * anywhere
+        allowed = chances > np.where(shares @ listed > 0, _LISTED_LIFT, _UNLISTED_LIFT) * anywhere
         allowed[0] |= listed[0] > 0  # the start follows traffic, where a flood dwarfs the rest
         allowed[0, 0] = False  # no utterance is empty
         weights = chances * allowed
