@@ -41,8 +41,13 @@ def hash_whole(sentences: Sentences) -> Int64s:
 
 
 def hash_sentences(sentences: Sentences, word_hashes: Sequence[int] | Int32s) -> Int64s:
-    hashes = np.empty(len(sentences), np.int64)
-    _hash_each(sentences.text, sentences.starts, np.asarray(word_hashes, np.int32), hashes)
+    text = np.asarray(word_hashes, np.int32)[sentences.text]
+    return hash_spans(text, sentences.starts[:-1], sentences.lengths + 1)
+
+
+def hash_spans(text: Int32s, starts: Int64s, lengths: Int64s) -> Int64s:
+    hashes = np.empty(len(starts), np.int64)
+    _hash_each(text, starts, starts + lengths, hashes)
     return hashes
 
 
@@ -74,10 +79,10 @@ def _hash_without_code(word: str) -> int:
 
 
 @kernel
-def _hash_each(text: Int32s, starts: Int64s, words: Int32s, hashes: Int64s) -> None:
-    for sentence in range(len(hashes)):
-        digest = starts[sentence + 1] - starts[sentence]
-        for position in range(starts[sentence], starts[sentence + 1]):
-            digest = wrapping_product(digest ^ words[text[position]], 0x1E3779B97F4A7C15)
+def _hash_each(text: Int32s, starts: Int64s, ends: Int64s, hashes: Int64s) -> None:
+    for span in range(len(hashes)):
+        digest = ends[span] - starts[span]
+        for position in range(starts[span], ends[span]):
+            digest = wrapping_product(digest ^ text[position], 0x1E3779B97F4A7C15)
             digest ^= digest >> 29
-        hashes[sentence] = digest
+        hashes[span] = digest

@@ -8,8 +8,6 @@ from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.rule import ANY_WORDS, Part, Slot, read_choice
 from ablstream.text.tokenizer import join_words
 
-_POOL = 8  # a slot's values to show
-
 Items = list[str | Slot]
 
 
@@ -17,11 +15,10 @@ def render_parts(
     grammar: Grammar,
     parts: Sequence[Part],
     samples: Mapping[str, Sequence[str]] | None = None,
-    values: int = 2,
 ) -> str:
     """Such as `[please] (turn | switch) off the {device} [in the {x7: hall, den}]`.
 
-    A slot with no name shows some `values`, by choice from `samples`. Without those it shows none.
+    A slot with no name shows two values, by choice from `samples`. Without those it shows none.
     """
 
     turns = Counter[str]()  # a slot that comes again shows other values
@@ -32,13 +29,12 @@ def render_parts(
         entry = grammar.values_of(key)
         if entry.name or samples is None or key in grammar.slots:
             return f"{{{entry.name or key}}}"
-        if not entry.members:
-            return f"{{{': '.join([key, *entry.patterns[:1]])}}}"
+        if entry.unknown > sum(entry.members.values()) or not entry.members:  # none is typical
+            return f"{{{key}: {(*entry.patterns, ANY_WORDS.key)[0]}}}"
         usual = filter(entry.members.__contains__, samples.get(key, ()))
-        pool = list(dict.fromkeys(islice(chain(usual, entry.members), _POOL)))
-        first = turns[key] * values % len(pool)
-        turns[key] += 1
-        return f"{{{key}: {', '.join(map(as_typed, pool[first : first + values]))}}}"
+        turns[key] += 2
+        pool = list(dict.fromkeys(chain(usual, islice(entry.members, turns[key]))))
+        return f"{{{key}: {', '.join(map(as_typed, pool[: turns[key]][-2:]))}}}"
 
     def typed(items: Items) -> list[str]:
         return [slot(item.key) if isinstance(item, Slot) else item for item in items]

@@ -28,7 +28,7 @@ class Rule:
     text: str  # such as "[please] (turn | switch) off the {device}", without its rarer choices
     uses: int  # estimated utterances in the stream that match it, and no commoner rule
     parts: tuple[Part, ...]
-    listed: int = 0  # the same, if every slot takes only its listed values
+    listed: int = 0  # the same without any words, which is all that matches unless it is `open`
     # Triples of a choice, one that people say directly after it, and how often. Choices count
     # from 1 through all the parts, and 0 is either end of the utterance.
     steps: tuple[int, ...] = ()

@@ -6,136 +6,104 @@ stays unequal votes for a new choice or a new column. Only what enough utterance
 place is kept, so no choice and no order rests on a rare utterance. Nothing depends on their order.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import (
-    Float64s,
-    Int32s,
-    Int64s,
-    Records,
-    group_starts,
-    inline_kernel,
-    kernel,
-    tally,
-)
-from ablstream.learn.rules.anchors import FAINT, LONGEST_UTTERANCE, Phrases, choose_anchors
+from ablstream.arrays import Float64s, Int32s, Int64s, group_starts, inline_kernel, kernel, tally
+from ablstream.grammar.hashing import hash_spans
+from ablstream.learn.rules.anchors import Phrases, choose_anchors
 from ablstream.learn.rules.corpus import in_halves
 from ablstream.learn.rules.tokens import Tokens
-from ablstream.text.privacy import PUBLIC_UTTERANCES
+from ablstream.learn.rules.tuning import FAINT, MOST_PARTS, POWER, ROUNDS
+from ablstream.text.privacy import CROWD, PUBLIC_UTTERANCES, voices_of
 
-MOST_PARTS = 7
 PLACES = 2 * MOST_PARTS + 1  # place 2i + 1 is part i, and place 2i the gap before it
-_ROUNDS = 5
-_CHART = LONGEST_UTTERANCE + 1, MOST_PARTS + 1
-_POWER = 0.4  # on a phrase's count: the lower, the more a long phrase beats a common one
-_REUSE = 1.2  # how much a new choice in a part is preferred to a new part
 
 
-class Choices(NamedTuple):
-    """Sorted by rule, part and phrase."""
-
-    rules: Int64s
-    parts: Int64s
-    phrases: Int64s
-    counts: Float64s  # of different utterances
-
-
-@dataclass(frozen=True, eq=False)
-class Alignment:
+class Alignment(NamedTuple):
     """A member is an utterance that holds a rule's anchor. Members are sorted by rule."""
 
-    anchors: Int64s  # [rule]: a phrase
-    choices: Choices
+    anchors: Int64s  # [rule]: the part that holds it
     rules: Int64s  # [member]
     sentences: Int64s  # [member]
-    begins: Int32s  # [member, part]: the position of the phrase that the part reads, or -1
+    phrases: Int32s  # [member, part]: the one that the part reads, or -1
+    begins: Int32s  # [member, part]: its position, or -1
     ends: Int32s
 
-    @classmethod
-    def learn(cls, tokens: Tokens, phrases: Phrases) -> Self:
-        anchors, rules, sentences = choose_anchors(tokens, phrases)
-        members = group_starts(rules, len(anchors))
-        sizes, size = np.diff(members), len(phrases.starts)
-        choices = Choices(np.arange(len(anchors)), np.zeros_like(anchors), anchors, sizes * 1.0)
-        anchor_parts = np.zeros_like(anchors)
-        begins, ends = np.empty((2, len(rules), MOST_PARTS), np.int32)
-        votes = np.empty((len(rules), PLACES), np.int32)
-        scratches = [
-            tuple(
-                np.zeros(shape, np.int32) for shape in ((size, MOST_PARTS), (size, PLACES), _CHART)
-            )
-            for _ in range(2)
-        ]
-        firsts, lasts = tokens.starts[sentences], tokens.starts[sentences + 1] - 1
-        voices = np.where(tokens.corpus.vouched_alone[sentences], PUBLIC_UTTERANCES, 1)
 
-        def align(choices: Choices, anchor_parts: Int64s, voting: bool) -> None:
-            # More tokens read, then fewer phrases, then commoner ones. The anchor must be read.
-            worth = 64 * phrases.lengths[choices.phrases] - 16 + np.log2(choices.counts)
-            worth[choices.parts == anchor_parts[choices.rules]] += 1 << 16
-            text = phrases.spans, members, firsts, lasts, voices
-            rows = group_starts(choices.rules, len(anchors)), *choices[1:3], worth.astype(np.int32)
-            output = begins, ends, votes
-            votes.fill(-1)
-            in_halves(lambda half: _align_all(text, rows, voting, output, scratches[half], half))
+def align(tokens: Tokens) -> Alignment:
+    """A public utterance that was taught, or that is common, is also a rule by itself."""
+    corpus, phrases = tokens.corpus, Phrases.find(tokens)
+    choices, rules, sentences = choose_anchors(tokens, phrases)
+    members, size = group_starts(rules, len(choices)), len(phrases.starts)
+    sizes, anchors = np.diff(members), np.zeros_like(choices)
+    owners, parts, counts = np.arange(len(choices)), anchors, sizes * 1.0  # of the choices
 
-        for round in range(_ROUNDS + 1):
-            align(choices, anchor_parts, voting=round < _ROUNDS - 1)
-            if round == _ROUNDS:
-                break
-            voters, places = np.nonzero(votes >= 0)
-            keys = (rules[voters] * PLACES + places) * size + votes[voters, places]
-            found = tokens.corpus.common(keys, sentences[voters])
+    # These rules come last, and their members are not aligned.
+    floors = FAINT * tally(corpus.intents + 1, corpus.traffic, 1)[corpus.intents + 1]
+    floors[len(corpus.sample) :] = 0
+    whole = np.flatnonzero(corpus.public & (corpus.intents >= 0) & (corpus.traffic >= floors))
+    hashes = hash_spans(tokens.text, tokens.starts[whole], np.diff(tokens.starts)[whole])
+    alone = np.unique(hashes + corpus.intents[whole], return_inverse=True)[1]
+    sentences, rules = np.append(sentences, whole), np.append(rules, len(anchors) + alone)
+
+    firsts, lasts = tokens.starts[sentences], tokens.starts[sentences + 1] - 1
+    voices = np.where(voices_of(corpus.sentences, sentences)[:, 1] == CROWD, PUBLIC_UTTERANCES, 1)
+    begins, ends = np.full((2, len(rules), MOST_PARTS), -1, np.int32)
+    votes = np.empty((len(rules), PLACES), np.int32)
+    shapes = (size, MOST_PARTS), (size, PLACES), ((lasts - firsts).max(initial=0) + 1, PLACES)
+    scratches = tuple(tuple(np.zeros(shape, np.int32) for shape in shapes) for _ in range(2))
+    text, output = (phrases.spans, members, firsts, lasts, voices), (begins, ends, votes)
+    for left in reversed(range(ROUNDS + 1)):
+        # More tokens read, then fewer phrases, then commoner ones. The anchor must be read.
+        worth = 64 * phrases.lengths[choices] - 16 + np.log2(counts)
+        worth[parts == anchors[owners]] += 1 << 16
+        rows = group_starts(owners, len(anchors)), parts, choices, worth.astype(np.int32)
+        votes.fill(-1)
+        in_halves(partial(_align_all, text, rows, left > 0, output, scratches))
+        if left:
+            cast = np.flatnonzero(votes >= 0)
+            keys = (rules[cast // PLACES] * PLACES + cast % PLACES) * size + votes.ravel()[cast]
+            found = corpus.common(keys, sentences[cast // PLACES])
             kept = found.counts >= FAINT * sizes[found.keys // size // PLACES]
-            choices, anchor_parts = _renumber(
-                found.keys[kept], found.counts[kept], size, anchor_parts
-            )
-        return cls(anchors, choices, rules, sentences, begins, ends)
+            part_of, anchors = _choose_parts(found.keys[kept] // size, found.counts[kept], anchors)
+            kept[kept] = part_of >= 0
+            cells, choices = np.divmod(found.keys[kept], size)
+            owners, parts, counts = cells // PLACES, part_of[part_of >= 0], found.counts[kept]
+    last = slice(members[-1], None)
+    votes[last, 1], begins[last, 0], ends[last, 0] = 0, firsts[last], lasts[last]
+    anchors = np.append(anchors, np.zeros(alone.max(initial=-1) + 1, np.int64))
+    return Alignment(anchors, rules, sentences, votes[:, 1::2], begins, ends)
 
 
-def rank_within(groups: Records, *keys: Records) -> Int64s:
-    """Each row's rank in its group, by the first key and then the others."""
-    order = np.lexsort((*reversed(keys), groups))
-    ranks = np.empty(len(order), np.int64)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return ranks
-
-
-def _renumber(
-    keys: Int64s, counts: Float64s, size: int, anchor_parts: Int64s
-) -> tuple[Choices, Int64s]:
-    """The most used places of each rule become its parts."""
-    places, place_of = np.unique(keys // size, return_inverse=True)
-    rules = places // PLACES
-    is_anchor = places % PLACES == 2 * anchor_parts[rules] + 1
-    kept = rank_within(rules, ~is_anchor, -tally(place_of, counts, len(places))) < MOST_PARTS
-    parts = rank_within(rules, ~kept)
-    anchor_parts = np.zeros_like(anchor_parts)
-    anchor_parts[rules[is_anchor]] = parts[is_anchor]
-    rows = kept[place_of]
-    place_of = place_of[rows]
-    return Choices(rules[place_of], parts[place_of], keys[rows] % size, counts[rows]), anchor_parts
+def _choose_parts(cells: Int64s, counts: Float64s, anchors: Int64s) -> tuple[Int64s, Int64s]:
+    """The most used places of each rule become its parts. Gives each cell's, and each anchor's."""
+    table = tally(cells, counts, len(anchors) * PLACES).reshape(-1, PLACES)
+    each = np.arange(len(anchors))
+    table[each, 2 * anchors + 1] = np.inf
+    kept = (np.argsort(-table, kind="stable").argsort() < MOST_PARTS) & (table > 0)
+    parts = np.where(kept, kept.cumsum(axis=1) - 1, -1)
+    return parts.ravel()[cells], parts[each, 2 * anchors + 1]
 
 
 @kernel
 def _align_all(
-    text: tuple, choices: tuple, voting: bool, output: tuple, scratch: tuple, half: int
+    text: tuple, choices: tuple, voting: bool, output: tuple, scratches: tuple, half: int
 ) -> None:
     """`votes[member, place]` becomes the phrase that the member reads there, or would like to."""
     spans, members, firsts, lasts, voices = text
     offsets, parts, phrases, worth = choices
     begins, ends, votes = output
-    gains, counts, best = scratch
+    gains, counts, best = scratches[half]
     for rule in range(half, len(members) - 1, 2):
         size = 0
         for row in range(offsets[rule], offsets[rule + 1]):
             gains[phrases[row], parts[row]] = worth[row]
             size = parts[row] + 1
         for m in range(members[rule], members[rule + 1]):
-            _align(spans, firsts[m], lasts[m], gains, size, best, begins[m], ends[m], votes[m])
+            _align(spans, firsts[m], lasts[m], gains, size, best, (begins[m], ends[m], votes[m]))
         # Count the unequal phrases, let each member vote for the best, and clear the counts.
         for step in range(3 * voting):
             for m in range(members[rule], members[rule + 1]):
@@ -152,18 +120,10 @@ def _align_all(
 
 @inline_kernel
 def _align(
-    spans: Int32s,
-    first: int,
-    last: int,
-    gains: Int32s,
-    parts: int,
-    best: Int32s,
-    begins: Int32s,
-    ends: Int32s,
-    read: Int32s,
+    spans: Int32s, first: int, last: int, gains: Int32s, parts: int, best: Int32s, found: tuple
 ) -> None:
     """`best[i, p]` is the most that parts p and later gain from token i on. Gaps cost nothing."""
-    count = last - first
+    count, (begins, ends, read) = last - first, found
     for part in range(parts + 1):
         best[count, part] = 0
     for i in range(count - 1, -1, -1):
@@ -216,8 +176,7 @@ def _poll(spans: Int32s, run: tuple, step: int, voices: int, counts: Int32s, vot
                 if step != 1:
                     counts[phrase, place] = 0 if step else counts[phrase, place] + voices
                 elif counts[phrase, place] >= PUBLIC_UTTERANCES:
-                    score = counts[phrase, place] ** _POWER * (n + 1)
-                    score *= _REUSE if place % 2 else 1.0
+                    score = counts[phrase, place] ** POWER * (n + 1)
                     if score > top:
                         top, choice, where = score, phrase, place
     if choice >= 0:

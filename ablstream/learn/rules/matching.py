@@ -7,181 +7,170 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import (
-    Bools,
-    Int32s,
-    Int64s,
-    group_starts,
-    inline_kernel,
-    kernel,
-    ranges,
-    tally,
-)
-from ablstream.learn.rules.alignment import PLACES, rank_within
-from ablstream.learn.rules.anchors import LONGEST_UTTERANCE
-from ablstream.learn.rules.corpus import in_halves
-from ablstream.learn.rules.fillers import Edges
+from ablstream.arrays import Bools, Int64s, group_starts, inline_kernel, kernel, ranges, tally
+from ablstream.learn.rules import tuning
+from ablstream.learn.rules.alignment import PLACES
+from ablstream.learn.rules.corpus import Spans, in_halves, rank_within
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tokens
 
+LONGEST_UTTERANCE = 62  # words: the bits of a number, without its sign and the sentence's end
+OWN, RIVAL, OTHER = range(3)  # a sentence has the rule's intent, another with a name, or neither
+
 
 class Matches(NamedTuple):
-    """A sentence's best rule is one of its own intent, one that lists its words, and the first."""
-
-    best: Int64s  # [sentence]: a rule, or -1
-    listed: Int64s  # [sentence]: the best among the rules that match with listed values alone
-    wild: Int64s  # [rule, 2]: sentences of its own intent, and of others, that need a wildcard
+    rules: Int64s  # [sentence]: the best of its own intent, or -1
+    listed: Bools  # [sentence]: whether that matches with listed values alone
+    takers: Int64s  # [choice, with any words, whose]: the matches that read it
 
 
-def match_rules(
-    tokens: Tokens, table: RuleTable, live: Bools, fillers: Edges, earlier: Matches | None
-) -> Matches:
-    """A sentence whose `earlier` matches still stand tries only the rules that were added since."""
-    corpus, topics, values = tokens.corpus, tokens.corpus.topics, tokens.values
-    cells, parts = np.unique(table.rules * PLACES + table.places, return_index=True)
+def without_strays(tokens: Tokens, values: Spans, table: RuleTable, named: Bools) -> RuleTable:
+    """Less the choices, and the guards, by which rules take the utterances of other intents."""
+    cells, size = table.choices.labels, table.guards.size
+    whose = np.where(named[tokens.corpus.intents], RIVAL, OTHER)
+    listed, wild = match_rules(tokens, values, table, whose).takers.transpose(1, 2, 0)
+    wild = np.array([tally(cells, takers, size)[table.anchors] for takers in wild])
+    share = wild / wild.sum(axis=0).clip(1)
+    careful = (share[RIVAL] <= tuning.FAINT) & (share[OWN] >= 1 - tuning.STRAYS)
+    # Unnamed intents may differ only in their values, and nothing acts on them.
+    strays = (listed[RIVAL] > tuning.OFTEN * (listed[RIVAL] + listed[OWN])) & named[
+        table.intents[cells // PLACES]
+    ]
+    emptied = strays & (tally(cells, table.kept & ~strays, size)[cells] == 0)
+    kept = table.kept & ~strays & ~np.isin(cells // PLACES, cells[emptied] // PLACES)
+    return table._replace(kept=kept, guards=table.guards & careful[:, None])
+
+
+def match_rules(tokens: Tokens, values: Spans, table: RuleTable, whose: Int64s | None) -> Matches:
+    """`values` are those of the lists, then of the openings, then of the closings.
+
+    `whose` is what each sentence is to the rules of other intents. Without it, none is tried.
+    """
+    sentences, rows, count = tokens.corpus.sentences, np.flatnonzero(table.kept), len(table.intents)
+    starts, lengths, cells = table.choices.take(rows)
+    said = tokens.text[ranges(starts, lengths)]
+    places, parts = np.unique(cells, return_index=True)
     program = (
-        group_starts(cells // PLACES, len(live)),
-        np.append(parts, len(table.rules)),
-        np.append(0, np.cumsum(table.lengths)),
-        tokens.text[ranges(table.starts, table.lengths)],
-        table.skipped.ravel()[cells] > 0,
-        table.guards.ravel()[cells],
+        group_starts(places // PLACES, count),
+        np.append(parts, len(rows)),
+        np.append(0, np.cumsum(lengths)),
+        said,
+        table.guards.ravel()[places],
         tokens.is_open,
     )
-    index = _index(tokens, table, live)
-    starts = corpus.sentences.starts
-    best, listed = np.full((2, len(topics)), -1)
-    since = np.zeros(len(topics), np.int64)
-    if earlier:
-        stands, closed = np.append(live, True), np.append(~table.guards.any(axis=1), False)
-        settled = stands[earlier.best] & stands[earlier.listed]
-        settled &= (earlier.best == earlier.listed) | ~closed[earlier.best]
-        since[settled] = len(earlier.wild)
-        best[settled], listed[settled] = earlier.best[settled], earlier.listed[settled]
+    # A rule is filed under the rarest word of each choice at its anchor, which is always said.
+    size, owners = len(tokens.is_open) + 2, np.repeat(np.arange(len(rows)), lengths)
+    rarest = rank_within(owners, tokens.is_open[said], np.bincount(tokens.text)[said]) == 0
+    rarest &= np.isin(cells, table.anchors)[owners]
+    pairs = np.unique(said[rarest] * np.int64(count) + cells[owners[rarest]] // PLACES)
+    keys, filed = np.divmod(pairs, count)
+    index = group_starts(keys, size), filed, table.intents, table.guards.any(axis=1), whose is None
+    best, intents = np.full(len(sentences), -1), tokens.corpus.intents
+    text = sentences.text, sentences.starts, intents, intents if whose is None else whose
+    placed = np.searchsorted(values.starts, sentences.starts), *values
 
     def match_half(half: int) -> Int64s:
-        wild = np.zeros((len(live), 2), np.int64)
-        _match_all(
-            (corpus.sentences.text, starts, topics, since, fillers[0].lengths, fillers[1].lengths),
-            (np.searchsorted(values.starts, starts), *values),
-            (*index, table.topics, table.guards.any(axis=1), tokens.words),
-            program,
-            (best, listed, wild),
-            np.full(len(live), -1),
-            np.zeros(len(tokens.items), np.int64),
-            np.zeros((len(tokens.items) - tokens.words, LONGEST_UTTERANCE + 1), np.int64),
-            half,
-        )
-        return wild
+        takers, tried = np.zeros((len(rows), 2, OTHER + 1), np.int64), np.full(count, -1)
+        spans = np.zeros((len(tokens.lists) + 2, LONGEST_UTTERANCE + 1), np.int64)
+        scratch = np.zeros(size, np.int64), spans, np.zeros(len(rows), bool)
+        _match_all(text, placed, index, program, (best, takers, tried), scratch, half)
+        return takers
 
-    return Matches(best, listed, np.add(*in_halves(match_half)))
-
-
-def _index(tokens: Tokens, table: RuleTable, live: Bools) -> tuple[Int32s, Int64s]:
-    """The rules by token, so that a sentence holds a word or a value of every rule that it matches.
-
-    A rule is filed under each choice of its rarest required part, or else of all its parts.
-    """
-    size, cells = len(tokens.items), table.rules * PLACES + table.places
-    counts = tally(tokens.corpus.sentences.text, None, size)
-    counts += tally(tokens.values.labels, None, size)
-    said = tokens.text[ranges(table.starts, table.lengths)]
-    choices = np.repeat(np.arange(len(cells)), table.lengths)
-    wild = tokens.is_open[said] & (table.guards.sum(axis=1) > 0)[table.rules[choices]]
-    costs = np.where(wild, np.inf, counts[said])
-    rarest = rank_within(choices, costs) == 0
-    required = (table.skipped.ravel() == 0) & (tally(cells, None, table.skipped.size) > 0)
-    parts = np.where(required, tally(cells, costs[rarest], len(required)), np.inf)
-    parts = parts.reshape(-1, PLACES)
-    filed = parts.argmin(axis=1)[table.rules] == table.places
-    filed |= np.isinf(parts.min(axis=1)[table.rules])
-    pairs = said[rarest].astype(np.int64) * len(live) + table.rules
-    keys, rules = np.divmod(np.unique(pairs[filed & live[table.rules]]), len(live))
-    return group_starts(keys, size), rules
+    takers = np.zeros((len(table.kept), 2, OTHER + 1), np.int64)
+    takers[rows] = np.add(*in_halves(match_half))
+    return Matches(np.where(best < 0, -1, best % max(count, 1)), best < count, takers)
 
 
 @kernel
 def _match_all(
     sentences: tuple,
     values: tuple,
-    rules: tuple,
+    index: tuple,
     program: tuple,
     found: tuple,
-    tried: Int64s,
-    marks: Int64s,
-    spans: Int64s,
+    scratch: tuple,
     half: int,
 ) -> None:
     """`marks` has a word's positions, or the lengths of a slot's values, placed by `spans`."""
-    text, starts, topics, since, openings, closings = sentences
-    offsets, value_starts, lengths, slots = values
-    filed, candidates, topic_of, guarded, words = rules
-    best, listed, wild = found
-    for s in range(len(topics) * half // 2, len(topics) * (half + 1) // 2):
+    text, starts, intents, whose = sentences
+    offsets, value_starts, lengths, labels = values
+    filed, candidates, intent_of, guarded, own_only = index
+    best, takers, tried = found
+    marks, spans, fired = scratch
+    parts, choices = program[:2]
+    words = len(marks) - len(spans)
+    for s in range(len(intents) * half // 2, len(intents) * (half + 1) // 2):
         first, size = starts[s], starts[s + 1] - starts[s] - 1
         if size > LONGEST_UTTERANCE:
             continue
-        goal = 0
         for i in range(size):
             marks[text[first + i]] |= 1 << i
-            goal |= (closings[s] >> i & 1) << size - i
         for v in range(offsets[s], offsets[s + 1]):
-            marks[slots[v]] |= 1 << lengths[v]
-            spans[slots[v] - words, lengths[v]] |= 1 << value_starts[v] - first
-        top = top_listed = 4 * len(topic_of)
+            marks[words + labels[v]] |= 1 << lengths[v]
+            spans[labels[v], lengths[v]] |= 1 << value_starts[v] - first
+        opened = 1 | _past_value(1, marks[-2], spans[-2])
         for i in range(size + offsets[s + 1] - offsets[s]):
-            key = text[first + i] if i < size else slots[offsets[s] + i - size]
+            key = text[first + i] if i < size else words + labels[offsets[s] + i - size]
             for rule in candidates[filed[key] : filed[key + 1]]:
-                if tried[rule] == s or (rule < since[s] and rule != best[s] and rule != listed[s]):
+                own = intent_of[rule] == intents[s]
+                if tried[rule] == s or (own_only and not own):
                     continue
                 tried[rule] = s
-                foreign = int(topic_of[rule] != topics[s])
-                rank = 2 * foreign * len(topic_of) + rule
-                if _read(program, rule, False, openings[s], size, marks, spans) & goal:
-                    top, top_listed = min(top, rank), min(top_listed, rank)
-                elif (
-                    guarded[rule]
-                    and _read(program, rule, True, openings[s], size, marks, spans) & goal
-                ):
-                    top = min(top, rank + len(topic_of))
-                    wild[rule, foreign] += 1
-        if top < 4 * len(topic_of):
-            best[s] = top % len(topic_of)
-        if top_listed < 4 * len(topic_of):
-            listed[s] = top_listed % len(topic_of)
+                for wild in range(1 + (guarded[rule] or own_only)):
+                    ends = _read(program, rule, wild, opened, size, scratch)
+                    if (ends | _past_value(ends, marks[-1], spans[-1])) >> size:
+                        # Listed values first, then any words with guards, then without.
+                        rank = wild * (2 - guarded[rule]) * len(intent_of) + rule
+                        if own and not 0 <= best[s] < rank:
+                            best[s] = rank
+                        for choice in range(choices[parts[rule]], choices[parts[rule + 1]]):
+                            takers[choice, wild, OWN if own else whose[s]] += fired[choice]
+                        break
         for i in range(size):
             marks[text[first + i]] = 0
         for v in range(offsets[s], offsets[s + 1]):
-            marks[slots[v]] = spans[slots[v] - words, lengths[v]] = 0
+            marks[words + labels[v]] = spans[labels[v], lengths[v]] = 0
 
 
 @inline_kernel
-def _read(
-    program: tuple, rule: int, wild: bool, reach: int, size: int, marks: Int64s, spans: Int64s
-) -> int:
+def _read(program: tuple, rule: int, wild: int, reach: int, size: int, scratch: tuple) -> int:
     """The positions at which the rule can end, if it starts at those in `reach`."""
-    parts, choices, items, tokens, optional, guards, is_open = program
+    parts, choices, items, tokens, guards, is_open = program
+    marks, spans, fired = scratch
     words = len(marks) - len(spans)
     for part in range(parts[rule], parts[rule + 1]):
-        onward = reach if optional[part] and not (wild and guards[part]) else 0
+        onward, skip = 0, -1
         for choice in range(choices[part], choices[part + 1]):
-            here = reach
-            for item in range(items[np.uint64(choice)], items[np.uint64(choice + 1)]):
+            here, first, last = reach, items[np.uint64(choice)], items[np.uint64(choice + 1)]
+            if first == last:
+                skip = choice
+                continue
+            for item in range(first, last):
                 token = tokens[np.uint64(item)]
                 if token < words:
                     here = (here & marks[np.uint64(token)]) << 1
                 elif wild and is_open[token]:
                     here = -(here & -here) << 1 & (2 << size) - 1
                 else:
-                    ends, length = 0, 1
-                    while marks[token] >> length:
-                        ends |= (here & spans[token - words, length]) << length
-                        length += 1
-                    here = ends
+                    here = _past_value(here, marks[token], spans[token - words])
                 if not here:
                     break
             onward |= here
+            fired[choice] = here != 0
+        if skip >= 0:
+            fired[skip] = onward == 0
+            if not (wild and guards[part]):
+                onward |= reach
         reach = onward
         if not reach:
             break
     return reach
+
+
+@inline_kernel
+def _past_value(here: int, lengths: int, starts: Int64s) -> int:
+    ends, length = 0, 1
+    while lengths >> length:
+        ends |= (here & starts[length]) << length
+        length += 1
+    return ends

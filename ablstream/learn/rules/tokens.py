@@ -2,225 +2,173 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, ranges, tally
+from ablstream.arrays import Bools, Int32s, Int64s, grouped, ranges, tally
 from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.hashing import hash_spans
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Slot, write_choice
 from ablstream.learn.answers import Answer
-from ablstream.learn.rules.codes import Codes, has_digit
-from ablstream.learn.rules.corpus import RARE, Corpus, Spans, hash_spans
+from ablstream.learn.rules import tuning
+from ablstream.learn.rules.codes import Codes
+from ablstream.learn.rules.corpus import RARE, Corpus, Spans
 
-_FIXED = 0.5  # where one member has this share of a class's uses in an intent, it is wording
-_OPEN = 0.25  # a taught slot is open if this share of its values cannot be listed
-
-Tagged = tuple[Segmentation, Sequence[str]]  # the tagger's slots in the sample, and their names
+Answers = Sequence[Answer]
+Tagged = tuple[Segmentation, Sequence[str]] | None  # the tagger's slots, and their names
 
 
 @dataclass(frozen=True, eq=False)
 class Tokens:
-    """Token t is the corpus's word t, or else the slot `slots[t - words]`."""
+    """The corpus's words keep their numbers. Classes, other slots and any words follow."""
 
     corpus: Corpus
+    codes: Codes
     text: Int32s  # after the last sentence stands the token for any words
     sentence_of: Int64s  # [position]
     starts: Int64s  # [sentence]
-    items: list[str | Slot]  # [token]
-    words: int
-    lists: dict[int, PhraseClass]  # the values of each slot, by token
-    values: Spans  # wherever a listed value or a pattern of a slot in use stands, by position
-    spans: Spans  # of the slots in the corpus, labelled by token
-    public: Int32s  # the corpus's words, with RARE for those that are blocked or private
-    hidden: Bools  # [sentence]: whether it holds a blocked phrase
-    slots: dict[str, PhraseClass]  # those that were taught, and those of codes
-    samples: defaultdict[int, dict[str, list[str]]]  # a topic's commonest values of each class
+    keys: list[str]  # [label]: a slot's token is its label plus the number of words
+    lists: list[PhraseClass]  # [label]
+    spans: Spans  # of the slots in the corpus
 
     @classmethod
     def read(
-        cls,
-        corpus: Corpus,
-        grammar: Grammar,
-        phrases: Spans,
-        tagged: Tagged | None,
-        answers: Sequence[Answer],
-        blocks: Iterable[str],
+        cls, corpus: Corpus, grammar: Grammar, cut: Segmentation, tagged: Tagged, answers: Answers
     ) -> Self:
-        """`phrases` are the sample's, labelled by the numbers in their classes' ids."""
-        words, text = len(corpus.numbers), corpus.sentences.text.copy()
-        codes, topics = Codes(corpus), corpus.topics
-        blocked = corpus.occurrences({0: blocks})
-        text[ranges(blocked.starts, blocked.lengths)] = RARE
-        names = sorted(
-            {name for a in answers for *_, name in a.slots or ()}.union(tagged[1] if tagged else ())
+        codes, lists = Codes(corpus), list(grammar.classes.values())
+        given = {name for answer in answers for *_, name in answer.slots or ()}
+        names = sorted(given.union(tagged[1] if tagged else ()))
+        labels = {name: label for label, name in enumerate(names, len(lists))}
+        spans = _without_overlaps(
+            codes.spans._replace(labels=codes.spans.labels + len(lists) + len(names)),
+            _class_spans(corpus, codes, grammar, cut, answers),
+            _taught_spans(corpus, codes, tagged, answers, labels),
         )
-        first_taught, classes = len(grammar.classes), list(grammar.classes.values())
-        taught = _taught_spans(corpus, codes, tagged, answers, names).shifted(first_taught)
-        named, other = (
-            codes.without_strays(found, classes)
-            for found in _class_spans(corpus, grammar, phrases, answers)
-        )
-        spans = _without_overlaps(taught, named, other)
-        loose, shapes = codes.outside(spans)
-        spans = Spans.join([spans, loose.shifted(first_taught + len(names))]).sorted()
-        keys = [*grammar.classes, *_keys(names + shapes), ANY_WORDS.key]
+        keys = [*grammar.classes, *_keys(names + codes.patterns), ANY_WORDS.key]
+        own = spans.take(spans.labels >= len(lists))
+        values, patterns = list_values(corpus, own), codes.patterns_of(own)
+        uses = tally(own.labels, corpus.traffic[corpus.sentence_of[own.starts]], len(keys))
+        for label, name in enumerate([*names, *[None] * len(codes.patterns)], len(lists)):
+            unknown = max(round(uses[label]) - sum(values[label].values()), 0)
+            is_open = bool(name and (unknown > tuning.OFTEN * uses[label] or not values[label]))
+            lists.append(PhraseClass(values[label], is_open, True, unknown, name, patterns[label]))
+        lists.append(PhraseClass({}, True, True))
 
-        rares = np.append(0, np.cumsum(text == RARE))
-        listable = corpus.public_lengths[spans.starts] >= spans.lengths
-        listable &= rares[spans.starts + spans.lengths] == rares[spans.starts]
-        values = spans.take(listable)
-        lists = _value_lists(corpus, values.take(values.labels >= first_taught))
-        patterns = codes.patterns(spans)
-        uses = tally(spans.labels, corpus.traffic[corpus.sentence_of[spans.starts]], len(keys))
-        slots = {}
-        for label, name in enumerate([*names, *[None] * len(shapes)], first_taught):
-            unknown = max(round(uses[label]) - sum(lists[label].values()), 0)
-            is_open = bool(name and (unknown > _OPEN * uses[label] or not lists[label]))
-            entry = PhraseClass(lists[label], is_open, True, unknown, name, tuple(patterns[label]))
-            slots[keys[label]] = entry
-        by_topic = values.labels + topics[corpus.sentence_of[values.starts]] * len(keys)
-        unnamed = values.labels < first_taught
-        said = _value_lists(corpus, values._replace(labels=by_topic).take(unnamed))
-        samples: defaultdict[int, dict[str, list[str]]] = defaultdict(dict)
-        for label, found in said.items():
-            topic, key = label // len(keys), keys[label % len(keys)]
-            samples[topic][key] = list(found)
-
-        kept = np.ones(len(text), bool)
+        text, kept = corpus.sentences.text.copy(), np.ones(len(corpus.sentences.text), bool)
+        text[spans.starts] = spans.labels + len(corpus.numbers)
         kept[ranges(spans.starts + 1, spans.lengths - 1)] = False
-        public = text.copy()
-        text[spans.starts] = spans.labels + words
-        hidden = np.zeros(len(topics), bool)
-        hidden[corpus.sentence_of[blocked.starts]] = True
-        entries = dict(enumerate([*classes, *slots.values()], words))
-        used = {token: entries[token] for token in np.unique(spans.labels + words).tolist()}
-        members = corpus.occurrences({token: entry.members for token, entry in used.items()})
-        return cls(
-            corpus,
-            np.append(text[kept], np.int32(words + len(keys) - 1)),
-            corpus.sentence_of[kept],
-            np.append(0, np.flatnonzero(text[kept] == 0) + 1),
-            [*corpus.sentences.words, *map(Slot, keys)],
-            words,
-            entries,
-            Spans.join([members, codes.fitting(used)]).sorted(),
-            spans.shifted(words),
-            public,
-            hidden,
-            slots,
-            samples,
-        )
+        text = np.append(text[kept], np.int32(len(corpus.numbers) + len(keys) - 1))
+        starts = np.append(0, np.flatnonzero(text == 0) + 1)
+        return cls(corpus, codes, text, corpus.sentence_of[kept], starts, keys, lists, spans)
 
     @cached_property
     def is_open(self) -> Bools:
         """[token]: whether it can stand for any words."""
-        return np.array([False] * self.words + [c.open for c in self.lists.values()] + [True])
+        return np.array([False] * len(self.corpus.numbers) + [entry.open for entry in self.lists])
 
     def choice(self, start: int, length: int) -> str:
         return " ".join(map(self._written.__getitem__, self.text[start : start + length].tolist()))
 
     @cached_property
     def _written(self) -> list[str]:
-        return [
-            i if isinstance(i, str) and i.isalnum() else i and write_choice([i]) for i in self.items
-        ]
+        words = [w if w.isalnum() else w and write_choice([w]) for w in self.corpus.sentences.words]
+        return words + [write_choice([Slot(key)]) for key in self.keys]
 
 
-def spans_of(corpus: Corpus, found: Segmentation) -> Spans:
+def list_values(corpus: Corpus, spans: Spans) -> defaultdict[int, dict[str, int]]:
+    """For each label, the values that may be published as its own, commonest first."""
+    rares = np.append(0, np.cumsum(corpus.sentences.text == RARE))
+    listable = corpus.public_lengths[spans.starts] >= spans.lengths
+    spans = spans.take(listable & (rares[spans.starts + spans.lengths] == rares[spans.starts]))
+    hashes = hash_spans(corpus.sentences.text, spans.starts, spans.lengths)
+    found = corpus.common(hashes + spans.labels, corpus.sentence_of[spans.starts])
+    starts, lengths, labels = (column.tolist() for column in spans.take(found.rows))
+    phrases = map(corpus.phrase, starts, lengths)
+    lists: defaultdict[int, dict[str, int]] = defaultdict(dict)
+    for uses, phrase, label in sorted(zip((-found.uses).tolist(), phrases, labels, strict=True)):
+        lists[label][phrase] = -uses
+    return lists
+
+
+def _spans_of(corpus: Corpus, found: Segmentation, labels: Int64s) -> Spans:
     bases = np.repeat(corpus.sample.starts[:-1], np.diff(found.offsets))
     lengths = (found.ends - found.starts).astype(np.int64)
-    return Spans(bases + found.starts, lengths, found.classes.astype(np.int64))
+    return Spans(bases + found.starts, lengths, labels[found.classes])
 
 
 def _keys(names: list[str]) -> list[str]:
     """Without spaces, and unlike an id or each other."""
-    keys: list[str] = []
+    keys: dict[str, None] = {}
     for name in names:
         key = re.sub(r"\s", "_", name)
         while key in keys or re.fullmatch(rf"[ix]\d+|{ANY_WORDS.key}", key):
             key += "_"
-        keys.append(key)
-    return keys
+        keys[key] = None
+    return list(keys)
 
 
 def _taught_spans(
-    corpus: Corpus, codes: Codes, tagged: Tagged | None, answers: Sequence[Answer], names: list[str]
+    corpus: Corpus, codes: Codes, tagged: Tagged, answers: Answers, labels: dict[str, int]
 ) -> Spans:
     bases = corpus.sentences.starts[len(corpus.sample) : -1].tolist()
     rows = [
-        (base + start, end - start, names.index(name))
+        (base + start, end - start, labels[name])
         for base, answer in zip(bases, answers, strict=True)
         for start, end, name in answer.slots or ()
     ]
     given = Spans(*np.array(rows, np.int64).reshape(-1, 3).T)
     if tagged is None:
         return given
-    found = spans_of(corpus, tagged[0])
-    labels = np.array([names.index(name) for name in tagged[1]], np.int64)
-    found = found._replace(labels=labels[found.labels])
+    found = _spans_of(corpus, tagged[0], np.array([labels[name] for name in tagged[1]], np.int64))
     # To the tagger a code is one more unknown word, which it may take for a city.
-    values = (" ".join(a.words[start:end]) for a in answers for start, end, _ in a.slots or ())
-    numeric = given.labels[np.fromiter(map(has_digit, values), bool)]
-    return Spans.join([found.take(~codes.held_by(found) | np.isin(found.labels, numeric)), given])
+    values = ("".join(a.words[start:end]) for a in answers for start, end, _ in a.slots or ())
+    has_digit = np.array([any(map(str.isdecimal, value)) for value in values], bool)
+    numeric = np.isin(found.labels, given.labels[has_digit])
+    return Spans.join([found.take(numeric | ~codes.held_by(found)), given])
 
 
 def _class_spans(
-    corpus: Corpus, grammar: Grammar, phrases: Spans, answers: Sequence[Answer]
-) -> tuple[Spans, Spans]:
-    """Those of named classes, and those of other slots whose value varies within the intent."""
+    corpus: Corpus, codes: Codes, grammar: Grammar, cut: Segmentation, answers: Answers
+) -> Spans:
+    """Those of slots whose value varies within the intent, and then those of named classes."""
     classes = list(grammar.classes.values())
     numbers = np.array([int(label[1:]) for label in grammar.classes], np.int64)
-    index = np.full(max(numbers.max(initial=0), phrases.labels.max(initial=0)) + 1, -1)
+    index = np.full(max(numbers.max(initial=0), cut.classes.max(initial=0)) + 1, -1)
     index[numbers] = np.arange(len(numbers))
-    phrases = phrases._replace(labels=index[phrases.labels])
     is_named = np.array([*(c.name is not None for c in classes), False])
-    is_slot = (
-        np.array([*(c.slot and bool(c.members or c.patterns) for c in classes), False]) & ~is_named
-    )
+    is_slot = np.array([*(c.slot and bool(c.members or c.patterns) for c in classes), False])
+    found = _spans_of(corpus, cut, index)
+    found = found.take((is_slot | is_named)[found.labels])
+    # The segmenter may read a code into any class, and with the words around it.
+    fits = set(zip(*codes.find({n: c.patterns for n, c in enumerate(classes)}), strict=True))
+    kept = ~codes.held_by(found)
+    kept[~kept] = [span in fits for span in zip(*found.take(~kept), strict=True)]
+    found = found.take(kept)
+    public = corpus.public_lengths[found.starts] >= found.lengths
+
+    intents = corpus.intents[corpus.sentence_of[found.starts]]
+    pairs = grouped((intents + 1) * len(classes) + found.labels)[1]
+    hashes = hash_spans(corpus.sentences.text, found.starts, found.lengths)
+    _, values, repeats = np.unique(hashes + pairs, return_inverse=True, return_counts=True)
+    has_majority = tally(pairs, public & (2 * repeats[values] >= np.bincount(pairs)[pairs]), 0) > 0
+    found = found.take(np.where(is_named[found.labels], ~public, ~has_majority[pairs]))
 
     # Edits move members after the sample was cut into phrases, so these are looked up afresh.
-    members = corpus.occurrences({n: c.members for n, c in enumerate(classes) if c.name})
+    members = codes.find({n: c.members for n, c in enumerate(classes) if c.name})
     settled = np.array([False] * len(corpus.sample) + [a.slots is not None for a in answers], bool)
-    members = members.take(~settled[corpus.sentence_of[members.starts]])
-    guessed = phrases.take(is_named[phrases.labels])
-    guessed = guessed.take(corpus.public_lengths[guessed.starts] < guessed.lengths)
-
-    slots = phrases.take(is_slot[phrases.labels])
-    pairs = corpus.topics[corpus.sentence_of[slots.starts]] * len(classes) + slots.labels
-    pairs = np.unique(pairs, return_inverse=True)[1]
-    hashes = hash_spans(corpus.sentences.text, slots.starts, slots.lengths)
-    values = np.unique(hashes + pairs.astype(np.uint64), return_inverse=True)[1]
-    repeats = np.bincount(values)[values] * (corpus.public_lengths[slots.starts] >= slots.lengths)
-    most = np.zeros(len(pairs), np.int64)
-    np.maximum.at(most, pairs, repeats)
-    varied = most[pairs] < _FIXED * np.bincount(pairs)[pairs]
-    return Spans.join([guessed, members]), slots.take(varied)
+    return Spans.join([found, members.take(~settled[corpus.sentence_of[members.starts]])])
 
 
-def _without_overlaps(taught: Spans, named: Spans, other: Spans) -> Spans:
-    """A taught slot wins, then the longer span, then a named class."""
-    spans = Spans.join([other, named, taught])
-    is_taught = np.arange(len(spans.starts)) >= len(other.starts) + len(named.starts)
-    spans = spans.take(np.lexsort((spans.lengths, is_taught)))
+def _without_overlaps(*kinds: Spans) -> Spans:
+    """The later kind wins, then the longer span, then the later."""
+    spans = Spans.join(kind.take(np.argsort(kind.lengths, kind="stable")) for kind in kinds)
     ranks = np.repeat(np.arange(len(spans.starts)), spans.lengths)
     covered = ranges(spans.starts, spans.lengths)
     best = np.zeros(covered.max(initial=0) + 1, np.int64)
     np.maximum.at(best, covered, ranks)
     return spans.take(tally(ranks, best[covered] != ranks, len(spans.starts)) == 0).sorted()
-
-
-def _value_lists(corpus: Corpus, values: Spans) -> defaultdict[int, dict[str, int]]:
-    """For each label, the values that may be published as its own, commonest first."""
-    hashes = hash_spans(corpus.sentences.text, values.starts, values.lengths)
-    found = corpus.common(hashes + values.labels.view(np.uint64), corpus.sentence_of[values.starts])
-    starts, lengths, labels = (column.tolist() for column in values.take(found.rows))
-    phrases = map(corpus.phrase, starts, lengths)
-    lists: defaultdict[int, dict[str, int]] = defaultdict(dict)
-    for uses, phrase, label in sorted(zip((-found.uses).tolist(), phrases, labels, strict=True)):
-        lists[label][phrase] = -uses
-    return lists

@@ -1,86 +1,71 @@
-"""The part of a rule that is worth reading first."""
+"""A rule's usual wording: the line that people read, of which every way was said."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import product
 
-from ablstream.grammar.model import Grammar
-from ablstream.grammar.rules.render import render_parts
+import numpy as np
+
+from ablstream.arrays import tally
+from ablstream.grammar.hashing import hash_spans
 from ablstream.grammar.rules.rule import ANY_WORDS, Part, write_choice
+from ablstream.learn.rules import tuning
+from ablstream.learn.rules.alignment import PLACES, Alignment
+from ablstream.learn.rules.corpus import rank_within
+from ablstream.learn.rules.table import ANYTHING, NOTHING, RuleTable, unequal_gaps
+from ablstream.learn.rules.tokens import Tokens
 
-_MOST_CHOICES = 3
-_LINE = 88  # characters
-_FAINT = 0.2  # a variant this much rarer than the usual wording is not shown
-_OPTIONAL = 0.5  # a part is shown as optional if it is skipped this often for each use
-_LENGTH = 1.5  # the power of its length by which a way through a rule is preferred
-_ANY = write_choice([ANY_WORDS])  # it pools many wordings, and tells a reader of none
+_ANY = write_choice([ANY_WORDS])
 
-
-def rule_text(
-    grammar: Grammar, parts: tuple[Part, ...], steps: tuple[int, ...], samples: dict[str, list[str]]
-) -> str:
-    """The usual wording, with as many choices and sample values as fit a line."""
-    usual = _usual_wording(parts, steps)
-    text = render_parts(grammar, usual, samples)
-    for most in (_MOST_CHOICES, 2, 1):
-        if len(text) > _LINE:
-            fewer = [Part(dict(islice(p.choices.items(), most)), p.skipped) for p in usual]
-            text = render_parts(grammar, fewer, samples, 1)
-    return text
+Ways = list[tuple[str, ...]]  # what each says in each place. The best is first, then the commonest
 
 
-def _usual_wording(parts: tuple[Part, ...], steps: tuple[int, ...]) -> list[Part]:
-    """The most trodden way through a rule, with what people put in the place of each choice."""
-    texts = ["", *(choice for part in parts for choice in part.choices)]
-    part_of = [-1, *(number for number, part in enumerate(parts) for _ in part.choices)]
-    onward: defaultdict[int, dict[int, float]] = defaultdict(dict)
-    for source, target, uses in zip(steps[::3], steps[1::3], steps[2::3], strict=True):
-        onward[source][target] = uses * (_FAINT if _ANY in (texts[source], texts[target]) else 1)
-    # From each choice to the end: the uses of the way's rarest step, its tokens, and the way.
-    # Short ways are the most trodden and say least, so length counts too.
-    best: dict[int, tuple[float, int, tuple[int, ...]]] = {0: (float("inf"), 0, (0,))}
-    for source in sorted(onward, reverse=True):
-        size = len(texts[source].split()) * (texts[source] != _ANY)
-        ways = [
-            (min(uses, best[target][0]), size + best[target][1], (source, *best[target][2]))
-            for target, uses in onward[source].items()
-            if target in best
-        ]
-        if ways:
-            best[source] = max(ways, key=lambda way: way[0] * (way[1] + 1) ** _LENGTH)
-    path = best[0][2]
-    if len(path) < 3:
-        return [
-            Part(dict(islice(part.choices.items(), 1)), part.skipped)
-            for part in parts
-            if sum(part.choices.values()) > part.skipped
-        ]
+def find_ways(
+    tokens: Tokens, aligned: Alignment, table: RuleTable, texts: list[str]
+) -> dict[int, Ways]:
+    """By rule: the public outlines of whole utterances. `texts` are the choices'.
 
-    def between(before: int, after: int) -> dict[int, float]:
-        """The choices that people say between these two, commonest first."""
-        found = [
-            (-min(uses, onward[choice][after]), choice)
-            for choice, uses in onward[before].items()
-            if choice and after in onward[choice]
-        ]
-        return {choice: -uses for uses, choice in sorted(found)}
+    An utterance has one for its anchor alone, one with its next most used part too, and so on.
+    All else in it is any words, so a long utterance shows the part that recurs.
+    """
+    lengths = np.append(table.choices.lengths * table.kept, 0)
+    said = table.said[:, 1::2]
+    usage = tally(table.choices.labels, table.uses * lengths[:-1].clip(max=1), table.guards.size)
+    usage[table.anchors] = np.inf
+    ranks = np.argsort(-usage.reshape(-1, PLACES)[:, 1::2], kind="stable").argsort()
+    ranks = np.where(lengths[said] > 0, ranks[aligned.rules], PLACES)
+    members, last = np.nonzero(ranks < PLACES)
+    shown, sentences = ranks[members] <= ranks[members, last, None], aligned.sentences[members]
+    begins, ends = (np.where(shown, bounds[members], -1) for bounds in aligned[-2:])
+    gaps = unequal_gaps(tokens, sentences, begins, ends)
+    ways = np.empty((len(members), PLACES), np.int32)
+    ways[:, 1::2] = np.where(shown, said[members], NOTHING)
+    ways[:, ::2] = np.where(gaps, ANYTHING, NOTHING)
+    hashes = hash_spans(ways.ravel(), np.arange(len(ways)) * PLACES, np.full(len(ways), PLACES))
+    found = tokens.corpus.common(hashes, sentences)
+    ways, rules = ways[found.rows], aligned.rules[members[found.rows]]
+    sizes = lengths[ways[:, 1::2]].sum(axis=1)
+    scores = found.uses**tuning.POWER * sizes / (1 + gaps[found.rows].sum(axis=1))
+    best = rank_within(rules, -scores, *ways.T) == 0
+    floors = tuning.OFTEN * tally(rules[best], found.uses[best], 0)[rules]
+    order = np.lexsort((*ways.T, -found.uses, ~best))
+    order = order[(found.uses >= floors)[order]]
+    spelled = np.array([*texts, _ANY, ""], object)[ways[order]].tolist()
+    by_rule: defaultdict[int, Ways] = defaultdict(list)
+    for rule, way in zip(rules[order].tolist(), spelled, strict=True):
+        by_rule[rule].append(tuple(way))
+    return by_rule
 
-    def shown(choices: dict[int, float], part: int, floor: float) -> dict[str, int]:
-        alike = (
-            (texts[c], round(n)) for c, n in choices.items() if part_of[c] == part and n >= floor
-        )
-        return dict(islice(alike, _MOST_CHOICES))
 
-    def wording() -> Iterator[Part]:
-        for place, (before, choice) in enumerate(pairwise(path)):
-            if extra := {c: n for c, n in between(before, choice).items() if texts[c] != _ANY}:
-                first = part_of[next(iter(extra))]
-                if added := shown(extra, first, _FAINT * onward[before][choice]):
-                    yield Part(added, 1)
-            if choice:
-                rivals = between(before, after := path[place + 2])
-                floor, skipped = _FAINT * rivals[choice], onward[before].get(after, 0)
-                choices = shown({choice: rivals[choice]} | rivals, part_of[choice], floor)
-                yield Part(choices, int(skipped >= _OPTIONAL * rivals[choice]))
-
-    return list(wording())
+def usual_wording(ways: Ways) -> list[Part]:
+    """The best way, with each variant that was said in all its combinations with the others."""
+    columns, said, variants = [{choice: 1} for choice in ways[0]], set(ways), 0
+    for way in ways:
+        new = [place for place, choice in enumerate(way) if choice not in columns[place]]
+        if len(new) == 1 and (at := new[0]) % 2 and variants < tuning.VARIANTS:
+            wider = product(*columns[:at], [way[at]], *columns[at + 1 :])
+            # Before any words, a part could seem optional only because they hide it.
+            hidden = "" in (way[at], *columns[at]) and "".join(way[at + 1 :]).startswith(_ANY)
+            if not hidden and all(map(said.__contains__, wider)):
+                columns[at][way[at]], variants = 1, variants + 1
+    skipped = [column.pop("", 0) for column in columns]
+    return [Part(*part) for part in zip(columns, skipped, strict=True) if part[0]]

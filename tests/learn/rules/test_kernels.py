@@ -34,7 +34,7 @@ def test_an_alignment_gains_as_much_as_any_other(seed):
 
     begins, ends = np.empty((2, parts), np.int32)
     read = np.full(2 * parts + 1, -1, np.int32)
-    _align(spans, 0, size, gains, parts, np.empty((8, 5), np.int32), begins, ends, read)
+    _align(spans, 0, size, gains, parts, np.empty((8, 5), np.int32), (begins, ends, read))
     used = np.flatnonzero(begins >= 0)
     assert (ends[used][:-1] <= begins[used][1:]).all()
     assert (read[2 * used + 1] == spans[begins[used], (ends - begins - 1)[used]]).all()
@@ -47,13 +47,13 @@ def test_a_rule_matches_what_its_regular_expression_does(seed):
     rng = random.Random(seed)
     parts = [[rng.choices(range(3), k=rng.randint(1, 2)) for _ in range(2)] for _ in range(3)]
     optional, guards = ([rng.random() < 0.5 for _ in parts] for _ in range(2))
-    choices = [choice for part in parts for choice in part]
+    written = [part + [[]] * skips for part, skips in zip(parts, optional, strict=True)]
+    choices = [choice for part in written for choice in part]
     program = (
         np.array([0, 3], np.int32),
-        np.array([0, 2, 4, 6]),
+        np.array([0, *accumulate(map(len, written))]),
         np.array([0, *accumulate(map(len, choices))]),
         np.concatenate(choices).astype(np.int32),
-        np.array(optional),
         np.array(guards),
         np.array([False, False, True]),
     )
@@ -67,5 +67,5 @@ def test_a_rule_matches_what_its_regular_expression_does(seed):
         for text in (f"{number:b}"[1:] for number in range(2, 128)):
             at = {v: sum(text.startswith(v, i) << i for i in range(6)) for v in ("0", "1", "00")}
             marks, spans = np.array([at["0"], at["1"], 0b110]), np.array([[0, at["1"], at["00"]]])
-            ends = _read(program, 0, wild, 1, len(text), marks, spans)
+            ends = _read(program, 0, wild, 1, len(text), (marks, spans, np.zeros(9, bool)))
             assert bool(ends >> len(text) & 1) == bool(re.fullmatch(pattern, text)), text

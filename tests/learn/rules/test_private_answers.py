@@ -24,7 +24,7 @@ from ablstream.trees.index import Index
 from tests.learn.learning import numbered, rare_words
 
 STREAM = sample_stream(200)
-ASKING = ["renew my insulin today", "please renew my insulin", "can you renew my insulin now"]
+ASKING = ["just renew my insulin", "please renew my insulin", "can you renew my insulin"]
 
 
 def answer(text, intent="ask", last=None, public=False):
@@ -78,7 +78,7 @@ def test_a_phrase_needs_three_different_answers(lines):
     assert not is_published("insulin", lines, [*map(answer, ASKING[:2] * 2)])
     grammar, words = learned(lines, [*map(answer, ASKING)])
     assert "insulin" in words
-    assert [part.phrase for part in grammar.intents["i1"].phrases] == ["renew my insulin"]
+    assert [rule.text for rule in grammar.intents["i1"].rules] == ["{…} renew my insulin"]
     assert grammar.intents["i1"].annotated == ()
     grammar, _ = learned(
         lines, [answer(f"renew prescription {w}", last="drug") for w in rare_words(3)]

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import product
 
 import hassil
-import numpy as np
 import pytest
 
 from ablstream import Engine, Snapshot, export_snapshot
@@ -88,21 +87,6 @@ def test_a_rule_takes_any_words_in_several_places(engine):
     snapshot, text = engine.publish(), "hello there renew {} for ana today if you can"
     assert heard(snapshot, text.format("prescription"), all_intents=True)
     assert not heard(snapshot, text.format("passport"), all_intents=True)
-
-
-def test_the_index_finds_every_rule_that_matches(monkeypatch):
-    def learn():
-        with Engine() as engine:
-            engine.learn(sample_stream(900))
-            return rules_of(engine.publish())
-
-    def under_every_token(tokens, table, live):
-        rules, size = np.flatnonzero(live), len(tokens.items)
-        return np.arange(size + 1, dtype=np.int32) * np.int32(len(rules)), np.tile(rules, size)
-
-    indexed = learn()
-    monkeypatch.setattr("ablstream.learn.rules.matching._index", under_every_token)
-    assert indexed and indexed == learn()
 
 
 def test_hassil_holds_named_intents_and_says_what_to_do_without_any(engine):
