@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, ranges, tally
+from ablstream.arrays import Int32s, Int64s, tally
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.corpus import RARE
 from ablstream.learn.rules.tokens import Tokens
@@ -43,10 +43,7 @@ def choose_anchors(tokens: Tokens, phrases: Phrases) -> tuple[Int64s, Int64s, In
     Gives each rule's anchor, and the pairs of a rule and a sentence that holds its anchor.
     """
     size, intents = len(phrases.starts), tokens.corpus.intents
-    rarity = np.log1p(len(intents) / tally(tokens.text, None, len(tokens.is_open)).clip(1))
-    rarity[len(tokens.corpus.numbers) :] = rarity.min()  # a slot says as little as any word
-    said = tokens.text[ranges(phrases.starts, phrases.lengths)]
-    weights = tally(np.repeat(np.arange(size), phrases.lengths), rarity[said], size).round(6)
+    weights = tokens.rarity(phrases.starts, phrases.lengths)
     intent_of = intents[tokens.sentence_of[phrases.starts]]
     floors = tuning.FAINT * np.bincount(intents + 1)[intent_of + 1]
     cells = np.flatnonzero(phrases.spans >= 0)

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, grouped, ranges, tally
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, grouped, ranges, tally
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_spans
 from ablstream.grammar.model import Grammar, PhraseClass
@@ -70,6 +70,13 @@ class Tokens:
     def is_open(self) -> Bools:
         """[token]: whether it can stand for any words."""
         return np.array([False] * len(self.corpus.numbers) + [entry.open for entry in self.lists])
+
+    def rarity(self, starts: Int64s, lengths: Int64s) -> Float64s:
+        """How much each run says about an utterance. A slot says as little as the commonest word."""
+        rarity = np.log1p(len(self.starts) / tally(self.text, None, len(self.is_open)).clip(1))
+        rarity[len(self.corpus.numbers) :] = rarity.min()
+        runs = np.repeat(np.arange(len(starts)), lengths)
+        return tally(runs, rarity[self.text[ranges(starts, lengths)]], len(starts)).round(6)
 
     def choice(self, start: int, length: int) -> str:
         return " ".join(map(self._written.__getitem__, self.text[start : start + length].tolist()))

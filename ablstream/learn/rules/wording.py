@@ -43,8 +43,8 @@ def find_ways(
     hashes = hash_spans(ways.ravel(), np.arange(len(ways)) * PLACES, np.full(len(ways), PLACES))
     found = tokens.corpus.common(hashes, sentences)
     ways, rules = ways[found.rows], aligned.rules[members[found.rows]]
-    sizes = lengths[ways[:, 1::2]].sum(axis=1)
-    scores = found.uses**tuning.POWER * sizes / (1 + gaps[found.rows].sum(axis=1))
+    sizes = np.append(tokens.rarity(*table.choices[:2]), 0)[ways[:, 1::2]].sum(axis=1)
+    scores = np.log1p(found.uses) * sizes / (1 + gaps[found.rows].sum(axis=1))
     best = rank_within(rules, -scores, *ways.T) == 0
     floors = tuning.OFTEN * tally(rules[best], found.uses[best], 0)[rules]
     order = np.lexsort((*ways.T, -found.uses, ~best))
