@@ -41,7 +41,7 @@ class Codes:
         """For each label, the public patterns of its values that are one code."""
         spans, size = spans.take((spans.lengths == 1) & self.held_by(spans)), len(self.patterns)
         shapes = self.spans.labels[np.searchsorted(self.spans.starts, spans.starts)]
-        keys, holders = spans.labels * size + shapes, self._corpus.sentence_of[spans.starts]
+        keys, holders = spans.labels * size + shapes, self._corpus.raw.sentence_of[spans.starts]
         patterns = defaultdict[int, tuple[str, ...]](tuple)
         for key in self._corpus.common(keys, holders).keys.tolist():
             patterns[key // size] += (self.patterns[key % size],)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, repeat
 from typing import NamedTuple, Self, TypeVar
 
@@ -83,15 +82,11 @@ class Corpus:
         renumbered[used] = [numbers[raw.words[word]] for word in used]
         text = np.where(lengths > 0, renumbered[raw.text], raw.text != BOUNDARY)
         blocked = find_phrases(text, numbers, {0: blocks})
-        intents[np.searchsorted(raw.starts, blocked.starts, "right") - 1] = -1
+        intents[raw.sentence_of[blocked.starts]] = -1
         text[ranges(blocked.starts, blocked.lengths)] = RARE
         traffic = np.append(utterances.traffic, np.zeros(len(answers)))
         sentences = replace(raw, words=words, text=text)
         return cls(utterances.sentences, raw, sentences, numbers, intents, traffic, public, lengths)
-
-    @cached_property
-    def sentence_of(self) -> Int64s:
-        return self.sentences.sentence_of
 
     def common(self, keys: Records, sentences: Records) -> Common:
         """Group equal keys, each seen in a sentence, and keep the groups that may be published."""

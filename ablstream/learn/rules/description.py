@@ -30,7 +30,7 @@ def describe_rules(
     )
     starts, lengths, cells = table.choices
     table = table._replace(kept=table.kept & np.isin(cells // PLACES, found.keys))
-    texts = list(map(tokens.choice, starts.tolist(), lengths.tolist()))
+    texts = list(map(tokens.choice, starts.tolist(), (lengths * table.kept).tolist()))
     ways = find_ways(tokens, aligned, table, texts)
 
     # A rule's choices count from 1, without the empty ones.

@@ -79,11 +79,12 @@ class _Edit:
         self._named = {m: key for key, c in changed.items() if c.name for m in c.members}
         longest_first = map(re.escape, sorted(self._named, key=len, reverse=True))
         self._member = re.compile(rf"(?<!\S)(?:{'|'.join(longest_first) or '(?!)'})(?!\S)")
-        self._classes, self._blocks = new.classes, blocks
+        self._classes = new.classes
+        self._blocks = blocks | {write_choice(block.split(" ")) for block in blocks}
         self._choice = cache(
             lambda text: self._member.sub(lambda m: f"{{{self._named[m[0]]}}}", text)
         )
-        self.touched = {write_choice(phrase.split(" ")[:1]) for phrase in (*self._named, *blocks)}
+        self.touched = {phrase.split(" ")[0] for phrase in (*self._named, *self._blocks)}
         self.touched.update(f"{{{key}}}" for key in changed)
 
     def unblocked(self, phrases: dict[str, int]) -> dict[str, int]:

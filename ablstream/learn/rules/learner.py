@@ -37,7 +37,8 @@ class RuleLearner:
     ) -> Grammar:
         """`intent_of` indexes `grammar.intents`, for each of the utterances."""
         names = [intent.name for intent in grammar.intents.values()]
-        inputs = tuple(answers), list(grammar.intents), names, intent_of.tobytes()
+        pooled = [name and names.index(name) for name in names]
+        inputs = tuple(answers), list(grammar.intents), pooled, intent_of.tobytes()
         if not (self._last and self._last[0] == inputs and self._last[1].leads_to(grammar, blocks)):
             sample, cut = self._utterances, self._utterances.phrases
             corpus, tagged = Corpus.gather(sample, intent_of, names, answers, blocks), None
@@ -65,7 +66,7 @@ def _learn(tokens: Tokens, grammar: Grammar, blocks: Sequence[str]) -> Learned:
     rules = describe_rules(tokens, aligned, table, match_rules(tokens, values, table, None))
 
     samples, examples = defaultdict[int, dict[str, list[str]]](dict), choose_examples(tokens)
-    labels = spans.labels + corpus.intents[corpus.sentence_of[spans.starts]] * len(keys)
+    labels = spans.labels + corpus.intents[corpus.raw.sentence_of[spans.starts]] * len(keys)
     unnamed = spans._replace(labels=labels).take(spans.labels < len(grammar.classes))
     for label, found in list_values(corpus, unnamed).items():
         samples[label // len(keys)][keys[label % len(keys)]] = list(found)

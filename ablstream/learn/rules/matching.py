@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int64s, group_starts, inline_kernel, kernel, ranges, tally
+from ablstream.arrays import (
+    Bools,
+    Int32s,
+    Int64s,
+    group_starts,
+    inline_kernel,
+    kernel,
+    ranges,
+    tally,
+)
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES
 from ablstream.learn.rules.corpus import Spans, in_halves, rank_within
@@ -33,10 +42,10 @@ def without_strays(tokens: Tokens, values: Spans, table: RuleTable, named: Bools
     share = wild / wild.sum(axis=0).clip(1)
     careful = (share[RIVAL] <= tuning.FAINT) & (share[OWN] >= 1 - tuning.STRAYS)
     # Unnamed intents may differ only in their values, and nothing acts on them.
-    strays = (listed[RIVAL] > tuning.OFTEN * (listed[RIVAL] + listed[OWN])) & named[
-        table.intents[cells // PLACES]
-    ]
-    emptied = strays & (tally(cells, table.kept & ~strays, size)[cells] == 0)
+    strays = named[table.intents[cells // PLACES]]
+    strays &= listed[RIVAL] > tuning.OFTEN * (listed[RIVAL] + listed[OWN])
+    usable = (table.choices.lengths > 0) | ~table.guards.ravel()[cells]
+    emptied = strays & (tally(cells, table.kept & usable & ~strays, size)[cells] == 0)
     kept = table.kept & ~strays & ~np.isin(cells // PLACES, cells[emptied] // PLACES)
     return table._replace(kept=kept, guards=table.guards & careful[:, None])
 
@@ -48,23 +57,16 @@ def match_rules(tokens: Tokens, values: Spans, table: RuleTable, whose: Int64s |
     """
     sentences, rows, count = tokens.corpus.sentences, np.flatnonzero(table.kept), len(table.intents)
     starts, lengths, cells = table.choices.take(rows)
-    said = tokens.text[ranges(starts, lengths)]
     places, parts = np.unique(cells, return_index=True)
     program = (
         group_starts(places // PLACES, count),
         np.append(parts, len(rows)),
         np.append(0, np.cumsum(lengths)),
-        said,
+        tokens.text[ranges(starts, lengths)],
         table.guards.ravel()[places],
         tokens.is_open,
     )
-    # A rule is filed under the rarest word of each choice at its anchor, which is always said.
-    size, owners = len(tokens.is_open) + 2, np.repeat(np.arange(len(rows)), lengths)
-    rarest = rank_within(owners, tokens.is_open[said], np.bincount(tokens.text)[said]) == 0
-    rarest &= np.isin(cells, table.anchors)[owners]
-    pairs = np.unique(said[rarest] * np.int64(count) + cells[owners[rarest]] // PLACES)
-    keys, filed = np.divmod(pairs, count)
-    index = group_starts(keys, size), filed, table.intents, table.guards.any(axis=1), whose is None
+    index = *_index(tokens, table), table.intents, table.guards.any(axis=1), whose is None
     best, intents = np.full(len(sentences), -1), tokens.corpus.intents
     text = sentences.text, sentences.starts, intents, intents if whose is None else whose
     placed = np.searchsorted(values.starts, sentences.starts), *values
@@ -72,13 +74,24 @@ def match_rules(tokens: Tokens, values: Spans, table: RuleTable, whose: Int64s |
     def match_half(half: int) -> Int64s:
         takers, tried = np.zeros((len(rows), 2, OTHER + 1), np.int64), np.full(count, -1)
         spans = np.zeros((len(tokens.lists) + 2, LONGEST_UTTERANCE + 1), np.int64)
-        scratch = np.zeros(size, np.int64), spans, np.zeros(len(rows), bool)
+        scratch = np.zeros(len(tokens.is_open) + 2, np.int64), spans, np.zeros(len(rows), bool)
         _match_all(text, placed, index, program, (best, takers, tried), scratch, half)
         return takers
 
     takers = np.zeros((len(table.kept), 2, OTHER + 1), np.int64)
     takers[rows] = np.add(*in_halves(match_half))
     return Matches(np.where(best < 0, -1, best % max(count, 1)), best < count, takers)
+
+
+def _index(tokens: Tokens, table: RuleTable) -> tuple[Int32s, Int64s]:
+    """The rules by the rarest word of each choice of a part that every match must read."""
+    filed = table.guards & ~table.guards.ravel()[table.anchors, None]
+    filed.ravel()[table.anchors] = True
+    starts, lengths, cells = table.choices.take(table.kept & filed.ravel()[table.choices.labels])
+    said, owners = tokens.text[ranges(starts, lengths)], np.repeat(np.arange(len(cells)), lengths)
+    rarest = rank_within(owners, tokens.is_open[said], np.bincount(tokens.text)[said]) == 0
+    pairs = np.unique([said[rarest], cells[owners[rarest]] // PLACES], axis=1)
+    return group_starts(pairs[0], len(tokens.is_open) + 2), pairs[1].copy()
 
 
 @kernel

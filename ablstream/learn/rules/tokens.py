@@ -52,7 +52,7 @@ class Tokens:
         keys = [*grammar.classes, *_keys(names + codes.patterns), ANY_WORDS.key]
         own = spans.take(spans.labels >= len(lists))
         values, patterns = list_values(corpus, own), codes.patterns_of(own)
-        uses = tally(own.labels, corpus.traffic[corpus.sentence_of[own.starts]], len(keys))
+        uses = tally(own.labels, corpus.traffic[corpus.raw.sentence_of[own.starts]], len(keys))
         for label, name in enumerate([*names, *[None] * len(codes.patterns)], len(lists)):
             unknown = max(round(uses[label]) - sum(values[label].values()), 0)
             is_open = bool(name and (unknown > tuning.OFTEN * uses[label] or not values[label]))
@@ -64,7 +64,7 @@ class Tokens:
         kept[ranges(spans.starts + 1, spans.lengths - 1)] = False
         text = np.append(text[kept], np.int32(len(corpus.numbers) + len(keys) - 1))
         starts = np.append(0, np.flatnonzero(text == 0) + 1)
-        return cls(corpus, codes, text, corpus.sentence_of[kept], starts, keys, lists, spans)
+        return cls(corpus, codes, text, corpus.raw.sentence_of[kept], starts, keys, lists, spans)
 
     @cached_property
     def is_open(self) -> Bools:
@@ -72,7 +72,7 @@ class Tokens:
         return np.array([False] * len(self.corpus.numbers) + [entry.open for entry in self.lists])
 
     def rarity(self, starts: Int64s, lengths: Int64s) -> Float64s:
-        """How much each run says about an utterance. A slot says as little as the commonest word."""
+        """How much each run says of an utterance. A slot says as little as the commonest word."""
         rarity = np.log1p(len(self.starts) / tally(self.text, None, len(self.is_open)).clip(1))
         rarity[len(self.corpus.numbers) :] = rarity.min()
         runs = np.repeat(np.arange(len(starts)), lengths)
@@ -93,7 +93,7 @@ def list_values(corpus: Corpus, spans: Spans) -> defaultdict[int, dict[str, int]
     listable = corpus.public_lengths[spans.starts] >= spans.lengths
     spans = spans.take(listable & (rares[spans.starts + spans.lengths] == rares[spans.starts]))
     hashes = hash_spans(corpus.sentences.text, spans.starts, spans.lengths)
-    found = corpus.common(hashes + spans.labels, corpus.sentence_of[spans.starts])
+    found = corpus.common(hashes + spans.labels, corpus.raw.sentence_of[spans.starts])
     starts, lengths, labels = (column.tolist() for column in spans.take(found.rows))
     phrases = map(corpus.phrase, starts, lengths)
     lists: defaultdict[int, dict[str, int]] = defaultdict(dict)
@@ -158,7 +158,7 @@ def _class_spans(
     found = found.take(kept)
     public = corpus.public_lengths[found.starts] >= found.lengths
 
-    intents = corpus.intents[corpus.sentence_of[found.starts]]
+    intents = corpus.intents[corpus.raw.sentence_of[found.starts]]
     pairs = grouped((intents + 1) * len(classes) + found.labels)[1]
     hashes = hash_spans(corpus.sentences.text, found.starts, found.lengths)
     _, values, repeats = np.unique(hashes + pairs, return_inverse=True, return_counts=True)
@@ -168,7 +168,7 @@ def _class_spans(
     # Edits move members after the sample was cut into phrases, so these are looked up afresh.
     members = codes.find({n: c.members for n, c in enumerate(classes) if c.name})
     settled = np.array([False] * len(corpus.sample) + [a.slots is not None for a in answers], bool)
-    return Spans.join([found, members.take(~settled[corpus.sentence_of[members.starts]])])
+    return Spans.join([found, members.take(~settled[corpus.raw.sentence_of[members.starts]])])
 
 
 def _without_overlaps(*kinds: Spans) -> Spans:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from itertools import product
 
 import hassil
+import numpy as np
 import pytest
 
 from ablstream import Engine, Snapshot, export_snapshot
+from ablstream.config import Settings
 from ablstream.demo import sample_stream
 from ablstream.errors import ExportError, SnapshotError
 from ablstream.grammar.intents.topics import merged_intents
@@ -89,6 +91,24 @@ def test_a_rule_takes_any_words_in_several_places(engine):
     assert not heard(snapshot, text.format("passport"), all_intents=True)
 
 
+def test_the_index_finds_every_rule_that_matches(monkeypatch):
+    """Apart from what a rule without guards takes by any words, which no export holds."""
+
+    def learn():
+        with Engine() as engine:
+            engine.learn(sample_stream(900))
+            rules = rules_of(engine.publish())
+            return {(rule.text, rule.listed, rule.open and rule.uses) for rule in rules}
+
+    def under_every_token(tokens, table):
+        rules, size = np.arange(len(table.intents)), len(tokens.is_open) + 2
+        return np.arange(size + 1, dtype=np.int32) * np.int32(len(rules)), np.tile(rules, size)
+
+    indexed = learn()
+    monkeypatch.setattr("ablstream.learn.rules.matching._index", under_every_token)
+    assert indexed and indexed == learn()
+
+
 def test_hassil_holds_named_intents_and_says_what_to_do_without_any(engine):
     with pytest.raises(ExportError, match=r"ablstream name i\d+ NAME.*--all-intents"):
         export_snapshot(engine.publish(), "hassil")
@@ -133,6 +153,13 @@ def test_a_block_leaves_the_rules_and_an_unblock_brings_it_back(engine, phrase):
     assert not any(accepts(text) for text in FLIGHTS + LIGHTS + SONGS if phrase in text)
     assert accepts("turn on the lamp") and accepts("fly from rome to oslo")
     assert rules_of(engine.unblock(phrase)) == [r for t in merged_intents(before) for r in t.rules]
+
+
+def test_a_block_reaches_a_word_that_a_rule_escapes():
+    with Engine(Settings(tokenizer="whitespace")) as engine:
+        engine.learn(f"{text} {{sic}}" for text in LIGHTS)
+        assert "sic" in repr(rules_of(engine.publish()))
+        assert "sic" not in repr(engine.block("{sic}").grammar.intents)
 
 
 def test_no_rule_holds_what_two_utterances_said(engine):
