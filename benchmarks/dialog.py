@@ -1,4 +1,4 @@
-"""Measure what is learned with no labels, for docs/quality.md and docs/classes.md.
+"""Measure what is learned with no labels, for docs/quality.md.
 
 python -m benchmarks.dialog DATA [quality] [mixed] [instalments] [ablation]
 """
@@ -83,7 +83,7 @@ def quality(data, corpora):
         accepted = acceptance(snapshot, corpus, foreign.splitlines())
         results.append([*found, *accepted, perplexity(snapshot, corpus)])
     header = ["Intents", "Slot F1", "New", "Noisy", "Foreign", "Scrambled", "Junk", "Perplexity"]
-    return "quality.md", with_mean(header, corpora, results)
+    return with_mean(header, corpora, results)
 
 
 def mixed(data, corpora):
@@ -91,7 +91,7 @@ def mixed(data, corpora):
     for corpus in corpora:
         snapshot = snapshot_of(large_stream(data, [corpus]))
         results.append([intent_accuracy(snapshot, corpus), slot_f1(snapshot.grammar, corpus)])
-    return "quality.md", with_mean(["Intents", "Slot F1"], corpora, results)
+    return with_mean(["Intents", "Slot F1"], corpora, results)
 
 
 def instalments(data, corpora):
@@ -112,7 +112,7 @@ def instalments(data, corpora):
         before, after = map(homes, grammars(sentences, np.split(order, [len(order) * 10 // 11])))
         *_, last = grammars(sentences, np.array_split(np.arange(len(order)), INSTALMENTS))
         results.append([100 * len(before & after) / len(before), slot_f1(last, corpus)])
-    return "classes.md", with_mean(["Kept their class", "Slot F1"], corpora, results)
+    return with_mean(["Kept their class", "Slot F1"], corpora, results)
 
 
 def ablation(data, corpora):
@@ -138,7 +138,7 @@ def ablation(data, corpora):
     for title, constants in STEPS.items():
         with patch.multiple(tuning, **constants):
             rows.append(measure(title))
-    return "classes.md", table(["Left out", "Each alone", "In a million lines"], rows)
+    return table(["Left out", "Each alone", "In a million lines"], rows)
 
 
 def main():
@@ -149,8 +149,8 @@ def main():
     arguments = parser.parse_args()
     corpora = [Corpus.read(arguments.data, name) for name in WITH_SLOTS]
     for name in arguments.parts or parts:
-        page, block = parts[name](arguments.data, corpora)
-        fill(page, **{name: block})
+        block = parts[name](arguments.data, corpora)
+        print(block) if name == "ablation" else fill("quality.md", **{name: block})
 
 
 if __name__ == "__main__":

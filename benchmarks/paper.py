@@ -39,22 +39,19 @@ def run_methods(treebank: Path) -> dict[str, Result]:
     return {r.method: r for r in (*results, experiment.default(), *experiment.baselines())}
 
 
-def quality_tables(folder: Path) -> dict[str, str]:
-    found = {path.name.split(".")[0]: run_methods(path) for path in sorted(folder.glob("*.mrg.gz"))}
-    banks = list(found.values())
-    recall, f1 = [], []
-    keys = {name: name if name in NEVER_CROSS else f"{name} + first" for name in ALIGNERS}
-    for name, key in [*keys.items(), ("context", "default")]:
-        cells = (f"{bank[key].recall_bound:.1f} / {bank[key].removed:.1f}" for bank in banks)
-        recall.append([f"`{name}`", *cells])
-    for key in banks[0]:
-        scores = [bank[key].sentence_f1 for bank in banks]
-        f1.append([key, *(f"{score:.1f}" for score in (*scores, np.mean(scores)))])
-    f1.sort(key=lambda row: -float(row[-1]))
-    return {
-        "recall": table(["Method", *found], recall),
-        "f1": table(["Method", *found, "mean"], f1),
-    }
+def method_table(folder: Path) -> str:
+    banks = [run_methods(path) for path in sorted(folder.glob("*.mrg.gz"))]
+
+    def mean(key: str, figure: str) -> str:
+        return f"{np.mean([getattr(bank[key], figure) for bank in banks]):.1f}"
+
+    rows = []
+    for name in (*ALIGNERS, "default"):
+        keys = [name if name in banks[0] else f"{name} + {selector}" for selector in SELECTORS]
+        bounds = (mean(keys[0], figure) for figure in ("recall_bound", "removed"))
+        rows.append([f"`{name}`", *bounds, *(mean(key, "sentence_f1") for key in keys)])
+    headings = ["Method", "Recall bound", "Removed", "Sentence F1: `first`", "`leaf`", "`branch`"]
+    return table(headings, rows)
 
 
 def alignment_seconds(lines: list[str], method: AlignMethod) -> float:
@@ -113,10 +110,11 @@ def main() -> None:
     stream = read_stream(data)
     atis = [" ".join(tree.words) for tree in read_treebank(data / "trees/atis.mrg.gz")]
 
-    blocks = quality_tables(data / "trees")  # first, so that nothing is compiled while timed
+    fill(
+        "paper.md", methods=method_table(data / "trees")
+    )  # first, so that nothing is compiled while timed
     plot_times(stream, DOCS / "images/paper-times.png")
-    blocks["commands"] = command_table(atis, stream)
-    fill("paper.md", **blocks)
+    fill("paper.md", commands=command_table(atis, stream))
 
 
 if __name__ == "__main__":

@@ -140,7 +140,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     arguments = parser.parse_args()
     for name in arguments.only:
-        fill("scaling.md", **{name: parts[name](arguments.data)})
+        block = parts[name](arguments.data)
+        print(block) if name == "quality" else fill("scaling.md", **{name: block})
 
 
 if __name__ == "__main__":

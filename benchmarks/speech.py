@@ -2,7 +2,7 @@
 
 python -m benchmarks.speech DATA
 
-Rewrites the table in docs/sequences.md.
+Rewrites the table in docs/quality.md.
 DATA holds trees/atis.mrg.gz. Needs the test extra, and flite to speak the requests.
 """
 
@@ -121,7 +121,7 @@ def main() -> None:
     spoken = sum(map(len, test))
     rows = [[name, count, f"{count / spoken:.1%}"] for name, count in errors.items()]
     caption = f"{len(train):,} requests learned; {len(test)} others spoken, with {spoken:,} words."
-    fill("sequences.md", speech=f"{caption}\n\n{table(['Model', 'Word errors', 'Rate'], rows)}")
+    fill("quality.md", speech=f"{caption}\n\n{table(['Model', 'Word errors', 'Rate'], rows)}")
 
 
 if __name__ == "__main__":
