@@ -37,11 +37,8 @@ class Draft:
             for rule, ways in self.rules
         ]
         ranked = tuple(sorted(rules, key=lambda rule: (-rule.uses, rule.text)))
-        return {
-            "rules": ranked,
-            "annotated": (*self.examples,),
-            "taught": sum(self.examples.values()),
-        }
+        taught = sum(self.examples.values())
+        return {"rules": ranked, "annotated": tuple(self.examples), "taught": taught}
 
 
 @dataclass(frozen=True, eq=False)

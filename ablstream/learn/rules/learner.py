@@ -43,14 +43,10 @@ class RuleLearner:
             sample, cut = self._utterances, self._utterances.phrases
             corpus, tagged = Corpus.gather(sample, intent_of, names, answers, blocks), None
             if tagger:
-                tagged = (
-                    tagger.tag(corpus.sample, cut, intent_of, sample.public_words),
-                    tagger.names,
-                )
-            self._last = (
-                inputs,
-                _learn(Tokens.read(corpus, grammar, cut, tagged, answers), grammar, blocks),
-            )
+                found = tagger.tag(corpus.sample, cut, intent_of, sample.public_words)
+                tagged = found, tagger.names
+            tokens = Tokens.read(corpus, grammar, cut, tagged, answers)
+            self._last = inputs, _learn(tokens, grammar, blocks)
         return self._last[1].edited(grammar, blocks)
 
 

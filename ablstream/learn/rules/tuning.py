@@ -9,5 +9,5 @@ FAINT = 0.01  # a share of the utterances that is too small to matter
 OFTEN = 0.1  # a share that a rule must allow for: by an optional part, any words or a variant
 STRAYS = 0.25  # the share of what any words match that may be unnamed, or in doubt
 FILLER_INTENTS = 3  # that must have an opening or a closing
-VARIANTS = 3  # in a rule's usual wording
+VARIANTS = 5  # the words that these may add to a rule's usual wording. A slot counts as two
 MOST_EXAMPLES = 40  # public ones, of an intent

@@ -32,7 +32,7 @@ def find_ways(
     usage = tally(table.choices.labels, table.uses * lengths[:-1].clip(max=1), table.guards.size)
     usage[table.anchors] = np.inf
     ranks = np.argsort(-usage.reshape(-1, PLACES)[:, 1::2], kind="stable").argsort()
-    ranks = np.where(lengths[said] > 0, ranks[aligned.rules], PLACES)
+    ranks = np.where(lengths[said] > 0, ranks[aligned.rules], PLACES).astype(np.int8)
     members, last = np.nonzero(ranks < PLACES)
     shown, sentences = ranks[members] <= ranks[members, last, None], aligned.sentences[members]
     begins, ends = (np.where(shown, bounds[members], -1) for bounds in aligned[-2:])
@@ -58,14 +58,15 @@ def find_ways(
 
 def usual_wording(ways: Ways) -> list[Part]:
     """The best way, with each variant that was said in all its combinations with the others."""
-    columns, said, variants = [{choice: 1} for choice in ways[0]], set(ways), 0
+    columns, said, room = [{choice: 1} for choice in ways[0]], set(ways), tuning.VARIANTS
     for way in ways:
         new = [place for place, choice in enumerate(way) if choice not in columns[place]]
-        if len(new) == 1 and (at := new[0]) % 2 and variants < tuning.VARIANTS:
+        if len(new) == 1 and (at := new[0]) % 2:
+            size = len(way[at].split(" ")) + way[at].count("{")
             wider = product(*columns[:at], [way[at]], *columns[at + 1 :])
             # Before any words, a part could seem optional only because they hide it.
             hidden = "" in (way[at], *columns[at]) and "".join(way[at + 1 :]).startswith(_ANY)
-            if not hidden and all(map(said.__contains__, wider)):
-                columns[at][way[at]], variants = 1, variants + 1
+            if size <= room and not hidden and all(map(said.__contains__, wider)):
+                columns[at][way[at]], room = 1, room - size
     skipped = [column.pop("", 0) for column in columns]
     return [Part(*part) for part in zip(columns, skipped, strict=True) if part[0]]
