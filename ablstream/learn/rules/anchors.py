@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, tally
+from ablstream.arrays import Int32s, Int64s, grouped, tally
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.corpus import RARE
 from ablstream.learn.rules.tokens import Tokens
@@ -63,5 +63,5 @@ def choose_anchors(tokens: Tokens, phrases: Phrases) -> tuple[Int64s, Int64s, In
     chosen = chosen[np.lexsort((-tally(held, None, size)[chosen], intent_of[chosen]))]
     rule_of = np.full(size, -1)
     rule_of[chosen] = np.arange(len(chosen))
-    pairs = np.unique((rule_of[held] * len(intents) + holders)[rule_of[held] >= 0])
+    pairs = grouped((rule_of[held] * len(intents) + holders)[rule_of[held] >= 0])[0]
     return chosen, *np.divmod(pairs, max(len(intents), 1))

@@ -37,7 +37,9 @@ def without_strays(tokens: Tokens, values: Spans, table: RuleTable, named: Bools
     """Less the choices, and the guards, by which rules take the utterances of other intents."""
     cells, size = table.choices.labels, table.guards.size
     whose = np.where(named[tokens.corpus.intents], RIVAL, OTHER)
-    listed, wild = match_rules(tokens, values, table, whose).takers.transpose(1, 2, 0)
+    checked = (named[table.intents] | table.guards.any(axis=1))[cells // PLACES]
+    suspects = table._replace(kept=table.kept & checked)
+    listed, wild = match_rules(tokens, values, suspects, whose).takers.transpose(1, 2, 0)
     wild = np.array([tally(cells, takers, size)[table.anchors] for takers in wild])
     share = wild / wild.sum(axis=0).clip(1)
     careful = (share[RIVAL] <= tuning.FAINT) & (share[OWN] >= 1 - tuning.STRAYS)
@@ -85,12 +87,14 @@ def match_rules(tokens: Tokens, values: Spans, table: RuleTable, whose: Int64s |
 
 def _index(tokens: Tokens, table: RuleTable) -> tuple[Int32s, Int64s]:
     """The rules by the rarest word of each choice of a part that every match must read."""
-    filed = table.guards & ~table.guards.ravel()[table.anchors, None]
-    filed.ravel()[table.anchors] = True
-    starts, lengths, cells = table.choices.take(table.kept & filed.ravel()[table.choices.labels])
+    starts, lengths, cells = table.choices.take(table.kept & (table.choices.lengths > 0))
     said, owners = tokens.text[ranges(starts, lengths)], np.repeat(np.arange(len(cells)), lengths)
-    rarest = rank_within(owners, tokens.is_open[said], np.bincount(tokens.text)[said]) == 0
-    pairs = np.unique([said[rarest], cells[owners[rarest]] // PLACES], axis=1)
+    rarest = said[rank_within(owners, tokens.is_open[said], np.bincount(tokens.text)[said]) == 0]
+    # That is the anchor. If it may be any words, it is a guard too.
+    loose = tally(cells, tokens.is_open[rarest], table.guards.size)[table.anchors] > 0
+    filed = table.guards & (table.guards.cumsum(axis=1) == 1) & loose[:, None]
+    filed.ravel()[table.anchors] = True
+    pairs = np.unique(np.array([rarest, cells // PLACES])[:, filed.ravel()[cells]], axis=1)
     return group_starts(pairs[0], len(tokens.is_open) + 2), pairs[1].copy()
 
 

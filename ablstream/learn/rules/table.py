@@ -49,9 +49,8 @@ def tabulate(tokens: Tokens, aligned: Alignment) -> RuleTable:
     choices = Spans(starts, lengths, cells[members, places])
     kept = (what >= 0) | (found.counts[order] >= tuning.OFTEN * np.bincount(rules)[rules[members]])
     said = np.full(read.shape, -1)
-    said.ravel()[rows] = np.append(np.where(kept, range(len(kept)), -1)[order.argsort()], -1)[
-        found.groups
-    ]
+    numbers = np.where(kept, np.arange(len(kept)), -1)[order.argsort()]
+    said.ravel()[rows] = np.append(numbers, -1)[found.groups]
 
     worded = tally(choices.labels, kept * lengths, size) > 0
     steps = _steps(corpus, sentences, said, (read != NOTHING) | ((said < 0) & worded[cells]))
@@ -72,9 +71,8 @@ def _steps(corpus: Corpus, sentences: Int64s, said: Int64s, stops: Bools) -> Int
     direct = np.flatnonzero((way[:-1] >= 0) & (way[1:] >= 0) & (np.diff(members) == 0))
     keys = way[direct] * (way.max(initial=0) + 1) + way[direct + 1]
     found = corpus.common(keys, sentences[members[direct]])
-    return np.column_stack(
-        [way[direct[found.rows]] - 1, way[direct[found.rows] + 1] - 1, found.uses]
-    )
+    rows = direct[found.rows]
+    return np.column_stack([way[rows] - 1, way[rows + 1] - 1, found.uses])
 
 
 def _choose_guards(tokens: Tokens, intents: Int64s, choices: Spans, uses: Int64s) -> Bools:
