@@ -2,8 +2,9 @@
 
 import shutil
 import textwrap
-from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
+from typing import Any
 
 import click
 from rich.cells import cell_len, set_cell_size
@@ -11,41 +12,42 @@ from rich.cells import cell_len, set_cell_size
 from ablstream.cli.terminal import printable
 from ablstream.errors import InputError
 from ablstream.export.report import counted
-from ablstream.grammar.intents.topics import Topic, merged_intents
+from ablstream.grammar.intents.merged import MergedIntent, merged_intents
+from ablstream.grammar.intents.topics import describe_topic
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.render import as_typed, render_parts
 from ablstream.grammar.rules.rule import ANY_WORDS, Rule
 from ablstream.grammar.snapshot import Snapshot
 
-_REPEATED = 0.3  # what a keyword is worth again, once an intent on the screen has it
-_NAMED = 4  # a named intent is shown before one that is up to this many times commoner
-_KEYWORDS = 4
 _STRAY = 0.02  # a value this much rarer than its slot's commonest is not shown beside it
 _LEGEND = "(a | b) is a choice, [a] optional, {x7: a, b} a slot with some values, {…} any words."
 
 
 def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
-    """Common intents of different sorts with their rules, and then their slots."""
-    grammar = snapshot.grammar
-    topics, lists = merged_intents(grammar), grammar.slots | grammar.classes
+    """The commonest topics, an intent of each with its rule, and then their slots."""
+    grammar, topics = snapshot.grammar, snapshot.topics()
+    intents, lists = merged_intents(grammar), grammar.slots | grammar.classes
     slots = [key for key, entry in lists.items() if entry.slot or entry.name]
     familiar = f", {snapshot.coverage:.0%} familiar" if snapshot.sentences else ""
     yield (
         f"Snapshot {snapshot.version}: {snapshot.sentences:,} sentences{familiar}; "
-        f"{counted(len(topics), 'intent')}, {counted(len(slots), 'slot')}."
+        f"{counted(len(intents), 'intent')} in {counted(len(topics), 'topic')}, "
+        f"{counted(len(slots), 'slot')}."
     )
-    if not (any(topic.name for topic in topics) or any(e.members for e in lists.values())):
+    if not (any(each.name for each in intents) or any(e.members for e in lists.values())):
         yield "Nothing to show yet: a phrase needs 3 different utterances, or 10 repeats of one."
         return
-    chosen = _varied(topics, limit)
+    yield from topics_screen(grammar, topics, limit)
+    chosen = _one_of_each(intents, topics)[:limit]
+    chosen.sort(key=lambda intent: -intent.uses)
     most = max(limit // max(len(chosen), 1), 1)
-    shown = [(topic, _telling(topic.rules)[:most]) for topic in chosen]
-    lines = (line for topic, rules in shown for line in _intent_lines(topic, rules))
-    yield from _section("What people ask, and how they say it", lines, cut=False)
+    shown = [(intent, _telling(intent.rules)[:most]) for intent in chosen]
+    lines = (line for intent, rules in shown for line in _intent_lines(intent, rules))
+    yield from _section("Intents, and how people say them", lines, cut=False)
     rules = [rule for _, rules in shown for rule in rules]
-    if rest := len(topics) - len(chosen):
-        share = sum(topic.share for topic in topics) - sum(topic.share for topic in chosen)
-        yield f"{share:>7.1%}  {rest:,} more. See them with --limit, and one in full by its id."
+    if rest := len(intents) - len(chosen):
+        share = sum(each.share for each in intents) - sum(each.share for each in chosen)
+        yield f"{share:>7.1%}  {rest:,} more. `show ID` opens a topic or an intent."
     if rules:
         yield from ("", click.style(_LEGEND, dim=True))
 
@@ -57,18 +59,37 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
         yield from _section("Wording", _class_lines(grammar, wording[:limit]))
 
 
+def topics_screen(grammar: Grammar, topics: list[dict[str, Any]], limit: int) -> Iterator[str]:
+    """Each with the names or titles of its intents."""
+    heads = [printable(_heading(t["id"], t["name"], t["title"])) for t in topics[:limit]]
+    width, lines = max(map(cell_len, heads), default=0), []
+    for topic, head in zip(topics, heads, strict=False):
+        intents = map(grammar.intents.__getitem__, topic["intents"])
+        own = (each for each in intents if each.title not in ("", topic["title"]) or each.name)
+        called = dict.fromkeys(_called(each.name, each.title) for each in own)
+        others = ", ".join(text for text in called if text != topic["name"])
+        lines.append(f"{topic['share']:>7.1%}  {set_cell_size(head, width)}   {others}".rstrip())
+    yield from _section("Topics, with phrases that are typical of them", lines)
+    if rest := topics[limit:]:
+        share = sum(topic["share"] for topic in rest)
+        yield f"{share:>7.1%}  {len(rest):,} more. `topics` lists them all."
+
+
 def detail_screen(grammar: Grammar, wanted: str, limit: int) -> Iterator[str]:
-    """The intent, and the slots or classes, with this id or name."""
-    topics = merged_intents(grammar)
-    asked = [topic for topic in topics if wanted in (*topic.ids, topic.name)]
+    """The topic, or the intent and the slots or classes, with this id or name."""
+    intents = merged_intents(grammar)
+    if wanted in grammar.topics:
+        yield from _topic_screen(describe_topic(grammar, wanted), intents)
+        return
+    asked = [intent for intent in intents if wanted in (*intent.ids, intent.name)]
     lists = grammar.slots | grammar.classes
     keys = [key for key, entry in lists.items() if wanted in (key, entry.name)]
     if not asked and not keys:
         raise InputError(
-            f"This snapshot has no intent or class with the id or the name {wanted!r}."
+            f"This snapshot has no topic, intent or class with the id or the name {wanted!r}."
         )
-    for topic in asked:
-        yield from _intent_screen(grammar, topic, limit)
+    for intent in asked:
+        yield from _intent_screen(grammar, intent, limit)
     for key in keys:
         entry = lists[key]
         traits = ["a slot" if entry.slot else "wording", *["open to unknown words"] * entry.open]
@@ -78,50 +99,45 @@ def detail_screen(grammar: Grammar, wanted: str, limit: int) -> Iterator[str]:
         if entry.unknown:
             shapes = "".join(f", some like {pattern}" for pattern in entry.patterns[:1])
             yield printable(f"{entry.unknown:>9,}  (other phrases, each too rare to list{shapes})")
-    rules = [rule for topic in topics for rule in topic.rules]
+    rules = [rule for intent in intents for rule in intent.rules]
     using = [rule for rule in rules if keys and any(slot.key in keys for slot in rule.slots())]
     yield from _section("Rules", map(_rule_line, sorted(using, key=lambda r: -r.uses)[:limit]))
 
 
-def _intent_screen(grammar: Grammar, topic: Topic, limit: int) -> Iterator[str]:
-    title = " ".join([*topic.ids, *filter(None, [topic.name])])
+def _topic_screen(topic: dict[str, Any], intents: list[MergedIntent]) -> Iterator[str]:
+    heading = _heading(topic["id"], topic["name"], topic["title"])
+    yield printable(f"{heading}, {topic['share']:.1%} of the stream.")
+    own = (intent for intent in intents if intent.ids[0] in topic["intents"])
+    lines = (line for each in own for line in _intent_lines(each, _telling(each.rules)[:1]))
+    yield from _section("Intents, and how people say them", lines, cut=False)
+
+
+def _intent_screen(grammar: Grammar, intent: MergedIntent, limit: int) -> Iterator[str]:
+    title = " ".join([*intent.ids, *filter(None, [intent.name])])
     yield printable(
-        f"{title}: {counted(topic.uses, 'utterance')}, {topic.share:.1%} of the stream; "
-        f"about {topic.missed:,} unfamiliar."
+        f"{title}: {counted(intent.uses, 'utterance')}, {intent.share:.1%} of the stream; "
+        f"about {intent.missed:,} unfamiliar."
     )
-    if topic.keywords:
-        yield printable(f"Keywords: {', '.join(map(as_typed, topic.keywords))}")
-    rules = topic.rules[:limit]
+    if intent.title not in ("", intent.name):
+        yield printable(f"Title: {intent.title}")
+    if intent.keywords:
+        yield printable(f"Keywords: {', '.join(map(as_typed, intent.keywords))}")
+    rules = intent.rules[:limit]
     yield from _section("Rules, in their usual wording", map(_rule_line, rules), cut=False)
     keys = dict.fromkeys(slot.key for rule in rules for slot in rule.slots() if slot != ANY_WORDS)
     yield from _section("Slots", _class_lines(grammar, list(keys)[:limit]))
-    said = [as_typed(example.phrase) for example in (*topic.taught, *topic.public)]
+    said = [as_typed(example.phrase) for example in (*intent.taught, *intent.public)]
     yield from _section("Examples", (f"  {text}" for text in said[:limit]))
     whole = (f"{rule.uses:>9,}  {render_parts(grammar, rule.parts)}" for rule in rules)
     yield from _section("The same rules in full", whole, cut=False)
 
 
-def _varied(topics: list[Topic], limit: int) -> list[Topic]:
-    """The commonest could all be variants of one request, so each must add something new."""
-    if len(topics) <= limit:
-        return topics
-    waiting, chosen, seen = list(topics), [], Counter[str]()
-
-    def worth(topic: Topic) -> float:
-        words = topic.keywords[:_KEYWORDS]
-        novelty = _REPEATED ** sum(seen[word] for word in words)
-        # How much of it the rules say, as an intent with none tells a reader little.
-        said = sum(rule.uses + rule.listed for rule in topic.rules[:2]) + 1
-        return (
-            topic.uses * _NAMED
-            if topic.name
-            else (topic.uses * min(said, topic.uses)) ** 0.5 * novelty
-        )
-
-    for _ in range(limit):
-        chosen.append(waiting.pop(max(range(len(waiting)), key=lambda n: worth(waiting[n]))))
-        seen.update(chosen[-1].keywords[:_KEYWORDS])
-    return sorted(chosen, key=lambda topic: -topic.uses)
+def _one_of_each(intents: list[MergedIntent], topics: list[dict[str, Any]]) -> list[MergedIntent]:
+    """Named ones first. The topics take turns, as the commonest could all be of one request."""
+    by_id = {intent.ids[0]: intent for intent in intents}
+    queues = ([by_id[label] for label in topic["intents"] if label in by_id] for topic in topics)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*queues)))
+    return sorted(in_turn, key=lambda intent: not intent.name)
 
 
 def _telling(rules: Iterable[Rule]) -> list[Rule]:
@@ -129,12 +145,20 @@ def _telling(rules: Iterable[Rule]) -> list[Rule]:
     return sorted(rules, key=lambda rule: -(rule.uses + 2 * rule.listed))
 
 
-def _intent_lines(topic: Topic, rules: list[Rule]) -> Iterator[str]:
-    keywords = ", ".join(map(as_typed, topic.keywords[:_KEYWORDS]))
-    yield f"{topic.share:>7.1%}  {topic.title}{keywords and ': '}{keywords}"
-    taught = [as_typed(example.phrase) for example in topic.taught[:1]]
-    for text in [rule.text for rule in rules] or topic.examples[:1] or taught:
+def _intent_lines(intent: MergedIntent, rules: list[Rule]) -> Iterator[str]:
+    yield f"{intent.share:>7.1%}  {_heading(intent.label, None, intent.title)}"
+    taught = [as_typed(example.phrase) for example in intent.taught[:1]]
+    for text in [rule.text for rule in rules] or intent.examples[:1] or taught:
         yield f"{'':11}{text}"
+
+
+def _heading(label: str, name: str | None, title: str) -> str:
+    """Quotes tell what people said from what a person named."""
+    return f"{label}: {_called(name, title)}" if (name or title) not in ("", label) else label
+
+
+def _called(name: str | None, title: str) -> str:
+    return name or f'"{title}"'
 
 
 def _rule_line(rule: Rule) -> str:

@@ -59,6 +59,10 @@ class Client(AbstractContextManager["Client"]):
         """By traffic, each with its `ids`, `name`, `uses`, `keywords` and `rules`."""
         return self._get("intents", version=version)["intents"]
 
+    def topics(self, count: int | None = None, version: int | None = None) -> list[dict[str, Any]]:
+        """By traffic, each with its `id`, `title`, `name`, `share` and `intents`."""
+        return self._get("topics", count=count, version=version)["topics"]
+
     def diff(self, old: int | None = None, new: int | None = None) -> dict[str, Any]:
         return self._get("diff", None, **{"from": old, "to": new})
 

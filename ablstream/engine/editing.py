@@ -27,30 +27,40 @@ class Editing(Core):
         return self._publisher.edits
 
     def name(self, class_id: str, name: str) -> Snapshot:
-        """Name a class, which makes it a slot, or an intent, by its typical utterances."""
+        """Name a class, which makes it a slot, or an intent or topic, by its typical utterances."""
         with self._editing() as (edits, newest):
             typical = self._publisher.typical
+            if class_id in newest.grammar.topics:
+                labels = _to_name(newest, class_id)
             # One name may take over an intent that was next on the person's list.
-            is_hidden = class_id not in newest.grammar.intents and typical(class_id)
-            label = class_id if is_hidden else _find(newest, class_id, intents=True)
-            name = check_name(name, "class" if label[0] == "x" else "intent", EditError)
+            elif class_id not in newest.grammar.intents and typical(class_id):
+                labels = [class_id]
+            else:
+                labels = [_find(newest, class_id, intents=True)]
+            name = check_name(name, "class" if labels[0][0] == "x" else "intent", EditError)
             taught = self.store.get("intent_ids", {}).get("of_name", {})
-            old = next((old for old, number in taught.items() if label == f"i{number}"), None)
+            old = next((old for old, number in taught.items() if f"i{number}" in labels), None)
             if old == name:
                 return newest
             if old:
-                raise EditError(f"{label} exists only through its answers. Use `rename`.")
-            if label[0] == "i" and label not in edits.examples:
-                edits = replace(edits, examples=edits.examples | {label: typical(label)})
-            return self._publisher.change(replace(edits, names=edits.names | {label: name}))
+                raise EditError(f"{class_id} exists only through its answers. Use `rename`.")
+            new = [label for label in labels if label[0] == "i" and label not in edits.examples]
+            examples = edits.examples | {label: typical(label) for label in new}
+            names = edits.names | dict.fromkeys(labels, name)
+            return self._publisher.change(replace(edits, names=names, examples=examples))
 
     def unname(self, class_id: str) -> Snapshot:
-        """Take a name away."""
+        """Take a name away, or those of a topic's intents."""
         with self._editing() as (edits, newest):
-            label = class_id if class_id in edits.names else _find(newest, class_id, intents=True)
-            if label not in edits.names:
-                raise EditError(f"Nobody has named {label}.")
-            names, examples = _without(edits.names, label), _without(edits.examples, label)
+            if topic := newest.grammar.topics.get(class_id):
+                labels = topic.intents
+            elif class_id in edits.names:
+                labels = (class_id,)
+            else:
+                labels = (_find(newest, class_id, intents=True),)
+            if edits.names.keys().isdisjoint(labels):
+                raise EditError(f"Nobody has named {class_id}.")
+            names, examples = _without(edits.names, *labels), _without(edits.examples, *labels)
             return self._publisher.change(replace(edits, names=names, examples=examples))
 
     def pin(self, phrase: str, class_id: str) -> Snapshot:
@@ -166,8 +176,17 @@ def _pinned(edits: Edits, phrases: list[str], label: str) -> Edits:
     return replace(edits, pins=edits.pins | dict.fromkeys(phrases, label))
 
 
-def _without(table: dict[str, Value], unwanted: str) -> dict[str, Value]:
-    return {key: value for key, value in table.items() if key != unwanted}
+def _without(table: dict[str, Value], *unwanted: str) -> dict[str, Value]:
+    return {key: value for key, value in table.items() if key not in unwanted}
+
+
+def _to_name(snapshot: Snapshot, topic: str) -> list[str]:
+    """Its intents that have no name, or else all of them, if they have the same."""
+    intents = snapshot.grammar.intents
+    names = {label: intents[label].name for label in snapshot.grammar.topics[topic].intents}
+    if None not in names.values() and len(set(names.values())) > 1:
+        raise EditError(f"The intents of {topic} have names already. Use `rename`.")
+    return [label for label, name in names.items() if not name] or list(names)
 
 
 def _find(snapshot: Snapshot, wanted: str, intents: bool = False, phrase: str = "") -> str:
@@ -177,7 +196,7 @@ def _find(snapshot: Snapshot, wanted: str, intents: bool = False, phrase: str = 
     found = [label for label, entry in entries if wanted in (label, entry.name)]
     found = [label for label in found if phrase and phrase in classes[label].members] or found
     if len(found) != 1:
-        what = "class or intent" if intents else "class"
+        what = "class, intent or topic" if intents else "class"
         which = f"more than one {what} ({', '.join(found)})" if found else f"no {what}"
         raise EditError(f"Snapshot {snapshot.version} has {which} called {wanted!r}.")
     return found[0]

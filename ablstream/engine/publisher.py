@@ -241,7 +241,8 @@ class Publisher:
 
     def _compose(self, composer: Composer, changes: int, edits: Edits, answers: Rows) -> Draft:
         version = max((info.version for info in self.snapshots.list()), default=0) + 1
-        snapshot = composer.compose(edits, self._load(answers), version)
+        last = newest.grammar if (newest := self.snapshots.newest()) else None
+        snapshot = composer.compose(edits, self._load(answers), version, last)
         snapshot.to_bytes()  # now, and not while the store is locked
         return Draft(snapshot, composer, changes, edits, answers)
 

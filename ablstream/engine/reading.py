@@ -7,12 +7,12 @@ from typing import Any
 from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.errors import InputError, NoSnapshotError
 from ablstream.grammar.diff import diff_snapshots, uncovered_of
-from ablstream.grammar.intents.topics import merged_intents
+from ablstream.grammar.intents.merged import merged_intents
 from ablstream.grammar.rules.rule import Rule
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.batch import Batch
 
-_OF_A_TOPIC = ("ids", "name", "uses", "share", "missed", "keywords", "examples")
+_OF_AN_INTENT = ("ids", "name", "title", "uses", "share", "missed", "keywords", "examples")
 
 
 class Reading:
@@ -30,9 +30,13 @@ class Reading:
     def intents(self, version: int | None = None) -> list[dict[str, Any]]:
         """By traffic. Intents that share a name are one."""
         return [
-            {key: getattr(topic, key) for key in _OF_A_TOPIC} | {"rules": _as_read(topic.rules)}
-            for topic in merged_intents(self.snapshot(version).grammar)
+            {key: getattr(each, key) for key in _OF_AN_INTENT} | {"rules": _as_read(each.rules)}
+            for each in merged_intents(self.snapshot(version).grammar)
         ]
+
+    def topics(self, count: int | None = None, version: int | None = None) -> list[dict[str, Any]]:
+        """The top level of the tree of intents, or `count` groups of them, commonest first."""
+        return self.snapshot(version).topics(count)
 
     def uncovered(self, version: int | None = None) -> dict[str, Any]:
         """About how many utterances are unfamiliar, their topics, and the commonest of them."""

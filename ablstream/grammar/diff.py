@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
 
-from ablstream.grammar.intents.topics import merged_intents
+from ablstream.grammar.intents.merged import merged_intents
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
@@ -122,7 +122,7 @@ def _intents_only_in(one: Grammar, other: Grammar) -> tuple[list[ChangedIntent],
             usual = (next(iter(part.choices)) for part in found.parts if not part.optional)
             items = (item for choice in usual for item in read_choice(choice))
             if not all(item in known or _is_known(one, item, known) for item in items):
-                rules.append(ChangedRule(topic.title, found.text, found.uses))
+                rules.append(ChangedRule(topic.label, found.text, found.uses))
     return intents, sorted(rules, key=lambda rule: -rule.uses)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ablstream.arrays import Float64s, tally
 from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.intents.recall import Recall
+from ablstream.grammar.intents.topics import grow_tree, numbering_order
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN, Ngrams
@@ -22,6 +23,11 @@ from ablstream.text.tokenizer import join_words
 
 
 def upgraded(data: dict[str, Any]) -> dict[str, Any]:
+    data = _with_models(data)
+    return data if "topics" in data else data | _topics_of(data["intents"])
+
+
+def _with_models(data: dict[str, Any]) -> dict[str, Any]:
     if data["format"] == 1:
         return data | {
             "intents": _intents_of_templates(data),
@@ -32,6 +38,40 @@ def upgraded(data: dict[str, Any]) -> dict[str, Any]:
         sequences = old | {"public_share": old["coverage"][0]} if old else NO_SEQUENCES.to_dict()
         data = data | {"sequences": sequences}
     return _from_format_2(data) if data["format"] == 2 else data
+
+
+def _topics_of(intents: dict[str, Any]) -> dict[str, Any]:
+    """A snapshot holds no utterances to link its intents, so the keywords that they share do."""
+    labels, entries = list(intents), [each | {"title": _title(each)} for each in intents.values()]
+    holders: dict[str, list[int]] = {}
+    for place, intent in enumerate(entries):
+        for word in set(intent["keywords"] or intent["title"].split()):
+            holders.setdefault(word, []).append(place)
+    links = np.eye(len(labels))
+    for _, places in sorted(holders.items()):
+        links[np.ix_(places, places)] += 1 / len(places)
+    tree = grow_tree([intent["name"] for intent in entries], links)
+    order = numbering_order(tree, [intent["uses"] for intent in entries])
+    topics = {
+        f"t{number + 1}": {"title": entries[own[0]]["title"], "intents": [labels[n] for n in own]}
+        for number, own in zip(np.argsort(order).tolist(), tree.nodes, strict=True)
+    }
+    titled = dict(zip(labels, entries, strict=True))
+    return {"intents": titled, "topics": topics, "top_level": tree.top}
+
+
+def _title(intent: dict[str, Any]) -> str:
+    """Of its public wording, that which is most made of its first keywords."""
+    rules, keywords = intent.get("rules", ()), intent["keywords"]
+    choices = (choice for rule in rules for part in rule["parts"] for choice in part["choices"])
+    plain = [join_words(choice.split(" ")) for choice in choices if "{" not in choice]
+    texts = [*intent.get("examples", ()), *plain, *keywords] or [rule["text"] for rule in rules]
+
+    def worth(text: str) -> float:
+        held = (word in text.split() or (word in text and not word.isascii()) for word in keywords)
+        return sum(is_held / rank for rank, is_held in enumerate(held, 2)) / len(text) ** 0.5
+
+    return max(texts, key=worth, default=intent["name"] or "")
 
 
 def _intents_of_templates(data: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The grammar as plain data: phrase classes, and intents with their rules."""
+"""The grammar as plain data: phrase classes, intents with their rules, and topics."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,6 +35,24 @@ class Intent:
     annotated: tuple[Example, ...] = ()  # its taught and public utterances, with their slots
     taught: int = 0  # how many of those, from the first on, were taught
     phrases: tuple[Example, ...] = ()  # once it is named: the longest public parts of the others
+    title: str = ""  # a public phrase that is typical of it, or else its name
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Intents that are about the same thing."""
+
+    title: str
+    intents: tuple[str, ...]  # commonest first
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A phrase that may be a unit of the grammar."""
+
+    phrase: str
+    count: int
+    strength: float
 
 
 @dataclass(frozen=True)
@@ -50,6 +68,10 @@ class Grammar:
     # What may come before and after any rule, such as "could you" and "please", with its uses.
     openings: dict[str, int] = field(default_factory=dict)
     closings: dict[str, int] = field(default_factory=dict)
+    # By ids such as "t3": the topic of all intents, and then the two parts of each split in turn.
+    topics: dict[str, Topic] = field(default_factory=dict)
+    top_level: int = 1  # how many topics there are unless a count is asked for
+    hypotheses: list[Hypothesis] = field(default_factory=list)  # strongest first
 
     def values_of(self, key: str) -> PhraseClass:
         """The taught slot or the class that a rule writes as `{key}`."""

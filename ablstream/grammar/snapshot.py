@@ -16,6 +16,7 @@ from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.intents.assistant import Assistant
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
+from ablstream.grammar.intents.topics import cut_tree
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
@@ -67,6 +68,10 @@ class Snapshot:
 
     def to_json(self) -> bytes:
         return orjson.dumps(self.to_dict(), option=orjson.OPT_APPEND_NEWLINE)
+
+    def topics(self, count: int | None = None) -> list[dict[str, Any]]:
+        """The top level of the tree of intents, or `count` groups of them, commonest first."""
+        return cut_tree(self.grammar, count)
 
     @cached_property
     def parser(self) -> Parser:

@@ -16,6 +16,7 @@ from ablstream.errors import SnapshotError
 from ablstream.grammar.intents.assistant import Assistant
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
+from ablstream.grammar.intents.topics import is_tree
 from ablstream.grammar.migration import upgraded
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.checks import MOST_USES, rules_are_sound
@@ -36,7 +37,7 @@ _MODELS: dict[str, Any] = {
 }
 
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal
-_MALFORMED = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 # An edit leaves most models as they were.
@@ -114,6 +115,8 @@ def _check(grammar: Grammar) -> None:
     require(
         all(re.fullmatch(r"i[1-9][0-9]*", label) for label in grammar.intents), "a bad intent id"
     )
+    require(all(re.fullmatch(r"t[1-9][0-9]*", label) for label in grammar.topics), "a bad topic id")
+    require(is_tree(grammar), "the topics are no tree of the intents")
     require(rules_are_sound(grammar), "a rule or an example is malformed")
     for entry in (*classes.values(), *grammar.slots.values()):
         for member in entry.members:

@@ -14,6 +14,7 @@ from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.intents.assistant import Assistant
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
+from ablstream.grammar.model import Grammar
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Answer
@@ -27,6 +28,7 @@ from ablstream.learn.model import Model
 from ablstream.learn.rules.learner import RuleLearner
 from ablstream.learn.sequences.editing import edit_sequences
 from ablstream.learn.slots.fitting import SlotLearner
+from ablstream.learn.topics import with_topics
 from ablstream.text.mentions import with_compounds
 from ablstream.text.sentences import Sentences
 
@@ -55,14 +57,16 @@ class Composer:
         """The word classes of the last snapshot's tagger, for the next model."""
         return self._slots.lexicon
 
-    def compose(self, edits: Edits, answers: Sequence[Answer], version: int) -> Snapshot:
+    def compose(
+        self, edits: Edits, answers: Sequence[Answer], version: int, last: Grammar | None = None
+    ) -> Snapshot:
+        """Topics continue those of the `last` snapshot."""
         model, (edits, answers) = self.model, self._as_learned(edits, answers)
         blocks, (_, assistant, recall, listing) = edits.blocks, self._intents(edits, answers)
-        described = {
-            label: replace(intent, keywords=tuple(w for w in intent.keywords if w not in blocks))
-            for label, intent in listing.intents.items()
-        }
-        grammar = edits.apply(replace(model.grammar, intents=described))
+        phrases = model.phrases.result()
+        allowed = self._step("allowed", blocks, partial(phrases.allowed, blocks))
+        grammar = with_topics(model.grammar, listing, phrases, allowed, last, model.intent_ids)
+        grammar = edits.apply(grammar)
         classifier, assistant = self._step(
             "blocked",
             (listing.classifier, assistant, blocks),
@@ -162,8 +166,9 @@ class Composer:
             hashes = hash_utterances(lessons.typed)[: lessons.answers].tolist()
             recall = Recall.of(hashes, ids[lessons.labels[: lessons.answers]].tolist())
             scores = model.sequences.result().scores
+        held = model.phrases.result().held
         listing = list_intents(
-            model.utterances, model.discovery, assistant, scores, names, model.intent_ids
+            model.utterances, held, model.discovery, assistant, scores, names, model.intent_ids
         )
         return _Intents(learner, assistant, recall, listing)
 

@@ -5,42 +5,52 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ablstream.arrays import Float32s, Int32s, Int64s, tally
+from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.hashing import NO_HASHES
 from ablstream.grammar.intents.assistant import Assistant, Guesses
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.reader import IntentReader
+from ablstream.grammar.intents.topics import Tree, grow_tree
 from ablstream.grammar.model import Intent
 from ablstream.grammar.understanding import NO_INTENT, THRESHOLD
 from ablstream.learn.assistant import tuning
+from ablstream.learn.counts import unit_rows
 from ablstream.learn.intents.ids import IntentIds
-from ablstream.learn.intents.keywords import find_keywords
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.utterances import Utterances
 
 
 class Listing(NamedTuple):
-    intents: dict[str, Intent]  # commonest first
+    intents: dict[str, Intent]  # commonest first, and as yet without titles or keywords
     classifier: Classifier | None
     of_sentence: Int32s  # the sample's. NO_INTENT where it has a name that is in doubt
     guessed: Int32s  # the likeliest that has a name
     counted: Int32s  # the one whose `uses` it is among
+    phrases: csr_array  # [intent, phrase]: its sentences that hold the phrase, where that is public
+    tree: Tree
+    heirs: dict[str, str]  # the id that each discovered intent is shown under
 
 
 def list_intents(
     utterances: Utterances,
+    held: csr_array,
     discovery: Discovery,
     assistant: Assistant | None,
     scores: Float32s,
     names: Mapping[int, str],
     ids: IntentIds,
 ) -> Listing:
-    """`names` has those of all the named ids, and `scores` are the sample's."""
+    """`names` has those of all the named ids, and `scores` are the sample's.
+
+    `held` is [sentence, phrase].
+    """
     classifier, vectors, traffic = discovery.classifier, discovery.space.vectors, utterances.traffic
     found = vectors.found if classifier else None
     guesses = assistant.guess(utterances.anonymous, found, scores) if assistant else None
+    heirs = {}
     if classifier:
         size = len(classifier.ids)
         homes = np.zeros(size, np.int64)
@@ -49,7 +59,8 @@ def list_intents(
         shown = map(
             _shown_as, map(ids.succession, classifier.ids.tolist()), homes.tolist(), [names] * size
         )
-        classifier = replace(classifier, ids=np.fromiter(shown, np.int64))
+        found_as, classifier = classifier.ids, replace(classifier, ids=np.fromiter(shown, np.int64))
+        heirs = {f"i{old}": f"i{new}" for old, new in zip(found_as, classifier.ids, strict=True)}
     numbers = np.union1d(list(names), classifier.ids if classifier else []).astype(np.int64)
     labels = {f"i{number}": names.get(number) for number in numbers.tolist()}
     reader = IntentReader(labels, classifier, assistant, None)
@@ -57,19 +68,11 @@ def list_intents(
 
     size, settled = len(numbers), np.where(verdicts.settled, verdicts.intents, NO_INTENT)
     uses = tally(verdicts.intents + 1, traffic, size + 1)[1:]
-    counts = utterances.public_counts(vectors.held, settled % (size + 1), size + 1)[:, :size]
-    spread = np.bincount(vectors.held.indices, minlength=len(vectors.features))
-    keywords = find_keywords(
-        vectors.features.words,
-        counts,
-        spread,
-        tally(settled + 1, None, size + 1)[1:],
-        len(utterances),
-    )
+    counts = utterances.public_counts(held, settled % (size + 1), size + 1)
     order, total = np.lexsort((numbers, -uses)), max(float(traffic.sum()), 1.0)
     intents = {
         f"i{numbers[n]}": Intent(
-            names.get(numbers[n]), round(uses[n]), round(float(uses[n]) / total, 6), keywords[n]
+            names.get(numbers[n]), round(uses[n]), round(float(uses[n]) / total, 6), ()
         )
         for n in order.tolist()
     }
@@ -77,9 +80,25 @@ def list_intents(
     is_acted_on = verdicts.accepted & np.isin(np.append(numbers, 0), list(names))[verdicts.intents]
     settled[is_acted_on & (verdicts.confidence < tuning.SURE_ENOUGH_FOR_RULES)] = NO_INTENT
     place = np.append(order.argsort(), NO_INTENT).astype(np.int32)
-    return Listing(
-        intents, classifier, place[settled], place[verdicts.named], place[verdicts.intents]
-    )
+    counted = place[verdicts.intents]
+    links = _links(discovery, counted, size)
+    tree = grow_tree([intent.name for intent in intents.values()], links)
+    of_sentences = place[settled], place[verdicts.named], counted
+    return Listing(intents, classifier, *of_sentences, counts.T.tocsr()[order], tree, heirs)
+
+
+def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:
+    """[intent, intent]: each has its share of each cluster's links."""
+    labels, _, links = discovery.clusters
+    sizes, members = tally(labels, None, len(links)), indicator(intent_of % (size + 1), size + 1)
+    # A lone utterance, such as "thanks", is so because it is unlike even its nearest neighbours.
+    weakened = links / np.where(np.minimum.outer(sizes, sizes) == 1, len(labels), 1)
+    weakened += np.diag((links - weakened).sum(axis=1))
+    shares = (indicator(labels, len(links)).T @ members).toarray()[:, :size] / sizes[:, None]
+    # In a log of few templates most intents have no links, so their cosine is added to their lift.
+    centres = unit_rows(csr_array(members.T @ discovery.space.vectors.matrix)[:size])
+    by_chance = np.outer(sizes @ shares, sizes @ shares) / max(len(labels), 1)
+    return shares.T @ weakened @ shares + by_chance * (centres @ centres.T).toarray()
 
 
 def _taken_over(clusters: Int32s, size: int, ids: Int64s, guesses: Guesses) -> Int64s:

@@ -16,6 +16,7 @@ from ablstream.learn.intents.assignments import Assignments
 from ablstream.learn.intents.encoder import Encoder, Encodings
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.learner import Discovery
+from ablstream.learn.intents.titles import Phrases
 from ablstream.learn.sequences.model import LearnedModel, learn_sequences
 from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.utterances import Utterances
@@ -36,7 +37,7 @@ class Previous(NamedTuple):
 class Model:
     """It holds raw utterances, so it never leaves the process.
 
-    Two layers may still be under way on another thread, while rules are being composed.
+    Some layers may still be under way on another thread, while rules are being composed.
     """
 
     tokenizer: Tokenizer
@@ -47,6 +48,7 @@ class Model:
     segmenter: Segmenter
     brackets: Future[ContextModel]
     discovery: Discovery
+    phrases: Future[Phrases]
     encodings: Encodings
     intent_ids: IntentIds
     sequences: Future[LearnedModel]
@@ -75,6 +77,9 @@ class Learner:
             grammar, memory = induce_grammar(evidence, previous.memory, edits)
             segmenter = Segmenter(grammar)
             utterances = Utterances.read(evidence, segmenter)
+            slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
+            valued = utterances.within(slots)
+            phrases = helper.submit(Phrases, evidence, valued, self.tokenizer)
             sequences = helper.submit(
                 learn_sequences, evidence, utterances, grammar, labels.result, seed
             )
@@ -83,7 +88,7 @@ class Learner:
             if encoded is not None and not encoded.any(axis=1).all():
                 encoded = None  # text was added without the encoder
             last = Assignments.from_dict(previous.assignments)
-            discovery = Discovery(utterances, grammar, encoded, last, self.intent_ids, seed)
+            discovery = Discovery(utterances, valued, encoded, last, self.intent_ids, seed)
             labels.set_result(discovery.clusters.labels)
         finally:
             labels.cancel()  # after a failure, so that the helper does not wait for ever
@@ -97,6 +102,7 @@ class Learner:
             segmenter,
             bracketing,
             discovery,
+            phrases,
             encodings,
             self.intent_ids,
             sequences,

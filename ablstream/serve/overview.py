@@ -37,6 +37,11 @@ def list_intents(engine: Engine, version: int) -> dict[str, Any]:
     return {"version": version, "intents": engine.intents(version)}
 
 
+def list_topics(engine: Engine, version: int, count: int | None = None) -> dict[str, Any]:
+    """The top level of the tree of intents, or `count` groups of them, commonest first."""
+    return {"version": version, "topics": engine.topics(count, version)}
+
+
 def _rank(found: PhraseClass) -> tuple[bool, bool, int]:
     """Named classes, then slots, and of each kind first those with the most to show."""
     return found.name is None, not found.slot, -sum(found.members.values())

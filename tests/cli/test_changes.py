@@ -75,7 +75,8 @@ def test_a_missing_version_is_explained(served):
 def test_uncovered_lists_the_commonest_first(served, tmp_path):
     snapshot = served.engine.snapshots.load()
     label, first = next(iter(snapshot.grammar.intents.items()))
-    intents = {label: replace(first, missed=53, keywords=("fly",))}
+    intents = {label: replace(each, missed=0) for label, each in snapshot.grammar.intents.items()}
+    intents[label] = replace(first, missed=53, keywords=("fly",))
     grammar, first = replace(snapshot.grammar, intents=intents), intents[label]
     uncovered = [("hi there", 1200), (ESCAPE, 11)]
     snapshot = replace(

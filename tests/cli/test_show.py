@@ -34,7 +34,9 @@ def run(command, state, *arguments):
 
 def test_show_has_intents_rules_and_slots(state):
     screen = run(show, state)
-    assert re.search(r"100.0%  i1: .*\n +fly to {city}\n", screen)
+    assert re.search(
+        r'100.0%  t1: "fly to"\n(.*\n)+ 100.0%  i1: "fly to"\n +fly to {city}\n', screen
+    )
     assert "city  [bold]\\x1b[2j, new york, oslo, rome" in screen
 
 

@@ -90,7 +90,15 @@ def test_the_engine_reads_snapshots_as_the_client_does(served, client):
     served.learn(trips(["lima"]))
     texts = ["Fly to Lima on Monday", "", "qqq zzz"]
     for call, *arguments in [
-        *[("versions",), ("intents", 1), ("uncovered",), ("diff",), ("diff", 2, 1)],
+        *[
+            ("versions",),
+            ("intents", 1),
+            ("topics",),
+            ("topics", 1, 1),
+            ("uncovered",),
+            ("diff",),
+            ("diff", 2, 1),
+        ],
         *[("generate", 5, 1), ("generate", 5, 1, 1, True), ("export", "jsgf", 1)],
         *[("parse", texts, name) for name in ("json", "brackets", "abl", "rasa")],
     ]:

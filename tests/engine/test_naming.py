@@ -79,7 +79,7 @@ def test_an_intent_that_a_name_took_over_can_still_be_named(engine):
     assert label not in snapshot.grammar.intents
     with pytest.raises(EditError, match="only through its answers"):
         engine.name(id_of(snapshot, "music"), "other")
-    with pytest.raises(EditError, match="no class or intent"):
+    with pytest.raises(EditError, match="no class, intent or topic"):
         engine.name("i999", "other")
     assert engine.name(label, "play").grammar.intents[label].name == "play"
     assert all(text.startswith("play") for text in engine.edits.examples[label])

@@ -11,11 +11,11 @@ from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.features import NO_FEATURE, Features
 from ablstream.grammar.intents.linear import STEP, Linear
+from ablstream.grammar.intents.linkage import agglomerate
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import unit_rows
-from ablstream.learn.intents.linkage import agglomerate, links_between
 from ablstream.learn.intents.minimal_pairs import split_rivals
-from ablstream.learn.intents.neighbours import dense_neighbours, sparse_neighbours
+from ablstream.learn.intents.neighbours import dense_neighbours, links_between, sparse_neighbours
 from ablstream.text.sentences import Sentences
 
 seeds = pytest.mark.parametrize("seed", range(8))
@@ -57,10 +57,11 @@ def test_agglomeration_takes_the_closest_pair_each_time(seed):
         one, other = map(groups.get, pair)
         cosine = unit_rows(np.array([one @ rows, other @ rows], float)).prod(axis=0).sum()
         chance = both[one].sum() * both[other].sum() / both.sum()
-        return one @ both @ other / chance + (cosine / (1 - cosine)) ** 2
+        smallness = (both.sum() / 12 / min(both[one].sum(), both[other].sum())) ** 0.5
+        return one @ both @ other / chance * smallness + (cosine / (1 - cosine)) ** 2
 
     sums = np.array([group @ rows for group in groups.values()], float)
-    for one, other, found in agglomerate(links_between(csr_array(walk), labels, 12), sums @ sums.T):
+    for one, other, found, _ in agglomerate(links_between(csr_array(walk), labels), sums @ sums.T):
         best = max(combinations(groups, 2), key=linkage)
         assert ({one, other}, found) == (set(best), pytest.approx(linkage(best), rel=1e-4))
         groups[one] = groups[one] | groups.pop(other)

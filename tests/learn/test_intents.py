@@ -230,3 +230,11 @@ def test_a_frequent_utterance_that_is_like_no_other_has_its_own_intent(engine):
         for analysis in snapshot.parser.parse(some):
             assert snapshot.grammar.intents[analysis.intent.id].uses == 100
             assert analysis.intent.confidence > 0.8
+
+
+def test_a_frequent_request_is_not_lost_among_others_about_the_same_thing(engine):
+    engine.learn(["what is on my shopping list"] * 50)
+    snapshot = engine.publish()
+    assert (
+        snapshot.grammar.intents[snapshot.parse("what is on my shopping list").intent.id].uses == 50
+    )

@@ -44,7 +44,7 @@ def _named_elsewhere(editor: "Editor", phrases: Iterable[str], home: str) -> lis
 def name(
     class_id: str, new_name: str | None, undo: bool, url: str | None, settings: Settings
 ) -> None:
-    """Name an intent, or a class, which makes it a slot."""
+    """Name an intent, all the intents of a topic, or a class, which makes it a slot."""
     if undo == (new_name is not None):
         raise click.UsageError("Give either a NAME or --undo.")
     with open_editor(settings, url) as editor:

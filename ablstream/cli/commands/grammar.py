@@ -1,4 +1,6 @@
-"""`show` and `generate`: look at a grammar."""
+"""`show`, `topics` and `generate`: look at a grammar."""
+
+import json
 
 import click
 
@@ -16,12 +18,12 @@ from ablstream.config import Settings
     type=click.IntRange(1),
     default=12,
     show_default=True,
-    help="Intents, or rules, to list.",
+    help="Topics, intents or rules to list.",
 )
 def show(wanted: str | None, settings: Settings, snapshot_spec: str | None, limit: int) -> None:
-    """Show what people ask, and how they say it: common intents, with their rules and slots.
+    """Show what people ask, and how they say it: common topics and intents, rules and slots.
 
-    With an ID or a NAME, show that intent in full, or every value of that slot or class.
+    With an ID or a NAME, show that topic or intent in full, or every value of that slot or class.
     """
     from ablstream.cli.screens import detail_screen, grammar_screen
 
@@ -30,6 +32,29 @@ def show(wanted: str | None, settings: Settings, snapshot_spec: str | None, limi
         click.echo("\n".join(grammar_screen(snapshot, limit)))
     else:
         click.echo("\n".join(detail_screen(snapshot.grammar, wanted, limit)))
+
+
+@click.command()
+@snapshot_options()
+@click.option("-n", "--count", type=click.IntRange(1), help="Make so many groups of the intents.")
+@click.option(
+    "--format",
+    "-f",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    show_default=True,
+)
+def topics(settings: Settings, snapshot_spec: str | None, count: int | None, format: str) -> None:
+    """List what people ask about: the top level of the tree of intents, commonest first."""
+    from ablstream.cli.screens import topics_screen
+
+    snapshot = open_snapshot(settings, snapshot_spec)
+    found = snapshot.topics(count)
+    if format == "json":
+        click.echo(json.dumps(found))
+    else:
+        lines = topics_screen(snapshot.grammar, found, len(found))
+        click.echo("\n".join(lines).strip("\n") or "There are no intents yet.")
 
 
 @click.command()

@@ -31,7 +31,7 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
     """
     started, state = time.monotonic(), require_state(settings)
     from ablstream.engine.engine import Engine
-    from ablstream.grammar.intents.topics import merged_intents
+    from ablstream.grammar.intents.merged import merged_intents
     from ablstream.sources.files.file import FileSource
 
     with progress("Opening the state"):

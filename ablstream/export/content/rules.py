@@ -11,9 +11,9 @@ from ablstream.errors import ExportError
 from ablstream.export.report import Report, counted
 from ablstream.export.words.lists import Codes, Entry, Refusals, Speller, has_codes, spell_list
 from ablstream.export.words.names import rule_names
-from ablstream.grammar.intents.topics import (
+from ablstream.grammar.intents.merged import (
     PRIVATE_ANSWERS,
-    Topic,
+    MergedIntent,
     lacks_public_answers,
     wanted_intents,
 )
@@ -67,7 +67,7 @@ Ranked = list[tuple[str, Pattern]]  # with the names of their intents; commonest
 @dataclass(frozen=True)
 class RuleSet:
     intents: dict[str, list[Pattern]]  # by rule name; commonest first
-    topics: dict[str, Topic]  # by the same names
+    topics: dict[str, MergedIntent]  # by the same names
     lists: dict[str, Entry]  # those that the patterns use
     report: Report
 

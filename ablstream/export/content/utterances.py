@@ -5,7 +5,7 @@ import random
 from ablstream.errors import SnapshotError
 from ablstream.export.content.graph import Graph
 from ablstream.grammar.generate import Choice, Speaker, member_choices
-from ablstream.grammar.intents.topics import PRIVATE_ANSWERS, lacks_public_answers, wanted_intents
+from ablstream.grammar.intents.merged import PRIVATE_ANSWERS, lacks_public_answers, wanted_intents
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.text.tokenizer import join_words

@@ -20,7 +20,7 @@ from ablstream.export.words.lists import INEXPRESSIBLE, LeftOutError, Refusals, 
 from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
-from ablstream.grammar.intents.topics import merged_intents
+from ablstream.grammar.intents.merged import merged_intents
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.rule import Example, Rule
 from ablstream.grammar.sequences.ngrams import Ngrams
@@ -144,7 +144,7 @@ def _intents(grammar: Grammar, limit: int | None) -> Iterator[_Intent]:
     for topic in topics:
         rules = tuple(rule for rule in topic.rules if id(rule) in best)
         if rules or not limit:
-            yield _Intent(topic.title, topic.uses, (*topic.taught, *topic.public), rules)
+            yield _Intent(topic.label, topic.uses, (*topic.taught, *topic.public), rules)
 
 
 def _draws(intent: _Intent, rule: Rule, total: int) -> int:

@@ -1,66 +1,91 @@
-"""Intents as people see them: those that share a name are one."""
+"""The tree of topics: growing it over the intents, and cutting it into any number of groups."""
 
-from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import islice
+from typing import Any, NamedTuple
 
-from ablstream.grammar.model import OUT_OF_SCOPE, Grammar, Intent
-from ablstream.grammar.rules.rule import Example, Rule
+import numpy as np
 
-PRIVATE_ANSWERS = (
-    "The answers are private, and too little of their wording is public. Learn more text, or "
-    "publish wording that you wrote yourself with ablstream teach --public."
-)
-
-
-@dataclass(frozen=True)
-class Topic:
-    ids: tuple[str, ...]  # commonest first
-    name: str | None
-    uses: int
-    share: float
-    missed: int
-    keywords: tuple[str, ...]
-    examples: tuple[str, ...]
-    rules: tuple[Rule, ...]  # commonest first
-    taught: tuple[Example, ...]  # the answers that are public
-    public: tuple[Example, ...]
-
-    @property
-    def title(self) -> str:
-        return self.name or self.ids[0]
+from ablstream.arrays import Float32s, Float64s
+from ablstream.errors import InputError
+from ablstream.grammar.intents.linkage import agglomerate
+from ablstream.grammar.model import Grammar
 
 
-def merged_intents(grammar: Grammar) -> list[Topic]:
-    """Commonest first."""
-    groups: dict[tuple[str | None, str], dict[str, Intent]] = {}
-    for label, intent in grammar.intents.items():
-        groups.setdefault((intent.name, "" if intent.name else label), {})[label] = intent
-    return sorted(map(_merge, groups.values()), key=lambda topic: -topic.uses)
+class Tree(NamedTuple):
+    nodes: list[list[int]]  # their intents' places, in the order of `Grammar.topics`
+    top: int  # how many topics the top level has
 
 
-def wanted_intents(grammar: Grammar) -> list[Topic]:
-    """All but the one that teaches what to refuse."""
-    return [topic for topic in merged_intents(grammar) if topic.name != OUT_OF_SCOPE]
+def grow_tree(names: list[str | None], links: Float64s) -> Tree:
+    """From each intent's name, and the links between them. Intents that share a name are one leaf.
+
+    The top level undoes as many merges as joined topics with no more links than chance gives.
+    """
+    leaves: dict[str | int, list[int]] = {}
+    for place, name in enumerate(names):
+        leaves.setdefault(name or place, []).append(place)
+    groups = dict(enumerate(leaves.values()))
+    members = members_of(list(groups.values()), len(names))
+    links = members @ links @ members.T
+    idle = ~links.any(axis=1)
+    links += 1e-9 * np.outer(idle, idle)  # names with no traffic make one topic
+    nodes, top = list[list[int]](), 1
+    for merge in agglomerate(links, np.zeros_like(links)):
+        nodes += groups.pop(merge.joining), groups[merge.staying]
+        groups[merge.staying] = sorted(nodes[-1] + nodes[-2])
+        top += merge.lift < 1 + 1e-6
+    return Tree([*groups.values(), *reversed(nodes)], int(top))
 
 
-def lacks_public_answers(grammar: Grammar) -> bool:
-    """Whether intents have names, and none of those has a rule or an example."""
-    named = [topic for topic in wanted_intents(grammar) if topic.name]
-    return bool(named) and not any(t.rules or t.taught or t.public for t in named)
+def members_of(nodes: list[list[int]], size: int) -> Float32s:
+    """[node, intent]: 1 or 0."""
+    members = np.zeros((len(nodes), size), np.float32)
+    for node, places in enumerate(nodes):
+        members[node, places] = 1
+    return members
 
 
-def _merge(group: dict[str, Intent]) -> Topic:
-    intents = list(group.values())
-    keywords = filter(None, chain.from_iterable(zip_longest(*(i.keywords for i in intents))))
-    return Topic(
-        tuple(group),
-        intents[0].name,
-        sum(intent.uses for intent in intents),
-        sum(intent.share for intent in intents),
-        sum(intent.missed for intent in intents),
-        tuple(dict.fromkeys(keywords))[: max(len(intent.keywords) for intent in intents)],
-        tuple(example for intent in intents for example in intent.examples),
-        tuple(sorted((rule for i in intents for rule in i.rules), key=lambda rule: -rule.uses)),
-        tuple(example for i in intents for example in i.annotated[: i.taught]),
-        tuple(example for i in intents for example in i.annotated[i.taught :]),
-    )
+def cut_tree(grammar: Grammar, count: int | None = None) -> list[dict[str, Any]]:
+    """The top level, or `count` topics if there are so many intents. The commonest comes first."""
+    if count is not None and count < 1:
+        raise InputError("The count of topics must be at least 1.")
+    splits = min(count or grammar.top_level, len(grammar.topics))
+    above = islice(grammar.topics.items(), max(2 * splits - 1, 0))
+    owners = {intent: label for label, topic in above for intent in topic.intents}
+    labels = sorted(set(owners.values()), key=lambda label: int(label[1:]))
+    return sorted((describe_topic(grammar, label) for label in labels), key=lambda t: -t["share"])
+
+
+def describe_topic(grammar: Grammar, label: str) -> dict[str, Any]:
+    """It has a `name` if all of its intents have the same one."""
+    topic = grammar.topics[label]
+    intents = [grammar.intents[intent] for intent in topic.intents]
+    names = {intent.name for intent in intents}
+    return {
+        "id": label,
+        "title": topic.title,
+        "name": names.pop() if len(names) == 1 else None,
+        "share": round(sum(intent.share for intent in intents), 6),
+        "intents": list(topic.intents),
+    }
+
+
+def numbering_order(tree: Tree, uses: list[int]) -> list[int]:
+    """The nodes, with the top level first and by traffic, so that it gets the short ids."""
+    above = enumerate(tree.nodes[: 2 * tree.top - 1])
+    top = set({place: node for node, places in above for place in places}.values())
+    traffic = {node: sum(uses[place] for place in tree.nodes[node]) for node in top}
+    return sorted(range(len(tree.nodes)), key=lambda node: -traffic.get(node, -1))
+
+
+def is_tree(grammar: Grammar) -> bool:
+    """Whether the first topic holds every intent, and each later two part an earlier one."""
+    nodes = [frozenset(topic.intents) for topic in grammar.topics.values()]
+    whole = set(nodes[:1])
+    for one, other in zip(nodes[1::2], nodes[2::2], strict=False):
+        if not (one and other) or one & other or one | other not in whole:
+            return False
+        whole ^= {one | other, one, other}
+    if not grammar.intents:
+        return not nodes
+    return len(nodes) % 2 == 1 and nodes[0] == grammar.intents.keys() and grammar.top_level > 0

@@ -12,11 +12,13 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Int32s, Int64s, Records
 from ablstream.grammar.intents.features import WORD
+from ablstream.grammar.intents.linkage import agglomerate
 from ablstream.learn.classes.mixture import Mixture
+from ablstream.learn.exchange import UNPLACED
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import NEW, indicator, kmeans
-from ablstream.learn.intents.linkage import agglomerate, links_between
 from ablstream.learn.intents.minimal_pairs import split_rivals
+from ablstream.learn.intents.neighbours import links_between
 from ablstream.learn.intents.space import Space
 from ablstream.learn.utterances import Utterances
 from ablstream.text.privacy import PUBLIC_UTTERANCES
@@ -54,20 +56,32 @@ def cluster(
     labels = _renumbered(kmeans(space.points, homes, more, np.random.default_rng(seed)))
     rows, wording = space.vectors.matrix, space.vectors.wording(valued).matrix
     everyone = np.arange(len(homes) if space.encoded is None else 0)  # an encoder knows better
-    labels = _fitted(rows, space.walk, labels, everyone)
-    labels = _fitted(rows, space.walk, _merged(wording, space.walk, labels), everyone)
-    # What is said often, and whose wording fits no cluster better than an empty one, gets its own.
-    frequent = np.flatnonzero(_frequent(utterances))
-    labels = _fitted(wording, space.walk, labels, frequent, room=len(frequent))
+    for _ in range(2):
+        labels = _merged(wording, space.walk, _fitted(rows, space.walk, labels, everyone))
+    # A shared value can hold utterances of quite different wording together.
+    labels = _fitted(wording, space.walk, labels, np.arange(len(homes)), inertia=tuning.INERTIA)
+    # So far each counted once. What is said often is placed again, and may open its own cluster.
+    frequent = _frequent(utterances)
+    repeats = np.where(frequent, utterances.sentences.weights.clip(max=tuning.MOST_REPEATS), 1)
+    repeated, labels[frequent] = csr_array(wording * repeats[:, None]), UNPLACED
+    labels = _fitted(repeated, space.walk, labels, np.flatnonzero(frequent), frequent.sum())
     is_wording = utterances.public_words[utterances.sentences.text] & ~valued
     words = np.where(is_wording, space.vectors.found[:, WORD], -1)
     return split_rivals(words, space.vectors.starts, labels)
 
 
 def _fitted(
-    rows: csr_array, walk: csr_array, labels: Int32s, moving: Int64s, room: int = 0
+    rows: csr_array,
+    walk: csr_array,
+    labels: Int32s,
+    moving: Int64s,
+    room: int = 0,
+    inertia: float = 0,
 ) -> Int32s:
-    """The mixture's labels, under Jeffreys' prior. There is `room` for so many new clusters."""
+    """The mixture's labels, under Jeffreys' prior. There is `room` for so many new clusters.
+
+    A row leaves its cluster only to gain more than `inertia`, in nats.
+    """
     if not len(moving):
         return labels
     spread, size = np.bincount(rows.indices, minlength=rows.shape[1]), labels.max() + 1 + room
@@ -75,17 +89,17 @@ def _fitted(
     counts = (rows[:, commonest] * tuning.COUNTS).rint().astype(np.int32)
     counts.eliminate_zeros()
     mixture = Mixture([counts], len(commonest) / 2, herding=0.0, even=True, links=walk)
-    inertia, closed = np.zeros(len(labels)), np.zeros(size, bool)
-    return _renumbered(mixture.assign(labels, moving, inertia, closed, tuning.PASSES))
+    costs, closed = np.full(len(labels), float(inertia)), np.zeros(size, bool)
+    return _renumbered(mixture.assign(labels, moving, costs, closed, tuning.PASSES))
 
 
 def _merged(wording: csr_array, walk: csr_array, labels: Int32s) -> Int32s:
-    size = int(labels.max()) + 1
-    sums = indicator(labels, size).T @ wording
-    products = (sums @ sums.T).toarray().astype(float)
-    merges, homes = agglomerate(links_between(walk, labels, size), products), np.arange(size)
-    for one, other, _ in takewhile(lambda merge: merge[2] > tuning.SAME_INTENT, merges):
-        homes[homes == other] = one
+    """Links find other wordings of a request, and the cosine one wording with other values."""
+    homes = np.arange(labels.max() + 1)
+    sums = indicator(labels, len(homes)).T @ wording
+    merges = agglomerate(links_between(walk, labels), (sums @ sums.T).toarray().astype(float))
+    for merge in takewhile(lambda merge: merge.linkage > tuning.SAME_INTENT, merges):
+        homes[homes == merge.joining] = merge.staying
     return _renumbered(homes[labels])
 
 

@@ -1,6 +1,6 @@
-"""Intent ids, which are stable and never reused."""
+"""The ids of intents and topics, which are stable and never reused."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Lock
 from typing import Any
@@ -12,6 +12,7 @@ class IntentIds:
     def __init__(self, stored: dict[str, Any] | None = None) -> None:
         stored = stored or {}
         self._last: int = stored.get("last", 0)
+        self._last_topic: int = stored.get("last_topic", 0)
         self._of_name: dict[str, int] = dict(stored.get("of_name", {}))
         self._heirs: dict[int, int] = dict(stored.get("heirs", ()))
         self._lock = Lock()
@@ -20,12 +21,20 @@ class IntentIds:
         """Of the taught names, only these are kept."""
         with self._lock:
             of_name = {name: number for name, number in self._of_name.items() if name in names}
-            return {"last": self._last, "of_name": of_name, "heirs": list(self._heirs.items())}
+            taken = {"last": self._last, "last_topic": self._last_topic}
+            return taken | {"of_name": of_name, "heirs": list(self._heirs.items())}
 
     def take(self) -> int:
         with self._lock:
             self._last += 1
             return self._last
+
+    def take_topic(self, published: Iterable[str]) -> str:
+        """The first is beyond those `published`, which an upgrade may have given out."""
+        with self._lock:
+            last = self._last_topic or max((int(label[1:]) for label in published), default=0)
+            self._last_topic = last + 1
+            return f"t{last + 1}"
 
     def of_name(self, name: str, given: dict[int, str]) -> int:
         """The id that answers gave the name, or else the first that a person gave it to."""

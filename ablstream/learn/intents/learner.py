@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int32s, Int64s, tally
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, tally
 from ablstream.grammar.hashing import hash_whole
 from ablstream.grammar.intents.classifier import Classifier
-from ablstream.grammar.model import Grammar
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.assignments import Assignments
 from ablstream.learn.intents.discovery import cluster, join_neighbours
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.kmeans import NEW
+from ablstream.learn.intents.neighbours import links_between
 from ablstream.learn.intents.space import Space
 from ablstream.learn.regression import fit_softmax, likeliest_cells
 from ablstream.learn.utterances import Utterances
@@ -23,6 +23,7 @@ from ablstream.learn.warm_start import NO_ID, inherit_ids
 class Clusters(NamedTuple):
     labels: Int32s  # [sentence]
     ids: Int32s  # [label]
+    links: Float32s  # [label, label]: the steps of the random walk between them
 
 
 class Discovery:
@@ -31,29 +32,33 @@ class Discovery:
     def __init__(
         self,
         utterances: Utterances,
-        grammar: Grammar,
+        valued: Bools,
         encoded: Float32s | None,
         last: Assignments,
         ids: IntentIds,
         seed: int,
     ) -> None:
         self._utterances, hashes = utterances, hash_whole(utterances.anonymous)
-        slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
-        self.valued = utterances.within(slots)  # [position]: whether it is in a slot's value
+        self.valued = valued  # [position]: whether it is in a slot's value
         self.space = Space(utterances, encoded, seed)
         before, self.births = last.of(hashes)
         published, places = np.unique(np.append(np.abs(before), NO_ID), return_inverse=True)
         homes, young = (places[:-1] - 1).astype(np.int32), before <= NO_ID
-        if (labels := join_neighbours(utterances, self.space, homes, young)) is None:
+        labels = join_neighbours(utterances, self.space, homes, young)
+        links = None if labels is None else last.links_of(published[1:])
+        if labels is None:
             homes[young], young = NEW, np.zeros_like(young)
             labels = cluster(utterances, self.space, self.valued, homes, seed)
         inherited = inherit_ids(published[homes + 1], labels, set())
         numbers = np.zeros(labels.max(initial=-1) + 1, np.int32)
         for label in np.argsort(-tally(labels, utterances.traffic, 0), kind="stable").tolist():
             numbers[label] = inherited.get(label) or ids.take()
-        self.clusters = Clusters(labels, numbers)
+        if links is None:
+            links = links_between(self.space.walk, labels).astype(np.float32)
+        self.clusters, rising = Clusters(labels, numbers, links), np.argsort(numbers)
+        links = links[np.ix_(rising, rising)].ravel()
         order, numbers = np.argsort(hashes, kind="stable"), np.where(young, -1, 1) * numbers[labels]
-        self.assignments = Assignments(hashes[order], numbers[order], self.births[order])
+        self.assignments = Assignments(hashes[order], numbers[order], self.births[order], links)
 
     def members(self, label: str) -> Int64s:
         """The sampled sentences of the cluster with this id, if there is one."""

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Float32s, Int32s, Records, fast_kernel
+from ablstream.arrays import Float32s, Float64s, Int32s, Records, fast_kernel, tally
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import NEW, indicator, kmeans, unit_rows
 
@@ -75,6 +75,14 @@ def wander(walk: csr_array, values: Float32s, steps: int) -> Float32s:
     for _ in range(steps):
         values = walk @ values
     return values
+
+
+def links_between(walk: csr_array, labels: Int32s) -> Float64s:
+    """[cluster, cluster]: the steps between them, as a mean of both ways."""
+    size = int(labels.max(initial=-1)) + 1
+    pairs = size * labels.repeat(np.diff(walk.indptr)) + labels.take(walk.indices)
+    links = tally(pairs, walk.data, size * size).reshape(size, size)
+    return (links + links.T) / 2
 
 
 def stochastic(rows: csr_array) -> csr_array:

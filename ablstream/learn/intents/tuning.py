@@ -1,4 +1,4 @@
-"""Every chosen number of the intent learner. Each has been ablated over the shared corpora."""
+"""Every chosen number of the intent learner."""
 
 from ablstream.learn.regression import Schedule
 
@@ -13,7 +13,9 @@ MOST_INTENTS = 1000
 PASSES = 3  # of k-means and of the mixture
 POINTS_A_CENTRE = 20  # that k-means is fitted to
 COUNTS = 10  # that a vector of length 1 is scaled by, for the mixture's whole counts
-SAME_INTENT = 6.5  # the linkage at which two clusters are one intent
+INERTIA = 30  # the nats that an utterance must gain to move by its wording alone
+MOST_REPEATS = 30  # that a frequent utterance counts for, or each variant would be an intent
+SAME_INTENT = 9  # the linkage at which two clusters are one intent
 
 FEW_NEW = 0.04  # the share of the sample that may join its neighbours before all is clustered again
 SWITCHING_COST = 0.1  # the cosine that a point must gain to leave its published cluster
@@ -22,7 +24,10 @@ RIVAL_SHARE = 0.15  # of an intent's utterances, below which a word is too rare 
 SPLITS = 3  # deep, at most
 
 SCHEDULE = Schedule(epochs=6, rate=2.5, dropout=0.3)  # of the classifier
-KEYWORDS = 8  # more than are shown, as a block may take some
+KEYWORDS = 8  # of an intent
+SPECIFICITY = 0.45  # the power to which a title or keyword loses by its uses in all the stream
+INTENT_DETAIL, TOPIC_DETAIL = 0.75, 0.5  # and that to which a title gains by its information
+HYPOTHESES = 100  # that a snapshot lists
 
 AT_ONCE = 512  # rows, so that their products fit the processor's cache
 MOST_CELLS = 8_000_000  # in the mixture's table of features by clusters

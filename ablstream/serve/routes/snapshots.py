@@ -8,7 +8,7 @@ from pydantic import Field
 from ablstream.engine.engine import Engine
 from ablstream.export import FORMATS
 from ablstream.serve.conditional import cached_json, etag_of, not_modified, wait_for_another
-from ablstream.serve.overview import get_overview, list_intents
+from ablstream.serve.overview import get_overview, list_intents, list_topics
 from ablstream.serve.replies import reply
 from ablstream.serve.routes.router import Router, Served, Wait
 from ablstream.serve.service import Service
@@ -21,6 +21,7 @@ _LIMITS: dict[str, Any] = {
 
 router.view("/v1/snapshots/{version}/overview", get_overview)
 router.view("/v1/intents", list_intents)
+router.view("/v1/topics", list_topics)
 router.view("/v1/uncovered", Engine.uncovered)
 router.expose(
     "GET /v1/generate", Engine.generate, "bulk", key="utterances", needs_trees=False, **_LIMITS

@@ -12,7 +12,7 @@ from ablstream import Engine, Snapshot, export_snapshot
 from ablstream.config import Settings
 from ablstream.demo import sample_stream
 from ablstream.errors import ExportError, SnapshotError
-from ablstream.grammar.intents.topics import merged_intents
+from ablstream.grammar.intents.merged import merged_intents
 from ablstream.grammar.model import Intent, PhraseClass
 from ablstream.grammar.rules.rule import Part, Rule
 from tests.export.loaders import LOADERS, read_hassil, read_rasa

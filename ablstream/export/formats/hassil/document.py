@@ -65,7 +65,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         if len(patterns) > 1 and not taught:  # as with a choice of wording, a handler may care
             for block, pattern in zip(blocks, patterns, strict=True):
                 block["slots"] = {"rule": pattern.rule.text}
-        intents[topic.title] = {"data": blocks}
+        intents[topic.label] = {"data": blocks}
     document: dict[str, Any] = {"language": options.language}
     if writer.text.ignores_spaces:
         document["settings"] = {"ignore_whitespace": True}

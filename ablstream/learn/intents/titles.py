@@ -1,0 +1,135 @@
+"""Titles, keywords and hypotheses: public phrases that are chosen by the trees' statistics."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, tally
+from ablstream.grammar.model import Hypothesis
+from ablstream.learn.edits import holding
+from ablstream.learn.intents import tuning
+from ablstream.learn.regression import Rows
+from ablstream.text.phrase_table import ABSENT, PhraseTable
+from ablstream.text.sentences import BOUNDARY, Sentences
+from ablstream.text.tokenizer import Tokenizer, join_words, needs_space
+from ablstream.trees.evidence import Evidence
+
+
+class Phrases:
+    """The public words and phrases of the sample, numbered as the evidence's rows are."""
+
+    def __init__(self, evidence: Evidence, valued: Bools, tokenizer: Tokenizer) -> None:
+        """`valued` marks the sample's positions that are in a slot's value."""
+        sentences, _, spans = evidence.draw
+        self._table, self._words = table, words = evidence.phrases, evidence.words
+        self._join = join_words if tokenizer.name == "unicode" else " ".join
+        rows = np.arange(len(table), dtype=np.float32)
+        self.held = Rows(spans.clip(0).ravel(), spans.shape[1] * sentences.starts, rows).held()
+        self._spread = np.bincount(self.held.indices, minlength=len(table))
+        used = np.flatnonzero(self._spread)
+        lengths, counts = table.lengths[used], evidence.counts[used]
+        entropies = [_entropy(side[used], counts) for side in (evidence.left, evidence.right)]
+
+        support = np.log2(evidence.utterances[used].clip(1))
+        strengths = (support * np.min([*entropies, support], axis=0) * (lengths > 1)).round(2)
+        order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
+        self._ranked = used[order], counts[order], strengths[order]
+
+        # A phrase that nearly always has the same neighbour is a piece of a longer one.
+        self._freedom = np.zeros(len(table))
+        self._freedom[used] = np.prod(1 - 0.5 ** np.add(entropies, 1), axis=0)
+
+        self._information = _information(table, self._spread, sentences, valued)
+        unspaced = np.zeros(len(table), bool)
+        unspaced[used[lengths == 1]] = [not needs_space(words[w], "") for w in used[lengths == 1]]
+        self._freedom[unspaced] *= 1e-6  # one character is seldom a word
+
+        # The evidence's longest phrases hold only a few Thai letters, and may end within a word.
+        self._next = np.full((2, len(table)), ABSENT, np.int32)  # [side, row]: one letter further
+        places = np.flatnonzero(spans[:, -1] != ABSENT)
+        for side, step in enumerate((-1, 1)):
+            is_bound = np.zeros(len(table), bool)
+            is_bound[used] = entropies[side] == 0
+            added = sentences.text[places + (spans.shape[1] if side else -1)]
+            own = places[is_bound[spans[places, -1]] & unspaced[added]]
+            self._next[side, spans[own, -1]] = spans[own + step, -1]
+
+    def allowed(self, blocks: tuple[str, ...]) -> Bools:
+        """[row]: whether it holds no blocked phrase, nor begins one that is longer than any row."""
+        blocks = tuple(" ".join(block.split(" ")[: len(self._table.levels)]) for block in blocks)
+        allowed, firsts = np.ones(len(self._table), bool), {b.split(" ")[0] for b in blocks}
+        if blocks:
+            marked = np.array([word in firsts for word in self._words])
+            rows = np.flatnonzero(self._table.holding(marked) & (self._spread > 0))
+            suspects = {" ".join(self._words_of(row)): row for row in rows.tolist()}
+            allowed[[suspects[phrase] for phrase in holding(suspects, blocks)]] = False
+        return allowed
+
+    def hypotheses(self, allowed: Bools) -> list[Hypothesis]:
+        """The strongest. Strength is as the live trees have it, but repeats do not raise it."""
+        kept = np.flatnonzero(allowed[self._ranked[0]])[: tuning.HYPOTHESES]
+        found = zip(*(column[kept].tolist() for column in self._ranked), strict=True)
+        return [Hypothesis(" ".join(self._words_of(row)), *rest) for row, *rest in found]
+
+    def titles(self, counts: csr_array, allowed: Bools, detail: float) -> list[str]:
+        """For each group, given its `counts` of sentences with each phrase. Some may have none.
+
+        `detail` is the power to which a phrase gains by its information.
+        """
+        best = self._best(counts, allowed * self._freedom * self._information**detail, 1)
+        return [self._join(self._completed(rows[0], allowed)) if rows else "" for rows in best]
+
+    def keywords(self, counts: csr_array, allowed: Bools) -> list[tuple[str, ...]]:
+        best = self._best(counts[:, : len(self._words)], allowed, tuning.KEYWORDS)
+        return [tuple(self._words[word] for word in words) for words in best]
+
+    def _best(self, counts: csr_array, weights: Records, most: int) -> list[list[int]]:
+        """What is common in each group, and rare outside it."""
+        rows, best = counts.sorted_indices(), []
+        worth = rows.data / self._spread[rows.indices] ** tuning.SPECIFICITY * weights[rows.indices]
+        for start, end in pairwise(rows.indptr.tolist()):
+            own = worth[start:end].round(9)
+            chosen = np.argsort(-own, kind="stable")[:most] if most > 1 else _first_best(own)
+            best.append(rows.indices[start + chosen[own[chosen] > 0]].tolist())
+        return best
+
+    def _completed(self, row: int, allowed: Bools) -> list[str]:
+        """With the letters that are always beside it, and so are as public as it is."""
+        words, (before, after) = self._words_of(row), self._next[:, row]
+        while before != ABSENT and allowed[before]:
+            words, before = self._words_of(before)[:1] + words, self._next[0, before]
+        while after != ABSENT and allowed[after]:
+            words, after = words + self._words_of(after)[-1:], self._next[1, after]
+        return words
+
+    def _words_of(self, row: int) -> list[str]:
+        return [self._words[word] for word in self._table.words_of(row)]
+
+
+def _information(table: PhraseTable, spread: Int64s, sample: Sentences, valued: Bools) -> Float64s:
+    """[row]: the rarities of its wording added up, or that of its rarest word, if that is more.
+
+    So a phrase gains nothing by holding a value too.
+    """
+    uses = tally(sample.text, None, len(table)).clip(1)
+    rarest = np.log1p(len(sample) / spread[table.last].clip(1))
+    wording = rarest * (tally(sample.text, ~valued, len(table)) / uses)[table.last]
+    for level in table.levels[1:]:
+        wording[level] += wording[table.prefix[level]]
+        rarest[level] = np.maximum(rarest[level], rarest[table.prefix[level]])
+    return np.maximum(wording, rarest)
+
+
+def _first_best(values: Float64s) -> Int64s:
+    return np.flatnonzero(values == values.max(initial=0))[:1]
+
+
+def _entropy(neighbours: csr_array, counts: Int32s | Int64s) -> Float64s:
+    """Of each row, in bits. Each of its `counts` at a sentence's edge is unlike the rest."""
+    owners = np.arange(len(counts)).repeat(np.diff(neighbours.indptr))
+    shares = neighbours.data / tally(owners, neighbours.data, len(counts))[owners]
+    bits = -np.log2(shares.clip(1e-12))
+    edges = np.flatnonzero(neighbours.indices == BOUNDARY)
+    bits[edges] = np.log2(counts[owners[edges]].clip(1))
+    return tally(owners, shares * bits, len(counts))

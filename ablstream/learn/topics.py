@@ -1,0 +1,67 @@
+"""A snapshot's topics, with ids that continue the last one's, and all titles and keywords."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Float32s
+from ablstream.grammar.intents.topics import members_of, numbering_order
+from ablstream.grammar.model import Grammar, Topic
+from ablstream.learn.intents import tuning
+from ablstream.learn.intents.ids import IntentIds
+from ablstream.learn.intents.titles import Phrases
+from ablstream.learn.listing import Listing
+
+
+def with_topics(
+    grammar: Grammar,
+    listing: Listing,
+    phrases: Phrases,
+    allowed: Bools,
+    last: Grammar | None,
+    ids: IntentIds,
+) -> Grammar:
+    """With the listed intents. `allowed` marks the phrases that no block takes."""
+    labels, counts, nodes = list(listing.intents), listing.phrases, listing.tree.nodes
+    titles = phrases.titles(counts, allowed, tuning.INTENT_DETAIL)
+    words = zip(titles, phrases.keywords(counts, allowed), strict=True)
+    intents = {
+        label: replace(intent, title=title or intent.name or "", keywords=keywords)
+        for (label, intent), (title, keywords) in zip(listing.intents.items(), words, strict=True)
+    }
+    members, uses = members_of(nodes, len(labels)), [intent.uses for intent in intents.values()]
+    places = {label: place for place, label in enumerate(labels)}
+    places |= {label: places[heir] for label, heir in listing.heirs.items() if label not in places}
+    known = _inherited(last.topics if last else {}, places, members, np.array(uses) + 1)
+    for node in numbering_order(listing.tree, uses):
+        known[node] = known.get(node) or ids.take_topic(last.topics if last else ())
+    titles = phrases.titles(csr_array(members) @ counts, allowed, tuning.TOPIC_DETAIL)
+    topics = {
+        known[node]: Topic(title or intents[labels[own[0]]].title, tuple(labels[n] for n in own))
+        for node, (own, title) in enumerate(zip(nodes, titles, strict=True))
+    }
+    return replace(
+        grammar,
+        intents=intents,
+        topics=topics,
+        top_level=listing.tree.top,
+        hypotheses=phrases.hypotheses(allowed),
+    )
+
+
+def _inherited(
+    last: Mapping[str, Topic], places: Mapping[str, int], members: Float32s, uses: Float32s
+) -> dict[int, str]:
+    """A node continues the old topic that is most like it, if they share most of their traffic."""
+    old = [[places[label] for label in topic.intents if label in places] for topic in last.values()]
+    before = members_of(old, len(uses)) * uses
+    shared = before @ members.T
+    jaccard = shared / (before.sum(axis=1)[:, None] + members @ uses - shared)
+    labels, known = dict(enumerate(last)), dict[int, str]()
+    olds, news = np.nonzero(jaccard > 0.5)
+    for pair in np.argsort(-jaccard[olds, news], kind="stable").tolist():
+        if news[pair] not in known and olds[pair] in labels:
+            known[int(news[pair])] = labels.pop(olds[pair])
+    return known
