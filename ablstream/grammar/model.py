@@ -34,7 +34,6 @@ class Intent:
     missed: int = 0  # of its `uses`, those that are unfamiliar, by their score
     annotated: tuple[Example, ...] = ()  # its taught and public utterances, with their slots
     taught: int = 0  # how many of those, from the first on, were taught
-    phrases: tuple[Example, ...] = ()  # once it is named: the longest public parts of the others
     title: str = ""  # a public phrase that is typical of it, or else its name
 
 

@@ -12,7 +12,7 @@ def rules_are_sound(grammar: Grammar) -> bool:
     keys = {*grammar.classes, *grammar.slots}
     intents = grammar.intents.values()
     rules = [rule for intent in intents for rule in intent.rules]
-    examples = [example for intent in intents for example in intent.annotated + intent.phrases]
+    examples = [example for intent in intents for example in intent.annotated]
     parts = [part for rule in rules for part in rule.parts]
     choices = {choice for part in parts for choice in part.choices}
     phrases = choices.union(grammar.openings, grammar.closings, (e.phrase for e in examples))
