@@ -72,6 +72,8 @@ class Settings:
     encoding: str = _setting("utf-8", "The encoding of input files.")
 
     listen: str = _setting("127.0.0.1:8642", "HOST:PORT for HTTP.")
+    wyoming: str | None = _setting(None, "HOST:PORT for Home Assistant. It takes no token.")
+    learn_parsed: bool = _setting(False, "Also learn from what is sent to be parsed.")
     snapshot_every: float = _setting(30.0, "Seconds between snapshots.", least=0.01)
     read_token: str | None = _setting(None, "Bearer token for reading.", secret=True)
     feed_token: str | None = _setting(None, "Bearer token for posting sentences.", secret=True)

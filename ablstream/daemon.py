@@ -3,8 +3,6 @@
 import gc
 import logging
 import os
-import resource
-import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -16,7 +14,6 @@ from ablstream.config import Settings, names_kafka
 from ablstream.engine.engine import Engine
 from ablstream.engine.feeding import RejectionLog, feed, warm_up
 from ablstream.errors import AblstreamError, DaemonError, SettingsError
-from ablstream.limits import MAX_CONNECTIONS
 from ablstream.serve.server import HttpServer
 from ablstream.sources.files.file import FileSource
 from ablstream.sources.source import Link, Source
@@ -48,9 +45,6 @@ class Daemon:
         self._stop_asked = True
 
     def run(self) -> None:
-        # A thread that wants the GIL waits this long for it, and a request wants it many times.
-        sys.setswitchinterval(0.0005)
-        _allow_open_files()
         with Engine(self._settings, restore=False) as engine:
             if engine.store.get("gate") and not self._settings.gate:
                 engine.release()  # what an earlier daemon's gate kept back
@@ -59,7 +53,6 @@ class Daemon:
             server = HttpServer(engine, watched)
             address = Path(self._settings.state or "") / ADDRESS_FILE
             address.write_text(server.url)
-            log.info("Listening on %s", server.url)
             self._start("HTTP", server.run, awaited=True)
             self._start("start-up", lambda: self._begin(engine, publish, followers))
             try:
@@ -125,12 +118,6 @@ class Daemon:
         thread.start()
         if awaited:
             self._awaited.append(thread)
-
-
-def _allow_open_files() -> None:
-    """Each connection is a file, and the usual soft limit is only 1,024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * MAX_CONNECTIONS, hard)), hard))
 
 
 def _plan(engine: Engine, watched: list[Link]) -> tuple[Callable[[], None], list[Follower]]:

@@ -36,9 +36,11 @@ def stored_status(state):
 class Daemon:
     """`ablstream run` on a free port. Leaving the block kills it."""
 
+    opening = ("run", "--state")
+
     def __init__(self, state, *arguments, command=ABLSTREAM, launch=subprocess.Popen, **options):
         self._log = tempfile.NamedTemporaryFile("a")  # noqa: SIM115
-        arguments = ["run", "--state", state, "--listen", "127.0.0.1:0", *arguments]
+        arguments = [*self.opening, state, "--listen", "127.0.0.1:0", *arguments]
         self.process = launch([*command, *map(str, arguments)], stderr=self._log, **options)
         self.url = self.wait_for(lambda: re.search(r"Listening on (\S+)\n", self.log))[1]
         self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False, verify=False)
@@ -77,3 +79,9 @@ class Daemon:
             return status if wanted.items() <= status.items() else None
 
         return self.wait_for(reached)
+
+
+class Replica(Daemon):
+    """`ablstream serve`, with a snapshot's source in place of a state."""
+
+    opening = ("serve", "--snapshot")

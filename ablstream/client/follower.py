@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
+import httpx
+
 from ablstream.client.connection import Connection
 from ablstream.errors import DaemonError
 
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS = 25  # under the idle limit of common proxies
+NO_ETAG = '"none"'  # without any, a long poll would sit out a snapshot that is already there
+POLL_SECONDS = 25  # under the idle limit of common proxies
 _FIRST_PAUSE = 0.1
 _LONGEST_PAUSE = 5.0
 
@@ -25,32 +28,36 @@ def load_snapshot(content: bytes) -> "Snapshot":
     return Snapshot.from_bytes(content)
 
 
+def download(connection: Connection, version: str, etag: str, wait: float) -> httpx.Response:
+    """The status is 304 if the snapshot has that ETag, and 404 if the daemon has no such one."""
+    response = connection.request(
+        "GET",
+        f"/v1/snapshots/{version}",
+        params={"format": "msgpack", "wait": wait} if wait else {"format": "msgpack"},
+        headers={"If-None-Match": etag},
+        takes=wait,
+        allow=(304, 404),
+    )
+    if response.status_code == 404:
+        connection.require_daemon(response)
+    return response
+
+
 class Puller:
     """Remembers the last snapshot that it pulled, to be spared downloading it again."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        # Without any ETag, a long poll would sit out a snapshot that is already there.
-        self._known: tuple[str, Snapshot | None] = ('"none"', None)
+        self._known: tuple[str, Snapshot | None] = (NO_ETAG, None)
 
     def pull(self, version: str, wait: float = 0) -> "Snapshot | None":
         """None if the daemon has no such snapshot."""
         etag, snapshot = self._known
-        response = self._connection.request(
-            "GET",
-            f"/v1/snapshots/{version}",
-            params={"format": "msgpack", "wait": wait} if wait else {"format": "msgpack"},
-            headers={"If-None-Match": etag},
-            takes=wait,
-            allow=(304, 404),
-        )
-        if response.status_code == 304:
-            return snapshot
-        if response.status_code == 404:
-            self._connection.require_daemon(response)
-            return None
+        response = download(self._connection, version, etag, wait)
+        if response.status_code != 200:
+            return snapshot if response.status_code == 304 else None
         snapshot = load_snapshot(response.content)
-        self._known = (response.headers.get("etag", '"none"'), snapshot)
+        self._known = (response.headers.get("etag", NO_ETAG), snapshot)
         return snapshot
 
 
@@ -105,7 +112,7 @@ class Follower(AbstractContextManager["Follower"]):
         while not (self._closed.is_set() or self._connection.is_closed):
             try:
                 # After a failure, a plain request tells at once that the daemon is back.
-                snapshot = puller.pull("latest", 0 if self.problem else _POLL_SECONDS)
+                snapshot = puller.pull("latest", 0 if self.problem else POLL_SECONDS)
             except Exception as error:  # whatever it is, following must not end in silence
                 if self.problem is None and not self._connection.is_closed:
                     log.warning("%s Trying again.", error)

@@ -2,6 +2,7 @@
 
 from threading import Lock
 
+from ablstream.errors import NoSnapshotError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.store import SnapshotInfo, Store
 
@@ -59,3 +60,17 @@ class SnapshotHistory:
                 snapshot = resident[version] or Snapshot.from_bytes(self.read(version))
                 resident[version] = snapshot
         return snapshot
+
+
+class LatestOnly(SnapshotHistory):
+    """A history of one snapshot, with no store behind it."""
+
+    def __init__(self) -> None:
+        self._resident, self._kept, self.held, self.latest = {}, [], None, None
+
+    def replace(self, snapshot: Snapshot, info: SnapshotInfo) -> None:
+        self._resident, self._kept, self.latest = {snapshot.version: snapshot}, [info], info
+
+    def read(self, version: int | None = None) -> bytes:
+        kept = f"only snapshot {self.latest.version}" if self.latest else "no snapshot yet"
+        raise NoSnapshotError(f"This replica has {kept}.")

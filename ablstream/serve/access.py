@@ -16,6 +16,8 @@ from ablstream.serve.replies import refusal
 
 Role = Literal["read", "feed", "edit", "owner"]
 
+RASA_PATH = "/model/parse"  # its token may be in the body, so its route checks that
+
 # These hold no data. The page is among them because it is where a person enters a token.
 _OPEN_PATHS = {"/", "/healthz", "/readyz", "/openapi.json"}
 _EDITORS: tuple[Role, ...] = ("read", "edit", "owner")  # the commands that edit need these too
@@ -23,7 +25,12 @@ _GETS: dict[str, tuple[Role, ...]] = {
     **dict.fromkeys(["/v1/suggestions", "/v1/answers"], ("owner", "edit")),
     **dict.fromkeys(["/v1/accuracy", "/v1/members", "/v1/hold"], _EDITORS),
 }
-_POSTS: dict[str, Role] = {"/v1/sentences": "feed", "/v1/parse": "read", "/v1/test": "read"}
+_POSTS: dict[str, Role] = {
+    "/v1/sentences": "feed",
+    "/v1/parse": "read",
+    "/v1/test": "read",
+    RASA_PATH: "read",
+}
 _WITHDRAW = "/v1/answers/withdraw"
 _FOR_THE_OWNER = (
     "Stored utterances and answers are private, so this needs the edit token or the one that "
@@ -44,17 +51,17 @@ def roles_for(method: str, path: str) -> tuple[Role, ...]:
 
 
 class Access:
-    def __init__(self, settings: Settings, address: Address, owner_token: str) -> None:
-        given = {
-            "read": settings.read_token,
-            "feed": settings.feed_token,
-            "edit": settings.edit_token,
-        }
+    def __init__(self, settings: Settings, address: Address, owner_token: str | None) -> None:
+        """A replica has no owner, and nothing to feed or edit."""
+        given = {"read": settings.read_token}
+        if owner_token:
+            given |= {"feed": settings.feed_token, "edit": settings.edit_token}
         # HTTP drops the blanks around a header, and a token read from a file ends in one.
         self._tokens = {
             role: token.strip().encode() for role, token in given.items() if token and token.strip()
         }
-        self._tokens["owner"] = owner_token.encode()
+        if owner_token:
+            self._tokens["owner"] = owner_token.encode()
         self.guarded = list(self._tokens)
         self._address = address
         self._loopback = address.is_loopback
@@ -80,10 +87,11 @@ class Access:
         roles = roles_for(method, path)
         if path == _WITHDRAW and "edit" not in self._tokens:
             roles = ("owner",)  # its reply tells whether a text was taught
+        return None if path == RASA_PATH else self.refuse_token(roles, bearer_token(headers))
+
+    def refuse_token(self, roles: tuple[Role, ...], offered: bytes) -> Response | None:
         if not roles or (role := roles[0]) not in self._tokens:
             return None
-        scheme, _, offered = headers.get(b"authorization", b"").partition(b" ")
-        offered = offered.strip() if scheme.lower() == b"bearer" else b""
         held = [name for name, token in self._tokens.items() if hmac.compare_digest(offered, token)]
         if set(roles).intersection(held):
             return None
@@ -95,6 +103,11 @@ class Access:
         cause = "That token is wrong. " if offered else ""
         advice = f"This needs the {role} token, sent as 'Authorization: Bearer TOKEN'."
         return refusal(401, cause + advice, challenge)
+
+
+def bearer_token(headers: Mapping[bytes, bytes]) -> bytes:
+    scheme, _, offered = headers.get(b"authorization", b"").partition(b" ")
+    return offered.strip() if scheme.lower() == b"bearer" else b""
 
 
 @lru_cache(maxsize=64)

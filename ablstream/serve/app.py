@@ -3,13 +3,13 @@
 from typing import Any, get_args
 
 from fastapi import FastAPI
+from starlette.routing import BaseRoute
 
 from ablstream.serve.access import Role, roles_for
 from ablstream.serve.replies import EXPLAINED, explain
-from ablstream.serve.routes import edits, exports, health, page, sentences, snapshots, teaching
-from ablstream.serve.service import Service
+from ablstream.serve.routes import health, page, parsing, rasa
+from ablstream.serve.service import ParsingService, Service
 
-_PARTS = (sentences, health, exports, snapshots, edits, teaching)
 _REFUSAL = {"description": 'A refusal, as {"error": "its cause"}.'}
 
 
@@ -32,7 +32,18 @@ class _App(FastAPI):
         return description
 
 
-def build_app(service: Service) -> FastAPI:
+def _routes(service: ParsingService) -> list[BaseRoute]:
+    """Routes are tried in order, so parsing comes first. A replica never imports the learner's."""
+    routes = [route for part in (parsing, rasa, health) for route in part.router.routes]
+    if not isinstance(service, Service):
+        return routes
+    from ablstream.serve.routes import edits, exports, sentences, snapshots, teaching
+
+    parts = (sentences, exports, snapshots, edits, teaching)
+    return routes + [route for part in parts for route in part.router.routes] + page.ROUTES
+
+
+def build_app(service: ParsingService) -> FastAPI:
     app = _App(
         title="ablstream",
         summary="Learns the grammar of a live text stream, with no labels.",
@@ -45,7 +56,7 @@ def build_app(service: Service) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         redirect_slashes=False,
         exception_handlers=dict.fromkeys(EXPLAINED, explain),
-        routes=[route for part in _PARTS for route in part.router.routes] + page.ROUTES,
+        routes=_routes(service),
     )
     app.state.service = service
     return app

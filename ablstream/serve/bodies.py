@@ -1,5 +1,6 @@
 """Decode a request's body with the readers of files, as its headers and its query say."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ import msgpack
 from fastapi import HTTPException, Request
 from starlette.datastructures import QueryParams
 
-from ablstream.config import Settings
+from ablstream.config import READING, Settings
 from ablstream.errors import InputError, SettingsError
 from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
 from ablstream.serve.batches import append
@@ -73,6 +74,19 @@ class Body:
             raise HTTPException(400 if query else 415, str(error)) from None
         return cls(await read_body(request), picker, media_type)
 
+    @classmethod
+    def of(cls, text: str, speaker: str | None) -> "Body":
+        """One utterance that came by another protocol."""
+        record = {"text": text, "speaker": speaker} if speaker else text
+        picker = _picker(False, input_format="json", text_field="text", speaker_field="speaker")
+        return cls(json.dumps(record).encode(), picker, "json")
+
+    def to_learn(self, settings: Settings) -> "Body":
+        """A body that was parsed, as it is fed: with its speakers, and a chat's new turns only."""
+        options = {name: getattr(self.picker.settings, name) for name in READING}
+        options["speaker_field"] = options["speaker_field"] or settings.speaker_field
+        return replace(self, picker=_picker(False, **options))
+
     @property
     def is_packed(self) -> bool:
         return bool(is_compressed(self.content))
@@ -126,14 +140,14 @@ class Body:
             yield self.picker.pick(records[at : at + _RECORDS_A_PART])
 
 
-async def read_body(request: Request) -> bytes:
+async def read_body(request: Request, most: int = MAX_BODY_BYTES) -> bytes:
     if request.headers.get("content-encoding", "").lower() not in ("", "identity", "gzip", "zstd"):
         raise HTTPException(415, "The Content-Encoding may be gzip or zstd.")
-    _check_size(int(request.headers.get("content-length", 0)))
+    _check_size(int(request.headers.get("content-length", 0)), most)
     content = bytearray()
     async for part in request.stream():
         content += part
-        _check_size(len(content))
+        _check_size(len(content), most)
     return bytes(content)
 
 
@@ -145,9 +159,9 @@ def unpacked(body: bytes) -> bytes:
     return bytes(content)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise HTTPException(413, f"The body is over {MAX_BODY_BYTES >> 20} MiB. Send it in parts.")
+def _check_size(size: int, most: int = MAX_BODY_BYTES) -> None:
+    if size > most:
+        raise HTTPException(413, f"The body is over {most / 2**20:g} MiB. Send it in parts.")
 
 
 def _msgpack_values(content: bytes) -> list[Any]:

@@ -20,26 +20,27 @@ class Connections:
     """Used on the event loop only."""
 
     def __init__(self) -> None:
-        files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        # Each connection is a file, and the usual soft limit is only 1,024.
+        files, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        files = max(files, min(2 * limits.MAX_CONNECTIONS, hard))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (files, hard))
         self.most = min(limits.MAX_CONNECTIONS, max(files - _OTHER_FILES, files // 2))
         self.refused = 0
-        self.open: set[Connection] = set()
+        self.open: set[Limited] = set()
         # When each is closed unless a request has come. The longest idle is first.
-        self.idle: dict[Connection, float] = {}
+        self.idle: dict[Limited, float] = {}
 
-    def admit(self, connection: "Connection") -> None:
+    def admit(self, connection: "Limited") -> None:
         """Past the limit an idle connection gives way, which is the new one if no other is."""
         self.open.add(connection)
         self.idle[connection] = time.monotonic() + limits.FIRST_REQUEST_SECONDS
         if len(self.open) > self.most:
             self.refused += 1
             unwanted = next(each for each in self.idle if not each.unsent)
-            if unwanted.cycle is None:
-                unwanted.transport.write(_TOO_MANY)
-            unwanted.transport.close()
+            unwanted.turn_away()
             self.remove(unwanted)
 
-    def remove(self, connection: "Connection") -> None:
+    def remove(self, connection: "Limited") -> None:
         self.open.discard(connection)
         self.idle.pop(connection, None)
 
@@ -50,13 +51,14 @@ class Connections:
                 connection.transport.abort()
 
 
-class Connection(HttpToolsProtocol):
-    """On its own, uvicorn waits for ever for a request, and for its answer to be read."""
+class Limited(asyncio.Protocol):
+    """A connection of any protocol, which the pool counts and watches."""
+
+    transport: asyncio.Transport
 
     def __init__(self, pool: Connections, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._pool = pool
-        self._head_bytes: int | None = None  # while the head of a request is arriving
         self._unsent, self._read_at = 0, 0.0
 
     @property
@@ -72,11 +74,33 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.transport = transport
         self._pool.admit(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._pool.remove(self)
         super().connection_lost(exc)
+
+    def turn_away(self) -> None:
+        self.transport.close()
+
+    def begin_work(self) -> None:
+        self._pool.idle.pop(self, None)
+
+    def end_work(self) -> None:
+        if self in self._pool.open:
+            self._pool.idle[self] = time.monotonic() + limits.IDLE_SECONDS
+
+
+class Connection(Limited, HttpToolsProtocol):
+    """On its own, uvicorn waits for ever for a request, and for its answer to be read."""
+
+    _head_bytes: int | None = None  # while the head of a request is arriving
+
+    def turn_away(self) -> None:
+        if self.cycle is None:
+            self.transport.write(_TOO_MANY)
+        super().turn_away()
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
@@ -91,10 +115,10 @@ class Connection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None
-        self._pool.idle.pop(self, None)
+        self.begin_work()
         super().on_headers_complete()
 
     def on_response_complete(self) -> None:
-        if not self.pipeline and self in self._pool.open:
-            self._pool.idle[self] = time.monotonic() + limits.IDLE_SECONDS
+        if not self.pipeline:
+            self.end_work()
         super().on_response_complete()

@@ -8,17 +8,22 @@ import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
 
 from fastapi import Request
 
-from ablstream.engine.engine import Engine
-from ablstream.limits import BATCH_BYTES
+from ablstream import limits
 from ablstream.serve.batches import append, cut
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import stopping
 from ablstream.sources.formats.records import BadRecord
 from ablstream.text.batch import Batch, Receipt, Rejection
+
+if TYPE_CHECKING:
+    from ablstream.engine.engine import Engine
+
+_POST_BYTES = 512  # what one costs besides its body
 
 
 class _Post(NamedTuple):
@@ -26,6 +31,7 @@ class _Post(NamedTuple):
     key: str | None
     outcome: asyncio.Future[Receipt | Exception]
     is_alone: bool  # a key stands for one commit, and a packed body's size is unknown
+    is_awaited: bool = True  # by a sender, who can send it again
 
 
 def _answer(
@@ -37,13 +43,16 @@ def _answer(
 
 
 class Intake:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: "Engine") -> None:
         self._engine = engine
         self._posts: deque[_Post] = deque()
         self._thread = ThreadPoolExecutor(1, "http-intake")
         self._indexer = ThreadPoolExecutor(1, "http-indexing")
         self._committing: asyncio.Task[None] | None = None
         self._closed = False
+        self._overheard: list[Body] = []
+        self._overheard_bytes = 0  # until they are committed
+        self.dropped = 0
 
     async def add(self, request: Request, key: str | None) -> Receipt:
         """Returns once the sentences are in the trees. Raises BadRecord as Body.decode does."""
@@ -51,18 +60,40 @@ class Intake:
         if self._closed:
             raise stopping()
         post = _Post(body, key, asyncio.Future(), bool(key) or body.is_packed)
-        self._posts.append(post)
-        self._committing = self._committing or asyncio.create_task(self._commit_all())
+        self._enqueue([post])
         outcome = await asyncio.shield(post.outcome)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
+    def overhear(self, body: Body) -> None:
+        """Keep it for `flush`, if there is room. Nobody waits for it or hears of its fate."""
+        size = len(body.content) + _POST_BYTES
+        if self._overheard_bytes + size > limits.MAX_WAITING_BYTES:
+            self.dropped += 1
+        else:
+            self._overheard_bytes += size
+            self._overheard.append(body)
+
+    async def flush(self) -> None:
+        """Commit what was overheard together, as a commit for each would slow the answers."""
+        bodies, self._overheard = self._overheard, []
+        posts = [_Post(body, None, asyncio.Future(), body.is_packed, False) for body in bodies]
+        self._enqueue(posts)
+        for post in posts:
+            self.dropped += isinstance(await post.outcome, Exception)
+            self._overheard_bytes -= len(post.body.content) + _POST_BYTES
+
     def close(self) -> None:
         """Turn away what still waits. A commit that has begun is finished and answered."""
         self._closed = True
-        while self._posts:
-            self._posts.popleft().outcome.set_result(stopping())
+        for post in filter(attrgetter("is_awaited"), self._posts):
+            post.outcome.set_result(stopping())
+        self._posts = deque(post for post in self._posts if not post.is_awaited)
+
+    def _enqueue(self, posts: list[_Post]) -> None:
+        self._posts.extend(posts)
+        self._committing = self._committing or asyncio.create_task(self._commit_all())
 
     async def _commit_all(self) -> None:
         loop = asyncio.get_running_loop()
@@ -78,7 +109,7 @@ class Intake:
         size = len(group[0].body.content)
         while self._posts and not any(p.is_alone for p in (group[0], self._posts[0])):
             size += len(self._posts[0].body.content)
-            if size > BATCH_BYTES:
+            if size > limits.BATCH_BYTES:
                 break
             group.append(self._posts.popleft())
         return group

@@ -14,10 +14,11 @@ class Address:
     host: str  # as it was written
     family: socket.AddressFamily
     resolved: tuple[Any, ...]
+    flag: str  # that gave it
 
     @classmethod
-    def parse(cls, listen: str) -> "Address":
-        advice = f"--listen takes HOST:PORT, such as 127.0.0.1:8642 or [::1]:8642, not {listen!r}"
+    def parse(cls, listen: str, flag: str = "--listen") -> "Address":
+        advice = f"{flag} takes HOST:PORT, such as 127.0.0.1:8642 or [::1]:8642, not {listen!r}"
         try:
             parts = urlsplit(f"//{listen}")
             host, port = parts.hostname, parts.port
@@ -30,7 +31,7 @@ class Address:
             raise DaemonError(f"Cannot listen on {listen}: {error.strerror}") from None
         # Of a name with both kinds of address, IPv4 is the one that every client tries.
         family, _, _, _, resolved = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-        return cls(host, family, resolved)
+        return cls(host, family, resolved, flag)
 
     @property
     def is_loopback(self) -> bool:
@@ -48,7 +49,7 @@ class Address:
         except (OSError, ValueError) as error:
             where = self.with_port(self.resolved[1])
             cause = getattr(error, "strerror", str(error)).partition(" (")[0]
-            raise DaemonError(f"Cannot listen on {where}: {cause} (see --listen)") from None
+            raise DaemonError(f"Cannot listen on {where}: {cause} (see {self.flag})") from None
         # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return listener

@@ -28,10 +28,12 @@ _COUNTERS: dict[str, tuple[str, ...]] = {
     "acted_by_intent": ("intent_acted_sentences", "Acted on, by named intent's id.", "intent"),
     "refused_by_intent": ("intent_refused_sentences", "Refused, by named intent's id.", "intent"),
     "rejections": ("rejected_records", "Records refused, by reason.", "reason"),
+    "replies": ("dialog_replies", "Replies to Rasa and Home Assistant.", "protocol", "outcome"),
+    "dropped": ("unlearned_requests", "Parse requests that --learn-parsed could not store."),
     "cpu": ("cpu_seconds", "CPU time of the daemon."),
 }
 _GAUGES: dict[str, tuple[str, ...]] = {
-    "ready": ("ready", "1 once the trees are rebuilt from the state."),
+    "ready": ("ready", "1 once the trees are rebuilt, or a replica has a snapshot."),
     "retained": ("retained_sentences", "Sentences in both trees, repeats included."),
     "distinct": ("distinct_sentences", "Different sentences in both trees."),
     "vocabulary": ("vocabulary_words", "Different words in the trees."),
@@ -94,23 +96,24 @@ class Metrics:
         for family, table in ((CounterMetricFamily, _COUNTERS), (GaugeMetricFamily, _GAUGES)):
             for key, (name, description, *labels) in table.items():
                 metric = family(f"ablstream_{name}", description, labels=labels)
-                for sample in _samples(values[key]):
+                for sample in _samples(values.get(key)):
                     metric.add_metric(*sample)
                 if labels or metric.samples:
                     yield metric
 
     def _values(self) -> dict[str, Any]:
         status = self._status()
-        created, gate, sources = status["snapshot_created"], status["gate"] or {}, status["sources"]
+        created, sources = status["snapshot_created"], status["sources"]
+        gate = status.get("gate") or {}
         process = {family.name: family.samples[0].value for family in self._process.collect()}
+        if "rejections" in status:  # each reason from the start, or rate() would miss its first
+            status["rejections"] = dict.fromkeys(get_args(Reason), 0) | status["rejections"]
         return status | {
             "snapshot_age": None if created is None else max(0.0, time.time() - created),
-            "is_held": bool(status["held"]) and not gate.get("blocked"),
+            "is_held": bool(status.get("held")) and not gate.get("blocked"),
             "gate_blocked": gate.get("blocked", False),
             "gate": {which: gate.get(which) for which in ("served", "newest")},
             "outcomes": gate.get("outcomes"),
-            # Each reason is there from the start, or rate() would miss its first rejection.
-            "rejections": dict.fromkeys(get_args(Reason), 0) | status["rejections"],
             "up": {source["name"]: source["problem"] is None for source in sources},
             "bytes": {s["name"]: s["lag"] for s in sources if s["lag_unit"] == "bytes"},
             "records": {s["name"]: s["lag"] for s in sources if s["lag_unit"] == "records"},

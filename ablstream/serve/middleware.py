@@ -1,19 +1,15 @@
 """What every request passes through: access rules, limits, protective headers and timing."""
 
 import asyncio
-import logging
 import time
-import traceback
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ablstream.serve.access import Access, roles_for
-from ablstream.serve.replies import explain, stopping
+from ablstream.serve.access import roles_for
+from ablstream.serve.replies import explain, log_failure, stopping
 from ablstream.serve.routes.page import SECURITY_POLICY
-from ablstream.serve.service import Service
-
-log = logging.getLogger(__name__)
+from ablstream.serve.service import ParsingService
 
 _HEADERS = [
     # A copy in a browser's or a proxy's cache would outlive `forget`.
@@ -25,9 +21,9 @@ _HEADERS = [
 
 
 class Middleware:
-    def __init__(self, app: ASGIApp, access: Access, service: Service) -> None:
+    def __init__(self, app: ASGIApp, service: ParsingService) -> None:
         self._app = app
-        self._access = access
+        self._access = service.access
         self._service = service
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -59,9 +55,7 @@ class Middleware:
                 await (await explain(Request(scope), stopping()))(scope, receive, send_with_headers)
             return
         except Exception as error:
-            # An exception's message may quote users' text, so only its type and place are logged.
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            log.error("%s while answering %s\n%s", type(error).__name__, _route(scope), frames)
+            log_failure(error, _route(scope))
         waited = b"wait=" in scope["query_string"]
         seconds = None if waited else time.perf_counter() - started
         self._service.metrics.count_request(_route(scope), status, seconds)

@@ -1,5 +1,7 @@
 """JSON replies, and the status that each failure gets."""
 
+import logging
+import traceback
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +12,9 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException as RoutingError
 
 from ablstream import errors
+from ablstream.grammar.analysis import Analysis, Slot
+
+log = logging.getLogger(__name__)
 
 JSON_LINES, YAML = "application/x-ndjson", "application/yaml"
 RETRY_SOON = {"Retry-After": "1"}
@@ -32,8 +37,24 @@ def refusal(status: int, cause: str, headers: Mapping[str, str] | None = None) -
     return reply({"error": cause.encode(errors="replace").decode()}, status, headers)
 
 
+def slot_values(analysis: Analysis) -> list[tuple[str, Any, Slot]]:
+    """For a dialog system: each slot that has a name, with its value or else its text."""
+    values = (slot.get("value") for slot in analysis.to_dict()["slots"])
+    return [
+        (slot.name, slot.text if value is None else value, slot)
+        for slot, value in zip(analysis.slots, values, strict=True)
+        if slot.name
+    ]
+
+
 def stopping() -> HTTPException:
     return HTTPException(503, "The daemon is stopping.", RETRY_SOON)
+
+
+def log_failure(error: Exception, route: str) -> None:
+    """An exception's message may quote users' text, so only its type and place are logged."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    log.error("%s while answering %s\n%s", type(error).__name__, route, frames)
 
 
 async def explain(request: Request, error: Exception) -> Response:

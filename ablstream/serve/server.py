@@ -1,12 +1,15 @@
-"""The HTTP server that a daemon runs."""
+"""The server that a daemon or a replica runs: HTTP, and Wyoming on the same event loop."""
 
 import asyncio
+import logging
+import sys
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import uvicorn
 
-from ablstream.engine.engine import Engine
+from ablstream.engine.replica import Replica
 from ablstream.limits import IDLE_SECONDS
 from ablstream.serve.access import Access
 from ablstream.serve.app import build_app
@@ -14,22 +17,32 @@ from ablstream.serve.connections import Connection
 from ablstream.serve.listener import Address
 from ablstream.serve.middleware import Middleware
 from ablstream.serve.owner import keep_owner_token
-from ablstream.serve.service import Service
+from ablstream.serve.service import ParsingService, Service
+from ablstream.serve.wyoming import WyomingServer
 from ablstream.sources.source import Link
+
+if TYPE_CHECKING:
+    from ablstream.engine.engine import Engine
+
+log = logging.getLogger(__name__)
 
 
 class HttpServer:
     """Listens from the moment it is made, or raises DaemonError. Answers while `run` runs."""
 
-    def __init__(self, engine: Engine, sources: Sequence[Link] = ()) -> None:
-        address = Address.parse(engine.settings.listen)
-        self.owner_token = keep_owner_token(engine.store.folder)
-        access = Access(engine.settings, address, self.owner_token)
+    def __init__(self, engine: "Engine | Replica", sources: Sequence[Link] = ()) -> None:
+        settings = engine.settings
+        address = Address.parse(settings.listen)
+        if isinstance(engine, Replica):
+            self._service = ParsingService(engine, sources, Access(settings, address, None))
+        else:
+            self.owner_token = keep_owner_token(engine.store.folder)
+            self._service = Service(engine, sources, Access(settings, address, self.owner_token))
         self._socket = address.bind()
         self.url = f"http://{address.with_port(self._socket.getsockname()[1])}"
-        self._service = Service(engine, sources, access.guarded)
+        self.wyoming = WyomingServer(self._service, settings.wyoming) if settings.wyoming else None
         config = uvicorn.Config(
-            Middleware(build_app(self._service), access, self._service),
+            Middleware(build_app(self._service), self._service),
             http=partial(Connection, self._service.connections),  # type: ignore[arg-type]
             interface="asgi3",
             lifespan="off",
@@ -46,6 +59,9 @@ class HttpServer:
 
     def run(self) -> None:
         """Serve until `stop` is called. Off the main thread, uvicorn leaves signals alone."""
+        # A thread that wants the GIL waits this long for it, and a request wants it many times.
+        sys.setswitchinterval(0.0005)
+        log.info("Listening on %s", self.url)
         try:
             with asyncio.Runner(loop_factory=self._uvicorn.config.get_loop_factory()) as runner:
                 runner.run(self._serve())
@@ -59,5 +75,6 @@ class HttpServer:
         self._uvicorn.should_exit = True
 
     async def _serve(self) -> None:
-        service = self._service
-        await asyncio.gather(self._uvicorn.serve([self._socket]), service.watch(), service.tidy())
+        chores = self._service.chores() + ([self.wyoming.serve()] if self.wyoming else [])
+        await asyncio.gather(self._uvicorn.serve([self._socket]), *chores)
+        await self._service.finish()

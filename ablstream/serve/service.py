@@ -2,18 +2,21 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastapi import HTTPException
 
-from ablstream.engine.engine import Engine
 from ablstream.engine.memory import release_memory
+from ablstream.engine.replica import Replica
 from ablstream.errors import NoSnapshotError
+from ablstream.grammar.analysis import Analysis
+from ablstream.serve.access import Access
 from ablstream.serve.allowance import Allowance
+from ablstream.serve.bodies import Body
 from ablstream.serve.connections import Connections
 from ablstream.serve.history import History
 from ablstream.serve.intake import Intake
@@ -23,9 +26,11 @@ from ablstream.serve.replies import RETRY_SOON
 from ablstream.sources.source import Link
 from ablstream.store.store import SnapshotInfo
 
+if TYPE_CHECKING:
+    from ablstream.engine.engine import Engine
+
 T = TypeVar("T")
 
-RESTORING = "The trees are being rebuilt from the state."
 _LOOK_EVERY = 0.05
 _TIDY_EVERY = 1.0
 _MANY_CONNECTIONS = 100
@@ -37,10 +42,13 @@ class Threads(ThreadPoolExecutor):
         return await asyncio.wrap_future(self.submit(function, *arguments))
 
 
-class Service:
-    def __init__(self, engine: Engine, sources: Sequence[Link], guarded: list[str]) -> None:
-        self.engine, self.sources = engine, sources
-        self.guarded = guarded  # the roles that need a token
+class ParsingService:
+    """All that a replica needs."""
+
+    not_ready = "No snapshot has been loaded yet."
+
+    def __init__(self, engine: "Engine | Replica", sources: Sequence[Link], access: Access) -> None:
+        self.engine, self.sources, self.access = engine, sources, access
         self.stopping = False
         # Separate pools, so that a quick question never queues behind an export or an edit,
         # nor an edit behind learning.
@@ -49,12 +57,10 @@ class Service:
         self.exports = Threads(1, "http-export")  # one at a time, as each takes much memory
         self.edits = Threads(4, "http-edit")
         self.learning = Threads(2, "http-learn")
-        self.intake = Intake(engine)
         self.connections = Connections()
         self.feed_allowance, self.other_allowance = Allowance(), Allowance()
-        self.renderings = Renderings(engine.settings.memory_mb)
-        self.history = History()
         self.metrics = Metrics(self.status)
+        self.replies = {door: {"acted": 0, "refused": 0} for door in ("rasa", "wyoming")}
         self._changed = asyncio.Event()
 
     @property
@@ -66,12 +72,84 @@ class Service:
         """Never waits, so the event loop may call it."""
         return self.engine.status() | {
             "ready": self.engine.ready,
-            "guarded": self.guarded,
+            "guarded": self.access.guarded,  # the roles that need a token
+            "replies": self.replies,
             "waiting_bytes": self.feed_allowance.held + self.other_allowance.held,
             "connections": len(self.connections.open),
             "refused_connections": self.connections.refused,
             "sources": list(map(asdict, self.sources)),
         }
+
+    async def full_status(self) -> dict[str, Any]:
+        return self.status()
+
+    def overhear(self, body: Body) -> None:
+        """Told of what is asked. A replica has no stream for it to join."""
+
+    async def understand(self, door: str, text: str, speaker: str | None) -> Analysis:
+        """For a dialog system, which can act only on what has a name."""
+        if self.engine.settings.learn_parsed:
+            self.overhear(Body.of(text, speaker))
+        analysis = await self.queries.run(lambda: self.engine.snapshot().parse(text))
+        analysis.accepted &= bool(analysis.intent and analysis.intent.name)
+        self.replies[door]["acted" if analysis.accepted else "refused"] += 1
+        return analysis
+
+    async def until(self, condition: Callable[[], bool], seconds: float) -> None:
+        """Wait for a condition on the latest snapshot or on readiness, or for the daemon's end."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not (condition() or self.stopping):
+                    await self._changed.wait()
+
+    async def tidy(self) -> None:
+        """Close silent connections and give memory back, until `stopping` is set."""
+        seen = None
+        while not self.stopping:
+            self.connections.close_silent()
+            now = (self.engine.snapshots.list(), len(self.connections.open) // _MANY_CONNECTIONS)
+            if now != seen:
+                seen = now
+                self.bulk.submit(release_memory)
+            await self.until(lambda: False, _TIDY_EVERY)
+
+    def chores(self) -> list[Awaitable[None]]:
+        """Each runs until `stopping` is set."""
+        return [self.tidy()]
+
+    async def finish(self) -> None:
+        """Called after the last answer."""
+
+    def close(self) -> None:
+        for threads in (self.queries, self.bulk, self.edits, self.learning, self.exports):
+            threads.shutdown(wait=False, cancel_futures=True)
+
+
+class Service(ParsingService):
+    """A daemon's, which also learns."""
+
+    engine: "Engine"
+    not_ready = "The trees are being rebuilt from the state."
+
+    def __init__(self, engine: "Engine", sources: Sequence[Link], access: Access) -> None:
+        super().__init__(engine, sources, access)
+        self.intake = Intake(engine)
+        self.renderings = Renderings(engine.settings.memory_mb)
+        self.history = History()
+
+    def status(self) -> dict[str, Any]:
+        return super().status() | {"dropped": self.intake.dropped}
+
+    async def full_status(self) -> dict[str, Any]:
+        strongest = await self.queries.run(self.engine.strongest) if self.engine.ready else []
+        return self.status() | {"strongest": strongest}
+
+    def overhear(self, body: Body) -> None:
+        if self.engine.settings.learn_parsed:
+            self.intake.overhear(body.to_learn(self.engine.settings))
+
+    def chores(self) -> list[Awaitable[None]]:
+        return [*super().chores(), self.watch(), self.learn_overheard()]
 
     def find_snapshot(self, version: str) -> SnapshotInfo:
         snapshots = self.engine.snapshots
@@ -86,18 +164,11 @@ class Service:
                 return info
         raise NoSnapshotError(f"Snapshot {version} was never published, or is no longer kept.")
 
-    async def until(self, condition: Callable[[], bool], seconds: float) -> None:
-        """Wait for a condition on the latest snapshot or on readiness, or for the daemon's end."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while not (condition() or self.stopping):
-                    await self._changed.wait()
-
     async def require_ready(self) -> None:
         if not self.engine.ready:
             await self.until(lambda: self.engine.ready, _RESTORE_PATIENCE)
         if not self.engine.ready:
-            raise HTTPException(503, RESTORING, RETRY_SOON)
+            raise HTTPException(503, self.not_ready, RETRY_SOON)
 
     async def watch(self) -> None:
         """Wake those who wait and keep the history, until `stopping` is set."""
@@ -115,20 +186,14 @@ class Service:
         self._wake()
         self.intake.close()
 
-    async def tidy(self) -> None:
-        """Close silent connections and give memory back, until `stopping` is set."""
-        seen = None
+    async def learn_overheard(self) -> None:
         while not self.stopping:
-            self.connections.close_silent()
-            now = (self.engine.snapshots.list(), len(self.connections.open) // _MANY_CONNECTIONS)
-            if now != seen:
-                seen = now
-                self.bulk.submit(release_memory)
             await self.until(lambda: False, _TIDY_EVERY)
+            await self.finish()
 
-    def close(self) -> None:
-        for threads in (self.queries, self.bulk, self.edits, self.learning, self.exports):
-            threads.shutdown(wait=False, cancel_futures=True)
+    async def finish(self) -> None:
+        if self.engine.ready:
+            await self.intake.flush()
 
     def _wake(self) -> None:
         self._changed.set()

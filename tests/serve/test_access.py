@@ -47,6 +47,7 @@ def test_each_operation_takes_its_own_token_and_no_other(guarded):
     assert [name for name, roles in needed.items() if roles == ["feed"]] == ["post /v1/sentences"]
     posts = {name for name in needed if name.startswith("post")}
     assert sorted(name for name in posts if needed[name] == ["read"]) == [
+        "post /model/parse",
         "post /v1/parse",
         "post /v1/test",
     ]

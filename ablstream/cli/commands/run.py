@@ -1,10 +1,12 @@
-"""`ablstream run` and `page`."""
+"""`ablstream run`, `serve` and `page`."""
 
+import gc
 import signal
+from collections.abc import Callable
 
 import click
 
-from ablstream.cli.options import EVERYTHING, require_state, settings_options
+from ablstream.cli.options import EVERYTHING, KAFKA, require_state, settings_options
 from ablstream.config import Settings
 from ablstream.errors import DaemonError
 
@@ -22,9 +24,42 @@ def run(settings: Settings) -> None:
     from ablstream.daemon import Daemon
 
     daemon = Daemon(settings)
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: daemon.stop())
+    _stop_on_signals(daemon.stop)
     daemon.run()
+
+
+@click.command()
+@settings_options("listen", "wyoming", "read_token", "text_field", *KAFKA)
+@click.option(
+    "--snapshot",
+    "spec",
+    metavar="FILE|URL",
+    required=True,
+    help="A snapshot file, a daemon's URL or a kafka:// topic. Its changes are followed.",
+)
+def serve(settings: Settings, spec: str) -> None:
+    """Parse for programs, Rasa and Home Assistant, with a snapshot and no state.
+
+    Any number can run behind a load balancer. SIGTERM or Ctrl-C stops it cleanly.
+    """
+    signal.signal(signal.SIGTERM, lambda *_: click.get_current_context().exit())
+    from concurrent.futures import ThreadPoolExecutor
+
+    from ablstream.engine.replica import Replica
+    from ablstream.scale.following import follow
+    from ablstream.serve.server import HttpServer
+
+    replica = Replica(settings)
+    server = HttpServer(replica, [replica.link])
+    gc.freeze()  # or each full collection would stall requests to walk every loaded module
+    follow(replica, spec)
+    _stop_on_signals(server.stop)
+    ThreadPoolExecutor(1, "HTTP").submit(server.run).result()
+
+
+def _stop_on_signals(stop: Callable[[], None]) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop())
 
 
 @click.command()

@@ -99,7 +99,7 @@ export function trySentence(sentence) {
 }
 
 export function TryOut() {
-  const { data, error } = useAnswer(state.sentence.trim() && "parse", [state.sentence]);
+  const { data, error } = useAnswer(state.sentence.trim() && "parse?learn=false", [state.sentence]);
   return html`<section class="panel try">
     <label for="sentence">Try a sentence</label>
     <input id="sentence" placeholder="It is parsed, not learned from" ...${PLAIN}

@@ -11,7 +11,7 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.serve.bodies import read_body
 from ablstream.serve.conditional import cached_json
 from ablstream.serve.replies import JSON_LINES, YAML, reply
-from ablstream.serve.service import Service
+from ablstream.serve.service import ParsingService, Service
 from ablstream.text.erased import Erased
 
 
@@ -20,6 +20,7 @@ async def _service(request: Request) -> Service:
 
 
 Served = Annotated[Service, Depends(_service)]
+Parsing = Annotated[ParsingService, Depends(_service)]  # for the routes that a replica has too
 Wait = Annotated[
     float,
     Query(

@@ -1,0 +1,78 @@
+"""Utterances in, analyses out."""
+
+import math
+from collections.abc import AsyncIterator
+from dataclasses import fields
+from typing import Annotated, Literal
+
+from fastapi import HTTPException, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from ablstream.config import READING, Settings
+from ablstream.export.parse_output import FORMATS, write_rasa
+from ablstream.grammar.parse import Parser
+from ablstream.serve.batches import cut
+from ablstream.serve.bodies import Body
+from ablstream.serve.replies import JSON_LINES, YAML
+from ablstream.serve.routes.router import Parsing, Router, takes
+from ablstream.sources.formats.records import BadRecord
+from ablstream.text.batch import Batch
+
+router = Router("parsing")
+
+_QUICK_PARSE_BYTES = 4096
+_PARSE_SLICE = 1000
+_RECORDS = {"examples": [["fly to rome", {"text": "fly to new york"}]]}
+TAKES_RECORDS = takes(
+    {
+        "text/plain": {"type": "string", "description": "One utterance a line."},
+        **dict.fromkeys(["application/json", "application/msgpack", JSON_LINES], _RECORDS),
+    }
+)
+READ_BY = [
+    {"name": each.name, "in": "query", "schema": {}, "description": each.metadata["help"]}
+    for each in fields(Settings)
+    if each.name in READING
+]
+
+
+@router.post("/v1/parse", openapi_extra=TAKES_RECORDS | {"parameters": READ_BY})
+async def parse(
+    request: Request,
+    service: Parsing,
+    version: int | None = None,
+    format: Literal["json", "brackets", "abl", "rasa"] = "json",
+    learn: Annotated[bool, Query(description="false exempts it from --learn-parsed.")] = True,
+) -> Response:
+    """A line for each utterance, in order, or Rasa's training data."""
+    body = await Body.read(request, service.engine.settings, parsing=True)
+    if learn:
+        service.overhear(body)
+    media_type = {"json": JSON_LINES, "rasa": YAML}.get(format, "text/plain")
+
+    def prepare() -> tuple[Parser, list[Batch]]:
+        try:
+            parser, batch = service.engine.snapshots.load(version).parser, body.decode()
+        except BadRecord as bad:
+            raise HTTPException(400, f"The body is {bad.detail}.") from None
+        # An answer is many times the size of its request, so it is made and sent in parts.
+        return parser, cut(batch, [_PARSE_SLICE] * math.ceil(len(batch.texts) / _PARSE_SLICE))
+
+    def write_whole() -> bytes:
+        parser, slices = prepare()
+        if format != "rasa":
+            return b"".join(FORMATS[format](parser, batch).lines for batch in slices)
+        return write_rasa(map(parser.write_json, slices))
+
+    is_quick = len(body.content) <= _QUICK_PARSE_BYTES and not body.is_packed
+    if is_quick or format == "rasa":  # which groups by intent, and so needs all of its input
+        threads = service.queries if is_quick else service.exports
+        return Response(await threads.run(write_whole), media_type=media_type)
+
+    parser, slices = await service.bulk.run(prepare)
+
+    async def write_slices() -> AsyncIterator[bytes]:
+        for batch in slices:
+            yield (await service.bulk.run(FORMATS[format], parser, batch)).lines
+
+    return StreamingResponse(write_slices(), media_type=media_type)
