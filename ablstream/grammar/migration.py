@@ -1,5 +1,6 @@
 """Bring a stored snapshot of an earlier format to today's form. No other code knows of those."""
 
+import re
 from collections import Counter
 from itertools import groupby, pairwise
 from math import prod
@@ -61,17 +62,16 @@ def _topics_of(intents: dict[str, Any]) -> dict[str, Any]:
 
 
 def _title(intent: dict[str, Any]) -> str:
-    """Of its public wording, that which is most made of its first keywords."""
-    rules, keywords = intent.get("rules", ()), intent["keywords"]
-    choices = (choice for rule in rules for part in rule["parts"] for choice in part["choices"])
-    plain = [join_words(choice.split(" ")) for choice in choices if "{" not in choice]
-    texts = [*intent.get("examples", ()), *plain, *keywords] or [rule["text"] for rule in rules]
+    """The run of plain words in its rules that is most made of its first keywords."""
+    texts = [rule["text"] for rule in intent.get("rules", ())]
+    plain = (re.sub(r"{[^}]*}|\\.", "|", text) for text in texts)
+    runs = [run.strip() for text in plain for run in re.split(r"[][()|]", text) if run.strip()]
 
-    def worth(text: str) -> float:
-        held = (word in text.split() or (word in text and not word.isascii()) for word in keywords)
-        return sum(is_held / rank for rank, is_held in enumerate(held, 2)) / len(text) ** 0.5
+    def worth(run: str) -> float:
+        words = run.split() if run.isascii() else run
+        return sum(1 / rank for rank, word in enumerate(intent["keywords"], 1) if word in words)
 
-    return max(texts, key=worth, default=intent["name"] or "")
+    return max([*runs, *intent["keywords"]] or texts, key=worth, default=intent["name"] or "")
 
 
 def _intents_of_templates(data: dict[str, Any]) -> dict[str, Any]:

@@ -64,6 +64,7 @@ class Mixture:
         self._table = table = hstack(views, "csr", np.int32)
         totals = np.column_stack([view.sum(axis=1) for view in views]).astype(np.int32)
         offsets, features = table.indptr.astype(np.int32), table.indices.astype(np.int32)
+        self._links = links
         near = np.zeros((2, 0), np.int32) if links is None else (links.indptr, links.indices)
         self._items = _Items(offsets, features, table.data, totals, near[0], near[1])
         overall = [np.ones(view.shape[1]) if even else view.sum(axis=0) + 0.1 for view in views]
@@ -79,11 +80,12 @@ class Mixture:
         enters a `closed` one.
         """
         size, placed = len(closed), classes != UNPLACED
-        counts = sum_rows(self._table, classes, size).toarray() + self._priors
+        counts = sum_rows(self._table, classes, size).astype(float).toarray()
+        counts += self._priors
         totals = sum_rows(csr_array(self._items.totals), classes, size).toarray() + self._prior
         sizes = np.bincount(classes[placed], minlength=size)
         appeal = np.where(closed | (sizes == 0), _NEVER, self._herding * np.log(sizes.clip(1)))
-        scored = counts[:, :0] if len(self._items.first_neighbours) else counts
+        scored = counts[:, :0] if self._links is not None else counts
         logs, log_totals = (np.log(x.T, dtype=np.float32, order="C") for x in (scored, totals))
         state = _Classes(
             counts,
@@ -103,7 +105,10 @@ class Mixture:
             np.zeros(_SHORTLIST + 3, int),
         )
         for _ in range(passes):
+            before = moved.copy()
             _move_each(self._items, state, order, moved, first, inertia, scores, shortlist)
+            if self._links is not None:  # an item is due again once a neighbour has moved
+                order = order[(self._links @ (moved != before))[order] > 0]
         return moved
 
 
@@ -220,8 +225,10 @@ def _likelihood(items: _Items, state: _Classes, item: int, label: int) -> float:
         known, added = state.counts[label, items.features[entry]], items.counts[entry]
         if added > 8:
             total += math.lgamma(known + added) - math.lgamma(known)
-        else:  # the same, with far fewer logarithms
-            for step in range(added):
+        else:  # the same, with far fewer logarithms. The usual counts take no branch
+            one, two = known + 1 if added > 1 else 1.0, known + 2 if added > 2 else 1.0
+            product *= (known if added else 1.0) * one * two
+            for step in range(3, added):
                 product *= known + step
             if not 1e-200 < product < 1e200:
                 total, product = total + math.log(product), 1.0

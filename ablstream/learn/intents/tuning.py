@@ -30,4 +30,4 @@ INTENT_DETAIL, TOPIC_DETAIL = 0.75, 0.5  # and that to which a title gains by it
 HYPOTHESES = 100  # that a snapshot lists
 
 AT_ONCE = 512  # rows, so that their products fit the processor's cache
-MOST_CELLS = 8_000_000  # in the mixture's table of features by clusters
+MOST_CELLS = 4_000_000  # in the mixture's table of features by clusters
