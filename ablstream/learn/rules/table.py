@@ -7,7 +7,7 @@ import numpy as np
 from ablstream.arrays import Bools, Int32s, Int64s, ranges, tally
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES, Alignment
-from ablstream.learn.rules.corpus import Corpus, Spans
+from ablstream.learn.rules.corpus import Corpus, Spans, rank_within
 from ablstream.learn.rules.tokens import Tokens
 
 NOTHING, ANYTHING = -1, -2  # in the place of a phrase
@@ -48,6 +48,8 @@ def tabulate(tokens: Tokens, aligned: Alignment) -> RuleTable:
     lengths = np.where(what >= 0, ends[parts] - starts, what == ANYTHING).astype(np.int64)
     choices = Spans(starts, lengths, cells[members, places])
     kept = (what >= 0) | (found.counts[order] >= tuning.OFTEN * np.bincount(rules)[rules[members]])
+    wild = what == ANYTHING
+    kept[wild] &= rank_within(rules[members[wild]], -uses[wild]) < tuning.MOST_WILDCARDS
     said = np.full(read.shape, -1)
     numbers = np.where(kept, np.arange(len(kept)), -1)[order.argsort()]
     said.ravel()[rows] = np.append(numbers, -1)[found.groups]

@@ -2,6 +2,7 @@
 
 MOST_RULES = 12  # of an intent
 MOST_PARTS = 7  # of a rule
+MOST_WILDCARDS = 3  # of a rule, as each multiplies the time that hassil may take
 LONGEST_CHOICE = 5  # tokens; of an opening or a closing too
 ROUNDS = 4  # of voting for new choices and parts
 POWER = 0.5  # on a phrase's count: the lower, the more a long phrase beats a common one
