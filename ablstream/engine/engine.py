@@ -6,10 +6,11 @@ from ablstream.engine.editing import Editing
 from ablstream.engine.erasing import Erasing
 from ablstream.engine.reading import Reading
 from ablstream.engine.teaching import Teaching
+from ablstream.engine.trending import Trending
 from ablstream.grammar.snapshot import Snapshot
 
 
-class Engine(Reading, Editing, Teaching, Erasing):
+class Engine(Reading, Editing, Teaching, Trending, Erasing):
     """A learner on a state folder, or in memory if the settings name none. Threads may share it.
 
     >>> with Engine() as engine:
@@ -29,6 +30,9 @@ class Engine(Reading, Editing, Teaching, Erasing):
         self._wait_until_ready()
         with self._erasing:
             self._wait_until_ready()  # another thread may have finished meanwhile
+            if not self.snapshots.list():  # a first file may be in any order, so it has no trends
+                with self.store.transaction():
+                    self.store.put("baseline", self.store.counters.sentences)
             if self.store.erasures.pending:  # that needs the trees
                 with closing(self):
                     return self.publish()

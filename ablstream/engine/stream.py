@@ -114,9 +114,9 @@ class Stream:
             self._check_open()
             ranking.add(piece)
             taken += len(piece)
-        corpus = ranking.index.corpus
-        corpus.reverse_recency()
-        batches = pack_pieces(history.keep(slice(len(history.said) - taken, None)))
+        corpus, kept = ranking.index.corpus, history.keep(slice(len(history.said) - taken, None))
+        corpus.reverse_recency(kept)
+        batches = pack_pieces(kept)
         return Rebuilt(ranking, batches, through, int(whole.weights.sum()) - corpus.retained)
 
     @contextmanager

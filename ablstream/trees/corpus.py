@@ -8,6 +8,8 @@ from ablstream.trees.history import History
 from ablstream.trees.speaker_counts import SpeakerCounts
 from ablstream.trees.vocabulary import Vocabulary
 
+NEWEST = 16_000  # utterances whose order is kept, for trends
+_NEWEST_WORDS = 16 * NEWEST
 _BYTES_A_SENTENCE = 48
 
 
@@ -30,6 +32,7 @@ class Corpus:
         self.distinct = 0
         self.retained = 0  # all repeats included
         self._clock = 0
+        self._newest = np.zeros(0, np.int32)
         self._table = np.zeros(0, np.int32)
 
     @property
@@ -48,8 +51,10 @@ class Corpus:
         )  # fmt: skip
         gains = np.array(batch.weights, np.int64)
         times = self._clock + 1 + np.arange(len(batch))
+        entries = found.copy()
         if self.by_speaker:
-            gains = self.by_speaker.add(found, batch.lengths, batch.all_speakers, gains, times)
+            gains = self.by_speaker.add(entries, batch.lengths, batch.all_speakers, gains, times)
+        self._note(entries[gains > 0], batch.weights[gains > 0])
         self.vocabulary.count(batch, numbers, gains)
         touched = np.unique(found)
         before = self.weights[touched]
@@ -72,17 +77,39 @@ class Corpus:
         text = self.forwards[: self.starts[self.distinct]]
         return Sentences(self.vocabulary.words.copy(), text, self.weights[: self.distinct].copy())
 
+    def newest(self) -> Int32s:
+        """The last utterances that counted, in order: entries of `by_speaker`, or else sentences."""
+        entries = self._newest[::-1]
+        said = self.by_speaker.records["sentence"][entries] if self.by_speaker else entries
+        return entries[np.cumsum(self.starts[said + 1] - self.starts[said]) <= _NEWEST_WORDS][::-1]
+
+    def _note(self, entries: Int32s, weights: Int64s) -> None:
+        if len(summed := np.flatnonzero(weights > 1)):  # the order of arrival is lost up to there
+            self._newest, entries = self._newest[:0], entries[summed[-1] + 1 :]
+        self._newest = np.concatenate([self._newest, entries])[-NEWEST:]
+
     def history(self) -> History:
         """All that is needed to build this corpus again. Later additions do not affect it."""
-        sentences = self.freeze()
+        sentences, newest = self.freeze(), self.newest()
+        weights, seen = sentences.weights, self.last_seen[: self.distinct]
+        if self.by_speaker:
+            records = self.by_speaker.records
+            weights, seen = records["weight"], records["last_seen"]
+        weights, order = weights - np.bincount(newest, minlength=len(weights)), np.argsort(seen)
+        order = order[weights[order] > 0]
+        entries, weights = np.append(order, newest), np.append(weights[order], np.ones_like(newest))
         if not self.by_speaker:
-            order = np.argsort(self.last_seen[: self.distinct])
-            return History(sentences, order, sentences.weights[order], None)
-        said = self.by_speaker.records[np.argsort(self.by_speaker.records["last_seen"])]
-        return History(sentences, said["sentence"], said["weight"], said["speaker"])
+            return History(sentences, entries, weights, None)
+        return History(sentences, records["sentence"][entries], weights, records["speaker"][entries])
 
-    def reverse_recency(self) -> None:
-        """For a corpus that was filled newest first."""
+    def reverse_recency(self, told: History) -> None:
+        """For a corpus that was filled from that history, newest first."""
+        _, said, weights, speakers = told.keep(slice(None, -NEWEST - 1, -1))
+        pairs = np.column_stack([said.astype(np.uint64), *([] if speakers is None else [speakers])])
+        _, firsts, found = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
+        entries = firsts.argsort().argsort().astype(np.int32)[found.ravel()]  # numbered as they came
+        self._newest = self._newest[:0]
+        self._note(entries[::-1], weights[::-1])
         self.last_seen[: self.distinct] = self._clock + 1 - self.last_seen[: self.distinct]
         if self.by_speaker:
             self.by_speaker.records["last_seen"] = (

@@ -1,4 +1,4 @@
-"""What a corpus was told, oldest first, with repeats added up."""
+"""What a corpus was told, oldest first, with repeats added up in all but the newest."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +12,10 @@ from ablstream.text.spans import batches
 
 
 class History(NamedTuple):
-    """An entry for each distinct sentence, or for each of its speakers if any is known."""
+    """An entry for each distinct sentence, or for each of its speakers if any is known.
+
+    Then comes one for each of the newest utterances, so that their order outlives a rebuild.
+    """
 
     sentences: Sentences
     said: Records  # each entry's sentence

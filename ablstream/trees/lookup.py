@@ -57,7 +57,11 @@ def has_withdrawn(before: Index, after: Index, phrase: str) -> bool:
         index.suffixes.nodes["count"][index.suffixes.locate(row)[0]]
         for index, row in zip((before, after), rows, strict=True)
     )
-    return bool(new < old and not _are_public(after, rows[1])[0])
+    return bool(new < old and not is_public_phrase(after, phrase))
+
+
+def is_public_phrase(index: Index, phrase: str) -> bool:
+    return bool(_are_public(index, index.corpus.vocabulary.find(phrase.split(" "))[None])[0])
 
 
 def _are_public(index: Index, phrases: Int32s) -> Bools:

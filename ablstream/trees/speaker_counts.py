@@ -43,7 +43,7 @@ class SpeakerCounts:
     def add(
         self, sentences: Int32s, lengths: Int64s, speakers: Hashes, weights: Int64s, times: Int64s
     ) -> Int64s:
-        """Returns the part of each weight that counts."""
+        """Returns the part of each weight that counts. `sentences` become their entries' numbers."""
         needed = self._count + len(sentences)
         self._records = grown(self._records, needed)
         self.voices = grown(self.voices, int(sentences.max(initial=0)) + 1)
@@ -106,6 +106,7 @@ def _add(
             records[count].sentence, records[count].speaker = sentence, speaker
             count += 1
             words += lengths[index]
+        sentences[index] = table[slot]
         entry = records[table[slot]]
         before = entry.weight
         entry.weight += gains[index]
