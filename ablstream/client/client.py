@@ -51,6 +51,10 @@ class Client(AbstractContextManager["Client"]):
         """A phrase's count, branching and substitutes, live from the trees."""
         return self._get("phrases", text=text)
 
+    def trends(self) -> dict[str, Any]:
+        """The `phrases` and `intents` that are rising or new, strongest first."""
+        return self._get("trends")
+
     def versions(self) -> list[int]:
         """The versions that the daemon keeps, oldest first."""
         return [info["version"] for info in self._get("snapshots")["snapshots"]]

@@ -63,7 +63,7 @@ class Trending(Core):
             found["phrases", phrase] = Sighting(about, share, _figures(rises.get(phrase)))
         if self.snapshots.latest:
             self._coverage.follow(snapshot := self.snapshots.load())
-            found |= _intents(snapshot, newest, followed)
+            found |= _intents(snapshot, newest, followed, bool(rises))
         return found
 
     def _blocked(self, texts: list[str]) -> set[str]:
@@ -71,10 +71,15 @@ class Trending(Core):
         return holding(texts, with_compounds(blocks, set(" ".join(texts).split(" "))))
 
 
-def _intents(snapshot: Snapshot, newest: Newest, followed: Collection[Key]) -> dict[Key, Sighting]:
+def _intents(
+    snapshot: Snapshot, newest: Newest, followed: Collection[Key], has_phrases: bool
+) -> dict[Key, Sighting]:
     """One parser reads the newest utterances and samples of the others, so its errors cancel."""
     intents, said = snapshot.grammar.intents, newest.said[:WINDOW]
-    about = [{"id": key, "name": i.name, "title": i.name or " ".join(i.keywords)} for key, i in intents.items()]
+    about = [
+        {"id": key, "name": i.name, "title": i.name or " ".join(i.keywords)}
+        for key, i in intents.items()
+    ]
     about.append({"id": UNFAMILIAR, "name": None, "title": UNFAMILIAR})
     weights = (newest.weights - np.bincount(said, minlength=len(newest.weights))).clip(0)
     if not (len(said) and weights.any()):
@@ -90,7 +95,8 @@ def _intents(snapshot: Snapshot, newest: Newest, followed: Collection[Key]) -> d
     now, *before = np.split(labels, [len(said), len(said) + _SAMPLE])
     shares = np.max([np.bincount(each, minlength=len(about)) for each in before], axis=0) / _SAMPLE
     # The snapshot has learned the samples, so they are more familiar than new text would be.
-    shares[-1] = max(shares[-1], 1 - snapshot.coverage)
+    # Unless a phrase bears it out, then, unfamiliar text must be well over half of the newest.
+    shares[-1] = max(shares[-1], 1 - snapshot.coverage, 0 if has_phrases else 0.5)
     size = 1 / (1 / newest.before(len(said))[1] + 1 / _SAMPLE)
     held = csr_array((np.ones(len(now)), (np.arange(len(now)), now)), (len(now), len(about)))
     rises: dict[int, Rise] = {}
@@ -98,7 +104,9 @@ def _intents(snapshot: Snapshot, newest: Newest, followed: Collection[Key]) -> d
         rises.setdefault(rise.feature, rise)
     keys = [("intents", str(each["id"])) for each in about]
     return {
-        keys[label]: Sighting(about[label], float(np.mean(now == label)), _figures(rises.get(label)))
+        keys[label]: Sighting(
+            about[label], float(np.mean(now == label)), _figures(rises.get(label))
+        )
         for label in [*rises, *(label for label, key in enumerate(keys) if key in followed)]
     }
 

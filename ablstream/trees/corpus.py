@@ -78,7 +78,7 @@ class Corpus:
         return Sentences(self.vocabulary.words.copy(), text, self.weights[: self.distinct].copy())
 
     def newest(self) -> Int32s:
-        """The last utterances that counted, in order: entries of `by_speaker`, or else sentences."""
+        """The last utterances that counted, in order: `by_speaker` entries, or else sentences."""
         entries = self._newest[::-1]
         said = self.by_speaker.records["sentence"][entries] if self.by_speaker else entries
         return entries[np.cumsum(self.starts[said + 1] - self.starts[said]) <= _NEWEST_WORDS][::-1]
@@ -100,14 +100,16 @@ class Corpus:
         entries, weights = np.append(order, newest), np.append(weights[order], np.ones_like(newest))
         if not self.by_speaker:
             return History(sentences, entries, weights, None)
-        return History(sentences, records["sentence"][entries], weights, records["speaker"][entries])
+        return History(
+            sentences, records["sentence"][entries], weights, records["speaker"][entries]
+        )
 
     def reverse_recency(self, told: History) -> None:
         """For a corpus that was filled from that history, newest first."""
         _, said, weights, speakers = told.keep(slice(None, -NEWEST - 1, -1))
         pairs = np.column_stack([said.astype(np.uint64), *([] if speakers is None else [speakers])])
         _, firsts, found = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
-        entries = firsts.argsort().argsort().astype(np.int32)[found.ravel()]  # numbered as they came
+        entries = firsts.argsort().argsort().astype(np.int32)[found.ravel()]  # by first coming
         self._newest = self._newest[:0]
         self._note(entries[::-1], weights[::-1])
         self.last_seen[: self.distinct] = self._clock + 1 - self.last_seen[: self.distinct]

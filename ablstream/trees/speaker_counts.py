@@ -43,7 +43,7 @@ class SpeakerCounts:
     def add(
         self, sentences: Int32s, lengths: Int64s, speakers: Hashes, weights: Int64s, times: Int64s
     ) -> Int64s:
-        """Returns the part of each weight that counts. `sentences` become their entries' numbers."""
+        """Returns the part of each weight that counts. `sentences` become their entry numbers."""
         needed = self._count + len(sentences)
         self._records = grown(self._records, needed)
         self.voices = grown(self.voices, int(sentences.max(initial=0)) + 1)

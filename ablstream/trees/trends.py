@@ -73,7 +73,7 @@ class Newest:
         for window in sorted({min(window, held.shape[0]) for window in _WINDOWS} - {0}):
             counts, (shares, size) = held[:window].sum(axis=0), usual(window)
             # G exceeds 2x with a chance under exp(-x), by Chernoff; Bonferroni shares that out.
-            tests = len(_WINDOWS) * max(np.count_nonzero(counts >= PUBLIC_VOICES), 1)
+            tests = len(_WINDOWS) * max(np.count_nonzero(counts), 1)
             threshold = 2 * log(tests / _FALSE_ALARMS)
             suspects = g_test(counts, window, shares, size) > threshold
             if window > WINDOW:  # it must not reach back to what is over
@@ -93,7 +93,7 @@ class Newest:
     def _fair_counts(self, held: csr_array) -> tuple[Float64s, Float64s]:
         """With no voice above the third loudest; and Kish's design effect of voices that repeat."""
         cells, size = held.tocoo(), held.shape[1]
-        heard = csr_array((cells.data, (cells.col, self._voices[cells.row])), held.shape[::-1])
+        heard = csr_array((cells.data, (cells.col, self._voices[cells.row])), (size, NEWEST))
         features = np.repeat(np.arange(size), np.diff(heard.indptr))
         counts = heard.data[np.lexsort((-heard.data, features))]
         is_third = np.arange(len(counts)) - heard.indptr[features] == PUBLIC_VOICES - 1
@@ -141,22 +141,27 @@ class Phrases:
         told[suspects] = are_blocked(newest.said[suspects])
         texts = {rise.feature: f" {self._text(rise.feature)} " for rise in rises}
 
+        given: list[str] = []
+
         def rows_of(rise: Rise) -> Int32s:
             return holders.indices[holders.indptr[rise.feature] : holders.indptr[rise.feature + 1]]
 
         def is_news(rise: Rise) -> bool:
             rows = rows_of(rise)
-            return bool(2 * told[rows[rows < rise.window]].mean() < 1)
+            text = texts[rise.feature]
+            is_piece = any(text in other or other in text for other in given)
+            return not is_piece and bool(2 * told[rows[rows < rise.window]].mean() < 1)
 
         for core in filter(is_news, rises):
             wholes = (r for r in rises if r.window == core.window and 2 * r.recent > core.recent)
             wholes = (r for r in wholes if texts[core.feature] in texts[r.feature] and is_news(r))
             whole = max(wholes, key=lambda rise: texts[rise.feature].count(" "))
             told[rows_of(core)] = True
-            yield texts[whole.feature].strip(), whole
+            given.append(texts[whole.feature])
+            yield given[-1].strip(), whole
 
     def _usual(self, window: int) -> tuple[Float64s, float]:
-        """The greater of the shares of traffic and of different utterances, which no flood thins."""
+        """The greater of the shares of traffic and of different utterances: a flood thins one."""
         new, size = self._newest.before(window)
         traffic = (self._counts - self._held[:window].sum(axis=0)) / max(self._total - window, 1)
         utterances = self._utterances - self._held[new].sign().sum(axis=0)

@@ -90,6 +90,13 @@ groups:
         annotations:
           summary: Under half the usual share of the stream is familiar to the snapshot.
 
+      - alert: AblstreamTrend
+        expr: ablstream_trends > 0
+        for: 2m
+        labels: {severity: info}
+        annotations:
+          summary: Some {{ $labels.kind }} are rising or new. `ablstream trends` says which.
+
       # Both compare the share of the last ten minutes with that of the last day.
       - alert: AblstreamUnfamiliarTrafficGrew
         expr: |

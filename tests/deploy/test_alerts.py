@@ -17,12 +17,13 @@ WELL = {
     "ablstream_snapshot_pending": "0x750",
     "ablstream_snapshot_held": "0x750",
     "ablstream_gate_blocked": "0x750",
-    'ablstream_intent_sentences_total{intent="i1"}': "0+850x750",
+    'ablstream_intent_sentences_total{intent="travel"}': "0+850x750",
     UNFAMILIAR: "0+150x750",
     "ablstream_unnamed_sentences_total": "0+300x750",
     "ablstream_resident_memory_bytes": "900x750",
     "ablstream_memory_budget_bytes": "1000x750",
     "ablstream_coverage_ratio": "0.6x750",
+    'ablstream_trends{kind="phrases"}': "0x749 1",
     'ablstream_http_requests_total{status="200"}': "0+10x750",
     'ablstream_http_requests_total{status="507"}': "_x100 40x650",
 }
@@ -42,6 +43,7 @@ FAULTS = {
     "AblstreamRejectingRecords": {"ablstream_sentences_total": "0x750"},
     "AblstreamDiskFull": {'ablstream_http_requests_total{status="507"}': "0+1x750"},
     "AblstreamOverMemoryBudget": {"ablstream_resident_memory_bytes": "1100x750"},
+    "AblstreamTrend": {'ablstream_trends{kind="phrases"}': "0x735 2x15"},
     "AblstreamCoverageFell": {"ablstream_coverage_ratio": "0.6x700 0.1x50"},
 }
 # All the failures came before the series was first scraped, and none since.

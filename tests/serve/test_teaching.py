@@ -146,24 +146,21 @@ def test_traffic_is_counted_by_intent_with_bounded_labels(empty, monkeypatch):
         empty.http.post("/v1/sentences", json=texts)
     metrics = scrape(empty)
     traffic = {key[1]: n for key, n in metrics.items() if key[0] == "intent_sentences_total"}
-    assert traffic == {commonest: 1280, "unfamiliar": 7, "other": 3}
+    assert traffic == {"alarm": 1280, "unfamiliar": 7, "unnamed": 3, "other": 0}
     assert metrics["unnamed_sentences_total",] == 10
     assert (metrics["acted_sentences_total",], metrics["refused_sentences_total",]) == (1280, 10)
-    [label] = (
-        key for key, intent in empty.engine.snapshot().grammar.intents.items() if intent.name
-    )
     for kind, expected in ("acted", [1280, 0]), ("refused", [0, 10]):
         name = f"intent_{kind}_sentences_total"
-        assert [metrics[name, label], metrics[name, "other"]] == expected
+        assert [metrics[name, "alarm"], metrics[name, "other"]] == expected
 
 
 def test_what_is_out_of_scope_is_refused_and_still_familiar(empty):
     empty.learn(trips() + alarms() * 20)
-    snapshot = empty.engine.teach([{"text": alarms()[0], "intent": "out_of_scope"}])
+    empty.engine.teach([{"text": alarms()[0], "intent": "out_of_scope"}])
     empty.http.post("/v1/sentences", json=[alarms()[0]] * 5)
     status = empty.http.get("/v1/status").json()
     assert (status["coverage"], status["traffic"]["unfamiliar"], status["acted"]) == (1, 0, 0)
-    assert status["refused_by_intent"][snapshot.parse(alarms()[0]).intent.id] == 5
+    assert status["refused_by_intent"]["out_of_scope"] == 5
 
 
 def test_the_gate_shows_in_status_and_metrics(tmp_path):
