@@ -74,7 +74,9 @@ def test_promtool_accepts_the_metrics(learned):
 def test_history_is_bounded_and_keeps_the_newest_point():
     history = History()
     for count in range(5000):
-        history.record(dict.fromkeys(["sentences", "rejected", "checked", "covered"], count))
+        history.record(
+            dict.fromkeys(["sentences", "rejected", "checked", "covered", "traffic"], count)
+        )
     counts = [point["sentences"] for point in history.points]
     assert (len(counts), counts[-1], counts) == (720, 4999, sorted(counts))
 
