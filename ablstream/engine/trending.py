@@ -76,10 +76,7 @@ def _intents(
 ) -> dict[Key, Sighting]:
     """One parser reads the newest utterances and samples of the others, so its errors cancel."""
     intents, said = snapshot.grammar.intents, newest.said[:WINDOW]
-    about = [
-        {"id": key, "name": i.name, "title": i.name or " ".join(i.keywords)}
-        for key, i in intents.items()
-    ]
+    about = [{"id": key, "name": i.name, "title": i.name or i.title} for key, i in intents.items()]
     about.append({"id": UNFAMILIAR, "name": None, "title": UNFAMILIAR})
     weights = (newest.weights - np.bincount(said, minlength=len(newest.weights))).clip(0)
     if not (len(said) and weights.any()):

@@ -37,9 +37,9 @@ def _routes(service: ParsingService) -> list[BaseRoute]:
     routes = [route for part in (parsing, rasa, health) for route in part.router.routes]
     if not isinstance(service, Service):
         return routes
-    from ablstream.serve.routes import edits, exports, sentences, snapshots, teaching
+    from ablstream.serve.routes import edits, exports, sentences, snapshots, teaching, trends
 
-    parts = (sentences, exports, snapshots, edits, teaching)
+    parts = (sentences, exports, snapshots, edits, teaching, trends)
     return routes + [route for part in parts for route in part.router.routes] + page.ROUTES
 
 

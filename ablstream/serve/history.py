@@ -2,10 +2,10 @@
 
 import time
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ablstream.engine.trending import Key, Trending
-from ablstream.trees.corpus import NEWEST
+if TYPE_CHECKING:
+    from ablstream.engine.trending import Key, Trending
 
 _COUNTS = ("sentences", "rejected", "checked", "covered")
 _MOST_POINTS = 720
@@ -13,6 +13,7 @@ _LONGEST_STEP = 128.0
 _MOST_TRENDS = 100
 _REST = 50  # times as long as a look at the trends took, so that looking never slows intake
 _CREDIT = 60.0  # seconds of that rest which can be put off, while intake is light
+_LIGHT = 10_000  # sentences a second
 
 
 class History:
@@ -50,7 +51,7 @@ class History:
 class TrendHistory:
     """Each trend with its curve, for a day after it last rose."""
 
-    def __init__(self, engine: Trending) -> None:
+    def __init__(self, engine: "Trending") -> None:
         self.rising = {"phrases": 0, "intents": 0}
         self._engine, self._lock = engine, Lock()
         self._trends: dict[Key, dict[str, Any]] = {}
@@ -60,7 +61,7 @@ class TrendHistory:
     def follow(self) -> None:
         """Look, unless that has taken its share of the time."""
         before, self._sentences = self._sentences, self._engine.store.counters.sentences
-        credit = _CREDIT if self._sentences - before < NEWEST else 0
+        credit = _CREDIT if self._sentences - before < _LIGHT else 0
         if time.monotonic() + credit >= self._rested:
             self.current(is_due=True)
 

@@ -1,4 +1,4 @@
-"""Prometheus metrics. They are read from the engine's status at each scrape, and hold no text."""
+"""Prometheus metrics. They are read from the engine's status at each scrape, and quote no user."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -22,11 +22,11 @@ _COUNTERS: dict[str, tuple[str, ...]] = {
     "checked": ("checked_sentences", "Incoming sentences tested against the current snapshot."),
     "covered": ("covered_sentences", "Tested sentences that were familiar to the snapshot."),
     "unnamed": ("unnamed_sentences", "Incoming sentences whose intent nobody has named."),
-    "traffic": ("intent_sentences", "Incoming sentences, by intent id.", "intent"),
+    "traffic": ("intent_sentences", "Incoming sentences, by intent's name.", "intent"),
     "acted": ("acted_sentences", "Incoming sentences accepted with a named intent."),
     "refused": ("refused_sentences", "Incoming sentences not acted on."),
-    "acted_by_intent": ("intent_acted_sentences", "Acted on, by named intent's id.", "intent"),
-    "refused_by_intent": ("intent_refused_sentences", "Refused, by named intent's id.", "intent"),
+    "acted_by_intent": ("intent_acted_sentences", "Acted on, by intent's name.", "intent"),
+    "refused_by_intent": ("intent_refused_sentences", "Refused, by intent's name.", "intent"),
     "rejections": ("rejected_records", "Records refused, by reason.", "reason"),
     "replies": ("dialog_replies", "Replies to Rasa and Home Assistant.", "protocol", "outcome"),
     "dropped": ("unlearned_requests", "Parse requests that --learn-parsed could not store."),
@@ -51,6 +51,7 @@ _GAUGES: dict[str, tuple[str, ...]] = {
     "waiting_bytes": ("http_waiting_bytes", "Bodies of unanswered requests."),
     "connections": ("http_connections", "Open connections."),
     "resident": ("resident_memory_bytes", "Memory."),
+    "trends": ("trends", "Phrases and intents that are rising or new.", "kind"),
     "nodes": ("tree_nodes", "Nodes in each tree.", "tree"),
     "hypotheses": ("hypotheses", "Repeated phrases that branch, in each tree.", "tree"),
     "gate": ("gate_right_ratio", "Share of the gate's file wholly right.", "snapshot"),

@@ -12,13 +12,13 @@ from fastapi import HTTPException
 
 from ablstream.engine.memory import release_memory
 from ablstream.engine.replica import Replica
-from ablstream.errors import NoSnapshotError
+from ablstream.errors import NoSnapshotError, StateError
 from ablstream.grammar.analysis import Analysis
 from ablstream.serve.access import Access
 from ablstream.serve.allowance import Allowance
 from ablstream.serve.bodies import Body
 from ablstream.serve.connections import Connections
-from ablstream.serve.history import History
+from ablstream.serve.history import History, TrendHistory
 from ablstream.serve.intake import Intake
 from ablstream.serve.metrics import Metrics
 from ablstream.serve.renderings import Renderings
@@ -135,10 +135,10 @@ class Service(ParsingService):
         super().__init__(engine, sources, access)
         self.intake = Intake(engine)
         self.renderings = Renderings(engine.settings.memory_mb)
-        self.history = History()
+        self.history, self.trends = History(), TrendHistory(engine)
 
     def status(self) -> dict[str, Any]:
-        return super().status() | {"dropped": self.intake.dropped}
+        return super().status() | {"dropped": self.intake.dropped, "trends": self.trends.rising}
 
     async def full_status(self) -> dict[str, Any]:
         strongest = await self.queries.run(self.engine.strongest) if self.engine.ready else []
@@ -149,7 +149,7 @@ class Service(ParsingService):
             self.intake.overhear(body.to_learn(self.engine.settings))
 
     def chores(self) -> list[Awaitable[None]]:
-        return [*super().chores(), self.watch(), self.learn_overheard()]
+        return [*super().chores(), self.watch(), self.learn_overheard(), self.follow_trends()]
 
     def find_snapshot(self, version: str) -> SnapshotInfo:
         snapshots = self.engine.snapshots
@@ -185,6 +185,13 @@ class Service(ParsingService):
             await asyncio.sleep(_LOOK_EVERY)
         self._wake()
         self.intake.close()
+
+    async def follow_trends(self) -> None:
+        while not self.stopping:
+            if self.engine.ready:
+                with suppress(StateError):  # the daemon reports that itself
+                    await self.bulk.run(self.trends.follow)
+            await self.until(lambda: False, _TIDY_EVERY)
 
     async def learn_overheard(self) -> None:
         while not self.stopping:
