@@ -25,6 +25,7 @@ PIECE_WORDS = 32_000
 # Reading a batch back costs about as much as this many more bytes in it would.
 _BATCH_OVERHEAD = 1024
 _SLACK_BYTES = 4 << 20
+_BYTES_A_NEWEST_WORD = 800  # about twice what an unseen word costs the index
 
 
 class Rebuilt(NamedTuple):
@@ -172,7 +173,8 @@ class Stream:
     def _evict(self) -> None:
         with self.upkeep:
             if self.index.nbytes > self._budget.crowded:  # `forget` may have made room meanwhile
-                history, through = self._freeze()
+                # The newest keep their order, but must leave room for their own earlier repeats.
+                history, through = self._freeze(self._budget.kept / _BYTES_A_NEWEST_WORD)
                 with self.replacing(self._rebuild(history, through, history, self._budget.kept)):
                     pass
 
@@ -187,9 +189,9 @@ class Stream:
                 self._compacted_load = _load_of(batches)
                 self._load += self._compacted_load - replaced
 
-    def _freeze(self) -> tuple[History, int]:
+    def _freeze(self, newest_words: float = inf) -> tuple[History, int]:
         with self._indexing:
-            return self.index.corpus.history(), self.indexed
+            return self.index.corpus.history(newest_words), self.indexed
 
     def _read(self, after: int, through: int) -> tuple[Sentences, int, int]:
         """About one piece of what follows a batch, the last batch read, and their load."""

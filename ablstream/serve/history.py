@@ -77,10 +77,12 @@ class TrendHistory:
             return list(self._trends.values())
 
     def _look(self, now: float) -> None:
-        day_ago, trends = now - _MOST_POINTS * _LONGEST_STEP, {}
+        day_ago = now - _MOST_POINTS * _LONGEST_STEP
+        new: dict[str, Any] = {"arose": now, "points": []}
+        trends: dict[Key, dict[str, Any]] = {}
         followed = {key for key, trend in self._trends.items() if trend["last_rose"] > day_ago}
         for key, (about, share, rise) in self._engine.sight_trends(followed).items():
-            trend = self._trends[key] if key in followed else {"arose": now, "points": []}
+            trend = self._trends[key] if key in followed else new
             points = trend["points"][:: 2 if len(trend["points"]) == _MOST_POINTS else 1]
             trends[key] = trend | about | rise | ({"last_rose": now} if rise else {})
             trends[key] |= {"rising": bool(rise), "points": [*points, [now, round(share, 4)]]}

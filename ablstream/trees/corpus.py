@@ -1,5 +1,7 @@
 """The distinct sentences that are retained, with their weights and when each was last seen."""
 
+from math import inf
+
 import numpy as np
 
 from ablstream.arrays import Hashes, Int32s, Int64s, grown, kernel
@@ -77,27 +79,31 @@ class Corpus:
         text = self.forwards[: self.starts[self.distinct]]
         return Sentences(self.vocabulary.words.copy(), text, self.weights[: self.distinct].copy())
 
-    def newest(self) -> Int32s:
+    def newest(self, words: float = inf) -> Int32s:
         """The last utterances that counted, in order: `by_speaker` entries, or else sentences."""
         entries = self._newest[::-1]
         said = self.by_speaker.records["sentence"][entries] if self.by_speaker else entries
-        return entries[np.cumsum(self.starts[said + 1] - self.starts[said]) <= _NEWEST_WORDS][::-1]
+        ends = np.cumsum(self.starts[said + 1] - self.starts[said])
+        return entries[ends <= min(words, _NEWEST_WORDS)][::-1]
 
     def _note(self, entries: Int32s, weights: Int64s) -> None:
         if len(summed := np.flatnonzero(weights > 1)):  # the order of arrival is lost up to there
             self._newest, entries = self._newest[:0], entries[summed[-1] + 1 :]
         self._newest = np.concatenate([self._newest, entries])[-NEWEST:]
 
-    def history(self) -> History:
+    def history(self, newest_words: float = inf) -> History:
         """All that is needed to build this corpus again. Later additions do not affect it."""
-        sentences, newest = self.freeze(), self.newest()
+        sentences, newest = self.freeze(), self.newest(newest_words)
         weights, seen = sentences.weights, self.last_seen[: self.distinct]
         if self.by_speaker:
             records = self.by_speaker.records
             weights, seen = records["weight"], records["last_seen"]
         weights, order = weights - np.bincount(newest, minlength=len(weights)), np.argsort(seen)
         order = order[weights[order] > 0]
-        entries, weights = np.append(order, newest), np.append(weights[order], np.ones_like(newest))
+        entries, weights = (
+            np.concatenate([order, newest]),
+            np.append(weights[order], np.ones_like(newest)),
+        )
         if not self.by_speaker:
             return History(sentences, entries, weights, None)
         return History(

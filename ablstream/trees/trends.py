@@ -73,7 +73,7 @@ class Newest:
         for window in sorted({min(window, held.shape[0]) for window in _WINDOWS} - {0}):
             counts, (shares, size) = held[:window].sum(axis=0), usual(window)
             # G exceeds 2x with a chance under exp(-x), by Chernoff; Bonferroni shares that out.
-            tests = len(_WINDOWS) * max(np.count_nonzero(counts), 1)
+            tests = len(_WINDOWS) * max(int(np.count_nonzero(counts)), 1)
             threshold = 2 * log(tests / _FALSE_ALARMS)
             suspects = g_test(counts, window, shares, size) > threshold
             if window > WINDOW:  # it must not reach back to what is over
@@ -90,7 +90,7 @@ class Newest:
             last, newer = window, counts
         return sorted(rises, reverse=True)
 
-    def _fair_counts(self, held: csr_array) -> tuple[Float64s, Float64s]:
+    def _fair_counts(self, held: csr_array) -> tuple[Records, Records]:
         """With no voice above the third loudest; and Kish's design effect of voices that repeat."""
         cells, size = held.tocoo(), held.shape[1]
         heard = csr_array((cells.data, (cells.col, self._voices[cells.row])), (size, NEWEST))

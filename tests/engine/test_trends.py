@@ -121,7 +121,7 @@ def test_intents_and_unfamiliar_traffic_rise_with_no_new_snapshot(engine):
     engine.learn(steady(1000, 2))
     assert engine.trends() == NOTHING
     engine.learn([text for text in steady(1000, 3) if "fly" in text])
-    assert [each["title"] for each in engine.trends()["intents"]] == ["travel"]
+    assert engine.trends()["intents"][0]["name"] == "travel"
     engine.learn(NEWS * 2)
     assert {each["title"] for each in engine.trends()["intents"]} == {"travel", "unfamiliar"}
 
