@@ -22,6 +22,7 @@ class Slot(NamedTuple):
     text: str
     start: int
     end: int
+    value: str | int | float | None = None  # by the slot's catalogue or type
 
 
 class IntentGuess(NamedTuple):

@@ -39,10 +39,9 @@ def refusal(status: int, cause: str, headers: Mapping[str, str] | None = None) -
 
 def slot_values(analysis: Analysis) -> list[tuple[str, Any, Slot]]:
     """For a dialog system: each slot that has a name, with its value or else its text."""
-    values = (slot.get("value") for slot in analysis.to_dict()["slots"])
     return [
-        (slot.name, slot.text if value is None else value, slot)
-        for slot, value in zip(analysis.slots, values, strict=True)
+        (slot.name, slot.text if slot.value is None else slot.value, slot)
+        for slot in analysis.slots
         if slot.name
     ]
 

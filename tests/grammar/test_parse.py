@@ -86,6 +86,7 @@ def test_an_accepted_utterance():
         "text": "Cape  Town",
         "start": 18,
         "end": 28,
+        "value": None,
     }
     assert "error" not in analysis.to_dict()
 

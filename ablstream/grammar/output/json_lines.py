@@ -1,5 +1,8 @@
 """A batch's analyses as lines of JSON, with no Python object for a word or a span."""
 
+from collections.abc import Mapping
+from itertools import accumulate
+
 import numpy as np
 import orjson
 
@@ -48,17 +51,30 @@ class JsonWriter:
         brackets: TypedSpans,
         found: Understanding,
         slots: Slots,
+        values: Mapping[int, object] | None = None,
     ) -> Bytes:
-        """`slots` count characters of `texts`."""
+        """`slots` count characters of `texts`. `values` are by their rows, in order."""
+        meant = _dumped(values) if values else _NO_VALUES
         text = brackets.sentences.text
         size = _MOST_ESCAPED_BYTES * (count_letters(words[1], text) + len(texts[0]))
         size += _MOST_SPAN_BYTES * (len(brackets) + len(text))
         size += self._most_bytes * ((GUESSES + 1) * len(found.scores) + len(slots.names))
-        output = np.empty(size, np.uint8)
+        output = np.empty(size + len(meant[0]), np.uint8)
         labelled = (brackets.offsets, brackets.starts, brackets.ends, brackets.types)
         spans = labelled, found.phrases[:]
         verdicts = found.verdicts[:], found.scores
-        return output[: _write(text, words, texts, self._names, spans, verdicts, slots[:], output)]
+        at = _write(text, words, texts, self._names, spans, verdicts, slots[:], meant, output)
+        return output[:at]
+
+
+def _dumped(values: Mapping[int, object]) -> tuple[Bytes, Int64s]:
+    """Their JSON, and each one's row and end in it. A last row is no slot's."""
+    pieces = list(map(orjson.dumps, values.values()))
+    places = [*zip(values, accumulate(map(len, pieces)), strict=True), (-1, 0)]
+    return np.frombuffer(b"".join(pieces), np.uint8), np.array(places, np.int64)
+
+
+_NO_VALUES = _dumped({})
 
 
 def with_errors(lines: bytes, rejections: list[Rejection]) -> bytes:
@@ -81,6 +97,7 @@ def _write(
     spans: tuple[_Columns, _Columns],
     verdicts: tuple[tuple[Int32s, Float32s, Bools, Bools, Int32s, Int32s, Float32s], Float32s],
     slots: tuple[Int64s, Int32s, Int32s, Int32s, Int32s],
+    meant: tuple[Bytes, Int64s],
     output: Bytes,
 ) -> int:
     """Each item of a list is followed by a comma, and the last of those is overwritten."""
@@ -88,7 +105,8 @@ def _write(
     names, name_starts, first_intent, intent_count = named
     slot_offsets, slot_starts, slot_ends, slot_classes, slot_names = slots
     (intents, confidence, accepted, _, _, alternatives, chances), scores = verdicts
-    at = position = 0
+    values, valued = meant
+    at = position = value = 0
     for sentence in range(len(intents)):
         at = write_bytes(output, at, b'{"tokens":[')
         while text[position]:
@@ -136,6 +154,12 @@ def _write(
             at = _write_string(output, at, typed_codes, first + start, first + end)
             at = write_number(output, write_bytes(output, at, b'"start":'), start)
             at = write_number(output, write_bytes(output, at, b',"end":'), end)
+            at = write_bytes(output, at, b',"value":')
+            if valued[value, 0] == row:
+                at = write_bytes(output, at, values[valued[value - 1, 1] : valued[value, 1]])
+                value += 1
+            else:
+                at = write_bytes(output, at, b"null")
             at = write_bytes(output, at, b"},")
         at = write_bytes(output, at - (output[at - 1] == _COMMA), b"]}\n")
     return at
