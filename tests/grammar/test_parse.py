@@ -116,7 +116,7 @@ def test_every_analysis_is_well_formed(parser):
             assert label == classes[i, j] if (i, j) in classes else label.startswith("y")
         values = [(i, j) for i, j, label in analysis.phrases if label in ("x17", "x18")]
         places = [(located[i][1], located[j - 1][2]) for i, j in values]
-        assert [slot[2:] for slot in analysis.slots] == [(text[a:b], a, b) for a, b in places]
+        assert [slot[2:5] for slot in analysis.slots] == [(text[a:b], a, b) for a, b in places]
 
 
 def test_blank_and_rejected_texts_keep_their_place(parser):
