@@ -18,6 +18,8 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from ablstream.teach.rasa import write_rasa
 from ablstream.teach.scores import score
 from benchmarks.measuring import command_cost, cost_of
@@ -34,8 +36,10 @@ FIGURES = {  # the form of each, and whether more is better
     "… CPU time": ("{:.1f} s", False),
     "From launch to the first answer": ("{:.1f} s", False),
     "Peak memory while serving": ("{:,.0f} MB", False),
+    "… at the end, without files that processes share": ("{:,.0f} MB", False),
     "Latency, median": ("{:.2f} ms", False),
     "… 99th percentile": ("{:.2f} ms", False),
+    "CPU time a request": ("{:.2f} ms", False),
     f"Requests a second, from {CLIENTS} connections": ("{:,.0f}", True),
 }
 SCORES = {
@@ -47,12 +51,14 @@ SCORES = {
 
 
 async def ask(port, texts):
-    """Each reply and its seconds, on one connection. An HTTP library would take as long as we do."""
+    """Each reply and its seconds, on one connection. An HTTP library would outweigh us."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     replies = []
     for text in texts:
         body, start = json.dumps({"text": text}).encode(), time.perf_counter()
-        head = f"POST /model/parse HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+        head = (
+            f"POST /model/parse HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
         writer.write(head.encode() + body)
         head = await reader.readuntil(b"\r\n\r\n")
         reply = await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
@@ -102,12 +108,16 @@ def as_guess(reply):
 def measure(training, command, port, test):
     texts = [answer["text"] for answer in test]
     with launched(list(map(str, command)), port) as (server, start):
+        times = psutil.Process(server.pid).cpu_times
+        before = sum(times()[:2])
         replies, seconds = zip(*asyncio.run(ask(port, texts)), strict=True)
+        cpu = (sum(times()[:2]) - before) / len(texts)
         requests = asyncio.run(rate(port, texts))
         status = Path(f"/proc/{server.pid}/status").read_text()
-    memory = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
+    memory = (int(size) * 1024 / 1e6 for size in re.findall(r"(?:VmHWM|RssAnon):\s*(\d+)", status))
     cuts = statistics.quantiles(seconds, n=100)
-    figures = training.wall, training.cpu, start, memory, 1000 * cuts[49], 1000 * cuts[98], requests
+    milliseconds = (1000 * each for each in (cuts[49], cuts[98], cpu))
+    figures = training.wall, training.cpu, start, *memory, *milliseconds, requests
     scores = score(list(zip(test, map(as_guess, replies), strict=True)))
     return dict(zip(FIGURES, figures, strict=True)) | scores
 
@@ -142,10 +152,10 @@ def main():
         examples = Path("nlu.yml")
         examples.write_text(write_rasa(random.Random(0).sample(stream, EXAMPLES)), "utf-8")
         we, they = ours(examples, test), theirs(arguments.rasa, examples, test)
-    rows = [
-        (name, form.format(we[name]), form.format(they[name]), f"{(we[name] / they[name]) ** (1 if more else -1):.0f}")
-        for name, (form, more) in FIGURES.items()
-    ]
+    rows = []
+    for name, (form, more_is_better) in FIGURES.items():
+        gain = we[name] / they[name] if more_is_better else they[name] / we[name]
+        rows.append((name, form.format(we[name]), form.format(they[name]), f"{gain:.1f}"))
     rows += [(name, f"{we[key]:.1f}%", f"{they[key]:.1f}%", "") for key, name in SCORES.items()]
     header = ["", "ablstream", "Rasa", "Times better"]
     fill("serving.md", rasa=f"On {machine()}.\n\n{table(header, rows)}")

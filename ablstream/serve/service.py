@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+QUICK_PARSE_BYTES = 4096
 _LOOK_EVERY = 0.05
 _TIDY_EVERY = 1.0
 _MANY_CONNECTIONS = 100
@@ -86,11 +87,16 @@ class ParsingService:
     def overhear(self, body: Body) -> None:
         """Told of what is asked. A replica has no stream for it to join."""
 
+    async def run_quick(self, parse: Callable[[], T]) -> T:
+        """A replica's parser is always loaded, and takes less time than waking a thread does."""
+        return parse()
+
     async def understand(self, door: str, text: str, speaker: str | None) -> Analysis:
         """For a dialog system, which can act only on what has a name."""
         if self.engine.settings.learn_parsed:
             self.overhear(Body.of(text, speaker))
-        analysis = await self.queries.run(lambda: self.engine.snapshot().parse(text))
+        run = self.run_quick if len(text) <= QUICK_PARSE_BYTES else self.queries.run
+        analysis = await run(lambda: self.engine.snapshot().parse(text))
         analysis.accepted &= bool(analysis.intent and analysis.intent.name)
         self.replies[door]["acted" if analysis.accepted else "refused"] += 1
         return analysis
@@ -147,6 +153,9 @@ class Service(ParsingService):
     def overhear(self, body: Body) -> None:
         if self.engine.settings.learn_parsed:
             self.intake.overhear(body.to_learn(self.engine.settings))
+
+    async def run_quick(self, parse: Callable[[], T]) -> T:
+        return await self.queries.run(parse)  # it may have to load the snapshot
 
     def chores(self) -> list[Awaitable[None]]:
         return [*super().chores(), self.watch(), self.learn_overheard(), self.follow_trends()]

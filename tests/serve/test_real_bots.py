@@ -30,13 +30,15 @@ def home():
 
 def test_home_assistant_switches_a_light(home, tmp_path):
     outcomes = {
-        "Please switch on the desk lamp now": ["on", None],
+        "Can you switch on the desk lamp": ["on", None],
         "Zebras hum quietly": ["on", "no_intent_match"],
         "Turn off the Desk Lamp!": ["off", None],
         "Fly from Oslo to Rome": ["off", "From Oslo to Rome"],
     }
     port = home.server.wyoming.url.rpartition(":")[2]
-    lines = run("HOME_ASSISTANT_PYTHON", "home_assistant.py", tmp_path, port, *outcomes, cwd=tmp_path)
+    lines = run(
+        "HOME_ASSISTANT_PYTHON", "home_assistant.py", tmp_path, port, *outcomes, cwd=tmp_path
+    )
     assert list(map(json.loads, lines)) == list(outcomes.values())
 
 
@@ -47,7 +49,9 @@ def test_a_rasa_bot_follows_its_rules(home, tmp_path):
         "When do you close?": "Always",
         "Zebras hum quietly": "Sorry",
     }
-    lines = run("RASA_PYTHON", "rasa_bot.py", home.url, TOKENS["read_token"], *replies, cwd=tmp_path)
+    lines = run(
+        "RASA_PYTHON", "rasa_bot.py", home.url, TOKENS["read_token"], *replies, cwd=tmp_path
+    )
     assert json.loads(lines[-1]) == list(replies.values())
     wait_until(lambda: home.engine.status()["retained"] == 3)
     assert home.engine.forget_speaker("ann") == 3

@@ -15,12 +15,12 @@ from ablstream.serve.batches import cut
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import JSON_LINES, YAML
 from ablstream.serve.routes.router import Parsing, Router, takes
+from ablstream.serve.service import QUICK_PARSE_BYTES
 from ablstream.sources.formats.records import BadRecord
 from ablstream.text.batch import Batch
 
 router = Router("parsing")
 
-_QUICK_PARSE_BYTES = 4096
 _PARSE_SLICE = 1000
 _RECORDS = {"examples": [["fly to rome", {"text": "fly to new york"}]]}
 TAKES_RECORDS = takes(
@@ -64,10 +64,10 @@ async def parse(
             return b"".join(FORMATS[format](parser, batch).lines for batch in slices)
         return write_rasa(map(parser.write_json, slices))
 
-    is_quick = len(body.content) <= _QUICK_PARSE_BYTES and not body.is_packed
+    is_quick = len(body.content) <= QUICK_PARSE_BYTES and not body.is_packed
     if is_quick or format == "rasa":  # which groups by intent, and so needs all of its input
-        threads = service.queries if is_quick else service.exports
-        return Response(await threads.run(write_whole), media_type=media_type)
+        run = service.run_quick if is_quick else service.exports.run
+        return Response(await run(write_whole), media_type=media_type)
 
     parser, slices = await service.bulk.run(prepare)
 
