@@ -223,7 +223,7 @@ def test_a_named_class_is_a_slot_and_case_variants_find_their_class(parser):
     named = Parser(Tokenizer(), Grammar(classes), parser._context)
     [analysis] = named.parse(["to STRASSE to IŞIK"])
     assert analysis.tokens == ["to", "straße", "to", "ışık"]
-    assert [slot[1:] for slot in analysis.slots] == [
+    assert [slot[1:5] for slot in analysis.slots] == [
         ("place", "STRASSE", 3, 10),
         ("place", "IŞIK", 14, 18),
     ]
