@@ -1,9 +1,9 @@
-# The daemon with Kafka, Prometheus and Grafana, on this machine's loopback. See docs/deploy.md.
+# The daemon, replicas, Kafka, Prometheus and Grafana, on this machine's loopback. See docs/deploy.md.
 name: ablstream
 
 services:
   ablstream:
-    build: {context: .., dockerfile: deploy/Dockerfile}
+    build: &build {context: .., dockerfile: deploy/Dockerfile}
     environment:
       ABLSTREAM_SOURCE: kafka://kafka:19092/utterances
       ABLSTREAM_PUBLISH_TO: kafka://kafka:19092/grammar
@@ -18,6 +18,23 @@ services:
     restart: unless-stopped
     depends_on:
       topic: {condition: service_completed_successfully}
+
+  replica:
+    build: *build
+    command: [serve, --snapshot, "kafka://kafka:19092/grammar"]
+    environment:
+      ABLSTREAM_READ_TOKEN: ${ABLSTREAM_READ_TOKEN:?}
+    deploy: {replicas: 2}
+    mem_limit: 1g
+    cap_drop: [ALL]
+    restart: unless-stopped
+
+  balancer:
+    image: haproxy:3.2
+    ports: ["127.0.0.1:8643:8642"]
+    volumes: ["./haproxy:/usr/local/etc/haproxy:ro"]
+    cap_drop: [ALL]
+    restart: unless-stopped
 
   kafka:
     image: &kafka apache/kafka:4.1.0

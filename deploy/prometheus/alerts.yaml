@@ -8,6 +8,16 @@ groups:
         annotations:
           summary: The daemon cannot be scraped. If it stopped itself, its last log line says why.
 
+      - alert: AblstreamReplicaDown
+        # Discovery forgets a replica that has gone, so the last line looks for all of them.
+        expr: |
+          up{job="ablstream-replicas"} == 0 or ablstream_ready{job="ablstream-replicas"} == 0
+          or (sum(count_over_time(up{job="ablstream-replicas"}[1d])) unless sum(up{job="ablstream-replicas"}))
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: A replica cannot be scraped or has no snapshot, or none is left. /readyz says why.
+
       - alert: AblstreamSourceDown
         expr: ablstream_source_up == 0
         for: 5m

@@ -8,6 +8,7 @@ UNFAMILIAR = 'ablstream_intent_sentences_total{intent="unfamiliar"}'
 # In promtool's notation: START+STEPxCOUNT, a sample every two minutes.
 WELL = {
     'up{job="ablstream"}': "1x750",
+    'up{job="ablstream-replicas"}': "1x750",
     "ablstream_source_up": "1x750",
     "ablstream_source_lag_records": "9000000-1000x750",
     "ablstream_sentences_total": "0+1000x750",
@@ -29,6 +30,7 @@ WELL = {
 }
 FAULTS = {
     "AblstreamDown": {'up{job="ablstream"}': "1x700"},
+    "AblstreamReplicaDown": {'ablstream_ready{job="ablstream-replicas"}': "0x750"},
     "AblstreamSourceDown": {"ablstream_source_up": "1x740 0x10"},
     "AblstreamFallingBehind": {"ablstream_source_lag_records": "0+1000x750"},
     "AblstreamSnapshotsFailing": {"ablstream_snapshot_failures_total": "2x745 3x5"},
@@ -51,6 +53,7 @@ SUDDEN_FAULTS = {
     "AblstreamDiskFull": {'ablstream_http_requests_total{status="507"}': "_x746 40x4"},
     "AblstreamSnapshotsFailing": {"ablstream_snapshot_failures_total": "_x746 1x4"},
 }
+NO_REPLICA_LEFT = "AblstreamReplicaDown", {'up{job="ablstream-replicas"}': "1x700"}
 
 
 def test_each_alert_fires_on_its_fault_and_none_when_all_is_well(tmp_path):
@@ -58,7 +61,7 @@ def test_each_alert_fires_on_its_fault_and_none_when_all_is_well(tmp_path):
     rules = yaml.safe_load(rules_file.read_text())["groups"][0]["rules"]
     assert {rule["alert"] for rule in rules} == FAULTS.keys()
     tests = []
-    for alert, fault in [(None, {}), *FAULTS.items(), *SUDDEN_FAULTS.items()]:
+    for alert, fault in [(None, {}), *FAULTS.items(), *SUDDEN_FAULTS.items(), NO_REPLICA_LEFT]:
         series = [{"series": name, "values": values} for name, values in (WELL | fault).items()]
         fired = [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else []
         query = 'count by (alertname) (ALERTS{alertstate="firing"})'

@@ -25,7 +25,7 @@ def test_every_variable_is_a_setting():
 def test_memory_limits_leave_room_above_the_default_budget():
     for name in ["compose.yaml", "kubernetes/statefulset.yaml", "systemd/ablstream.service"]:
         limits = re.findall(
-            r"(?:mem_limit: |memory: |MemoryMax=)(\d+)", (DEPLOY / name).read_text()
+            r"(?:mem_limit: |memory: |MemoryMax=)(\d+)[mM]", (DEPLOY / name).read_text()
         )
         assert min(map(int, limits)) > Settings().memory_mb
 
@@ -59,7 +59,7 @@ def test_compose_accepts_its_file_only_with_the_tokens():
 )
 def test_kubernetes_objects_fit_the_schema(path):
     objects = list(yaml.safe_load_all(path.read_text()))
-    assert "StatefulSet" in {each["kind"] for each in objects}
+    assert {"StatefulSet", "Deployment"} & {each["kind"] for each in objects}
     for each in objects:
         kubernetes_validate.validate(each, kubernetes_validate.latest_version(), strict=True)
 

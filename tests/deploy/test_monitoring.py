@@ -12,7 +12,7 @@ import yaml
 
 from tests.brokers import free_port
 from tests.deploy.tools import DEPLOY, tool
-from tests.processes import Daemon, ablstream, wait_until
+from tests.processes import Daemon, Replica, ablstream, wait_until
 
 TOKEN = "for-reading"
 FLIGHTS = "".join(f"fly from {a} to {b}\n" for a in ("rome", "oslo") for b in ("riga", "kyiv")) * 50
@@ -53,13 +53,23 @@ def daemon(folder, demo_report):
 
 
 @pytest.fixture
-def prometheus(daemon, tmp_path):
+def replica(daemon):
+    with Replica(daemon.url, "--read-token", TOKEN) as replica:
+        replica.wait_for(lambda: replica.http.get("/readyz").is_success)
+        yield replica
+
+
+@pytest.fixture
+def prometheus(daemon, replica, tmp_path):
     (tmp_path / "token").write_text(TOKEN)
     config = (DEPLOY / "prometheus/prometheus.yml").read_text()
     for shipped, here in {
         "/run/secrets/read_token": str(tmp_path / "token"),
         "ablstream:8642": daemon.url.removeprefix("http://"),
         "alerts.yaml": str(DEPLOY / "prometheus/alerts.yaml"),
+        "dns_sd_configs: [{names: [replica], type: A, port: 8642}]": (
+            f"static_configs: [{{targets: ['{replica.url.removeprefix('http://')}']}}]"
+        ),
         "15s": "1s",
     }.items():
         config = config.replace(shipped, here)
@@ -95,7 +105,7 @@ def test_rules_and_dashboard_name_only_metrics_that_exist(daemon):
 
 
 def test_every_panel_gets_data_and_no_rule_matches(prometheus):
-    wait_until(lambda: prometheus("count_over_time(ablstream_ready[1m]) >= 3"))
+    wait_until(lambda: prometheus("count(count_over_time(ablstream_ready[1m]) >= 3) == 2"))
     for panel in PANELS:
         queries = [target["expr"].replace("$instance", ".*") for target in panel["targets"]]
         results = [prometheus(query.replace("$__rate_interval", "1m")) for query in queries]

@@ -43,13 +43,21 @@ def follow(recipe, folder):
     return names
 
 
+def test_a_bot(folder):
+    follow("From a log to a bot", folder)
+    with Engine(Settings(state=folder / "bot")) as engine:
+        parsed = engine.snapshot().parse("Turn off the desk lamp")
+    assert (parsed.accepted, parsed.intent.name) == (True, "HassTurnOff")
+    assert [(slot.name, slot.text) for slot in parsed.slots] == [("name", "desk lamp")]
+
+
 def test_home_assistant(folder):
-    result = follow("Home Assistant", folder)["result"]
+    result = follow("Sentences for Home Assistant", folder)["result"]
     assert (result.intent.name, result.entities["city"].value) == ("book_flight", "rome")
 
 
 def test_rasa(folder):
-    follow("Rasa", folder)
+    follow("Training data for Rasa", folder)
     assert "- fly to [rome](city)" in (folder / "data" / "learned.yml").read_text()
     assert "- Fly to [Paris](city)!" in (folder / "data" / "log.yml").read_text()
 

@@ -5,6 +5,7 @@ python rasa_bot.py URL TOKEN TEXT...
 
 import asyncio
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -49,7 +50,8 @@ async def talk(model, texts):
 
 if __name__ == "__main__":
     url, token, *texts = sys.argv[1:]
-    endpoints = f"nlu:\n  url: {url}\n  token: {token}\n"
+    os.environ["ABLSTREAM_READ_TOKEN"] = token
+    endpoints = f"nlu:\n  url: {url}\n  token: ${{ABLSTREAM_READ_TOKEN}}\n"
     files = {"config": CONFIG, "domain": DOMAIN, "rules": RULES, "endpoints": endpoints}
     for name, content in files.items():
         Path(f"{name}.yml").write_text(content)
