@@ -41,7 +41,7 @@ def grammar_screen(snapshot: Snapshot, limit: int = 12) -> Iterator[str]:
     chosen = _one_of_each(intents, topics)[:limit]
     chosen.sort(key=lambda intent: -intent.uses)
     most = max(limit // max(len(chosen), 1), 1)
-    shown = [(intent, _telling(intent.rules)[:most]) for intent in chosen]
+    shown = [(intent, _telling(intent)[:most]) for intent in chosen]
     lines = (line for intent, rules in shown for line in _intent_lines(intent, rules))
     yield from _section("Intents, and how people say them", lines, cut=False)
     rules = [rule for _, rules in shown for rule in rules]
@@ -108,7 +108,7 @@ def _topic_screen(topic: dict[str, Any], intents: list[MergedIntent]) -> Iterato
     heading = _heading(topic["id"], topic["name"], topic["title"])
     yield printable(f"{heading}, {topic['share']:.1%} of the stream.")
     own = (intent for intent in intents if intent.ids[0] in topic["intents"])
-    lines = (line for each in own for line in _intent_lines(each, _telling(each.rules)[:1]))
+    lines = (line for each in own for line in _intent_lines(each, _telling(each)[:1]))
     yield from _section("Intents, and how people say them", lines, cut=False)
 
 
@@ -140,9 +140,13 @@ def _one_of_each(intents: list[MergedIntent], topics: list[dict[str, Any]]) -> l
     return sorted(in_turn, key=lambda intent: not intent.name)
 
 
-def _telling(rules: Iterable[Rule]) -> list[Rule]:
-    """Common rules first, but those that list their words before those that take any."""
-    return sorted(rules, key=lambda rule: -(rule.uses + 2 * rule.listed))
+def _telling(intent: MergedIntent) -> list[Rule]:
+    """Its rules: those that hold its title first, and then by the uses whose words they list."""
+
+    def rank(rule: Rule) -> tuple[bool, int]:
+        return all(word in rule.text for word in intent.title.split()), rule.uses + 2 * rule.listed
+
+    return sorted(intent.rules, key=rank, reverse=True)
 
 
 def _intent_lines(intent: MergedIntent, rules: list[Rule]) -> Iterator[str]:

@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Bools, Float32s
 from ablstream.grammar.intents.topics import members_of, numbering_order
 from ablstream.grammar.model import Grammar, Topic
-from ablstream.learn.intents import tuning
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.titles import Phrases
 from ablstream.learn.listing import Listing
@@ -25,7 +24,7 @@ def with_topics(
 ) -> Grammar:
     """With the listed intents. `allowed` marks the phrases that no block takes."""
     labels, counts, nodes = list(listing.intents), listing.phrases, listing.tree.nodes
-    titles = phrases.titles(counts, allowed, tuning.INTENT_DETAIL)
+    titles = phrases.titles(counts, allowed)
     words = zip(titles, phrases.keywords(counts, allowed), strict=True)
     intents = {
         label: replace(intent, title=title or intent.name or "", keywords=keywords)
@@ -37,7 +36,7 @@ def with_topics(
     known = _inherited(last.topics if last else {}, places, members, np.array(uses) + 1)
     for node in numbering_order(listing.tree, uses):
         known[node] = known.get(node) or ids.take_topic(last.topics if last else ())
-    titles = phrases.titles(csr_array(members) @ counts, allowed, tuning.TOPIC_DETAIL)
+    titles = phrases.titles(csr_array(members) @ counts, allowed, are_topics=True)
     topics = {
         known[node]: Topic(title or intents[labels[own[0]]].title, tuple(labels[n] for n in own))
         for node, (own, title) in enumerate(zip(nodes, titles, strict=True))

@@ -58,7 +58,8 @@ def test_agglomeration_takes_the_closest_pair_each_time(seed):
         cosine = unit_rows(np.array([one @ rows, other @ rows], float)).prod(axis=0).sum()
         chance = both[one].sum() * both[other].sum() / both.sum()
         smallness = (both.sum() / 12 / min(both[one].sum(), both[other].sum())) ** 0.5
-        return one @ both @ other / chance * smallness + (cosine / (1 - cosine)) ** 2
+        lift = one @ both @ other / chance
+        return lift * (lift > 1) * smallness + (cosine / (1 - cosine)) ** 2
 
     sums = np.array([group @ rows for group in groups.values()], float)
     for one, other, found, _ in agglomerate(links_between(csr_array(walk), labels), sums @ sums.T):

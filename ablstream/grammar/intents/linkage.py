@@ -7,6 +7,8 @@ import numpy as np
 
 from ablstream.arrays import Float64s, Int64s
 
+CHANCE = 1 + 1e-6  # a lift below this is no more than chance would give
+
 
 class Merge(NamedTuple):
     staying: int
@@ -25,7 +27,8 @@ def agglomerate(links: Float64s, products: Float64s) -> Iterator[Merge]:
     total = sizes.sum()
 
     def linkage(rows: Int64s) -> Float64s:
-        lift = links[rows] * total / np.outer(sizes[rows], sizes) + 1e-6
+        lift = links[rows] * total / np.outer(sizes[rows], sizes) + 1e-9
+        lift[lift < CHANCE] *= 1e-6  # so it only decides the order of the last merges
         smallness = np.sqrt(total / max(len(sizes), 1) / np.minimum.outer(sizes[rows], sizes))
         lengths = np.sqrt(products.diagonal()).clip(1e-9)
         cosines = products[rows] / np.outer(lengths[rows], lengths)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ablstream.arrays import Float32s, Float64s
 from ablstream.errors import InputError
-from ablstream.grammar.intents.linkage import agglomerate
+from ablstream.grammar.intents.linkage import CHANCE, agglomerate
 from ablstream.grammar.model import Grammar
 
 
@@ -19,7 +19,7 @@ class Tree(NamedTuple):
 def grow_tree(names: list[str | None], links: Float64s) -> Tree:
     """From each intent's name, and the links between them. Intents that share a name are one leaf.
 
-    The top level undoes as many merges as joined topics with no more links than chance gives.
+    The top level is where no two topics have more links than chance would give.
     """
     leaves: dict[str | int, list[int]] = {}
     for place, name in enumerate(names):
@@ -33,7 +33,7 @@ def grow_tree(names: list[str | None], links: Float64s) -> Tree:
     for merge in agglomerate(links, np.zeros_like(links)):
         nodes += groups.pop(merge.joining), groups[merge.staying]
         groups[merge.staying] = sorted(nodes[-1] + nodes[-2])
-        top += merge.lift < 1 + 1e-6
+        top += merge.lift < CHANCE
     return Tree([*groups.values(), *reversed(nodes)], int(top))
 
 

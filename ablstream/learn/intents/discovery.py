@@ -21,6 +21,7 @@ from ablstream.learn.intents.minimal_pairs import split_rivals
 from ablstream.learn.intents.neighbours import links_between
 from ablstream.learn.intents.space import Space
 from ablstream.learn.utterances import Utterances
+from ablstream.learn.warm_start import inherit_ids
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 
@@ -51,13 +52,13 @@ def cluster(
     """`valued` marks slots' values, and `homes` has each utterance's published cluster, or NEW."""
     if not space.points.any():
         return np.zeros_like(homes)
-    most = min(2 * isqrt(round(utterances.variety)), tuning.MOST_INTENTS)
-    more = ceil(max(most - homes.max() - 1, most / 2) * np.mean(homes == NEW) ** 0.5)
+    most = min(tuning.SEEDS_A_ROOT * isqrt(round(utterances.variety)), tuning.MOST_INTENTS)
+    more = ceil(most * np.mean(homes == NEW))
     labels = _renumbered(kmeans(space.points, homes, more, np.random.default_rng(seed)))
     rows, wording = space.vectors.matrix, space.vectors.wording(valued).matrix
     everyone = np.arange(len(homes) if space.encoded is None else 0)  # an encoder knows better
     for _ in range(2):
-        labels = _merged(wording, space.walk, _fitted(rows, space.walk, labels, everyone))
+        labels = _merged(wording, space.walk, _fitted(rows, space.walk, labels, everyone), homes)
     # A shared value can hold utterances of quite different wording together.
     labels = _fitted(wording, space.walk, labels, np.arange(len(homes)), inertia=tuning.INERTIA)
     # So far each counted once. What is said often is placed again, and may open its own cluster.
@@ -93,14 +94,18 @@ def _fitted(
     return _renumbered(mixture.assign(labels, moving, costs, closed, tuning.PASSES))
 
 
-def _merged(wording: csr_array, walk: csr_array, labels: Int32s) -> Int32s:
+def _merged(wording: csr_array, walk: csr_array, labels: Int32s, homes: Int32s) -> Int32s:
     """Links find other wordings of a request, and the cosine one wording with other values."""
-    homes = np.arange(labels.max() + 1)
-    sums = indicator(labels, len(homes)).T @ wording
-    merges = agglomerate(links_between(walk, labels), (sums @ sums.T).toarray().astype(float))
+    groups, links = np.arange(labels.max() + 1), links_between(walk, labels)
+    # Two published intents need twice the links, or those near the threshold would come and go.
+    published = np.isin(groups, list(inherit_ids(homes - NEW, labels, set())))
+    withheld = links * np.outer(published, published) / 2
+    links += np.diag(withheld.sum(axis=1)) - withheld
+    sums = indicator(labels, len(groups)).T @ wording
+    merges = agglomerate(links, (sums @ sums.T).toarray().astype(float))
     for merge in takewhile(lambda merge: merge.linkage > tuning.SAME_INTENT, merges):
-        homes[homes == merge.joining] = merge.staying
-    return _renumbered(homes[labels])
+        groups[groups == merge.joining] = merge.staying
+    return _renumbered(groups[labels])
 
 
 def _frequent(utterances: Utterances) -> Bools:

@@ -72,25 +72,30 @@ class Phrases:
         found = zip(*(column[kept].tolist() for column in self._ranked), strict=True)
         return [Hypothesis(" ".join(self._words_of(row)), *rest) for row, *rest in found]
 
-    def titles(self, counts: csr_array, allowed: Bools, detail: float) -> list[str]:
+    def titles(self, counts: csr_array, allowed: Bools, are_topics: bool = False) -> list[str]:
         """For each group, given its `counts` of sentences with each phrase. Some may have none.
 
-        `detail` is the power to which a phrase gains by its information.
+        An intent takes no title that an earlier one has, and gains more by a longer one.
         """
-        best = self._best(counts, allowed * self._freedom * self._information**detail, 1)
-        return [self._join(self._completed(rows[0], allowed)) if rows else "" for rows in best]
+        information = np.sqrt(self._information) if are_topics else self._information
+        titles, taken = [], set[int]()
+        for rows in self._best(counts, allowed * self._freedom * information):
+            row = min(rows, key=taken.__contains__, default=ABSENT)
+            taken |= set() if are_topics else {row}
+            titles.append(self._join(self._completed(row, allowed)) if rows else "")
+        return titles
 
     def keywords(self, counts: csr_array, allowed: Bools) -> list[tuple[str, ...]]:
-        best = self._best(counts[:, : len(self._words)], allowed, tuning.KEYWORDS)
+        best = self._best(counts[:, : len(self._words)], allowed)
         return [tuple(self._words[word] for word in words) for words in best]
 
-    def _best(self, counts: csr_array, weights: Records, most: int) -> list[list[int]]:
-        """What is common in each group, and rare outside it."""
+    def _best(self, counts: csr_array, weights: Records) -> list[list[int]]:
+        """What is common in each group and rare outside it, by the Ochiai coefficient."""
         rows, best = counts.sorted_indices(), []
-        worth = rows.data / self._spread[rows.indices] ** tuning.SPECIFICITY * weights[rows.indices]
+        worth = rows.data / np.sqrt(self._spread[rows.indices]) * weights[rows.indices]
         for start, end in pairwise(rows.indptr.tolist()):
             own = worth[start:end].round(9)
-            chosen = np.argsort(-own, kind="stable")[:most] if most > 1 else _first_best(own)
+            chosen = np.argsort(-own, kind="stable")[: tuning.KEYWORDS]
             best.append(rows.indices[start + chosen[own[chosen] > 0]].tolist())
         return best
 
@@ -119,10 +124,6 @@ def _information(table: PhraseTable, spread: Int64s, sample: Sentences, valued: 
         wording[level] += wording[table.prefix[level]]
         rarest[level] = np.maximum(rarest[level], rarest[table.prefix[level]])
     return np.maximum(wording, rarest)
-
-
-def _first_best(values: Float64s) -> Int64s:
-    return np.flatnonzero(values == values.max(initial=0))[:1]
 
 
 def _entropy(neighbours: csr_array, counts: Int32s | Int64s) -> Float64s:

@@ -9,6 +9,7 @@ ENTRIES_READ = 1500  # of the inverted index, to find them
 DIMENSIONS = 64  # of the random projection
 SMOOTHING_STEPS = 7  # of averaging over neighbours
 
+SEEDS_A_ROOT = 3  # of k-means, for each square root of the different utterances
 MOST_INTENTS = 1000
 PASSES = 3  # of k-means and of the mixture
 POINTS_A_CENTRE = 20  # that k-means is fitted to
@@ -18,15 +19,13 @@ MOST_REPEATS = 30  # that a frequent utterance counts for, or each variant would
 SAME_INTENT = 9  # the linkage at which two clusters are one intent
 
 FEW_NEW = 0.04  # the share of the sample that may join its neighbours before all is clustered again
-SWITCHING_COST = 0.1  # the cosine that a point must gain to leave its published cluster
+SWITCHING_COST = 0.2  # the cosine that a point must gain to leave its published cluster
 
 RIVAL_SHARE = 0.15  # of an intent's utterances, below which a word is too rare to decide a split
 SPLITS = 3  # deep, at most
 
 SCHEDULE = Schedule(epochs=6, rate=2.5, dropout=0.3)  # of the classifier
 KEYWORDS = 8  # of an intent
-SPECIFICITY = 0.45  # the power to which a title or keyword loses by its uses in all the stream
-INTENT_DETAIL, TOPIC_DETAIL = 0.75, 0.5  # and that to which a title gains by its information
 HYPOTHESES = 100  # that a snapshot lists
 
 AT_ONCE = 512  # rows, so that their products fit the processor's cache
