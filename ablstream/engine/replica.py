@@ -30,7 +30,7 @@ class Replica(Reading):
         if self.snapshots.latest and self.snapshots.latest.etag == etag:
             return None
         snapshot = Snapshot.from_bytes(content)
-        snapshot.parser.parse(["a b", *snapshot.examples])
+        snapshot.parser.parse(["a b", "c", *snapshot.examples])
         info = SnapshotInfo(snapshot.version, time.time(), len(content), etag)
         self.snapshots.replace(snapshot, info)
         return snapshot

@@ -65,9 +65,11 @@ async def parse(
         return write_rasa(map(parser.write_json, slices))
 
     is_quick = len(body.content) <= QUICK_PARSE_BYTES and not body.is_packed
+    if is_quick and format == "json" and not body.picker.pattern:  # others may compile, or be slow
+        return Response(await service.run_quick(write_whole), media_type=media_type)
     if is_quick or format == "rasa":  # which groups by intent, and so needs all of its input
-        run = service.run_quick if is_quick else service.exports.run
-        return Response(await run(write_whole), media_type=media_type)
+        threads = service.queries if is_quick else service.exports
+        return Response(await threads.run(write_whole), media_type=media_type)
 
     parser, slices = await service.bulk.run(prepare)
 
