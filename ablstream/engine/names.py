@@ -26,6 +26,7 @@ def renamed(
         label: ("slot" if label[0] == "x" else "intent", n) for label, n in edits.names.items()
     }
     used = {*given.values(), *(pair for row in answers for pair in _names(row))}
+    used |= {("slot", name) for name in edits.values.slots}
     changes = {
         (its_kind, name): check_name(new and new + name[len(old) :], its_kind, EditError)
         for its_kind, name in used
@@ -52,7 +53,11 @@ def renamed(
 
     names = {label: changes.get(pair, pair[1]) for label, pair in given.items()}
     moved = {old: new} if ("intent", old) in changes and ("intent", new) not in used else {}
-    return replace(edits, names=names), list(map(change, answers)), moved
+    return (
+        replace(edits, names=names, values=edits.values.renamed(slot)),
+        list(map(change, answers)),
+        moved,
+    )
 
 
 def is_in_name(mention: Mention, name: str) -> bool:
@@ -68,7 +73,8 @@ def names_holding(mention: Mention, edits: Edits, answers: list[Row]) -> Iterato
         if is_in_name(mention, name):
             remedy = f"Rename it with `ablstream name {label} NAME`"
             yield Leftover(kind="class" if label[0] == "x" else "intent", name=name, remedy=remedy)
-    for kind, name in dict.fromkeys(pair for row in answers for pair in _names(row)):
+    used = [pair for row in answers for pair in _names(row)]
+    for kind, name in dict.fromkeys(used + [("slot", slot) for slot in edits.values.slots]):
         if is_in_name(mention, name):
             remedy = "Change it with `ablstream rename OLD NEW`"
             yield Leftover(kind="slot" if kind == "slot" else "intent", name=name, remedy=remedy)

@@ -67,8 +67,9 @@ class Reading:
         return export_snapshot(self.snapshot(version), format, **options).content
 
     def parse(
-        self, texts: Iterable[str], format: str = "json", version: int | None = None
+        self, texts: Iterable[str], format: str = "json", version: int | None = None, **turn: Any
     ) -> bytes:
+        """`turn` may have `intents`, `expect` and `now`: see `Parser.given`."""
         from ablstream.export.parse_output import FORMATS, write_rasa
 
         if isinstance(texts, str):
@@ -76,7 +77,7 @@ class Reading:
         if format not in (*FORMATS, "rasa"):
             raise InputError(f"Unknown format. Choose from {', '.join(FORMATS)}, rasa.")
         write = FORMATS["json" if format == "rasa" else format]
-        written = write(self.snapshot(version).parser, Batch(list(texts)))
+        written = write(self.snapshot(version).parser.given(**turn), Batch(list(texts)))
         return write_rasa([written]) if format == "rasa" else written.lines
 
 

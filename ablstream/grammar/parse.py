@@ -1,18 +1,22 @@
 """Analyse utterances with a snapshot's grammar and its models."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from copy import copy
+from datetime import datetime
 from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
+from ablstream.arrays import Int32s
 from ablstream.brackets.context import ContextModel
+from ablstream.errors import InputError
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import NO_HASHES, hash_utterances
-from ablstream.grammar.intents.assistant import Assistant
+from ablstream.grammar.intents.assistant import NONE_BARRED, Assistant
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.reader import IntentReader
 from ablstream.grammar.intents.recall import Recall
@@ -24,8 +28,12 @@ from ablstream.grammar.output.writing import Bytes, flatten, repeat_lines
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.slots.merging import NO_SLOT, merge_slots
 from ablstream.grammar.slots.offsets import count_in_characters
-from ablstream.grammar.slots.tagger import Tagger
-from ablstream.grammar.understanding import Understanding
+from ablstream.grammar.slots.tagger import Hints, Tagger
+from ablstream.grammar.understanding import NO_INTENT, Understanding
+from ablstream.grammar.values.model import NO_VALUES, Values
+from ablstream.grammar.values.reader import ValueReader
+from ablstream.grammar.values.replies import Question
+from ablstream.grammar.values.typed import read_now
 from ablstream.text.admission import admit
 from ablstream.text.batch import Batch, Rejection
 from ablstream.text.sentences import Sentences
@@ -55,6 +63,7 @@ class Parser:
         assistant: Assistant | None = None,
         recall: Recall | None = None,
         segmenter: Segmenter | None = None,
+        values: Values = NO_VALUES,
     ) -> None:
         self._context = context
         self._sequences = sequences
@@ -64,7 +73,6 @@ class Parser:
             chain(self.segmenter.known_words, sequences.ngrams.words)
         )
         self._is_taught = bool(tagger or recall)
-        self._kept = tagger.knows if tagger else None
         intents = {label: intent.name for label, intent in grammar.intents.items()}
         self._intents = IntentReader(intents, classifier, assistant, recall)
         size = max((int(label[1:]) for label in grammar.classes), default=0) + 1
@@ -76,7 +84,35 @@ class Parser:
             if phrase_class.name or (phrase_class.slot and not tagger):
                 self._name_of_class[int(label[1:])] = len(names)
                 names.append(phrase_class.name)
-        self._json = JsonWriter(names, intents)
+        names += [slot for slot in values.slots if slot not in names]
+        self._json, self._names = JsonWriter(names, intents), names
+        self._values = ValueReader(values, names, tagger)
+        self._kept = self._values.knows if tagger or values.slots else None
+        self._barred = NONE_BARRED
+        self._question: Question | None = None
+        self._now: datetime | None = None
+
+    def given(
+        self,
+        intents: str | Collection[str] | None = None,
+        expect: str | None = None,
+        now: str | datetime | None = None,
+    ) -> "Parser":
+        """For one turn of a dialog: the intents allowed, the slot asked for, and the time."""
+        if not (intents or expect or now):
+            return self
+        parser = copy(self)
+        parser._now = read_now(now) if now else None
+        if intents:
+            if isinstance(intents, str):
+                intents = list(filter(None, map(str.strip, intents.split(","))))
+            parser._barred = self._intents.barring(intents)
+        if expect:
+            if expect not in self._names:
+                named = ", ".join(sorted(set(filter(None, self._names)))) or "none"
+                raise InputError(f"No slot is named {expect!r}. The names: {named:.500}.")
+            parser._question = Question(self._names.index(expect), self._values, parser._now)
+        return parser
 
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
         if isinstance(texts, str):
@@ -93,15 +129,19 @@ class Parser:
         """What `parse --format json` prints: a line for each text."""
         return self.write_json(batch).lines
 
-    def understand(self, sentences: Sentences) -> Understanding:
-        """All but the brackets, as arrays."""
+    def understand(self, sentences: Sentences, matches: Int32s | None = None) -> Understanding:
+        """All but the brackets and the values, as arrays."""
         meant, size = self._sequences.correct(sentences, self._kept), len(sentences)
         phrases, scores = self.segmenter.segment(meant), self._sequences.score(meant)
         found = self._classifier.features.of(meant, phrases) if self._classifier else None
         hashes = hash_utterances(sentences) if self._is_taught else NO_HASHES
-        verdicts = self._intents.read(sentences, found, scores, hashes)
+        verdicts = self._intents.read(sentences, found, scores, hashes, self._barred)
         if self._tagger:
-            taught, recalled = self._tagger.tag_or_recall(meant, phrases, verdicts.named, hashes)
+            matches = self._values.find(sentences) if matches is None else matches
+            hints = Hints(matches, self._values.catalogues)
+            taught, recalled = self._tagger.tag_or_recall(
+                meant, phrases, verdicts.named, hashes, hints
+            )
         else:
             none = np.empty(0, np.int32)
             taught = Segmentation(np.zeros(size + 1, np.int64), none, none, none)
@@ -137,8 +177,31 @@ class Parser:
         return Written(batch, lines.tobytes(), sorted(batch.rejections + refused))
 
     def _as_json(self, texts: list[str], sentences: Sentences) -> Bytes:
-        found = self.understand(sentences)
+        matches = self._values.find(sentences)
+        found = self.understand(sentences, matches)
+        if question := self._question:
+            hoped = self._hoped(
+                sentences, found, Hints(matches, self._values.catalogues, question.slot)
+            )
+            found = question.answered(
+                found, hoped, sentences, texts, matches, lambda rest: self.understand(rest).verdicts
+            )
         words, typed = flatten(sentences.words), flatten(texts)
         slots = merge_slots(found, self._name_of_class)
+        wanted = self._values.wanted(slots, sentences)
         count_in_characters(slots, sentences, words, texts, typed[1], self.tokenizer)
-        return self._json.write(words, typed, self.brackets(sentences, found.phrases), found, slots)
+        values = (
+            self._values.read(wanted, slots, sentences, texts, matches, self._now)
+            if wanted
+            else None
+        )
+        brackets = self.brackets(sentences, found.phrases)
+        return self._json.write(words, typed, brackets, found, slots, values)
+
+    def _hoped(self, sentences: Sentences, found: Understanding, hints: Hints) -> Segmentation:
+        """The slots of replies, which have no intent to go by and were never taught."""
+        if not self._tagger:
+            return found.taught
+        meant, size = self._sequences.correct(sentences, self._kept), len(sentences)
+        unknown = np.full(size, NO_INTENT, np.int32), np.zeros(size, np.int64)
+        return self._tagger.tag_or_recall(meant, found.phrases, *unknown, hints)[0]

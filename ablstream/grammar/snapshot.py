@@ -1,6 +1,8 @@
 """A published grammar, with all that is needed to use it away from the daemon."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -21,6 +23,7 @@ from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.slots.tagger import Tagger
+from ablstream.grammar.values.model import NO_VALUES, Values
 from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import Tokenizer
 
@@ -42,6 +45,7 @@ class Snapshot:
     tagger: Tagger | None = None  # once slots have been taught
     assistant: Assistant | None = None  # once an intent has a name
     recall: Recall | None = None  # once one has been taught
+    values: Values | None = None  # once a slot has a catalogue or a type
 
     def __repr__(self) -> str:
         sizes = f"{len(self.grammar.intents)} intents and {len(self.grammar.classes)} classes"
@@ -80,11 +84,20 @@ class Snapshot:
     def parser_with(self, segmenter: Segmenter) -> Parser:
         """For a learner, which has the grammar's segmenter ready."""
         models = self.sequences, self.classifier, self.tagger, self.assistant, self.recall
-        return Parser(self.tokenizer, self.grammar, self.context, *models, segmenter)
+        return Parser(
+            self.tokenizer, self.grammar, self.context, *models, segmenter, self.values or NO_VALUES
+        )
 
-    def parse(self, text: str) -> Analysis:
-        """For many texts, `parser.parse` is faster."""
-        return Analysis.from_json(self.parser.json_lines(Batch([text]))[:-1])
+    def parse(
+        self,
+        text: str,
+        intents: str | Collection[str] | None = None,
+        expect: str | None = None,
+        now: str | datetime | None = None,
+    ) -> Analysis:
+        """See `Parser.given` for the dialog's state. For many texts, `parser.parse` is faster."""
+        parser = self.parser.given(intents, expect, now)
+        return Analysis.from_json(parser.json_lines(Batch([text]))[:-1])
 
     @cached_property
     def _packed(self) -> bytes:

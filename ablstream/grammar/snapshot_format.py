@@ -22,6 +22,7 @@ from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.checks import MOST_USES, rules_are_sound
 from ablstream.grammar.sequences.model import SequenceModel
 from ablstream.grammar.slots.tagger import Tagger
+from ablstream.grammar.values.model import Values
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.stored_arrays import require
 from ablstream.text.tokenizer import Tokenizer
@@ -34,6 +35,7 @@ _MODELS: dict[str, Any] = {
     "tagger": Tagger,
     "assistant": Assistant,
     "recall": Recall,
+    "values": Values,
 }
 
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal

@@ -7,6 +7,7 @@ from ablstream.grammar.classes.segmentation import Segmentation
 
 NO_INTENT = -1
 THRESHOLD = 0.5  # of a named intent's confidence, or an unnamed one's score, for it to be accepted
+CUE_WORDS = 2  # at most, that lead to a value and say nothing else: "to", "on the"
 GUESSES = 4  # a name, and its alternatives
 
 

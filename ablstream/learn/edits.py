@@ -8,6 +8,8 @@ from typing import Any, Self
 
 from ablstream.grammar.classes.segmenter_format import edit_statistics
 from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.values.model import NO_VALUES, Values
+from ablstream.text.mentions import with_compounds
 from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import holds
 
@@ -26,6 +28,7 @@ class Edits:
     # Blocks whose text was forgotten: keyed hash -> number of words.
     hashed_blocks: dict[str, int] = field(default_factory=dict)
     hash_key: str = ""
+    values: Values = NO_VALUES  # stored apart, as they may be large
     # Only while text is being erased, and never stored: whether a phrase mentions it.
     erased: Callable[[str], bool] | None = field(default=None, compare=False)
 
@@ -34,7 +37,7 @@ class Edits:
         return replace(cls(**stored), blocks=tuple(stored.get("blocks", ())))
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "erased"}
+        return {key: value for key, value in vars(self).items() if key not in ("erased", "values")}
 
     @property
     def kept_classes(self) -> set[str]:
@@ -79,6 +82,7 @@ class Edits:
             blocks=tuple(block for block in self.blocks if not erased(block)),
             removals={phrase: ids for phrase, ids in self.removals.items() if not erased(phrase)},
             hashed_blocks=self.hashed_blocks | hashed,
+            values=self.values.without(erased),
             erased=erased,
         )
 
@@ -90,6 +94,15 @@ class Edits:
             spans = (" ".join(words[i : i + n]) for n in lengths for i in range(len(words) - n + 1))
             found.update(span for span in spans if self.hash_of(span) in self.hashed_blocks)
         return replace(self, blocks=tuple(sorted(found.union(self.blocks)))) if found else self
+
+    def unblocked_values(self) -> Values | None:
+        """As a snapshot holds them."""
+        if not (self.blocks or self.hashed_blocks):
+            return self.values if self.values.slots else None
+        ways = list(map(fold, self.values.ways()))
+        blocks = list(map(fold, self.recognising(ways).blocks))
+        blocked = holding(ways, with_compounds(blocks, " ".join(ways).split()))
+        return self.values.without(lambda way: fold(way) in blocked) if self.values.slots else None
 
     def apply(self, grammar: Grammar) -> Grammar:
         """The learned grammar as edited. It reads no evidence, and takes milliseconds."""

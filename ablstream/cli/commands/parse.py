@@ -28,7 +28,12 @@ _REJECTIONS_SHOWN = 10
     show_default=True,
     help="JSON objects, trees in parentheses, the format of the ABL tools, or Rasa training data.",
 )
-def parse(settings: Settings, snapshot_spec: str | None, file: str, format: str) -> None:
+@click.option("--intents", metavar="A,B", help="Choose only among the intents of these names.")
+@click.option("--expect", metavar="SLOT", help="The slot that was just asked for.")
+@click.option("--now", metavar="TIME", help="For dates, such as 2027-03-01T09:00+01:00.")
+def parse(
+    settings: Settings, snapshot_spec: str | None, file: str, format: str, **turn: str | None
+) -> None:
     """Analyse each utterance of FILE, or of standard input.
 
     Prints one line for each record, in order, even for one that is blank or rejected. Rasa's
@@ -41,8 +46,8 @@ def parse(settings: Settings, snapshot_spec: str | None, file: str, format: str)
     snapshot = open_snapshot(settings, snapshot_spec)
     if format == "rasa" and not snapshot.classifier:
         raise click.ClickException("This snapshot has no intents. Learn again to publish some.")
-    batches = read_batches(file, settings)
-    parts = parse_to_lines(snapshot.parser, batches, "json" if format == "rasa" else format)
+    parser, batches = snapshot.parser.given(**turn), read_batches(file, settings)
+    parts = parse_to_lines(parser, batches, "json" if format == "rasa" else format)
     parts = _reporting_rejections(parts)
     for lines in [write_rasa(parts)] if format == "rasa" else (part.lines for part in parts):
         click.echo(printable(lines.decode()).encode() if sys.stdout.isatty() else lines, nl=False)

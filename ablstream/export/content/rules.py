@@ -2,14 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from math import prod
 from typing import NamedTuple
 
 from ablstream.errors import ExportError
 from ablstream.export.report import Report, counted
-from ablstream.export.words.lists import Codes, Entry, Refusals, Speller, has_codes, spell_list
+from ablstream.export.words.lists import (
+    Codes,
+    Entry,
+    Refusals,
+    Speller,
+    has_codes,
+    spell_catalogue,
+    spell_list,
+)
 from ablstream.export.words.names import rule_names
 from ablstream.grammar.intents.merged import (
     PRIVATE_ANSWERS,
@@ -20,6 +28,7 @@ from ablstream.grammar.intents.merged import (
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Part, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.values.model import NO_VALUES, Values
 
 OPENING, CLOSING = "opening", "closing"  # the names of their lists
 
@@ -85,14 +94,18 @@ def select_rules(
     chosen: tuple[str, ...] = (),
     wildcards: bool = False,
     codes: Codes = None,
+    values: Values | None = None,
     fit: Callable[[Ranked], Ranked] = lambda ranked: ranked,
 ) -> RuleSet:
     """The commonest rules, as `fit` cuts them down.
 
     With `wildcards` the format reads any words and patterns of digits, so a list may be empty.
+    With `values` the lists also hold their catalogues.
     """
     grammar = snapshot.grammar
-    speller = _RuleSpeller(grammar, spell, wildcards, codes, max(snapshot.sentences, 1))
+    speller = _RuleSpeller(
+        grammar, spell, wildcards, codes, max(snapshot.sentences, 1), values or NO_VALUES
+    )
     topics = {speller.names[topic.ids[0]]: topic for topic in wanted_intents(grammar)}
     if missing := set(chosen).difference(*((t.name, *t.ids) for t in topics.values())):
         raise ExportError(f"No intent to export has the name or the id {min(missing)!r}.")
@@ -145,9 +158,16 @@ def nothing_to_export(snapshot: Snapshot, left_out: tuple[str, ...]) -> ExportEr
 
 class _RuleSpeller:
     def __init__(
-        self, grammar: Grammar, spell: Speller, wildcards: bool, codes: Codes, sentences: int
+        self,
+        grammar: Grammar,
+        spell: Speller,
+        wildcards: bool,
+        codes: Codes,
+        sentences: int,
+        values: Values,
     ) -> None:
         self._grammar, self._spell, self._wildcards = grammar, spell, wildcards
+        self._values = values
         self._sentences, self._codes = sentences, bool if wildcards else codes
         self.names, self.refusals = rule_names(grammar), Refusals()
         self.lists = {ANY_WORDS.key: Entry("words", "words", {}, 0, PhraseClass({}, True, True))}
@@ -189,7 +209,12 @@ class _RuleSpeller:
 
     def _readable(self, entry: Entry, wild: bool) -> bool:
         source = entry.source
-        return bool(entry.members or has_codes(source, self._codes) or (wild and source.open))
+        return bool(
+            entry.members
+            or entry.is_number
+            or has_codes(source, self._codes)
+            or (wild and source.open)
+        )
 
     def _items(self, choice: str, uses: int) -> Items | None:
         items: list[str | Entry] = []
@@ -205,8 +230,12 @@ class _RuleSpeller:
     def _list(self, key: str) -> Entry:
         if key not in self.lists:
             source = self._grammar.values_of(key)
-            entry = self.lists[key] = spell_list(
-                self.names[key], source, self._spell, self.refusals
+            entry = spell_list(self.names[key], source, self._spell, self.refusals)
+            meant = spell_catalogue(self._values, entry.slot, self._spell, self.refusals)
+            type, _ = self._values.types.get(self._values.owner(entry.slot), (None, None))
+            members = entry.members | {way: 0 for way in meant if way not in entry.members}
+            entry = self.lists[key] = replace(
+                entry, members=members, meanings=meant, is_number=type == "number"
             )
             # A rule's `listed` counts the unlisted values that fit a pattern.
             counts_unknown = source.patterns and not has_codes(source, self._codes)

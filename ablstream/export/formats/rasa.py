@@ -1,6 +1,6 @@
 """Rasa training data: annotated examples of each intent, and a lookup table for each slot.
 
-Members of a class are not synonyms ("turn on", "turn off"), so none are written.
+Members of a class are not synonyms ("turn on", "turn off"), so only catalogues give those.
 """
 
 import json
@@ -16,7 +16,14 @@ from ablstream.arrays import Bools, tally
 from ablstream.export.content.rules import nothing_to_export
 from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
-from ablstream.export.words.lists import INEXPRESSIBLE, LeftOutError, Refusals, Speller, spell_list
+from ablstream.export.words.lists import (
+    INEXPRESSIBLE,
+    LeftOutError,
+    Refusals,
+    Speller,
+    spell_catalogue,
+    spell_list,
+)
 from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
@@ -25,6 +32,7 @@ from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.rule import Example, Rule
 from ablstream.grammar.sequences.ngrams import Ngrams
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.values.model import NO_VALUES, Values
 from ablstream.learn.answers import Row
 from ablstream.teach.rasa import write_rasa
 from ablstream.text.phrase_table import ABSENT
@@ -96,7 +104,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
         if (text := refusals.attempt(example.phrase, spell, 1)) and text not in rows:
             rows[text] = row(name, example, text)
-    lookups = _lookups(grammar, entities, spell, refusals)
+    lookups = _lookups(grammar, snapshot.values or NO_VALUES, entities, spell, refusals)
     if not rows:
         raise nothing_to_export(snapshot, refusals.lines())
 
@@ -184,7 +192,7 @@ def _trainable(given: Iterable[Row]) -> list[Row]:
 
 
 def _lookups(
-    grammar: Grammar, entities: dict[str, str], spell: Speller, refusals: Refusals
+    grammar: Grammar, values: Values, entities: dict[str, str], spell: Speller, refusals: Refusals
 ) -> Lookups:
     blocks: Lookups = defaultdict(dict)
     for key, name in entities.items():
@@ -193,6 +201,11 @@ def _lookups(
         blocks["lookup", entity] |= {m: 1 for m in members if m not in _STAND_INS.values()}
         shapes = (re.escape(pattern).translate(_SHAPES) for pattern in source.patterns)
         blocks["regex", entity] |= {rf"(?<!\w){shape}(?!\w)": 1 for shape in shapes}
+    for slot in values.slots:
+        for way, value in spell_catalogue(values, slot, spell, refusals).items():
+            blocks["lookup", slot.partition(".")[0] or slot][way] = 1
+            if value not in (None, way):
+                blocks["synonym", str(value)][way] = 1
     return blocks
 
 

@@ -3,11 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ablstream.export.report import counted
 from ablstream.export.words.names import rule_names
 from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.values.catalogues import meanings
+from ablstream.grammar.values.model import Values
+from ablstream.text.spelling import fold
 
 # No export holds these: loaders choke on them, and terminals obey them.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -30,6 +33,8 @@ class Entry:
     members: dict[str, int]  # as spelled, with their uses; commonest first
     share: float  # of the class's uses that those members account for
     source: PhraseClass
+    meanings: dict[str, str | None] = field(default_factory=dict)  # of members, by its catalogue
+    is_number: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,3 +104,13 @@ def spell_list(
         members[unknown] = unknown_uses
     share = sum(members.values()) / max(total, 1)
     return Entry(name, source.name or name, members, share, source)
+
+
+def spell_catalogue(
+    values: Values, slot: str, spell: Speller, refusals: Refusals
+) -> dict[str, str | None]:
+    """Each way to say one of the slot's values, with the value that it means."""
+    catalogue = values.catalogue(values.owner(slot))
+    meant = meanings(catalogue)
+    ways = dict.fromkeys(way for own in catalogue.values() for way in own if fold(way) in meant)
+    return {text: meant[fold(way)] for way in ways if (text := refusals.attempt(way, spell, 1))}

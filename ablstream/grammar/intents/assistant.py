@@ -17,6 +17,7 @@ from ablstream.text.sentences import Sentences
 FINE_STEP = STEP**2
 _LINEAR = ("answers", "veto", "stream", "support")
 _ARRAYS = ("ids", "trust", "biases", "hidden", "output")
+NONE_BARRED = np.zeros(0, bool)
 _NO_FEATURES = np.zeros(0, np.int32)
 
 
@@ -47,8 +48,14 @@ class Assistant:
     hidden: Int32s  # [signal, unit]
     output: Int32s  # [unit], and then a bias
 
-    def guess(self, sentences: Sentences, found: Int32s | None, scores: Float32s) -> Guesses:
-        """`found` holds the classifier's features, if there is one."""
+    def guess(
+        self,
+        sentences: Sentences,
+        found: Int32s | None,
+        scores: Float32s,
+        barred: Bools = NONE_BARRED,
+    ) -> Guesses:
+        """`found` holds the classifier's features, if there is one. `barred` is by name."""
         size, public = len(sentences), _NO_FEATURES if found is None else found.ravel()
         guesses = (
             np.empty((size, GUESSES), np.int32),
@@ -57,7 +64,9 @@ class Assistant:
             np.zeros((size, SIGNALS), np.float32),
         )
         texts = *self.features.of(sentences), public, sentences.starts, scores
-        guess_each(texts, self._tables, np.empty((5, len(self.ids) + 1), np.float32), guesses)
+        guess_each(
+            texts, self._tables, barred, np.empty((5, len(self.ids) + 1), np.float32), guesses
+        )
         return Guesses(*guesses)
 
     def with_features(self, kept: Bools) -> Self:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, fast_kernel
 from ablstream.grammar.intents.features import COLUMNS, NO_FEATURE
 from ablstream.grammar.intents.hashed_features import KINDS
 from ablstream.grammar.intents.linear import Table, accumulate, add_up, softmax
@@ -25,6 +25,7 @@ from ablstream.grammar.understanding import GUESSES, NO_INTENT, THRESHOLD
     SIGNALS,
 ) = range(11)
 VETO_BIAS = -4.0
+_UNASKED = np.float32(1.0)  # nats by which a barred name is less likely. People still ask for it
 _LARGEST = 8.0  # of a signal: the network was not fitted past it
 
 Texts = tuple[Int32s, Int64s, Int32s, Int64s, Float32s]
@@ -36,6 +37,7 @@ Tables = tuple[tuple[Table, Table, Table, Table], Float32s, Network]
 def guess_each(
     texts: Texts,
     tables: Tables,
+    barred: Bools,
     work: Float32s,
     guesses: tuple[Int32s, Float32s, Float32s, Float32s],
 ) -> None:
@@ -57,9 +59,11 @@ def guess_each(
         shrinks = add_up(own, answers, said), add_up(shared, stream, heard)
         for name in range(none):
             logits[name] = chances[name] = _blend(said[name], heard[name], shrinks, trust[name])
+        for name in range(len(barred)):
+            logits[name] = chances[name] = logits[name] - barred[name] * _UNASKED
         chances[none] = 0
         softmax(chances, np.float32(1))
-        _rank(logits[: 0 if is_strange else none], names[sentence])
+        _rank(logits[: 0 if is_strange else none], barred, names[sentence])
         best, second, found = names[sentence, 0], names[sentence, 1], signals[sentence]
         if best == NO_INTENT:
             for place in range(GUESSES):
@@ -151,12 +155,14 @@ def _logistic(logit: float) -> float:
 
 
 @fast_kernel
-def _rank(logits: Float32s, best: Int32s) -> None:
+def _rank(logits: Float32s, barred: Bools, best: Int32s) -> None:
     """Fill `best` with the places of the greatest, and then with NO_INTENT."""
     last = len(best) - 1
     for place in range(len(best)):
         best[place] = NO_INTENT
     for name in range(len(logits)):
+        if len(barred) and barred[name]:
+            continue
         place = last + 1
         while place and (best[place - 1] == NO_INTENT or logits[best[place - 1]] < logits[name]):
             if place <= last:

@@ -1,11 +1,12 @@
 """Each utterance's intent: the one it was taught, a name that fits, or else a discovered one."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, find_sorted, kernel
-from ablstream.grammar.intents.assistant import Assistant, Guesses
+from ablstream.errors import InputError
+from ablstream.grammar.intents.assistant import NONE_BARRED, Assistant, Guesses
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.model import OUT_OF_SCOPE
@@ -24,7 +25,7 @@ class IntentReader:
         recall: Recall | None,
     ) -> None:
         """`names` has each intent's, by its id and in the grammar's order."""
-        self._classifier, self._assistant = classifier, assistant
+        self._classifier, self._assistant, self._names = classifier, assistant, list(names.values())
         index = {int(label[1:]): place for place, label in enumerate(names)}
 
         def places(model: Classifier | Assistant | Recall | None) -> Int32s:
@@ -53,12 +54,28 @@ class IntentReader:
             firsts.get(OUT_OF_SCOPE, len(names)),
         )
 
+    def barring(self, allowed: Collection[str]) -> Bools:
+        """For each intent, and last for NO_INTENT, whether it is not one of these names."""
+        if unknown := set(allowed).difference(self._names):
+            named = ", ".join(sorted(set(filter(None, self._names)))) or "none"
+            raise InputError(f"No intent is named {min(unknown)!r}. The names: {named:.500}.")
+        kept = {*allowed, OUT_OF_SCOPE}
+        return np.array([*(name not in kept for name in self._names), False])
+
     def read(
-        self, sentences: Sentences, found: Int32s | None, scores: Float32s, hashes: Int64s
+        self,
+        sentences: Sentences,
+        found: Int32s | None,
+        scores: Float32s,
+        hashes: Int64s,
+        barred: Bools = NONE_BARRED,
     ) -> Verdicts:
         """`found` holds the classifier's features. With no `hashes`, nothing is recalled."""
-        guesses = self._assistant.guess(sentences, found, scores) if self._assistant else None
-        return self.choose(sentences.starts, found, guesses, scores, hashes)
+        names = barred[self._tables[2][:-1]] if len(barred) else barred
+        guesses = (
+            self._assistant.guess(sentences, found, scores, names) if self._assistant else None
+        )
+        return self.choose(sentences.starts, found, guesses, scores, hashes, barred)
 
     def choose(
         self,
@@ -67,6 +84,7 @@ class IntentReader:
         guesses: Guesses | None,
         scores: Float32s,
         hashes: Int64s,
+        barred: Bools = NONE_BARRED,
     ) -> Verdicts:
         """The second half of `read`. It spends the guesses."""
         size = len(scores)
@@ -81,13 +99,14 @@ class IntentReader:
             sureness, vetoes = np.zeros((size, GUESSES), np.float32), np.zeros(size, np.float32)
         accepted, settled = np.empty((2, size), bool)
         verdicts = clusters, chances, accepted, settled, np.empty_like(clusters), names, sureness
-        _choose(self._tables, hashes, scores, vetoes, verdicts)
+        _choose(self._tables, barred, hashes, scores, vetoes, verdicts)
         return Verdicts(*verdicts)
 
 
 @kernel
 def _choose(
     tables: _Tables,
+    barred: Bools,
     hashes: Int64s,
     scores: Float32s,
     vetoes: Float32s,
@@ -103,7 +122,11 @@ def _choose(
         found, chance = of_cluster[intents[row]], confidence[row]
         named, sure = of_name[guesses[row, 0]], sureness[row, 0]
         recalled = find_sorted(taught, 0, len(taught), hashes[row]) if len(hashes) else -1
-        if recalled >= 0:
+        if len(barred) and barred[found]:
+            found, chance = NO_INTENT, 0
+        if recalled >= 0 and len(barred) and barred[of_taught[recalled]]:
+            sure = 0
+        elif recalled >= 0:
             named, sure = of_taught[recalled], 1.0
         elif vetoes[row] >= THRESHOLD and unwanted < len(homes) - 1:
             named, sure = unwanted, vetoes[row]
@@ -114,6 +137,7 @@ def _choose(
         if named == NO_INTENT or (is_unnamed and sure < THRESHOLD and sure <= scores[row]):
             intents[row], settled[row] = found, is_unnamed
             accepted[row] = scores[row] >= THRESHOLD and (is_unnamed or len(of_name) == 1)
+            accepted[row] &= len(barred) == 0
         else:
             intents[row] = found if homes[found] == homes[named] and recalled < 0 else named
             confidence[row] = 0 if homes[named] == unwanted else sure

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,13 +15,13 @@ from ablstream.grammar.sequences.tuning import LONGEST, ODDS_A_LETTER, SHORTEST,
 from ablstream.text.sentences import Sentences
 
 _NO_WORD = re.compile(r"[\d<]")
-_DROPPED, _CHANGED, _ADDED, _SWAPPED = range(4)
+DROPPED, CHANGED, ADDED, SWAPPED = range(4)
 _ANY_LETTER = sys.maxunicode + 1  # which is no character's code
-_BASE = 0x1E3779B97F4A7C15  # of the polynomial hash
+BASE = 0x1E3779B97F4A7C15  # of the polynomial hash
 
 # Hashes of each word, whole and with any one letter blanked; the words' numbers; and where each
 # bucket of hashes starts. The buckets are a power of two.
-_Index = tuple[Int64s, Int32s, Int32s]
+SlipIndex = tuple[Int64s, Int32s, Int32s]
 Keep = Callable[[str], bool] | None  # whether a word must stay as it is
 
 
@@ -35,7 +35,7 @@ class Speller:
         """The same sentences, place for place."""
         ngrams, words, known = self._ngrams, sentences.words, self._ngrams.numbers
         suspects = [
-            "" if w in known or not _is_spelled(w) or (keep and keep(w)) else w for w in words
+            "" if w in known or not is_spelled(w) or (keep and keep(w)) else w for w in words
         ]
         if not any(suspects):
             return sentences
@@ -49,23 +49,27 @@ class Speller:
         return replace(sentences, words=list(places), text=text)
 
     @cached_property
-    def _index(self) -> _Index:
+    def _index(self) -> SlipIndex:
         words = self._ngrams.words
-        numbers = [n for n, word in enumerate(words) if len(word) >= SHORTEST and _is_spelled(word)]
-        codes, starts = flatten([words[number] for number in numbers])
-        lengths = np.diff(starts)
-        powers = np.cumprod(np.full(LONGEST, _BASE))[-ranges(1 - lengths, lengths)]
-        whole = np.diff(np.append(0, np.cumsum(codes * powers))[starts])
-        blanked = whole.repeat(lengths) + (_ANY_LETTER - codes.astype(np.int64)) * powers
-        hashes = np.append(whole, blanked)
-        owners = np.append(numbers, np.repeat(numbers, lengths)).astype(np.int32)
-        size = 4 << len(hashes).bit_length()  # most are empty, as most look-ups find nothing
-        buckets = hashes >> 32 & size - 1
-        order = np.argsort(buckets)
-        return hashes[order], owners[order], group_starts(buckets[order], size)
+        numbers = [n for n, word in enumerate(words) if len(word) >= SHORTEST and is_spelled(word)]
+        return index_slips(words, numbers)
 
 
-def _is_spelled(word: str) -> bool:
+def index_slips(words: Sequence[str], numbers: list[int]) -> SlipIndex:
+    codes, starts = flatten([words[number] for number in numbers])
+    lengths = np.diff(starts)
+    powers = np.cumprod(np.full(lengths.max(initial=0), BASE))[-ranges(1 - lengths, lengths)]
+    whole = np.diff(np.append(0, np.cumsum(codes * powers))[starts])
+    blanked = whole.repeat(lengths) + (_ANY_LETTER - codes.astype(np.int64)) * powers
+    hashes = np.append(whole, blanked)
+    owners = np.append(numbers, np.repeat(np.array(numbers, int), lengths)).astype(np.int32)
+    size = 4 << len(hashes).bit_length()  # most are empty, as most look-ups find nothing
+    buckets = hashes >> 32 & size - 1
+    order = np.argsort(buckets)
+    return hashes[order], owners[order], group_starts(buckets[order], size)
+
+
+def is_spelled(word: str) -> bool:
     """A number or code that is one digit off is another value, and a placeholder is no word."""
     return len(word) <= LONGEST and (word.isalpha() or not _NO_WORD.search(word))
 
@@ -73,7 +77,7 @@ def _is_spelled(word: str) -> bool:
 @kernel
 def _mend(
     automaton: Automaton,
-    index: _Index,
+    index: SlipIndex,
     text: Int32s,
     numbers: Int32s,
     suspects: Strings,
@@ -88,10 +92,10 @@ def _mend(
         before, after = numbers[text[place - 1]], numbers[text[place + 1]]
         best = _chance_between(automaton, before, UNKNOWN, after)
         for slip in range(4):
-            letters = len(word) + (slip == _DROPPED) - (slip == _ADDED)
+            letters = len(word) + (slip == DROPPED) - (slip == ADDED)
             odds = SLIP_ODDS + ODDS_A_LETTER * (letters - SHORTEST)
-            for at in range(len(word) + (slip == _DROPPED) - (slip == _SWAPPED)):
-                hashed = _hash_undone(word, slip, at)
+            for at in range(len(word) + (slip == DROPPED) - (slip == SWAPPED)):
+                hashed = hash_undone(word, slip, at)
                 bucket = hashed >> 32 & len(buckets) - 2
                 for entry in range(buckets[bucket], buckets[bucket + 1]):
                     if hashes[entry] == hashed:
@@ -102,15 +106,15 @@ def _mend(
 
 
 @kernel
-def _hash_undone(word: Codes, slip: int, at: int) -> int:
+def hash_undone(word: Codes, slip: int, at: int) -> int:
     """Of the word as it was before that slip, with a letter that cannot be known blanked."""
     hashed = 0
     for place in range(len(word) + 1):
-        if place == at and slip <= _CHANGED:
-            hashed = wrapping_product(hashed + _ANY_LETTER, _BASE)
-        if place < len(word) and (place != at or slip in (_DROPPED, _SWAPPED)):
-            shift = (place == at) - (place == at + 1) if slip == _SWAPPED else 0
-            hashed = wrapping_product(hashed + word[place + shift], _BASE)
+        if place == at and slip <= CHANGED:
+            hashed = wrapping_product(hashed + _ANY_LETTER, BASE)
+        if place < len(word) and (place != at or slip in (DROPPED, SWAPPED)):
+            shift = (place == at) - (place == at + 1) if slip == SWAPPED else 0
+            hashed = wrapping_product(hashed + word[place + shift], BASE)
     return hashed
 
 

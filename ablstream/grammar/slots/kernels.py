@@ -2,7 +2,10 @@
 
 A slot's score is that of its first word as a START, of every word as INSIDE, and of its last word
 as an END. Other words score 0. So a word costs time in proportion to the number of slot names,
-where a chain of BIO tags costs the square. Labels count from 1; column 0 scores every label alike.
+where a chain of BIO tags costs the square. A whole entry of a slot's catalogue scores more, and
+must still outweigh what the answers say of its words and their neighbours.
+
+Labels count from 1; column 0 scores every label alike.
 """
 
 from typing import Any
@@ -18,9 +21,13 @@ from ablstream.grammar.slots.features import (
     LANES,
     START,
     TEMPLATES,
+    WORD,
     Text,
     find_features,
 )
+from ablstream.grammar.values.catalogues import CATALOGUE, LENGTH, STOP
+
+_OWN_WORD = TEMPLATES.tolist().index([INSIDE, WORD, 0])
 
 
 @kernel
@@ -53,14 +60,21 @@ def best_slots(
     labels: int,
     hashes: Int64s,
     taught: tuple[Int64s, Int64s, Int64s, Int32s],
-    room: tuple[Int32s, Int32s, Float32s, Int32s],
+    evidence: tuple[Int32s, Int32s, Float32s, float],
+    room: tuple[Int32s, Int32s, Float32s, Int32s, Float32s],
     offsets: Int64s,
     slots: Int32s,
     is_taught: Bools,
 ) -> None:
-    """Fill `offsets` and `slots[start | end | name, slot]`, by recall or else by Viterbi."""
+    """Fill `offsets` and `slots[start | end | name, slot]`, by recall or else by Viterbi.
+
+    `evidence` is the catalogues' matches, each name's catalogue, each label's head start, and what
+    a word of an entry adds, unless the answers say that it is wording.
+    """
     text, (taught_hashes, firsts, stops, taught_slots) = Text(*text_arrays), taught
-    attributes, features, scores, opened = room
+    attributes, features, scores, opened, openings = room
+    matches, catalogues, leanings, listed = evidence
+    inside, match = scores[4], 0  # the sum over the words so far
     best, count = scores[3], 0  # of the words so far, with a slot of each label still open
     for sentence in range(len(offsets) - 1):
         known = find_sorted(taught_hashes, 0, len(taught_hashes), hashes[sentence])
@@ -74,20 +88,40 @@ def best_slots(
                     count += 1
         else:
             find_features(text, sentence, attributes, features)
-            closed = np.float32(0)
+            closed, first = np.float32(0), text.starts[sentence]
+            while match < len(matches) and matches[match, STOP] <= first:
+                match += 1
+            has_entry = match < len(matches) and matches[match, STOP] <= first + length
             for at in range(length):
                 score_word(features[at], rows, weights, scores)
                 for label in range(weights.shape[1]):
-                    fresh = closed + scores[START, label]
+                    fresh = closed + scores[START, label] + leanings[label]
                     opens = (at == 0) | (fresh > best[label])
                     opened[label] = at if opens else opened[label]
                     best[label] = (fresh if opens else best[label]) + scores[INSIDE, label]
+                for label in range(weights.shape[1] * has_entry):
+                    before = inside[label] if at else 0
+                    openings[at, label] = closed + scores[START, label] + leanings[label] - before
+                    inside[label] = before + scores[INSIDE, label]
                 chosen = 0
                 for label in range(1, labels + 1):
                     if best[label] + scores[END, label] > closed:
                         closed, chosen = best[label] + scores[END, label], label
+                start = opened[chosen]
+                while match < len(matches) and matches[match, STOP] == first + at + 1:
+                    entry, match = matches[match], match + 1
+                    since = at + 1 - entry[LENGTH]
+                    for label in range(1, labels + 1):
+                        if catalogues[label - 1] != entry[CATALOGUE]:
+                            continue
+                        total = openings[since, label] + inside[label] + scores[END, label]
+                        for word in range(since, at + 1):
+                            own = weights[features[word, _OWN_WORD] // (len(best) // LANES)]
+                            total += np.float32(listed * (own[0] + own[label] >= 0))
+                        if total > closed:
+                            closed, chosen, start = total, label, since
                 # The word's features are spent, so their room holds the back pointer.
-                features[at, 0], features[at, 1] = chosen, opened[chosen]
+                features[at, 0], features[at, 1] = chosen, start
             count = _trace_back(features, length, slots, count)
         offsets[sentence + 1] = count
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+import msgspec
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
@@ -12,12 +13,27 @@ from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.slots.features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Text
 from ablstream.grammar.slots.recall import Taught
 from ablstream.grammar.slots.vocabulary import TaggerVocabulary, strings
+from ablstream.grammar.values.affixes import Affix
+from ablstream.grammar.values.catalogues import NO_MATCHES
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 
 MAX_SLOT_NAMES = 255
 WEIGHT_UNIT = 1 / 32  # in nats
+LISTED = 3.0  # nats for each word of an entry in the slot's catalogue
+EXPECTED = 4.0  # nats for a slot that was asked for
 _MOST_FEATURES = 1 << 25
+
+
+class Hints(NamedTuple):
+    """What is known of the slots apart from the answers."""
+
+    matches: Int32s = NO_MATCHES
+    catalogues: Int32s = np.zeros(0, np.int32)  # [name]
+    expected: int | None = None  # a name
+
+
+_NO_HINTS = Hints()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +48,8 @@ class Tagger:
     labels: Int32s  # [weight]
     weights: Int32s  # in WEIGHT_UNIT
     taught: Taught
+    affixes: tuple[Affix, ...] = ()
+    wording: tuple[int, ...] = ()  # hashes of the words that answers hold, but never in a slot
 
     def tag(
         self,
@@ -48,13 +66,18 @@ class Tagger:
         return self.read(self.text(sentences, phrases, intents, public), hashes)[0]
 
     def tag_or_recall(
-        self, sentences: Sentences, phrases: Segmentation, intents: Int32s, hashes: Int64s
+        self,
+        sentences: Sentences,
+        phrases: Segmentation,
+        intents: Int32s,
+        hashes: Int64s,
+        hints: Hints = _NO_HINTS,
     ) -> tuple[Segmentation, Bools]:
         """Also says which sentences were taught, and so have no other slot.
 
         `hashes` are `hash_utterances` of the sentences as typed, before any word was mended.
         """
-        return self.read(self.text(sentences, phrases, intents, None), hashes)
+        return self.read(self.text(sentences, phrases, intents, None), hashes, hints)
 
     def knows(self, word: str) -> bool:
         """Whether the word is public, or has weights under its hash."""
@@ -66,17 +89,23 @@ class Tagger:
         values = self.intents.take(intents, mode="wrap")
         return self.vocabulary.text(sentences, phrases, values, public)
 
-    def read(self, text: Text, hashes: Int64s) -> tuple[Segmentation, Bools]:
+    def read(
+        self, text: Text, hashes: Int64s, hints: Hints = _NO_HINTS
+    ) -> tuple[Segmentation, Bools]:
         from ablstream.grammar.slots.kernels import best_slots  # which imports Numba
 
         rows, weights = self.table
         starts, width = text.starts, weights.shape[1]
         longest = len(text.text) if len(starts) < 3 else np.diff(starts).max()
-        room = (*feature_room(longest), np.zeros((4, width), np.float32), np.zeros(width, np.int32))
+        scores = np.zeros((6 + longest * bool(len(hints.matches)), width), np.float32)
+        room = (*feature_room(longest), scores, np.zeros(width, np.int32), scores[6:])
+        if hints.expected is not None and hints.expected < len(self.names):
+            scores[5, hints.expected + 1] = EXPECTED
+        evidence = hints.matches, hints.catalogues, scores[5], LISTED
         offsets, is_taught = np.zeros(len(starts), np.int64), np.empty(len(starts) - 1, bool)
         slots = np.empty((3, len(text.text)), np.int32)
         # Plain tuples are far quicker to pass to a kernel than named ones.
-        model = rows, weights, len(self.names), hashes, self.taught.table
+        model = rows, weights, len(self.names), hashes, self.taught.table, evidence
         best_slots(text[:], *model, room, offsets, slots, is_taught)
         found = slots[:, : offsets[-1]]
         return Segmentation(offsets, found[0], found[1], found[2]), is_taught
@@ -96,6 +125,7 @@ class Tagger:
         stored = {
             name: encode_array(getattr(self, name)) for name in arrays
         } | self.taught.to_dict()
+        stored |= {"affixes": self.affixes, "wording": self.wording}
         return {"names": list(self.names), "vocabulary": self.vocabulary.to_dict(), **stored}
 
     @classmethod
@@ -111,7 +141,10 @@ class Tagger:
         require(_within(labels, len(names) + 1), "the tagger has an unknown label")
         vocabulary = TaggerVocabulary.from_dict(data["vocabulary"])
         taught = Taught.from_dict(data, len(names))
-        return cls(names, vocabulary, intents, features, sizes, labels, weights, taught)
+        affixes = msgspec.convert(data.get("affixes", ()), tuple[Affix, ...])
+        wording = msgspec.convert(data.get("wording", ()), tuple[int, ...])
+        model = intents, features, sizes, labels, weights
+        return cls(names, vocabulary, *model, taught, affixes, wording)
 
 
 def feature_room(longest: int) -> tuple[Int32s, Int32s]:

@@ -1,6 +1,7 @@
 """Utterances in, analyses out."""
 
 import math
+import re
 from collections.abc import AsyncIterator
 from dataclasses import fields
 from typing import Annotated, Literal
@@ -42,6 +43,9 @@ async def parse(
     service: Parsing,
     version: int | None = None,
     format: Literal["json", "brackets", "abl", "rasa"] = "json",
+    intents: Annotated[list[str] | None, Query(description="Those allowed, as A,B.")] = None,
+    expect: Annotated[str | None, Query(description="The slot that was just asked for.")] = None,
+    now: Annotated[str | None, Query(description="In ISO 8601, for dates and times.")] = None,
     learn: Annotated[bool, Query(description="false exempts it from --learn-parsed.")] = True,
 ) -> Response:
     """A line for each utterance, in order, or Rasa's training data."""
@@ -55,6 +59,9 @@ async def parse(
             parser, batch = service.engine.snapshots.load(version).parser, body.decode()
         except BadRecord as bad:
             raise HTTPException(400, f"The body is {bad.detail}.") from None
+        # An unescaped + in an address arrives as a space.
+        zoned = now and re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d)", r"\1+", now)
+        parser = parser.given(intents and ",".join(intents), expect, zoned)
         # An answer is many times the size of its request, so it is made and sent in parts.
         return parser, cut(batch, [_PARSE_SLICE] * math.ceil(len(batch.texts) / _PARSE_SLICE))
 

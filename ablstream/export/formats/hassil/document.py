@@ -32,6 +32,7 @@ from ablstream.grammar.snapshot import Snapshot
 
 _ANY = f"{PREFIX}words"
 _QUOTE, _QUOTES = f"{PREFIX}quote", "\"'“”‘„«»()[]「」《》"
+_RANGE = {"from": 0, "to": 1000}  # hassil spells out each number when it loads
 _WILD = re.compile(f"{_ANY}|<{PREFIX}(email|url)>")  # these do not work inside a list
 _WILD_SLOT = re.compile(f"{_ANY}:[^}}]*")
 _NOT_IN_A_NAME = re.compile(r"[(){}<>\[\]|;\\@.]+")  # a handler's template takes no period
@@ -46,6 +47,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         named_only=not (options.all_intents or options.intents),
         chosen=options.intents,
         wildcards=True,
+        values=snapshot.values,
     )
     # That tokenizer drops marks that hassil keeps, so the sentences must allow for them.
     drops_marks = snapshot.tokenizer.name == "unicode"
@@ -180,10 +182,10 @@ class _Writer:
             counts[item.slot] += 1
             slot = _NOT_IN_A_NAME.sub("_", item.slot)
             slot += f"__{counts[item.slot]}" * (counts[item.slot] > 1)
-            if item.source.open and number >= wild_from:
+            if item.source.open and not item.is_number and number >= wild_from:
                 self.lists[_ANY] = {"wildcard": True}
                 texts.append(f"{{{_ANY}:{slot}}}")
-            elif item.members or item.source.patterns:
+            elif item.members or item.is_number or item.source.patterns:
                 # What is captured with @ is matched, but not passed to the handler.
                 if is_filler(item) or (taught and not item.source.name):
                     texts.append(self._rule(item.name, self._reference(item, f"@{item.name}")))
@@ -210,6 +212,9 @@ class _Writer:
         return f"<{PREFIX}{name}>"
 
     def _reference(self, entry: Entry, slot: str) -> str:
+        if entry.is_number:
+            self.lists[PREFIX + entry.name] = {"range": dict(_RANGE)}
+            return f"{{{PREFIX}{entry.name}:{slot}}}"
         values, addresses = self.text.values(entry)
         ways = [self._list(entry.name, values, slot), *addresses] if values else addresses
         return ways[0] if len(ways) == 1 else f"({'|'.join(ways)})"

@@ -86,9 +86,17 @@ class HassilText:
     def values(self, entry: Entry) -> tuple[list[Any], list[str]]:
         """Those of a list, and templates for the members whose wildcards a list cannot hold."""
         if entry not in self._values:
-            values = [self._value(text) for text in entry.members if not _ADDRESS.search(text)]
+            values = [
+                self._value(text, entry.meanings.get(text))
+                for text in entry.members
+                if not _ADDRESS.search(text)
+            ]
             # Where values differ only in a number, any number will do.
-            shapes = Counter(_NUMBER.sub("<number>", text) for text in entry.members)
+            shapes = Counter(
+                _NUMBER.sub("<number>", text)
+                for text in entry.members
+                if text not in entry.meanings
+            )
             values += [
                 self._value(s) for s, n in shapes.items() if n > 1 and not _ADDRESS.search(s)
             ]
@@ -101,11 +109,11 @@ class HassilText:
             )
         return self._values[entry]
 
-    def _value(self, text: str) -> Any:
+    def _value(self, text: str, meaning: str | None = None) -> Any:
         template = self.template(text)
         if _PLACEHOLDER.search(text):
             return {"in": template}
-        return list_value(template, text)
+        return list_value(template, meaning or text)
 
     def _literal(self, text: str) -> str:
         pieces = (_ESCAPED.sub(r"\\\g<0>", piece) for piece in _OPTIONAL_SPACE.split(text))

@@ -1,0 +1,1 @@
+"""What a slot means: its catalogue, or its type."""
