@@ -53,7 +53,7 @@ def cluster(
     if not space.points.any():
         return np.zeros_like(homes)
     most = min(tuning.SEEDS_A_ROOT * isqrt(round(utterances.variety)), tuning.MOST_INTENTS)
-    more = ceil(most * np.mean(homes == NEW))
+    more = ceil(most * min(np.mean(homes == NEW) + tuning.FEW_NEW, 1))
     labels = _renumbered(kmeans(space.points, homes, more, np.random.default_rng(seed)))
     rows, wording = space.vectors.matrix, space.vectors.wording(valued).matrix
     everyone = np.arange(len(homes) if space.encoded is None else 0)  # an encoder knows better
