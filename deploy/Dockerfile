@@ -2,7 +2,7 @@
 FROM python:3.12-slim AS build
 COPY pyproject.toml README.md LICENSE /src/
 COPY ablstream /src/ablstream
-RUN python -m venv /opt/ablstream && /opt/ablstream/bin/pip install --no-cache-dir /src
+RUN python -m venv /opt/ablstream && /opt/ablstream/bin/pip install --no-cache-dir "/src[values]"
 
 FROM python:3.12-slim
 RUN useradd --uid 10001 --no-create-home ablstream \

@@ -31,6 +31,8 @@ class Replica(Reading):
             return None
         snapshot = Snapshot.from_bytes(content)
         snapshot.parser.parse(["a b", "c", *snapshot.examples])
+        for slot in snapshot.values.types if snapshot.values else ():
+            snapshot.parser.given(expect=slot).parse(["1"])  # which imports the type's libraries
         info = SnapshotInfo(snapshot.version, time.time(), len(content), etag)
         self.snapshots.replace(snapshot, info)
         return snapshot

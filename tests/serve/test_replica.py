@@ -1,15 +1,21 @@
 """`ablstream serve`, as a process of its own."""
 
+import re
 import shutil
 import signal
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from wyoming.asr import Transcript
+from wyoming.event import read_event, write_event
 
 from ablstream import Engine, Settings, Snapshot
+from ablstream.grammar.values.model import Values
 from ablstream.scale.message_topic import SNAPSHOT, MessageTopic
 from tests.brokers import free_port, kafka  # noqa: F401
 from tests.processes import ABLSTREAM, Replica, ablstream
@@ -80,6 +86,21 @@ def test_it_imports_no_learner_and_can_only_parse(file):
         assert " ablstream.grammar.parse" in replica.log
         assert " ablstream.learn" not in replica.log
         assert " ablstream.trees" not in replica.log
+
+
+def test_slots_carry_their_values_and_types_are_ready_before_the_first_request(file):
+    values = Values({"city": {"OSL": ["oslo"]}}, types={"guests": ("number", "en")})
+    file.write_bytes(replace(Snapshot.load(file), values=values).to_bytes())
+    command = [ABLSTREAM[0], "-X", "importtime", *ABLSTREAM[1:]]
+    with Replica(file, "--wyoming", "127.0.0.1:0", command=command) as replica:
+        assert " babel.numbers" in replica.log
+        text = "Fly from Oslo to Rome"
+        entities = replica.http.post("/model/parse", json={"text": text}).json()["entities"]
+        assert [entity["value"] for entity in entities] == ["OSL", "Rome"]
+        port = int(re.search(r"tcp://.*:(\d+)", replica.log)[1])
+        with socket.create_connection(("127.0.0.1", port)) as link, link.makefile("rwb") as stream:
+            write_event(Transcript(text).event(), stream)
+            assert read_event(stream).data["entities"][0] == {"name": "city_origin", "value": "OSL"}
 
 
 def test_it_waits_for_a_daemon_follows_it_and_outlives_it():
