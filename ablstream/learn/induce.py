@@ -1,4 +1,4 @@
-"""From the trees' evidence to phrase classes. docs/classes.md explains each step."""
+"""From the trees' evidence to phrase classes. docs/methods.md has an outline."""
 
 from dataclasses import replace
 from typing import Any

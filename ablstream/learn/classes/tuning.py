@@ -1,6 +1,6 @@
 """The chosen numbers of phrases and classes. A share is of the stream's words unless it says.
 
-None depends on the language. docs/classes.md shows what each step is worth.
+None depends on the language. `benchmarks.dialog` prints what each step is worth.
 """
 
 # Word classes
