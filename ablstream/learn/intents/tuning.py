@@ -2,11 +2,12 @@
 
 from ablstream.learn.regression import Schedule
 
-COLUMN_WEIGHTS = (0.5, 1.0, 0.5, 0.5)  # of a word, a stem, a pair and a class
+COLUMN_WEIGHTS = (0.5, 1.0, 0.4, 0.7)  # of a word, a stem, a pair and a class
+HALF_TRUST = 3  # a feature in this many utterances counts half, as rare ones are mostly names
 
 NEIGHBOURS = 14  # of an utterance, itself included
 ENTRIES_READ = 1500  # of the inverted index, to find them
-DIMENSIONS = 64  # of the random projection
+DIMENSIONS = 96  # of the random projection
 SMOOTHING_STEPS = 7  # of averaging over neighbours
 
 SEEDS_A_ROOT = 3  # of k-means, for each square root of the different utterances

@@ -79,7 +79,7 @@ def unit_length(rows: csr_array) -> csr_array:
 
 def _scales(features: Features, spread: Records, sentences: int) -> Float32s:
     columns = np.repeat(tuning.COLUMN_WEIGHTS, np.diff(features.firsts))
-    scales = columns * np.log1p(sentences / spread.clip(1))
+    scales = columns * np.log1p(sentences / spread.clip(1)) * spread / (spread + tuning.HALF_TRUST)
     scales[NO_FEATURE] = 0
     return scales.astype(np.float32)
 
