@@ -6,6 +6,7 @@ import logging
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from datetime import datetime
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from ablstream.text.erased import Erased
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
+    from ablstream.teach.catalogues import Entries
     from ablstream.teach.files import Labelled
 
 # The daemon's options for reading logs are not meant for utterances that are sent as such.
@@ -84,12 +86,29 @@ class Client(AbstractContextManager["Client"]):
         return self._connection.request("GET", path, params=query, takes=None).content
 
     def parse(
-        self, texts: Iterable[str], format: str = "json", version: int | None = None
+        self,
+        texts: Iterable[str],
+        format: str = "json",
+        version: int | None = None,
+        intents: str | Iterable[str] | None = None,
+        expect: str | None = None,
+        now: str | datetime | None = None,
     ) -> bytes:
         """What `ablstream parse` prints for these utterances, which must fit in one request."""
         if isinstance(texts, str):
             raise TypeError("parse takes a list of utterances, not one string")
-        body, query = json.dumps(list(texts)), _given({"format": format, "version": version})
+        if isinstance(now, datetime):
+            zone = getattr(now.tzinfo, "key", None)
+            now = now.isoformat() + (f"[{zone}]" if zone else "")
+        names = intents if isinstance(intents, str | None) else ",".join(intents)
+        query = {
+            "format": format,
+            "version": version,
+            "intents": names,
+            "expect": expect,
+            "now": now,
+        }
+        body, query = json.dumps(list(texts)), _given(query)
         return self._connection.request(
             "POST", "/v1/parse", content=body, headers=_JSON, params=query, takes=None
         ).content
@@ -197,6 +216,23 @@ class Client(AbstractContextManager["Client"]):
     def teach(self, answers: "Labelled", public: bool = False, **options: Any) -> int:
         """Return the version that has the answers. Paths are read here. Options are `Engine`'s."""
         return self._post_labelled("answers", answers, {"public": public}, **options)["version"]
+
+    def values(self, slot: str | None = None) -> list[dict[str, Any]]:
+        """Each slot's type and count of values, or with `slot` its own `entries` as well."""
+        return self._get("values", slot=slot)["slots"]
+
+    def set_values(self, slot: str, entries: "Entries | PathLike[str]") -> int:
+        """Replace a slot's catalogue. A table's path is read here."""
+        from ablstream.teach.catalogues import read_entries
+
+        entries = read_entries(entries) if isinstance(entries, PathLike) else dict(entries)
+        return self._post("edits/set_values", slot=slot, entries=entries)["version"]
+
+    def set_type(self, slot: str, type: str, language: str = "en") -> int:
+        return self._post("edits/set_type", slot=slot, type=type, language=language)["version"]
+
+    def remove_values(self, slot: str) -> int:
+        return self._post("edits/remove_values", slot=slot)["version"]
 
     def rename(self, old: str, new: str, kind: str | None = None) -> int:
         return self._post("edits/rename", old=old, new=new, kind=kind)["version"]

@@ -153,6 +153,7 @@ class Erasing(Core):
             typical_utterances=_count_typical(before) - _count_typical(edits),
             pins=len(before.pins) - len(edits.pins),
             removals=len(before.removals) - len(edits.removals),
+            values=len(list(before.values.ways())) - len(list(edits.values.ways())),
             snapshots=len(tainted),
         )
         if not (tainted or is_lost or edits != before or answers != taught):

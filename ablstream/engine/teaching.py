@@ -5,6 +5,7 @@ from typing import Any
 
 from ablstream.engine.core import Core
 from ablstream.engine.names import Kind, renamed
+from ablstream.engine.values import with_taught
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Row, written_out
@@ -48,7 +49,8 @@ class Teaching(Core):
                 else:
                     rows[words] = row
             check_limits(rows.values())
-            return self._publisher.change(answers=list(rows.values()))
+            edits = with_taught(self._publisher.edits, labels.values, self.tokenizer, report)
+            return self._publisher.change(edits, list(rows.values()))
 
     def answers(self) -> list[Row]:
         """Oldest first, in the form that `teach` takes. They are private."""

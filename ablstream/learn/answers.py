@@ -7,7 +7,7 @@ from typing import Any
 Span = tuple[int, int, str]  # start, end (excluded) and name
 
 # An answer as people write it: "text", and "intent" or "slots", whose offsets count characters.
-# A stored one also has its "words" joined by spaces, its slots as "spans" that count words, and
+# A stored one also has its "words" joined by spaces, its slots as "spans" and "cuts", and
 # perhaps the "guess" that was made before it was taught.
 Row = dict[str, Any]
 
@@ -20,6 +20,8 @@ class Answer:
     intent: str | None
     slots: tuple[Span, ...] | None  # counting words; in order, and never overlapping
     public: bool = False  # wording that the owner wrote, and publishes on purpose
+    # For each slot, or for none: the characters that it leaves out of its first and last word.
+    cuts: tuple[tuple[int, int], ...] = ()
 
 
 def load_answers(stored: Iterable[Row] | None) -> tuple[Answer, ...]:
@@ -30,6 +32,7 @@ def load_answers(stored: Iterable[Row] | None) -> tuple[Answer, ...]:
             row.get("intent"),
             tuple(map(tuple, row["spans"])) if "spans" in row else None,
             row.get("public", False),
+            tuple(map(tuple, row.get("cuts", ()))),
         )
         for row in stored or ()
     )

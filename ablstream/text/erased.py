@@ -20,10 +20,19 @@ class Erased(int):
     typical_utterances: int
     pins: int
     removals: int
+    values: int  # ways to say one
     snapshots: int
     left: list[Leftover]
 
-    COUNTS = ("sentences", "answers", "typical_utterances", "pins", "removals", "snapshots")
+    COUNTS = (
+        "sentences",
+        "answers",
+        "typical_utterances",
+        "pins",
+        "removals",
+        "values",
+        "snapshots",
+    )
 
     def __new__(cls, sentences: int = 0, left: Iterable[Leftover] = (), **counts: int) -> Self:
         self = super().__new__(cls, sentences)

@@ -28,7 +28,11 @@ def test_each_kind_of_erased_text_is_counted(open_engine):
         kept, erased = len(engine.versions()), engine.forget("ostrow")
         assert erased == 12 and json.dumps(erased) == "12" and typical
         counts = {"sentences": 12, "answers": 1, "typical_utterances": typical, "pins": 2}
-        assert erased.to_dict()["erased"] == counts | {"removals": 0, "snapshots": kept}
+        assert erased.to_dict()["erased"] == counts | {
+            "removals": 0,
+            "values": 0,
+            "snapshots": kept,
+        }
         assert erased.left == []
         assert engine.forget("ostrow").to_dict() == Erased().to_dict()
 

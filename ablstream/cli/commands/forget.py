@@ -31,6 +31,7 @@ def forget(phrase: str | None, speaker: str | None, url: str | None, settings: S
         (erased.typical_utterances, "typical utterance"),
         (erased.pins, "pin"),
         (erased.removals, "removal"),
+        (erased.values, "catalogue phrase"),
         (erased.snapshots, "earlier snapshot"),
     ):
         if count:

@@ -1,0 +1,110 @@
+"""The engine's calls for slots' catalogues and types."""
+
+from dataclasses import replace
+from os import PathLike
+from typing import Any, get_args
+
+from ablstream.engine.core import Core
+from ablstream.errors import EditError
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.values.model import NO_VALUES, Values, joined
+from ablstream.grammar.values.typed import Type, check_language
+from ablstream.learn.edits import Edits
+from ablstream.teach.catalogues import (
+    MAX_CHARACTERS,
+    Entries,
+    as_catalogue,
+    check_size,
+    read_entries,
+)
+from ablstream.teach.checks import check_name
+from ablstream.teach.labels import Report
+from ablstream.text.tokenizer import Tokenizer
+
+_UNSAYABLE = "no way to say it has words that are not masked"
+
+
+class SlotValues(Core):
+    def values(self, slot: str | None = None) -> list[dict[str, Any]]:
+        """Each slot's type and count of values, or with `slot` its own `entries` as well."""
+        newest = self.snapshots.newest()
+        return list_values((newest and newest.values) or NO_VALUES, slot)
+
+    def set_values(self, slot: str, entries: Entries | PathLike[str]) -> Snapshot:
+        """Replace a slot's catalogue, and publish. `entries` has the ways to say each value."""
+        slot = check_name(slot, "slot", EditError)
+        entries = read_entries(entries) if isinstance(entries, PathLike) else entries
+        catalogue, unsaid = as_catalogue(entries, self.tokenizer)
+        if unsaid or not catalogue:
+            raise EditError(
+                f"{unsaid[0]!r:.60} is refused: {_UNSAYABLE}." if unsaid else "There is no value."
+            )
+        self._wait_until_ready()
+        with self._publisher.composing():
+            edits = self._publisher.edits
+            values = replace(edits.values, listed=edits.values.listed | {slot: catalogue})
+            return self._publisher.change(_with(edits, values))
+
+    def set_type(self, slot: str, type: Type, language: str = "en") -> Snapshot:
+        """Read a slot as a number, a duration or a date and time in that language, and publish."""
+        slot = check_name(slot, "slot", EditError)
+        if type not in get_args(Type):
+            raise EditError(f"Unknown type. Choose from {', '.join(get_args(Type))}.")
+        check_language(language := language.replace("_", "-"))
+        self._wait_until_ready()
+        with self._publisher.composing():
+            edits = self._publisher.edits
+            values = replace(edits.values, types=edits.values.types | {slot: (type, language)})
+            return self._publisher.change(_with(edits, values))
+
+    def remove_values(self, slot: str) -> Snapshot:
+        """Take away a slot's catalogue, synonyms and type, and publish."""
+        self._wait_until_ready()
+        with self._publisher.composing():
+            edits = self._publisher.edits
+            _require(edits.values, slot)
+            values = edits.values.renamed(lambda name: None if name == slot else name)
+            return self._publisher.change(replace(edits, values=values))
+
+
+def list_values(values: Values, slot: str | None) -> list[dict[str, Any]]:
+    if slot is not None:
+        _require(values, slot)
+    rows: list[dict[str, Any]] = []
+    for name in values.slots if slot is None else [slot]:
+        (type, language), own = values.types.get(name, (None, None)), values.catalogue(name)
+        rows.append({"slot": name, "type": type, "language": language, "count": len(own)})
+        if slot is not None:
+            rows[-1]["entries"] = {value: ways[1:] for value, ways in own.items()}
+    return rows
+
+
+def with_taught(
+    edits: Edits, given: dict[str, dict[str, list[str]]], tokenizer: Tokenizer, report: Report
+) -> Edits:
+    """With the synonyms and lookups that came with answers."""
+    taught = dict(edits.values.taught)
+    for slot, entries in given.items():
+        catalogue, unsaid = as_catalogue(entries, tokenizer)
+        if unsaid:
+            report(f"Values of {slot} left out, as {_UNSAYABLE}: {len(unsaid):,}.")
+        if catalogue:
+            name = check_name(slot, "slot")
+            taught[name] = joined(taught.get(name, {}), catalogue)
+    return _with(edits, replace(edits.values, taught=taught)) if given else edits
+
+
+def _with(edits: Edits, values: Values) -> Edits:
+    if values.to_dict() == edits.values.to_dict():
+        return edits
+    for slot in values.slots:
+        check_size(values.catalogue(slot))
+    if sum(map(len, values.ways())) > MAX_CHARACTERS:
+        raise EditError(f"A state's catalogues hold at most {MAX_CHARACTERS:,} characters.")
+    return replace(edits, values=values)
+
+
+def _require(values: Values, slot: str) -> None:
+    if slot not in values.slots:
+        others = ", ".join(values.slots) or "none"
+        raise EditError(f"The slot {slot!r} has no values or type. Those that do: {others}.")
