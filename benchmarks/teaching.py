@@ -1,4 +1,4 @@
-"""Measure what answers teach, and write the figures into docs/teaching.md.
+"""Measure what answers teach, and write the figures into docs/quality.md.
 
 python -m benchmarks.teaching DATA
 
@@ -185,8 +185,8 @@ def main():
         }
 
     tuned = results("dialog", TUNED, CURVE)
-    fill("teaching.md", tuned=corpus_table(tuned), curve=curve_table(tuned), bots=bot_table(data))
-    fill("teaching.md", untouched=corpus_table(results("untouched", UNTOUCHED, [ANSWERS])))
+    fill("quality.md", tuned=corpus_table(tuned), curve=curve_table(tuned), bots=bot_table(data))
+    fill("quality.md", untouched=corpus_table(results("untouched", UNTOUCHED, [ANSWERS])))
 
 
 if __name__ == "__main__":

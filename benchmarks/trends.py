@@ -1,4 +1,4 @@
-"""False alarms on steady streams, and how often a new intent is seen. Rewrites docs/trends.md.
+"""False alarms on steady streams, and how often a new intent is seen. Rewrites docs/quality.md.
 
 python -m benchmarks.trends DATA [CORPUS...]
 """
@@ -67,7 +67,7 @@ def main():
         f"On the dialog stream, up to 250,000 utterances, the false alarms were {alarms}, "
         f"and the slowest look took {slowest:.2f} s of CPU ({machine()})."
     )
-    fill("trends.md", trends=f"{table(header, rows)}\n\n{long}")
+    fill("quality.md", trends=f"{table(header, rows)}\n\n{long}")
 
 
 if __name__ == "__main__":
