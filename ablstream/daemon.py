@@ -156,6 +156,8 @@ def _publish(engine: Engine) -> None:
     if engine.status()["pending"]:
         snapshot = engine.publish()
         log.info("Published %s in %.1f s.", snapshot, engine.status()["snapshot_seconds"])
+    else:
+        engine.rest()
 
 
 def _describe(error: BaseException) -> str:

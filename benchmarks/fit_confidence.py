@@ -225,7 +225,7 @@ def confidence_cases(each, calibration):
         typed = meant = Sentences.from_words(answer.words for answer in answers[:MOST_PROBES])
         found, scores = None, np.zeros(len(typed), np.float32)
         if classifier:
-            sequences = model.sequences.result()
+            sequences = model.sequences.result().model
             meant = sequences.correct(typed)
             found = classifier.features.of(meant, model.segmenter.segment(meant))
             scores = sequences.score(meant)

@@ -25,6 +25,10 @@ class Engine(Reading, Editing, Teaching, Trending, Erasing):
         self._wait_until_ready()
         self._publisher.prepare()
 
+    def rest(self) -> None:
+        """For a timer that finds nothing pending. What learning has put off falls due in time."""
+        self._publisher.rest()
+
     def finish(self) -> Snapshot:
         """Publish and close. Learning can then have the trees' memory."""
         self._wait_until_ready()

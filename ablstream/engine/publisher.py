@@ -22,6 +22,7 @@ from ablstream.learn.composer import Composer
 from ablstream.learn.edits import Edits
 from ablstream.learn.intents.encoder import Encoder
 from ablstream.learn.intents.ids import IntentIds
+from ablstream.learn.memo import Memo
 from ablstream.learn.model import Learner, Previous
 from ablstream.store.store import Store
 from ablstream.text.tokenizer import Tokenizer
@@ -55,6 +56,8 @@ class Publisher:
         self._gate = Gate(store, settings.gate, tokenizer)
         self._answer_count = len(self.rows)
         self.published_changes: int = store.get("published_changes", 0)
+        if store.get("behind"):  # the memo that would catch up is gone
+            self.published_changes = -1
         self.seconds: float | None = store.get("snapshot_seconds")
         self.failures = 0
         self.is_erasing = False  # nothing that was learned before may be published
@@ -114,6 +117,12 @@ class Publisher:
                         return snapshot
                 time.sleep(0.01)
 
+    def rest(self) -> None:
+        """Count a snapshot that no new text called for. If the last is behind, one falls due."""
+        with self.publishing:
+            if self._composer and self._composer.model.memo.wait():
+                self.published_changes = -1
+
     def prepare(self) -> None:
         """Have a model in memory. After a restart that takes learning again."""
         if self._composer is None and self._settings.gate:
@@ -171,14 +180,17 @@ class Publisher:
                 self._store.put("gate", None)  # an operator overrules it
             self._refresh()
 
-    def draft(self, edits: Edits, answers: Rows, rebuilt: Rebuilt | None = None) -> Draft:
+    def draft(
+        self, edits: Edits, answers: Rows, rebuilt: Rebuilt | None = None, memo: Memo | None = None
+    ) -> Draft:
         """Learn. The caller holds `upkeep`, and `publishing` too if it is to `write` this draft."""
         # Sentences that are stored but not yet in the trees are left for the next snapshot.
         started, changes, store = time.perf_counter(), self.changes(), self._store
         newest = self.snapshots.newest()
         previous = Previous(*map(store.get, Previous._fields))
         brackets = newest.context if newest else None
-        model = self._learner.learn(self.evidence(of=rebuilt), previous, brackets, edits)
+        era = store.totals.changes + bool(rebuilt)  # a rebuild is counted once it is stored
+        model = self._learner.learn(self.evidence(of=rebuilt), previous, brackets, edits, memo, era)
         draft = self._compose(Composer(model), changes, edits, answers)
         self.seconds = time.perf_counter() - started
         return draft
@@ -194,13 +206,14 @@ class Publisher:
             for key, value in draft.composer.model.left._asdict().items():
                 store.put(key, value)
             store.put("published_changes", draft.changes)
+            store.put("behind", draft.composer.model.memo.is_behind)
             store.put("snapshot_seconds", self.seconds)
         encodings = draft.composer.model.encodings
         if is_learned or encodings.size != store.get("encoded"):
             store.put("encodings", encodings.to_dict())
             store.put("encoded", encodings.size)
         store.put("outdated", False)
-        store.put("lexicon", draft.composer.lexicon)
+        store.put("lexicon", draft.composer.lexicon and draft.composer.lexicon.to_dict())
         self._gate.judge(draft.snapshot)
         self.snapshots.add(draft.snapshot, is_learned, self._settings.keep_snapshots)
 
@@ -214,7 +227,8 @@ class Publisher:
     def _learn_and_publish(self) -> Snapshot | None:
         """None if the draft was overtaken. One begun before a call to `forget` is never seen."""
         newest = self.snapshots.list()[-1:]
-        draft = self.draft(self.edits, self.rows)
+        memo = self._composer.model.memo if self._composer else None
+        draft = self.draft(self.edits, self.rows, None, memo)
         with self.publishing:
             if self.is_erasing:
                 return None

@@ -1,11 +1,11 @@
 """Compose a snapshot from a model and what people have said: all that an edit has to wait for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,12 +27,11 @@ from ablstream.learn.listing import Listing, list_intents
 from ablstream.learn.model import Model
 from ablstream.learn.rules.learner import RuleLearner
 from ablstream.learn.sequences.editing import edit_sequences
-from ablstream.learn.slots.fitting import SlotLearner
+from ablstream.learn.slots.fitting import SlotLearner, among
+from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.topics import with_topics
 from ablstream.text.mentions import with_compounds
 from ablstream.text.sentences import Sentences
-
-T = TypeVar("T")
 
 
 class _Intents(NamedTuple):
@@ -43,19 +42,14 @@ class _Intents(NamedTuple):
 
 
 class Composer:
-    """Each step is done again only if what it reads has changed. Not thread-safe."""
+    """Its steps are kept in the model's memo. Not thread-safe."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._memo = model.memo
         self._slots = SlotLearner(model.utterances, model.grammar, model.left.lexicon)
-        self._rules = RuleLearner(model.utterances)
         self._tagger: Tagger | None = None
-        self._steps: dict[str, tuple[Any, Any]] = {}
-
-    @property
-    def lexicon(self) -> dict[str, Any] | None:
-        """The word classes of the last snapshot's tagger, for the next model."""
-        return self._slots.lexicon
+        self.lexicon: Lexicon | None = None  # that tagger's word classes, for the next model
 
     def compose(
         self, edits: Edits, answers: Sequence[Answer], version: int, last: Grammar | None = None
@@ -64,10 +58,10 @@ class Composer:
         model, (edits, answers) = self.model, self._as_learned(edits, answers)
         blocks, (_, assistant, recall, listing) = edits.blocks, self._intents(edits, answers)
         phrases = model.phrases.result()
-        allowed = self._step("allowed", blocks, partial(phrases.allowed, blocks))
+        allowed = self._memo.get("allowed", blocks, partial(phrases.allowed, blocks))
         grammar = with_topics(model.grammar, listing, phrases, allowed, last, model.intent_ids)
         grammar = edits.apply(grammar)
-        classifier, assistant = self._step(
+        classifier, assistant = self._memo.get(
             "blocked",
             (listing.classifier, assistant, blocks),
             partial(_without, listing.classifier, assistant, blocks),
@@ -77,13 +71,16 @@ class Composer:
             (edits.pins, blocks, edits.removals, list(grammar.classes)),
         )
         if wording != ({}, (), {}, list(model.grammar.classes)):
-            segmenter = self._step("segmenter", wording, partial(Segmenter, grammar))
-        self._tagger = tagger = self._slots.fit(answers, grammar, segmenter, blocks)
-        grammar = self._rules.add_rules(grammar, listing.of_sentence, tagger, answers, blocks)
-        sequences, accepted = self._step(
-            "sequences", wording, partial(edit_sequences, model, grammar, edits)
+            segmenter = self._memo.get("segmenter", wording, partial(Segmenter, grammar))
+        self._tagger = tagger = self._fit_tagger(answers, grammar, segmenter, blocks)
+        rules = RuleLearner(model.utterances, self._memo)
+        grammar = rules.add_rules(grammar, listing.of_sentence, tagger, answers, blocks)
+        sequences, accepted = self._memo.get(
+            "edited sequences", wording, partial(edit_sequences, model, grammar, edits)
         )
-        brackets = self._step("brackets", blocks, lambda: model.brackets.result().without(blocks))
+        brackets = self._memo.get(
+            "edited brackets", blocks, lambda: model.brackets.result().without(blocks)
+        )
         models = sequences, classifier, tagger, assistant, recall
         snapshot = Snapshot(
             version, model.tokenizer, model.sentences, grammar, brackets, 0.0, [], [], *models
@@ -115,11 +112,26 @@ class Composer:
         if slots and answers and not any(answer.intent for answer in answers):
             questions = slot_questions(open_, slots)
         else:
-            likeness = self._step("likeness", None, partial(Likeness, self.model.discovery))
+            likeness = self._memo.get("likeness", None, partial(Likeness, self.model.discovery))
             labelling = learner.labelling if learner else None
             questions = choose_questions(likeness, labelling, open_, slots)
         chosen = np.fromiter(islice(questions, count), np.int64)
         return list(self.model.utterances.sentences.take(chosen))
+
+    def _fit_tagger(
+        self, answers: list[Answer], grammar: Grammar, segmenter: Segmenter, blocks: tuple[str, ...]
+    ) -> Tagger | None:
+        """None until an answer marks a slot."""
+        self.lexicon = None
+        if not any(answer.slots for answer in answers):
+            return None
+        phrases = segmenter.segment(Sentences.from_words(answer.words for answer in answers))
+        cuts = phrases.ends.tobytes(), phrases.classes.tobytes()
+        inputs = self.model.segmenter, answers, blocks, cuts
+        fit = partial(self._slots.fit, answers, segmenter, blocks)
+        tagger, self.lexicon = self._memo.get("tagger", inputs, fit, self.model.stream)
+        names = [intent.name for intent in grammar.intents.values()]
+        return self._memo.get("tagging", (tagger, names), partial(among, tagger, answers, names))
 
     def _as_learned(self, edits: Edits, answers: Sequence[Answer]) -> tuple[Edits, list[Answer]]:
         """Spelled as the stream is, and without the answers that hold a blocked phrase."""
@@ -133,7 +145,7 @@ class Composer:
             typed = set(" ".join([*texts, *typical, *edits.pins]).split())
             words = chain(typed, model.utterances.anonymous.words, model.segmenter.known_words)
             widen = partial(with_compounds, edits.blocks, words)
-            blocks = self._step("blocks", (edits.blocks, typed), widen)
+            blocks = self._memo.get("blocks", (edits.blocks, typed), widen)
             edits = replace(edits, blocks=tuple(sorted(blocks)))
         blocked = holding(chain(texts, *edits.examples.values()), edits.blocks)
         edits = edits.with_examples(lambda text: text not in blocked)
@@ -147,7 +159,7 @@ class Composer:
         given = edits.intent_names
         named = answers if given or any(answer.intent for answer in answers) else []
         inputs = named, given, edits.examples
-        return self._step("intents", inputs, partial(self._learn_intents, *inputs))
+        return self._memo.get("intents", inputs, partial(self._learn_intents, *inputs))
 
     def _learn_intents(
         self, answers: list[Answer], given: dict[int, str], examples: dict[str, list[str]]
@@ -162,7 +174,8 @@ class Composer:
             ids = np.array([model.intent_ids.of_name(name, given) for name in lessons.names])
             names.update(zip(ids.tolist(), lessons.names, strict=True))
             learner = AssistantLearner(lessons, model)
-            assistant = learner.fit(ids)
+            inputs = model.discovery.classifier, answers, typical, ids.tolist()
+            assistant = self._memo.get("assistant", inputs, partial(learner.fit, ids), model.stream)
             hashes = hash_utterances(lessons.typed)[: lessons.answers].tolist()
             recall = Recall.of(hashes, ids[lessons.labels[: lessons.answers]].tolist())
             scores = model.sequences.result().scores
@@ -171,11 +184,6 @@ class Composer:
             model.utterances, held, model.discovery, assistant, scores, names, model.intent_ids
         )
         return _Intents(learner, assistant, recall, listing)
-
-    def _step(self, name: str, inputs: Any, work: Callable[[], T]) -> T:
-        if name not in self._steps or self._steps[name][0] != inputs:
-            self._steps[name] = inputs, work()
-        return self._steps[name][1]
 
 
 def _without(

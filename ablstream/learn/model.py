@@ -2,7 +2,10 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ablstream.arrays import Int32s
 from ablstream.brackets.context import ContextModel
@@ -17,7 +20,8 @@ from ablstream.learn.intents.encoder import Encoder, Encodings
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.titles import Phrases
-from ablstream.learn.sequences.model import LearnedModel, learn_sequences
+from ablstream.learn.memo import Memo, Reading
+from ablstream.learn.sequences.model import Scored, learn_sequences
 from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.utterances import Utterances
 from ablstream.text.tokenizer import Tokenizer
@@ -51,9 +55,11 @@ class Model:
     phrases: Future[Phrases]
     encodings: Encodings
     intent_ids: IntentIds
-    sequences: Future[LearnedModel]
+    sequences: Future[Scored]
     returned_blocks: list[str]  # forgotten ones that the stream holds again
     left: Previous
+    memo: Memo
+    stream: Reading
 
 
 @dataclass(frozen=True)
@@ -64,32 +70,55 @@ class Learner:
     seed: int = 0
 
     def learn(
-        self, evidence: Evidence, previous: Previous, brackets: ContextModel | None, edits: Edits
+        self,
+        evidence: Evidence,
+        previous: Previous,
+        brackets: ContextModel | None,
+        edits: Edits,
+        last: Memo | None = None,
+        era: int | None = None,
     ) -> Model:
-        """`brackets` is the last snapshot's. The same arguments give the same model."""
+        """`brackets` is the last snapshot's. The same arguments give the same model.
+
+        It takes over what it can from the `last` model's memo, if that is of the same `era`, within
+        which no text is removed, and if each word that was public still is, and is spelled alike.
+        """
         public = evidence.words[: int(evidence.public[: len(evidence.words)].sum())]
         spellings, seed = self.tokenizer.knowing(public), self.seed
         edits = edits.respelled(spellings.respell)
+        returned = returned_blocks(edits, evidence)
+        memo = (last or Memo()).successor(frozenset([era, tuple(returned), *public]))
+        stream = Reading(np.sort(evidence.sample_hashes), int(evidence.counts[0]))
         helper, labels = ThreadPoolExecutor(1, "learning"), Future[Int32s]()
         try:
             helper.submit(lambda: evidence.draw)
-            bracketing = helper.submit(learn_brackets, evidence, brackets)
-            grammar, memory = induce_grammar(evidence, previous.memory, edits)
-            segmenter = Segmenter(grammar)
+            measure = partial(learn_brackets, evidence, brackets)
+            bracketing = helper.submit(memo.get, "brackets", None, measure, stream)
+            induce = partial(_learn_classes, evidence, previous, edits)
+            relied_on = edits.kept_classes, edits.last_id
+            grammar, segmenter, memory = memo.get("classes", relied_on, induce, stream)
             utterances = Utterances.read(evidence, segmenter)
             slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
             valued = utterances.within(slots)
             phrases = helper.submit(Phrases, evidence, valued, self.tokenizer)
-            sequences = helper.submit(
-                learn_sequences, evidence, utterances, grammar, labels.result, seed
-            )
+
+            def score() -> Scored:
+                """What has just become public must not be taken for a slip, or for foreign."""
+                fit = partial(learn_sequences, evidence, utterances, grammar, labels.result, seed)
+                known = segmenter, len(public), np.count_nonzero(utterances.public)
+                model = memo.get("sequences", known, fit, stream)
+                return Scored(model, model.score(utterances.anonymous))
+
+            sequences = helper.submit(score)
             encodings = Encodings(self.encoder, previous.encodings)
             encoded = encodings.of(utterances.sentences)
             if encoded is not None and not encoded.any(axis=1).all():
                 encoded = None  # text was added without the encoder
-            last = Assignments.from_dict(previous.assignments)
-            discovery = Discovery(utterances, valued, encoded, last, self.intent_ids, seed)
+            before = Assignments.from_dict(previous.assignments)
+            discovery = Discovery(utterances, valued, encoded, before, self.intent_ids, seed)
             labels.set_result(discovery.clusters.labels)
+            found = segmenter, sorted(discovery.clusters.ids.tolist())
+            discovery.adopt(memo.get("classifier", found, discovery.fit, stream))
         finally:
             labels.cancel()  # after a failure, so that the helper does not wait for ever
             helper.shutdown(wait=False)
@@ -106,9 +135,18 @@ class Learner:
             encodings,
             self.intent_ids,
             sequences,
-            returned_blocks(edits, evidence),
+            returned,
             Previous(memory, discovery.assignments.to_dict(), _kept_lexicon(previous, edits)),
+            memo,
+            stream,
         )
+
+
+def _learn_classes(
+    evidence: Evidence, previous: Previous, edits: Edits
+) -> tuple[Grammar, Segmenter, dict[str, Any]]:
+    grammar, memory = induce_grammar(evidence, previous.memory, edits)
+    return grammar, Segmenter(grammar), memory
 
 
 def _kept_lexicon(previous: Previous, edits: Edits) -> dict[str, Any] | None:

@@ -17,17 +17,18 @@ class Merge(NamedTuple):
     lift: float  # the links between the two, over those that chance would give them
 
 
-def agglomerate(links: Float64s, products: Float64s) -> Iterator[Merge]:
+def agglomerate(links: Float64s, products: Float64s, share: float = 1) -> Iterator[Merge]:
     """Merge the pair of greatest linkage, until one cluster is left, in about O(n²).
 
     Linkage is their lift, which counts for more the smaller one of them is, plus the squared odds
-    of their cosine. `products` has their dot products, or zeros. Both tables are used up.
+    of their cosine. `products` has their dot products, or zeros. Both tables are used up. Lift is
+    reckoned as in a graph of which this one is only a `share`.
     """
     sizes, unmerged = links.sum(axis=1).clip(1e-30), np.ones(len(links), bool)
     total = sizes.sum()
 
     def linkage(rows: Int64s) -> Float64s:
-        lift = links[rows] * total / np.outer(sizes[rows], sizes) + 1e-9
+        lift = links[rows] * total / share / np.outer(sizes[rows], sizes) + 1e-9
         lift[lift < CHANCE] *= 1e-6  # so it only decides the order of the last merges
         smallness = np.sqrt(total / max(len(sizes), 1) / np.minimum.outer(sizes[rows], sizes))
         lengths = np.sqrt(products.diagonal()).clip(1e-9)

@@ -10,11 +10,12 @@ from ablstream.grammar.hashing import hash_whole
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.assignments import Assignments
-from ablstream.learn.intents.discovery import cluster, join_neighbours
+from ablstream.learn.intents.discovery import cluster, extend
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.kmeans import NEW
 from ablstream.learn.intents.neighbours import links_between
 from ablstream.learn.intents.space import Space
+from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.regression import fit_softmax, likeliest_cells
 from ablstream.learn.utterances import Utterances
 from ablstream.learn.warm_start import NO_ID, inherit_ids
@@ -40,33 +41,48 @@ class Discovery:
     ) -> None:
         self._utterances, hashes = utterances, hash_whole(utterances.anonymous)
         self.valued = valued  # [position]: whether it is in a slot's value
-        self.space = Space(utterances, encoded, seed)
+        self.space = Space(Vectors.of_sample(utterances), encoded, seed)
+        self.classifier: Classifier | None = None  # see `adopt`
         before, self.births = last.of(hashes)
         published, places = np.unique(np.append(np.abs(before), NO_ID), return_inverse=True)
         homes, young = (places[:-1] - 1).astype(np.int32), before <= NO_ID
-        labels = join_neighbours(utterances, self.space, homes, young)
-        links = None if labels is None else last.links_of(published[1:])
-        if labels is None:
-            homes[young], young = NEW, np.zeros_like(young)
-            labels = cluster(utterances, self.space, self.valued, homes, seed)
+        kept = last.links_of(published[1:])
+        if extended := extend(utterances, self.space, valued, homes, young):
+            labels, young, links = extended
+        else:
+            homes[young], young, kept = NEW, np.zeros_like(young), None
+            labels = cluster(utterances, self.space, valued, homes, np.arange(len(homes)))
+        if kept is None:
+            links = links_between(self.space.walk, labels)
+        else:
+            links[: len(kept), : len(kept)] += kept
+        # A cluster of young utterances may have lost them all to a new topic.
+        used = np.unique(labels)
+        labels, links = used.searchsorted(labels).astype(np.int32), links[np.ix_(used, used)]
         inherited = inherit_ids(published[homes + 1], labels, set())
         numbers = np.zeros(labels.max(initial=-1) + 1, np.int32)
         for label in np.argsort(-tally(labels, utterances.traffic, 0), kind="stable").tolist():
             numbers[label] = inherited.get(label) or ids.take()
-        if links is None:
-            links = links_between(self.space.walk, labels).astype(np.float32)
-        self.clusters, rising = Clusters(labels, numbers, links), np.argsort(numbers)
-        links = links[np.ix_(rising, rising)].ravel()
+        self.clusters, rising = (
+            Clusters(labels, numbers, links.astype(np.float32)),
+            np.argsort(numbers),
+        )
+        flat = self.clusters.links[np.ix_(rising, rising)].ravel()
         order, numbers = np.argsort(hashes, kind="stable"), np.where(young, -1, 1) * numbers[labels]
-        self.assignments = Assignments(hashes[order], numbers[order], self.births[order], links)
+        self.assignments = Assignments(hashes[order], numbers[order], self.births[order], flat)
 
     def members(self, label: str) -> Int64s:
         """The sampled sentences of the cluster with this id, if there is one."""
         is_wanted = np.array([label == f"i{number}" for number in self.clusters.ids.tolist()], bool)
         return np.flatnonzero(is_wanted[self.clusters.labels])
 
-    @cached_property
-    def classifier(self) -> Classifier | None:
+    def adopt(self, classifier: Classifier | None) -> None:
+        """Take one that `fit` gave, now or for an earlier sample, and its features with it."""
+        self.classifier = classifier
+        if classifier and classifier.features is not self.space.vectors.features:
+            self.space.vectors = Vectors.of_sample(self._utterances, classifier.features)
+
+    def fit(self) -> Classifier | None:
         """With an output for each cluster that it finds in the sample. None if there is none."""
         vectors, labels, size = self.space.vectors, self.clusters.labels, len(self.clusters.ids)
         if not size:

@@ -15,14 +15,20 @@ from ablstream.learn.intents.neighbours import (
     wander,
 )
 from ablstream.learn.intents.vectors import Vectors
-from ablstream.learn.utterances import Utterances
 
 
 class Space:
     """With an encoder, an utterance has the neighbours of its vector as well as of its words."""
 
-    def __init__(self, utterances: Utterances, encoded: Float32s | None, seed: int) -> None:
-        self.vectors, self.encoded, self._seed = Vectors.of_sample(utterances), encoded, seed
+    def __init__(self, vectors: Vectors, encoded: Float32s | None, seed: int) -> None:
+        self.vectors, self.encoded, self.seed = vectors, encoded, seed
+
+    def take(self, chosen: Int64s, neighbours: csr_array) -> "Space":
+        """Some sentences, linked only to those of their `neighbours` that are among them."""
+        encoded = None if self.encoded is None else self.encoded[chosen]
+        part = Space(self.vectors.take(chosen), encoded, self.seed)
+        part.walk = random_walk(neighbours[:, chosen].power(2))
+        return part
 
     def neighbours_of(self, chosen: Int64s) -> csr_array:
         if self.encoded is not None:
@@ -34,14 +40,14 @@ class Space:
         """[sentence, sentence]: the chance of a step to a neighbour."""
         links = sparse_neighbours(self.vectors.matrix, self.vectors.matrix).power(2)
         if self.encoded is not None:  # its cosines lie closer together
-            links += dense_neighbours(self.encoded, self._seed).power(4)
+            links += dense_neighbours(self.encoded, self.seed).power(4)
         return random_walk(links)
 
     @cached_property
     def points(self) -> Float32s:
         """[sentence, dimension]: a random projection, averaged over neighbours again and again."""
         if (points := self.encoded) is None:
-            rows, random = self.vectors.matrix, np.random.default_rng(self._seed)
+            rows, random = self.vectors.matrix, np.random.default_rng(self.seed)
             points = rows @ random.standard_normal((rows.shape[1], tuning.DIMENSIONS), np.float32)
         return unit_rows(wander(self.walk, centred(points), tuning.SMOOTHING_STEPS))
 

@@ -19,7 +19,6 @@ INERTIA = 30  # the nats that an utterance must gain to move by its wording alon
 MOST_REPEATS = 30  # that a frequent utterance counts for, or each variant would be an intent
 SAME_INTENT = 9  # the linkage at which two clusters are one intent
 
-FEW_NEW = 0.04  # the share of the sample that may join its neighbours before all is clustered again
 SWITCHING_COST = 0.15  # the cosine that a point must gain to leave its published cluster
 
 RIVAL_SHARE = 0.15  # of an intent's utterances, below which a word is too rare to decide a split

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, ranges
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.intents.features import (
     CLASS,
@@ -34,8 +34,8 @@ class Vectors:
     held: csr_array  # [sentence, feature]: true or false
 
     @classmethod
-    def of_sample(cls, utterances: Utterances) -> Self:
-        features, sentences = _choose_features(utterances), utterances.sentences
+    def of_sample(cls, utterances: Utterances, features: Features | None = None) -> Self:
+        features, sentences = features or _choose_features(utterances), utterances.sentences
         found = features.of(utterances.anonymous, utterances.phrases)
         held = _held(found, sentences.starts, len(features))
         scales = _scales(
@@ -48,6 +48,11 @@ class Vectors:
 
     def of(self, sentences: Sentences, phrases: Segmentation) -> Self:
         return self._having(self.features.of(sentences, phrases), sentences.starts)
+
+    def take(self, chosen: Int64s) -> Self:
+        lengths = np.diff(self.starts)[chosen]
+        found = self.found[ranges(self.starts[chosen], lengths)]
+        return self._having(found, np.append(0, np.cumsum(lengths)))
 
     @property
     def rows(self) -> Rows:

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.render import render_parts
@@ -22,6 +22,24 @@ class Draft:
     rules: list[tuple[Rule, Ways]]
     examples: dict[Example, bool]  # with whether each was taught
     samples: dict[str, list[str]]  # its commonest values of each class
+    traffic: float  # that the uses of its rules are out of
+
+    @classmethod
+    def of(
+        cls,
+        grammar: Grammar,
+        rules: list[tuple[Rule, Ways]],
+        examples: dict[Example, bool],
+        samples: dict[str, list[str]],
+        traffic: float,
+    ) -> Self:
+        """With each rule's text written, and the most used first."""
+        written = [
+            (replace(rule, text=render_parts(grammar, usual_wording(ways), samples)), ways)
+            for rule, ways in rules
+        ]
+        written.sort(key=lambda each: (-each[0].uses, each[0].text))
+        return cls(written, examples, samples, traffic)
 
     @cached_property
     def vocabulary(self) -> set[str]:
@@ -30,15 +48,20 @@ class Draft:
         slots = (f"{{{key}}}" for example in self.examples for *_, key in example.slots)
         return set(" ".join(chain(choices, slots, (e.phrase for e in self.examples))).split())
 
-    def finished(self, grammar: Grammar) -> dict[str, Any]:
-        """As fields of the intent."""
-        rules = [
-            replace(rule, text=render_parts(grammar, usual_wording(ways), self.samples))
-            for rule, ways in self.rules
-        ]
-        ranked = tuple(sorted(rules, key=lambda rule: (-rule.uses, rule.text)))
+    @cached_property
+    def slots(self) -> set[str]:
+        return {word[1:-1] for word in self.vocabulary if word.startswith("{")}
+
+    def fields(self, traffic: float) -> dict[str, Any]:
+        """Of the intent, which has so much traffic by now."""
+        rules, growth = [rule for rule, _ in self.rules], traffic / max(self.traffic, 1)
+        if traffic != self.traffic:
+            rules = [
+                replace(rule, uses=int(rule.uses * growth), listed=int(rule.listed * growth))
+                for rule in rules
+            ]
         taught = sum(self.examples.values())
-        return {"rules": ranked, "annotated": tuple(self.examples), "taught": taught}
+        return {"rules": tuple(rules), "annotated": tuple(self.examples), "taught": taught}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +69,7 @@ class Learned:
     grammar: Grammar  # with the edits of its time
     blocks: frozenset[str]
     drafts: list[Draft]  # [intent]
-    _finished: dict[Draft, dict[str, Any]] = field(default_factory=dict)
+    traffic: list[float]  # [intent]
 
     def leads_to(self, grammar: Grammar, blocks: Collection[str]) -> bool:
         """False if an edit was undone or a class is gone, as the rules cannot follow that."""
@@ -60,12 +83,9 @@ class Learned:
         slots = {key: replace(c, members=edit.unblocked(c.members)) for key, c in was.slots.items()}
         openings, closings = map(edit.unblocked, (was.openings, was.closings))
         grammar, intents = replace(grammar, slots=slots, openings=openings, closings=closings), {}
-        for (label, intent), draft in zip(grammar.intents.items(), self.drafts, strict=True):
-            if not edit.touched.isdisjoint(draft.vocabulary):
-                fields = edit.draft(draft).finished(grammar)
-            elif not (fields := self._finished.get(draft, {})):
-                fields = self._finished[draft] = draft.finished(grammar)
-            intents[label] = replace(intent, **fields)
+        for n, (label, intent) in enumerate(grammar.intents.items()):
+            draft = edit.draft(self.drafts[n], grammar)
+            intents[label] = replace(intent, **draft.fields(self.traffic[n]))
         return replace(grammar, intents=intents)
 
 
@@ -88,13 +108,15 @@ class _Edit:
         blocked = holding(phrases, self._blocks)
         return {phrase: uses for phrase, uses in phrases.items() if phrase not in blocked}
 
-    def draft(self, draft: Draft) -> Draft:
+    def draft(self, draft: Draft, grammar: Grammar) -> Draft:
+        if self.touched.isdisjoint(draft.vocabulary):
+            return draft
         rules = [edited for rule, ways in draft.rules for edited in self._rule(rule, ways)]
         blocked = holding((example.phrase for example in draft.examples), self._blocks)
         examples = {
             self._example(e): t for e, t in draft.examples.items() if e.phrase not in blocked
         }
-        return Draft(rules, examples, draft.samples)
+        return Draft.of(grammar, rules, examples, draft.samples, draft.traffic)
 
     def _rule(self, rule: Rule, ways: Ways) -> Iterator[tuple[Rule, Ways]]:
         """Nothing, if it cannot do without a blocked phrase."""

@@ -1,14 +1,17 @@
 """Give a grammar's intents their rules and examples."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ablstream.arrays import Int32s
+from ablstream.arrays import Int32s, tally
+from ablstream.grammar.hashing import hash_whole
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.slots.tagger import Tagger
+from ablstream.learn.memo import NOTHING, Memo, Reading
 from ablstream.learn.rules.alignment import align
 from ablstream.learn.rules.corpus import Corpus, in_halves
 from ablstream.learn.rules.description import choose_examples, describe_rules
@@ -17,15 +20,18 @@ from ablstream.learn.rules.fillers import find_fillers
 from ablstream.learn.rules.matching import match_rules, without_strays
 from ablstream.learn.rules.table import tabulate
 from ablstream.learn.rules.tokens import Answers, Tokens, list_values
+from ablstream.learn.rules.tuning import DRIFT
 from ablstream.learn.utterances import Utterances
 
 
 class RuleLearner:
-    """Keep it between edits: it aligns again only after answers, or when an edit is undone."""
+    """It aligns an intent again only if its utterances have drifted, or after an edit or an answer.
 
-    def __init__(self, utterances: Utterances) -> None:
-        self._utterances = utterances
-        self._last: tuple[object, Learned] | None = None
+    Most edits are first carried into the rules as they are, which is quicker.
+    """
+
+    def __init__(self, utterances: Utterances, memo: Memo | None = None) -> None:
+        self._utterances, self._memo = utterances, memo or Memo()
 
     def add_rules(
         self,
@@ -39,37 +45,82 @@ class RuleLearner:
         names = [intent.name for intent in grammar.intents.values()]
         pooled = [name and names.index(name) for name in names]
         inputs = tuple(answers), list(grammar.intents), pooled, intent_of.tobytes()
-        if not (self._last and self._last[0] == inputs and self._last[1].leads_to(grammar, blocks)):
+        learned: Learned | None = self._memo.find("rules", inputs)
+        if not (learned and learned.leads_to(grammar, blocks)):
             sample, cut = self._utterances, self._utterances.phrases
             corpus, tagged = Corpus.gather(sample, intent_of, names, answers, blocks), None
             if tagger:
                 found = tagger.tag(corpus.sample, cut, intent_of, sample.public_words)
                 tagged = found, tagger.names
             tokens = Tokens.read(corpus, grammar, cut, tagged, answers)
-            self._last = inputs, _learn(tokens, grammar, blocks)
-        return self._last[1].edited(grammar, blocks)
+            learned = self._learn(tokens, grammar, tuple(answers), blocks)
+            self._memo.keep("rules", inputs, learned)
+        return learned.edited(grammar, blocks)
+
+    def _learn(
+        self, tokens: Tokens, grammar: Grammar, answers: Answers, blocks: Sequence[str]
+    ) -> Learned:
+        memo, (whole, *readings) = self._memo, _readings(tokens.corpus, len(grammar.intents))
+        own = dict(list(zip(tokens.keys, tokens.lists, strict=True))[len(grammar.classes) : -1])
+        roles = {key: entry.name for key, entry in own.items() if entry.name}
+        names = {intent.name for intent in grammar.intents.values()}
+        # Each answer changes the tagger a little, and so the tokens of every intent.
+        tagging = memo.get("answers", None, object, NOTHING._replace(traffic=len(answers)))
+        shared = grammar.classes, tuple(blocks), roles, names, tagging
+        # A rule may owe a phrase to any answer, so none outlasts a change or a withdrawal.
+        before, basis = memo.find("basis", shared, NOTHING) or ((), object())
+        basis = basis if answers[: len(before)] == before else object()
+        memo.keep("basis", shared, (answers, basis), NOTHING)
+
+        find = partial(in_halves, lambda half: find_fillers(tokens, closing=bool(half)))
+        openings, closings = memo.get("fillers", basis, find, whole)
+        grammar = replace(grammar, slots=own, openings=openings, closings=closings)
+        taught = Counter(answer.intent for answer in answers if answer.intent)
+        steps = [
+            (("rules", label), (basis, intent.name, taught[intent.name or ""]), reading)
+            for (label, intent), reading in zip(grammar.intents.items(), readings, strict=True)
+        ]
+        drafts: list[Draft] = [memo.find(*step) for step in steps]
+        keys = set(tokens.keys)
+        due = [n for n, draft in enumerate(drafts) if not (draft and draft.slots <= keys)]
+        for n, draft in zip(due, _align(tokens, grammar, due) if due else (), strict=True):
+            drafts[n] = draft
+            memo.keep(*steps[n][:2], draft, readings[n])
+        # The pattern of a code is public only if a rule has it.
+        said = set().union(*(draft.slots for draft in drafts))
+        slots = {key: entry for key, entry in own.items() if entry.name or key in said}
+        traffic = [reading.traffic for reading in readings]
+        return Learned(replace(grammar, slots=slots), frozenset(blocks), drafts, traffic)
 
 
-def _learn(tokens: Tokens, grammar: Grammar, blocks: Sequence[str]) -> Learned:
-    corpus, spans, keys = tokens.corpus, tokens.spans, tokens.keys
-    fillers = in_halves(lambda half: find_fillers(tokens, closing=bool(half)))
+def _readings(corpus: Corpus, size: int) -> list[Reading]:
+    """Of all the sentences, and then of each intent's."""
+    hashes = hash_whole(corpus.sentences)
+    order = np.lexsort((hashes, corpus.intents))
+    parts = np.split(hashes[order], np.searchsorted(corpus.intents[order], np.arange(size)))
+    traffic = tally(corpus.intents + 1, corpus.traffic, size + 1).tolist()
+    own = map(partial(Reading, tolerance=DRIFT), parts[1:], traffic[1:])
+    return [Reading(np.sort(hashes), sum(traffic)), *own]
+
+
+def _align(whole: Tokens, grammar: Grammar, due: list[int]) -> Iterator[Draft]:
+    """The drafts of these intents. Only the search for strays reads the others' utterances."""
+    intents, spans, keys = whole.corpus.intents, whole.spans, whole.keys
+    corpus = replace(whole.corpus, intents=np.where(np.isin(intents, due), intents, -1))
+    tokens = replace(whole, corpus=corpus)
     used = {n: tokens.lists[n] for n in np.unique(spans.labels).tolist()}
     lists = {n: [*entry.members, *entry.patterns] for n, entry in used.items()}
-    values = tokens.codes.find(lists | dict(enumerate(map(list, fillers), len(keys)))).sorted()
-    aligned = align(tokens)
+    lists |= {len(keys): list(grammar.openings), len(keys) + 1: list(grammar.closings)}
+    values, aligned = tokens.codes.find(lists).sorted(), align(tokens)
     named = np.array([*(bool(intent.name) for intent in grammar.intents.values()), False])
-    table = without_strays(tokens, values, tabulate(tokens, aligned), named)
+    table = without_strays(whole, values, tabulate(tokens, aligned), named)
     rules = describe_rules(tokens, aligned, table, match_rules(tokens, values, table, None))
 
     samples, examples = defaultdict[int, dict[str, list[str]]](dict), choose_examples(tokens)
     labels = spans.labels + corpus.intents[corpus.raw.sentence_of[spans.starts]] * len(keys)
-    unnamed = spans._replace(labels=labels).take(spans.labels < len(grammar.classes))
+    unnamed = spans._replace(labels=labels)
+    unnamed = unnamed.take((spans.labels < len(grammar.classes)) & (labels >= 0))
     for label, found in list_values(corpus, unnamed).items():
         samples[label // len(keys)][keys[label % len(keys)]] = list(found)
-    drafts = [Draft(rules[n], examples[n], samples[n]) for n in range(len(grammar.intents))]
-    # The pattern of a code is public only if a rule has it.
-    said = set().union(*(draft.vocabulary for draft in drafts))
-    own = list(zip(keys, tokens.lists, strict=True))[len(grammar.classes) : -1]
-    slots = {key: entry for key, entry in own if entry.name or f"{{{key}}}" in said}
-    grammar = replace(grammar, slots=slots, openings=fillers[0], closings=fillers[1])
-    return Learned(grammar, frozenset(blocks), drafts)
+    traffic = tally(intents + 1, corpus.traffic, len(named))[1:]
+    return (Draft.of(grammar, rules[n], examples[n], samples[n], traffic[n]) for n in due)

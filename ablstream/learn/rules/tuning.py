@@ -12,3 +12,4 @@ STRAYS = 0.25  # the share of what any words match that may be unnamed, or in do
 FILLER_INTENTS = 3  # that must have an opening or a closing
 VARIANTS = 5  # the words that these may add to a rule's usual wording. A slot counts as two
 MOST_EXAMPLES = 40  # public ones, of an intent
+DRIFT = 0.2  # of an intent's utterances, before it is aligned again. Chance alone moves a tenth

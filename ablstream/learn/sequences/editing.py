@@ -18,10 +18,10 @@ from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 def edit_sequences(model: Model, edited: Grammar, edits: Edits) -> tuple[SequenceModel, Bools]:
     """Also which utterances of the sample it accepts. With no edit, the model is the same one."""
-    learned, sample = model.sequences.result(), model.utterances.anonymous
+    (learned, scores), sample = model.sequences.result(), model.utterances.anonymous
     pinned = _models(learned.ngrams, model.grammar, edited) if len(sample) else {}
     sequences = (_with_phrases(learned, pinned) if pinned else learned).without(edits.blocks)
-    accepted = learned.scores >= THRESHOLD
+    accepted = scores >= THRESHOLD
     if edited_words := set(" ".join([*edits.pins, *edits.blocks]).split()):
         marked = np.array([word in edited_words for word in sample.words])
         affected = np.flatnonzero(sample.holding(marked))

@@ -1,7 +1,7 @@
 """Learn the sequence model. docs/sequences.md explains each step."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +20,9 @@ from ablstream.text.sentences import Sentences
 from ablstream.trees.evidence import Evidence
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LearnedModel(SequenceModel):
-    scores: Float32s  # [sentence of the sample], before edits. It is not stored
+class Scored(NamedTuple):
+    model: SequenceModel
+    scores: Float32s  # [sentence of the sample], before edits
 
 
 def learn_sequences(
@@ -31,11 +31,10 @@ def learn_sequences(
     grammar: Grammar,
     intents: Callable[[], Int32s],
     seed: int,
-) -> LearnedModel:
+) -> SequenceModel:
     """`intents` waits for the sample's intents, so it is called as late as can be."""
     if not len(sample := utterances.sentences):
-        empty = NO_SEQUENCES
-        return LearnedModel(empty.ngrams, empty.topics, empty.cut, scores=np.zeros(0, np.float32))
+        return NO_SEQUENCES
     counts = count_ngrams(evidence, sample)
     classes = _word_classes(grammar, counts.words)
 
@@ -50,10 +49,9 @@ def learn_sequences(
     repeated = 1 - len(sample) / sample.weights.sum()
     new = sample.take(held)
     cut = _threshold(trial, Sentences(fewer.words, fewer.numbers[new.text], new.weights), repeated)
-    model = SequenceModel(whole, find_topics(counts, sample, intent_of, order), cut)
-    scores = model.score(utterances.anonymous)
     share = np.average(~sample.holding(counts.numbers == UNKNOWN), weights=utterances.traffic)
-    return LearnedModel(whole, model.topics, cut, round(float(share), 3), scores=scores)
+    topics = find_topics(counts, sample, intent_of, order)
+    return SequenceModel(whole, topics, cut, round(float(share), 3))
 
 
 def _word_classes(grammar: Grammar, words: list[str]) -> Int32s:

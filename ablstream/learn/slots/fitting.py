@@ -43,46 +43,21 @@ class SlotLearner:
         """`kept` is the `lexicon` of the last tagger, which an earlier stream may have given."""
         self._utterances, self._reading = utterances, grammar.reading
         self._kept = Lexicon.from_dict(kept) if kept else None
-        self._fitted: tuple[Any, Tagger, Lexicon] | None = None
-
-    @property
-    def lexicon(self) -> dict[str, Any] | None:
-        """That of the tagger that was fitted last, as it is stored."""
-        return self._fitted[2].to_dict() if self._fitted else None
 
     def fit(
-        self,
-        answers: Sequence[Answer],
-        grammar: Grammar,
-        segmenter: Segmenter,
-        blocks: Collection[str] = (),
-    ) -> Tagger | None:
-        """None until an answer marks a slot. The grammar and its segmenter are the snapshot's."""
-        if not any(answer.slots for answer in answers):
-            self._fitted = None
-            return None
+        self, answers: Sequence[Answer], segmenter: Segmenter, blocks: Collection[str] = ()
+    ) -> tuple[Tagger, Lexicon]:
+        """Some answer must mark a slot. The segmenter is the snapshot's."""
         public = set(map(fold, public_words(answers, self._utterances)))
-        answers = [answer for answer in answers if answer.slots is not None and answer.words]
-        taught = sorted({answer.intent for answer in answers if answer.intent})
-        values: dict[str | None, int] = {name: value for value, name in enumerate(taught, 1)}
+        answers, values = _with_slots(answers)
         sentences = Sentences.from_words(answer.words for answer in answers)
-        phrases = segmenter.segment(sentences)
-        inputs = (answers, public, set(blocks), phrases.ends.tobytes(), phrases.classes.tobytes())
-        if self._fitted is None or self._fitted[0] != inputs:
-            labelled = _labelled_words(answers)
-            lexicon = self._lexicon(labelled, blocks)
-            vocabulary = _vocabulary(labelled, public, lexicon, phrases)
-            intents = np.array([values.get(answer.intent, 0) for answer in answers], np.int32)
-            known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
-            text = vocabulary.text(sentences, phrases, intents, known)
-            hashes = hash_utterances(sentences)
-            self._fitted = inputs, _fit(answers, vocabulary, text, hashes), lexicon
-        _, tagger, lexicon = self._fitted
-        names = [*(intent.name for intent in grammar.intents.values()), None]
-        intents = np.array([values.get(name, 0) for name in names], np.int32)
-        if not np.array_equal(intents, tagger.intents):
-            self._fitted = inputs, replace(tagger, intents=intents), lexicon
-        return self._fitted[1]
+        phrases, labelled = segmenter.segment(sentences), _labelled_words(answers)
+        lexicon = self._lexicon(labelled, blocks)
+        vocabulary = _vocabulary(labelled, public, lexicon, phrases)
+        intents = np.array([values.get(answer.intent, 0) for answer in answers], np.int32)
+        known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
+        text = vocabulary.text(sentences, phrases, intents, known)
+        return _fit(answers, vocabulary, text, hash_utterances(sentences)), lexicon
 
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         starts = self._utterances.sentences.starts
@@ -119,6 +94,19 @@ class SlotLearner:
     @cached_property
     def _sample(self) -> tuple[Lexicon, Int32s]:
         return read_lexicon(self._utterances, self._reading)
+
+
+def among(tagger: Tagger, answers: Sequence[Answer], names: list[str | None]) -> Tagger:
+    """The tagger of these answers, for a grammar whose intents have these names."""
+    values = _with_slots(answers)[1]
+    return replace(tagger, intents=np.array([values.get(n, 0) for n in [*names, None]], np.int32))
+
+
+def _with_slots(answers: Sequence[Answer]) -> tuple[list[Answer], dict[str | None, int]]:
+    """Those that say where their slots are, and a number for each of their intents."""
+    answers = [answer for answer in answers if answer.slots is not None and answer.words]
+    taught = sorted({answer.intent for answer in answers if answer.intent})
+    return answers, {name: value for value, name in enumerate(taught, 1)}
 
 
 def _labelled_words(answers: Sequence[Answer]) -> Labelled:

@@ -10,7 +10,7 @@ from ablstream import Engine
 from ablstream.demo import sample_answers
 from ablstream.grammar.hashing import hash_word
 from ablstream.learn.answers import Answer
-from ablstream.learn.slots.fitting import SlotLearner
+from ablstream.learn.slots.fitting import SlotLearner, among
 
 LABELLED = sample_answers(400)
 
@@ -36,7 +36,9 @@ def engine(request):
 def fit(engine, *answers):
     model = engine._publisher._composer.model
     learner = SlotLearner(model.utterances, model.grammar)
-    return learner.fit([*engine._publisher.answers, *answers], model.grammar, model.segmenter)
+    answers = [*engine._publisher.answers, *answers]
+    names = [intent.name for intent in model.grammar.intents.values()]
+    return among(learner.fit(answers, model.segmenter)[0], answers, names)
 
 
 def slots_of(engine, tagger, text):
