@@ -13,7 +13,12 @@ from ablstream.learn.intents.vectors import unit_length
 
 
 def label_signals(
-    seeds: Seeds, discovery: Discovery, chosen: Int64s, labels: SoftLabels, logits: Float32s
+    seeds: Seeds,
+    discovery: Discovery,
+    chosen: Int64s,
+    mass: Float32s,
+    labels: SoftLabels,
+    logits: Float32s,
 ) -> Float64s:
     """[chosen sentence, signal]. `logits` are the answers' classifier's."""
     names, chances = labels.names[:, 0], labels.chances[:, 0]
@@ -26,7 +31,7 @@ def label_signals(
             _means(topics, chances),
             logits,
             np.log1p(10 * _means(topics, logits).clip(0)),
-            np.log(labels.mass + tuning.UNREACHED),
+            np.log(mass + tuning.UNREACHED),
             _nearest_seed(seeds, discovery.space.points, chosen, names),
             _likeness(seeds, discovery.space, chosen, names),
             _novelty(seeds, discovery, chosen, names),

@@ -13,7 +13,7 @@ from ablstream.learn.assistant.answers_alone import AnswerModel
 from ablstream.learn.assistant.calibration import Calibration
 from ablstream.learn.assistant.label_signals import label_signals
 from ablstream.learn.assistant.lessons import Lessons
-from ablstream.learn.assistant.self_training import Seeds, label_sample, reached_by
+from ablstream.learn.assistant.self_training import Seeds, label_sample, reach
 from ablstream.learn.assistant.twins import find_twins
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.neighbours import sparse_neighbours
@@ -47,11 +47,11 @@ def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labell
     sample, size = discovery.space.vectors, len(utterances)
     taught = sample.of(lessons.shown, model.segmenter.segment(lessons.typed))
     seeds = _seeds(lessons, taught, model)
-    chosen = reached_by(seeds, discovery.space)
+    chosen, mass = reach(seeds, discovery.space)
     logits = answers.rows_of(utterances.anonymous).logits(
         answers.linear, chosen, len(lessons.names)
     )
-    labels = label_sample(seeds, discovery.space, chosen, logits)
+    labels = label_sample(seeds, discovery, chosen, logits)
     weights = seeds.nearness**2 * seeds.labels.data
     agreement = min(float(weights @ labels.borne_out / max(weights.sum(), 1e-9)), 1)
 
@@ -61,7 +61,7 @@ def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labell
         return whole
 
     names, chances = for_all(labels.names), for_all(labels.chances)
-    signals = for_all(label_signals(seeds, discovery, chosen, labels, logits))
+    signals = for_all(label_signals(seeds, discovery, chosen, mass, labels, logits))
     signals = np.column_stack([signals, np.full(size, agreement)])
     is_wording = utterances.public_words[utterances.sentences.text] & ~discovery.valued
     words = np.where(is_wording, sample.found[:, WORD], -1)

@@ -1,8 +1,7 @@
 """Give the sample soft labels, as a product of experts.
 
-The answers' classifier knows what tells names apart. Random walks from the answers (Zhou et al.
-2004) find other wordings. Naive Bayes, fitted to the labels so far (Nigam et al. 2000), finds other
-words. An encoder, if there is one, finds other words too.
+The answers' classifier knows what tells names apart. The discovered intents find other wordings.
+Naive Bayes, fitted to the labels so far (Nigam et al. 2000), finds other words. So does an encoder.
 """
 
 from typing import NamedTuple
@@ -15,7 +14,8 @@ from ablstream.arrays import Bools, Float32s, Int32s, Int64s
 from ablstream.grammar.understanding import GUESSES
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.naive_bayes import NaiveBayes
-from ablstream.learn.intents.kmeans import unit_rows
+from ablstream.learn.intents.kmeans import indicator, unit_rows
+from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.neighbours import wander
 from ablstream.learn.intents.space import Space, centred
 from ablstream.learn.intents.vectors import unit_length
@@ -41,28 +41,30 @@ class SoftLabels(NamedTuple):
 
     names: Int32s  # [sentence, place]: the likeliest first
     chances: Float32s  # they sum to 1
-    mass: Float32s  # that all the walks bring
     borne_out: Bools  # [seed]: whether the labelled sample alone would name it rightly
     contradicted: Bools  # [seed]: it would not, although it holds utterances like the seed
 
 
-def reached_by(seeds: Seeds, space: Space) -> Int64s:
-    """The sentences to label: all, or as many as there is room for of those nearest to a seed."""
-    most = tuning.MOST_CELLS // seeds.labels.shape[1]
-    if len(space.vectors) <= most:
-        return np.arange(len(space.vectors))
-    mass = wander(space.walk, seeds.places.power(2).sum(axis=0)[:, None], tuning.WALK_STEPS)[:, 0]
-    return np.sort(np.argsort(-mass, kind="stable")[:most])
+def reach(seeds: Seeds, space: Space) -> tuple[Int64s, Float32s]:
+    """The sentences to label, and the mass that random walks from the seeds bring to each.
+
+    Where there is no room for all, those with the most are taken.
+    """
+    starts = seeds.places.power(2).T @ seeds.labels.data
+    mass = wander(space.walk, starts[:, None], tuning.WALK_STEPS)[:, 0]
+    chosen = np.sort(np.argsort(-mass, kind="stable")[: tuning.MOST_CELLS // seeds.labels.shape[1]])
+    return chosen, mass[chosen]
 
 
-def label_sample(seeds: Seeds, space: Space, chosen: Int64s, logits: Float32s) -> SoftLabels:
+def label_sample(
+    seeds: Seeds, discovery: Discovery, chosen: Int64s, logits: Float32s
+) -> SoftLabels:
     """`logits` are the answers' classifier's, for each of the `chosen` sentences and each name."""
-    starts = (seeds.places.power(2).T @ seeds.labels).tocsr()
-    walk, rows = space.walk, space.vectors.matrix
-    if len(chosen) < len(space.vectors):
-        walk, rows, starts = walk[chosen][:, chosen], rows[chosen], starts[chosen]
-    mass = wander(walk, starts.toarray(), tuning.WALK_STEPS)
-    prior = tuning.BY_ANSWERS * logits + tuning.BY_WALKS * np.log(mass + tuning.UNREACHED)
+    space, clusters = discovery.space, discovery.clusters.labels
+    rows = space.vectors.matrix
+    rows = rows[chosen] if len(chosen) < len(clusters) else rows
+    prior = tuning.BY_ANSWERS * logits
+    prior += tuning.BY_CLUSTERS * _votes(seeds, clusters)[clusters[chosen]]
     encoded = None if space.encoded is None else unit_rows(centred(space.encoded))[chosen]
     if space.encoded is not None and seeds.encoded is not None:
         prior += tuning.BY_ENCODER * _ridge(seeds.encoded, seeds.labels, space.encoded[chosen])
@@ -87,7 +89,7 @@ def label_sample(seeds: Seeds, space: Space, chosen: Int64s, logits: Float32s) -
         nats[each, names[:, place]] = -np.inf
     chances = np.take_along_axis(chances, names, axis=1)
     chances /= chances.sum(axis=1, keepdims=True)
-    return SoftLabels(names, chances, mass.sum(axis=1), borne_out, contradicted)
+    return SoftLabels(names, chances, borne_out, contradicted)
 
 
 def _ridge(seeds: Float32s, labels: csr_array, points: Float32s) -> Float32s:
@@ -99,3 +101,12 @@ def _ridge(seeds: Float32s, labels: csr_array, points: Float32s) -> Float32s:
 def _plain(rows: csr_array) -> csr_array:
     """With every feature alike, so that a common verb counts as much as a rare value."""
     return unit_length((rows > 0).astype(np.float32))
+
+
+def _votes(seeds: Seeds, clusters: Int32s) -> Float32s:
+    """[cluster, name]: its share of the seeds there, times how often two in one cluster agree."""
+    homes = indicator(clusters[seeds.places.argmax(axis=1)], clusters.max() + 1)
+    votes = (homes.T @ seeds.labels.multiply(seeds.nearness[:, None] ** 4)).toarray()
+    totals = votes.sum(axis=1, keepdims=True)
+    agreeing, others = ((each - 1).clip(0).sum() for each in (votes.max(axis=1), totals))
+    return votes / (totals + 0.5) * (agreeing + 1) / (others + 2)

@@ -24,7 +24,7 @@ BACKGROUND = 0.3  # the share of any name's words that are drawn as the whole st
 COMMON_TWIN = 0.1  # its share of a name's utterances, times how telling its rival is
 
 # What each expert counts for in an utterance's label.
-BY_ANSWERS, BY_WALKS, BY_WORDS, BY_CORRECTIONS, BY_ENCODER = 0.5, 0.5, 4.5, 12, 15
+BY_ANSWERS, BY_CLUSTERS, BY_WORDS, BY_CORRECTIONS, BY_ENCODER = 0.5, 3, 4.5, 12, 15
 
 MOST_ODDS = 3.0  # of the stream against the answers, where it bears all of them out
 DISTRUST = 6  # the power of the share that it bears out
