@@ -1,4 +1,4 @@
-"""Intents over time, and topics beside an encoder with k-means. Rewrites docs/intents.md.
+"""Intents over time, and topics beside an encoder with k-means. Rewrites docs/quality.md.
 
 python -m benchmarks.intents DATA [stream] [pipeline]
 """
@@ -139,7 +139,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     arguments = parser.parse_args()
     for name in arguments.parts or parts:
-        fill("intents.md", **{name: parts[name](arguments.data)})
+        fill("quality.md", **{name: parts[name](arguments.data)})
 
 
 if __name__ == "__main__":
