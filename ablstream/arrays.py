@@ -72,11 +72,6 @@ def fast_kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function, fastmath=fastmath))
 
 
-def inline_kernel(function: Function) -> Function:
-    """A small kernel in a hot loop of another, where a call would cost more than its work."""
-    return cast(Function, _Kernel(function, forceinline=True))
-
-
 class _Kernel:
     """Stands in for a compiled function, so that Numba is not imported before the first call."""
 
@@ -113,15 +108,13 @@ def _for_python(function: Callable[..., Any], options: dict[str, Any]) -> Any:
 
 
 def _for_kernels(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    """It is cached as a part of its callers, and needs no entry for Python."""
+    """It is inlined into its callers and cached with them, and needs no entry for Python."""
     from numba import types
 
     def plain(kind: Any) -> Any:
         return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
 
-    # A call goes to whichever copy was loaded first, and copies may order a sum differently.
-    options = options | {"forceinline": True} if "fastmath" in options else options
-    dispatcher = _compiler()(function, no_cpython_wrapper=True, **options)
+    dispatcher = _compiler()(function, no_cpython_wrapper=True, forceinline=True, **options)
     # Otherwise each constant, or int32, that is passed to it would compile it again.
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda kinds, named: resolve(tuple(map(plain, kinds)), named)
@@ -133,6 +126,8 @@ def _compiler() -> Callable[..., Any]:
     from numba import njit
     from numba.core import event
 
+    from ablstream.kernel_compiler import Compiler
+
     class Announcer(event.Listener):
         def on_start(self, _: Any) -> None:
             _announce_compiling()
@@ -143,7 +138,8 @@ def _compiler() -> Callable[..., Any]:
     event.register("numba:compile", Announcer())
     # Without reference counts (_nrt) calls between kernels are cheaper, and without C wrappers
     # the first run is shorter.
-    return partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+    lean = {"no_cfunc_wrapper": True, "_nrt": False, "pipeline_class": Compiler}
+    return partial(njit, nogil=True, error_model="numpy", **lean)
 
 
 @cache
@@ -151,7 +147,7 @@ def _announce_compiling() -> None:
     logging.getLogger(__name__).info("Compiling for this machine. Later runs use the cached code.")
 
 
-@inline_kernel
+@kernel
 def find_sorted(values: NDArray[Any], low: int, high: int, wanted: int) -> int:
     """The place of `wanted` in the sorted `values[low:high]`, or -1."""
     size = high - low
@@ -161,7 +157,7 @@ def find_sorted(values: NDArray[Any], low: int, high: int, wanted: int) -> int:
     return low if size and values[np.uint64(low)] == wanted else -1
 
 
-@inline_kernel
+@kernel
 def wrapping_product(one: int, other: int) -> int:
     """For hashes. To the compiler a signed overflow is undefined, and it may drop an operand."""
     return int(np.int64(np.uint64(one) * np.uint64(other)))

@@ -23,7 +23,7 @@ def write_callee(package, result):
 @pytest.fixture
 def package(tmp_path):
     (package := tmp_path / "ablstream").mkdir()
-    for name in ("__init__.py", "arrays.py", "kernel_cache.py"):
+    for name in ("__init__.py", "arrays.py", "kernel_cache.py", "kernel_compiler.py"):
         shutil.copy(Path(ablstream.__file__).with_name(name), package)
     (package / "constant.py").write_text("STEP = 1\n")
     write_callee(package, "n + STEP")

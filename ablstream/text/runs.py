@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, Records, inline_kernel, kernel, wrapping_product
+from ablstream.arrays import Bools, Int32s, Int64s, Records, kernel, wrapping_product
 from ablstream.text.private_numbers import LEAST_DIGITS, LEAST_GROUPS
 
 _NEWLINE, _SPACE, _LOWER_CASE = 10, 32, 32
@@ -77,7 +77,7 @@ def _mark_numbers(lines: Records, kinds: Records, marked: Bools) -> None:
             operators += kind == _OPERATOR and digits + wide > 0
 
 
-@inline_kernel
+@kernel
 def _plain_end(lines: Records, kinds: Records, start: int, end: int, drop_closing: bool) -> int:
     """Where the run's word ends if it is a plain one, or else `start`."""
     last = start

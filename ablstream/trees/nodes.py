@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Records, inline_kernel, kernel, wrapping_product
+from ablstream.arrays import Int32s, Records, kernel, wrapping_product
 from ablstream.text.privacy import CROWD
 
 ROOT = 0
@@ -51,7 +51,7 @@ EDGE = np.dtype([("hash", np.uint32), ("child", np.int32)], align=True)
 VOICES = np.dtype([("first", np.int32), ("second", np.int32)], align=True)  # see text/privacy.py
 
 
-@inline_kernel
+@kernel
 def add_voice(voices: Records, number: int, voice: int) -> bool:
     """Returns whether that changed the pair."""
     pair = voices[number]
@@ -73,7 +73,7 @@ def utterances_of(support: Int32s) -> Int32s:
     return np.where(support < 0, np.int32(2), support)
 
 
-@inline_kernel
+@kernel
 def hash_edge(parent: int, word: int) -> int:
     """Each step can be undone, so two words under one parent never share a hash."""
     hashed = word + (wrapping_product(parent, 0x1E3779B97F4A7C15) >> 24)
@@ -82,7 +82,7 @@ def hash_edge(parent: int, word: int) -> int:
     return hashed ^ hashed >> 15
 
 
-@inline_kernel
+@kernel
 def slot_of(nodes: Records, edges: Records, parent: int, word: int) -> int:
     """Where the edge is, or where it would go."""
     hashed, mask = hash_edge(parent, word), len(edges) - 1
@@ -94,7 +94,7 @@ def slot_of(nodes: Records, edges: Records, parent: int, word: int) -> int:
     return slot
 
 
-@inline_kernel
+@kernel
 def guess_child(edges: Records, hashed: int) -> int:
     """The child, going by the hash alone. It is nearly always right, and reads no node."""
     mask = len(edges) - 1
@@ -104,7 +104,7 @@ def guess_child(edges: Records, hashed: int) -> int:
     return edges[slot].child
 
 
-@inline_kernel
+@kernel
 def c_log_c(count: int) -> float:
     return _C_LOG_C[np.uint64(count)] if count < len(_C_LOG_C) else count * log2(count)
 

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s, Records, inline_kernel, kernel
+from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s, Records, kernel
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.text.speakers import KNOWN_VOICE
 from ablstream.text.word_shapes import shape_of
@@ -58,7 +58,7 @@ def blind_hashes(sample: Sentences, public: Bools, utterances: Int64s) -> Hashes
     return hashes
 
 
-@inline_kernel
+@kernel
 def _mix(digest: np.uint64, value: int) -> np.uint64:
     """SplitMix64's finaliser."""
     digest = digest + np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)

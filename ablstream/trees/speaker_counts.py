@@ -8,7 +8,6 @@ from ablstream.arrays import (
     Int64s,
     Records,
     grown,
-    inline_kernel,
     kernel,
     wrapping_product,
 )
@@ -66,7 +65,7 @@ class SpeakerCounts:
         return repeats
 
 
-@inline_kernel
+@kernel
 def _slot_of(table: Int32s, records: Records, sentence: int, speaker: np.uint64) -> int:
     mask = len(table) - 1
     slot = (wrapping_product(int(np.int64(speaker)) + sentence, 0x1E3779B97F4A7C15) >> 31) & mask

@@ -16,7 +16,7 @@ from ablstream.arrays import (
     Int64s,
     fast_kernel,
     find_sorted,
-    inline_kernel,
+    kernel,
 )
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.text.phrase_table import ABSENT
@@ -94,7 +94,7 @@ def _segment(
     return offsets[sentence]
 
 
-@inline_kernel
+@kernel
 def _look_up(weights: Weights, rows: Int32s, end: int, word: int) -> None:
     """Extend the phrases that ended one word earlier."""
     rows[end, -1] = weights.word_classes[word] if word > 0 else -word
@@ -186,7 +186,7 @@ def _backward(weights: Weights, chart: _Chart, end: int, found: Int32s, first: i
     return column
 
 
-@inline_kernel
+@kernel
 def _likeliest_start(weights: Weights, chart: _Chart, end: int, label: int) -> int:
     spells = label < chart.chances.shape[2]
     spelled, factor, best, chosen = 1.0, 1.0, 0.0, end - 1
@@ -210,13 +210,13 @@ def _likeliest_start(weights: Weights, chart: _Chart, end: int, label: int) -> i
     return chosen
 
 
-@inline_kernel
+@kernel
 def _fits(chart: _Chart, start: int, end: int) -> bool:
     """Whether the table has phrases of this length."""
     return end - start < chart.rows.shape[1]
 
 
-@inline_kernel
+@kernel
 def _next(weights: Weights, chart: _Chart, read: int, label: int) -> np.float32:
     """The chance that the class starts after so many words."""
     if label < chart.chances.shape[2]:

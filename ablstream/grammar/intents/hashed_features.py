@@ -15,7 +15,6 @@ from ablstream.arrays import (
     Int64s,
     find_sorted,
     group_starts,
-    inline_kernel,
     kernel,
     wrapping_product,
 )
@@ -191,18 +190,18 @@ def _hash_word(word: Codes, dropped: int, swapped: int) -> int:
     return _end(digest, WORD)
 
 
-@inline_kernel
+@kernel
 def _mix(digest: int, value: int) -> int:
     return wrapping_product(digest ^ digest >> 29 ^ int(value), 0x1E3779B97F4A7C15) + 1
 
 
-@inline_kernel
+@kernel
 def _end(digest: int, kind: int) -> int:
     """Of 31 bits, and never a kind alone."""
     return max(_mix(digest, kind) >> 33 & 0x7FFFFFFC, KIND_BITS + 1) | kind
 
 
-@inline_kernel
+@kernel
 def _number(digest: int, index: _Index, numbered: bool) -> int:
     if not numbered:
         return digest

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, inline_kernel, kernel
+from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, kernel
 from ablstream.grammar.sequences.ngrams import STEPS, UNKNOWN, Automaton, Ngrams, step
 from ablstream.grammar.sequences.tuning import (
     DRAWS,
@@ -104,7 +104,7 @@ def _measure(
         result[1, sentence] = 1 / (1 + np.exp(SLOPE * (cut - likeness)))
 
 
-@inline_kernel
+@kernel
 def _mean_fit(
     automaton: Automaton, credits: Float64s, numbers: Int32s, typed: Int32s
 ) -> tuple[float, int]:
@@ -133,7 +133,7 @@ def _mean_fit(
     return total / len(typed), -1
 
 
-@inline_kernel
+@kernel
 def _nearest_topic(
     vectors: Vectors, numbers: Int32s, typed: Int32s, stray: int, sums: Float64s
 ) -> float:

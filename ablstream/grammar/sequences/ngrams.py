@@ -14,7 +14,7 @@ from ablstream.arrays import (
     Float64s,
     Int32s,
     find_sorted,
-    inline_kernel,
+    kernel,
     ranges,
     tally,
 )
@@ -172,7 +172,7 @@ class Ngrams:
         return cls(words, table, costs)
 
 
-@inline_kernel
+@kernel
 def step(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
     """The log of the word's chance after the n-gram in row `state`, and the state after it."""
     links, last, logs = automaton

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, fast_kernel, inline_kernel
+from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
 from ablstream.learn.counts import sum_rows
 from ablstream.learn.exchange import UNPLACED
 
@@ -211,7 +211,7 @@ def _draw_shortlist(
                 floor = scores[shortlist[_SHORTLIST - 1]]
 
 
-@inline_kernel
+@kernel
 def _add_scaled(scores: Float32s, row: Float32s, factor: np.float32) -> None:
     for label in range(len(scores)):
         scores[label] += factor * row[label]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s, Int64s, group_starts, inline_kernel, kernel, tally
+from ablstream.arrays import Float64s, Int32s, Int64s, group_starts, kernel, tally
 from ablstream.grammar.hashing import hash_spans
 from ablstream.learn.rules.anchors import Phrases, choose_anchors
 from ablstream.learn.rules.corpus import in_halves
@@ -118,7 +118,7 @@ def _align_all(
             gains[phrases[row], parts[row]] = 0
 
 
-@inline_kernel
+@kernel
 def _align(
     spans: Int32s, first: int, last: int, gains: Int32s, parts: int, best: Int32s, found: tuple
 ) -> None:
@@ -160,7 +160,7 @@ def _align(
             i += 1
 
 
-@inline_kernel
+@kernel
 def _poll(spans: Int32s, run: tuple, step: int, voices: int, counts: Int32s, votes: Int32s) -> None:
     """The tokens from `start` to `end` are unequal, and could go in the places `low` to `high`."""
     start, end, low, high = run

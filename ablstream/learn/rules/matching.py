@@ -12,7 +12,6 @@ from ablstream.arrays import (
     Int32s,
     Int64s,
     group_starts,
-    inline_kernel,
     kernel,
     ranges,
     tally,
@@ -149,7 +148,7 @@ def _match_all(
             marks[words + labels[v]] = spans[labels[v], lengths[v]] = 0
 
 
-@inline_kernel
+@kernel
 def _read(program: tuple, rule: int, wild: int, reach: int, size: int, scratch: tuple) -> int:
     """The positions at which the rule can end, if it starts at those in `reach`."""
     parts, choices, items, tokens, guards, is_open = program
@@ -184,7 +183,7 @@ def _read(program: tuple, rule: int, wild: int, reach: int, size: int, scratch: 
     return reach
 
 
-@inline_kernel
+@kernel
 def _past_value(here: int, lengths: int, starts: Int64s) -> int:
     ends, length = 0, 1
     while lengths >> length:
