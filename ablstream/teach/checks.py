@@ -1,4 +1,4 @@
-"""Check an answer, and put it in the form that is stored: masked, with slots on whole words."""
+"""Check an answer, and put it in the form that is stored: masked, with the words of its slots."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -47,7 +47,8 @@ def check_answer(given: Mapping[str, Any], tokenizer: Tokenizer, public: bool = 
     marked = list(slots or ())
     if _WIDE.search(text):
         _refuse_utf16(marked, text, located)
-    spans = sorted(_span(slot, text, located) for slot in marked)
+    given_as = [(_span(slot, text, located), slot) for slot in marked]
+    spans = sorted(span for span, _ in given_as)
     for (_, end, name), (start, _, other) in pairwise(spans):
         if start < end:
             raise Unplaceable(f"the slots {name!r} and {other!r} share a word")
@@ -59,10 +60,14 @@ def check_answer(given: Mapping[str, Any], tokenizer: Tokenizer, public: bool = 
         row["intent"] = check_name(intent, "intent")
     if slots is not None:
         row["spans"] = list(map(list, spans))
+        cut = {span: _cuts(slot, span, text, located) for span, slot in given_as}
+        cuts = list(map(cut.__getitem__, spans))
         row["slots"] = [
-            {"start": places[start][1], "end": places[end - 1][2], "name": name}
-            for start, end, name in spans
+            {"start": places[start][1] + lead, "end": places[end - 1][2] - trail, "name": name}
+            for (start, end, name), (lead, trail) in zip(spans, cuts, strict=True)
         ]
+        if any(map(any, cuts)):
+            row["cuts"] = cuts
     if is_public or (public and is_public is None):
         row["public"] = True
     return with_slot_texts(row)
@@ -145,6 +150,18 @@ def _span(fields: dict[str, Any], text: str, located: Located) -> Span:
                 "Offsets count characters from 0, and exclude the end"
             )
     return first, stop, name
+
+
+def _cuts(slot: dict[str, Any], span: Span, text: str, located: Located) -> list[int]:
+    """How many characters of its first and its last word the slot leaves out, as in [Mira]'s."""
+    (first, left, _), (last, _, right) = located[span[0]], located[span[1] - 1]
+    return [
+        len(affix) if word not in PLACEHOLDERS and any(map(str.isalnum, affix)) else 0
+        for word, affix in (
+            (first, text[left : int(slot["start"])]),
+            (last, text[int(slot["end"]) : right]),
+        )
+    ]
 
 
 def _masked(text: str, located: Located, tokenizer: Tokenizer) -> str:

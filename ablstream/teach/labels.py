@@ -82,7 +82,7 @@ def read_labels(
     for note, places in noted.items():
         shown = "; ".join(places[:_SHOWN_PLACES]) + "; ..." * (len(places) > _SHOWN_PLACES)
         notes.append(f"{note}: {len(places):,}{f' ({shown})' if shown else ''}.")
-    if not rows:
+    if not (rows or (distinct and values)):
         raise InputError(" ".join(["There is no answer in it.", *notes]))
     if distinct:
         check_limits(rows)
@@ -109,8 +109,6 @@ def _checked(item: Item, tokenizer: Tokenizer, public: bool, noted: dict[str, An
             row = check_answer(item, tokenizer, public)
             if row["text"] != item["text"]:
                 note = "Examples whose personal details were masked"
-            elif _covered(row) > _covered(item):
-                note = "Examples with a slot on part of a word, which now covers the word"
         except Wordless:
             note = "Examples skipped, as they have no word"
         except Unplaceable:
@@ -121,12 +119,6 @@ def _checked(item: Item, tokenizer: Tokenizer, public: bool, noted: dict[str, An
     if note:
         noted[str(note)].append(place)
     return row
-
-
-def _covered(answer: Item) -> int:
-    """How many letters and digits its slots hold."""
-    parts = (answer["text"][int(s["start"]) : int(s["end"])] for s in answer.get("slots") or ())
-    return sum(map(str.isalnum, "".join(parts)))
 
 
 def _check_accents(row: Row, place: str, first: dict[str, tuple[str, str]]) -> None:

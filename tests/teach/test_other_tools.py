@@ -161,7 +161,6 @@ def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
     assert values == {"city": {"new york": ["NYC", "big apple"], "rome": ["Roma"], "Oslo": []}}
     for said in (
         "share a word: 1 (nlu/fly.yml: line 5)",
-        "now covers the word: 1 (nlu/fly.yml: line 6)",
         "have no word: 1 (nlu/fly.yml: line 7)",
         "no examples: 1 (nlu/fly.yml: line 8)",
         "no slot has their value: 1 (nlu/fly.yml: line 15)",
@@ -173,7 +172,7 @@ def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
         ": 1 (titles.csv)",
     ):
         assert said in notes
-    assert len(notes.splitlines()) == 11
+    assert len(notes.splitlines()) == 10
 
 
 def test_values_in_rasas_json():

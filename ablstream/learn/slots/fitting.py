@@ -20,9 +20,11 @@ from ablstream.grammar.slots.vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, T
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
 from ablstream.learn.slots import tuning
+from ablstream.learn.slots.affixes import learn_affixes
 from ablstream.learn.slots.crf import doubts, fit_crf
 from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.slots.questions import SlotQuestions
+from ablstream.learn.slots.roles import swapped
 from ablstream.learn.slots.word_clusters import read_lexicon
 from ablstream.learn.utterances import Utterances
 from ablstream.text.mentions import with_compounds
@@ -50,14 +52,15 @@ class SlotLearner:
         """Some answer must mark a slot. The segmenter is the snapshot's."""
         public = set(map(fold, public_words(answers, self._utterances)))
         answers, values = _with_slots(answers)
-        sentences = Sentences.from_words(answer.words for answer in answers)
+        examples = [*answers, *swapped(answers)]
+        sentences = Sentences.from_words(answer.words for answer in examples)
         phrases, labelled = segmenter.segment(sentences), _labelled_words(answers)
         lexicon = self._lexicon(labelled, blocks)
         vocabulary = _vocabulary(labelled, public, lexicon, phrases)
-        intents = np.array([values.get(answer.intent, 0) for answer in answers], np.int32)
+        intents = np.array([values.get(answer.intent, 0) for answer in examples], np.int32)
         known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
         text = vocabulary.text(sentences, phrases, intents, known)
-        return _fit(answers, vocabulary, text, hash_utterances(sentences)), lexicon
+        return _fit(examples, vocabulary, text, hash_utterances(sentences)[: len(answers)]), lexicon
 
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         starts = self._utterances.sentences.starts
@@ -155,6 +158,7 @@ def _vocabulary(
 def _fit(
     answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text, hashes: Int64s
 ) -> Tagger:
+    """Only the answers that people gave have `hashes`, and they come first."""
     names = sorted({name for answer in answers for _, _, name in answer.slots or ()})
     number = {name: index for index, name in enumerate(names)}
     marked = [[(start, end, number[name]) for start, end, name in a.slots or ()] for a in answers]
@@ -167,6 +171,8 @@ def _fit(
     weights = np.rint(fitted / WEIGHT_UNIT).astype(np.int32)
     kept = np.abs(weights) >= tuning.SMALLEST_WEIGHT
     sizes = kept.sum(axis=1, dtype=np.int32)
+    labelled = _labelled_words(answers)
+    wording = {word for word, _ in labelled} - {word for word, label in labelled if label}
     return Tagger(
         tuple(names),
         vocabulary,
@@ -175,5 +181,7 @@ def _fit(
         sizes[sizes > 0],
         np.nonzero(kept)[1].astype(np.int32),
         weights[kept],
-        Taught.of(hashes.tolist(), map(tuple, marked)),
+        Taught.of(hashes.tolist(), map(tuple, marked[: len(hashes)])),
+        learn_affixes(answers[: len(hashes)]),
+        tuple(sorted({hash_word(word) for word in wording if not is_code(word)})),
     )
