@@ -28,6 +28,7 @@ from ablstream.learn.assistant.calibration import Calibration
 from ablstream.learn.assistant.examples import typical_of
 from ablstream.learn.assistant.learner import AssistantLearner
 from ablstream.learn.assistant.lessons import Lessons
+from ablstream.learn.assistant.questions import Choice
 from ablstream.learn.composer import Composer
 from ablstream.learn.edits import Edits
 from ablstream.learn.intents.ids import IntentIds
@@ -72,7 +73,7 @@ def asked(model, stream, count):
     composer, answer_for, answers = Composer(model), {a.words: a for a in stream}, []
     while len(answers) < count:
         composer.compose(Edits(), answers, 1)
-        questions = composer.suggest(Edits(), answers, 50 if len(answers) < 200 else 400)
+        questions = composer.suggest(Edits(), answers, Choice(50 if len(answers) < 200 else 400))
         answers = answers + [answer_for[tuple(words)] for words in questions]
     return answers
 

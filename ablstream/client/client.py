@@ -167,9 +167,9 @@ class Client(AbstractContextManager["Client"]):
         """The `names`, `pins`, `removals` and `blocks` in force."""
         return self._get("edits")
 
-    def name(self, class_id: str, name: str) -> int:
+    def name(self, class_id: str, name: str, version: int | None = None) -> int:
         """Like the other edits, this returns the version of the snapshot that shows it."""
-        return self._post("edits/name", class_id=class_id, name=name)["version"]
+        return self._post("edits/name", class_id=class_id, name=name, version=version)["version"]
 
     def unname(self, class_id: str) -> int:
         return self._post("edits/unname", class_id=class_id)["version"]
@@ -209,9 +209,20 @@ class Client(AbstractContextManager["Client"]):
         """Erase what one speaker said, and return the number of sentences."""
         return Erased.from_dict(self._post("edits/forget_speaker", speaker=speaker))
 
-    def suggest(self, count: int = 10) -> list[dict[str, Any]]:
+    def suggest(
+        self, count: int = 10, intent: str | None = None, random: bool = False
+    ) -> list[dict[str, Any]]:
         """The utterances most worth labelling. This needs the edit token, or the owner's."""
-        return self._get("suggestions", takes=None, n=count)["suggestions"]
+        return self._get("suggestions", None, n=count, intent=intent, random=random)["suggestions"]
+
+    def skip(self, texts: str | Iterable[str]) -> None:
+        self._post("skips", texts=_listed(texts))
+
+    def unskip(self, texts: str | Iterable[str]) -> None:
+        self._post("skips/withdraw", texts=_listed(texts))
+
+    def skipped(self) -> list[str]:
+        return self._get("skips")["skipped"]
 
     def teach(self, answers: "Labelled", public: bool = False, **options: Any) -> int:
         """Return the version that has the answers. Paths are read here. Options are `Engine`'s."""
@@ -237,17 +248,20 @@ class Client(AbstractContextManager["Client"]):
     def rename(self, old: str, new: str, kind: str | None = None) -> int:
         return self._post("edits/rename", old=old, new=new, kind=kind)["version"]
 
-    def answers(self) -> list[dict[str, Any]]:
+    def answers(self, since: int | None = None) -> list[dict[str, Any]]:
         """Like `withdraw`, this needs the edit token or the owner's."""
-        return self._get("answers")["answers"]
+        return self._get("answers", since=since)["answers"]
 
     def withdraw(self, texts: str | Iterable[str]) -> int:
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        return self._post("answers/withdraw", texts=texts)["version"]
+        return self._post("answers/withdraw", texts=_listed(texts))["version"]
 
     def accuracy(self) -> dict[str, Any]:
         """Scores of the guesses for the newest answers, each made before its answer was taken."""
         return self._get("accuracy", takes=None)
+
+    def estimate(self, trend: bool = False) -> dict[str, Any]:
+        """How the newest snapshot's actions will turn out on ordinary traffic."""
+        return self._get("estimate", takes=None, trend=trend)
 
     def test(
         self, labelled: "Labelled", version: int | None = None, **options: Any
@@ -301,6 +315,10 @@ class Client(AbstractContextManager["Client"]):
 
 def _given(query: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in query.items() if value is not None}
+
+
+def _listed(texts: str | Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _parts(texts: Iterable[str]) -> Iterator[list[str]]:

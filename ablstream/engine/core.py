@@ -17,6 +17,7 @@ from ablstream.engine.coverage import Coverage
 from ablstream.engine.memory import limit_heaps
 from ablstream.engine.migration import upgrade_names, upgrade_store
 from ablstream.engine.publisher import Publisher
+from ablstream.engine.questions import Questions
 from ablstream.engine.receipts import split_batch
 from ablstream.engine.stream import Stream, pack_pieces
 from ablstream.errors import EditError, InputError, SettingsError, StateError
@@ -53,6 +54,7 @@ class Core:
             self.tokenizer = _fix_tokenizer(self.store, settings)
             self._speaker_key = _speaker_key(self.store)
             self._publisher = Publisher(self.store, self._stream, self.tokenizer, settings)
+            self._questions = Questions(self.store)
             self.snapshots, self.remote = self._publisher.snapshots, self._publisher.remote
             if restore:
                 self.restore()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TypedDict, TypeVar
 
 from ablstream.engine.core import Core
@@ -26,17 +27,23 @@ class Editing(Core):
     def edits(self) -> Edits:
         return self._publisher.edits
 
-    def name(self, class_id: str, name: str) -> Snapshot:
-        """Name a class, which makes it a slot, or an intent or topic, by its typical utterances."""
+    def name(self, class_id: str, name: str, version: int | None = None) -> Snapshot:
+        """Name a class, which makes it a slot, or an intent or topic, by its typical utterances.
+
+        `version` is the snapshot in which the intent or topic was read, as new text moves them.
+        """
         with self._editing() as (edits, newest):
-            typical = self._publisher.typical
-            if class_id in newest.grammar.topics:
-                labels = _to_name(newest, class_id)
+            read = (
+                newest if version is None or class_id[:1] == "x" else self.snapshots.load(version)
+            )
+            typical = partial(self._publisher.typical, snapshot=read)
+            if class_id in read.grammar.topics:
+                labels = _to_name(read, class_id)
             # One name may take over an intent that was next on the person's list.
-            elif class_id not in newest.grammar.intents and typical(class_id):
+            elif class_id not in read.grammar.intents and typical(class_id):
                 labels = [class_id]
             else:
-                labels = [_find(newest, class_id, intents=True)]
+                labels = [_find(read, class_id, intents=True)]
             name = check_name(name, "class" if labels[0][0] == "x" else "intent", EditError)
             taught = self.store.get("intent_ids", {}).get("of_name", {})
             old = next((old for old, number in taught.items() if f"i{number}" in labels), None)

@@ -141,6 +141,7 @@ class Erasing(Core):
         answers = [a for a in taught if not mentions(a["words"])]
         answers = [a for a in answers if fold(a["words"]) not in only_theirs]
         edits = edits.with_examples(lambda text: fold(text) not in only_theirs)
+        self._questions.drop(lambda words: mentions(words) or fold(words) in only_theirs)
         answers = without_guesses(mention, answers) if mention else answers
         versions = [info.version for info in self.snapshots.list()]
         # What a snapshot knows of an answer is hashed, and cannot be looked for.

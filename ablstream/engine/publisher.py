@@ -157,16 +157,12 @@ class Publisher:
                 return newest
             return self._publish(self._compose(composer, self.published_changes, edits, answers))
 
-    def suggest(self, count: int) -> list[list[str]]:
-        with self.composing() as (composer, _):
-            return composer.suggest(self.edits, self.answers, count)
-
-    def typical(self, label: str) -> list[str]:
+    def typical(self, label: str, snapshot: Snapshot) -> list[str]:
         """Stored utterances of that intent, even if a name has taken it over. They are private."""
         with self.composing() as (composer, newest):
             utterances = composer.model.utterances
-            if label in newest.grammar.intents:
-                chosen = typical_of(label, newest, utterances.anonymous)
+            if label in snapshot.grammar.intents:
+                chosen = typical_of(label, snapshot, utterances.anonymous, snapshot is not newest)
             else:
                 chosen = composer.model.discovery.members(label)[:EXAMPLES]
             return list(map(" ".join, utterances.sentences.take(chosen)))

@@ -7,8 +7,8 @@ from typing import Any
 Span = tuple[int, int, str]  # start, end (excluded) and name
 
 # An answer as people write it: "text", and "intent" or "slots", whose offsets count characters.
-# A stored one also has its "words" joined by spaces, its slots as "spans" and "cuts", and
-# perhaps the "guess" that was made before it was taught.
+# A stored one also has its "words" joined by spaces, its slots as "spans" and "cuts", the
+# "version" that first had it, and perhaps the "guess" that was made before it was taught.
 Row = dict[str, Any]
 
 
@@ -38,6 +38,7 @@ def load_answers(stored: Iterable[Row] | None) -> tuple[Answer, ...]:
     )
 
 
-def written_out(stored: Iterable[Row] | None) -> list[Row]:
+def written_out(stored: Iterable[Row] | None, since: int | None = None) -> list[Row]:
     keys = ("text", "intent", "slots", "public")
-    return [{key: row[key] for key in keys if key in row} for row in stored or ()]
+    rows = (row for row in stored or () if since is None or row.get("version", 0) > since)
+    return [{key: row[key] for key in keys if key in row} for row in rows]

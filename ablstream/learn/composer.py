@@ -20,7 +20,13 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.learner import AssistantLearner
 from ablstream.learn.assistant.lessons import Lessons
-from ablstream.learn.assistant.questions import Likeness, choose_questions, slot_questions
+from ablstream.learn.assistant.questions import (
+    Choice,
+    Likeness,
+    choose_questions,
+    draw,
+    slot_questions,
+)
 from ablstream.learn.coverage import with_coverage
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.listing import Listing, list_intents
@@ -98,25 +104,38 @@ class Composer:
         vars(snapshot)["parser"] = parser  # ready, so that no request waits for it
         return snapshot
 
-    def suggest(self, edits: Edits, answers: Sequence[Answer], count: int) -> list[list[str]]:
+    def suggest(self, edits: Edits, answers: Sequence[Answer], choice: Choice) -> list[list[str]]:
         """The utterances most worth labelling. They are raw, and for the state's owner only."""
-        if not len(self.model.utterances):
+        if not len(utterances := self.model.utterances):
             return []
-        utterances, answered = self.model.utterances, np.zeros(len(self.model.utterances) + 1, bool)
-        words = (answer.words for answer in self._respelled(answers))
-        answered[utterances.find(Sentences.from_words(words))] = True
         learner, _, _, listing = self._intents(*self._as_learned(edits, answers))
-        open_, slots = ~answered[:-1], None
+        answered = utterances.among(answer.words for answer in self._respelled(answers))
+        open_ = ~answered & ~utterances.among(words.split(" ") for words in choice.skipped)
+        if choice.aim:
+            aimed = np.append(np.isin(list(listing.intents), choice.aim), False)[listing.counted]
+            if choice.aim[0] not in listing.intents:
+                aimed[self.model.discovery.members(choice.aim[0])] = True
+            open_ &= aimed
+        if choice.random or not open_.any():
+            # People correct an intent's examples, so those must not be the first to be checked.
+            drawn = draw(open_, utterances.traffic, seed=bool(choice.aim))
+            return list(utterances.sentences.take(drawn[: choice.size]))
+        slots = None
         if self._tagger or not answers:
-            slots = self._slots.questions(self._tagger, listing.guessed, ~open_)
+            slots = self._slots.questions(self._tagger, listing.guessed, answered)
         if slots and answers and not any(answer.intent for answer in answers):
             questions = slot_questions(open_, slots)
         else:
             likeness = self._memo.get("likeness", None, partial(Likeness, self.model.discovery))
             labelling = learner.labelling if learner else None
             questions = choose_questions(likeness, labelling, open_, slots)
-        chosen = np.fromiter(islice(questions, count), np.int64)
-        return list(self.model.utterances.sentences.take(chosen))
+        chosen = np.fromiter(islice(questions, choice.size), np.int64)
+        return list(utterances.sentences.take(chosen))
+
+    def lessons(self, edits: Edits, answers: Sequence[Answer]) -> Lessons | None:
+        """What the names are learned from, if there are any."""
+        learner = self._intents(*self._as_learned(edits, answers)).learner
+        return learner.lessons if learner else None
 
     def _fit_tagger(
         self, answers: list[Answer], grammar: Grammar, segmenter: Segmenter, blocks: tuple[str, ...]

@@ -1,5 +1,6 @@
 """A sample of the stream, cut into phrases: what intents, rules and slots are learned from."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -77,6 +78,10 @@ class Utterances:
         return np.array(
             [self._places.get(digest, -1) for digest in hash_whole(others).tolist()], int
         )
+
+    def among(self, others: Iterable[Sequence[str]]) -> Bools:
+        """[sentence]: whether it is one of these, which are given by their words."""
+        return np.isin(np.arange(len(self)), self.find(Sentences.from_words(others)))
 
     def public_counts(self, rows: csr_array, labels: Int32s, size: int) -> csr_array:
         """[feature, label]: the sentences that have both, where they are enough to publish that."""

@@ -22,8 +22,8 @@ RASA_PATH = "/model/parse"  # its token may be in the body, so its route checks 
 _OPEN_PATHS = {"/", "/healthz", "/readyz", "/openapi.json"}
 _EDITORS: tuple[Role, ...] = ("read", "edit", "owner")  # the commands that edit need these too
 _GETS: dict[str, tuple[Role, ...]] = {
-    **dict.fromkeys(["/v1/suggestions", "/v1/answers"], ("owner", "edit")),
-    **dict.fromkeys(["/v1/accuracy", "/v1/members", "/v1/hold"], _EDITORS),
+    **dict.fromkeys(["/v1/suggestions", "/v1/answers", "/v1/skips"], ("owner", "edit")),
+    **dict.fromkeys(["/v1/accuracy", "/v1/estimate", "/v1/members", "/v1/hold"], _EDITORS),
 }
 _POSTS: dict[str, Role] = {
     "/v1/sentences": "feed",
@@ -32,6 +32,9 @@ _POSTS: dict[str, Role] = {
     RASA_PATH: "read",
 }
 _WITHDRAW = "/v1/answers/withdraw"
+_TEACHING = {"/v1/answers", _WITHDRAW, "/v1/skips", "/v1/skips/withdraw"} | {
+    f"/v1/edits/{verb}" for verb in ("name", "unname", "rename")
+}
 _FOR_THE_OWNER = (
     "Stored utterances and answers are private, so this needs the edit token or the one that "
     "`ablstream page` prints, sent as 'Authorization: Bearer TOKEN'."
@@ -47,7 +50,7 @@ def roles_for(method: str, path: str) -> tuple[Role, ...]:
         return (
             () if path in _OPEN_PATHS or path.startswith("/page/") else _GETS.get(path, ("read",))
         )
-    return (_POSTS.get(path, "edit"),)
+    return ("edit", "owner") if path in _TEACHING else (_POSTS.get(path, "edit"),)
 
 
 class Access:

@@ -9,6 +9,7 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Row, Span
 from ablstream.teach.guesses import guess
 
+RECENT = 100  # the newest answers whose guesses count: older ones tested a poorer model
 _CONFUSIONS = 10
 
 Pairs = list[tuple[Row, Row]]  # an answer, and the guess for its text

@@ -51,8 +51,12 @@ def test_each_operation_takes_its_own_token_and_no_other(guarded):
         "post /v1/parse",
         "post /v1/test",
     ]
-    assert [name for name in posts if "owner" in needed[name]] == []
-    assert needed["get /v1/suggestions"] == needed["get /v1/answers"] == ["edit", "owner"]
+    assert {name.removeprefix("post /v1/") for name in posts if "owner" in needed[name]} == {
+        *("answers", "answers/withdraw", "skips", "skips/withdraw"),
+        *("edits/name", "edits/unname", "edits/rename"),
+    }
+    for private in ("suggestions", "answers", "skips"):
+        assert needed[f"get /v1/{private}"] == ["edit", "owner"]
 
 
 def test_a_wrong_token_stores_nothing(guarded):

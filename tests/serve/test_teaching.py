@@ -40,7 +40,13 @@ def test_the_client_teaches_as_the_engine_does(client, empty):
     assert client.teach(ANSWERS[:1]) == 2
     assert client.teach(json.dumps(ANSWERS[1])) == 3
     assert client.answers() == ANSWERS
+    assert client.answers(since=2) == ANSWERS[1:]
     assert client.accuracy() == engine.accuracy()
+    assert client.estimate(trend=True) == engine.estimate(trend=True)
+    assert client.suggest(2, "alarm", random=True) == engine.suggest(2, "alarm", random=True) != []
+    client.skip(trips()[:2])
+    client.unskip(trips()[0])
+    assert client.skipped() == trips()[1:2]
     assert client.test(ANSWERS) == engine.test(ANSWERS)
     assert (client.test(ANSWERS)["exact"], client.test(ANSWERS, 1)["intent_accuracy"]) == (100, 0)
     assert {"travel", "alarm"} <= {intent["name"] for intent in client.intents()}

@@ -24,19 +24,61 @@ def _format_option(*choices: str) -> Any:
 
 @click.command()
 @click.option("--count", "-n", type=click.IntRange(1), default=10, show_default=True)
+@click.option("--intent", metavar="NAME|ID", help="Ask only about this intent or topic.")
+@click.option("--random", is_flag=True, help="Draw by traffic. Such answers sharpen `estimate`.")
 @_format_option("text", "json")
 @editing_options
-def suggest(count: int, format: str, url: str | None, settings: Settings) -> None:
+def suggest(format: str, url: str | None, settings: Settings, **choice: Any) -> None:
     """Print the utterances most worth labelling, each with the present guess.
 
     They are stored utterances, whole, so keep them as private as the log. In JSON each line is an
     answer: correct it, and give the file to `teach`.
     """
     with open_editor(settings, url) as editor:
-        suggestions = editor.suggest(count)
+        suggestions = editor.suggest(**choice)
     _print(suggestions, format)
     if not suggestions:
         click.echo("No utterance is left to label.", err=True)
+
+
+@click.command()
+@click.argument("texts", metavar="[TEXT]...", nargs=-1)
+@click.option("--undo", is_flag=True, help="Let them be suggested again.")
+@editing_options
+def skip(texts: tuple[str, ...], undo: bool, url: str | None, settings: Settings) -> None:
+    """Suggest these utterances no more. With none, print those that were skipped."""
+    with open_editor(settings, url) as editor:
+        if texts:
+            (editor.unskip if undo else editor.skip)(texts)
+        skipped = editor.skipped()
+    if texts:
+        click.echo(f"Skipped: {counted(len(skipped), 'utterance')}.")
+    else:
+        _print(({"text": text} for text in skipped), "text")
+
+
+@click.command()
+@_format_option("text", "json")
+@editing_options
+def estimate(format: str, url: str | None, settings: Settings) -> None:
+    """Estimate how much of ordinary traffic is acted on rightly, wrongly, or refused."""
+    with open_editor(settings, url) as editor:
+        found = editor.estimate(trend=True)
+    if format == "json":
+        _print([found], format)
+    elif found["right"] is None:
+        raise click.ClickException("An estimate needs a named intent, and unanswered traffic.")
+    else:
+        click.echo(f"Snapshot {found['snapshot']} on ordinary traffic, with 90% intervals\n")
+        for kind, (least, most) in found["intervals"].items():
+            click.echo(f"  {kind.title():<9}{found[kind]:5.1f}%  ({least:.0f} to {most:.0f})")
+        click.echo("\n   Answers   Right   Wrong Refused")
+        for point in found["trend"]:
+            click.echo(f"{point['answers']:10,}{_outcomes(point)}")
+        click.echo("\n   Traffic   Right   Wrong Refused  Intent (confused with)")
+        for own in found["intents"]:
+            rivals = f" ({', '.join(own['confused_with'])})" if own["confused_with"] else ""
+            click.echo(printable(f"{own['share']:9.1f}%{_outcomes(own)}  {own['name']}{rivals}"))
 
 
 def _labelled_files(command: Callable[..., None]) -> Command:
@@ -96,9 +138,12 @@ def teach(
 
 @click.command()
 @click.option("--withdraw", metavar="TEXT", multiple=True, help="Take back the answer for TEXT.")
+@click.option("--since", metavar="VERSION", type=int, help="Only those given after that snapshot.")
 @_format_option("json", "text", "rasa")
 @editing_options
-def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: Settings) -> None:
+def answers(
+    withdraw: tuple[str, ...], since: int | None, format: str, url: str | None, settings: Settings
+) -> None:
     """Print the answers that were taught, oldest first, or withdraw some."""
     from ablstream.learn.answers import written_out
     from ablstream.store.store import Store
@@ -111,10 +156,10 @@ def answers(withdraw: tuple[str, ...], format: str, url: str | None, settings: S
         return
     if url:
         with open_editor(settings, url) as editor:
-            rows = editor.answers()
+            rows = editor.answers(since)
     else:
         with Store(require_state(settings)) as store:
-            rows = list(map(with_slot_texts, written_out(store.get("answers"))))
+            rows = list(map(with_slot_texts, written_out(store.get("answers"), since)))
     if format != "rasa":
         _print(rows, format)
         return
@@ -195,6 +240,10 @@ def _print(rows: Iterable[dict[str, Any]], format: str) -> None:
     click.echo((printable(text) if sys.stdout.isatty() else text).encode(), nl=False)
 
 
+def _outcomes(figures: dict[str, Any]) -> str:
+    return "".join(f"{figures[key]:7.1f}%" for key in ("right", "wrong", "refused"))
+
+
 def _report(scores: dict[str, Any]) -> Iterator[str]:
     for key, title in (
         ("right", "Right action"),
@@ -211,8 +260,7 @@ def _report(scores: dict[str, Any]) -> Iterator[str]:
     if scores["intents"]:
         yield "\nUtterances   Right   Wrong Refused  Intent"
     for name, own in sorted(scores["intents"].items(), key=lambda entry: entry[1]["right"]):
-        shares = "".join(f"{own[key]:7.1f}%" for key in ("right", "wrong", "refused"))
-        yield f"{own['utterances']:10,}{shares}  {name}"
+        yield f"{own['utterances']:10,}{_outcomes(own)}  {name}"
     for kind in ("intent", "slot"):
         if confusions := scores[f"{kind}_confusions"]:
             yield f"\nCommonest {kind} errors (expected -> found)"

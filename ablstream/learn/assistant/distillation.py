@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from ablstream.arrays import Float64s
+from ablstream.arrays import Float64s, Int64s
 from ablstream.grammar.intents.linear import Linear
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.labelling import Labelling
@@ -22,8 +22,9 @@ def distil(
     lessons: Lessons,
     utterances: Utterances,
     sample: Vectors,
+    epoch: Int64s,
 ) -> tuple[Linear, Linear]:
-    """One for its labels, and one for how far they hold."""
+    """One for its labels, and one for how far they hold. Both are fitted to the `epoch` of it."""
     own, size, labels = labelling.taught, len(lessons.names), lessons.labels
     rows = sample.rows.followed_by(own.rows)
 
@@ -42,7 +43,7 @@ def distil(
     room = len(first) // max(2 * repeats[labelling.surprises].sum(), 1)
     repeats[labelling.surprises] *= np.clip(room, 1, tuning.SURPRISE)
     taught = len(first) + np.arange(len(labels)).repeat(repeats)
-    epoch, shared = np.append(utterances.lessons, taught), sample.scales[:, None]
+    epoch, shared = np.append(epoch, taught), sample.scales[:, None]
     with_none, with_shared = (hstack([cells, csr_array(n * shared)], "csr") for n in (0, 1))
     support = np.append(support, np.ones(len(labels)))
     with ThreadPoolExecutor(1, "distilling") as helper:

@@ -26,8 +26,10 @@ class AssistantLearner:
     lessons: Lessons
     model: Model
 
-    def fit(self, ids: Int64s, calibration: Calibration | None = None) -> Assistant:
-        """`ids` has one for each name."""
+    def fit(
+        self, ids: Int64s, calibration: Calibration | None = None, epoch: Int64s | None = None
+    ) -> Assistant:
+        """`ids` has one for each name. An `epoch` may leave some of the sample out."""
         calibration, lessons = calibration or fitted(), self.lessons
         model, size, wanted = self._answer_model, len(ids), self.model.utterances.anonymous
         stream = support = Linear.empty(0)
@@ -35,8 +37,9 @@ class AssistantLearner:
         veto = Linear.empty(len(model.features))
         if labelling := self.labelling:
             first, chance = labelling.names[:, 0], labelling.support(calibration)
-            sample = self.model.discovery.space.vectors
-            stream, support = distil(labelling, chance, lessons, self.model.utterances, sample)
+            utterances, sample = self.model.utterances, self.model.discovery.space.vectors
+            epoch = utterances.lessons if epoch is None else epoch
+            stream, support = distil(labelling, chance, lessons, utterances, sample, epoch)
             heard = tally(first + 1, chance >= 0.5, size + 1)[1:]
             share = heard / (heard + tally(lessons.labels, lessons.weights, size))
             odds = share * tuning.MOST_ODDS * labelling.agreement**tuning.DISTRUST

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int32s, ranges
+from ablstream.arrays import Float32s, Int32s, Int64s, ranges
 from ablstream.grammar.model import OUT_OF_SCOPE
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
@@ -73,6 +73,13 @@ class Lessons:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def take(self, chosen: Int64s) -> Self:
+        """Those lessons, given in order, and only their names."""
+        used, labels = np.unique(self.labels[chosen], return_inverse=True)
+        names, answers = [self.names[n] for n in used], int((chosen < self.answers).sum())
+        columns = self.weights[chosen], self.typed.take(chosen), self.shown.take(chosen)
+        return type(self)(names, labels.astype(np.int32), *columns, self.codes, answers)
 
 
 def _contrasted(sentences: Sentences, labels: Int32s, refused: int) -> Sentences:

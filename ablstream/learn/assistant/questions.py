@@ -1,11 +1,12 @@
 """Choose the utterances most worth labelling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float32s, Int64s
+from ablstream.arrays import Bools, Float32s, Float64s, Int64s
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.calibration import fitted
 from ablstream.learn.assistant.labelling import Labelling
@@ -13,6 +14,15 @@ from ablstream.learn.assistant.naive_bayes import NaiveBayes
 from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.slots.questions import SlotQuestions
+
+
+class Choice(NamedTuple):
+    """Which questions are wanted."""
+
+    size: int
+    skipped: Sequence[str] = ()  # each with its words joined by spaces
+    aim: Sequence[str] | None = None  # the ids of the only intents to ask about
+    random: bool = False
 
 
 class Likeness:
@@ -70,6 +80,12 @@ def choose_questions(
         before, covered[closer] = covered[closer, None], closeness[closer, best]
         gains -= doubt[closer] @ (closeness[closer].clip(before, covered[closer, None]) - before)
         yield chosen
+
+
+def draw(open_: Bools, traffic: Float64s, seed: int) -> Int64s:
+    """The `open_` utterances at random by traffic, without replacement."""
+    order = np.argsort(np.random.default_rng(seed).exponential(1 / traffic))
+    return order[open_[order]]
 
 
 def slot_questions(open_: Bools, slots: SlotQuestions) -> Iterator[int]:
