@@ -12,21 +12,23 @@ from playwright.sync_api import sync_playwright
 from ablstream import Client
 from ablstream.serve.owner import owner_token
 from benchmarks.pages import DOCS
-from benchmarks.teaching import read_corpus
+from benchmarks.teaching import read_corpus, texts
 from tests.processes import Daemon
 
-SENTENCE = "Will it be chilly in Canada tomorrow?"
-ANSWERS, BATCH = 150, 50
+LATE = "RateBook"  # the intent that people begin to ask for
+ANSWERS, BATCH, LIVE = 150, 25, 3000
 
 
-def feed(client, texts):
-    """At an uneven pace, for about a minute."""
+def feed(client, usual, late):
+    """For about half a minute, with more and more of the `late` utterances."""
     chance = random.Random(0)
-    chance.shuffle(texts)
-    while texts:
-        count = chance.randint(30, 110)
-        client.add(texts[:count])
-        del texts[:count]
+    timed = [(chance.random(), text) for text in usual]
+    timed += [(chance.random() ** 0.2, text) for text in late]
+    live = [text for _, text in sorted(timed)]
+    while live:
+        count = chance.randint(10, 45)
+        client.add(live[:count])
+        del live[:count]
         time.sleep(0.25)
 
 
@@ -41,25 +43,29 @@ def teach(client, stream):
 
 def main(data):
     stream, _ = read_corpus(data, "snips")
-    texts = [answer["text"] for answer in stream]
+    random.Random(0).shuffle(stream)
+    usual = texts(answer for answer in stream if answer["intent"] != LATE)
+    late = texts(answer for answer in stream if answer["intent"] == LATE)[: LIVE // 10]
     with (
         tempfile.TemporaryDirectory() as state,
-        Daemon(state, "--snapshot-every", 15) as daemon,
+        Daemon(state) as daemon,
         Client(daemon.url, token := owner_token(Path(state))) as client,
         sync_playwright() as playwright,
     ):
-        feed(client, texts[1500:])
+        client.add(usual[LIVE:])
         teach(client, stream)
+        feed(client, usual[:LIVE], late)
+        client.publish()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 900})
+        page = browser.new_page(viewport={"width": 1200, "height": 740})
         page.goto(f"{daemon.url}/#token={token}")
-        page.fill("#sentence", SENTENCE)
-        feed(client, texts[:1500])
-        page.wait_for_selector(".verdict")
+        page.wait_for_selector(".trends li")
         page.screenshot(path=DOCS / "images" / "page.png")
-        page.set_viewport_size({"width": 1200, "height": 540})
-        page.click("nav >> text=Label")
-        page.wait_for_selector(".words")
+        page.set_viewport_size({"width": 1200, "height": 560})
+        page.click("nav >> text=Teach it")
+        page.select_option(".aim select", label="GetWeather")
+        page.wait_for_selector(".guess >> text=GetWeather")
+        page.wait_for_selector(".progress strong >> text=%")
         page.screenshot(path=DOCS / "images" / "label.png")
 
 

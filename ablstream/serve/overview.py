@@ -24,10 +24,13 @@ def get_overview(engine: Engine, version: int) -> dict[str, Any]:
         }
         for label, found in sorted(grammar.classes.items(), key=lambda entry: _rank(entry[1]))
     ]
+    taught = snapshot.tagger.names if snapshot.tagger else ()
+    named = filter(None, (found.name for found in grammar.classes.values()))
     return list_intents(engine, version) | {
         "sentences": snapshot.sentences,
         "coverage": snapshot.coverage,
         "classes": classes,
+        "slots": sorted({*taught, *named}),
         "uncovered": snapshot.uncovered,
     }
 

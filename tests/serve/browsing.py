@@ -48,9 +48,41 @@ def open_tab(page, name):
     expect(page.locator("[aria-current]")).to_contain_text(name)
 
 
+def open_fold(page, tab, title):
+    open_tab(page, tab)
+    fold = page.locator(".fold", has=page.get_by_role("heading", name=title, exact=True))
+    if fold.get_attribute("open") is None:
+        fold.locator("summary").first.click()
+    return fold
+
+
+def as_owner(page, served, tab="What people ask"):
+    page.goto(f"{served.url}/#token={served.server.owner_token}")
+    open_tab(page, tab)
+
+
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
-def show_snapshot(page, snapshot):
+def hear_of(page, snapshot):
     expect(page.locator("header")).to_contain_text(f"Snapshot {snapshot.version},")
+
+
+def show_snapshot(page, snapshot):
+    hear_of(page, snapshot)
+    button(page, "Show newest").click()
+    expect(button(page, "Show newest")).to_be_disabled()
+
+
+def topic_of(snapshot, text):
+    intent = snapshot.parse(text).intent.id
+    return next(topic["id"] for topic in snapshot.topics() if intent in topic["intents"])
+
+
+def name_box(page, label):
+    return page.get_by_label(f"Name of {label}", exact=True)
+
+
+def row_of(page, topic):
+    return page.locator(".topics > li", has=name_box(page, topic))

@@ -9,14 +9,19 @@ from playwright.sync_api import expect
 
 from tests.brokers import free_port
 from tests.processes import wait_until
-from tests.serve.browsing import PHONE, button, open_tab
-from tests.serve.served import alarms, serving, trips
+from tests.serve.browsing import PHONE, as_owner, button, open_fold, open_tab, row_of, topic_of
+from tests.serve.served import TOKENS, alarms, serving, trips
+
+TEACH = "Teach it"
 
 
 def start_labelling(page, served):
-    page.goto(f"{served.url}/#token={served.server.owner_token}")
-    open_tab(page, "Label")
-    expect(page.get_by_label("Intent")).to_be_focused()
+    as_owner(page, served, TEACH)
+    expect(intent_box(page)).to_be_focused()
+
+
+def intent_box(within):
+    return within.get_by_label("Intent", exact=True)
 
 
 def shown(page):
@@ -51,7 +56,8 @@ def test_labelling_by_keyboard_while_the_stream_runs_loses_nothing(page, learned
                 page.keyboard.type(str(number))
                 for key in ("Shift+Tab", "End", "Shift+ArrowLeft"):
                     page.keyboard.press(key)
-                page.keyboard.type("ending\n\n")
+                page.keyboard.type("ending\n" + "\n" * (number == 0))  # a new name takes two
+                page.keyboard.type("\n\n")
                 expected[text] = f"request_{number}", " ".join(text.split()[-2:])
             expect_saved(page, 6)
         finally:
@@ -59,10 +65,6 @@ def test_labelling_by_keyboard_while_the_stream_runs_loses_nothing(page, learned
         streaming.result()
     answers = learned.engine.answers()
     assert {a["text"]: (a["intent"], values(a)["ending"]) for a in answers} == expected
-    accuracy = learned.engine.accuracy()
-    expect(page.locator(".accuracy strong").first).to_have_text(
-        f"{accuracy['intent_accuracy']:.0f}%"
-    )
     assert learned.server.owner_token not in page.url
 
 
@@ -73,11 +75,12 @@ def test_labelling_by_touch_and_confirming_a_guess(page, learned):
     words.nth(0).tap()
     words.nth(1).tap()
     page.keyboard.insert_text("opening")
-    button(page, "Mark").tap()
+    button(page, "New: opening").tap()
     words.last.tap()
     page.keyboard.insert_text("day")  # and confirmed without pressing Mark
-    page.get_by_label("Intent").tap()
+    intent_box(page).tap()
     page.keyboard.insert_text("travel")
+    button(page, "New: travel").tap()
     button(page, "Confirm").tap()
     expect_saved(page, 1)
     [answer] = learned.engine.answers()
@@ -101,17 +104,17 @@ def test_answers_can_be_uploaded_changed_withdrawn_and_downloaded(page, learned,
     ]
     (tmp_path / "given.jsonl").write_text("\n".join(map(json.dumps, given)))
     start_labelling(page, learned)
-    open_tab(page, "Answers")
+    fold = open_fold(page, TEACH, "All answers")
     page.locator("[type=file]").set_input_files(tmp_path / "given.jsonl")
-    button(page.locator("main li", has_text="oslo"), "Withdraw").click()
-    expect(page.locator("main li")).to_have_count(1)
-    button(page, "Change").click()
-    page.locator(".word", has_text="new").drag_to(page.locator(".word", has_text="york"))
-    page.keyboard.type("origin\ntravel\n")
+    button(fold.locator("li", has_text="oslo"), "Withdraw").click()
+    expect(fold.locator("li")).to_have_count(1)
+    fold.get_by_role("button", name="Correct").click()
+    words = page.locator("dialog .word")
+    words.filter(has_text="new").drag_to(words.filter(has_text="york"))
+    page.keyboard.type("origin\n\ntravel\n\n")
     wait_until(lambda: page.title() and learned.engine.answers()[0]["intent"] == "travel")
     [answer] = learned.engine.answers()
     assert values(answer) == {"origin": "new york", "city": "rome"} and answer["public"]
-    open_tab(page, "Answers")
     with page.expect_download() as download:
         button(page, "Download JSON Lines").click()
     assert json.loads(download.value.path().read_text()) == answer
@@ -123,40 +126,161 @@ def test_neither_a_restart_nor_a_reload_nor_a_refusal_loses_an_answer(page, tmp_
         served.learn(trips())
         start_labelling(page, served)
     texts = []
-    for typed in ("first\n", "x17\n", "thi"):  # a name may not look like an id
+    for typed in ("first\n\n", "x17\n\n", "thi"):  # a name may not look like an id
         texts.append(shown(page))
         page.keyboard.type(typed)
-    expect(page.locator(".accuracy")).to_contain_text("2 on the way")
+    expect(page.locator(".progress")).to_contain_text("2 on the way")
     with serving(**settings) as served:
         expect(page.locator(".toast")).to_contain_text("is asked again")
         page.reload()
-        expect(page.get_by_label("Intent")).to_have_value("thi")
+        expect(intent_box(page)).to_have_value("thi")
         page.keyboard.press("End")
-        page.keyboard.type("rd\nsecond\n")
+        page.keyboard.type("rd\n\nsecond\n\n")
         expect_saved(page, 3)
         answers = {answer["text"]: answer["intent"] for answer in served.engine.answers()}
     assert answers == dict(zip(texts, ["first", "second", "third"], strict=True))
 
 
-def test_without_the_owners_token_it_says_how_to_get_one(page, learned):
-    page.goto(f"{learned.url}/#label")
+def test_only_the_owner_sees_utterances_and_a_wrong_token_is_explained(page, learned):
+    learned.engine.teach([{"text": "fly to xanadu on monday", "intent": "fly"}])
+    page.goto(learned.url)
+    page.locator(".opener").first.click()
+    open_tab(page, TEACH)
     expect(page.locator("main")).to_contain_text("ablstream page")
+    assert "xanadu" not in page.content() and not button(page, "Withdraw").count()
     button(page, "Enter a token instead").click()
+    page.get_by_label("Token", exact=True).fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("The daemon refused that token.")
     page.keyboard.type(f"{learned.server.owner_token}\n")
     expect(page.locator(".words")).to_contain_text(" on ")
+    expect(page.locator(".recent")).to_contain_text("xanadu")
 
 
-def test_answers_are_shown_and_renamed_only_with_the_owners_token(page, learned):
-    text = "fly to xanadu on monday"
-    learned.engine.teach([{"text": text, "intent": "fly"}])
-    page.goto(f"{learned.url}/#answers")
-    expect(page.locator("main")).to_contain_text("ablstream page")
-    button(page, "Enter a token instead").click()
-    page.keyboard.type(f"{learned.server.owner_token}\n")
-    expect(page.locator("main li")).to_contain_text("xanadu")
-    open_tab(page, "Intents")
-    label = next(intent["ids"][0] for intent in learned.engine.intents() if intent["name"])
-    page.get_by_label(f"Name of {label}", exact=True).fill("travel")
+def test_the_owner_teaches_although_edits_need_a_token(page):
+    with serving(edit_token=TOKENS["edit_token"]) as served:
+        served.learn(trips())
+        start_labelling(page, served)
+        page.keyboard.type("?travel\n\n")
+        expect_saved(page, 1)
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        wait_until(served.engine.skipped)
+
+
+def test_a_known_name_is_completed_and_a_new_or_empty_one_is_deliberate(page, learned):
+    learned.engine.teach([{"text": "will it rain", "intent": "GetWeather"}])
+    start_labelling(page, learned)
+    text, question = shown(page), page.locator(".question")
+    page.keyboard.type("getw\n")
+    expect(intent_box(page)).to_have_value("GetWeather")
+    for typed, warning in (("travel", "makes a new intent"), ("", "leaves the intent out")):
+        intent_box(page).fill(typed)
+        page.keyboard.press("Enter")
+        expect(question).to_contain_text(warning)
+    page.keyboard.type("\nweather\n\n")  # with no slot either, an empty answer is not taken
+    expect_saved(page, 2)
+    assert learned.engine.answers()[1] == {"text": text, "intent": "GetWeather", "slots": []}
+
+
+def test_a_taught_name_is_offered_and_one_gesture_gives_one_answer(page, learned):
+    start_labelling(page, learned)
+    page.keyboard.type("travel\n\n")
+    expect_saved(page, 1)
+    expect(intent_box(page)).to_have_value("travel")
+    page.wait_for_timeout(400)  # as long as reading takes
+    button(page, "Confirm").dblclick(delay=200)
+    expect_saved(page, 2)
+    text = shown(page)
+    intent_box(page).focus()
+    for _ in range(3):
+        page.wait_for_timeout(400)
+        page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    expect_saved(page, 3)
+    button(page, "Undo").click()
+    expect_saved(page, 2)
+    expect(page.locator(".words .word")).to_have_text(text.split())
+    assert len(learned.engine.answers()) == 2
+
+
+def test_one_key_refuses_and_skips_last_until_they_are_undone(page, learned):
+    start_labelling(page, learned)
+    refused = shown(page)
+    page.keyboard.press("-")
+    expect_saved(page, 1)
+    assert learned.engine.answers() == [{"text": refused, "intent": "out_of_scope"}]
+    skipped = []
+    for _ in range(3):
+        skipped.append(shown(page))
+        page.keyboard.press("?")
+        expect(page.locator(".toast")).to_contain_text(f"“{skipped[-1]}” is skipped")
+    page.keyboard.press("Control+z")
+    expect(page.locator(".words .word")).to_have_text(skipped.pop().split())
+    page.evaluate("sessionStorage.removeItem('work')")  # as in a new tab
+    page.reload()
+    expect(intent_box(page)).to_be_focused()
+    assert shown(page) not in skipped and learned.engine.skipped() == skipped
+    fold = open_fold(page, TEACH, "Skipped")
+    button(fold.locator("li", has_text=skipped[0]), "Unskip").click()
+    expect(fold.locator("li .text")).to_have_text(skipped[1:])
+
+
+def test_any_utterance_is_corrected_in_place_and_questions_can_be_aimed(page, learned):
+    topic = topic_of(learned.learn(alarms()), alarms()[0])
+    as_owner(page, learned)
+    row = row_of(page, topic)
+    row.locator(".opener").click()
+    button(row, "Ask me about these").click()
+    for count in (1, 2):
+        expect(page.locator(".words")).to_contain_text("wake me")
+        page.keyboard.type("alarm\n" + "\n" * (count == 1))
+        expect_saved(page, count)
+    expect(page.locator(".words")).to_contain_text("wake me")
+
+    open_tab(page, "What people ask")
+    page.get_by_label("Search topics").fill("alarm")
+    example = page.locator(".examples li").first
+    text = example.locator(".text").inner_text()
+    example.get_by_role("button").click()
+    expect(intent_box(page.get_by_role("dialog"))).to_have_value("alarm")
+    page.keyboard.type("snooze\n\n")
+    page.get_by_label("Try a sentence").fill("Stop that noise!")
     page.keyboard.press("Enter")
-    expect(page.locator(".toast")).to_contain_text("is now travel")
-    assert learned.engine.answers() == [{"text": text, "intent": "travel"}]
+    page.get_by_label("I wrote this myself").check()
+    intent_box(page).fill("snooze")
+    page.keyboard.press("Enter")
+    expect(page.locator(".analysis .intent")).to_have_text("snooze")
+    wait_until(lambda: page.title() and len(learned.engine.answers()) == 4)
+    assert learned.engine.answers()[2:] == [
+        {"text": text, "intent": "snooze", "slots": []},
+        {"text": "Stop that noise!", "intent": "snooze", "slots": [], "public": True},
+    ]
+
+
+def test_a_slot_is_retyped_grown_and_renamed_everywhere(page, learned):
+    texts, slot = ["fly to new york", "fly to rio"], {"start": 7, "end": 10, "name": "ctiy"}
+    learned.engine.teach([{"text": text, "intent": "fly", "slots": [slot]} for text in texts])
+    start_labelling(page, learned)
+    button(page, "Correct “fly to new york”").click()
+    dialog = page.get_by_role("dialog")
+    dialog.locator(".marked small").click()
+    dialog.locator(".word", has_text="york").click()
+    expect(dialog.locator(".chosen")).to_have_text(["new", "york"])
+    page.keyboard.type("city")
+    expect(dialog.get_by_label("Slot for")).to_have_value("city")
+    page.keyboard.type("\n\n\n")
+    expect(page.locator(".recent .marked", has_text="new york")).to_contain_text("city")
+
+    fold = open_fold(page, TEACH, "Intents and slots")
+    for label, name, notices in (
+        ("slot ctiy", "city", ["is in use", "ctiy is now city"]),
+        ("intent fly", "travel", ["fly is now travel"]),
+    ):
+        fold.get_by_label(f"Rename {label}").fill(name)
+        for notice in notices:
+            page.keyboard.press("Enter")
+            expect(page.locator(".toast")).to_contain_text(notice)
+    assert [(answer["intent"], values(answer)) for answer in learned.engine.answers()] == [
+        ("travel", {"city": "new york"}),
+        ("travel", {"city": "rio"}),
+    ]

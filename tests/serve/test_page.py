@@ -8,18 +8,31 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from ablstream.text.batch import Batch
 from tests.brokers import free_port
 from tests.forking import Daemon
-from tests.serve.browsing import PHONE, button, open_tab, show_snapshot
+from tests.serve.browsing import (
+    PHONE,
+    as_owner,
+    button,
+    hear_of,
+    name_box,
+    open_fold,
+    open_tab,
+    row_of,
+    show_snapshot,
+    topic_of,
+)
 from tests.serve.served import TOKENS, alarms, class_of, serving, trips
 
+ASKS, TEACH, SHIP = "What people ask", "Teach it", "Ship it"
 MARKUP = "<img/src=x/onerror=document.title='taken'><b>bold</b>"
 TOWNS = [f"{start}{end}" for start in "bdfgklmnp" for end in ("ara", "eno", "ilo", "oru", "usk")]
+SONGS = [f"play some {a} music by the {b}" for a in TOWNS[:9] for b in ("doors", "cure", "who")]
 
 
 def open_class(page, member):
-    open_tab(page, "Classes")
-    page.locator(".card", has_text=member).click()
+    open_fold(page, ASKS, "Classes of phrases").locator(".card", has_text=member).click()
     return page.get_by_role("dialog")
 
 
@@ -27,17 +40,21 @@ def test_from_an_empty_daemon_to_named_intents(page, tmp_path):
     with serving(feed_token=TOKENS["feed_token"]) as served:
         response = page.goto(served.url)
         assert "default-src 'none'" in response.headers["content-security-policy"]
+        expect(page.locator(".health")).to_have_text("Learning")
+        button(page, "Publish now").click(force=True)
         (tmp_path / "sentences.txt").write_text("\n".join(trips() + alarms()))
         environment = {"PATH": os.environ["PATH"], "ABLSTREAM_FEED_TOKEN": TOKENS["feed_token"]}
         command = page.locator("pre").inner_text()
         subprocess.run(command, shell=True, cwd=tmp_path, env=environment, check=True)
         expect(page.locator(".stream dd").first).to_have_text(str(len(trips() + alarms())))
+        assert served.engine.versions() == []
         button(page, "Publish now").click()
 
-        expect(page.locator("[aria-current]")).to_contain_text("Intents")
-        expect(page.locator(".rule", has_text="wake me").first).to_be_visible()
-        label = served.engine.publish().parse("wake me at six tomorrow").intent.id
-        page.get_by_label(f"Name of {label}", exact=True).fill("set_alarm")
+        expect(page.locator("[aria-current]")).to_have_text(ASKS)
+        topic = topic_of(served.engine.publish(), "wake me at six tomorrow")
+        row_of(page, topic).locator(".opener").click()
+        expect(row_of(page, topic).locator(".rule", has_text="wake me").first).to_be_visible()
+        name_box(page, topic).fill("set_alarm")
         page.keyboard.press("Enter")
         expect(page.locator(".toast")).to_contain_text("is now set_alarm")
         page.get_by_label("Try a sentence").fill("Wake me at six tomorrow!")
@@ -48,7 +65,7 @@ def test_from_an_empty_daemon_to_named_intents(page, tmp_path):
         expect(page.locator(".analysis .intent")).not_to_have_text("set_alarm")
         assert served.engine.edits.names == {}
 
-        open_tab(page, "Export")
+        open_fold(page, SHIP, "Exports")
         with page.expect_download() as download:
             button(page, "Download jsgf").click()
         expected = served.http.get("/v1/snapshots/latest?format=jsgf").content
@@ -57,48 +74,91 @@ def test_from_an_empty_daemon_to_named_intents(page, tmp_path):
 
 
 def test_a_new_snapshot_disturbs_nothing(page, empty):
-    empty.learn(trips(TOWNS) + alarms() * 6)
-    page.set_viewport_size({"width": 1000, "height": 400})
-    page.goto(empty.url)
-    row = page.locator(".intents > li", has_text="wake me").first
-    row.locator("summary").click()
-    box = page.get_by_label(row.locator("input").get_attribute("aria-label"), exact=True)
+    topic = topic_of(empty.learn(trips(TOWNS) + alarms() * 6), "wake me at six today")
+    as_owner(page, empty)
+    row_of(page, topic).locator(".opener").click()
+    expect(row_of(page, topic).locator(".examples li").first).to_contain_text("wake me")
+    box = name_box(page, topic)
     box.press_sequentially("set_al")
-    place = box.bounding_box()
-    show_snapshot(page, empty.learn(alarms() * 30))  # which now comes first by traffic
+    page.mouse.move(0, 0)
+    places = "all => all.map(each => [each.getBoundingClientRect().y, each.textContent])"
+    rows = page.locator(".topics li, .fold > summary")
+    before = rows.evaluate_all(places)
+    hear_of(page, empty.learn(alarms() * 30 + SONGS))  # alarms now come first by traffic
     page.keyboard.type("arm")
     expect(box).to_have_value("set_alarm")
-    assert box.bounding_box()["y"] == pytest.approx(place["y"], abs=1)
-    assert page.locator(".intents details[open]").count() == 1
+    assert [y for y, _ in rows.evaluate_all(places)] == pytest.approx([y for y, _ in before], abs=1)
+    expect(page.locator(".topics")).not_to_contain_text("play")
 
     dialog = open_class(page, "bara")
     dialog.get_by_label("Phrase to pin").press_sequentially("new yo")
     dialog.evaluate("dialog => dialog.scrollTop = 300")
     members = dialog.locator("li .text").all_inner_texts()
-    show_snapshot(page, empty.learn(trips(["pusk"]) * 5))
+    hear_of(page, empty.learn(trips(["pusk"]) * 5))
     assert dialog.locator("li .text").all_inner_texts() == members
     assert dialog.evaluate("dialog => dialog.scrollTop") == 300
     expect(dialog.get_by_label("Phrase to pin")).to_be_focused()
     expect(dialog.get_by_label("Phrase to pin")).to_have_value("new yo")
 
 
+@pytest.mark.parametrize("kept", [10, 1])
+def test_a_name_goes_to_the_utterances_that_were_on_show(page, kept):
+    with serving(keep_snapshots=2 * kept) as served:
+        first = served.learn(trips() + alarms())
+        topics = [topic_of(first, text) for text in (alarms()[0], trips()[0])]
+        page.goto(served.url)
+        for topic, name in zip(topics, ["alarm", "trip"], strict=True):
+            name_box(page, topic).fill(name)
+        open_tab(page, SHIP)
+        for more in (SONGS * 3, trips(TOWNS)):
+            hear_of(page, served.learn(more))
+        open_tab(page, ASKS)
+        name_box(page, topics[0]).press("Enter")
+        expect(page.locator(".toast")).to_contain_text("is now alarm")
+        expect(name_box(page, topics[1])).to_have_value("trip")
+        name_box(page, topics[1]).press("Enter")
+        expect(page.locator(".toast")).to_contain_text("is now trip")
+        parsed = served.engine.snapshot().parser.parse([alarms()[0], trips()[0], SONGS[0]])
+        assert [analysis.intent.name for analysis in parsed] == ["alarm", "trip", None]
+
+
+def test_what_is_new_stays_in_view_after_an_edit_and_names_have_curves(page, empty):
+    old = trips(TOWNS)
+    random.Random(0).shuffle(old)
+    topic = topic_of(empty.learn(old + alarms()), old[0])
+    empty.engine.name(topic, "trip")
+    page.goto(empty.url)
+    empty.learn(SONGS * 2)
+    news = page.locator(".trends > li", has_text="music").first
+    expect(news.locator(".badge")).to_have_text("new")
+    show_snapshot(page, empty.engine.block("bara"))
+    expect(news.locator("polyline")).to_be_attached()
+    expect(open_fold(page, ASKS, "Changes between snapshots")).to_contain_text("music")
+    curve = page.locator(".topics > li", has_text="trip").locator(".traffic polyline").first
+    while not curve.count():  # the daemon counts once a second
+        empty.engine.add(Batch(old[:20]))
+        page.wait_for_timeout(200)
+
+
 def test_what_is_missed_and_what_changed(page, learned):
     city = class_of(learned.engine.publish(), "rome")
     learned.engine.name(city, "city")
     page.goto(learned.url)
+    expect(page.locator(".topics")).to_be_visible()
     words = sorted({word for text in trips() + alarms() for word in text.split()})
     scrambled = [" ".join(random.Random(seed).sample(words, 7)) for seed in range(20)]
     snapshot = learned.learn((trips(["lima"]) + trips() + alarms()) * 10 + scrambled)
+    show_snapshot(page, snapshot)
     expect(page.locator(".coverage .figure")).to_have_text(
         f"{snapshot.coverage:.0%} familiar to snapshot {snapshot.version}"
     )
-    open_tab(page, "Unfamiliar")
+    fold = open_fold(page, ASKS, "Unfamiliar utterances")
     missed = round((1 - snapshot.coverage) * snapshot.sentences)
     assert missed > 0
-    expect(page.locator(".figure strong")).to_have_text(str(missed))
-    expect(page.locator("h3:text-is('By topic') + ul li").first).to_contain_text(" of ")
-    open_tab(page, "Changes")
-    expect(page.locator("h3").first).to_have_text("Intents")
+    expect(fold.locator(".figure strong")).to_have_text(str(missed))
+    expect(page.locator("h3:text-is('By intent') + ul li").first).to_contain_text(" of ")
+    fold = open_fold(page, ASKS, "Changes between snapshots")
+    expect(fold.locator("h3").first).to_have_text("Intents")
     first = page.locator("h3:text-is('Classes') + ul li").first
     expect(first.locator(".title")).to_have_text("city")
     expect(first.locator("ins", has_text="lima")).to_be_visible()
@@ -133,18 +193,18 @@ def test_every_edit_says_what_it_took_and_can_be_undone(page, learned):
     button(toast, "Undo").click()
     expect(toast).to_contain_text("Undone")
 
-    open_tab(page, "Edits")
+    fold = open_fold(page, TEACH, "Edits")
     for text in ("is blocked", "“tidal” is pinned", "“sunday”", "“oslo”", "is called city"):
-        button(page.locator("main li", has_text=text), "Undo").click()
-        expect(page.locator("main ul")).not_to_contain_text(text)
+        button(fold.locator("li", has_text=text), "Undo").click()
+        expect(fold.locator("ul")).not_to_contain_text(text)
     assert learned.http.get("/v1/edits").json() == before
 
 
 def test_focus_messages_and_typed_text_stay_in_their_place(page, empty):
     empty.learn(trips(TOWNS))
     page.goto(empty.url)
-    page.locator("nav a", has_text="Classes").press("Enter")
-    expect(page.locator("[aria-current]")).to_contain_text("Classes")
+    page.locator("nav a", has_text=SHIP).press("Enter")
+    expect(page.locator("[aria-current]")).to_contain_text(SHIP)
     expect(page.locator("[aria-current]")).to_be_focused()
     dialog = open_class(page, "bara")
     dialog.get_by_label("Phrase to pin").fill("half typed")
@@ -152,11 +212,16 @@ def test_focus_messages_and_typed_text_stay_in_their_place(page, empty):
     expect(page.get_by_text("is blocked")).to_be_in_viewport()
     button(dialog, "Close").click()
     expect(open_class(page, "monday").get_by_label("Phrase to pin")).to_have_value("")
-    page.keyboard.press("Escape")
-    page.get_by_label("Search").fill("  Mon")
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator("[aria-current]")).to_have_text(ASKS)
+    page.get_by_label("Search classes").fill("  Mon")
     expect(page.locator(".card mark")).to_have_text(["monday"])
-    open_tab(page, "Edits")
-    expect(page.locator("main li")).to_contain_text("is blocked")
+    open_class(page, "monday").press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.go_back()
+    expect(page.locator("[aria-current]")).to_have_text(SHIP)
+    expect(open_fold(page, TEACH, "Edits").locator("li")).to_contain_text("is blocked")
 
 
 def test_tokens_are_asked_for_once(page):
@@ -169,7 +234,7 @@ def test_tokens_are_asked_for_once(page):
         page.goto(served.url)
         enter("read", "wrong")
         expect(page.get_by_text("The daemon refused that token.")).to_be_visible()
-        button(page, "Cancel").click()
+        button(page, "Close").click()
         for _ in range(3):
             page.wait_for_event("response", lambda response: response.url.endswith("status"))
         assert page.get_by_role("dialog").count() == 0
@@ -187,14 +252,17 @@ def test_it_follows_restarts(page, tmp_path):
         served.learn(trips())
         served.engine.block("oslo")
         page.goto(served.url)
-        page.get_by_label("Try a sentence").fill("fly to rome")
+        page.get_by_label("Try a sentence").fill("fly to oslo")
     expect(page.get_by_role("alert")).to_have_text("The daemon does not answer.")
-    open_tab(page, "Edits")
-    expect(page.locator("main")).to_contain_text("does not answer")
+    fold = open_fold(page, TEACH, "Edits")
+    expect(fold).to_contain_text("does not answer")
+    fold.get_by_label("Phrase to block").fill("rome")
+    button(fold, "Block").click()
+    expect(page.locator(".toast")).to_contain_text("does not answer")
     with serving(**settings):
-        expect(page.locator("main li")).to_contain_text("oslo")
+        expect(fold.locator("li")).to_contain_text("oslo")
         expect(page.locator("body")).not_to_contain_text("does not answer")
-    open_tab(page, "Classes")
+    open_fold(page, ASKS, "Classes of phrases")
     with serving(listen=settings["listen"]) as fresh:
         expect(page.get_by_text("No grammar yet")).to_be_visible()
         fresh.learn(alarms())
@@ -217,6 +285,7 @@ def test_arabic_rules_run_right_to_left(page, empty):
     cities, days = ["روما", "دبي", "عمان", "تونس", "مسقط"], ["الأحد", "الجمعة", "السبت", "الخميس"]
     empty.learn([f"احجز رحلة إلى {city} يوم {day}" for city in cities for day in days] * 12)
     page.goto(empty.url)
+    page.locator(".opener").first.click()
     rule = page.locator(".rule", has=page.locator(".chip")).first
     expect(rule).to_have_css("direction", "rtl")
     chip = rule.locator(".chip").first.bounding_box()
@@ -231,36 +300,56 @@ def test_arabic_rules_run_right_to_left(page, empty):
         }"""
     )
     assert first_letter > chip["x"] + chip["width"]
+    members = open_fold(page, ASKS, "Classes of phrases").locator(".card", has_text="دبي")
+    one, other = (members.locator(".members > *").nth(n).bounding_box() for n in (0, 1))
+    assert abs(one["x"] - other["x"]) > min(one["width"], other["width"]) + 3
 
 
 @pytest.mark.parametrize("page", [PHONE], indirect=True)
-def test_markup_in_an_utterance_stays_text_and_fits_a_phone(page):
+def test_markup_stays_text_and_all_fits_a_phone_with_large_text(page):
+    small = """all => all.filter(each => {
+        const { width, height } = each.getBoundingClientRect();
+        return each.checkVisibility() && Math.min(width, height) < 43.9;
+    }).map(each => each.outerHTML)"""
     with serving(tokenizer="whitespace", mask=False) as served:
         served.learn(trips())
         served.learn(trips([MARKUP, "w" * 200]))
-        page.goto(f"{served.url}/#token={served.server.owner_token}")
+        served.engine.teach([{"text": f"fly to {MARKUP}", "intent": MARKUP}])
+        as_owner(page, served)
         page.get_by_label("Try a sentence").fill(f"fly to {MARKUP} on monday")
-        for tab in ("Intents", "Classes", "Changes", "Answers"):
-            if tab == "Answers":
-                served.engine.teach([{"text": f"fly to {MARKUP}", "intent": "<b>fly</b>"}])
+        page.locator(".opener").first.tap()
+        for tab, last in ((ASKS, ".examples li"), (TEACH, ".words"), (SHIP, ".weakest li")):
             open_tab(page, tab)
+            page.locator(last).first.wait_for()
+            page.locator(".fold").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
+            expect(page.locator(".fold > summary:only-child")).to_have_count(0)
             expect(page.locator("main")).to_contain_text(MARKUP)
             assert page.locator("main img, main b:text-is('bold'), main b b").count() == 0
-            assert page.evaluate("document.documentElement.scrollWidth") == 360
+            targets = page.locator(
+                "nav a, button, summary, select, .words .word, input:not([type=checkbox])"
+            )
+            for size in ("16px", "32px"):
+                page.evaluate("size => document.documentElement.style.fontSize = size", size)
+                assert targets.evaluate_all(small) == []
+                assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.title() == "ablstream"
 
 
 def test_a_thousand_intents_are_paged_and_searched(page, learned):
     overview = learned.http.get("/v1/snapshots/1/overview").json()
-    like = overview["intents"][0]
-    overview["intents"] = [
-        like | {"ids": [f"i{n}"], "keywords": [f"topic{n}"]} for n in range(1000)
+    like, labels = overview["intents"][0], [f"i{n}" for n in range(1000)]
+    overview["intents"] = [like | {"ids": [label], "keywords": [f"{label}th"]} for label in labels]
+    topics = [
+        {"id": f"t{n}", "title": "trips", "name": None, "share": 0.05, "intents": labels[n::20]}
+        for n in range(20)
     ]
     page.route("**/overview", lambda route: route.fulfill(json=overview))
+    page.route("**/v1/topics?*", lambda route: route.fulfill(json={"topics": topics}))
     page.goto(learned.url)
+    button(page, "Show more (5 left)").click()
+    expect(page.locator(".topics > li")).to_have_count(20)
+    page.locator(".opener").first.click()
     rows = page.locator(".intents > li")
-    expect(rows).to_have_count(20)
-    button(page, "Show more (980 left)").click()
-    expect(rows).to_have_count(60)
-    page.get_by_label("Search").fill("Topic999")
+    expect(rows).to_have_count(10)
+    page.get_by_label("Search topics").fill("I999th")
     expect(rows.locator("input")).to_have_attribute("aria-label", "Name of i999")

@@ -1,31 +1,63 @@
 // Follow the daemon's status and snapshots, and send it edits.
 
-import { ask } from "./api.js";
-import { notify, state, update } from "./state.js";
+import { ask, NO_ANSWER, tokenFor, withQuery } from "./api.js";
+import { complain, notify, state, update } from "./state.js";
 import { counted } from "./widgets.js";
 
 const REFRESH_MILLISECONDS = 2000;
-const PATIENCE = { seconds: 6 };
+const [BRIEFLY, PATIENTLY] = [{ seconds: 6 }, { seconds: 60 }];
 const NAMED_AT_MOST = 5;
 
 // Versions start again in a fresh state, so a snapshot is known by its time too.
 const stampOf = (status) => `${status?.snapshot} ${status?.snapshot_created}`;
 
-async function readStatus() {
+async function readAnswers() {
+  try {
+    return tokenFor("owner")
+      ? (await ask("answers", { role: "owner", ...PATIENTLY })).answers
+      : null;
+  } catch (error) {
+    if (![401, 403].includes(error.status)) throw error;
+    return null;
+  }
+}
+
+async function readSnapshot(version) {
+  if (!version) return { overview: null, answers: null };
+  const [overview, { topics }, answers] = await Promise.all([
+    ask(`snapshots/${version}/overview`, PATIENTLY),
+    ask(withQuery("topics", { version, count: state.topicCount }), PATIENTLY),
+    readAnswers(),
+  ]);
+  // A row may stay on show after its snapshot has been replaced.
+  for (const row of [...topics, ...overview.intents]) row.version = version;
+  const classes = new Map(overview.classes.map((found) => [found.id, found]));
+  return { overview: { ...overview, topics }, classes, answers };
+}
+
+// Whether nobody can be reading the snapshot on show, or it was erased, held back or lost.
+function mustGiveWay(status, listing) {
+  const { overview, status: before } = state;
+  if (!overview?.intents.length || document.hidden || !(status.snapshot > before.snapshot))
+    return true;
+  return !listing.snapshots.some(({ version }) => version === before.snapshot);
+}
+
+async function readStatus(isWanted) {
   try {
     const [status, { points }] = await Promise.all([
-      ask("status", PATIENCE),
-      ask("history", PATIENCE),
+      ask("status", BRIEFLY),
+      ask("history", BRIEFLY),
     ]);
-    if (state.problem || stampOf(status) !== stampOf(state.status)) {
-      const [listing, overview] = await Promise.all([
-        ask("snapshots", PATIENCE),
-        status.snapshot && ask("snapshots/latest/overview", { seconds: 60 }),
-      ]);
-      const classes = new Map(overview?.classes.map((found) => [found.id, found]));
-      update({ listing, overview, classes, revision: state.revision + 1 });
+    const news = { status, points, problem: "", polls: state.polls + 1 };
+    isWanted ||= Boolean(state.problem);
+    if (isWanted || stampOf(status) !== stampOf(state.status)) {
+      news.listing = await ask("snapshots", BRIEFLY);
+      if (isWanted || mustGiveWay(status, news.listing))
+        Object.assign(news, await readSnapshot(status.snapshot), { revision: state.revision + 1 });
     }
-    update({ status, points, problem: "" });
+    if (state.problem && state.notice?.text === NO_ANSWER) news.notice = null;
+    update(news);
   } catch (error) {
     update({ problem: error.message });
   }
@@ -34,16 +66,19 @@ async function readStatus() {
 let reading = Promise.resolve();
 
 // One at a time, so that an older answer never replaces a newer one.
-export const refresh = () => (reading = reading.then(readStatus));
+const read = (isWanted) => (reading = reading.then(() => readStatus(isWanted)));
 
-export async function follow() {
+// Show the served snapshot, with the rows where they are.
+export const refresh = () => read(true);
+
+export async function showNewest() {
   await refresh();
-  setTimeout(follow, REFRESH_MILLISECONDS);
+  update({ sorting: state.sorting + 1 });
 }
 
-export async function showOwnChange() {
-  await refresh();
-  update({ edits: state.edits + 1, revision: state.revision + 1 });
+export async function follow() {
+  await read(false);
+  setTimeout(follow, REFRESH_MILLISECONDS);
 }
 
 function describe({ version, served = version, taken = [], notes = [] }, phrase) {
@@ -58,19 +93,19 @@ function describe({ version, served = version, taken = [], notes = [] }, phrase)
   );
 }
 
-// A step is [path, body]. `undo` are the steps that take them all back.
+// A step is [path, body]. `undo` are the steps that take them all back, or a function that does.
 export async function edit(steps, done, undo = null) {
   notify("Publishing…", "busy");
   try {
     let answer;
-    for (const [path, body] of steps) {
-      answer = await ask(path, { role: "edit", [body instanceof Blob ? "file" : "body"]: body });
-    }
-    await showOwnChange();
-    notify(`${done}.${describe(answer, steps[0][1].phrase)}`, "", undo);
+    for (const [path, body] of steps) answer = await ask(path, { role: "edit", body });
+    await refresh();
+    const takeBack = Array.isArray(undo) ? () => edit(undo, "Undone") : undo;
+    notify(`${done}.${describe(answer, steps[0][1].phrase)}`, "", takeBack);
     return true;
   } catch (error) {
-    notify(error.message, "error");
+    if (!error.status) update({ problem: error.message });
+    complain(error);
     return false;
   }
 }

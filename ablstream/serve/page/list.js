@@ -1,34 +1,22 @@
-// A long list, a part at a time, that holds still while it is in use.
+// A long list, a part at a time, whose rows keep their places when an edit brings a new snapshot.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { state } from "./state.js";
-import { html, isInUse, whole } from "./widgets.js";
+import { html, whole } from "./widgets.js";
 
-// The rows in their last order. One that learning has dropped stays too, until the next edit.
-function steadied(last, rows, learned) {
-  const kept = last.rows.filter(
-    ([key]) => rows.has(key) || (learned && last.edits === state.edits),
-  );
-  return new Map([...kept, ...rows]);
-}
-
-// `query` is whatever chose the items. When it changes, the list starts afresh.
-export function List({
-  items,
-  keyOf,
-  draw,
-  query = "",
-  kind = "lines",
-  size = 40,
-  learned = true,
-}) {
+// `query` is whatever chose the items. When it changes, the list is sorted afresh.
+// A row that has left `items` stays for as long as it `isInUse`.
+export function List({ items, keyOf, draw, query = "", kind = "lines", size = 40, isInUse }) {
   const list = useRef();
-  const last = useRef();
+  const last = useRef({});
   const [shown, setShown] = useState(size);
-  let rows = new Map(items.map((item) => [keyOf(item), item]));
-  if (last.current?.query === query && isInUse(list.current))
-    rows = steadied(last.current, rows, learned);
-  last.current = { rows: [...rows], query, edits: state.edits };
+  const order = `${state.sorting} ${query}`;
+  const given = new Map(items.map((item) => [keyOf(item), item]));
+  const staying = [...(last.current.rows ?? [])].filter(([key, item]) =>
+    given.has(key) ? last.current.order === order : last.current.query === query && isInUse?.(item),
+  );
+  const rows = new Map([...staying, ...given]);
+  last.current = { rows, order, query };
 
   // If the row with the focus goes, the next one takes it.
   const focused = [...(list.current?.children ?? [])].findIndex((row) =>

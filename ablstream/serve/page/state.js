@@ -1,18 +1,22 @@
 // What the views share. The whole page is drawn again from it, and Preact keeps what is unchanged.
 
+export const OUT_OF_SCOPE = "out_of_scope";
+
 export const state = {
   status: null,
   points: [], // the history of its counts
+  polls: 0,
   problem: "", // why the daemon cannot be followed
-  overview: null, // of the served snapshot
-  listing: null,
+  listing: null, // of the snapshots that are kept
+  overview: null, // of the snapshot on show, which new text does not replace unasked
+  topicCount: "",
   classes: new Map(),
+  answers: null, // unless the owner is here
   revision: 0, // grows whenever what the views have fetched may be out of date
-  edits: 0, // made on this page
+  sorting: 0, // grows when the person asks for a newer snapshot, so that rows may move
   notice: null,
   asking: null, // for a token
-  opened: null, // the class in the dialog
-  sentence: "", // being tried
+  opened: null, // a dialog's component and its properties
 };
 
 export const changes = new EventTarget();
@@ -21,6 +25,14 @@ export function update(patch = {}) {
   Object.assign(state, patch);
   changes.dispatchEvent(new Event("change"));
 }
+
+const typedAndOpened = new Map();
+
+// A value and its setter, like `useState`, but it outlives its view.
+export const kept = (key, initial) => [
+  typedAndOpened.get(key) ?? initial,
+  (value) => (typedAndOpened.set(key, value), update()),
+];
 
 export const titleOf = (id) => state.classes.get(id)?.name ?? id;
 
@@ -32,9 +44,11 @@ export const toneOfClass = (id) => (state.classes.get(id)?.slot ? toneOf(titleOf
 
 let fading;
 
-// `kind` is "busy", "error" or "". A notice that offers to undo stays until the next one.
+// `kind` is "busy", "error" or "". A notice that can `undo` stays until the next one.
 export function notify(text, kind = "", undo = null) {
   clearTimeout(fading);
   update({ notice: text ? { text, kind, undo } : null });
   if (!kind && !undo) fading = setTimeout(() => update({ notice: null }), 8000);
 }
+
+export const complain = (error) => notify(error.message, "error");

@@ -2,8 +2,7 @@
 
 import htm from "htm";
 import { h } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { state, titleOf, toneOfClass, update } from "./state.js";
+import { kept } from "./state.js";
 
 export const html = htm.bind(h);
 
@@ -35,28 +34,30 @@ export const submitting = (act) => (event) => {
   act(event.currentTarget);
 };
 
+// For an element whose buttons give way to others: a double click or a held key acts once.
+export const ONCE = {
+  onClickCapture(event) {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  onKeyDownCapture: (event) => event.repeat && event.key === "Enter" && event.preventDefault(),
+};
+
 // The search box, whether any of some texts match what it holds, and that query.
-export function useSearch(placeholder) {
-  const [typed, setTyped] = useState("");
+export function searching(what) {
+  const [typed, setTyped] = kept(`search ${what}`, "");
   const query = typed.normalize().toLowerCase().trim().replace(/\s+/g, " ");
-  const box = html`<input type="search" aria-label="Search" placeholder=${placeholder} ...${PLAIN}
-    value=${typed} onInput=${(event) => setTyped(event.target.value)} />`;
+  const box = html`<input type="search" aria-label="Search ${what}" placeholder="Search ${what}"
+    ...${PLAIN} value=${typed} onInput=${(event) => setTyped(event.target.value)} />`;
   return [box, (...texts) => texts.some((text) => text?.toLowerCase().includes(query)), query];
 }
 
-export const ClassChip = ({ id, children }) =>
-  html`<button type="button" class="chip ${toneOfClass(id)}" dir="auto"
-    onClick=${() => update({ opened: { id } })}>${children ?? titleOf(id)}</button>`;
-
-export function Dialog({ title, onClose, children }) {
-  const dialog = useRef();
-  useLayoutEffect(() => dialog.current.showModal(), []);
-  return html`<dialog ref=${dialog} aria-label=${title} onClose=${onClose}>${children}</dialog>`;
+// A panel that is drawn, and so fetches, only while it is open.
+export function Fold({ title, count, children }) {
+  const [open, setOpen] = kept(`fold ${title}`, false);
+  return html`<details class="panel fold" open=${open} onToggle=${({ target }) => setOpen(target.open)}>
+    <summary><h2>${title}</h2>${count > 0 && html`<small>${whole(count)}</small>`}</summary>
+    ${open && children}
+  </details>`;
 }
-
-// Whether the person is reading or working in an element, so that nothing in it should move.
-export const isInUse = (element) =>
-  Boolean(element) &&
-  (element.matches(":hover, :focus-within, :has([open])") ||
-    element.getBoundingClientRect().top < 0 ||
-    (state.opened && !element.closest("dialog")));

@@ -1,9 +1,9 @@
 // The served snapshot, in each format.
 
 import { useState } from "preact/hooks";
-import { ask, download } from "./api.js";
-import { state } from "./state.js";
-import { failure, html, percent } from "./widgets.js";
+import { ask, download } from "../api.js";
+import { complain, state } from "../state.js";
+import { html, percent } from "../widgets.js";
 
 function Format({ format, description }) {
   const [outcome, setOutcome] = useState(null);
@@ -11,7 +11,7 @@ function Format({ format, description }) {
   async function write() {
     setOutcome("Writing…");
     const [snapshot, query] = [
-      `snapshots/${state.overview.version}`,
+      `snapshots/${state.status.snapshot}`,
       `format=${format}&all_intents=${all}`,
     ];
     try {
@@ -22,7 +22,8 @@ function Format({ format, description }) {
         `${name} holds ${holds}, and covers about ${percent(coverage)} of the stream.${rest}`,
       );
     } catch (error) {
-      setOutcome(failure(error.message));
+      setOutcome(null);
+      complain(error);
     }
   }
   return html`<li>
@@ -38,11 +39,11 @@ function Format({ format, description }) {
   </li>`;
 }
 
-export const Exports = () => html`<section class="panel">
-  <h2>Snapshot ${state.overview.version}, for other systems</h2>
+export const Exports = () => html`
+  <p class="muted">The served snapshot's rules, as files. They match fewer utterances than the parser does.</p>
   <ul class="lines">
     ${Object.entries(state.listing.descriptions).map(
       ([format, description]) => html`<${Format} key=${format} ...${{ format, description }} />`,
     )}
   </ul>
-</section>`;
+`;

@@ -1,11 +1,12 @@
 // Classes as cards, and the dialog in which one is edited.
 
-import { useRef, useState } from "preact/hooks";
-import { useAnswer } from "./api.js";
-import { edit } from "./daemon.js";
-import { List } from "./list.js";
-import { state, toneOfClass, update } from "./state.js";
-import { counted, Dialog, html, nothing, PLAIN, submitting, useSearch, whole } from "./widgets.js";
+import { useRef } from "preact/hooks";
+import { useAnswer } from "../api.js";
+import { edit } from "../daemon.js";
+import { Dialog, open } from "../dialog.js";
+import { List } from "../list.js";
+import { kept, state, toneOfClass } from "../state.js";
+import { counted, html, nothing, PLAIN, searching, submitting, whole } from "../widgets.js";
 
 const MEMBERS_ON_CARD = 10;
 
@@ -19,7 +20,7 @@ function drawCard({ id, name, slot, uses, members }, query) {
   const rest = members.length - shown.length;
   const drawMember = ([phrase]) =>
     html`<${query && phrase.includes(query) ? "mark" : "span"} dir="auto">${phrase}<//>`;
-  return html`<button class="card" onClick=${() => update({ opened: { id, query } })}>
+  return html`<button class="card" onClick=${() => open(ClassDialog, { id, query })}>
     <span class="row">
       <span class="chip ${toneOfClass(id)}">${name ?? id}</span>
       <span class="muted">${slot ? "slot" : "wording"} · ${counted(uses, "use")}</span>
@@ -61,17 +62,17 @@ function NewClass() {
 }
 
 export function Classes() {
-  const [search, matches, query] = useSearch("Search names and words");
+  const [search, matches, query] = searching("classes");
   const shown = state.overview.classes.filter(
     ({ id, name, members }) => id === query || matches(name) || members.some(([p]) => matches(p)),
   );
-  return html`<section class="panel">
-    <div class="row"><h2>Phrases that stand in for each other</h2>${search}</div>
+  return html`
+    <div class="row"><span class="muted">Phrases that stand in for each other. A named class is a slot.</span>${search}</div>
     <${NewClass} />
     <${List} kind="cards" size=${24} items=${shown} keyOf=${({ id }) => id} query=${query}
       draw=${(found) => drawCard(found, query)} />
     ${!shown.length && nothing(query ? "No class matches." : "No phrase is common enough yet.")}
-  </section>`;
+  `;
 }
 
 export const block = (phrase) =>
@@ -81,13 +82,15 @@ export function ClassDialog({ id, query = "", children }) {
   // A new snapshot may drop the class while its dialog is open.
   const last = useRef({ members: [] });
   last.current = state.classes.get(id) ?? last.current;
-  const { name, slot, open, members } = last.current;
-  const [typed, setTyped] = useState(name ?? "");
+  const { name, slot, open: isOpen, members } = last.current;
+  const [typed, setTyped] = kept(`name ${id}`, name ?? "");
   const pins = useAnswer("edits").data?.pins ?? {};
 
   const naming = (to) => [[to ? "edits/name" : "edits/unname", { id, name: to }]];
-  const save = (to) =>
-    edit(naming(to), `${id} ${to ? `is called ${to}` : "has no name"}`, naming(name));
+  async function save(to) {
+    const done = `${id} ${to ? `is called ${to}` : "has no name"}`;
+    if (await edit(naming(to), done, naming(name))) setTyped(null);
+  }
   async function pin(form) {
     const phrase = form.elements.phrase.value;
     const done = await edit([["edits/pin", { id, phrase }]], `“${phrase}” is pinned`, [
@@ -108,12 +111,10 @@ export function ClassDialog({ id, query = "", children }) {
     <button aria-label="Remove ${phrase}" title="From this class only" onClick=${() => remove(phrase)}>Remove</button>
     <button aria-label="Block ${phrase}" title="From the whole grammar" onClick=${() => block(phrase)}>Block</button>
   `;
-  const title = name ? `${name} (${id})` : id;
-  return html`<${Dialog} title=${title} onClose=${() => update({ opened: null })}>
-    <form class="row" method="dialog"><h2>${title}</h2><button autofocus>Close</button></form>
+  return html`<${Dialog} title=${name ? `${name} (${id})` : id}>
     <p class="muted">
       ${slot ? "A slot" : "Wording"} with ${counted(members.length, "member")}.
-      ${open && " It also takes unknown words."}
+      ${isOpen && " It also takes unknown words."}
       ${!state.classes.has(id) && " The served snapshot no longer has it."}
     </p>
     <form class="inline" onSubmit=${submitting(() => save(typed.trim()))}>

@@ -1,11 +1,11 @@
 // The edits in force, each of which can be undone.
 
-import { useAnswer } from "./api.js";
-import { block } from "./classes.js";
-import { edit } from "./daemon.js";
-import { List } from "./list.js";
-import { titleOf } from "./state.js";
-import { counted, failure, html, nothing, PLAIN, submitting, useSearch } from "./widgets.js";
+import { useAnswer } from "../api.js";
+import { block } from "../asks/classes.js";
+import { edit } from "../daemon.js";
+import { List } from "../list.js";
+import { titleOf } from "../state.js";
+import { counted, failure, html, nothing, PLAIN, searching, submitting } from "../widgets.js";
 
 // [what it says, its verb, its fields]. Putting "un" before the verb takes it back.
 const rowsOf = ({ names, pins, removals, blocks }) => [
@@ -30,11 +30,11 @@ const drawRow = ([text, verb, fields]) => html`
 
 export function Edits() {
   const { data, error } = useAnswer("edits");
-  const [search, matches, query] = useSearch("Search");
+  const [search, matches, query] = searching("edits");
   const rows = data ? rowsOf(data).filter(([text]) => matches(text)) : [];
   const phraseIn = (form) => form.elements.phrase.value;
-  return html`<section class="panel">
-    <div class="row"><h2>What people have decided</h2>${search}</div>
+  return html`
+    <div class="row"><span class="muted">Names, pins, removals and blocks</span>${search}</div>
     <form class="inline" onSubmit=${submitting(async (form) => (await block(phraseIn(form))) && form.reset())}>
       <input name="phrase" aria-label="Phrase to block" placeholder="A phrase to keep out of the grammar"
         required ...${PLAIN} />
@@ -42,7 +42,7 @@ export function Edits() {
       <button type="button" onClick=${({ target }) => undo("block", { phrase: phraseIn(target.form) })}>Unblock</button>
     </form>
     ${failure(error)}
-    <${List} items=${rows} keyOf=${([, verb, { id, phrase }]) => `${verb} ${id} ${phrase}`} draw=${drawRow} learned=${false}
+    <${List} items=${rows} keyOf=${([, verb, { id, phrase }]) => `${verb} ${id} ${phrase}`} draw=${drawRow}
       query=${query} />
     ${
       data &&
@@ -55,5 +55,5 @@ export function Edits() {
         `Too rare to show: ${counted(data.hidden_blocks, "blocked phrase")}. Type one above to unblock it.`,
       )
     }
-  </section>`;
+  `;
 }

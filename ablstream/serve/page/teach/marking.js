@@ -2,8 +2,8 @@
 // Offsets count characters, as the daemon does, and not JavaScript's UTF-16 units.
 
 import { useRef } from "preact/hooks";
-import { toneOf } from "./state.js";
-import { html } from "./widgets.js";
+import { toneOf } from "../state.js";
+import { html } from "../widgets.js";
 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const WORD = new RegExp(String.raw`[${UNSPACED}]\p{M}*|[^\s${UNSPACED}]+`, "gu");
@@ -27,8 +27,8 @@ function wordsOf(text, stretch) {
   });
 }
 
-export const Marked = ({ name, children }) =>
-  html`<span class="marked ${toneOf(name)}"><span>${children}</span><small dir="auto">${name}</small></span>`;
+export const Marked = ({ name, firstWord, children }) =>
+  html`<span class="marked ${toneOf(name)}"><span>${children}</span><small dir="auto" data-word=${firstWord}>${name}</small></span>`;
 
 export const Utterance = ({ text, slots = [] }) =>
   html`<span class="text" dir="auto">
@@ -55,8 +55,7 @@ export function Words({ text, slots, values, chosen, onChoose, onName, onClear }
   function tap(at) {
     if (chosen && overlaps(chosen, words[at])) return select(at, at);
     const slot = slots.find((span) => overlaps(span, words[at]));
-    const isSlot = chosen && slots.some((span) => overlaps(span, chosen));
-    if (chosen && !slot && !isSlot)
+    if (chosen && !slot)
       return select(
         at < ends.anchor ? Math.max(ends.anchor, ends.cursor) : Math.min(ends.anchor, ends.cursor),
         at,
@@ -108,9 +107,13 @@ export function Words({ text, slots, values, chosen, onChoose, onName, onClear }
     const gap = /\s/.test(textOf(text, { start: word.end, end: word.end + 1 })) ? " " : "";
     return html`<span class="word ${kinds.filter(Boolean).join(" ")}" data-word=${words.indexOf(word)}>${word.word}</span>${gap}`;
   }
+  function drawPart({ name, words: own }) {
+    if (!name) return own.map(drawWord);
+    return html`<${Marked} name=${name} firstWord=${words.indexOf(own[0])}>${own.map(drawWord)}<//>${" "}`;
+  }
   const last = Math.min(ends.cursor, words.length - 1);
   return html`<div class="words" dir="auto" tabindex="0" role="group" aria-label="The utterance"
     ...${pointer} onKeyDown=${onKeyDown} onFocus=${() => chosen || select(last, last)}>
-    ${parts.map(({ name, words }) => (name ? html`<${Marked} name=${name}>${words.map(drawWord)}<//>${" "}` : words.map(drawWord)))}
+    ${parts.map(drawPart)}
   </div>`;
 }

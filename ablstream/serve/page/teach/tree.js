@@ -1,14 +1,11 @@
-// The box that shows the intent, slots and tree of any sentence.
+// The brackets of a parse as a tree, over its words and phrases.
 
-import { useAnswer } from "./api.js";
-import { Marked } from "./marking.js";
-import { state, titleOf, toneOfClass, update } from "./state.js";
-import { failure, html, percent, PLAIN } from "./widgets.js";
+import { titleOf, toneOfClass } from "../state.js";
+import { html } from "../widgets.js";
 
 const LEVEL = 22;
 const GAP = 26;
 const SMALLEST_SCALE = 0.7;
-const LEAST_CHANCE = 0.01; // of an alternative that is shown
 const RIGHT_TO_LEFT = /^\P{L}*[\p{Script=Arabic}\p{Script=Hebrew}]/u;
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -41,7 +38,7 @@ function nodesOf({ tokens, brackets }, edges) {
     });
 }
 
-function Tree({ analysis }) {
+export function Tree({ analysis }) {
   const edges = columns(analysis);
   const nodes = nodesOf(analysis, edges);
   const base = 12 + LEVEL * Math.max(0, ...nodes.map((node) => node.height));
@@ -65,50 +62,4 @@ function Tree({ analysis }) {
       ${analysis.phrases.map(drawPhrase)} ${analysis.tokens.map(drawWord)}
     </svg>
   </div>`;
-}
-
-function Analysis({ analysis }) {
-  const { intent, alternatives, accepted, score, slots } = analysis;
-  const about = state.overview.intents.find(({ ids }) => ids.includes(intent?.id));
-  const others = alternatives
-    .filter(({ confidence }) => confidence >= LEAST_CHANCE)
-    .map(({ name, confidence }) => `${name} ${percent(confidence)}`);
-  const drawSlot = (slot) =>
-    html`<${Marked} name=${slot.name ?? slot.class}><bdi>${slot.text}</bdi><//>`;
-  return html`
-    <p class="chips analysis">
-      ${
-        intent &&
-        html`<b class="intent" title=${about?.keywords.join(", ")}>${intent.name ?? intent.id}</b>
-        ${intent.name !== "out_of_scope" && html`<span class="muted">${percent(intent.confidence)} sure</span>`}`
-      }
-      ${slots.map(drawSlot)}
-      <span class="verdict ${accepted ? "good" : "bad"}" title="Score ${score}">
-        ${accepted ? "Accepted" : "Not accepted"}
-      </span>
-    </p>
-    ${others.length > 0 && html`<p class="muted alternatives">Or: ${others.join(", ")}</p>`}
-    <details><summary>Phrases and tree</summary><${Tree} analysis=${analysis} /></details>
-  `;
-}
-
-export function trySentence(sentence) {
-  location.hash = "intents";
-  update({ sentence });
-  requestAnimationFrame(() => document.getElementById("sentence")?.focus());
-}
-
-export function TryOut() {
-  const { data, error } = useAnswer(state.sentence.trim() && "parse?learn=false", [state.sentence]);
-  return html`<section class="panel try">
-    <label for="sentence">Try a sentence</label>
-    <input id="sentence" placeholder="It is parsed, not learned from" ...${PLAIN}
-      value=${state.sentence} onInput=${(event) => update({ sentence: event.target.value })} />
-    <div aria-live="polite">
-      ${
-        failure(error ?? data?.error) ||
-        (data?.tokens.length > 0 && html`<${Analysis} analysis=${data} />`)
-      }
-    </div>
-  </section>`;
 }

@@ -1,11 +1,11 @@
 // What changed between two snapshots. In each list, what has a name comes first.
 
-import { useRef, useState } from "preact/hooks";
-import { useAnswer } from "./api.js";
-import { Rule } from "./intents.js";
-import { List } from "./list.js";
-import { state, titleOf } from "./state.js";
-import { counted, failure, html, isInUse, nothing, percent, useSearch, whole } from "./widgets.js";
+import { useMemo, useState } from "preact/hooks";
+import { useAnswer } from "../api.js";
+import { List } from "../list.js";
+import { state, titleOf } from "../state.js";
+import { counted, failure, html, nothing, percent, searching, whole } from "../widgets.js";
+import { Rule } from "./rules.js";
 
 const MOST_PHRASES = 30;
 
@@ -75,14 +75,12 @@ const isUnnamed = ({ title }) => /^[ix]\d+$/.test(title);
 
 export function Changes() {
   const versions = state.listing.snapshots.map(({ version }) => version);
-  const [search, matches, query] = useSearch("Search");
+  const [search, matches, query] = searching("changes");
   const [chosen, choose] = useState(null);
-  const [panel, newest] = [useRef(), useRef()];
-  if (!newest.current?.from || !isInUse(panel.current)) {
-    const to = state.overview.version;
-    newest.current = { from: versions.findLast((kept) => kept < to), to };
-  }
-  const pair = chosen ?? newest.current;
+  // From the oldest that is kept, as each edit makes a snapshot that differs little from the last.
+  const to = state.status.snapshot;
+  const widest = useMemo(() => ({ from: versions.find((v) => v < to), to }), [state.revision]);
+  const pair = chosen ?? widest;
   const { data, error } = useAnswer(pair.from && `diff?from=${pair.from}&to=${pair.to}`);
 
   const picker = (end, label) => html`<label>
@@ -103,9 +101,8 @@ export function Changes() {
     </div>`
     );
   });
-  if (!pair.from)
-    return html`<section class="panel">${nothing("No earlier snapshot is kept to compare with.")}</section>`;
-  return html`<section class="panel" ref=${panel}>
+  if (!pair.from) return nothing("No earlier snapshot is kept to compare with.");
+  return html`
     <div class="row">
       ${picker("from", "From snapshot")}${picker("to", "to")}
       <span class="muted grow">${data && `Familiar: ${data.coverage.map(percent).join(" → ")}`}</span>
@@ -114,5 +111,5 @@ export function Changes() {
     ${String(data?.versions) !== `${pair.from},${pair.to}` && failure(error)}
     ${lists}
     ${data && !lists.some(Boolean) && nothing(query ? "No change matches." : "Only the counts changed.")}
-  </section>`;
+  `;
 }
