@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import numpy as np
 
+from ablstream import Snapshot
 from benchmarks.measuring import peak_gigabytes, write_lines
 from tests.processes import Daemon
 
@@ -61,16 +62,17 @@ def http_intake(state, lines, each):
         return len(lines) / (time.perf_counter() - start)
 
 
-def restart_and_snapshots(state, log, more):
-    """Seconds until ready, and for a snapshot after 1% of `more`; then the share of its rate that
-    intake keeps during another. The budget is doubled, or the extra text would start an eviction.
+def restart_and_snapshots(state, log, topic, more):
+    """Seconds until ready, for the first snapshot, and for one after the lines of `topic`. Then the
+    share of those that get a new intent, and that of its rate which intake keeps during a snapshot.
+
+    The budget is doubled, or the extra text would start an eviction.
     """
     start = time.perf_counter()
     with Daemon(state, "--source", log, "--memory-mb", 6144, *NO_TIMER) as daemon:
         daemon.wait_for(lambda: "Ready" in daemon.log)
         restart = time.perf_counter() - start
         connection, hundredth = connect(daemon), len(more) // 100
-        before = retained(connection)
 
         def rate(end, going):
             first, start = retained(connection), time.perf_counter()
@@ -78,19 +80,25 @@ def restart_and_snapshots(state, log, more):
                 time.sleep(0.05)
             return (last - first) / (time.perf_counter() - start)
 
-        write_lines(log, more[:hundredth])
-        wait_for_retained(daemon, before + hundredth)
-        start = time.perf_counter()
-        ask(connection, "/v1/snapshots", "")
-        snapshot = time.perf_counter() - start
+        def snapshot_after(lines):
+            count = retained(connection) + len(lines)
+            write_lines(log, lines)
+            wait_for_retained(daemon, count)
+            start = time.perf_counter()
+            ask(connection, "/v1/snapshots", "")
+            seconds = time.perf_counter() - start
+            return seconds, Snapshot.from_bytes(ask(connection, "/v1/snapshots/latest"))
 
-        write_lines(log, more[hundredth:])
+        (first, old), (second, new) = snapshot_after(more[:1]), snapshot_after(topic)
+        old, before = old.grammar.intents, retained(connection)
+        write_lines(log, more)
         alone = rate(20 * hundredth, lambda: True)
         builder = threading.Thread(target=ask, args=(connect(daemon), "/v1/snapshots", ""))
         builder.start()
         meanwhile = rate(len(more), builder.is_alive)
         builder.join()
-    return restart, snapshot, meanwhile / alone
+    fresh = np.mean([bool(a.intent) and a.intent.id not in old for a in new.parser.parse(topic)])
+    return restart, first, second, fresh, meanwhile / alone
 
 
 def latencies(state, log, lines):

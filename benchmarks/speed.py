@@ -2,21 +2,26 @@
 
     python -m benchmarks.speed DATA [--only PART...]
 
-DATA holds streams/dialog.txt.gz. It takes about ten minutes, and wants a quiet machine.
+DATA holds streams/ and dialog/. It takes about ten minutes, and wants a quiet machine.
 """
 
 import argparse
+import codecs
 import shutil
 import statistics
 import sys
 import tempfile
+import time
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from benchmarks import live
+from ablstream import Engine, Settings
+from benchmarks import live, teaching
 from benchmarks.measuring import command_cost, cost_of, read_stream, write_lines, yardstick
 from benchmarks.pages import DOCS, fill, machine, table
+
+LARGE_CORPORA = ["snips", "hwu64", "clinc150", "sgd"]
 
 
 class Bench:
@@ -24,6 +29,7 @@ class Bench:
 
     def __init__(self, data, folder):
         self.folder, self.lines, self._names = folder, read_stream(data), count()
+        self.data = data
         self.unit = yardstick(self.lines)
         self.whole = self.file(self.lines)
         command_cost("demo")
@@ -35,7 +41,7 @@ class Bench:
         return write_lines(self.path(), lines)
 
     def time(self, seconds):
-        return f"{seconds:.1f} s, {seconds / self.unit:.1f} Y"
+        return f"{seconds:.{1 + (seconds < 1)}f} s, {seconds / self.unit:.{1 + (seconds < 1)}f} Y"
 
     @cached_property
     def learned(self):
@@ -91,9 +97,14 @@ class Bench:
         ]
         more = [line for start in range(100) for line in more[start::100]]
         state = shutil.copytree(self.learned[0], self.path())
-        restart, snapshot, share = live.restart_and_snapshots(state, self.file([]), more)
+        # The first hundredth in other letters: a topic that the stream cannot have seen.
+        topic = [codecs.encode(line, "rot13") for line in self.lines[: len(self.lines) // 100]]
+        measured = live.restart_and_snapshots(state, self.file([]), topic, more)
+        restart, first, snapshot, fresh, share = measured
         yield "Restart, until ready", self.time(restart)
-        yield "A snapshot after 1% more text", self.time(snapshot)
+        yield "The first snapshot after that", self.time(first)
+        yield "The next, after 1% more text on a new topic", self.time(snapshot)
+        yield "… of which has a new intent", f"{fresh:.0%}"
         yield (
             "Intake during a snapshot",
             f"{share:.2f} of its rate just before",
@@ -102,6 +113,42 @@ class Bench:
         command_cost("learn", self.file(self.lines[::10]), "--state", state)
         for path, p99 in live.latencies(state, self.file([]), self.lines).items():
             yield f"`{path}` under full intake, p99", f"{p99:.0f} ms"
+
+    def updating(self):
+        """Means, so that the snapshots which catch up count too."""
+
+        def mean_seconds(call, arguments):
+            start = time.perf_counter()
+            for argument in arguments:
+                call(argument)
+            return (time.perf_counter() - start) / len(arguments)
+
+        def publish(lines):
+            engine.learn(lines)
+            engine.publish()
+
+        def teach(answer):
+            engine.teach([answer], report=lambda *_: None)
+
+        snips = teaching.read_corpus(self.data, "snips")[0]
+        lines = [answer["text"] for answer in snips]
+        for _ in range(2):  # the first loads the compiled code
+            with Engine(Settings(state=self.path())) as engine:
+                engine.learn(lines[:-50])
+                first = mean_seconds(publish, [[]])
+                next_ = mean_seconds(publish, [[line] for line in lines[-50:]])
+                engine.teach(snips[:140])
+                answering = mean_seconds(teach, snips[140:152])
+        yield "A snapshot after one more sentence, on snips", f"{next_ / first:.2f} of the first"
+        yield "One more answer, with 140 taught on snips", self.time(answering)
+
+        corpora = (teaching.read_corpus(self.data, name)[0] for name in LARGE_CORPORA)
+        with Engine(Settings(state=self.path())) as engine:
+            split = engine.tokenizer.split
+            answers = [*{tuple(split(a["text"])): a for some in corpora for a in some}.values()]
+            engine.learn(answer["text"] for answer in answers)
+            engine.teach(answers[:-20], report=lambda *_: None)
+            yield f"… with {len(answers) - 20:,}", self.time(mean_seconds(teach, answers[-20:]))
 
     def kafka(self):
         from benchmarks.kafka_intake import compare
@@ -113,8 +160,15 @@ class Bench:
         for arguments in (["--help"], ["status", "--state", self.learned[0]]):
             wall = statistics.median(command_cost(*arguments).wall for _ in range(5))
             yield f"`{arguments[0]}`", f"{wall:.2f} s"
-        cold = command_cost("demo", NUMBA_CACHE_DIR=str(self.path()))
-        yield "The first run ever (`demo`), which compiles", f"{cold.wall:.0f} s"
+        cold = command_cost(
+            "demo", "--state", state := self.path(), NUMBA_CACHE_DIR=str(self.path())
+        )
+        yield "The first run ever (`demo`), which compiles", self.time(cold.wall)
+        with Engine(Settings(state=state)) as engine:
+            (snapshot := self.path()).write_bytes(engine.publish().to_bytes())
+        parse = f"import ablstream; ablstream.Snapshot.load({str(snapshot)!r}).parse('to oslo')"
+        cold = cost_of(sys.executable, "-c", parse, NUMBA_CACHE_DIR=str(self.path()))
+        yield "The first `Snapshot.parse` ever, taught, which compiles", self.time(cold.wall)
 
     def peers(self):
         """Each peer stops at the size where one more step would take minutes."""
@@ -146,7 +200,7 @@ def plot(curves):
 
 
 def main():
-    parts = ["intake", "learning", "running", "kafka", "starting"]
+    parts = ["intake", "learning", "running", "updating", "kafka", "starting"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, help="print these, and write nothing")

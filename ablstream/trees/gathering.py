@@ -1,7 +1,7 @@
 """Copy evidence out of the trees, one phrase length at a time."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -75,13 +75,15 @@ def gather_evidence(
 
     def finish() -> Evidence:
         words = [sentences.words[number] for number in order.tolist()]
+        with ThreadPoolExecutor(1, "stacking") as other:  # `helper` is back at the prefix tree
+            left, right = other.submit(_stack, lefts), _stack(rights)
         whole = Evidence(
             phrases=PhraseTable(np.concatenate(prefix), np.concatenate(last)),
             counts=counts,
             utterances=utterances.astype(np.int64),
             public=public,
-            right=_stack(rights),
-            left=_stack(lefts),
+            right=right,
+            left=left.result(),
             witnesses=witnesses,
             sample=replace(sentences, words=words, text=renumbered[sentences.text]),
             sample_hashes=hashes[: len(sentences)],
