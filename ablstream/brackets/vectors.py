@@ -17,7 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from ablstream.arrays import Float32s
 
-# A vector is held in parts of this width, as LLVM would break one of 24 into single floats.
+# A vector is held in parts of this width or twice it, as LLVM would break one of 24 into single floats.
 _PART = 8
 _CACHE_LINE = 64
 _FUSE = ["contract"]  # a product and a sum may become one instruction
@@ -25,14 +25,15 @@ _FUSE = ["contract"]  # a product and a sum may become one instruction
 
 class _Vector(types.Type):
     def __init__(self, item: Any, width: int) -> None:
-        self.item, self.width, self.parts = item, width, width // _PART
+        self.part = _PART if width % (2 * _PART) else 2 * _PART
+        self.item, self.width, self.parts = item, width, width // self.part
         super().__init__(f"Vector({item}, {width})")
 
 
 @register_model(_Vector)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
-        part = ir.VectorType(manager.lookup(vector.item).get_value_type(), _PART)
+        part = ir.VectorType(manager.lookup(vector.item).get_value_type(), vector.part)
         super().__init__(manager, vector, ir.ArrayType(part, vector.parts))
 
 
@@ -76,7 +77,8 @@ def add_up(_: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         part = reduce(builder.fadd, cgutils.unpack_tuple(builder, arguments[0]))
-        item, name = part.type.element, f"llvm.vector.reduce.fadd.v{_PART}f{vector.item.bitwidth}"
+        item = part.type.element
+        name = f"llvm.vector.reduce.fadd.v{vector.part}f{vector.item.bitwidth}"
         kind = ir.FunctionType(item, [item, part.type])
         function = cgutils.get_or_insert_function(builder.module, kind, name)
         return builder.call(function, [item(-0.0), part], fastmath=["reassoc"])
@@ -115,7 +117,8 @@ def _parts(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -
         return cgutils.unpack_tuple(builder, value)
     empty, index = context.get_value_type(vector).element(ir.Undefined), ir.IntType(32)
     first = builder.insert_element(empty, context.cast(builder, value, kind, vector.item), index(0))
-    return [builder.shuffle_vector(first, empty, ir.VectorType(index, _PART)(None))] * vector.parts
+    zeros = ir.VectorType(index, vector.part)(None)
+    return [builder.shuffle_vector(first, empty, zeros)] * vector.parts
 
 
 def _define(operation: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
