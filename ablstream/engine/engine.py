@@ -7,10 +7,11 @@ from ablstream.engine.erasing import Erasing
 from ablstream.engine.reading import Reading
 from ablstream.engine.teaching import Teaching
 from ablstream.engine.trending import Trending
+from ablstream.engine.values import SlotValues
 from ablstream.grammar.snapshot import Snapshot
 
 
-class Engine(Reading, Editing, Teaching, Trending, Erasing):
+class Engine(Reading, Editing, Teaching, SlotValues, Trending, Erasing):
     """A learner on a state folder, or in memory if the settings name none. Threads may share it.
 
     >>> with Engine() as engine:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from threading import RLock
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from ablstream.engine.snapshot_history import SnapshotHistory
 from ablstream.engine.stream import Rebuilt, Stream
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.values.model import Values
 from ablstream.learn.answers import Answer, load_answers
 from ablstream.learn.assistant.examples import typical_of
 from ablstream.learn.assistant.tuning import EXAMPLES
@@ -55,6 +57,7 @@ class Publisher:
         self.snapshots, self.remote = SnapshotHistory(store), RemoteEvidence(store)
         self._gate = Gate(store, settings.gate, tokenizer)
         self._answer_count = len(self.rows)
+        self._values = Values.from_dict(store.get("values", {}))
         self.published_changes: int = store.get("published_changes", 0)
         if store.get("behind"):  # the memo that would catch up is gone
             self.published_changes = -1
@@ -68,7 +71,7 @@ class Publisher:
 
     @property
     def edits(self) -> Edits:
-        return Edits.from_dict(self._store.get("edits", {}))
+        return replace(Edits.from_dict(self._store.get("edits", {})), values=self._values)
 
     @property
     def rows(self) -> Rows:
@@ -196,6 +199,8 @@ class Publisher:
         store, is_learned = self._store, draft.composer is not self._composer
         store.put("edits", draft.edits.to_dict())
         store.put("answers", draft.answers)
+        if draft.edits.values is not self._values:
+            store.put("values", draft.edits.values.to_dict())
         taught = {row.get("intent") for row in draft.answers}
         store.put("intent_ids", self._learner.intent_ids.to_dict(taught))
         if is_learned:
@@ -216,6 +221,7 @@ class Publisher:
     def announce(self, draft: Draft) -> Snapshot:
         """Once that transaction is committed."""
         self._composer, self._answer_count = draft.composer, len(draft.answers)
+        self._values = draft.edits.values
         self._refresh(draft.snapshot)
         self.published_changes = self._store.get("published_changes")
         return draft.snapshot

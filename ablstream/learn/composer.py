@@ -87,7 +87,9 @@ class Composer:
         brackets = self._memo.get(
             "edited brackets", blocks, lambda: model.brackets.result().without(blocks)
         )
-        models = sequences, classifier, tagger, assistant, recall
+        blocked = edits.values, blocks, edits.hashed_blocks
+        values = self._memo.get("values", blocked, edits.unblocked_values)
+        models = sequences, classifier, tagger, assistant, recall, values
         snapshot = Snapshot(
             version, model.tokenizer, model.sentences, grammar, brackets, 0.0, [], [], *models
         )

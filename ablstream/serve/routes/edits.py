@@ -51,6 +51,10 @@ def _taken(engine: Engine, **given: Any) -> dict[str, Any]:
 
 router.expose("GET /v1/edits", list_edits, "bulk")
 router.expose("GET /v1/members", Engine.members, "queries", key="members", needs_trees=False)
+router.expose("GET /v1/values", Engine.values, "bulk", key="slots", needs_trees=False)
+router.expose("POST /v1/edits/set_values", Engine.set_values, entries=(dict[str, list[str]], ...))
+router.expose("POST /v1/edits/set_type", Engine.set_type)
+router.expose("POST /v1/edits/remove_values", Engine.remove_values)
 router.expose("POST /v1/edits/name", Engine.name)
 router.expose("POST /v1/edits/unname", Engine.unname)
 router.expose("POST /v1/edits/rename", Engine.rename)
