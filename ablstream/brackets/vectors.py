@@ -17,7 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from ablstream.arrays import Float32s
 
-# A vector is held in parts of this width or twice it, as LLVM would break one of 24 into single floats.
+# A vector is held in parts of this width or twice it, as LLVM would break 24 into single floats.
 _PART = 8
 _CACHE_LINE = 64
 _FUSE = ["contract"]  # a product and a sum may become one instruction

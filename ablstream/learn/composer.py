@@ -1,7 +1,8 @@
 """Compose a snapshot from a model and what people have said: all that an edit has to wait for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -27,9 +28,11 @@ from ablstream.learn.assistant.questions import (
     draw,
     slot_questions,
 )
+from ablstream.learn.assistant.tuning import PLENTY, SUBSAMPLE
 from ablstream.learn.coverage import with_coverage
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.listing import Listing, list_intents
+from ablstream.learn.memo import NOTHING
 from ablstream.learn.model import Model
 from ablstream.learn.rules.learner import RuleLearner
 from ablstream.learn.sequences.editing import edit_sequences
@@ -43,7 +46,7 @@ from ablstream.text.sentences import Sentences
 class _Intents(NamedTuple):
     learner: AssistantLearner | None
     assistant: Assistant | None
-    recall: Recall | None
+    ids: dict[str, int]  # of the names that it knows
     listing: Listing
 
 
@@ -62,23 +65,25 @@ class Composer:
     ) -> Snapshot:
         """Topics continue those of the `last` snapshot."""
         model, (edits, answers) = self.model, self._as_learned(edits, answers)
-        blocks, (_, assistant, recall, listing) = edits.blocks, self._intents(edits, answers)
-        phrases = model.phrases.result()
-        allowed = self._memo.get("allowed", blocks, partial(phrases.allowed, blocks))
-        grammar = with_topics(model.grammar, listing, phrases, allowed, last, model.intent_ids)
-        grammar = edits.apply(grammar)
-        classifier, assistant = self._memo.get(
-            "blocked",
-            (listing.classifier, assistant, blocks),
-            partial(_without, listing.classifier, assistant, blocks),
-        )
-        segmenter, wording = (
-            model.segmenter,
-            (edits.pins, blocks, edits.removals, list(grammar.classes)),
-        )
+        blocks, grammar, segmenter = edits.blocks, edits.apply(model.grammar), model.segmenter
+        wording = edits.pins, blocks, edits.removals, list(grammar.classes)
         if wording != ({}, (), {}, list(model.grammar.classes)):
             segmenter = self._memo.get("segmenter", wording, partial(Segmenter, grammar))
-        self._tagger = tagger = self._fit_tagger(answers, grammar, segmenter, blocks)
+        fitted = self._fitted(answers)
+        with ThreadPoolExecutor(1, "tagger") as helper:
+            fitting = helper.submit(self._fit_tagger, fitted, segmenter, wording, blocks)
+            _, assistant, ids, listing = self._intents(edits, answers)
+        phrases = model.phrases.result()
+        allowed = self._memo.get("allowed", blocks, partial(phrases.allowed, blocks))
+        grammar = with_topics(grammar, listing, phrases, allowed, last, model.intent_ids)
+        inputs = listing.classifier, assistant, blocks
+        classifier, assistant = self._memo.get("blocked", inputs, partial(_without, *inputs))
+        (tagger, self.lexicon), names = fitting.result(), [i.name for i in grammar.intents.values()]
+        if tagger:
+            taught = tagger, fitted, answers, names
+            tagger = self._memo.get("tagging", taught, partial(among, *taught))
+        self._tagger = tagger
+        recall = self._memo.get("recall", (answers, ids), partial(_recall, answers, ids))
         rules = RuleLearner(model.utterances, self._memo)
         grammar = rules.add_rules(grammar, listing.of_sentence, tagger, answers, blocks)
         sequences, accepted = self._memo.get(
@@ -139,20 +144,28 @@ class Composer:
         learner = self._intents(*self._as_learned(edits, answers)).learner
         return learner.lessons if learner else None
 
+    def _fitted(self, answers: list[Answer]) -> list[Answer]:
+        """Those that the models are fitted to. Of thousands, the newest few may wait their turn.
+
+        Meanwhile they are recalled, and in the rules. None waits whose names have few answers.
+        """
+        intents = Counter(answer.intent for answer in answers)
+        slots = Counter(slot[2] for answer in answers for slot in answer.slots or ())
+        few = [{name: min(n, PLENTY) for name, n in each.items()} for each in (intents, slots)]
+        reading = NOTHING._replace(traffic=len(answers), tolerance=1 / SUBSAMPLE)
+        fitted = self._memo.find("fitted", few, reading)
+        if fitted is None or answers[: len(fitted)] != fitted:
+            self._memo.keep("fitted", few, fitted := answers, reading)
+        return fitted
+
     def _fit_tagger(
-        self, answers: list[Answer], grammar: Grammar, segmenter: Segmenter, blocks: tuple[str, ...]
-    ) -> Tagger | None:
-        """None until an answer marks a slot."""
-        self.lexicon = None
+        self, answers: list[Answer], segmenter: Segmenter, wording: object, blocks: tuple[str, ...]
+    ) -> tuple[Tagger | None, Lexicon | None]:
         if not any(answer.slots for answer in answers):
-            return None
-        phrases = segmenter.segment(Sentences.from_words(answer.words for answer in answers))
-        cuts = phrases.ends.tobytes(), phrases.classes.tobytes()
-        inputs = self.model.segmenter, answers, blocks, cuts
+            return None, None
+        inputs = self.model.segmenter, wording, answers
         fit = partial(self._slots.fit, answers, segmenter, blocks)
-        tagger, self.lexicon = self._memo.get("tagger", inputs, fit, self.model.stream)
-        names = [intent.name for intent in grammar.intents.values()]
-        return self._memo.get("tagging", (tagger, names), partial(among, tagger, answers, names))
+        return self._memo.get("tagger", inputs, fit, self.model.stream)
 
     def _as_learned(self, edits: Edits, answers: Sequence[Answer]) -> tuple[Edits, list[Answer]]:
         """Spelled as the stream is, and without the answers that hold a blocked phrase."""
@@ -174,10 +187,14 @@ class Composer:
 
     def _respelled(self, answers: Sequence[Answer]) -> list[Answer]:
         respell = self.model.spellings.respell
-        return [replace(a, words=tuple(respell(" ".join(a.words)).split())) for a in answers]
+        other = {w for w in {w for a in answers for w in a.words} if respell(w) != w}
+        return [
+            a if other.isdisjoint(a.words) else replace(a, words=tuple(map(respell, a.words)))
+            for a in answers
+        ]
 
     def _intents(self, edits: Edits, answers: list[Answer]) -> _Intents:
-        given = edits.intent_names
+        given, answers = edits.intent_names, self._fitted(answers)
         named = answers if given or any(answer.intent for answer in answers) else []
         inputs = named, given, edits.examples
         return self._memo.get("intents", inputs, partial(self._learn_intents, *inputs))
@@ -188,7 +205,7 @@ class Composer:
         model, typical = self.model, defaultdict[str, list[tuple[str, ...]]](list)
         for number, name in given.items():
             typical[name] += (tuple(text.split(" ")) for text in examples.get(f"i{number}", ()))
-        learner = assistant = recall = None
+        learner, assistant, id_of = None, None, {}
         names, scores = dict(given), np.zeros(len(model.utterances), np.float32)
         if any(answer.intent for answer in answers) or any(typical.values()):
             lessons = Lessons.gather(answers, typical, model.utterances)
@@ -197,14 +214,19 @@ class Composer:
             learner = AssistantLearner(lessons, model)
             inputs = model.discovery.classifier, answers, typical, ids.tolist()
             assistant = self._memo.get("assistant", inputs, partial(learner.fit, ids), model.stream)
-            hashes = hash_utterances(lessons.typed)[: lessons.answers].tolist()
-            recall = Recall.of(hashes, ids[lessons.labels[: lessons.answers]].tolist())
+            id_of = dict(zip(lessons.names, ids.tolist(), strict=True))
             scores = model.sequences.result().scores
         held = model.phrases.result().held
         listing = list_intents(
             model.utterances, held, model.discovery, assistant, scores, names, model.intent_ids
         )
-        return _Intents(learner, assistant, recall, listing)
+        return _Intents(learner, assistant, id_of, listing)
+
+
+def _recall(answers: list[Answer], ids: dict[str, int]) -> Recall | None:
+    named = [answer for answer in answers if answer.intent]
+    hashes = hash_utterances(Sentences.from_words(answer.words for answer in named)).tolist()
+    return Recall.of(hashes, (ids[str(answer.intent)] for answer in named)) if ids else None
 
 
 def _without(

@@ -5,6 +5,7 @@ import pytest
 
 from ablstream import Engine, Settings, Snapshot
 from ablstream.demo import sample_answers
+from ablstream.learn import composer
 from ablstream.learn.memo import TOLERANCE, Memo, Reading
 from tests.learn.test_intents import ids, requests, texts
 
@@ -173,3 +174,24 @@ def test_a_block_reaches_a_word_whose_usual_spelling_has_changed(engine):
     published = engine.block("strasse").to_bytes()
     assert "straße".encode() not in published
     assert b"strasse" not in published
+
+
+def test_one_of_very_many_answers_is_served_before_it_is_fitted(engine, monkeypatch):
+    monkeypatch.setattr(composer, "SUBSAMPLE", 100)
+    monkeypatch.setattr(composer, "PLENTY", 1)
+    before = engine.teach(LABELLED[:400])
+    intent, slot = next(
+        (row["intent"], row["slots"][0]["name"]) for row in LABELLED if row["slots"]
+    )
+    answer = {"text": "call zorblat now", "intent": intent}
+    after = engine.teach([answer | {"slots": [{"start": 5, "end": 12, "name": slot}]}], public=True)
+    found = Snapshot.from_bytes(after.to_bytes()).parse("call zorblat now")
+    assert after.assistant is before.assistant
+    assert (found.intent.name, found.slots[0].name) == (intent, slot)
+    assert answer["text"] in [e.phrase for e in after.grammar.intents[found.intent.id].annotated]
+    for _ in range(10):
+        engine.rest()
+    assert engine.publish().assistant is not before.assistant
+    assert (
+        engine.teach([{"text": "reboot", "intent": "new"}]).parse("reboot it").intent.name == "new"
+    )

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.arrays import Bools, Int32s
 from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_utterances, hash_word
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.slots.features import END, INSIDE, START, Text
-from ablstream.grammar.slots.recall import Taught
+from ablstream.grammar.slots.recall import Marking, Taught
 from ablstream.grammar.slots.tagger import WEIGHT_UNIT, Tagger, padded
 from ablstream.grammar.slots.vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
 from ablstream.learn.answer_privacy import public_words
@@ -60,7 +60,7 @@ class SlotLearner:
         intents = np.array([values.get(answer.intent, 0) for answer in examples], np.int32)
         known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
         text = vocabulary.text(sentences, phrases, intents, known)
-        return _fit(examples, vocabulary, text, hash_utterances(sentences)[: len(answers)]), lexicon
+        return _fit(examples, vocabulary, text, len(answers)), lexicon
 
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         starts = self._utterances.sentences.starts
@@ -99,10 +99,22 @@ class SlotLearner:
         return read_lexicon(self._utterances, self._reading)
 
 
-def among(tagger: Tagger, answers: Sequence[Answer], names: list[str | None]) -> Tagger:
-    """The tagger of these answers, for a grammar whose intents have these names."""
-    values = _with_slots(answers)[1]
-    return replace(tagger, intents=np.array([values.get(n, 0) for n in [*names, None]], np.int32))
+def among(
+    tagger: Tagger, fitted: Sequence[Answer], answers: Sequence[Answer], names: list[str | None]
+) -> Tagger:
+    """The tagger of the `fitted` answers, to recall `answers` among intents with these names."""
+    values, answers = _with_slots(fitted)[1], _with_slots(answers)[0]
+    hashes = hash_utterances(Sentences.from_words(answer.words for answer in answers))
+    return replace(
+        tagger,
+        intents=np.array([values.get(name, 0) for name in [*names, None]], np.int32),
+        taught=Taught.of(hashes.tolist(), _marked(answers, tagger.names)),
+    )
+
+
+def _marked(answers: Sequence[Answer], names: Sequence[str]) -> list[Marking]:
+    number = {name: index for index, name in enumerate(names)}
+    return [tuple((i, j, number[name]) for i, j, name in a.slots or ()) for a in answers]
 
 
 def _with_slots(answers: Sequence[Answer]) -> tuple[list[Answer], dict[str | None, int]]:
@@ -155,15 +167,11 @@ def _vocabulary(
     )
 
 
-def _fit(
-    answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text, hashes: Int64s
-) -> Tagger:
-    """Only the answers that people gave have `hashes`, and they come first."""
+def _fit(answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text, given: int) -> Tagger:
+    """The first answers were `given` by people. What it recalls is left to `among`."""
     names = sorted({name for answer in answers for _, _, name in answer.slots or ()})
-    number = {name: index for index, name in enumerate(names)}
-    marked = [[(start, end, number[name]) for start, end, name in a.slots or ()] for a in answers]
     wanted = np.zeros((len(text.text), 3), np.int32)
-    for first, slots in zip(text.starts.tolist(), marked, strict=False):
+    for first, slots in zip(text.starts.tolist(), _marked(answers, names), strict=False):
         for start, end, name in slots:
             own = wanted[first + start : first + end]
             own[0, START] = own[:, INSIDE] = own[-1, END] = name + 1
@@ -181,7 +189,7 @@ def _fit(
         sizes[sizes > 0],
         np.nonzero(kept)[1].astype(np.int32),
         weights[kept],
-        Taught.of(hashes.tolist(), map(tuple, marked[: len(hashes)])),
-        learn_affixes(answers[: len(hashes)]),
+        Taught.of((), ()),
+        learn_affixes(answers[:given]),
         tuple(sorted({hash_word(word) for word in wording if not is_code(word)})),
     )

@@ -38,7 +38,7 @@ def fit(engine, *answers):
     learner = SlotLearner(model.utterances, model.grammar)
     answers = [*engine._publisher.answers, *answers]
     names = [intent.name for intent in model.grammar.intents.values()]
-    return among(learner.fit(answers, model.segmenter)[0], answers, names)
+    return among(learner.fit(answers, model.segmenter)[0], answers, answers, names)
 
 
 def slots_of(engine, tagger, text):
