@@ -1,6 +1,6 @@
 """Measure how far `estimate` is from the truth: python -m benchmarks.estimate DATA
 
-It prints each corpus's figures, and writes their means into docs/teaching.md.
+It prints each corpus's figures, and writes their means into docs/quality.md.
 """
 
 import random
@@ -71,7 +71,7 @@ def main(data):
         row(stage, map(mean, zip(*figures, strict=True)))
         for stage, figures in zip(STAGES, zip(*results, strict=True), strict=True)
     ]
-    fill("teaching.md", estimate=table(header, rows))
+    fill("quality.md", estimate=table(header, rows))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,8 @@ _POSTS: dict[str, Role] = {
 }
 _WITHDRAW = "/v1/answers/withdraw"
 _TEACHING = {"/v1/answers", _WITHDRAW, "/v1/skips", "/v1/skips/withdraw"} | {
-    f"/v1/edits/{verb}" for verb in ("name", "unname", "rename")
+    f"/v1/edits/{verb}"
+    for verb in ("name", "unname", "rename", "set_values", "set_type", "remove_values")
 }
 _FOR_THE_OWNER = (
     "Stored utterances and answers are private, so this needs the edit token or the one that "

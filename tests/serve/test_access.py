@@ -54,6 +54,7 @@ def test_each_operation_takes_its_own_token_and_no_other(guarded):
     assert {name.removeprefix("post /v1/") for name in posts if "owner" in needed[name]} == {
         *("answers", "answers/withdraw", "skips", "skips/withdraw"),
         *("edits/name", "edits/unname", "edits/rename"),
+        *("edits/set_values", "edits/set_type", "edits/remove_values"),
     }
     for private in ("suggestions", "answers", "skips"):
         assert needed[f"get /v1/{private}"] == ["edit", "owner"]

@@ -284,3 +284,23 @@ def test_a_slot_is_retyped_grown_and_renamed_everywhere(page, learned):
         ("travel", {"city": "new york"}),
         ("travel", {"city": "rio"}),
     ]
+
+
+def test_a_slot_gets_values_and_a_type(page, learned):
+    slot = {"start": 7, "end": 11, "name": "city"}
+    learned.engine.teach([{"text": "fly to rome", "intent": "fly", "slots": [slot]}])
+    as_owner(page, learned)
+    button(open_fold(page, TEACH, "Intents and slots"), "Values of city").click()
+    box, toast = page.get_by_label("Values", exact=True), page.locator(".toast")
+    box.fill("Roma\trome\n\nParis, Texas | paris tx\n")
+    button(page, "Save values").click()
+    expect(toast).to_contain_text("city has 2 values")
+    expect(box).to_have_value("Roma | rome\nParis, Texas | paris tx")
+    assert learned.engine.snapshot().parse("fly to rome").slots[0].value == "Roma"
+    page.get_by_label("Type", exact=True).select_option("number")
+    button(page, "Save type").click()
+    expect(toast).to_contain_text("is read as a number")
+    assert learned.engine.values()[0]["type"] == "number"
+    button(toast, "Undo").click()
+    expect(page.get_by_label("Type", exact=True)).to_have_value("")
+    assert learned.engine.values() == [{"slot": "city", "type": None, "language": None, "count": 2}]
