@@ -97,6 +97,17 @@ def test_types_affixes_and_roles(engine):
         assert [name for name, _, _ in slots(engine, text)] == ["destination", "origin"]
 
 
+def test_a_value_that_was_taught_in_one_role_can_take_the_other():
+    sheet = "text,intent\n"
+    for first, second in ("Lima", "Oslo"), ("New York", "Rome"), ("Paris", "Bern"):
+        sheet += f"fly from [{first}](city.from) to [{second}](city.to),fly\n"
+    with Engine() as engine:
+        engine.teach(sheet)
+        for first, second in ("Rome", "Lima"), ("Paris", "New York"), ("Oslo", "Bern"):
+            found = slots(engine, f"fly from {first} to {second}")
+            assert found == [("city.from", first, None), ("city.to", second, None)]
+
+
 def test_an_article_goes_and_cues_may_follow():
     sheet = (
         "text,intent\nشغل ال[مكيف](device),on\nشغل ال[مصباح](device),on\nأطفئ ال[ضوء](device),off\n"

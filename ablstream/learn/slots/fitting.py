@@ -24,7 +24,7 @@ from ablstream.learn.slots.affixes import learn_affixes
 from ablstream.learn.slots.crf import doubts, fit_crf
 from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.slots.questions import SlotQuestions
-from ablstream.learn.slots.roles import swapped
+from ablstream.learn.slots.roles import exchanged, swapped
 from ablstream.learn.slots.word_clusters import read_lexicon
 from ablstream.learn.utterances import Utterances
 from ablstream.text.mentions import with_compounds
@@ -52,7 +52,7 @@ class SlotLearner:
         """Some answer must mark a slot. The segmenter is the snapshot's."""
         public = set(map(fold, public_words(answers, self._utterances)))
         answers, values = _with_slots(answers)
-        examples = [*answers, *swapped(answers)]
+        examples = [*answers, *swapped(answers), *exchanged(answers)]
         sentences = Sentences.from_words(answer.words for answer in examples)
         phrases, labelled = segmenter.segment(sentences), _labelled_words(answers)
         lexicon = self._lexicon(labelled, blocks)

@@ -1,4 +1,4 @@
-"""Answers with two slots swapped, so that a role follows its own words and not its place."""
+"""Variants of answers, so that a role follows its own words: not its place, nor its value."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,17 @@ from itertools import pairwise
 
 from ablstream.grammar.understanding import CUE_WORDS
 from ablstream.learn.answers import Answer, Span
+
+
+def exchanged(answers: Sequence[Answer]) -> Iterator[Answer]:
+    """For "from Lima to Oslo", "from Oslo to Lima", if the slots are roles of one entity."""
+    for answer in answers:
+        words, slots = answer.words, answer.slots or ()
+        for at, ((a, b, one), (c, d, other)) in enumerate(pairwise(slots)):
+            if one != other and one.split(".")[0] == other.split(".")[0]:
+                moved = (a, a + d - c, one), (d - b + a, d, other)
+                said = words[:a] + words[c:d] + words[b:c] + words[a:b] + words[d:]
+                yield replace(answer, words=said, slots=(*slots[:at], *moved, *slots[at + 2 :]))
 
 
 def swapped(answers: Sequence[Answer]) -> Iterator[Answer]:
