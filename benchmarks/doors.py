@@ -39,8 +39,6 @@ def new_words(start, stop):
 def texts(data, folder, dialog):
     typed = (data / "streams/typed.txt").read_text("utf-8").splitlines()
     kinds = {
-        "One sentence": dialog[:1],
-        "Dialog": dialog[::10],
         "Dialog as typed": typed,
         "Prose": read_stream(data, "prose"),
         "Chinese characters": [in_han(line) for line in dialog[::10]],
@@ -76,12 +74,11 @@ def _interfaces(folder, lines, answers):
     state, one = folder / "state", write_lines(folder / "one.txt", lines[:1])
     some = lines[:: len(lines) // 1000][:1000]
     command_cost("learn", write_lines(folder / "all.txt", lines), "--state", state)
-    commands = [["show"], ["generate"], ["uncovered"], ["parse", one]]
-    for name in FORMATS:
-        commands.append(["export", "--format", name, *["--all-intents"] * (name == "hassil")])
-    for command in commands:
-        shown = " ".join(str(word) for word in command if word != one)
-        yield f"`{shown}`", f"{command_cost(*command, '--state', state).wall:.2f} s"
+    for command in (["show"], ["topics"], ["parse", one]):
+        yield f"`{command[0]}`", f"{command_cost(*command, '--state', state).wall:.2f} s"
+    exports = (["--format", name, *["--all-intents"] * (name == "hassil")] for name in FORMATS)
+    slowest = max(command_cost("export", *each, "--state", state).wall for each in exports)
+    yield "The slowest `export`", f"{slowest:.2f} s"
 
     def median(call, inputs=some[:200]):
         def once(value):
@@ -89,32 +86,33 @@ def _interfaces(folder, lines, answers):
             call(value)
             return time.perf_counter() - start
 
-        return f"{1000 * statistics.median(map(once, inputs)):,.2f} ms"
+        return f"{(ms := 1000 * statistics.median(map(once, inputs))):,.{2 * (ms < 10)}f} ms"
 
     with Daemon(state, *live.NO_TIMER) as daemon, Client(daemon.url, owner_token(state)) as client:
         client.suggest(1)  # waits until the model is in memory again
         snapshot, ask = client.snapshot(), partial(live.ask, live.connect(daemon))
         yield "`POST /v1/parse`, one sentence", median(partial(ask, "/v1/parse"))
         yield "… 1,000 sentences", median(partial(ask, "/v1/parse"), ["\n".join(some)] * 5)
-        for path in ("phrases?text=to", "status", "snapshots/latest"):
+        for path in ("phrases?text=to", "status", "topics", "trends"):
             yield f"`GET /v1/{path}`", median(ask, [f"/v1/{path}"] * 20)
-        yield "`GET /metrics`", median(ask, ["/metrics"] * 20)
         classes, intents = list(snapshot.grammar.classes), list(snapshot.grammar.intents)
         words = [i.keywords[0] for i in snapshot.grammar.intents.values() if i.keywords][20:23]
         for title, call, inputs in (
             ("`name` of an intent", lambda label: client.name(label, f"a_{label}"), intents[:3]),
-            ("`name` of a class", lambda label: client.name(label, f"a_{label}"), classes[:3]),
             ("`pin`", lambda phrase: client.pin(phrase, classes[0]), ["a b", "c d", "e f"]),
             ("`block`", client.block, words),
             ("`teach`, 50 answers", client.teach, [answers[n:45_000:275][:50] for n in range(3)]),
             ("`suggest`, 50", client.suggest, [50] * 3),
             ("`test`, 1,000 utterances", client.test, [answers[:1000]] * 3),
+            ("`rename`", partial(client.rename, "PlayMusic"), ["play"]),
         ):
-            yield f"{title}, through `Client`", median(call, inputs)
+            yield title, median(call, inputs)
         content = client.snapshot().to_bytes()
+        catalogue = {f"town {crc32(bytes(str(n), 'ascii')):x}": [] for n in range(100_000)}
+        yield "`set_values`, 100,000", median(partial(client.set_values, "city"), [catalogue])
         ask = partial(live.ask, live.connect(daemon))
         yield "`POST /v1/sentences`, one sentence", median(partial(ask, "/v1/sentences"))
-        yield "`forget`, through `Client`", median(client.forget, ["thank you"])
+        yield "`forget`", median(client.forget, ["thank you"])
     yield "`Snapshot.from_bytes`", median(Snapshot.from_bytes, [content] * 3)
     yield "`Snapshot.parse`, after 150 answers", median(Snapshot.from_bytes(content).parse, some)
 
@@ -134,7 +132,7 @@ def budget(_, folder, dialog):
     }
     for name, (megabytes, instalment) in streams.items():
         state, log = folder / f"budget{megabytes}", write_lines(folder / f"{megabytes}.log", [])
-        peaks, disk, total, start = [], [], 0, time.perf_counter()
+        total, start = 0, time.perf_counter()
         with Daemon(state, "--source", log, "--memory-mb", megabytes) as daemon:
             for part in range(5):
                 write_lines(log, lines := list(instalment(part)))
@@ -143,23 +141,15 @@ def budget(_, folder, dialog):
                     "sentences"
                 ] < total:
                     time.sleep(0.5)
-                peaks.append(f"{peak_gigabytes(daemon) * 1e9 / 2**20:,.0f}")
-                disk.append(f"{status['state_bytes'] / 2**20:,.0f}")
+            peak = f"{peak_gigabytes(daemon) * 1e9 / 2**20:,.0f}"
         rate = f"{total / (time.perf_counter() - start):,.0f}"
-        yield (
-            name,
-            f"{total:,}",
-            f"{status['retained']:,}",
-            rate,
-            " / ".join(peaks),
-            " / ".join(disk),
-        )
+        yield name, f"{total:,}", f"{status['retained']:,}", rate, peak
 
 
 HEADERS = {
     texts: ["Text", "Lines", "`learn`", "`parse`", "Peak memory"],
     interfaces: ["On the state of", "snips", "The whole stream"],
-    budget: ["Stream, budget", "Lines", "Retained", "Lines/s", "Peak MiB so far", "State, MiB"],
+    budget: ["Stream, budget", "Lines", "Retained", "Lines/s", "Peak MiB"],
 }
 
 
