@@ -22,6 +22,7 @@ RETRY_SOON = {"Retry-After": "1"}
 _STATUSES = {
     errors.NoSnapshotError: 404,
     errors.InputError: 400,
+    errors.SettingsError: 400,
     errors.EditError: 400,
     errors.ExportError: 400,
     errors.DiskFullError: 507,

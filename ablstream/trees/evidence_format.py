@@ -79,6 +79,7 @@ def _assemble(fields: dict[str, Any]) -> Evidence:
         "a witness has no phrase",
     )
     _require(arrays["public"][0], "its boundary is not public")
+    _require(0 <= fields["threshold"] < 2**63, "its sample's threshold is out of range")
     _require(len(arrays["sample_hashes"]) == len(sample), "a sentence has no hash")
 
     def neighbours(side: str) -> csr_array:
