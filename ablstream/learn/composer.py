@@ -32,7 +32,7 @@ from ablstream.learn.assistant.tuning import PLENTY, SUBSAMPLE
 from ablstream.learn.coverage import with_coverage
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.listing import Listing, list_intents
-from ablstream.learn.memo import NOTHING
+from ablstream.learn.memo import NOTHING, Memo
 from ablstream.learn.model import Model
 from ablstream.learn.rules.learner import RuleLearner
 from ablstream.learn.sequences.editing import edit_sequences
@@ -211,7 +211,8 @@ class Composer:
             lessons = Lessons.gather(answers, typical, model.utterances)
             ids = np.array([model.intent_ids.of_name(name, given) for name in lessons.names])
             names.update(zip(ids.tolist(), lessons.names, strict=True))
-            learner = AssistantLearner(lessons, model)
+            # The memo keeps it, and a cycle would keep each old model until Python looks for those.
+            learner = AssistantLearner(lessons, replace(model, memo=Memo()))
             inputs = model.discovery.classifier, answers, typical, ids.tolist()
             assistant = self._memo.get("assistant", inputs, partial(learner.fit, ids), model.stream)
             id_of = dict(zip(lessons.names, ids.tolist(), strict=True))

@@ -93,14 +93,12 @@ class _Edit:
     def __init__(self, old: Grammar, new: Grammar, blocks: set[str]) -> None:
         changed = {key: c for key, c in new.classes.items() if old.classes.get(key) != c}
         # The members of a named class are its slot, wherever they were wording.
-        self._named = {m: key for key, c in changed.items() if c.name for m in c.members}
+        self._named = named = {m: key for key, c in changed.items() if c.name for m in c.members}
         longest_first = map(re.escape, sorted(self._named, key=len, reverse=True))
-        self._member = re.compile(rf"(?<!\S)(?:{'|'.join(longest_first) or '(?!)'})(?!\S)")
+        self._member = member = re.compile(rf"(?<!\S)(?:{'|'.join(longest_first) or '(?!)'})(?!\S)")
         self._classes = new.classes
         self._blocks = blocks | {write_choice(block.split(" ")) for block in blocks}
-        self._choice = cache(
-            lambda text: self._member.sub(lambda m: f"{{{self._named[m[0]]}}}", text)
-        )
+        self._choice = cache(lambda text: member.sub(lambda m: f"{{{named[m[0]]}}}", text))
         self.touched = {phrase.split(" ")[0] for phrase in (*self._named, *self._blocks)}
         self.touched.update(f"{{{key}}}" for key in changed)
 
