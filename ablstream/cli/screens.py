@@ -146,13 +146,16 @@ def _telling(intent: MergedIntent) -> list[Rule]:
     def rank(rule: Rule) -> tuple[bool, int]:
         return all(word in rule.text for word in intent.title.split()), rule.uses + 2 * rule.listed
 
-    return sorted(intent.rules, key=rank, reverse=True)
+    # A fragment with none of its own words, such as `{…} that {…}`, would say nothing of it.
+    own = set(" ".join([intent.title, *intent.keywords]).split())
+    rules = (r for r in intent.rules if "{…}" not in r.text or any(w in r.text for w in own))
+    return sorted(rules, key=rank, reverse=True)
 
 
 def _intent_lines(intent: MergedIntent, rules: list[Rule]) -> Iterator[str]:
     yield f"{intent.share:>7.1%}  {_heading(intent.label, None, intent.title)}"
     taught = [as_typed(example.phrase) for example in intent.taught[:1]]
-    for text in [rule.text for rule in rules] or intent.examples[:1] or taught:
+    for text in dict.fromkeys(rule.text for rule in rules) or intent.examples[:1] or taught:
         yield f"{'':11}{text}"
 
 

@@ -40,7 +40,8 @@ def find_ways(
     ways = np.empty((len(members), PLACES), np.int32)
     ways[:, 1::2] = np.where(shown, said[members], NOTHING)
     ways[:, ::2] = np.where(gaps, ANYTHING, NOTHING)
-    hashes = hash_spans(ways.ravel(), np.arange(len(ways)) * PLACES, np.full(len(ways), PLACES))
+    flat = ways.ravel() - ANYTHING  # the hash is for numbers that are not negative
+    hashes = hash_spans(flat, np.arange(len(ways)) * PLACES, np.full(len(ways), PLACES))
     found = tokens.corpus.common(hashes, sentences)
     ways, rules = ways[found.rows], aligned.rules[members[found.rows]]
     sizes = np.append(tokens.rarity(*table.choices[:2]), 0)[ways[:, 1::2]].sum(axis=1)
@@ -64,8 +65,10 @@ def usual_wording(ways: Ways) -> list[Part]:
         if len(new) == 1 and (at := new[0]) % 2:
             size = len(way[at].split(" ")) + way[at].count("{")
             wider = product(*columns[:at], [way[at]], *columns[at + 1 :])
-            # Before any words, a part could seem optional only because they hide it.
-            hidden = "" in (way[at], *columns[at]) and "".join(way[at + 1 :]).startswith(_ANY)
+            # Any words can hide some of a part, and between them nothing is a variant.
+            sides = "".join(way[:at]).endswith(_ANY), "".join(way[at + 1 :]).startswith(_ANY)
+            nested = any(way[at] in other or other in way[at] for other in columns[at])
+            hidden = all(sides) or (any(sides) and nested)
             if size <= room and not hidden and all(map(said.__contains__, wider)):
                 columns[at][way[at]], room = 1, room - size
     skipped = [column.pop("", 0) for column in columns]
