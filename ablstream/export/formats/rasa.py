@@ -11,6 +11,7 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from ablstream.arrays import Bools, tally
 from ablstream.export.content.rules import nothing_to_export
@@ -33,8 +34,9 @@ from ablstream.grammar.rules.rule import Example, Rule
 from ablstream.grammar.sequences.ngrams import Ngrams
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.values.model import NO_VALUES, Values
-from ablstream.learn.answers import Row
+from ablstream.learn.answers import Row, Span
 from ablstream.teach.rasa import write_rasa
+from ablstream.text.masking import UNSPACED
 from ablstream.text.phrase_table import ABSENT
 
 _EXAMPLES = 5_000  # drawn from the rules, by their traffic
@@ -53,7 +55,11 @@ _SHAPES = str.maketrans({"9": r"\d", "A": r"[^\W\d_]"})
 _PLACEHOLDER = re.compile("|".join(_STAND_INS))
 _BOUNDED = re.compile(r"\w(.*\w)?")  # Rasa looks for a lookup value between word boundaries
 _TOKENS = re.compile(r"(?:[^\w\s]*\d|[\w#@&])(?:.*[\w#@&])?")  # what Rasa's tokenizer keeps
+_BEFORE_TOKEN = re.compile(r"(?:^|\s)[^\w#@&]*$|\D['\u2019]$")
+_AFTER_TOKEN = re.compile(r"[^\w#@&]*(?:\s|$)|(?<=\D)['\u2019]\D")
+_UNSPACED = regex.compile(UNSPACED, regex.V1)
 
+Labelled = dict[str, tuple[str, list[Span]]]  # by text: its intent, and its slots in characters
 Lookups = dict[tuple[str, str], dict[str, int]]  # by kind and entity
 
 
@@ -81,15 +87,14 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
             raise LeftOutError(INEXPRESSIBLE)
         return _PLACEHOLDER.sub(lambda match: _STAND_INS[match[0]], text)
 
-    def row(intent: str, example: Example, text: str) -> Row:
-        words, slots = example.phrase.split(" "), []
+    def spans(example: Example) -> Iterator[Span]:
+        words = example.phrase.split(" ")
         for start, end, key in example.slots:
-            value, stop = spell(words[start:end]), len(spell(words[:end]))
-            if key in entities and (kept := _TOKENS.search(text, stop - len(value), stop)):
-                slots.append({"start": kept.start(), "end": kept.end(), "name": entities[key]})
-        return {"text": text, "intent": intent, "slots": slots}
+            if key in entities:
+                stop = len(spell(words[:end]))
+                yield stop - len(spell(words[start:end])), stop, entities[key]
 
-    rows: dict[str, Row] = {}  # Rasa warns of a text that has two intents
+    rows: Labelled = {}  # Rasa warns of a text that has two intents
     total = sum(rule.uses for intent in intents for rule in intent.rules) or 1
     drawn = [
         (intent.name, speaker.say(ways))
@@ -103,12 +108,12 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         drawn = list(compress(drawn, _fluent(phrases, snapshot.sequences.ngrams)))
     for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
         if (text := refusals.attempt(example.phrase, spell, 1)) and text not in rows:
-            rows[text] = row(name, example, text)
+            rows[text] = name, list(spans(example))
     lookups = _lookups(grammar, snapshot.values or NO_VALUES, entities, spell, refusals)
     if not rows:
         raise nothing_to_export(snapshot, refusals.lines())
 
-    written = {found["intent"] for found in rows.values()}
+    written = {name for name, _ in rows.values()}
     left_out = refusals.lines()
     if len(written) < len(intents):
         left_out += (f"{counted(len(intents) - len(written), 'intent')} with no public wording",)
@@ -118,31 +123,23 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
             f", {slashed:,} with a slash, which makes a retrieval intent (all but the last are _)"
         )
     values = (value for (kind, _), own in lookups.items() if kind == "lookup" for value in own)
-    if signed := [value for value in values if not _BOUNDED.fullmatch(value)]:
+    if signed := [v for v in values if not _BOUNDED.fullmatch(v) or _UNSPACED.search(v)]:
         holds += f", and {counted(len(signed), 'lookup value')} that cannot match, as {signed[0]!r}"
     share = sum(i.uses for i in intents if i.name in written) / max(snapshot.sentences, 1)
-    content = write_rasa(_trainable(rows.values())) + "".join(_tables(lookups))
+    content = write_rasa(_trainable(rows)) + "".join(_tables(lookups))
     return content.encode(), Report(holds, min(share, 1.0), left_out)
 
 
 def write_labelled(utterances: Iterable[tuple[str, Analysis]]) -> str:
     """The caller's own texts under the intents and slots that they parse to."""
-    rows = {}
+    rows: Labelled = {}
     for text, found in utterances:
-        if found.intent and text not in rows:
-            taught = any(slot.name for slot in found.slots)
-            slots = [
-                {"start": kept.start(), "end": kept.end(), "name": slot.name or slot.class_id}
-                for slot in found.slots
-                if (slot.name or not (taught or found.intent.name))
-                and (kept := _TOKENS.search(text, slot.start, slot.end))
-            ]
-            rows[text] = {
-                "text": text,
-                "intent": found.intent.name or found.intent.id,
-                "slots": slots,
-            }
-    return write_rasa(_trainable(rows.values()))
+        if found.intent:
+            taught = found.intent.name or any(slot.name for slot in found.slots)
+            slots = (slot for slot in found.slots if slot.name or not taught)
+            spans = [(slot.start, slot.end, slot.name or slot.class_id) for slot in slots]
+            rows[text] = found.intent.name or found.intent.id, spans
+    return write_rasa(_trainable(rows))
 
 
 def _intents(grammar: Grammar, limit: int | None) -> Iterator[_Intent]:
@@ -174,15 +171,30 @@ def _fluent(phrases: list[str], ngrams: Ngrams) -> Bools:
     return tally(owners[lifts < _LEAST_LIFT], None, len(phrases)) == 0
 
 
-def _trainable(given: Iterable[Row]) -> list[Row]:
-    """Rasa needs two examples of each intent and entity. The second may differ only in a mark.
+def _row(text: str, intent: str, spans: list[Span], spaced: bool) -> Row:
+    """Rasa drops an entity that begins or ends inside a token, so a space is put there.
 
     It reads a name with a slash as a retrieval intent, and refuses a file that has one with two.
     """
-    rows = [
-        row | {"intent": row["intent"].replace("/", "_", row["intent"].count("/") - 1)}
-        for row in given
-    ]
+    written, slots, done = "", [], 0
+    for start, end, name in spans:
+        value = _TOKENS.search(text, start, end)
+        # The tokenizer for spaced text drops a word of Chinese or Japanese, as if it were an emoji.
+        if value and not (spaced and _UNSPACED.search(value[0])):
+            written += text[done : value.start()]
+            written += " " * (spaced and not _BEFORE_TOKEN.search(written))
+            slots.append({"start": len(written), "end": len(written + value[0]), "name": name})
+            done = value.end()
+            written += value[0] + " " * (spaced and not _AFTER_TOKEN.match(text, done))
+    intent = intent.replace("/", "_", intent.count("/") - 1)
+    return {"text": written + text[done:], "intent": intent, "slots": slots}
+
+
+def _trainable(given: Labelled) -> list[Row]:
+    """Rasa needs two examples of each intent and entity. The second may differ only in a mark."""
+    # A language without spaces needs a tokenizer with a dictionary, and stays as it is typed.
+    spaced = 2 * sum(bool(_UNSPACED.search(text)) for text in given) <= len(given)
+    rows = [_row(text, *label, spaced) for text, label in given.items()]
     labels = [[(row["intent"],), *(slot["name"] for slot in row["slots"])] for row in rows]
     counts = Counter(chain.from_iterable(labels))
     lone = (
