@@ -16,7 +16,6 @@ class Options:
     vocabulary: Path | str | None = None  # words of the language at large, commonest first
     language: str = "en"
     templates: int | None = None  # rules, in place of the format's own budget or of the graph
-    wildcards: bool = False  # an open slot that ends a rule takes any words, even unguarded
     all_intents: bool = False  # also those that have no name
     intents: tuple[str, ...] = ()  # only these, by name or id
 

@@ -51,7 +51,7 @@ FORMATS = {
         "Home Assistant sentences",
         _YAML,
         ".yaml",
-        ("language", "templates", "wildcards", "all_intents", "intents"),
+        ("language", "templates", "all_intents", "intents"),
     ),
     "rasa": Format("Rasa training data", _YAML, ".yml", ("templates",)),
     "gbnf": Format("A constraint for language models", _TEXT, ".gbnf", ("templates",)),
@@ -67,7 +67,6 @@ def export_snapshot(
     vocabulary: Path | str | None = None,
     language: str | None = None,
     templates: int | None = None,
-    wildcards: bool = False,
     all_intents: bool = False,
     intents: Iterable[str] | None = None,
 ) -> Export:
@@ -81,7 +80,6 @@ def export_snapshot(
         vocabulary=vocabulary,
         language="en" if language is None else language,
         templates=templates,
-        wildcards=wildcards,
         all_intents=all_intents,
         intents=tuple(name.strip() for name in intents or ()),
     )

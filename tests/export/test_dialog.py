@@ -1,10 +1,15 @@
 """What dialog systems get besides acceptance: intents, slots and values."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import hassil
 import pytest
 
 from ablstream.errors import ExportError
 from ablstream.export import export_snapshot
+from ablstream.export.formats.rasa import write_labelled
+from ablstream.grammar.rules.rule import Part, Rule
 from tests.export.grammars import built, phrases, wording
 from tests.export.loaders import read_hassil, read_rasa
 
@@ -31,12 +36,25 @@ def test_hassil_gives_each_use_of_a_class_a_slot_of_its_own():
     )
 
 
-def test_a_wildcard_takes_only_the_end_of_a_sentence_and_only_if_asked():
+def test_a_rule_without_guards_takes_only_listed_values():
     assert heard(journeys(), "go from kyiv to la paz") is None
-    assert heard(journeys(), "go from kyiv to la paz", wildcards=True)[1]["city__2"] == "la paz"
-    assert heard(journeys(), "leave from kyiv to la paz", wildcards=True) is None
-    exact, wild = (export_snapshot(journeys(), "hassil", wildcards=w) for w in (False, True))
-    assert exact.report.coverage < wild.report.coverage <= 1
+
+
+def test_home_assistants_retry_has_few_ways_to_try():
+    """Where nothing matches, it lets each list take any words."""
+    classes = {f"x{n}": phrases(f"v{n}", f"w{n}", name=f"slot{n}") for n in range(1, 5)}
+    snapshot = built(classes, {"x1": 9})
+    slots = Part({f"{{x{n}}}": 10 - n for n in range(1, 5)}, skipped=5)
+    rule = Rule("play", 9, (Part({"play": 9}), *[slots] * 6), listed=9)
+    intents = {"i1": replace(snapshot.grammar.intents["i1"], rules=(rule,))}
+    grammar = replace(snapshot.grammar, intents=intents, openings={"please": 5, "now": 3})
+    snapshot = replace(snapshot, grammar=grammar)
+    loaded = read_hassil(export_snapshot(snapshot, "hassil").content)
+    tried = hassil.recognize_all("play it again", loaded, allow_unmatched_entities=True)
+    assert len(list(tried)) <= 6  # of 15,625 ways through the rule
+    assert not any(hassil.recognize_all("never play v1", loaded, allow_unmatched_entities=True))
+    for text in ("play v1", "please play v1", "now play v1"):
+        assert heard(snapshot, text)[1] == {"slot1": "v1"}
 
 
 @pytest.mark.parametrize("text", ["Große Straße", "grosse strasse"])
@@ -106,3 +124,21 @@ def test_rasa_reports_the_lookup_values_that_it_cannot_match():
     assert "1 lookup value that cannot match, as 'c++'" in str(
         export_snapshot(snapshot, "rasa").report
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "written"),
+    [
+        ("fly to Rome,please", "Rome", "fly to [Rome](city) ,please"),
+        ("a lima-rome flight", "rome", "a lima- [rome](city) flight"),
+        ('to "Rome", now', "Rome", 'to "[Rome](city)", now'),
+        ("Rome's airport", "Rome", "[Rome](city)'s airport"),
+        ("fly to北京", "北京", "fly to北京"),
+    ],
+)
+def test_a_rasa_entity_is_whole_tokens(text, value, written):
+    slot = SimpleNamespace(start=text.index(value), end=text.index(value) + len(value), name="city")
+    intent = SimpleNamespace(name="fly")
+    log = {text: [slot], "hello": [], "good day": []}
+    content = write_labelled((t, SimpleNamespace(intent=intent, slots=s)) for t, s in log.items())
+    assert f"- {written}\n" in content

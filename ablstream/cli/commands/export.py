@@ -58,11 +58,6 @@ def _for(option: str) -> str:
     help=f"Write the N commonest rules, whatever their size, and no graph. {_for('templates')}",
 )
 @click.option(
-    "--wildcards",
-    is_flag=True,
-    help=f"Let an open slot at the end of any rule take any words. {_for('wildcards')}",
-)
-@click.option(
     "--all-intents",
     is_flag=True,
     help=f"Also write intents that have no name. {_for('all_intents')}",

@@ -26,16 +26,16 @@ async def _choose(
     format: Annotated[str | None, Query(json_schema_extra={"enum": [*FORMATS]})] = None,
     language: Annotated[str | None, Query(description="For formats that name one.")] = None,
     templates: Annotated[int | None, Query(ge=1, description="Write at most so many.")] = None,
-    wildcards: Annotated[bool, Query(description="Let open slots take any words.")] = False,
     all_intents: Annotated[bool, Query(description="Also those without a name.")] = False,
     intents: Annotated[list[str] | None, Query(description="Only these, as A,B.")] = None,
 ) -> dict[str, Any]:
     format = format or ("msgpack" if "msgpack" in request.headers.get("accept", "") else "json")
     if format not in FORMATS:
         raise ExportError(f"Unknown format. Choose from {', '.join(FORMATS)}.")
-    options = {"language": language, "templates": templates, "wildcards": wildcards}
-    return options | {
+    return {
         "format": format,
+        "language": language,
+        "templates": templates,
         "all_intents": all_intents,
         "intents": ",".join(intents or ()) or None,
     }

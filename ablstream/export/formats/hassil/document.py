@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
+from math import prod
 from typing import Any
 
 import yaml
 
 from ablstream.export.content.rules import (
+    OPENING,
     Column,
     Items,
     Pattern,
@@ -33,6 +34,7 @@ from ablstream.grammar.snapshot import Snapshot
 _ANY = f"{PREFIX}words"
 _QUOTE, _QUOTES = f"{PREFIX}quote", "\"'“”‘„«»()[]「」《》"
 _RANGE = {"from": 0, "to": 1000}  # hassil spells out each number when it loads
+_MOST_WAYS = 6  # through a sentence by choices that have no word
 _WILD = re.compile(f"{_ANY}|<{PREFIX}(email|url)>")  # these do not work inside a list
 _WILD_SLOT = re.compile(f"{_ANY}:[^}}]*")
 _NOT_IN_A_NAME = re.compile(r"[(){}<>\[\]|;\\@.]+")  # a handler's template takes no period
@@ -82,8 +84,22 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     dumped = yaml.dump(
         document, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False, width=1_000_000
     )
-    coverage = min(rules.report.coverage + writer.gained, 1.0)
-    return dumped.encode(), replace(rules.report, coverage=coverage)
+    return dumped.encode(), rules.report
+
+
+def _bounded(columns: list[Column]) -> list[Column]:
+    """Less the rarest choices that have no word, while there are too many ways through those.
+
+    Where nothing matches, Home Assistant lets every list take any words, and tries each such way.
+    """
+    kept = [[*column.choices] for column in columns]
+    bare = [[c for c in own if str not in map(type, c[0]) and len(own) > 1] for own in kept]
+    spare = [(choice, n) for n, own in enumerate(bare) for choice in own]
+    for choice, n in sorted(spare, key=lambda entry: entry[0][1]):
+        if prod(len(own) + 1 for own in bare) > _MOST_WAYS:
+            bare[n].remove(choice)
+            kept[n] = [other for other in kept[n] if other != choice] or kept[n]
+    return [column._replace(choices=own) for column, own in zip(columns, kept, strict=True)]
 
 
 class _Writer:
@@ -94,29 +110,17 @@ class _Writer:
         self.text = HassilText(words, options.language)
         self.lists: dict[str, Any] = {}
         self.rules: dict[str, str] = {}
-        self.gained = 0.0  # the share of the stream that the option `wildcards` adds
         self._quotes = quotes
-        self._open_ends = options.wildcards
         self._beside_wildcards = False  # in the sentence that is being written
         self._wordings: dict[tuple[tuple[str, str], ...], int] = {}
 
     def sentences(self, pattern: Pattern, taught: bool) -> list[str]:
         """The rule with listed values, and again with any words where it allows them."""
-        columns = pattern.columns
-        found = [self._sentence(columns, taught, len(columns))]
+        columns = _bounded(pattern.columns)
+        found = [self._sentence(columns, taught, wild=False)]
         if pattern.rule.open:
             guarded = [c._replace(skipped=0) if c.guard else c for c in columns]
-            found.append(self._sentence(guarded, taught, 0))
-        elif self._open_ends:
-            own = [n for n, c in enumerate(columns) if not is_filler(c.choices[0][0][0])]
-            last = columns[own[-1]].choices[0][0][-1]
-            worded = (
-                any(not columns[n].skipped for n in own[:-1])
-                or len(columns[own[-1]].choices[0][0]) > 1
-            )
-            if worded and isinstance(last, Entry) and last.source.open and last.members:
-                found.append(self._sentence(columns, taught, own[-1], last_only=True))
-                self.gained += pattern.share / last.share - pattern.share
+            found.append(self._sentence(guarded, taught, wild=True))
         return list(dict.fromkeys(filter(None, found)))
 
     def _reported(self, choices: dict[str, str], slot: str) -> str:
@@ -134,19 +138,16 @@ class _Writer:
             self.lists[name] = {"values": list(map(whole_words, values)) if whole else values}
         return f"{{{name}:{slot}}}"
 
-    def _sentence(
-        self, columns: list[Column], taught: bool, wild_from: int, last_only: bool = False
-    ) -> str | None:
-        """Open slots take any words from the column `wild_from` on."""
+    def _sentence(self, columns: list[Column], taught: bool, wild: bool) -> str | None:
+        """If it is `wild`, open slots take any words."""
         pieces, reported = [], 0
-        self._beside_wildcards = wild_from < len(columns) and self.text.gap == " "
+        self._beside_wildcards = wild and self.text.gap == " "
         earlier: Counter[str] = Counter()  # the slots that every match has filled by now
-        for number, column in enumerate(columns):
+        for column in columns:
             texts, filled, seen = {}, [], set()
             for items, _ in column.choices:
                 counts = earlier.copy()
-                start = len(items) if number < wild_from else (len(items) - 1) * last_only
-                text = self._choice(items, counts, taught, start)
+                text = self._choice(items, counts, taught, wild)
                 # Choices that differ only in their wildcards' slots would all be tried in vain.
                 if text and (shape := _WILD_SLOT.sub(_ANY, text)) not in seen:
                     seen.add(shape)
@@ -164,25 +165,24 @@ class _Writer:
                     slot = "wording" if reported == 1 else f"wording__{reported}"
                     ways = [self._reported(listed, slot), *(t for t in texts if t not in listed)]
             if ways:
-                pieces.append((ways, bool(column.skipped)))
+                opens = getattr(column.choices[0][0][0], "name", None) == OPENING
+                pieces.append((ways, bool(column.skipped) and not opens))
             if not column.skipped:
                 if not texts:
                     return None
                 earlier = Counter({slot: min(c[slot] for c in filled) for slot in filled[0]})
         return self.text.sentence(pieces)
 
-    def _choice(
-        self, items: Items, counts: Counter[str], taught: bool, wild_from: int
-    ) -> str | None:
+    def _choice(self, items: Items, counts: Counter[str], taught: bool, wild: bool) -> str | None:
         texts = []
-        for number, item in enumerate(items):
+        for item in items:
             if isinstance(item, str):
                 texts.append(self.text.template(item))
                 continue
             counts[item.slot] += 1
             slot = _NOT_IN_A_NAME.sub("_", item.slot)
             slot += f"__{counts[item.slot]}" * (counts[item.slot] > 1)
-            if item.source.open and not item.is_number and number >= wild_from:
+            if wild and item.source.open and not item.is_number:
                 self.lists[_ANY] = {"wildcard": True}
                 texts.append(f"{{{_ANY}:{slot}}}")
             elif item.members or item.is_number or item.source.patterns:
@@ -216,5 +216,7 @@ class _Writer:
             self.lists[PREFIX + entry.name] = {"range": dict(_RANGE)}
             return f"{{{PREFIX}{entry.name}:{slot}}}"
         values, addresses = self.text.values(entry)
+        if entry.name == OPENING and values:  # it may be empty, so it never takes any words
+            values = [{"in": f"[{self.text.template(next(iter(entry.members)))}]"}, *values[1:]]
         ways = [self._list(entry.name, values, slot), *addresses] if values else addresses
         return ways[0] if len(ways) == 1 else f"({'|'.join(ways)})"
