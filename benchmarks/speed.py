@@ -115,13 +115,15 @@ class Bench:
             yield f"`{path}` under full intake, p99", f"{p99:.0f} ms"
 
     def updating(self):
-        """Means, so that the snapshots which catch up count too."""
+        """The means also count the snapshots that catch up."""
 
-        def mean_seconds(call, arguments):
-            start = time.perf_counter()
+        def timed(call, arguments):
+            seconds = []
             for argument in arguments:
+                start = time.perf_counter()
                 call(argument)
-            return (time.perf_counter() - start) / len(arguments)
+                seconds.append(time.perf_counter() - start)
+            return statistics.median(seconds), statistics.fmean(seconds)
 
         def publish(lines):
             engine.learn(lines)
@@ -135,12 +137,13 @@ class Bench:
         for _ in range(2):  # the first loads the compiled code
             with Engine(Settings(state=self.path())) as engine:
                 engine.learn(lines[:-50])
-                first = mean_seconds(publish, [[]])
-                next_ = mean_seconds(publish, [[line] for line in lines[-50:]])
+                first, _ = timed(publish, [[]])
+                next_ = timed(publish, [[line] for line in lines[-50:]])
                 engine.teach(snips[:140])
-                answering = mean_seconds(teach, snips[140:152])
-        yield "A snapshot after one more sentence, on snips", f"{next_ / first:.2f} of the first"
-        yield "One more answer, with 140 taught on snips", self.time(answering)
+                answering = timed(teach, snips[140:152])
+        shares = "; ".join(f"{seconds / first:.2f} of the first" for seconds in next_)
+        yield "A snapshot after one more sentence, on snips: median; mean", shares
+        yield "One more answer, with 140 taught on snips", "; ".join(map(self.time, answering))
 
         corpora = (teaching.read_corpus(self.data, name)[0] for name in LARGE_CORPORA)
         with Engine(Settings(state=self.path())) as engine:
@@ -148,7 +151,8 @@ class Bench:
             answers = [*{tuple(split(a["text"])): a for some in corpora for a in some}.values()]
             engine.learn(answer["text"] for answer in answers)
             engine.teach(answers[:-20], report=lambda *_: None)
-            yield f"… with {len(answers) - 20:,}", self.time(mean_seconds(teach, answers[-20:]))
+            answering = timed(teach, answers[-20:])
+        yield f"… with {len(answers) - 20:,}", "; ".join(map(self.time, answering))
 
     def kafka(self):
         from benchmarks.kafka_intake import compare

@@ -43,4 +43,5 @@ class Engine(Reading, Editing, Teaching, SlotValues, Trending, Erasing):
                     return self.publish()
             with self._stream.upkeep, self._publisher.publishing, closing(self):
                 self._stream.is_ending = True
+                self._publisher.rest(for_good=True)
                 return self._publisher.publish()

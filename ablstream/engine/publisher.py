@@ -120,10 +120,11 @@ class Publisher:
                         return snapshot
                 time.sleep(0.01)
 
-    def rest(self) -> None:
+    def rest(self, for_good: bool = False) -> None:
         """Count a snapshot that no new text called for. If the last is behind, one falls due."""
         with self.publishing:
-            if self._composer and self._composer.model.memo.wait():
+            memo = self._composer.model.memo if self._composer else Memo()
+            if memo.is_behind if for_good else memo.wait():
                 self.published_changes = -1
 
     def prepare(self) -> None:
@@ -229,7 +230,7 @@ class Publisher:
     def _learn_and_publish(self) -> Snapshot | None:
         """None if the draft was overtaken. One begun before a call to `forget` is never seen."""
         newest = self.snapshots.list()[-1:]
-        memo = self._composer.model.memo if self._composer else None
+        memo = self._composer.model.memo if self._composer and not self._stream.is_ending else None
         draft = self.draft(self.edits, self.rows, None, memo)
         with self.publishing:
             if self.is_erasing:

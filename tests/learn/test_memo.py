@@ -1,5 +1,8 @@
 """A snapshot costs what is new, and nothing that is kept outlives what it was learned from."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -124,6 +127,20 @@ def test_so_is_the_last_text_before_the_stream_falls_quiet(engine):
     for _ in range(1000):
         engine.rest()
     assert engine.publish() is caught_up
+
+
+def test_finishing_catches_up(engine):
+    with_a_new_city(engine)
+    assert knows_the_city(engine.finish())
+
+
+def test_what_is_kept_holds_on_to_no_earlier_sample(engine):
+    engine.teach(LABELLED[:60])
+    sample = weakref.ref(engine._publisher._composer.model.utterances)
+    engine.learn(LINES[:1])
+    engine.publish()
+    gc.collect()
+    assert sample() is None
 
 
 def test_a_restart_catches_up(tmp_path):
