@@ -9,7 +9,7 @@ MASKED = ["sam.quokka@example.com", "https://example.org/wombat", "+1 202 555 01
 RARE = ["fly to zanzibar on monday", "fly to zanzibar on friday", *["fly to xanadu on monday"] * 9]
 RARE_PHRASE = "cairo train hotels"  # of words that are all public
 SECRETS = ["quokka", "wombat", "555 0143", "5550143", "zanzibar", "xanadu", RARE_PHRASE, "yeti"]
-ASKED_APART = {"/v1/phrases", "/v1/members", "/v1/suggestions", "/v1/answers"}
+ASKED_APART = {"/v1/phrases", "/v1/members", "/v1/suggestions", "/v1/skips", "/v1/answers"}
 
 
 def every_answer(http):
@@ -50,6 +50,7 @@ def test_masked_and_rare_text_never_leaves(tmp_path):
             http.post("/v1/sentences", content='["yeti', headers={"content-type": "text/json"}),
             http.get("/v1/suggestions?n=1000"),
             http.get("/v1/answers"),
+            http.get("/v1/skips"),
             http.get("/yeti?text=yeti"),
             http.post("/v1/edits/forget", json={"phrase": MASKED[0]}),
         ]

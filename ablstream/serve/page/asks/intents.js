@@ -102,6 +102,7 @@ export function Examples({ group: { id, name, title, intents } }) {
   const examples = data?.suggestions.length ? data.suggestions : others.slice(0, EXAMPLES);
   return html`
     <${List} kind="lines examples" items=${examples} keyOf=${({ text }) => text} draw=${drawExample} />
+    ${error && !state.problem && html`<p class="muted">New text has moved these. Show the newest snapshot for more examples.</p>`}
     ${!examples.length && !state.answers && html`<p class="muted">Its utterances are private. <a href="#teach">The owner</a> sees examples.</p>`}
     ${state.answers && html`<p><${Aim} intent=${name ?? id} title=${name ?? title}>Ask me about these<//></p>`}
   `;

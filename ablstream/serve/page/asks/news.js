@@ -1,11 +1,17 @@
 // What is rising or new, live. Each stays, with its curve, for a day after it last rose.
 
 import { Curve } from "../charts.js";
+import { showNewest } from "../daemon.js";
 import { List } from "../list.js";
 import { kept } from "../state.js";
 import { duration, html, nothing, whole } from "../widgets.js";
 
-const [, search] = kept("search topics");
+// What is new is in no snapshot but the newest.
+async function find(wanted) {
+  await showNewest();
+  const [, search] = kept("search topics");
+  search(wanted === "unfamiliar" ? "" : wanted);
+}
 
 function drawTrend({
   phrase,
@@ -25,7 +31,7 @@ function drawTrend({
       ? "new"
       : "rising";
   return html`
-    <button class="opener" title="Find it among the topics" onClick=${() => search(phrase ?? name ?? id)}>
+    <button class="opener" title="Find it among the topics" onClick=${() => find(phrase ?? name ?? id)}>
       <bdi>${phrase ? `“${phrase}”` : title}</bdi>
     </button>
     <span class="badge ${rising ? "good" : "muted"}">${word}</span>
