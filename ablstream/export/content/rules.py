@@ -25,10 +25,10 @@ from ablstream.grammar.intents.merged import (
     lacks_public_answers,
     wanted_intents,
 )
-from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.model import PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Part, Rule, Slot, read_choice
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.values.model import NO_VALUES, Values
+from ablstream.grammar.values.model import NO_VALUES
 
 OPENING, CLOSING = "opening", "closing"  # the names of their lists
 
@@ -94,18 +94,13 @@ def select_rules(
     chosen: tuple[str, ...] = (),
     wildcards: bool = False,
     codes: Codes = None,
-    values: Values | None = None,
     fit: Callable[[Ranked], Ranked] = lambda ranked: ranked,
 ) -> RuleSet:
     """The commonest rules, as `fit` cuts them down.
 
-    With `wildcards` the format reads any words and patterns of digits, so a list may be empty.
-    With `values` the lists also hold their catalogues.
+    With `wildcards` the format reads any words, catalogues and patterns, so a list may be empty.
     """
-    grammar = snapshot.grammar
-    speller = _RuleSpeller(
-        grammar, spell, wildcards, codes, max(snapshot.sentences, 1), values or NO_VALUES
-    )
+    grammar, speller = snapshot.grammar, _RuleSpeller(snapshot, spell, wildcards, codes)
     topics = {speller.names[topic.ids[0]]: topic for topic in wanted_intents(grammar)}
     if missing := set(chosen).difference(*((t.name, *t.ids) for t in topics.values())):
         raise ExportError(f"No intent to export has the name or the id {min(missing)!r}.")
@@ -157,18 +152,11 @@ def nothing_to_export(snapshot: Snapshot, left_out: tuple[str, ...]) -> ExportEr
 
 
 class _RuleSpeller:
-    def __init__(
-        self,
-        grammar: Grammar,
-        spell: Speller,
-        wildcards: bool,
-        codes: Codes,
-        sentences: int,
-        values: Values,
-    ) -> None:
-        self._grammar, self._spell, self._wildcards = grammar, spell, wildcards
-        self._values = values
-        self._sentences, self._codes = sentences, bool if wildcards else codes
+    def __init__(self, snapshot: Snapshot, spell: Speller, wildcards: bool, codes: Codes) -> None:
+        self._grammar = grammar = snapshot.grammar
+        self._spell, self._wildcards = spell, wildcards
+        self._values = snapshot.values if wildcards and snapshot.values else NO_VALUES
+        self._sentences, self._codes = max(snapshot.sentences, 1), bool if wildcards else codes
         self.names, self.refusals = rule_names(grammar), Refusals()
         self.lists = {ANY_WORDS.key: Entry("words", "words", {}, 0, PhraseClass({}, True, True))}
         self._kept: dict[Entry, float] = {self.lists[ANY_WORDS.key]: 1.0}

@@ -49,7 +49,6 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         named_only=not (options.all_intents or options.intents),
         chosen=options.intents,
         wildcards=True,
-        values=snapshot.values,
     )
     # That tokenizer drops marks that hassil keeps, so the sentences must allow for them.
     drops_marks = snapshot.tokenizer.name == "unicode"
