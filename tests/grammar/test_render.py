@@ -24,7 +24,7 @@ def test_what_the_choices_share_is_written_once(choices, skipped, text):
     assert render_parts(grammar, [Part(dict.fromkeys(choices, 1), skipped)], {}) == text
 
 
-@pytest.mark.parametrize(("unknown", "shown"), [(2, "rome, oslo"), (90, "…")])
+@pytest.mark.parametrize(("unknown", "shown"), [(2, "rome, …"), (90, "…")])
 def test_a_slot_of_mostly_rare_phrases_shows_no_member(unknown, shown):
     grammar = Grammar({"x1": PhraseClass({"oslo": 5, "rome": 3}, True, True, unknown)})
     assert render_parts(grammar, [Part({"{x1}": 1})], {"x1": ["rome"]}) == f"{{x1: {shown}}}"

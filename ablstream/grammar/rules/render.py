@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.rule import ANY_WORDS, Part, Slot, read_choice
@@ -31,10 +31,12 @@ def render_parts(
             return f"{{{entry.name or key}}}"
         if entry.unknown > sum(entry.members.values()) or not entry.members:  # none is typical
             return f"{{{key}: {(*entry.patterns, ANY_WORDS.key)[0]}}}"
-        usual = filter(entry.members.__contains__, samples.get(key, ()))
+        # The class's other members may not fit here, so they only stand in for none.
+        usual = [value for value in samples.get(key, ()) if value in entry.members]
         turns[key] += 2
-        pool = list(dict.fromkeys(chain(usual, islice(entry.members, turns[key]))))
-        return f"{{{key}: {', '.join(map(as_typed, pool[: turns[key]][-2:]))}}}"
+        shown = usual[turns[key] - 2 : turns[key]] or [*islice(entry.members, turns[key])][-2:]
+        more = [ANY_WORDS.key] * (len(shown) == 1 < len(entry.members))
+        return f"{{{key}: {', '.join([*map(as_typed, shown), *more])}}}"
 
     def typed(items: Items) -> list[str]:
         return [slot(item.key) if isinstance(item, Slot) else item for item in items]

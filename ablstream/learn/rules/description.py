@@ -13,13 +13,13 @@ from ablstream.learn.rules.alignment import PLACES, Alignment
 from ablstream.learn.rules.corpus import rank_within
 from ablstream.learn.rules.matching import Matches
 from ablstream.learn.rules.table import RuleTable
-from ablstream.learn.rules.tokens import Tokens
-from ablstream.learn.rules.wording import Ways, find_ways
+from ablstream.learn.rules.tokens import Tokens, list_values
+from ablstream.learn.rules.wording import Worded, find_ways
 
 
 def describe_rules(
     tokens: Tokens, aligned: Alignment, table: RuleTable, matches: Matches
-) -> defaultdict[int, list[tuple[Rule, Ways]]]:
+) -> defaultdict[int, list[Worded]]:
     """By intent: the rules that enough of its utterances have as their best, with no text yet."""
     own, size = np.flatnonzero(matches.rules >= 0), len(table.intents)
     found = tokens.corpus.common(matches.rules[own], own)
@@ -48,11 +48,16 @@ def describe_rules(
         skipped = choices.pop("", 0)
         if choices:
             parts[cell // PLACES].append(Part(choices, skipped, guards[cell]))
-    drafts = defaultdict(list)
+    spans, keys, drafts = tokens.spans, tokens.keys, defaultdict(list)
+    labels = spans.labels + matches.rules[tokens.corpus.raw.sentence_of[spans.starts]] * len(keys)
+    values = list_values(tokens.corpus, spans._replace(labels=labels).take(labels >= 0))
+    samples = defaultdict[int, dict[str, list[str]]](dict)
+    for label, commonest in values.items():
+        samples[label // len(keys)][keys[label % len(keys)]] = list(commonest)
     for n in sorted(ways):
         taken = tuple(steps[bounds[n] : bounds[n + 1]].ravel().tolist())
         rule = Rule("", uses[n], tuple(parts[n]), listed[n], taken)
-        drafts[int(table.intents[n])].append((rule, ways[n]))
+        drafts[int(table.intents[n])].append((rule, ways[n], samples[n]))
     return drafts
 
 

@@ -6,45 +6,26 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Any
 
 from ablstream.grammar.model import Grammar
-from ablstream.grammar.rules.render import render_parts
 from ablstream.grammar.rules.rule import Example, Rule, write_choice
 from ablstream.learn.edits import holding
-from ablstream.learn.rules.wording import Ways, usual_wording
+from ablstream.learn.rules.wording import Worded, with_text
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
     """What was learned of one intent."""
 
-    rules: list[tuple[Rule, Ways]]
+    rules: list[Worded]  # the most used first
     examples: dict[Example, bool]  # with whether each was taught
-    samples: dict[str, list[str]]  # its commonest values of each class
     traffic: float  # that the uses of its rules are out of
-
-    @classmethod
-    def of(
-        cls,
-        grammar: Grammar,
-        rules: list[tuple[Rule, Ways]],
-        examples: dict[Example, bool],
-        samples: dict[str, list[str]],
-        traffic: float,
-    ) -> Self:
-        """With each rule's text written, and the most used first."""
-        written = [
-            (replace(rule, text=render_parts(grammar, usual_wording(ways), samples)), ways)
-            for rule, ways in rules
-        ]
-        written.sort(key=lambda each: (-each[0].uses, each[0].text))
-        return cls(written, examples, samples, traffic)
 
     @cached_property
     def vocabulary(self) -> set[str]:
         """Its words and slots, as choices write them."""
-        choices = (c for rule, _ in self.rules for part in rule.parts for c in part.choices)
+        choices = (c for rule, *_ in self.rules for part in rule.parts for c in part.choices)
         slots = (f"{{{key}}}" for example in self.examples for *_, key in example.slots)
         return set(" ".join(chain(choices, slots, (e.phrase for e in self.examples))).split())
 
@@ -54,7 +35,7 @@ class Draft:
 
     def fields(self, traffic: float) -> dict[str, Any]:
         """Of the intent, which has so much traffic by now."""
-        rules, growth = [rule for rule, _ in self.rules], traffic / max(self.traffic, 1)
+        rules, growth = [rule for rule, *_ in self.rules], traffic / max(self.traffic, 1)
         if traffic != self.traffic:
             rules = [
                 replace(rule, uses=int(rule.uses * growth), listed=int(rule.listed * growth))
@@ -109,16 +90,16 @@ class _Edit:
     def draft(self, draft: Draft, grammar: Grammar) -> Draft:
         if self.touched.isdisjoint(draft.vocabulary):
             return draft
-        rules = [edited for rule, ways in draft.rules for edited in self._rule(rule, ways)]
+        rules = [edited for worded in draft.rules for edited in self._rule(worded)]
         blocked = holding((example.phrase for example in draft.examples), self._blocks)
         examples = {
             self._example(e): t for e, t in draft.examples.items() if e.phrase not in blocked
         }
-        return Draft.of(grammar, rules, examples, draft.samples, draft.traffic)
+        return Draft(with_text(grammar, rules), examples, draft.traffic)
 
-    def _rule(self, rule: Rule, ways: Ways) -> Iterator[tuple[Rule, Ways]]:
+    def _rule(self, worded: Worded) -> Iterator[Worded]:
         """Nothing, if it cannot do without a blocked phrase."""
-        old = [(0, -1, "")]
+        (rule, ways, samples), old = worded, [(0, -1, "")]
         old += [
             (uses, n, c) for n, part in enumerate(rule.parts) for c, uses in part.choices.items()
         ]
@@ -145,7 +126,7 @@ class _Edit:
         if ways:
             uses, listed = round(rule.uses * share), round(rule.listed * share)
             edited = Rule("", uses, tuple(parts), listed, tuple(chain.from_iterable(taken)))
-            yield edited, [tuple(map(self._choice, way)) for way in ways]
+            yield edited, [tuple(map(self._choice, way)) for way in ways], samples
 
     def _example(self, example: Example) -> Example:
         slots = set(example.slots)

@@ -1,6 +1,6 @@
 """Give a grammar's intents their rules and examples."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,8 +19,9 @@ from ablstream.learn.rules.editing import Draft, Learned
 from ablstream.learn.rules.fillers import find_fillers
 from ablstream.learn.rules.matching import match_rules, without_strays
 from ablstream.learn.rules.table import tabulate
-from ablstream.learn.rules.tokens import Answers, Tokens, list_values
+from ablstream.learn.rules.tokens import Answers, Tokens
 from ablstream.learn.rules.tuning import DRIFT
+from ablstream.learn.rules.wording import with_text
 from ablstream.learn.utterances import Utterances
 
 
@@ -115,12 +116,6 @@ def _align(whole: Tokens, grammar: Grammar, due: list[int]) -> Iterator[Draft]:
     named = np.array([*(bool(intent.name) for intent in grammar.intents.values()), False])
     table = without_strays(whole, values, tabulate(tokens, aligned), named)
     rules = describe_rules(tokens, aligned, table, match_rules(tokens, values, table, None))
-
-    samples, examples = defaultdict[int, dict[str, list[str]]](dict), choose_examples(tokens)
-    labels = spans.labels + corpus.intents[corpus.raw.sentence_of[spans.starts]] * len(keys)
-    unnamed = spans._replace(labels=labels)
-    unnamed = unnamed.take((spans.labels < len(grammar.classes)) & (labels >= 0))
-    for label, found in list_values(corpus, unnamed).items():
-        samples[label // len(keys)][keys[label % len(keys)]] = list(found)
+    examples = choose_examples(tokens)
     traffic = tally(intents + 1, corpus.traffic, len(named))[1:]
-    return (Draft.of(grammar, rules[n], examples[n], samples[n], traffic[n]) for n in due)
+    return (Draft(with_text(grammar, rules[n]), examples[n], traffic[n]) for n in due)

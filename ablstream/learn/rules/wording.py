@@ -1,13 +1,16 @@
 """A rule's usual wording: the line that people read, of which every way was said."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from ablstream.arrays import tally
 from ablstream.grammar.hashing import hash_spans
-from ablstream.grammar.rules.rule import ANY_WORDS, Part, write_choice
+from ablstream.grammar.model import Grammar
+from ablstream.grammar.rules.render import render_parts
+from ablstream.grammar.rules.rule import ANY_WORDS, Part, Rule, write_choice
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES, Alignment
 from ablstream.learn.rules.corpus import rank_within
@@ -17,6 +20,16 @@ from ablstream.learn.rules.tokens import Tokens
 _ANY = write_choice([ANY_WORDS])
 
 Ways = list[tuple[str, ...]]  # what each says in each place. The best is first, then the commonest
+Worded = tuple[Rule, Ways, dict[str, list[str]]]  # with its commonest values of each class
+
+
+def with_text(grammar: Grammar, rules: list[Worded]) -> list[Worded]:
+    """The most used first."""
+    written = (
+        (replace(rule, text=render_parts(grammar, usual_wording(ways), samples)), ways, samples)
+        for rule, ways, samples in rules
+    )
+    return sorted(written, key=lambda each: (-each[0].uses, each[0].text))
 
 
 def find_ways(

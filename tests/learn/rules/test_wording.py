@@ -6,6 +6,7 @@ from itertools import product
 
 import hassil
 import numpy as np
+import pytest
 
 from ablstream import Engine, export_snapshot
 from ablstream.demo import sample_stream
@@ -108,3 +109,24 @@ def test_an_opening_leaves_an_utterance_of_the_same_intent():
     asked = {thing: [f"the {thing}", f"kindly the {thing}"] * 10 for thing in ("bus", "cab", "jet")}
     removing = [f"cancel the {thing}" for thing in asked] * 10
     assert list(learned(**asked, cancel=removing).openings) == ["kindly"]
+
+
+@pytest.mark.parametrize(
+    ("ways", "shown"),
+    [
+        ([("{…}", "my loan", "{…}"), ("{…}", "you know", "{…}")], ["my loan"]),
+        ([("{…}", "check it", ""), ("{…}", "to check it", "")], ["check it"]),
+        ([("{…}", "at noon", ""), ("{…}", "tonight", "")], ["at noon", "tonight"]),
+    ],
+)
+def test_what_any_words_could_hide_is_no_variant(ways, shown):
+    assert list(usual_wording(ways)[1].choices) == shown
+
+
+def test_a_rule_shows_the_word_that_everyone_said_before_its_anchor():
+    texts = [f"start a countdown for {n} minutes" for n in ("two", "ten", "six")]
+    slots = [{"start": 22, "end": 25, "name": "count"}]
+    with Engine() as engine:
+        engine.teach([{"text": t, "intent": "timer", "slots": slots} for t in texts], public=True)
+        (intent,) = engine.publish().grammar.intents.values()
+    assert [rule.text for rule in intent.rules] == ["start a countdown for {count} minutes"]
