@@ -1,9 +1,14 @@
-"""The memory of a whole process, which only a new one can show."""
+"""What learning leaves behind, and the memory of a whole process, which only a new one shows."""
 
+import gc
 import subprocess
 import sys
 
 import pytest
+
+from ablstream import Engine
+from ablstream.grammar.model import Grammar
+from tests.learn.test_intents import answers_for, requests, texts
 
 PROGRAM = """
 import sys
@@ -36,3 +41,24 @@ def test_an_engine_stays_flat_and_within_the_least_budget(tmp_path):
     resident, peak = zip(*measure(tmp_path / "state", 24), strict=True)
     assert peak[-1] <= 512
     assert min(resident[-6:]) <= min(resident[12:18]) + 16
+
+
+def test_old_models_go_without_a_search_for_cycles():
+    """That search goes by the number of objects, and so comes far too late for large arrays."""
+    gc.collect()
+    gc.disable()
+    try:
+        with Engine() as engine:
+            engine.learn(texts(requests(300)))
+            engine.teach(answers_for(requests(20)))
+            for seed in range(1, 4):
+                engine.learn(texts(requests(100, seed)))
+                engine.publish()
+                engine.suggest(1)
+            gc.set_debug(gc.DEBUG_SAVEALL)
+            gc.collect()
+            assert not sum(type(each) is Grammar for each in gc.garbage)
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+        gc.enable()

@@ -1,7 +1,7 @@
 """Write rules for people to read."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, takewhile
 
 from ablstream.grammar.model import Grammar
@@ -41,17 +41,18 @@ def render_parts(
     def typed(items: Items) -> list[str]:
         return [slot(item.key) if isinstance(item, Slot) else item for item in items]
 
-    def written(choices: list[Items], optional: bool) -> str:
-        first, middles, last = _factored(choices) if len(choices) > 1 else (choices[0], [], [])
-        if not (first or last) or (optional and not first and not all(middles)):
-            text = " | ".join(join_words(typed(choice)) for choice in choices)
-            return f"[{text}]" if optional else f"({text})"
-        pieces = typed(first)
-        pieces += [written(list(filter(None, middles)), not all(middles))] if any(middles) else []
-        text = join_words(pieces + typed(last))
-        return f"[{text}]" if optional else text
+    return join_words(_written(list(map(read_choice, p.choices)), p.optional, typed) for p in parts)
 
-    return join_words(written(list(map(read_choice, p.choices)), p.optional) for p in parts)
+
+def _written(choices: list[Items], optional: bool, typed: Callable[[Items], list[str]]) -> str:
+    first, middles, last = _factored(choices) if len(choices) > 1 else (choices[0], [], [])
+    if not (first or last) or (optional and not first and not all(middles)):
+        text = " | ".join(join_words(typed(choice)) for choice in choices)
+        return f"[{text}]" if optional else f"({text})"
+    pieces, filled = typed(first), list(filter(None, middles))
+    pieces += [_written(filled, not all(middles), typed)] if filled else []
+    text = join_words(pieces + typed(last))
+    return f"[{text}]" if optional else text
 
 
 def _factored(choices: list[Items]) -> tuple[Items, list[Items], Items]:
