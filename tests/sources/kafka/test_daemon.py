@@ -117,5 +117,7 @@ def test_a_password_in_an_address_is_refused_and_not_shown(option, tmp_path):
 
 
 @pytest.mark.soak
-def test_a_short_soak(kafka, tmp_path):
-    assert Soak(kafka, tmp_path, seed=0).run(kills=24, restart_broker=True)["forgotten"] > 0
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_short_soak(kafka, tmp_path, format):
+    soak = Soak(kafka, tmp_path, seed=0, format=format)
+    assert soak.run(kills=14, restart_broker=format == 2)["forgotten"] > 0
