@@ -1,10 +1,15 @@
 """The snapshots that are kept, and which of them is served."""
 
+import time
+from collections.abc import Iterable
 from threading import Lock
 
 from ablstream.errors import NoSnapshotError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.store import SnapshotInfo, Store
+
+_LEASE_SECONDS = 180  # a hidden browser tab asks only once a minute
+_MOST_LEASES = 8
 
 
 class SnapshotHistory:
@@ -13,6 +18,7 @@ class SnapshotHistory:
     def __init__(self, store: Store) -> None:
         self._store, self._refreshing, self._loading = store, Lock(), Lock()
         self._resident: dict[int, Snapshot | None] = {}  # the served one, then any newer one
+        self._leases: dict[int, float] = {}  # their ends, by version
         self.refresh()
 
     def refresh(self, published: Snapshot | None = None) -> None:
@@ -34,8 +40,14 @@ class SnapshotHistory:
         store.put("edited_snapshots", edited)
         learned = [version for version in kept if version not in edited]
         needed = {store.get("held"), *(store.get("gate") or {}).get("best", ())}
+        needed |= {version for version, end in self._leases.items() if end > time.monotonic()}
         for version in {*learned[:-keep], *edited[:-keep]} - needed:
             store.drop_snapshot(version)
+
+    def lease(self, versions: Iterable[int]) -> None:
+        """Keep these from being pruned for a while, as someone may name what they show."""
+        leases = self._leases | dict.fromkeys(versions, time.monotonic() + _LEASE_SECONDS)
+        self._leases = dict(sorted(leases.items(), key=lambda lease: lease[1])[-_MOST_LEASES:])
 
     def read(self, version: int | None = None) -> bytes:
         return self._store.snapshot(version)

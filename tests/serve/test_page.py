@@ -101,9 +101,8 @@ def test_a_new_snapshot_disturbs_nothing(page, empty):
     expect(dialog.get_by_label("Phrase to pin")).to_have_value("new yo")
 
 
-@pytest.mark.parametrize("kept", [10, 1])
-def test_a_name_goes_to_the_utterances_that_were_on_show(page, kept):
-    with serving(keep_snapshots=2 * kept) as served:
+def test_a_name_goes_to_the_utterances_that_were_on_show(page):
+    with serving(keep_snapshots=1) as served:
         first = served.learn(trips() + alarms())
         topics = [topic_of(first, text) for text in (alarms()[0], trips()[0])]
         page.goto(served.url)

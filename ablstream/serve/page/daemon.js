@@ -22,12 +22,20 @@ async function readAnswers() {
   }
 }
 
+// The daemon keeps the snapshots that are being read, so that names can go to what they show.
+function readListing(version) {
+  const versions = new Set([version, ...state.reading.values()]);
+  const query = [...versions].filter(Boolean).map((version) => `reading=${version}`);
+  return ask(`snapshots?${query.join("&")}`, BRIEFLY);
+}
+
 async function readSnapshot(version) {
   if (!version) return { overview: null, answers: null };
   const [overview, { topics }, answers] = await Promise.all([
     ask(`snapshots/${version}/overview`, PATIENTLY),
     ask(withQuery("topics", { version, count: state.topicCount }), PATIENTLY),
     readAnswers(),
+    readListing(version),
   ]);
   // A row may stay on show after its snapshot has been replaced.
   for (const row of [...topics, ...overview.intents]) row.version = version;
@@ -40,7 +48,7 @@ function mustGiveWay(status, listing) {
   const { overview, status: before } = state;
   if (!overview?.intents.length || document.hidden || !(status.snapshot > before.snapshot))
     return true;
-  return !listing.snapshots.some(({ version }) => version === before.snapshot);
+  return !listing.snapshots.some(({ version }) => version === overview.version);
 }
 
 async function readStatus(isWanted) {
@@ -49,13 +57,11 @@ async function readStatus(isWanted) {
       ask("status", BRIEFLY),
       ask("history", BRIEFLY),
     ]);
-    const news = { status, points, problem: "", polls: state.polls + 1 };
-    isWanted ||= Boolean(state.problem);
-    if (isWanted || stampOf(status) !== stampOf(state.status)) {
-      news.listing = await ask("snapshots", BRIEFLY);
-      if (isWanted || mustGiveWay(status, news.listing))
-        Object.assign(news, await readSnapshot(status.snapshot), { revision: state.revision + 1 });
-    }
+    const listing = await readListing(state.overview?.version);
+    const news = { status, points, listing, problem: "", polls: state.polls + 1 };
+    const isNew = stampOf(status) !== stampOf(state.status);
+    if (isWanted || state.problem || (isNew && mustGiveWay(status, listing)))
+      Object.assign(news, await readSnapshot(status.snapshot), { revision: state.revision + 1 });
     if (state.problem && state.notice?.text === NO_ANSWER) news.notice = null;
     update(news);
   } catch (error) {

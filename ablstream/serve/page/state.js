@@ -9,6 +9,7 @@ export const state = {
   problem: "", // why the daemon cannot be followed
   listing: null, // of the snapshots that are kept
   overview: null, // of the snapshot on show, which new text does not replace unasked
+  reading: new Map(), // the version of each topic and intent on show, by its id
   topicCount: "",
   classes: new Map(),
   answers: null, // unless the owner is here

@@ -29,8 +29,14 @@ router.expose(
 
 
 @router.get("/v1/snapshots")
-async def list_snapshots(request: Request, service: Served, wait: Wait = 0) -> Response:
-    """The snapshots that are kept, oldest first."""
+async def list_snapshots(
+    request: Request,
+    service: Served,
+    wait: Wait = 0,
+    reading: Annotated[list[int] | None, Query()] = None,
+) -> Response:
+    """The snapshots that are kept, oldest first. A few that one is `reading` stay for a while."""
+    service.engine.snapshots.lease(reading or ())
     await wait_for_another(request, service, lambda: _listing(service)[0], wait)
     tag, listing = _listing(service)
     return not_modified(request, tag) or reply(listing, headers={"ETag": tag})

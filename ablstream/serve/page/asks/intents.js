@@ -1,13 +1,13 @@
 // An intent's rules and examples, and what it shares with a topic: its share, curve and name.
 
-import { ask, useAnswer, withQuery } from "../api.js";
+import { useEffect } from "preact/hooks";
+import { useAnswer, withQuery } from "../api.js";
 import { Curve, series } from "../charts.js";
 import { edit } from "../daemon.js";
 import { List } from "../list.js";
 import { NameForm, rename } from "../naming.js";
-import { complain, kept, state } from "../state.js";
+import { kept, state } from "../state.js";
 import { Correct } from "../teach/correction.js";
-import { guessesFor } from "../teach/guesses.js";
 import { Utterance } from "../teach/marking.js";
 import { Aim } from "../teach/questions.js";
 import { html, percent, whole } from "../widgets.js";
@@ -16,17 +16,6 @@ import { Rule } from "./rules.js";
 const RULES_AT_FIRST = 5;
 const EXAMPLES = 5;
 const STRETCHES = 12; // in a curve of traffic
-
-// The unnamed intents that these have become, if their snapshot is no longer kept.
-async function heirsOf(intents) {
-  const [guesses, newest] = await Promise.all([
-    guessesFor(intents.map(({ examples, title }) => examples[0] ?? title)),
-    ask("intents"),
-  ]);
-  const unnamed = new Set(newest.intents.flatMap(({ name, ids }) => (name ? [] : ids)));
-  const heirs = intents.map(({ ids: [id] }, at) => (unnamed.has(id) ? id : guesses[at].intent_id));
-  return [...new Set(heirs)].filter((id) => unnamed.has(id));
-}
 
 // In one step, if they still make a topic.
 function unname(ids) {
@@ -37,13 +26,9 @@ function unname(ids) {
 }
 
 // The name goes to the utterances of the snapshot in which the row was shown.
-async function giveName({ id, title, version, intents }, name) {
-  const unnamed = intents.filter((intent) => !intent.name);
-  const isKept = state.listing.snapshots.some((each) => each.version === version);
-  const ids = isKept ? unnamed.map(({ ids }) => ids[0]) : await heirsOf(unnamed);
-  if (!ids.length) throw new Error(`“${title}” is gone, or has been named since.`);
-  const bodies = isKept ? [{ id, name, version }] : ids.map((id) => ({ id, name }));
-  const steps = bodies.map((body) => ["edits/name", body]);
+function giveName({ id, title, version, intents }, name) {
+  const ids = intents.filter((intent) => !intent.name).map(({ ids }) => ids[0]);
+  const steps = [["edits/name", { id, name, version }]];
   return edit(steps, `“${title}” is now ${name}`, () => unname(ids));
 }
 
@@ -67,10 +52,13 @@ function Traffic({ names, history }) {
 
 // A `group` is a topic or one intent: {id, title, name, share, version, intents}.
 export function Heading({ group, most, history, open, onToggle }) {
-  const { id, title, name, share, intents } = group;
+  const { id, title, name, share, version, intents } = group;
+  useEffect(() => {
+    state.reading.set(id, version);
+    return () => state.reading.delete(id);
+  }, [id, version]);
   const names = intents.map((intent) => intent.name).filter(Boolean);
-  const save = (typed) =>
-    name ? rename("intent", name, typed) : giveName(group, typed).catch(complain);
+  const save = (typed) => (name ? rename("intent", name, typed) : giveName(group, typed));
   return html`<div class="heading ${names.length ? "named" : ""}">
     <button class="opener" aria-expanded=${open} onClick=${onToggle}><bdi>${name ?? (title || id)}</bdi></button>
     <${Traffic} ...${{ names, history }} />
