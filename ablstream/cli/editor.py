@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ablstream.cli.options import Command, require_state, settings_options
 from ablstream.cli.progress import progress
+from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 from ablstream.errors import StateInUseError
 
@@ -56,3 +57,12 @@ def open_editor(
             editor = Engine(settings, restore=trees)
         with editor:
             yield editor
+
+
+def say_published(editor: "Editor", result: Any, what: str) -> int:
+    """`result` is an engine's snapshot, or a client's version. Returns the version."""
+    version = getattr(result, "version", result)
+    click.echo(printable(f"Snapshot {version} {what}."))
+    if (held := editor.held()) not in (None, version):
+        click.echo(f"Snapshot {held} is held and still served. `ablstream release` ends that.")
+    return version

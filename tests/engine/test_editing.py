@@ -144,4 +144,4 @@ def test_a_pin_says_which_named_class_it_leaves(engine):
 
 def test_an_edit_says_when_another_version_is_held(engine):
     engine.hold(1)
-    assert "snapshot 1 is held" in run(engine, "remove", "oslo", "city")
+    assert "Snapshot 1 is held" in run(engine, "remove", "oslo", "city")

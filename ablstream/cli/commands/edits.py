@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ablstream.cli.editor import editing_options, open_editor
+from ablstream.cli.editor import editing_options, open_editor, say_published
 from ablstream.config import Settings
 
 if TYPE_CHECKING:
@@ -18,14 +18,7 @@ _undo = click.option("--undo", is_flag=True, help="Take the edit back.")
 
 
 def _report(editor: "Editor", result: Any, taken: Iterable[Member] = ()) -> None:
-    version, held = getattr(result, "version", result), editor.held()
-    if held in (None, version):
-        click.echo(f"Snapshot {version} shows the edit.")
-    else:
-        click.echo(
-            f"Snapshot {version} has the edit, but snapshot {held} is held and is still served. "
-            "`ablstream release` serves the newest."
-        )
+    say_published(editor, result, "shows the edit")
     for member in taken:
         home = f"{member['name']} ({member['class']})" if member["name"] else member["class"]
         click.echo(f"It takes {member['phrase']!r} from {home}.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ablstream.cli.editor import editing_options, open_editor
+from ablstream.cli.editor import editing_options, open_editor, say_published
 from ablstream.cli.options import Command, require_state, snapshot_options
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
@@ -223,10 +223,8 @@ def test(
 
 def _published(editor: "Editor", result: Any) -> dict[str, Any]:
     """Says which snapshot has the change, and returns the counts of answers."""
-    version, counts = getattr(result, "version", result), editor.accuracy()
-    click.echo(f"Snapshot {version} is taught with {counted(counts['answers'], 'answer')}.")
-    if (held := editor.held()) not in (None, version):
-        click.echo(f"Snapshot {held} is still served: the gate or a `hold` keeps it.")
+    counts = editor.accuracy()
+    say_published(editor, result, f"is taught with {counted(counts['answers'], 'answer')}")
     return counts
 
 

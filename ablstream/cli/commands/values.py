@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ablstream.cli.editor import editing_options, open_editor
+from ablstream.cli.editor import editing_options, open_editor, say_published
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 from ablstream.export.report import counted
@@ -64,10 +64,7 @@ def values(
             result, said = editor.set_type(slot, type, language or "en"), f"the type {type}"
         else:
             result, said = editor.remove_values(slot), "no values or type"
-        version = getattr(result, "version", result)
-        click.echo(printable(f"In snapshot {version}, {slot} has {said}."))
-        if (held := editor.held()) not in (None, version):
-            click.echo(f"Snapshot {held} is still served: the gate or a `hold` keeps it.")
+        version = say_published(editor, result, f"gives {slot} {said}")
         names = [entry.name or "" for entry in editor.snapshot(version).grammar.slots.values()]
     if not remove and not any(slot in (name, name.partition(".")[0]) for name in names):
         click.echo(printable(f"No answer marks {slot} yet. Teach some, so that it is found."))
