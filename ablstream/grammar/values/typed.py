@@ -5,11 +5,13 @@ it does not know, but may drop a number. Each checks the other.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime, time
-from functools import lru_cache
+from datetime import datetime, time, timedelta
+from functools import lru_cache, partial
 from importlib.util import find_spec
+from itertools import product
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -108,7 +110,7 @@ def _moment(text: str, language: str, now: datetime) -> str | None:
         return None
     clock = now.replace(tzinfo=None)
     spoken = _whole(lambda text: extract_datetime(text, language, clock), text)
-    spoken = spoken and spoken.replace(tzinfo=None)
+    spoken = spoken.replace(tzinfo=None) if spoken else _on_the_clock(text, language, clock)
     written, period = _written(text, language, clock, "future")
     if written and period not in ("day", "time"):
         # "Next week" is no one day. But it also takes the 7 of "at 7" for a month.
@@ -120,6 +122,31 @@ def _moment(text: str, language: str, now: datetime) -> str | None:
     if period == "day" if written else found.time() == time():
         return found.date().isoformat()
     return (found.replace(tzinfo=now.tzinfo) if now.tzinfo else found.astimezone()).isoformat()
+
+
+def _on_the_clock(text: str, language: str, now: datetime) -> datetime | None:
+    """The next time that OVOS would say in these very words, such as "half past 7"."""
+    for day in (now, now + timedelta(days=1)):
+        for said in _clock_times(language).get(_as_said(text, language), ()):
+            if (found := datetime.combine(day, said)) > now:
+                return found
+    return None
+
+
+@lru_cache
+def _clock_times(language: str) -> dict[str, list[time]]:
+    from ovos_date_parser import nice_time
+
+    times = defaultdict[str, list[time]](list)
+    for hour, minute, has_half_of_day in product(range(24), range(5, 60, 5), (False, True)):
+        moment = _LOPSIDED.replace(hour=hour, minute=minute, second=0)
+        if said := _attempt(partial(nice_time, moment, language, use_ampm=has_half_of_day)):
+            times[_as_said(said.lower(), language)].append(moment.time())
+    return times
+
+
+def _as_said(text: str, language: str) -> str:
+    return _in_digits(text, language).replace(".", "")
 
 
 def _whole(extract: Callable[[str], Any], text: str) -> Any:
