@@ -156,7 +156,7 @@ def _rasa_values(data: Any) -> Iterator[Item]:
         for entry in _list(data, table):
             yield from ({kind: field_of(entry, name), "text": text} for text in _list(entry, texts))
             if isinstance(field_of(entry, texts), str):
-                yield {NOTE: "Lookups left out, as they are in files of their own"}
+                yield {NOTE: "Lookups that name a file, which is read only as lookups/SLOT.txt"}
     yield from ({NOTE: REGEXES} for _ in _list(data, "regex_features"))
 
 

@@ -32,6 +32,7 @@ _MOST_RECORDS = 500_000  # with lookups' entries. Each costs far more memory tha
 _OPENING = re.compile(
     r"(?:\s*+(?:#|//).*+)*+\s*+(?:(?P<json>[{\[])|(?P<rasa>---|\w+:\s)|(?P<csv>))"
 )
+_LOOKUP = re.compile(r"(?i)(?:^|/)lookup(?:s|[_-]tables)?/([\w-]+)\.txt$")  # named after its slot
 _PLATFORMS = {
     "a Dialogflow export": r'"(userSays|isTemplate|trainingPhrases|defaultTimezone)"\s*:',
     "a LUIS or CLU export": r'"(luis_schema_version|projectFileVersion|startPos)"\s*:',
@@ -161,7 +162,11 @@ class _Reader:
             if re.search(sign, text):
                 raise InputError(f"is {platform}. {_INSTEAD}")
         self._check_room(0 if kind == "json" else text.count("\n"))
-        if kind == "json":
+        if lookup := _LOOKUP.search(name):
+            for line, said in enumerate(map(str.strip, text.splitlines()), 1):
+                entry = {PLACE: _place(name, f"line {line}"), "lookup": lookup[1], "text": said}
+                self.items += [entry] if said else []
+        elif kind == "json":
             self._read_json(name, text)
         elif kind == "rasa":
             others: list[tuple[int, Item]] = []
@@ -202,11 +207,11 @@ class _Reader:
             raise NoHeader(f'has no labels in a column "intent"{found}; see --intent-field')
 
     def _may_hold_labels(self, name: str) -> bool:
-        if format_of(name, self._picker.settings) in ("json", "csv", "tsv", "rasa"):
+        is_known = _LOOKUP.search(name) or name.lower().endswith((".xlsx", ".parquet", "nlu.md"))
+        if is_known or format_of(name, self._picker.settings) in ("json", "csv", "tsv", "rasa"):
             return True
-        if not (is_known := name.lower().endswith((".xlsx", ".parquet", "nlu.md"))):
-            self._note(name, "Files passed over, as they are no table, JSON or YAML")
-        return is_known
+        self._note(name, "Files passed over, as they are no table, JSON or YAML")
+        return False
 
     def _check_room(self, records: int) -> None:
         if len(self.items) + records > _MOST_RECORDS:

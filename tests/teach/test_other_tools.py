@@ -110,7 +110,8 @@ nlu:
 """,
     "nlu/greet.yaml": "nlu:\n- intent: greet\n  examples: |\n    - hey\n    - To nyc!\n",
     "nlu/lookups/city.yml": "nlu:\n- lookup: city\n  examples: |\n    - Oslo\n    - nyc\n",
-    "nlu/lookups/city.txt": "Oslo\n",
+    "nlu/lookups/city.txt": "Oslo\r\n\r\nSan José\r\n",
+    "nlu/notes.txt": "Lima\n",
     "stories.yml": "stories:\n- story: fly\n  steps:\n  - intent: fly\n",
     "responses.yml": "responses:\n  utter_greet:\n  - text: Hello\n",
     "titles.csv": "intent,button\nfly,Book a flight\n",
@@ -158,7 +159,8 @@ def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
         ("Mira's flight", "fly", 1),
         ("hey", "greet", 0),
     ]
-    assert values == {"city": {"new york": ["NYC", "big apple"], "rome": ["Roma"], "Oslo": []}}
+    listed = {"Oslo": [], "San José": []}
+    assert values == {"city": {"new york": ["NYC", "big apple"], "rome": ["Roma"], **listed}}
     for said in (
         "share a word: 1 (nlu/fly.yml: line 5)",
         "have no word: 1 (nlu/fly.yml: line 7)",
@@ -167,7 +169,7 @@ def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
         "no lists: 1 (nlu/fly.yml: line 19)",
         "Regexes left out: 1 (nlu/fly.yml: line 16)",
         "another intent: 1 (nlu/greet.yaml: line 5, after nlu/fly.yml: line 4)",
-        ": 1 (nlu/lookups/city.txt)",
+        ": 1 (nlu/notes.txt)",
         ": 2 (responses.yml; stories.yml)",
         ": 1 (titles.csv)",
     ):
