@@ -31,9 +31,7 @@ def with_topics(
         for (label, intent), (title, keywords) in zip(listing.intents.items(), words, strict=True)
     }
     members, uses = members_of(nodes, len(labels)), [intent.uses for intent in intents.values()]
-    places = {label: place for place, label in enumerate(labels)}
-    places |= {label: places[heir] for label, heir in listing.heirs.items() if label not in places}
-    known = _inherited(last.topics if last else {}, places, members, np.array(uses) + 1)
+    known = _inherited(last.topics if last else {}, listing, members, np.array(uses) + 1)
     for node in numbering_order(listing.tree, uses):
         known[node] = known.get(node) or ids.take_topic(last.topics if last else ())
     titles = phrases.titles(csr_array(members) @ counts, allowed, are_topics=True)
@@ -51,16 +49,22 @@ def with_topics(
 
 
 def _inherited(
-    last: Mapping[str, Topic], places: Mapping[str, int], members: Float32s, uses: Float32s
+    last: Mapping[str, Topic], listing: Listing, members: Float32s, uses: Float32s
 ) -> dict[int, str]:
-    """A node continues the old topic that is most like it, if they share most of their traffic."""
+    """A node continues the old topic that is most like it, if they share most of their traffic.
+
+    A name may take over other intents, and so make old topics alike. The one that was named wins.
+    """
+    places = {label: place for place, label in enumerate(listing.intents)}
+    places |= {label: places[heir] for label, heir in listing.heirs.items() if label not in places}
     old = [[places[label] for label in topic.intents if label in places] for topic in last.values()]
     before = members_of(old, len(uses)) * uses
     shared = before @ members.T
     jaccard = shared / (before.sum(axis=1)[:, None] + members @ uses - shared)
     labels, known = dict(enumerate(last)), dict[int, str]()
     olds, news = np.nonzero(jaccard > 0.5)
-    for pair in np.argsort(-jaccard[olds, news], kind="stable").tolist():
+    gone = np.array([len(topic.intents - listing.intents.keys()) for topic in last.values()])
+    for pair in np.lexsort((gone[olds], -jaccard[olds, news])).tolist():
         if news[pair] not in known and olds[pair] in labels:
             known[int(news[pair])] = labels.pop(olds[pair])
     return known

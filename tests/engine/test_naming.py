@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from ablstream import Snapshot
+from ablstream import Engine, Snapshot
+from ablstream.demo import sample_stream
 from ablstream.errors import EditError
 from tests.engine.test_forgetting import bytes_in, new_words
 from tests.learn.test_intents import requests, texts
@@ -150,3 +151,15 @@ def test_a_block_hides_examples_until_it_is_undone(named):
     before = named.publish().to_dict()["assistant"]
     assert named.block("play").assistant is None
     assert named.unblock("play").to_dict()["assistant"] == before
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_topics_keep_their_ids_and_can_be_named_when_one_takes_over_another(order):
+    with Engine() as engine:
+        engine.learn(sample_stream(3000))
+        topics = engine.publish().topics()
+        for place in order:
+            topic, name = topics[place], f"topic_{place}"
+            named = engine.name(topic["id"], name).grammar
+            assert {named.intents[label].name for label in topic["intents"]} == {name}
+            assert place != order[0] or topic["id"] in named.topics
