@@ -169,7 +169,9 @@ class Core:
 
     def strongest(self, count: int = 20) -> list[Hypothesis]:
         with self._stream.querying:
-            return self._stream.ranking.strongest(count)
+            found = self._stream.ranking.strongest(count)
+        hidden = self._publisher.edits.hidden_among([each["phrase"] for each in found])
+        return [each for each in found if each["phrase"] not in hidden]
 
     def publish(self) -> Snapshot:
         """The newest snapshot, which is built now if anything has changed."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import TypedDict, TypeVar
 
 from ablstream.engine.core import Core
@@ -36,6 +37,9 @@ class Editing(Core):
             read = (
                 newest if version is None or class_id[:1] == "x" else self.snapshots.load(version)
             )
+            if class_id[:1] == "t" and class_id[1:].isdecimal():  # a name may have taken it over
+                kept = (self.snapshots.load(info.version) for info in self.snapshots.list()[::-1])
+                read = next((s for s in chain([read], kept) if class_id in s.grammar.topics), read)
             typical = partial(self._publisher.typical, snapshot=read)
             if class_id in read.grammar.topics:
                 labels = _to_name(read, class_id)
@@ -136,7 +140,8 @@ class Editing(Core):
     def unblock(self, phrase: str) -> Snapshot:
         """Let a blocked phrase back in."""
         with self._editing() as (edits, _):
-            if (words := self._spelled(phrase)) not in edits.recognising([words]).blocks:
+            words = self._spelled(phrase)
+            if words not in edits.blocks and edits.hash_of(words) not in edits.hashed_blocks:
                 raise EditError("That phrase is not blocked.")
             blocks = tuple(block for block in edits.blocks if block != words)
             hashed = _without(edits.hashed_blocks, edits.hash_of(words))
@@ -177,8 +182,7 @@ class Editing(Core):
 def _pinned(edits: Edits, phrases: list[str], label: str) -> Edits:
     if any(phrase.count(" ") >= LONGEST_PIN for phrase in phrases):
         raise EditError(f"A pinned phrase has at most {LONGEST_PIN} words.")
-    blocks = with_compounds(edits.recognising(phrases).blocks, " ".join(phrases).split(" "))
-    if blocked := holding(phrases, blocks):
+    if blocked := edits.hidden_among(phrases):
         raise EditError(f"{min(blocked)!r} holds a phrase that is blocked. Unblock that first.")
     return replace(edits, pins=edits.pins | dict.fromkeys(phrases, label))
 

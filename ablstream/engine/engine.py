@@ -35,7 +35,8 @@ class Engine(Reading, Editing, Teaching, SlotValues, Trending, Erasing):
         self._wait_until_ready()
         with self._erasing:
             self._wait_until_ready()  # another thread may have finished meanwhile
-            if not self.snapshots.list():  # a first file may be in any order, so it has no trends
+            newest = self.snapshots.newest()
+            if not (newest and newest.sentences):  # a first file may be in any order: no trends
                 with self.store.transaction():
                     self.store.put("baseline", self.store.counters.sentences)
             if self.store.erasures.pending:  # that needs the trees

@@ -19,6 +19,7 @@ from ablstream.engine.memory import release_memory
 from ablstream.engine.names import is_in_name, names_holding, without_guesses
 from ablstream.errors import EditError, StateError
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.values.model import Values
 from ablstream.learn.edits import Edits
 from ablstream.store.erasures import Erasure
 from ablstream.text.batch import Batch, Receipt
@@ -154,7 +155,7 @@ class Erasing(Core):
             typical_utterances=_count_typical(before) - _count_typical(edits),
             pins=len(before.pins) - len(edits.pins),
             removals=len(before.removals) - len(edits.removals),
-            values=len(list(before.values.ways())) - len(list(edits.values.ways())),
+            values=len(list(before.values.texts())) - len(list(edits.values.texts())),
             snapshots=len(tainted),
         )
         if not (tainted or is_lost or edits != before or answers != taught):
@@ -177,7 +178,8 @@ class Erasing(Core):
 
     def _knows(self, version: int, mention: Mention) -> bool:
         """A snapshot may have the phrase from an old edit, or from sentences that are not here."""
-        texts = list(_texts_in(msgpack.unpackb(self.store.snapshot(version), strict_map_key=False)))
+        stored = msgpack.unpackb(self.store.snapshot(version), strict_map_key=False)
+        texts = [*_texts_in(stored), *Values.from_dict(stored.get("values") or {}).texts()]
         if (self.store.counters.forgotten or self.store.parts) and mention.could_be_made_of(texts):
             return True
         return any(is_in_name(mention, text) for text in texts)

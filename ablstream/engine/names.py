@@ -53,11 +53,8 @@ def renamed(
 
     names = {label: changes.get(pair, pair[1]) for label, pair in given.items()}
     moved = {old: new} if ("intent", old) in changes and ("intent", new) not in used else {}
-    return (
-        replace(edits, names=names, values=edits.values.renamed(slot)),
-        list(map(change, answers)),
-        moved,
-    )
+    values = edits.values.renamed({name: slot(name) for _, name in changes if slot(name) != name})
+    return replace(edits, names=names, values=values), list(map(change, answers)), moved
 
 
 def is_in_name(mention: Mention, name: str) -> bool:

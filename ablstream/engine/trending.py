@@ -12,8 +12,6 @@ from ablstream.engine.core import Core
 from ablstream.engine.coverage import UNFAMILIAR
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.understanding import THRESHOLD
-from ablstream.learn.edits import holding
-from ablstream.text.mentions import with_compounds
 from ablstream.text.tokenizer import holds, join_words
 from ablstream.trees.lookup import is_public_phrase
 from ablstream.trees.trends import WINDOW, Newest, Phrases, Rise
@@ -49,15 +47,16 @@ class Trending(Core):
         with self._stream.querying:
             phrases.read(index)
             earlier = [phrase for phrase in earlier if is_public_phrase(index, phrase)]
+        hidden_among = self._publisher.edits.hidden_among
 
         def are_blocked(said: Records) -> Bools:
             texts = list(map(" ".join, newest.sentences(said)))
-            blocked = self._blocked(texts)
+            blocked = hidden_among(texts)
             return np.array([text in blocked for text in texts], bool)
 
         rises = dict(islice(phrases.rising(are_blocked), _MOST_PHRASES))
         texts, found = list(map(" ".join, newest.sentences(newest.said[:WINDOW]))), {}
-        for phrase in [*rises, *set(earlier) - self._blocked(earlier)]:
+        for phrase in [*rises, *set(earlier) - hidden_among(earlier)]:
             share = sum(holds(text, phrase) for text in texts) / max(len(texts), 1)
             about = {"phrase": join_words(phrase.split(" "))}
             found["phrases", phrase] = Sighting(about, share, _figures(rises.get(phrase)))
@@ -65,10 +64,6 @@ class Trending(Core):
             self._coverage.follow(snapshot := self.snapshots.load())
             found |= _intents(snapshot, newest, followed, bool(rises))
         return found
-
-    def _blocked(self, texts: list[str]) -> set[str]:
-        blocks = self._publisher.edits.recognising(texts).blocks
-        return holding(texts, with_compounds(blocks, set(" ".join(texts).split(" "))))
 
 
 def _intents(

@@ -1,5 +1,6 @@
 """The engine's calls for slots' catalogues and types."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
 from typing import Any, get_args
@@ -28,7 +29,16 @@ class SlotValues(Core):
     def values(self, slot: str | None = None) -> list[dict[str, Any]]:
         """Each slot's type and count of values, or with `slot` its own `entries` as well."""
         newest = self.snapshots.newest()
-        return list_values((newest and newest.values) or NO_VALUES, slot)
+        values = (newest and newest.values) or NO_VALUES
+        if slot is not None:
+            _require(values, slot)
+        rows: list[dict[str, Any]] = []
+        for name in values.slots if slot is None else [slot]:
+            (type, language), own = values.types.get(name, (None, None)), values.catalogue(name)
+            rows.append({"slot": name, "type": type, "language": language, "count": len(own)})
+            if slot is not None:
+                rows[-1]["entries"] = {value: ways[1:] for value, ways in own.items()}
+        return rows
 
     def set_values(self, slot: str, entries: Entries | PathLike[str]) -> Snapshot:
         """Replace a slot's catalogue, and publish. `entries` has the ways to say each value."""
@@ -39,11 +49,7 @@ class SlotValues(Core):
             raise EditError(
                 f"{unsaid[0]!r:.60} is refused: {_UNSAYABLE}." if unsaid else "There is no value."
             )
-        self._wait_until_ready()
-        with self._publisher.composing():
-            edits = self._publisher.edits
-            values = replace(edits.values, listed=edits.values.listed | {slot: catalogue})
-            return self._publisher.change(_with(edits, values))
+        return self._change(lambda old: replace(old, listed=old.listed | {slot: catalogue}))
 
     def set_type(self, slot: str, type: Type, language: str = "en") -> Snapshot:
         """Read a slot as a number, a duration or a date and time in that language, and publish."""
@@ -51,32 +57,18 @@ class SlotValues(Core):
         if type not in get_args(Type):
             raise EditError(f"Unknown type. Choose from {', '.join(get_args(Type))}.")
         check_language(language := language.replace("_", "-"))
-        self._wait_until_ready()
-        with self._publisher.composing():
-            edits = self._publisher.edits
-            values = replace(edits.values, types=edits.values.types | {slot: (type, language)})
-            return self._publisher.change(_with(edits, values))
+        return self._change(lambda old: replace(old, types=old.types | {slot: (type, language)}))
 
     def remove_values(self, slot: str) -> Snapshot:
         """Take away a slot's catalogue, synonyms and type, and publish."""
+        _require(self._publisher.edits.values, slot)
+        return self._change(lambda old: old.renamed({slot: None}))
+
+    def _change(self, changed: Callable[[Values], Values]) -> Snapshot:
         self._wait_until_ready()
         with self._publisher.composing():
             edits = self._publisher.edits
-            _require(edits.values, slot)
-            values = edits.values.renamed(lambda name: None if name == slot else name)
-            return self._publisher.change(replace(edits, values=values))
-
-
-def list_values(values: Values, slot: str | None) -> list[dict[str, Any]]:
-    if slot is not None:
-        _require(values, slot)
-    rows: list[dict[str, Any]] = []
-    for name in values.slots if slot is None else [slot]:
-        (type, language), own = values.types.get(name, (None, None)), values.catalogue(name)
-        rows.append({"slot": name, "type": type, "language": language, "count": len(own)})
-        if slot is not None:
-            rows[-1]["entries"] = {value: ways[1:] for value, ways in own.items()}
-    return rows
+            return self._publisher.change(_with(edits, changed(edits.values)))
 
 
 def with_taught(
@@ -99,7 +91,7 @@ def _with(edits: Edits, values: Values) -> Edits:
         return edits
     for slot in values.slots:
         check_size(values.catalogue(slot))
-    if sum(map(len, values.ways())) > MAX_CHARACTERS:
+    if sum(map(len, values.texts())) > MAX_CHARACTERS:
         raise EditError(f"A state's catalogues hold at most {MAX_CHARACTERS:,} characters.")
     return replace(edits, values=values)
 

@@ -1,15 +1,16 @@
 """What people have decided about the grammar. It outranks what is learned."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
+from itertools import chain
 from typing import Any, Self
 
 from ablstream.grammar.classes.segmenter_format import edit_statistics
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.values.model import NO_VALUES, Values
-from ablstream.text.mentions import with_compounds
+from ablstream.text.mentions import in_parts, with_compounds
 from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import holds
 
@@ -86,23 +87,30 @@ class Edits:
             erased=erased,
         )
 
-    def recognising(self, texts: Iterable[str]) -> Self:
+    def recognising(self, texts: Collection[str]) -> Self:
         """With the hashed blocks that these texts hold as plain ones too. Never store it."""
         lengths = set(self.hashed_blocks.values())
         found: set[str] = set()
-        for words in (text.split(" ") for text in texts) if lengths else ():
+        parted = (in_parts(text) for text in texts if not text.replace(" ", "").isalpha())
+        for words in (text.split(" ") for text in chain(texts, parted)) if lengths else ():
             spans = (" ".join(words[i : i + n]) for n in lengths for i in range(len(words) - n + 1))
             found.update(span for span in spans if self.hash_of(span) in self.hashed_blocks)
         return replace(self, blocks=tuple(sorted(found.union(self.blocks)))) if found else self
 
+    def hidden_among(self, phrases: Collection[str]) -> set[str]:
+        """Those that a block takes, even a hashed one, in any case variant or in a compound."""
+        if not (self.blocks or self.hashed_blocks):
+            return set()
+        folded = list(map(fold, phrases))
+        blocks = list(map(fold, self.recognising(folded).blocks))
+        hidden = holding(folded, with_compounds(blocks, " ".join(folded).split()))
+        return {phrase for phrase in phrases if fold(phrase) in hidden}
+
     def unblocked_values(self) -> Values | None:
         """As a snapshot holds them."""
-        if not (self.blocks or self.hashed_blocks):
-            return self.values if self.values.slots else None
-        ways = list(map(fold, self.values.ways()))
-        blocks = list(map(fold, self.recognising(ways).blocks))
-        blocked = holding(ways, with_compounds(blocks, " ".join(ways).split()))
-        return self.values.without(lambda way: fold(way) in blocked) if self.values.slots else None
+        hidden = self.hidden_among(list(self.values.texts()))
+        values = self.values.without(hidden.__contains__) if hidden else self.values
+        return values if values.slots else None
 
     def apply(self, grammar: Grammar) -> Grammar:
         """The learned grammar as edited. It reads no evidence, and takes milliseconds."""

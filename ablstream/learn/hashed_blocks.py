@@ -4,7 +4,6 @@ import numpy as np
 
 from ablstream.learn.edits import Edits
 from ablstream.learn.phrases.members import spell_rows
-from ablstream.text.mentions import in_parts
 from ablstream.text.privacy import is_public
 from ablstream.trees.evidence import Evidence
 
@@ -18,5 +17,4 @@ def returned_blocks(edits: Edits, evidence: Evidence) -> list[str]:
     texts = spell_rows(evidence, rows)
     if max(lengths) > len(evidence.phrases.levels):  # only a whole utterance can show it
         texts += map(" ".join, sample.take(np.flatnonzero(is_public(1, sample.weights))))
-    texts += [in_parts(text) for text in texts if not text.replace(" ", "").isalpha()]
     return sorted(set(edits.recognising(texts).blocks).difference(edits.blocks))

@@ -8,7 +8,6 @@ from contextlib import closing
 from os import PathLike, fspath
 from threading import Event
 
-from ablstream.config import Settings
 from ablstream.errors import InputError
 from ablstream.grammar.values.catalogues import Catalogue, meanings
 from ablstream.limits import MAX_BODY_BYTES
@@ -18,8 +17,7 @@ from ablstream.sources.formats.documents import members
 from ablstream.sources.formats.lines import Chunks
 from ablstream.sources.formats.reading import CONTAINER, as_utf8
 from ablstream.sources.formats.records import UNDECODABLE
-from ablstream.sources.formats.table import find_table
-from ablstream.sources.formats.utterances import Picker
+from ablstream.sources.formats.table import TITLE_LINES
 from ablstream.text.admission import admit
 from ablstream.text.batch import Batch
 from ablstream.text.tokenizer import Tokenizer
@@ -30,6 +28,9 @@ MAX_CHARACTERS = MAX_BODY_BYTES // 2  # in all of a state's catalogues
 Entries = Mapping[str, Sequence[str]]  # for each value, other ways to say it
 
 _BETWEEN_WAYS = re.compile("[|;]")
+_TOO_WIDE = "has more cells than the header. Quote it, or remove any title"
+_QUOTED = re.compile('"[^"]*"?')
+_NO_ROW = re.compile("sep=.$|```")  # Excel's own line, and the fence around a copied table
 
 
 def read_entries(path: PathLike[str], encoding: str | None = None) -> dict[str, list[str]]:
@@ -89,31 +90,31 @@ def _rows(chunks: Chunks, encoding: str) -> Iterator[list[str]]:
         raise InputError(UNDECODABLE.detail) from None
     if text.startswith(("{", "[")) or "\0" in text:
         raise InputError("is no table. Give CSV, TSV or a workbook, with a header")
-    if not text:
-        return
     lines = io.StringIO(text, newline=None).readlines()
-    if lines[0].startswith("sep=") and lines[1:]:  # Excel's own line
-        lines[0] = "\n"
-    delimiter = find_table(
-        next(filter(str.strip, lines), "-").encode(), Picker(Settings(text_field="1")), False
-    ).delimiter
+    delimiter = next((d for line in lines for d in "\t,;|" if d in _QUOTED.sub("", line)), ",")
+    lines = ["\n" if _NO_ROW.match(line) else line for line in lines]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        rows = filter(
-            any, ([" ".join(cell.replace("\n", "|").split()) for cell in row] for row in reader)
-        )
-        header = next(rows, [])
-        headings = [place for place, cell in enumerate(header) if cell]
-        for row in rows:
-            # "Washington, D.C." under a lone heading may be one value or two.
-            unquoted = lines[reader.line_num - 1].split('"')[-1].rstrip(f"{delimiter} \n")
-            if len(headings) == 1 and (
-                any(row[headings[0] + 1 :]) or (re.search(r"[,;|\t]", unquoted) and not headings[0])
-            ):
-                raise csv.Error("has more cells than the header. Quote it, or remove any title")
-            if not any(row[headings[0] :][:1]):
-                raise csv.Error("has no value in its first column")
-            if row != header:  # joined files repeat it
-                yield row[headings[0] :]
+        rows = ([" ".join(cell.replace("\n", "|").split()) for cell in row] for row in reader)
+        numbered = [(reader.line_num, row) for row in rows if any(row)]
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
+    (_, header), *below = numbered[_count_titles(numbered) :] or [(0, ["value"])]
+    first, *others = (place for place, cell in enumerate(header) if cell)
+    for line, row in below:
+        # "Washington, D.C." under a lone heading may be one value or two.
+        if not others and any(row[first + 1 :]):
+            raise InputError(f"line {line}: {_TOO_WIDE}")
+        if not any(row[first:][:1]):
+            raise InputError(f"line {line}: has no value in its first column")
+        if row != header:  # joined files repeat it
+            yield row[first:]
+
+
+def _count_titles(numbered: list[tuple[int, list[str]]]) -> int:
+    """Lone cells are titles above a header that begins with "value". One is, above an empty row."""
+    for place, (line, row) in enumerate(numbered[:TITLE_LINES]):
+        if len(cells := list(filter(None, row))) > 1:
+            is_apart = place == 1 and line > numbered[0][0] + 1 and len(numbered) > 2
+            return place if is_apart or cells[0].casefold() == "value" else 0
+    return 0

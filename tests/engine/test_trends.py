@@ -126,15 +126,28 @@ def test_intents_and_unfamiliar_traffic_rise_with_no_new_snapshot(engine):
     assert {each["title"] for each in engine.trends()["intents"]} == {"travel", "unfamiliar"}
 
 
-def test_the_first_file_is_the_baseline_for_the_second(tmp_path, state):
+@pytest.mark.parametrize("is_taught_first", [False, True])
+def test_the_first_file_is_the_baseline_for_the_second(tmp_path, state, is_taught_first):
     def run(*arguments):
         return CliRunner().invoke(main, [*arguments, "--state", str(state)]).stdout
 
     for name, lines in ("first", sorted(steady(2000))), ("second", steady(100, 1) + NEWS):
         (tmp_path / name).write_text("\n".join(lines))
+    if is_taught_first:
+        (tmp_path / "answers.csv").write_text("text,intent\nyes please,agree\n")
+        assert "Made a new state" in run("teach", str(tmp_path / "answers.csv"))
     run("learn", str(tmp_path / "first"))
     assert run("trends") == "Nothing is rising or new.\n"
     run("learn", str(tmp_path / "second"))
     assert "my card was swallowed" in run("trends")
     [found] = json.loads(run("trends", "--format", "json"))["phrases"]
     assert found["recent"] == 30
+
+
+def test_the_strongest_hypotheses_obey_a_block(engine):
+    def strongest():
+        return [each["phrase"] for each in engine.strongest(200)]
+
+    assert "fly to" in strongest()
+    engine.block("fly")
+    assert strongest() and not any("fly" in phrase.split() for phrase in strongest())

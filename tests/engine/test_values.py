@@ -8,6 +8,7 @@ import pytest
 from ablstream import Engine, Snapshot
 from ablstream.engine.publisher import Publisher
 from ablstream.errors import EditError, InputError
+from ablstream.teach.catalogues import read_entries
 from tests.export.loaders import read_hassil
 
 NOW = "2027-01-06T10:00+01:00"
@@ -214,7 +215,7 @@ def test_exports_hold_catalogues_and_ranges(engine):
     [
         ("value\n", "no row under its header"),
         ("value\nWashington, D.C.\n", "line 2: has more cells"),
-        ("Cities,\nvalue,ways\nRome,roma\n", "remove any title"),
+        ("Cities,\ncity,ways\nRome,roma\n", "remove any title"),
         ("value,ways\n,nyc\n", "line 2: has no value"),
         ('value,ways\n"Rome,roma\n', "line 2: unexpected end"),
         ('{"Rome": []}', "is no table"),
@@ -226,3 +227,50 @@ def test_a_bad_table_is_refused(tmp_path, content, fault):
     (path := tmp_path / "cities.csv").write_text(content)
     with Engine() as engine, pytest.raises((InputError, EditError), match=fault):
         engine.set_values("city", path)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Cities,\n,\ncity,ways\n",
+        "# Exported today\n# From the atlas\nValue,ways\n",
+        "```csv\ncity,ways\n",
+        "sep=,\ncity,ways\n",
+        "city,ways\n\n",
+    ],
+)
+def test_what_stands_above_the_header_is_passed_over(tmp_path, above):
+    (path := tmp_path / "cities.csv").write_text(f'{above}Rome,roma|rom\n"Washington, D.C."\n')
+    assert read_entries(path) == {"Rome": ["roma", "rom"], "Washington, D.C.": []}
+
+
+def test_block_and_forget_reach_a_value_with_a_masked_detail(engine, state):
+    entries = {"Ostrow@example.org": ["the boss"], "Ann": []}
+    engine.set_values("person", entries)
+    assert b"ostrow" not in engine.block("ostrow").to_bytes().lower()
+    engine.unblock("ostrow")
+    for is_replaced in (False, True):
+        engine.set_values("person", entries)
+        if is_replaced:  # only the earlier snapshots have it
+            engine.set_values("person", {"Ann": []})
+        engine.forget("ostrow")
+        assert not any(b"ostrow" in file.read_bytes().lower() for file in state.iterdir())
+
+
+def test_a_forgotten_block_holds_within_a_compound(engine):
+    engine.block("ostrow")
+    engine.forget("ostrow")
+    assert b"ostrow" not in engine.set_values("person", {"Ostrow's": []}).to_bytes().lower()
+    with pytest.raises(EditError, match="not blocked"):
+        engine.unblock("ostrow's")
+
+
+def test_a_role_keeps_its_values_when_it_leaves_its_entity(engine):
+    engine.rename("origin", "city.origin")
+    engine.set_values("city", {"Lima, Peru": ["lima"]})
+    engine.rename("city.origin", "start")
+    assert slots(engine, "fly from Lima to Oslo")[0] == ("start", "Lima", "Lima, Peru")
+    engine.rename("start", "city.from")
+    engine.remove_values("city.from")
+    engine.rename("city", "place")
+    assert [row["slot"] for row in engine.values() if row["count"] == 1] == ["destination", "place"]

@@ -1,6 +1,6 @@
 """What people have said of slots' values. All of it is public."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +9,7 @@ import msgspec
 
 from ablstream.grammar.values.catalogues import Catalogue, Catalogues
 from ablstream.grammar.values.typed import Type
+from ablstream.text.spelling import lower
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +37,10 @@ class Values:
     def catalogue(self, slot: str) -> Catalogue:
         return joined(self.listed.get(slot, {}), self.taught.get(slot, {}))
 
-    def ways(self) -> Iterator[str]:
+    def texts(self) -> Iterator[str]:
         for catalogue in (*self.listed.values(), *self.taught.values()):
-            for ways in catalogue.values():
-                yield from ways
+            for value, ways in catalogue.items():
+                yield from _own(value, ways) + ways[1:]
 
     @cached_property
     def index(self) -> Catalogues:
@@ -52,27 +53,32 @@ class Values:
             return {
                 value: [way for way in ways if not unwanted(way)]
                 for value, ways in catalogue.items()
-                if not unwanted(ways[0])
+                if not any(map(unwanted, _own(value, ways)))
             }
 
-        if not any(map(unwanted, self.ways())):
-            return self
         listed, taught = ({s: kept(c) for s, c in by.items()} for by in (self.listed, self.taught))
-        return replace(self, listed=listed, taught=taught)
+        is_whole = (listed, taught) == (self.listed, self.taught)
+        return self if is_whole else replace(self, listed=listed, taught=taught)
 
-    def renamed(self, rename: Callable[[str], str | None]) -> "Values":
-        """A slot that becomes None goes. Catalogues of one name are joined."""
-        if all(rename(slot) == slot for slot in self.slots):
-            return self
+    def renamed(self, names: Mapping[str, str | None]) -> "Values":
+        """A slot that becomes None goes. Catalogues of one name are joined.
+
+        A role that leaves its entity for a name with no values takes a copy of the entity's.
+        """
+        moves = [(slot, names.get(slot, slot)) for slot in self.slots]
+        served = {name for _, name in moves}
+        for old, new in names.items():
+            if new and served.isdisjoint((new, new.partition(".")[0])):
+                moves.append((self.owner(old), new))
         listed, taught, types = dict[str, Catalogue](), dict[str, Catalogue](), {}
-        for slot in sorted(self.slots, key=lambda slot: rename(slot) == slot):
-            if name := rename(slot):
-                for old, new in ((self.listed, listed), (self.taught, taught)):
-                    if slot in old:
-                        new[name] = joined(old[slot], new.get(name, {}))
-                if slot in self.types:
-                    types[name] = self.types[slot]
-        return Values(listed, taught, types)
+        for slot, name in sorted(moves, key=lambda move: move[0] == move[1]):
+            for before, after in ((self.listed, listed), (self.taught, taught)):
+                if name and slot in before:
+                    after[name] = joined(before[slot], after.get(name, {}))
+            if name and slot in self.types:
+                types[name] = self.types[slot]
+        renamed = Values(listed, taught, types)
+        return self if renamed.to_dict() == self.to_dict() else renamed
 
 
 NO_VALUES = Values()
@@ -80,3 +86,8 @@ NO_VALUES = Values()
 
 def joined(first: Catalogue, second: Catalogue) -> Catalogue:
     return first | {v: list(dict.fromkeys(first.get(v, []) + ways)) for v, ways in second.items()}
+
+
+def _own(value: str, ways: list[str]) -> list[str]:
+    """A value is kept as it was written, with the details that its words have masked."""
+    return [ways[0], lower(value)] if "<" in ways[0] else ways[:1]

@@ -21,7 +21,7 @@ async def held(service: Served) -> Response:
 def list_edits(engine: Engine) -> dict[str, Any]:
     """Names, pins, removals and blocks. Blocks too rare to publish are only counted."""
     edits = engine.edits
-    dormant = edits.blocked_among([*edits.pins, *edits.removals])
+    dormant = edits.hidden_among([*edits.pins, *edits.removals])
     blocks = [phrase for phrase in edits.blocks if _is_public(engine, phrase)]
     return {
         "names": edits.names,
