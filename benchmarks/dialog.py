@@ -71,7 +71,8 @@ def row(title, figures):
 def with_mean(header, corpora, results):
     columns = ([x for x in column if x is not None] for column in zip(*results, strict=True))
     rows = [row(corpus.name, result) for corpus, result in zip(corpora, results, strict=True)]
-    return table(["Corpus", *header], [*rows, row("**Mean**", map(fmean, columns))])
+    print(table(["Corpus", *header], rows))
+    return table(header, [row("", map(fmean, columns))[1:]])
 
 
 def quality(data, corpora):

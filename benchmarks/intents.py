@@ -128,8 +128,8 @@ def pipeline(data):
         for key, title in (ROWS | {"learning": "Learning, seconds"}).items()
     ]
     sizes = [[c.name, labels_in(c), *r["counts"]] for c, r in zip(corpora, results[0], strict=True)]
-    tables = table(["", *methods], rows), table(["Corpus", "Labels", "Intents", "Topics"], sizes)
-    return "\n\n".join([*tables, f"Measured on {machine()}."])
+    print(table(["Corpus", "Labels", "Intents", "Topics"], sizes))
+    return f"{table(['', *methods], rows)}\n\nMeasured on {machine()}."
 
 
 def main():
