@@ -53,7 +53,7 @@ def public_counts(evidence):
 def merging(data):
     stream = Sentences.from_words(line.split() for line in read_stream(data))
     truth, rows = public_counts(index_of(stream).evidence()), []
-    for total in (2, 4, 8, 16, 32):
+    for total in (2, 8, 32):
         packed, seconds = [], []
         for number in range(total):
             index = index_of(stream.take(np.arange(number, len(stream), total)))
