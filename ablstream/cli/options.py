@@ -57,6 +57,13 @@ def snapshot_options(*names: str) -> Callable[[Command], Command]:
     return lambda command: settings(snapshot(command))
 
 
+def format_option(*choices: str, help: str | None = None) -> Callable[[Command], Command]:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option(
+        "--format", "-f", type=kind, default=choices[0], show_default=True, help=help
+    )
+
+
 def require_state(settings: Settings) -> Path:
     if settings.state is None:
         raise click.UsageError("Give the state folder with --state DIR.")

@@ -14,7 +14,7 @@ from ablstream.client.connection import Connection
 from ablstream.client.follower import Follower, Puller, load_snapshot
 from ablstream.errors import NoSnapshotError
 from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES, MAX_RECORD_BYTES
-from ablstream.text.batch import Receipt, Rejection, speaker_names
+from ablstream.text.batch import Receipt, Rejection, several, speaker_names
 from ablstream.text.erased import Erased
 
 if TYPE_CHECKING:
@@ -95,8 +95,6 @@ class Client(AbstractContextManager["Client"]):
         now: str | datetime | None = None,
     ) -> bytes:
         """What `ablstream parse` prints for these utterances, which must fit in one request."""
-        if isinstance(texts, str):
-            raise TypeError("parse takes a list of utterances, not one string")
         if isinstance(now, datetime):
             zone = getattr(now.tzinfo, "key", None)
             now = now.isoformat() + (f"[{zone}]" if zone else "")
@@ -108,7 +106,7 @@ class Client(AbstractContextManager["Client"]):
             "expect": expect,
             "now": now,
         }
-        body, query = json.dumps(list(texts)), _given(query)
+        body, query = json.dumps(list(several(texts))), _given(query)
         return self._connection.request(
             "POST", "/v1/parse", content=body, headers=_JSON, params=query, takes=None
         ).content
@@ -187,9 +185,7 @@ class Client(AbstractContextManager["Client"]):
         return self._post("edits/unremove", phrase=phrase, class_id=class_id)["version"]
 
     def new_class(self, name: str, phrases: Iterable[str]) -> int:
-        if isinstance(phrases, str):
-            raise TypeError("new_class takes a list of phrases, not one string")
-        return self._post("edits/new_class", name=name, phrases=list(phrases))["version"]
+        return self._post("edits/new_class", name=name, phrases=[*several(phrases)])["version"]
 
     def members(self, phrase: str, exact: bool = False) -> list[dict[str, Any]]:
         """The members that hold the phrase, which a block would take. With `exact`, only itself."""

@@ -25,7 +25,7 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
 from ablstream.text.admission import admit_phrase
-from ablstream.text.batch import Batch, Receipt, speaker_names
+from ablstream.text.batch import Batch, Receipt, several, speaker_names
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 from ablstream.trees.evidence import Evidence
@@ -88,10 +88,8 @@ class Core:
 
     def learn(self, texts: Iterable[str], speakers: Iterable[str | None] | None = None) -> Receipt:
         """Add utterances, from a list or a generator of any length, and who said each if known."""
-        if isinstance(texts, str):
-            raise TypeError("learn takes a list of utterances, not one string")
         names = None if speakers is None else speaker_names(texts, speakers)
-        texts = iter(texts)
+        texts = iter(several(texts))
         return Receipt.joined(
             self.add(Batch(some, speakers=list(islice(names, len(some))) if names else None))
             for some in iter(lambda: list(islice(texts, _TEXTS_A_BATCH)), [])

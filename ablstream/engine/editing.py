@@ -13,6 +13,7 @@ from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.edits import Edits, holding
 from ablstream.learn.warm_start import WarmStart
 from ablstream.teach.checks import check_name
+from ablstream.text.batch import several
 from ablstream.text.mentions import with_compounds
 
 Member = TypedDict("Member", {"phrase": str, "class": str, "name": str | None})
@@ -115,11 +116,9 @@ class Editing(Core):
 
     def new_class(self, name: str, phrases: Iterable[str]) -> Snapshot:
         """Start a named class, with these phrases pinned to it."""
-        if isinstance(phrases, str):
-            raise TypeError("new_class takes a list of phrases, not one string")
         with self._editing() as (edits, newest):
             name, classes = check_name(name, "class", EditError), newest.grammar.classes
-            if not (members := list(map(self._spelled, phrases))):
+            if not (members := list(map(self._spelled, several(phrases)))):
                 raise EditError("A new class needs at least one phrase.")
             if taken := [label for label, entry in classes.items() if entry.name == name]:
                 raise EditError(

@@ -10,7 +10,7 @@ from ablstream.grammar.diff import diff_snapshots, uncovered_of
 from ablstream.grammar.intents.merged import merged_intents
 from ablstream.grammar.rules.rule import Rule
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.text.batch import Batch
+from ablstream.text.batch import Batch, several
 
 _OF_AN_INTENT = ("ids", "name", "title", "uses", "share", "missed", "keywords", "examples")
 
@@ -72,12 +72,10 @@ class Reading:
         """`turn` may have `intents`, `expect` and `now`: see `Parser.given`."""
         from ablstream.export.parse_output import FORMATS, write_rasa
 
-        if isinstance(texts, str):
-            raise TypeError("parse takes a list of utterances, not one string")
         if format not in (*FORMATS, "rasa"):
             raise InputError(f"Unknown format. Choose from {', '.join(FORMATS)}, rasa.")
         write = FORMATS["json" if format == "rasa" else format]
-        written = write(self.snapshot(version).parser.given(**turn), Batch(list(texts)))
+        written = write(self.snapshot(version).parser.given(**turn), Batch(list(several(texts))))
         return write_rasa([written]) if format == "rasa" else written.lines
 
 

@@ -35,7 +35,7 @@ from ablstream.grammar.values.reader import ValueReader
 from ablstream.grammar.values.replies import Question
 from ablstream.grammar.values.typed import read_now
 from ablstream.text.admission import admit
-from ablstream.text.batch import Batch, Rejection
+from ablstream.text.batch import Batch, Rejection, several
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans
 from ablstream.text.tokenizer import Tokenizer
@@ -115,9 +115,7 @@ class Parser:
         return parser
 
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
-        if isinstance(texts, str):
-            raise TypeError("parse takes a list of utterances, not one string")
-        texts, analyses = list(texts), []
+        texts, analyses = list(several(texts)), []
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
             analyses += self.parse_batch(Batch(texts[first : first + _TEXTS_AT_ONCE]))
         return analyses

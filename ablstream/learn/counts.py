@@ -45,8 +45,8 @@ def sum_rows(table: csr_array, groups: Records, size: int) -> csr_array:
     return count_pairs(groups[rows], rows, (size, len(groups))) @ table
 
 
-def unit_rows(table: csr_array) -> csr_array:
+def unit_length(table: csr_array) -> csr_array:
     """Each row scaled to length 1, so that products of rows are cosines."""
     lengths = np.sqrt(table.power(2).sum(axis=1)).clip(1e-9)
-    scaled = table.data / np.repeat(lengths, np.diff(table.indptr))
-    return csr_array((scaled.astype(np.float32), table.indices, table.indptr), table.shape)
+    scaled = (table.data / lengths.repeat(np.diff(table.indptr))).astype(np.float32, copy=False)
+    return csr_array((scaled, table.indices, table.indptr), table.shape)

@@ -16,7 +16,7 @@ from ablstream.grammar.intents.topics import Tree, grow_tree
 from ablstream.grammar.model import Intent
 from ablstream.grammar.understanding import NO_INTENT, THRESHOLD
 from ablstream.learn.assistant import tuning
-from ablstream.learn.counts import unit_rows
+from ablstream.learn.counts import unit_length
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.learner import Discovery
@@ -96,7 +96,7 @@ def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:
     weakened += np.diag((links - weakened).sum(axis=1))
     shares = (indicator(labels, len(links)).T @ members).toarray()[:, :size] / sizes[:, None]
     # In a log of few templates most intents have no links, so their cosine is added to their lift.
-    centres = unit_rows(csr_array(members.T @ discovery.space.vectors.matrix)[:size])
+    centres = unit_length(csr_array(members.T @ discovery.space.vectors.matrix)[:size])
     by_chance = np.outer(sizes @ shares, sizes @ shares) / max(len(labels), 1)
     return shares.T @ weakened @ shares + by_chance * (centres @ centres.T).toarray()
 

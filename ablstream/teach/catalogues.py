@@ -19,7 +19,7 @@ from ablstream.sources.formats.reading import CONTAINER, as_utf8
 from ablstream.sources.formats.records import UNDECODABLE
 from ablstream.sources.formats.table import TITLE_LINES
 from ablstream.text.admission import admit
-from ablstream.text.batch import Batch
+from ablstream.text.batch import Batch, several
 from ablstream.text.tokenizer import Tokenizer
 
 MAX_ENTRIES = 100_000
@@ -57,9 +57,7 @@ def check_size(entries: Entries) -> None:
 def as_catalogue(entries: Entries, tokenizer: Tokenizer) -> tuple[Catalogue, list[str]]:
     """Also the values that nobody could say: each way has no word, or a detail that is masked."""
     check_size(entries)
-    if any(isinstance(ways, str) for ways in entries.values()):
-        raise TypeError("expected a list of ways to say each value, not one string")
-    texts = [text for value, ways in entries.items() for text in (value, *ways)]
+    texts = [text for value, ways in entries.items() for text in (value, *several(ways))]
     sentences, rejections = admit(Batch(texts), tokenizer)
     if rejections:
         raise InputError(f"{texts[rejections[0].record]!r:.40} is refused: {rejections[0].detail}")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from ablstream.errors import InputError
 from ablstream.limits import MAX_RECORD_BYTES
 
+T = TypeVar("T")
 Reason = Literal["invalid_utf8", "too_large", "too_many_words", "malformed", "missing_field"]
 
 
@@ -72,10 +73,16 @@ def are_sound(texts: Sequence[Any]) -> bool:
     return 4 * max(map(len, texts), default=0) <= MAX_RECORD_BYTES
 
 
+def several(texts: Iterable[T]) -> Iterable[T]:
+    """One string would be read as a list of its letters."""
+    if isinstance(texts, str):
+        raise TypeError("expected a list, not one string")
+    return texts
+
+
 def speaker_names(texts: Iterable[str], speakers: Iterable[str | None]) -> Iterator[str]:
     """A name for each text. Lists of different lengths are refused before the first name."""
-    if isinstance(speakers, str):
-        raise TypeError("expected a speaker for each utterance, not one string")
+    speakers = several(speakers)
     if isinstance(texts, Sized) and isinstance(speakers, Sized) and len(texts) != len(speakers):
         raise InputError(f"{len(texts):,} texts have {len(speakers):,} speakers.")
     yield from ("" if name is None else str(name) for name in speakers)

@@ -129,7 +129,7 @@ def test_blank_and_rejected_texts_keep_their_place(parser):
 
 
 def test_one_string_is_not_taken_for_a_list(parser):
-    with pytest.raises(TypeError, match="list of utterances"):
+    with pytest.raises(TypeError, match="not one string"):
         parser.parse("to rome")
 
 

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from ablstream.cli.options import snapshot_options
+from ablstream.cli.options import format_option, snapshot_options
 from ablstream.cli.snapshots import open_snapshot
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
@@ -37,13 +37,7 @@ def show(wanted: str | None, settings: Settings, snapshot_spec: str | None, limi
 @click.command()
 @snapshot_options()
 @click.option("-n", "--count", type=click.IntRange(1), help="Make so many groups of the intents.")
-@click.option(
-    "--format",
-    "-f",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-    show_default=True,
-)
+@format_option("text", "json")
 def topics(settings: Settings, snapshot_spec: str | None, count: int | None, format: str) -> None:
     """List what people ask about: the top level of the tree of intents, commonest first."""
     from ablstream.cli.screens import topics_screen

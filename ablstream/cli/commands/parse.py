@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ablstream.cli.options import snapshot_options
+from ablstream.cli.options import format_option, snapshot_options
 from ablstream.cli.terminal import printable
 from ablstream.config import READING, Settings
 
@@ -14,20 +14,13 @@ if TYPE_CHECKING:
     from ablstream.grammar.parse import Written
 
 _REJECTIONS_SHOWN = 10
+_FORMATS = "JSON, trees in parentheses, the format of the ABL tools, or Rasa training data."
 
 
 @click.command()
 @click.argument("file", default="-")
 @snapshot_options(*READING)
-@click.option(
-    "--format",
-    "-f",
-    "format",
-    type=click.Choice(["json", "brackets", "abl", "rasa"], case_sensitive=False),
-    default="json",
-    show_default=True,
-    help="JSON objects, trees in parentheses, the format of the ABL tools, or Rasa training data.",
-)
+@format_option("json", "brackets", "abl", "rasa", help=_FORMATS)
 @click.option("--intents", metavar="A,B", help="Choose only among the intents of these names.")
 @click.option("--expect", metavar="SLOT", help="The slot that was just asked for.")
 @click.option("--now", metavar="TIME", help="For dates, such as 2027-03-01T09:00+01:00.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ablstream.cli.editor import editing_options, open_editor, say_published
-from ablstream.cli.options import Command, require_state, snapshot_options
+from ablstream.cli.options import Command, format_option, require_state, snapshot_options
 from ablstream.cli.terminal import printable
 from ablstream.config import Settings
 from ablstream.export.report import counted
@@ -17,16 +17,11 @@ if TYPE_CHECKING:
     from ablstream.cli.editor import Editor
 
 
-def _format_option(*choices: str) -> Any:
-    kind = click.Choice(choices, case_sensitive=False)
-    return click.option("--format", "-f", type=kind, default=choices[0], show_default=True)
-
-
 @click.command()
 @click.option("--count", "-n", type=click.IntRange(1), default=10, show_default=True)
 @click.option("--intent", metavar="NAME|ID", help="Ask only about this intent or topic.")
 @click.option("--random", is_flag=True, help="Draw by traffic. Such answers sharpen `estimate`.")
-@_format_option("text", "json")
+@format_option("text", "json")
 @editing_options
 def suggest(format: str, url: str | None, settings: Settings, **choice: Any) -> None:
     """Print the utterances most worth labelling, each with the present guess.
@@ -58,7 +53,7 @@ def skip(texts: tuple[str, ...], undo: bool, url: str | None, settings: Settings
 
 
 @click.command()
-@_format_option("text", "json")
+@format_option("text", "json")
 @editing_options
 def estimate(format: str, url: str | None, settings: Settings) -> None:
     """Estimate how much of ordinary traffic is acted on rightly, wrongly, or refused."""
@@ -139,7 +134,7 @@ def teach(
 @click.command()
 @click.option("--withdraw", metavar="TEXT", multiple=True, help="Take back the answer for TEXT.")
 @click.option("--since", metavar="VERSION", type=int, help="Only those given after that snapshot.")
-@_format_option("json", "text", "rasa")
+@format_option("json", "text", "rasa")
 @editing_options
 def answers(
     withdraw: tuple[str, ...], since: int | None, format: str, url: str | None, settings: Settings
@@ -194,7 +189,7 @@ def rename(old: str, new: str, kind: Any, url: str | None, settings: Settings) -
     help="Exit with status 1 if fewer utterances are wholly right. A refused one is not, "
     "unless it is labelled out_of_scope.",
 )
-@_format_option("text", "json")
+@format_option("text", "json")
 @snapshot_options()
 def test(
     paths: list[Path],

@@ -6,12 +6,12 @@ from dataclasses import replace
 import click
 
 from ablstream.cli.editor import open_editor
-from ablstream.cli.options import settings_options
+from ablstream.cli.options import format_option, settings_options
 from ablstream.config import Settings
 
 
 @click.command()
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option("text", "json")
 @click.option("--url", help="A daemon's address, in place of --state.")
 @settings_options("state", "read_token", hidden=("edit_token", "memory_mb"))
 def trends(format: str, url: str | None, settings: Settings) -> None:

@@ -5,11 +5,11 @@ import numpy as np
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, Records, grouped, tally
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.self_training import Seeds, SoftLabels
+from ablstream.learn.counts import unit_length
 from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.neighbours import stochastic, wander
 from ablstream.learn.intents.space import Space
-from ablstream.learn.intents.vectors import unit_length
 
 
 def label_signals(

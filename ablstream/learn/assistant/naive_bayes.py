@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Float32s, Records, tally
 from ablstream.learn.assistant import tuning
+from ablstream.learn.counts import unit_length
 from ablstream.learn.intents.kmeans import indicator
-from ablstream.learn.intents.vectors import unit_length
 
 
 class NaiveBayes:

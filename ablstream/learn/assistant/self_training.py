@@ -14,11 +14,11 @@ from ablstream.arrays import Bools, Float32s, Int32s, Int64s
 from ablstream.grammar.understanding import GUESSES
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.naive_bayes import NaiveBayes
+from ablstream.learn.counts import unit_length
 from ablstream.learn.intents.kmeans import indicator, unit_rows
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.neighbours import wander
 from ablstream.learn.intents.space import Space, centred
-from ablstream.learn.intents.vectors import unit_length
 
 
 class Seeds(NamedTuple):

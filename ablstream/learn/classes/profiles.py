@@ -10,7 +10,7 @@ from ablstream.arrays import Bools, Int32s, Int64s
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.items import Items
 from ablstream.learn.classes.word_classes import WordClasses
-from ablstream.learn.counts import sum_rows, unit_rows
+from ablstream.learn.counts import sum_rows, unit_length
 
 Profile = dict[str, int]  # public word -> its weight, in thousandths of the profile's length
 
@@ -52,4 +52,4 @@ def _around(items: Items, groups: Int32s, size: int) -> csr_array:
     table = sum_rows(items.sentences, groups, size) @ items.vectors
     table -= sum_rows(items.own_words, groups, size)
     table.data[table.data < tuning.PROFILE_FLOOR] = 0  # or rounding may leave a word taken away
-    return unit_rows(table)
+    return unit_length(table)

@@ -12,7 +12,7 @@ from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel
 from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
-from ablstream.learn.counts import count_pairs, unit_rows
+from ablstream.learn.counts import count_pairs, unit_length
 from ablstream.learn.phrases.chunks import Sample
 
 _ROUNDING = np.float32(1e-4)  # which must not decide between two topics
@@ -25,7 +25,7 @@ def word_vectors(words: WordClasses, sample: Sample) -> csr_array:
     holders = sample.sentences.sentence_of[public]
     held = count_pairs(holders, sample.units[public], shape).astype(np.float32)
     held.data[:] = np.log1p(words.uses[EDGE] / words.uses.clip(1))[held.indices]
-    return unit_rows(held)
+    return unit_length(held)
 
 
 def topics_around(
@@ -47,9 +47,9 @@ def _centres(vectors: csr_array) -> csr_array:
     sums = csr_array(vectors[:, words].T @ vectors)
     company = sums.copy()
     company.data[company.indices == words.repeat(np.diff(company.indptr))] = 0
-    company = unit_rows(company)
+    company = unit_length(company)
     cosines = np.tril((company @ company.T).toarray(), -1).max(axis=1)
-    return unit_rows(sums[np.flatnonzero(cosines <= tuning.SAME_COMPANY)])
+    return unit_length(sums[np.flatnonzero(cosines <= tuning.SAME_COMPANY)])
 
 
 @fast_kernel

@@ -17,6 +17,7 @@ from ablstream.grammar.intents.features import (
     STEM_LETTERS,
     Features,
 )
+from ablstream.learn.counts import unit_length
 from ablstream.learn.intents import tuning
 from ablstream.learn.regression import Rows
 from ablstream.learn.utterances import Utterances
@@ -74,12 +75,6 @@ class Vectors:
     def _having(self, found: Int32s, starts: Int64s) -> Self:
         held = _held(found, starts, len(self.features))
         return type(self)(self.features, self.scales, found, starts, held)
-
-
-def unit_length(rows: csr_array) -> csr_array:
-    lengths = np.sqrt(rows.power(2).sum(axis=1)).clip(1e-9)
-    rows.data /= lengths.repeat(np.diff(rows.indptr))
-    return rows
 
 
 def _scales(features: Features, spread: Records, sentences: int) -> Float32s:
