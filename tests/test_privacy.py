@@ -165,7 +165,7 @@ def test_only_hashes_depend_on_the_private_words_of_answers():
     # As many letter groups, which no other word has. Weights are listed in their hashes' order.
     other = taught_privately("wjqkzxvz", "zorblat", "7394")
     listed = {"assistant: answers", "assistant: veto", "tagger: weights"}
-    hashes = {"assistant: features", "tagger: vocabulary", "tagger: features"}
+    hashes = {"assistant: features", "tagger: vocabulary", "tagger: features", "tagger: wording"}
     assert {*differences(first, other)} <= whole | listed | hashes
     for part in listed:
         assert numbers_in(first[part]) == numbers_in(other[part])

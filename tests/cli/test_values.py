@@ -34,7 +34,7 @@ def bot(tmp_path, monkeypatch):
 @pytest.mark.parametrize("beside", [nullcontext, Daemon])
 def test_values_are_given_listed_and_removed(beside):
     with beside(Path("state")):
-        assert "topping has 1 value." in run("values", "topping", "extras.csv")
+        assert "gives topping 1 value." in run("values", "topping", "extras.csv")
         assert "No answer marks toping" in run("values", "toping", "extras.csv")
         run("values", "toping", "--remove")
         run("values", "date", "--type", "datetime", "--language", "de")
