@@ -3,7 +3,7 @@
 Snapshots store these, so a change makes a new stored format.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 from zlib import crc32
@@ -11,6 +11,7 @@ from zlib import crc32
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, kernel, wrapping_product
+from ablstream.grammar.sequences.tuning import LONGEST
 from ablstream.stored_arrays import decode_array, encode_array
 from ablstream.text.privacy import is_code
 from ablstream.text.sentences import Sentences
@@ -73,7 +74,13 @@ def decode_hashes(data: Any, name: str) -> Int64s:
     return halves.astype("<i4").view("<i8").ravel().astype(np.int64)
 
 
-@lru_cache(maxsize=1 << 14)
+def remembered(call: Callable[[str], Any]) -> Callable[[str], Any]:
+    """Only for words of a usual length: a record may be one word, and would fill the memory."""
+    cached = lru_cache(1 << 14)(call)
+    return lambda word: cached(word) if len(word) <= LONGEST else call(word)
+
+
+@remembered
 def _hash_without_code(word: str) -> int:
     return _ANY_CODE if is_code(word) else hash_word(word)
 

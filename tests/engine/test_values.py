@@ -1,6 +1,7 @@
 """Catalogues, types, affixes, roles and replies, on a small bot."""
 
 import json
+import tracemalloc
 
 import hassil
 import pytest
@@ -274,3 +275,14 @@ def test_a_role_keeps_its_values_when_it_leaves_its_entity(engine):
     engine.remove_values("city.from")
     engine.rename("city", "place")
     assert [row["slot"] for row in engine.values() if row["count"] == 1] == ["destination", "place"]
+
+
+def test_long_words_are_not_remembered(engine):
+    parse = engine.snapshot().parse
+    parse("hello", expect="person")
+    tracemalloc.start()
+    for size in range(50_000, 50_040):
+        parse("a" * size, expect="person")
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 1_000_000

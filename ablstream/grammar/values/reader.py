@@ -1,12 +1,11 @@
 """Give the slots that were found their values, and take affixes off them."""
 
 from datetime import datetime
-from functools import lru_cache
 
 import numpy as np
 
 from ablstream.arrays import Int32s
-from ablstream.grammar.hashing import hash_word
+from ablstream.grammar.hashing import hash_word, remembered
 from ablstream.grammar.slots.merging import Slots
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.values import typed
@@ -26,8 +25,8 @@ class ValueReader:
     def __init__(self, values: Values, names: list[str | None], tagger: Tagger | None) -> None:
         self.names, self._index = [name or "" for name in names], values.index
         self._affixes = affixes = Affixes(tagger.affixes if tagger else ())
-        self._stem = lru_cache(1 << 14)(affixes.stem)
-        self._knows = lru_cache(1 << 14)(tagger.knows if tagger else lambda _: False)
+        self._stem = remembered(affixes.stem)
+        self._knows = remembered(tagger.knows if tagger else lambda _: False)
         self._wording = frozenset(tagger.wording if tagger else ())
         owners = list(map(values.owner, self.names))
         self.types = list(map(values.types.get, owners))
