@@ -35,6 +35,7 @@ WITH_STATE = [
     *("status", "page", "suggest", "answers", "answers --withdraw hi", "backup copy", "release"),
     *("name i1 trip", "pin rome x1", "remove rome x1", "new-class city rome", "block rome"),
     *("forget rome", "hold 1", "rename fly go", "learn log.txt", "teach good.jsonl"),
+    *("topics", "trends", "estimate", "skip hi", "values", "values city --type number"),
 ]
 PLACES = [
     *(f"{command} --state {{}}" for command in WITH_STATE),
@@ -49,6 +50,9 @@ PLACES = [
     "diff {} --state state",
     "diff 1 {} --state state",
     "teach {} --state new",
+    "values city {} --state state",
+    "topics --snapshot {}",
+    "serve --listen 127.0.0.1:0 --snapshot {}",
     "status --config {}",
     *(f"{command} {{}} --state state" for command in ("show", "name i1", "answers --withdraw")),
     "demo --files {}",

@@ -163,3 +163,15 @@ def test_topics_keep_their_ids_and_can_be_named_when_one_takes_over_another(orde
             named = engine.name(topic["id"], name).grammar
             assert {named.intents[label].name for label in topic["intents"]} == {name}
             assert place != order[0] or topic["id"] in named.topics
+
+
+def test_a_named_topic_leaves_the_others_unnamed(open_engine):
+    texts = sample_stream(2000)
+    with open_engine() as engine:
+        engine.learn(texts)
+        before = engine.publish()
+        topic = next(each for each in before.topics() if "flight" in each["title"])
+        inside = [each.intent.id in topic["intents"] for each in before.parser.parse(texts)]
+        after = engine.name(topic["id"], "travel").parser.parse(texts)
+    acted = [each.accepted and each.intent.name == "travel" for each in after]
+    assert sum(a != b for a, b in zip(inside, acted, strict=True)) <= sum(inside) / 50

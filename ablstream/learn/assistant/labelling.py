@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, Records
+from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Records
 from ablstream.grammar.intents.features import WORD
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.answers_alone import AnswerModel
@@ -26,6 +26,7 @@ class Labelling(NamedTuple):
     chances: Float32s
     signals: Float64s  # [sentence, signal]
     twins: csr_array  # [sentence, twin]
+    admitted: Bools  # [sentence]: whether its first name may reach it
     taught: Vectors  # the lessons, with the sample's features
     seeds: Seeds
     agreement: float  # the share of the seeds that the labelled sample bears out
@@ -39,7 +40,7 @@ class Labelling(NamedTuple):
         first = self.names[:, 0] + 1
         shares = (self.twins > 0) @ self.twins.sum(axis=0) / np.bincount(first)[first]
         logits = self.signals @ calibration.labels[:-1] + calibration.labels[-1]
-        return expit(logits) * (first > 0) / (1 + (shares / tuning.COMMON_TWIN) ** 2)
+        return expit(logits) * self.admitted / (1 + (shares / tuning.COMMON_TWIN) ** 2)
 
 
 def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labelling:
@@ -68,7 +69,17 @@ def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labell
     held = taught.held[:, : len(sample.features.words)]
     twins = find_twins(words, sample.starts, names[:, 0], lessons, held)
     surprises = seeds.lessons[labels.contradicted]
-    return Labelling(names, chances, signals, twins, taught, seeds, agreement, surprises)
+    admitted = _admitted(names[:, 0], lessons, seeds, discovery.clusters.labels)
+    return Labelling(names, chances, signals, twins, admitted, taught, seeds, agreement, surprises)
+
+
+def _admitted(first: Int32s, lessons: Lessons, seeds: Seeds, clusters: Int32s) -> Bools:
+    """A name with no answers stays in the clusters of its examples: the others were not named."""
+    reaches = np.zeros((clusters.max() + 1, len(lessons.names) + 1), bool)
+    reaches[:, lessons.labels[: lessons.answers]] = True
+    placed = seeds.nearness > 0
+    reaches[clusters[seeds.places.argmax(axis=1)[placed]], seeds.labels.indices[placed]] = True
+    return reaches[clusters, first]
 
 
 def _seeds(lessons: Lessons, taught: Vectors, model: Model) -> Seeds:
