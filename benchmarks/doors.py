@@ -11,6 +11,7 @@ import statistics
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 from zlib import crc32
 
@@ -108,7 +109,7 @@ def _interfaces(folder, lines, answers):
         ):
             yield title, median(call, inputs)
         content = client.snapshot().to_bytes()
-        catalogue = {f"town {crc32(bytes(str(n), 'ascii')):x}": [] for n in range(100_000)}
+        catalogue = {f"new {''.join(name)}": [] for name in product("abdeiklnot", repeat=5)}
         yield "`set_values`, 100,000", median(partial(client.set_values, "city"), [catalogue])
         ask = partial(live.ask, live.connect(daemon))
         yield "`POST /v1/sentences`, one sentence", median(partial(ask, "/v1/sentences"))

@@ -177,7 +177,7 @@ class Bench:
     def peers(self):
         """Each peer stops at the size where one more step would take minutes."""
         curves = {"ablstream learn": self.curve}
-        for peer, most in (("drain3", 300_000), ("suffix-tree", 100_000)):
+        for peer, most in (("drain3", 100_000), ("suffix-tree", 100_000)):
             command = [sys.executable, "-m", "benchmarks.peers", peer]
             sizes = [size for size in self.curve if size <= most]
             curves[peer] = {n: cost_of(*command, self.file(self.lines[:n])) for n in sizes}

@@ -22,7 +22,7 @@ from ablstream.teach.checks import check_name
 from ablstream.teach.labels import Report
 from ablstream.text.tokenizer import Tokenizer
 
-_UNSAYABLE = "no way to say it has words that are not masked"
+_UNSAYABLE = "each way to say it has no word, or a detail that is masked, such as a long number"
 
 
 class SlotValues(Core):
