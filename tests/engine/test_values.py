@@ -220,7 +220,7 @@ def test_exports_hold_catalogues_and_ranges(engine):
         ("value,ways\n,nyc\n", "line 2: has no value"),
         ('value,ways\n"Rome,roma\n', "line 2: unexpected end"),
         ('{"Rome": []}', "is no table"),
-        ("value\n:)\n", "no way to say it"),
+        ("value\n:)\n", "each way to say it has no word"),
         pytest.param("value\n" + "".join(f"v{n}\n" for n in range(100_001)), "100,000", id="many"),
     ],
 )
