@@ -61,6 +61,14 @@ def group_starts(sorted_groups: Records, size: int) -> Int32s:
     return np.cumsum(np.bincount(sorted_groups + 1, minlength=size + 1), dtype=np.int32)
 
 
+def rank_within(groups: Records, *keys: Records) -> Int64s:
+    """Each row's rank in its group, by the first key and then the others."""
+    order = np.lexsort((*reversed(keys), groups))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk and run without the GIL. A kernel cannot allocate."""
     return cast(Function, _Kernel(function))

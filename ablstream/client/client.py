@@ -14,7 +14,7 @@ from ablstream.client.connection import Connection
 from ablstream.client.follower import Follower, Puller, load_snapshot
 from ablstream.errors import NoSnapshotError
 from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES, MAX_RECORD_BYTES
-from ablstream.text.batch import Receipt, Rejection, several, speaker_names
+from ablstream.text.batch import Receipt, Rejection, one_or_several, several, speaker_names
 from ablstream.text.erased import Erased
 
 if TYPE_CHECKING:
@@ -212,10 +212,10 @@ class Client(AbstractContextManager["Client"]):
         return self._get("suggestions", None, n=count, intent=intent, random=random)["suggestions"]
 
     def skip(self, texts: str | Iterable[str]) -> None:
-        self._post("skips", texts=_listed(texts))
+        self._post("skips", texts=one_or_several(texts))
 
     def unskip(self, texts: str | Iterable[str]) -> None:
-        self._post("skips/withdraw", texts=_listed(texts))
+        self._post("skips/withdraw", texts=one_or_several(texts))
 
     def skipped(self) -> list[str]:
         return self._get("skips")["skipped"]
@@ -249,7 +249,7 @@ class Client(AbstractContextManager["Client"]):
         return self._get("answers", since=since)["answers"]
 
     def withdraw(self, texts: str | Iterable[str]) -> int:
-        return self._post("answers/withdraw", texts=_listed(texts))["version"]
+        return self._post("answers/withdraw", texts=one_or_several(texts))["version"]
 
     def accuracy(self) -> dict[str, Any]:
         """Scores of the guesses for the newest answers, each made before its answer was taken."""
@@ -311,10 +311,6 @@ class Client(AbstractContextManager["Client"]):
 
 def _given(query: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in query.items() if value is not None}
-
-
-def _listed(texts: str | Iterable[str]) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _parts(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -20,6 +20,7 @@ from ablstream.teach.files import Labelled
 from ablstream.teach.guesses import guess
 from ablstream.teach.labels import Report, check_limits, read_labels, warn
 from ablstream.teach.scores import RECENT, score, try_snapshot
+from ablstream.text.batch import one_or_several
 from ablstream.text.spelling import fold
 
 
@@ -68,7 +69,7 @@ class Teaching(Core):
     def withdraw(self, texts: str | Iterable[str]) -> Snapshot:
         """Take back the answers for these utterances, and publish."""
         self._wait_until_ready()
-        texts = [texts] if isinstance(texts, str) else texts
+        texts = one_or_several(texts)
         unwanted = {fold(" ".join(self.tokenizer.split(text))): text for text in texts}
         with self._publisher.composing():
             rows = _by_words(self._publisher.rows)
@@ -165,7 +166,7 @@ class Teaching(Core):
     def _spelling(self, texts: str | Iterable[str]) -> Iterator[list[str]]:
         """Their words as the stream has them. Nothing is published or erased meanwhile."""
         self._wait_until_ready()
-        texts = [texts] if isinstance(texts, str) else texts
+        texts = one_or_several(texts)
         with self._publisher.composing() as (composer, _):
             yield [composer.model.spellings.respell(self._read_phrase(text)) for text in texts]
 

@@ -75,3 +75,8 @@ class Grammar:
     def values_of(self, key: str) -> PhraseClass:
         """The taught slot or the class that a rule writes as `{key}`."""
         return self.slots.get(key) or self.classes[key]
+
+
+def entity_of(slot: str) -> str:
+    """A slot's name without its role: `city` for `city.origin`."""
+    return slot.partition(".")[0]

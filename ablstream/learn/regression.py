@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, fast_kernel
+from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, fast_kernel, rank_within
 from ablstream.grammar.intents.linear import Linear, Table, add_up, softmax
 
 _OUTPUTS_A_FEATURE = 24  # that it has a weight for
@@ -56,8 +56,7 @@ def likeliest_cells(counts: csr_array, labels: Int32s) -> csr_array:
     features = counts.tocoo().row
     shares = counts.data / (np.bincount(labels, minlength=counts.shape[1]) + 10)[counts.indices]
     crowded = np.flatnonzero(np.diff(counts.indptr)[features] > _OUTPUTS_A_FEATURE)
-    crowded = crowded[np.lexsort((-shares[crowded], features[crowded]))]
-    ranks = np.arange(len(crowded)) - np.searchsorted(features[crowded], features[crowded])
+    ranks = rank_within(features[crowded], -shares[crowded])
     cells = counts.copy()
     cells.data[crowded[ranks >= _OUTPUTS_A_FEATURE]] = 0
     cells.eliminate_zeros()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from ablstream.errors import InputError
+from ablstream.grammar.model import entity_of
 from ablstream.grammar.slots.tagger import MAX_SLOT_NAMES
 from ablstream.learn.answers import Row
 from ablstream.teach.checks import Unplaceable, Wordless, check_answer
@@ -171,4 +172,4 @@ def _said_of_values(item: Item) -> Iterator[tuple[str, str, str | None]]:
     with suppress(KeyError, TypeError, AttributeError):  # a skipped example was never checked
         for slot in item["slots"]:
             value = None if slot.get("value") is None else str(slot["value"])
-            yield slot["name"].partition(".")[0], text[slot["start"] : slot["end"]], value
+            yield entity_of(slot["name"]), text[slot["start"] : slot["end"]], value

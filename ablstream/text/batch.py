@@ -73,6 +73,10 @@ def are_sound(texts: Sequence[Any]) -> bool:
     return 4 * max(map(len, texts), default=0) <= MAX_RECORD_BYTES
 
 
+def one_or_several(texts: str | Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
 def several(texts: Iterable[T]) -> Iterable[T]:
     """One string would be read as a list of its letters."""
     if isinstance(texts, str):

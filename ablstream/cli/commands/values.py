@@ -45,6 +45,7 @@ def values(
     FILE is a table with a header. Each row is a value, and then ways to say it. It replaces the
     slot's last one, and is public. With only SLOT, print its catalogue as such a table.
     """
+    from ablstream.grammar.model import entity_of
     from ablstream.teach.catalogues import read_entries
 
     changes = sum(map(bool, (file, type, remove)))
@@ -66,7 +67,7 @@ def values(
             result, said = editor.remove_values(slot), "no values or type"
         version = say_published(editor, result, f"gives {slot} {said}")
         names = [entry.name or "" for entry in editor.snapshot(version).grammar.slots.values()]
-    if not remove and not any(slot in (name, name.partition(".")[0]) for name in names):
+    if not remove and not any(slot in (name, entity_of(name)) for name in names):
         click.echo(printable(f"No answer marks {slot} yet. Teach some, so that it is found."))
 
 

@@ -29,7 +29,7 @@ from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
 from ablstream.grammar.intents.merged import merged_intents
-from ablstream.grammar.model import Grammar
+from ablstream.grammar.model import Grammar, entity_of
 from ablstream.grammar.rules.rule import Example, Rule
 from ablstream.grammar.sequences.ngrams import Ngrams
 from ablstream.grammar.snapshot import Snapshot
@@ -208,14 +208,14 @@ def _lookups(
 ) -> Lookups:
     blocks: Lookups = defaultdict(dict)
     for key, name in entities.items():
-        source, entity = grammar.values_of(key), name.partition(".")[0] or name
+        source, entity = grammar.values_of(key), entity_of(name) or name
         members = spell_list(name, source, spell, refusals).members
         blocks["lookup", entity] |= {m: 1 for m in members if m not in _STAND_INS.values()}
         shapes = (re.escape(pattern).translate(_SHAPES) for pattern in source.patterns)
         blocks["regex", entity] |= {rf"(?<!\w){shape}(?!\w)": 1 for shape in shapes}
     for slot in values.slots:
         for way, value in spell_catalogue(values, slot, spell, refusals).items():
-            blocks["lookup", slot.partition(".")[0] or slot][way] = 1
+            blocks["lookup", entity_of(slot) or slot][way] = 1
             if value not in (None, way):
                 blocks["synonym", str(value)][way] = 1
     return blocks

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ablstream.grammar.hashing import hash_word
+from ablstream.grammar.model import entity_of
 from ablstream.text.word_pattern import AS_TYPED
 
 Affix = tuple[str, int, int]  # a slot without its role; letters, negative for a suffix; their hash
@@ -11,7 +12,7 @@ Affix = tuple[str, int, int]  # a slot without its role; letters, negative for a
 
 def affix_of(slot: str, word: str, size: int) -> Affix:
     part = word[:size] if size > 0 else word[size:]
-    return slot.partition(".")[0], size, hash_word(part.translate(AS_TYPED).lower())
+    return entity_of(slot), size, hash_word(part.translate(AS_TYPED).lower())
 
 
 class Affixes:
@@ -23,7 +24,7 @@ class Affixes:
 
     def size(self, slot: str, word: str, side: int) -> int:
         """Of the word's longest prefix, or suffix if `side` is -1, that leaves something."""
-        for size in self.sizes.get(slot.partition(".")[0], ()):
+        for size in self.sizes.get(entity_of(slot), ()):
             if 0 < size * side < len(word) and affix_of(slot, word, size) in self._known:
                 return size * side
         return 0

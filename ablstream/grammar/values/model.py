@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
+from ablstream.grammar.model import entity_of
 from ablstream.grammar.values.catalogues import Catalogue, Catalogues
 from ablstream.grammar.values.typed import Type
 from ablstream.text.spelling import lower
@@ -32,7 +33,7 @@ class Values:
         return sorted({*self.listed, *self.taught, *self.types})
 
     def owner(self, name: str) -> str:
-        return name if name in self.slots else name.partition(".")[0]
+        return name if name in self.slots else entity_of(name)
 
     def catalogue(self, slot: str) -> Catalogue:
         return joined(self.listed.get(slot, {}), self.taught.get(slot, {}))
@@ -68,7 +69,7 @@ class Values:
         moves = [(slot, names.get(slot, slot)) for slot in self.slots]
         served = {name for _, name in moves}
         for old, new in names.items():
-            if new and served.isdisjoint((new, new.partition(".")[0])):
+            if new and served.isdisjoint((new, entity_of(new))):
                 moves.append((self.owner(old), new))
         listed, taught, types = dict[str, Catalogue](), dict[str, Catalogue](), {}
         for slot, name in sorted(moves, key=lambda move: move[0] == move[1]):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ablstream.arrays import Int32s
 from ablstream.grammar.hashing import hash_word, remembered
+from ablstream.grammar.model import entity_of
 from ablstream.grammar.slots.merging import Slots
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.values import typed
@@ -31,7 +32,7 @@ class ValueReader:
         owners = list(map(values.owner, self.names))
         self.types = list(map(values.types.get, owners))
         self.catalogues = np.array([self._index.numbers.get(each, -1) for each in owners], np.int32)
-        has_affixes = [name.partition(".")[0] in affixes.sizes for name in self.names]
+        has_affixes = [entity_of(name) in affixes.sizes for name in self.names]
         self._matters = np.isin(owners, values.slots) | np.array(has_affixes, bool)
         self._is_idle = not self._matters.any()
 

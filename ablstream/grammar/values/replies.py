@@ -8,6 +8,7 @@ import numpy as np
 
 from ablstream.arrays import Int32s
 from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.model import entity_of
 from ablstream.grammar.understanding import CUE_WORDS, NO_INTENT, Understanding, Verdicts
 from ablstream.grammar.values import typed
 from ablstream.grammar.values.reader import Entries, ValueReader
@@ -99,10 +100,9 @@ class Question:
 
     def _is_other_role(self, spans: _Spans, size: int) -> bool:
         """A value alone has no cue, so the question gives its role."""
-        family, names = self._values.names[self.slot].partition(".")[0], self._values.names
-        return [(*span[:2], names[span[2]].partition(".")[0]) for span in spans] == [
-            (0, size, family)
-        ]
+        names = self._values.names
+        found = [(start, end, entity_of(names[name])) for start, end, name in spans]
+        return found == [(0, size, entity_of(names[self.slot]))]
 
     def _joined(self, spans: _Spans, is_entry: Callable[[int, int], bool]) -> _Spans:
         """The tagger gains by each piece of the slot, and so may cut one value into several."""

@@ -112,14 +112,6 @@ def in_halves(work: Callable[[int], T]) -> tuple[T, T]:
         return work(0), second.result()
 
 
-def rank_within(groups: Records, *keys: Records) -> Int64s:
-    """Each row's rank in its group, by the first key and then the others."""
-    order = np.lexsort((*reversed(keys), groups))
-    ranks = np.empty(len(order), np.int64)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return ranks
-
-
 def find_phrases(
     text: Int32s, numbers: Mapping[str, int], lists: Mapping[int, Iterable[str]]
 ) -> Spans:

@@ -5,12 +5,11 @@ from itertools import groupby
 
 import numpy as np
 
-from ablstream.arrays import group_starts, tally
+from ablstream.arrays import group_starts, rank_within, tally
 from ablstream.grammar.hashing import hash_spans
 from ablstream.grammar.rules.rule import Example, Part, Rule
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES, Alignment
-from ablstream.learn.rules.corpus import rank_within
 from ablstream.learn.rules.matching import Matches
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tokens, list_values

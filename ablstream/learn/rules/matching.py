@@ -14,11 +14,12 @@ from ablstream.arrays import (
     group_starts,
     kernel,
     ranges,
+    rank_within,
     tally,
 )
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES
-from ablstream.learn.rules.corpus import Spans, in_halves, rank_within
+from ablstream.learn.rules.corpus import Spans, in_halves
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tokens
 

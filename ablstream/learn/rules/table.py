@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, ranges, tally
+from ablstream.arrays import Bools, Int32s, Int64s, ranges, rank_within, tally
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES, Alignment
-from ablstream.learn.rules.corpus import Corpus, Spans, rank_within
+from ablstream.learn.rules.corpus import Corpus, Spans
 from ablstream.learn.rules.tokens import Tokens
 
 NOTHING, ANYTHING = -1, -2  # in the place of a phrase

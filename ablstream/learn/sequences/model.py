@@ -1,4 +1,4 @@
-"""Learn the sequence model. docs/sequences.md explains each step."""
+"""Learn the sequence model. docs/methods.md has an outline."""
 
 from collections.abc import Callable
 from typing import NamedTuple

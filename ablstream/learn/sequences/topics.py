@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, tally
+from ablstream.arrays import Int32s, Int64s, rank_within, tally
 from ablstream.grammar.sequences.acceptance import Topics, importance_of
 from ablstream.grammar.sequences.ngrams import STEPS, UNKNOWN
 from ablstream.grammar.sequences.tuning import INTENTS_A_WORD
@@ -29,7 +29,6 @@ def find_topics(
     weights = np.sqrt(np.bincount(groups)[public]) * importance_of(rarity)[words]
     weights /= np.sqrt(tally(intent, weights**2, intents))[intent]
 
-    order = np.lexsort((-weights, words))
-    kept = np.sort(order[np.arange(len(words)) - np.searchsorted(words, words) < INTENTS_A_WORD])
+    kept = rank_within(words, -weights) < INTENTS_A_WORD
     columns = (np.bincount(words[kept], minlength=size), intent[kept], weights[kept] * STEPS)
     return Topics(rarity, *(column.round().astype(np.int32) for column in columns))

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import repeat
 
+from ablstream.grammar.model import entity_of
 from ablstream.grammar.values.affixes import Affix, affix_of
 from ablstream.learn.answers import Answer
 
@@ -23,7 +24,7 @@ def learn_affixes(answers: Sequence[Answer]) -> tuple[Affix, ...]:
     for slot, size, _ in votes:
         sizes[slot].add(size)
     for name, word, side, cut in edges:
-        for size in () if cut else sizes.get(name.partition(".")[0], ()):
+        for size in () if cut else sizes.get(entity_of(name), ()):
             if size * side > 0:
                 votes[affix_of(name, word, size)] -= 1
     return tuple(sorted(+votes))

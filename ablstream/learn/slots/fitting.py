@@ -60,7 +60,7 @@ class SlotLearner:
         intents = np.array([values.get(answer.intent, 0) for answer in examples], np.int32)
         known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
         text = vocabulary.text(sentences, phrases, intents, known)
-        return _fit(examples, vocabulary, text, len(answers)), lexicon
+        return _fit(examples, vocabulary, text, len(answers), labelled), lexicon
 
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         starts = self._utterances.sentences.starts
@@ -167,7 +167,13 @@ def _vocabulary(
     )
 
 
-def _fit(answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text, given: int) -> Tagger:
+def _fit(
+    answers: Sequence[Answer],
+    vocabulary: TaggerVocabulary,
+    text: Text,
+    given: int,
+    labelled: Labelled,
+) -> Tagger:
     """The first answers were `given` by people. What it recalls is left to `among`."""
     names = sorted({name for answer in answers for _, _, name in answer.slots or ()})
     wanted = np.zeros((len(text.text), 3), np.int32)
@@ -179,7 +185,6 @@ def _fit(answers: Sequence[Answer], vocabulary: TaggerVocabulary, text: Text, gi
     weights = np.rint(fitted / WEIGHT_UNIT).astype(np.int32)
     kept = np.abs(weights) >= tuning.SMALLEST_WEIGHT
     sizes = kept.sum(axis=1, dtype=np.int32)
-    labelled = _labelled_words(answers)
     wording = {word for word, _ in labelled} - {word for word, label in labelled if label}
     return Tagger(
         tuple(names),

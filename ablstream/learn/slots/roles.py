@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from ablstream.grammar.model import entity_of
 from ablstream.grammar.understanding import CUE_WORDS
 from ablstream.learn.answers import Answer, Span
 
@@ -14,7 +15,7 @@ def exchanged(answers: Sequence[Answer]) -> Iterator[Answer]:
     for answer in answers:
         words, slots = answer.words, answer.slots or ()
         for at, ((a, b, one), (c, d, other)) in enumerate(pairwise(slots)):
-            if one != other and one.split(".")[0] == other.split(".")[0]:
+            if one != other and entity_of(one) == entity_of(other):
                 moved = (a, a + d - c, one), (d - b + a, d, other)
                 said = words[:a] + words[c:d] + words[b:c] + words[a:b] + words[d:]
                 yield replace(answer, words=said, slots=(*slots[:at], *moved, *slots[at + 2 :]))
