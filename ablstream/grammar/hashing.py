@@ -10,10 +10,11 @@ from zlib import crc32
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, kernel, wrapping_product
+from ablstream.arrays import Int32s, Int64s
 from ablstream.grammar.sequences.tuning import LONGEST
 from ablstream.stored_arrays import decode_array, encode_array
 from ablstream.text.privacy import is_code
+from ablstream.text.sentence_hash import hash_spans
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 
@@ -44,12 +45,6 @@ def hash_whole(sentences: Sentences) -> Int64s:
 def hash_sentences(sentences: Sentences, word_hashes: Sequence[int] | Int32s) -> Int64s:
     text = np.asarray(word_hashes, np.int32)[sentences.text]
     return hash_spans(text, sentences.starts[:-1], sentences.lengths + 1)
-
-
-def hash_spans(text: Int32s, starts: Int64s, lengths: Int64s) -> Int64s:
-    hashes = np.empty(len(starts), np.int64)
-    _hash_each(text, starts, starts + lengths, hashes)
-    return hashes
 
 
 def agreed(hashes: Iterable[int], labels: Iterable[Label]) -> list[tuple[Label, int]]:
@@ -83,13 +78,3 @@ def remembered(call: Callable[[str], Any]) -> Callable[[str], Any]:
 @remembered
 def _hash_without_code(word: str) -> int:
     return _ANY_CODE if is_code(word) else hash_word(word)
-
-
-@kernel
-def _hash_each(text: Int32s, starts: Int64s, ends: Int64s, hashes: Int64s) -> None:
-    for span in range(len(hashes)):
-        digest = ends[span] - starts[span]
-        for position in range(starts[span], ends[span]):
-            digest = wrapping_product(digest ^ text[position], 0x1E3779B97F4A7C15)
-            digest ^= digest >> 29
-        hashes[span] = digest

@@ -5,6 +5,7 @@ from math import inf
 import numpy as np
 
 from ablstream.arrays import Hashes, Int32s, Int64s, grown, kernel
+from ablstream.text.sentence_hash import hash_unsigned
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.history import History
 from ablstream.trees.speaker_counts import SpeakerCounts
@@ -46,9 +47,10 @@ class Corpus:
         """Returns the distinct sentences of `batch`, by number, and the weight that each gained."""
         numbers = self.vocabulary.learn(batch.words)
         self.make_room(batch)
-        found = np.empty(len(batch), np.int32)
+        found, words = np.empty(len(batch), np.int32), self.vocabulary.hashes[numbers]
+        digests = hash_unsigned(words.take(batch.text), batch.starts[:-1], batch.lengths)
         self.distinct = _merge(
-            numbers[batch.text], batch.starts, self.vocabulary.hashes, self._table,
+            numbers.take(batch.text), batch.starts, digests, self._table,
             self.forwards, self.backwards, self.starts, self.hashes, self.distinct, found,
         )  # fmt: skip
         gains = np.array(batch.weights, np.int64)
@@ -154,7 +156,7 @@ def _rehash(table: Int32s, hashes: Hashes, distinct: int) -> None:
 def _merge(
     batch_text: Int32s,
     batch_starts: Int64s,
-    word_hashes: Hashes,
+    digests: Hashes,
     table: Int32s,
     forwards: Int32s,
     backwards: Int32s,
@@ -166,14 +168,8 @@ def _merge(
     """Append the new sentences, and give each its number in `found`. Returns how many there are."""
     mask = len(table) - 1
     for index in range(len(found)):
-        begin = batch_starts[index]
+        begin, digest = batch_starts[index], digests[index]
         length = batch_starts[index + 1] - begin - 1
-        digest = np.uint64(length)
-        for offset in range(length):
-            digest ^= word_hashes[batch_text[begin + offset]]
-            digest *= np.uint64(0x9E3779B97F4A7C15)
-            digest ^= digest >> np.uint64(29)
-
         slot = np.int64(digest) & mask
         while table[slot] >= 0:
             if hashes[table[slot]] == digest:

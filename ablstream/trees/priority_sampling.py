@@ -8,14 +8,15 @@ from zlib import crc32
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s, Records, kernel
-from ablstream.text.sentences import BOUNDARY, Sentences
+from ablstream.arrays import Bools, Float64s, Hashes, Int64s, Records
+from ablstream.text.sentence_hash import hash_unsigned
+from ablstream.text.sentences import Sentences
 from ablstream.text.speakers import KNOWN_VOICE
 from ablstream.text.word_shapes import shape_of
 
 SAMPLE_WORDS = 2_000_000
 
-_LIKENESS_BITS = np.uint64(40)
+_DETAIL_BITS = 24
 
 
 def priorities(weights: Records, hashes: Hashes) -> Float64s:
@@ -48,39 +49,16 @@ def blind_hashes(sample: Sentences, public: Bools, utterances: Int64s) -> Hashes
     details = sample.weights.copy()
     if sample.voices is not None:
         details += np.where(sample.voices >= KNOWN_VOICE, sample.voices, 0).sum(axis=1) << 20
-    likeness, detail = (np.empty(len(sample), np.uint64) for _ in range(2))
-    _hash_sentences(sample.text, spelled, np.zeros_like(details), likeness)
-    _hash_sentences(sample.text, known, details, detail)
-    likeness >>= np.uint64(64) - _LIKENESS_BITS
-    keys = likeness << np.uint64(64) - _LIKENESS_BITS | detail >> _LIKENESS_BITS
-    hashes = np.empty(len(sample), np.uint64)
-    _hash_places(likeness, np.argsort(keys, kind="stable"), hashes)
+    spans = sample.starts[:-1], sample.lengths + 1
+    of_words = known[sample.text]
+    of_words[sample.starts[1:] - 1] = details
+    likeness = hash_unsigned(spelled[sample.text], *spans) >> _DETAIL_BITS
+    order = np.argsort(
+        likeness << _DETAIL_BITS | hash_unsigned(of_words, *spans) >> 64 - _DETAIL_BITS,
+        kind="stable",
+    )
+    each, alike = np.arange(len(sample)), likeness[order].view(np.int64)
+    firsts = np.maximum.accumulate(each * (np.diff(alike, prepend=0) != 0))
+    hashes, pairs = np.empty(len(sample), np.uint64), np.column_stack([each - firsts, alike])
+    hashes[order] = hash_unsigned(pairs.ravel(), 2 * each, np.full(len(each), 2))
     return hashes
-
-
-@kernel
-def _mix(digest: np.uint64, value: int) -> np.uint64:
-    """SplitMix64's finaliser."""
-    digest = digest + np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)
-    digest = (digest ^ digest >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    digest = (digest ^ digest >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return digest ^ digest >> np.uint64(31)
-
-
-@kernel
-def _hash_sentences(text: Int32s, of_words: Int64s, of_sentences: Int64s, hashes: Hashes) -> None:
-    digest, sentence = np.uint64(0), 0
-    for word in text:
-        if word == BOUNDARY:
-            hashes[sentence] = _mix(digest, of_sentences[sentence])
-            digest, sentence = np.uint64(0), sentence + 1
-        else:
-            digest = _mix(digest, of_words[word])
-
-
-@kernel
-def _hash_places(likeness: Hashes, order: Int64s, hashes: Hashes) -> None:
-    place = 0
-    for index, sentence in enumerate(order):
-        place = place + 1 if index and likeness[sentence] == likeness[order[index - 1]] else 0
-        hashes[sentence] = _mix(_mix(likeness[sentence], 0), place)

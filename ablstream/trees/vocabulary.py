@@ -22,7 +22,7 @@ class Vocabulary:
     def __init__(self) -> None:
         self.words = [""]
         self.numbers = {"": 0}  # of every spelling seen, and of its folded form
-        self.hashes = np.zeros(1, np.uint64)
+        self.hashes = np.zeros(1, np.int64)
         self.codes = np.zeros(1, bool)
         self.nbytes = 0
         self._uses = np.zeros(1)
@@ -71,7 +71,7 @@ class Vocabulary:
                 self.nbytes += 2 * _BYTES_A_WORD
         size = len(self.words)
         self.hashes, self.codes = grown(self.hashes, size), grown(self.codes, size)
-        self.hashes[known:size] = np.frombuffer(b"".join(digests), "<u8")
+        self.hashes[known:size] = np.frombuffer(b"".join(digests), "<i8")
         self.codes[known:size] = are_codes(self.words[known:])
         return numbers
 

@@ -12,12 +12,12 @@ from ablstream.arrays import Int32s, Int64s, group_starts, kernel, ranges, wrapp
 from ablstream.grammar.output.writing import Codes, Strings, flatten
 from ablstream.grammar.sequences.ngrams import UNKNOWN, Automaton, Ngrams, step
 from ablstream.grammar.sequences.tuning import LONGEST, ODDS_A_LETTER, SHORTEST, SLIP_ODDS
+from ablstream.text.sentence_hash import MULTIPLIER
 from ablstream.text.sentences import Sentences
 
 _NO_WORD = re.compile(r"[\d<]")
 DROPPED, CHANGED, ADDED, SWAPPED = range(4)
 _ANY_LETTER = sys.maxunicode + 1  # which is no character's code
-BASE = 0x1E3779B97F4A7C15  # of the polynomial hash
 
 # Hashes of each word, whole and with any one letter blanked; the words' numbers; and where each
 # bucket of hashes starts. The buckets are a power of two.
@@ -58,7 +58,7 @@ class Speller:
 def index_slips(words: Sequence[str], numbers: list[int]) -> SlipIndex:
     codes, starts = flatten([words[number] for number in numbers])
     lengths = np.diff(starts)
-    powers = np.cumprod(np.full(lengths.max(initial=0), BASE))[-ranges(1 - lengths, lengths)]
+    powers = np.cumprod(np.full(lengths.max(initial=0), MULTIPLIER))[-ranges(1 - lengths, lengths)]
     whole = np.diff(np.append(0, np.cumsum(codes * powers))[starts])
     blanked = whole.repeat(lengths) + (_ANY_LETTER - codes.astype(np.int64)) * powers
     hashes = np.append(whole, blanked)
@@ -111,10 +111,10 @@ def hash_undone(word: Codes, slip: int, at: int) -> int:
     hashed = 0
     for place in range(len(word) + 1):
         if place == at and slip <= CHANGED:
-            hashed = wrapping_product(hashed + _ANY_LETTER, BASE)
+            hashed = wrapping_product(hashed + _ANY_LETTER, MULTIPLIER)
         if place < len(word) and (place != at or slip in (DROPPED, SWAPPED)):
             shift = (place == at) - (place == at + 1) if slip == SWAPPED else 0
-            hashed = wrapping_product(hashed + word[place + shift], BASE)
+            hashed = wrapping_product(hashed + word[place + shift], MULTIPLIER)
     return hashed
 
 

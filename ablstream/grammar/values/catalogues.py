@@ -10,7 +10,6 @@ from ablstream.arrays import Bools, Int32s, kernel, wrapping_product
 from ablstream.grammar.output.writing import Codes, Strings, flatten
 from ablstream.grammar.sequences.spelling import (
     ADDED,
-    BASE,
     DROPPED,
     SWAPPED,
     SlipIndex,
@@ -19,6 +18,7 @@ from ablstream.grammar.sequences.spelling import (
     is_spelled,
 )
 from ablstream.grammar.sequences.tuning import SHORTEST
+from ablstream.text.sentence_hash import MULTIPLIER
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import PLACEHOLDERS
@@ -90,7 +90,7 @@ def _find(
     """Returns how many there are, even if fewer fit. Each span is spelled at the end of `room`."""
     (codes, starts), (hashes, ways, buckets), count = words, index, 0
     for stop in range(1, len(text)):
-        free, whole, power, odd_words, odd_from, odd_to = len(room), 0, BASE, 0, 0, 0
+        free, whole, power, odd_words, odd_from, odd_to = len(room), 0, MULTIPLIER, 0, 0, 0
         for start in range(stop - 1, -1, -1):
             word = text[start]
             size, gap = starts[word + 1] - starts[word], int(start < stop - 1)
@@ -101,7 +101,7 @@ def _find(
                 free -= 1
                 room[free] = codes[starts[word] + letter] if letter < size else _SPACE
                 whole += wrapping_product(int(room[free]), power)
-                power = wrapping_product(power, BASE)
+                power = wrapping_product(power, MULTIPLIER)
             if odd[word]:
                 odd_from, odd_to = free, free + size
             # With a word that no entry has, the span can only be a slip, and one in that word.

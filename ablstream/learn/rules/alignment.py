@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Int64s, group_starts, kernel, tally
-from ablstream.grammar.hashing import hash_spans
 from ablstream.learn.rules.anchors import Phrases, choose_anchors
 from ablstream.learn.rules.corpus import in_halves
 from ablstream.learn.rules.tokens import Tokens
 from ablstream.learn.rules.tuning import FAINT, MOST_PARTS, POWER, ROUNDS
 from ablstream.text.privacy import CROWD, PUBLIC_UTTERANCES, voices_of
+from ablstream.text.sentence_hash import hash_spans
 
 PLACES = 2 * MOST_PARTS + 1  # place 2i + 1 is part i, and place 2i the gap before it
 

@@ -9,11 +9,11 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, grouped, ranges, tally
-from ablstream.grammar.hashing import hash_spans
 from ablstream.learn.answer_privacy import pool_answers
 from ablstream.learn.answers import Answer
 from ablstream.learn.utterances import Utterances
 from ablstream.text.privacy import vouch
+from ablstream.text.sentence_hash import hash_spans
 from ablstream.text.sentences import BOUNDARY, HIDDEN, Sentences
 
 RARE = 1  # stands for any word that cannot be published. Like the boundary, it is in no phrase

@@ -6,7 +6,6 @@ from itertools import groupby
 import numpy as np
 
 from ablstream.arrays import group_starts, rank_within, tally
-from ablstream.grammar.hashing import hash_spans
 from ablstream.grammar.rules.rule import Example, Part, Rule
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES, Alignment
@@ -14,6 +13,7 @@ from ablstream.learn.rules.matching import Matches
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tokens, list_values
 from ablstream.learn.rules.wording import Worded, find_ways
+from ablstream.text.sentence_hash import hash_spans
 
 
 def describe_rules(

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ablstream.arrays import tally
-from ablstream.grammar.hashing import hash_spans
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.corpus import RARE
 from ablstream.learn.rules.tokens import Tokens
+from ablstream.text.sentence_hash import hash_spans
 
 
 def find_fillers(tokens: Tokens, closing: bool) -> dict[str, int]:

@@ -11,13 +11,13 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, grouped, ranges, tally
 from ablstream.grammar.classes.segmentation import Segmentation
-from ablstream.grammar.hashing import hash_spans
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Slot, write_choice
 from ablstream.learn.answers import Answer
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.codes import Codes
 from ablstream.learn.rules.corpus import RARE, Corpus, Spans
+from ablstream.text.sentence_hash import hash_spans
 
 Answers = Sequence[Answer]
 Tagged = tuple[Segmentation, Sequence[str]] | None  # the tagger's slots, and their names

@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 
 from ablstream.arrays import rank_within, tally
-from ablstream.grammar.hashing import hash_spans
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.rules.render import render_parts
 from ablstream.grammar.rules.rule import ANY_WORDS, Part, Rule, write_choice
@@ -15,6 +14,7 @@ from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES, Alignment
 from ablstream.learn.rules.table import ANYTHING, NOTHING, RuleTable, unequal_gaps
 from ablstream.learn.rules.tokens import Tokens
+from ablstream.text.sentence_hash import hash_spans
 
 _ANY = write_choice([ANY_WORDS])
 
