@@ -26,10 +26,11 @@ from ablstream.grammar.output.bracket_lines import bracket_lines
 from ablstream.grammar.output.json_lines import JsonWriter, with_errors
 from ablstream.grammar.output.writing import Bytes, flatten, repeat_lines
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
+from ablstream.grammar.slots.features import Text
 from ablstream.grammar.slots.merging import NO_SLOT, merge_slots
 from ablstream.grammar.slots.offsets import count_in_characters
-from ablstream.grammar.slots.tagger import Hints, Tagger
-from ablstream.grammar.understanding import NO_INTENT, Understanding
+from ablstream.grammar.slots.tagger import Tagger
+from ablstream.grammar.understanding import Understanding
 from ablstream.grammar.values.model import NO_VALUES, Values
 from ablstream.grammar.values.reader import ValueReader
 from ablstream.grammar.values.replies import Question
@@ -115,36 +116,33 @@ class Parser:
         return parser
 
     def parse(self, texts: Iterable[str]) -> list[Analysis]:
-        texts, analyses = list(several(texts)), []
+        texts, analyses = list(several(texts)), list[Analysis]()
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
-            analyses += self.parse_batch(Batch(texts[first : first + _TEXTS_AT_ONCE]))
+            lines = self.write_json(Batch(texts[first : first + _TEXTS_AT_ONCE])).lines
+            analyses += map(Analysis.from_json, lines.splitlines())
         return analyses
 
-    def parse_batch(self, batch: Batch) -> list[Analysis]:
-        return list(map(Analysis.from_json, self.json_lines(batch).splitlines()))
-
-    def json_lines(self, batch: Batch) -> bytes:
-        """What `parse --format json` prints: a line for each text."""
-        return self.write_json(batch).lines
-
-    def understand(self, sentences: Sentences, matches: Int32s | None = None) -> Understanding:
+    def understand(self, sentences: Sentences) -> Understanding:
         """All but the brackets and the values, as arrays."""
-        meant, size = self._sequences.correct(sentences, self._kept), len(sentences)
+        return self._understand(sentences, self._values.find(sentences))[0]
+
+    def _understand(
+        self, sentences: Sentences, matches: Int32s
+    ) -> tuple[Understanding, Text | None]:
+        """Also what the tagger read, if there is one."""
+        meant, size, text = self._sequences.correct(sentences, self._kept), len(sentences), None
         phrases, scores = self.segmenter.segment(meant), self._sequences.score(meant)
         found = self._classifier.features.of(meant, phrases) if self._classifier else None
         hashes = hash_utterances(sentences) if self._is_taught else NO_HASHES
         verdicts = self._intents.read(sentences, found, scores, hashes, self._barred)
         if self._tagger:
-            matches = self._values.find(sentences) if matches is None else matches
-            hints = Hints(matches, self._values.catalogues)
-            taught, recalled = self._tagger.tag_or_recall(
-                meant, phrases, verdicts.named, hashes, hints
-            )
+            text = self._tagger.text(meant, phrases, verdicts.named)
+            taught, recalled = self._tagger.read(text, hashes, matches, self._values.catalogues)
         else:
             none = np.empty(0, np.int32)
             taught = Segmentation(np.zeros(size + 1, np.int64), none, none, none)
             recalled = np.zeros(size, bool)
-        return Understanding(phrases, verdicts, scores, taught, recalled)
+        return Understanding(phrases, verdicts, scores, taught, recalled), text
 
     def brackets(self, sentences: Sentences, phrases: Segmentation | None = None) -> TypedSpans:
         """Labelled by the classes of their phrases."""
@@ -152,6 +150,7 @@ class Parser:
         return label_brackets(sentences, self._context.brackets(sentences), phrases, self._is_slot)
 
     def write_json(self, batch: Batch) -> Written:
+        """What `parse --format json` prints."""
         written = self.write(batch, self._as_json)
         if not written.rejections:
             return written
@@ -176,11 +175,11 @@ class Parser:
 
     def _as_json(self, texts: list[str], sentences: Sentences) -> Bytes:
         matches = self._values.find(sentences)
-        found = self.understand(sentences, matches)
+        found, text = self._understand(sentences, matches)
         if question := self._question:
-            hoped = self._hoped(
-                sentences, found, Hints(matches, self._values.catalogues, question.slot)
-            )
+            hoped = found.taught
+            if self._tagger and text:
+                hoped = self._tagger.replies(text, matches, self._values.catalogues, question.slot)
             found = question.answered(
                 found, hoped, sentences, texts, matches, lambda rest: self.understand(rest).verdicts
             )
@@ -195,11 +194,3 @@ class Parser:
         )
         brackets = self.brackets(sentences, found.phrases)
         return self._json.write(words, typed, brackets, found, slots, values)
-
-    def _hoped(self, sentences: Sentences, found: Understanding, hints: Hints) -> Segmentation:
-        """The slots of replies, which have no intent to go by and were never taught."""
-        if not self._tagger:
-            return found.taught
-        meant, size = self._sequences.correct(sentences, self._kept), len(sentences)
-        unknown = np.full(size, NO_INTENT, np.int32), np.zeros(size, np.int64)
-        return self._tagger.tag_or_recall(meant, found.phrases, *unknown, hints)[0]

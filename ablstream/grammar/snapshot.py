@@ -97,7 +97,7 @@ class Snapshot:
     ) -> Analysis:
         """See `Parser.given` for the dialog's state. For many texts, `parser.parse` is faster."""
         parser = self.parser.given(intents, expect, now)
-        return Analysis.from_json(parser.json_lines(Batch([text]))[:-1])
+        return Analysis.from_json(parser.write_json(Batch([text])).lines[:-1])
 
     @cached_property
     def _packed(self) -> bytes:

@@ -142,7 +142,7 @@ def test_json_lines_equal_single_analyses(parser):
     assert orjson.loads(lines.pop(len(texts)))["error"] == 'malformed: no "end"'
     assert lines == alone * 2
     assert [each.record for each in first.rejections] == [1, len(texts), len(texts) + 2]
-    assert parser.json_lines(Batch([])) == b""
+    assert parser.write_json(Batch([])).lines == b""
 
 
 def test_batches_keep_their_order_and_their_record_numbers(parser):
@@ -152,7 +152,9 @@ def test_batches_keep_their_order_and_their_record_numbers(parser):
         Batch([a, a, ""], [fault], first_record=n) for a, n in zip(texts, firsts, strict=True)
     ]
     parts = list(parse_to_lines(parser, batches, "json"))
-    assert b"".join(part.lines for part in parts) == b"".join(map(parser.json_lines, batches))
+    assert b"".join(part.lines for part in parts) == b"".join(
+        parser.write_json(b).lines for b in batches
+    )
     records = [p.batch.first_record + each.record for p in parts for each in p.rejections]
     assert records == [first + 2 for first in firsts]
 

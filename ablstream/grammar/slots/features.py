@@ -8,13 +8,15 @@ from ablstream.arrays import Int32s, Int64s, find_sorted, kernel
 
 START, INSIDE, END = range(3)
 
-OF_WORD, ATTRIBUTES = 7, 12
-# What is known of a word: KIND, CLUSTER and USUAL are its classes. Then, of its position.
-WORD, SHAPE, KIND, CLUSTER, USUAL, PREFIX, SUFFIX = range(OF_WORD)
-CLASS, PLACE, CLASS_PLACE, INTENT, BIAS = range(OF_WORD, ATTRIBUTES)
+# What is known of a word, and then of its position.
+WORD, SHAPE, KIND, CLUSTER, USUAL, PREFIX, SUFFIX, CLASS, PLACE, CLASS_PLACE, INTENT, BIAS = range(
+    12
+)
+OF_WORD, ATTRIBUTES = CLASS, BIAS + 1
+GRAINS = (KIND, CLUSTER, USUAL)  # the classes of a word
 UNKNOWN = 1  # of any attribute; 0 is a sentence's edge, and what is known counts from 2
 
-_WORD_CLASSES = (WORD, SHAPE, KIND, CLUSTER, USUAL, CLASS)
+_WORD_CLASSES = (WORD, SHAPE, *GRAINS, CLASS)
 # Part of a slot, attribute, and offset from the word. Snapshots store features by their place
 # here, so a change makes a new stored format.
 TEMPLATES = np.array(
@@ -29,7 +31,7 @@ TEMPLATES = np.array(
     ],
     np.int32,
 )
-FIRST_OF_PART = np.searchsorted(TEMPLATES[:, 0], np.arange(4))
+FIRST_OF_PART = np.append(0, np.bincount(TEMPLATES[:, 0]).cumsum())
 LANES = 8  # a row of weights is padded to whole vectors of this width
 MARGIN = 2  # the largest offset
 

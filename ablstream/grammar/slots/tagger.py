@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -13,6 +13,7 @@ from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.slots.features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Text
 from ablstream.grammar.slots.recall import Taught
 from ablstream.grammar.slots.vocabulary import TaggerVocabulary, strings
+from ablstream.grammar.understanding import NO_INTENT
 from ablstream.grammar.values.affixes import Affix
 from ablstream.grammar.values.catalogues import NO_MATCHES
 from ablstream.stored_arrays import decode_array, encode_array, require
@@ -23,17 +24,7 @@ WEIGHT_UNIT = 1 / 32  # in nats
 LISTED = 3.0  # nats for each word of an entry in the slot's catalogue
 EXPECTED = 4.0  # nats for a slot that was asked for
 _MOST_FEATURES = 1 << 25
-
-
-class Hints(NamedTuple):
-    """What is known of the slots apart from the answers."""
-
-    matches: Int32s = NO_MATCHES
-    catalogues: Int32s = np.zeros(0, np.int32)  # [name]
-    expected: int | None = None  # a name
-
-
-_NO_HINTS = Hints()
+_NO_CATALOGUES = np.zeros(0, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,43 +56,50 @@ class Tagger:
         hashes = hash_utterances(sentences if public is None else sentences.anonymised(public))
         return self.read(self.text(sentences, phrases, intents, public), hashes)[0]
 
-    def tag_or_recall(
-        self,
-        sentences: Sentences,
-        phrases: Segmentation,
-        intents: Int32s,
-        hashes: Int64s,
-        hints: Hints = _NO_HINTS,
-    ) -> tuple[Segmentation, Bools]:
-        """Also says which sentences were taught, and so have no other slot.
-
-        `hashes` are `hash_utterances` of the sentences as typed, before any word was mended.
-        """
-        return self.read(self.text(sentences, phrases, intents, None), hashes, hints)
-
     def knows(self, word: str) -> bool:
         """Whether the word is public, or has weights under its hash."""
         return self.vocabulary.knows(word)
 
     def text(
-        self, sentences: Sentences, phrases: Segmentation, intents: Int32s, public: Bools | None
+        self,
+        sentences: Sentences,
+        phrases: Segmentation,
+        intents: Int32s,
+        public: Bools | None = None,
     ) -> Text:
         values = self.intents.take(intents, mode="wrap")
         return self.vocabulary.text(sentences, phrases, values, public)
 
+    def replies(
+        self, text: Text, matches: Int32s, catalogues: Int32s, expected: int
+    ) -> Segmentation:
+        """The slots of replies, which have no intent to go by and were never taught."""
+        text = text._replace(intents=np.full_like(text.intents, self.intents[NO_INTENT]))
+        return self.read(text, np.zeros(len(text.intents), int), matches, catalogues, expected)[0]
+
     def read(
-        self, text: Text, hashes: Int64s, hints: Hints = _NO_HINTS
+        self,
+        text: Text,
+        hashes: Int64s,
+        matches: Int32s = NO_MATCHES,
+        catalogues: Int32s = _NO_CATALOGUES,
+        expected: int | None = None,
     ) -> tuple[Segmentation, Bools]:
+        """Also says which sentences were taught, and so have no other slot.
+
+        `hashes` are `hash_utterances` of the sentences as typed, before any word was mended.
+        `catalogues` has that of each name, and `expected` is the name that a dialog asked for.
+        """
         from ablstream.grammar.slots.kernels import best_slots  # which imports Numba
 
         rows, weights = self.table
         starts, width = text.starts, weights.shape[1]
         longest = len(text.text) if len(starts) < 3 else np.diff(starts).max()
-        scores = np.zeros((6 + longest * bool(len(hints.matches)), width), np.float32)
+        scores = np.zeros((6 + longest * bool(len(matches)), width), np.float32)
         room = (*feature_room(longest), scores, np.zeros(width, np.int32), scores[6:])
-        if hints.expected is not None and hints.expected < len(self.names):
-            scores[5, hints.expected + 1] = EXPECTED
-        evidence = hints.matches, hints.catalogues, scores[5], LISTED
+        if expected is not None and expected < len(self.names):
+            scores[5, expected + 1] = EXPECTED
+        evidence = matches, catalogues, scores[5], LISTED
         offsets, is_taught = np.zeros(len(starts), np.int64), np.empty(len(starts) - 1, bool)
         slots = np.empty((3, len(text.text)), np.int32)
         # Plain tuples are far quicker to pass to a kernel than named ones.

@@ -11,7 +11,7 @@ import numpy as np
 from ablstream.arrays import Bools, Int32s
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_word
-from ablstream.grammar.slots.features import OF_WORD, UNKNOWN, Text
+from ablstream.grammar.slots.features import GRAINS, OF_WORD, UNKNOWN, Text
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
@@ -45,7 +45,9 @@ class TaggerVocabulary:
     def from_dict(cls, data: Any) -> Self:
         words, shapes, prefixes, suffixes = (strings(data, name) for name in _LISTS)
         require(shapes, "the tagger has no shapes")
-        word_classes = decode_array(data, "word_classes", np.int32, len(words) + len(shapes), 3)
+        word_classes = decode_array(
+            data, "word_classes", np.int32, len(words) + len(shapes), len(GRAINS)
+        )
         hashes, classes = (decode_array(data, key, np.int32, None) for key in ("hashes", "classes"))
         return cls(hashes, words, shapes, word_classes, prefixes, suffixes, classes)
 

@@ -4,6 +4,7 @@ A general CRF library pays the square of the number of tags for each word, which
 refit for every answer.
 """
 
+from math import ceil, sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -68,9 +69,7 @@ def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s
     )
     rates = np.where(TEMPLATES[:, 1] == INTENT, tuning.INTENT_RATE, tuning.RATE).astype(np.float32)
     room, random = _Room.of(_longest(text), width), np.random.default_rng(0)
-    for _ in range(
-        np.clip(tuning.WORDS_VISITED // len(features), tuning.FEWEST_EPOCHS, tuning.MOST_EPOCHS)
-    ):
+    for _ in range(ceil(sqrt(tuning.ONE_EPOCH / len(features)))):
         kept = features | -(random.random(features.shape, np.float32) < dropout).view(np.int8)
         order = random.permutation(len(text.starts) - 1)
         _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, rates, room)

@@ -19,6 +19,7 @@ from ablstream.grammar.slots.tagger import WEIGHT_UNIT, Tagger, padded
 from ablstream.grammar.slots.vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
 from ablstream.learn.answer_privacy import public_words
 from ablstream.learn.answers import Answer
+from ablstream.learn.assistant.tuning import SUBSAMPLE
 from ablstream.learn.slots import tuning
 from ablstream.learn.slots.affixes import learn_affixes
 from ablstream.learn.slots.crf import doubts, fit_crf
@@ -62,22 +63,13 @@ class SlotLearner:
         text = vocabulary.text(sentences, phrases, intents, known)
         return _fit(examples, vocabulary, text, len(answers), labelled), lexicon
 
-    def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
-        starts = self._utterances.sentences.starts
-        starts = starts[: np.searchsorted(starts, tuning.WORDS_VISITED, side="right")]
-        lexicon, rows = self._sample
+    def questions(self, tagger: Tagger, intent_of: Int32s, answered: Bools) -> SlotQuestions:
+        sample, (lexicon, rows) = self._utterances, self._sample
+        starts = sample.sentences.starts[: SUBSAMPLE + 1]
         units = rows[: starts[-1]].astype(np.int64)
-        if tagger is None:
-            # Until a slot is taught, values are likelier among the rarer words.
-            uses = np.bincount(units)[units].astype(np.float32)
-            doubt = np.where(
-                units < len(lexicon.words), uses**-tuning.RARITY, tuning.PRIVATE_DOUBT
-            ) * (units > 0)
-        else:
-            sample = self._utterances
-            text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
-            text = text._replace(starts=starts, text=text.text[: starts[-1]])
-            doubt = doubts(text, *tagger.table, len(tagger.names))
+        text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
+        text = text._replace(starts=starts, text=text.text[: starts[-1]])
+        doubt = doubts(text, *tagger.table, len(tagger.names))
         _, cluster, usual = lexicon.classes[units].T.astype(np.int64)
         intents = np.repeat(intent_of[: len(starts) - 1], np.diff(starts)).astype(np.int64)
         beside = (cluster * len(lexicon.classes) + np.roll(units, side) for side in (1, -1))

@@ -9,11 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Records
-from ablstream.grammar.slots.features import UNKNOWN
+from ablstream.grammar.slots.features import GRAINS, UNKNOWN
 from ablstream.text.spelling import fold
 from ablstream.text.word_shapes import shape_of
-
-GRAINS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +24,7 @@ class Lexicon:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        classes = np.frombuffer(stored["classes"], "<i4").reshape(-1, GRAINS)
+        classes = np.frombuffer(stored["classes"], "<i4").reshape(-1, len(GRAINS))
         return cls(stored["words"], stored["shapes"], classes)
 
     def to_dict(self) -> dict[str, Any]:
@@ -47,7 +45,7 @@ class Lexicon:
         known, shaped = self.rows, dict(zip(self.shapes, count(len(self.words))))
         rows = [known[w] if w in known else shaped.get(shape_of(w), -1) for w in words]
         rows += [shaped.get(shape, -1) for shape in shapes]
-        return np.vstack([self.classes, np.full(GRAINS, UNKNOWN, np.int32)])[rows]
+        return np.vstack([self.classes, np.full(len(GRAINS), UNKNOWN, np.int32)])[rows]
 
     def without(self, erased: Callable[[str], bool]) -> Self:
         return self._only(~np.fromiter(map(erased, self.words), bool))

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Float64s, Int64s
-from ablstream.learn.slots import tuning
 
 
 class SlotQuestions:
@@ -32,7 +31,8 @@ class SlotQuestions:
         self._shown.sum_duplicates()
         self._shown.data.clip(max=1, out=self._shown.data)
         self._asked = np.bincount(self._shown[answered].indices, minlength=width)
-        self._effort = (np.diff(offsets) / len(contexts) / tuning.LONG).clip(1)
+        # One of over twice the usual length takes a person longer, and is not worth more for that.
+        self._effort = (np.diff(offsets) / (2 * np.diff(starts).mean() * len(contexts))).clip(1)
 
     def worth(self) -> Float64s:
         """For each utterance of the sample, from 0 to 1."""

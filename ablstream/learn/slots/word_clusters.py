@@ -6,10 +6,11 @@ import numpy as np
 
 from ablstream.arrays import Int32s
 from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.slots.features import GRAINS
 from ablstream.learn.classes import tuning
 from ablstream.learn.counts import count_pairs
 from ablstream.learn.exchange import exchange
-from ablstream.learn.slots.lexicon import GRAINS, Lexicon
+from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import BOUNDARY
 from ablstream.text.word_shapes import SHAPELESS, shape_of
@@ -33,7 +34,7 @@ def read_lexicon(utterances: Utterances, reading: dict[str, Any]) -> tuple[Lexic
     rows = np.zeros(len(used), np.int32)
     rows[known], rows[rare] = np.arange(len(known)), [shapes[each] for each in shaped]
     text, size = rows[sentences.text], len(words) + len(shapes)
-    classes = np.zeros((size, GRAINS), np.int32)
+    classes = np.zeros((size, len(GRAINS)), np.int32)
     if len(text):
         kinds = [word_kinds.get(word, [SHAPELESS])[0] for word in words]
         kinds += [shape_kinds.get(shape, SHAPELESS) for shape in shapes]

@@ -19,7 +19,7 @@ UNTAUGHT = "helsinki"
 
 def lexicon(*classes):
     words = [(word, number) for number, each in enumerate(classes, 2) for word in each.split()]
-    numbers = np.int32([[number] * GRAINS for _, number in words])
+    numbers = np.int32([[number] * len(GRAINS) for _, number in words])
     return Lexicon([word for word, _ in words], [], numbers)
 
 
