@@ -228,12 +228,18 @@ class Client(AbstractContextManager["Client"]):
         """Each slot's type and count of values, or with `slot` its own `entries` as well."""
         return self._get("values", slot=slot)["slots"]
 
-    def set_values(self, slot: str, entries: "Entries | PathLike[str]") -> int:
+    def set_values(
+        self, slot: str, entries: "Entries | PathLike[str]", *, report: Any = log.warning
+    ) -> int:
         """Replace a slot's catalogue. A table's path is read here."""
         from ablstream.teach.catalogues import read_entries
 
-        entries = read_entries(entries) if isinstance(entries, PathLike) else dict(entries)
-        return self._post("edits/set_values", slot=slot, entries=entries)["version"]
+        if isinstance(entries, PathLike):
+            entries = read_entries(entries, slot, report=report)
+        answer = self._post("edits/set_values", slot=slot, entries=dict(entries))
+        for note in answer.get("notes", ()):
+            report(note)
+        return answer["version"]
 
     def set_type(self, slot: str, type: str, language: str = "en") -> int:
         return self._post("edits/set_type", slot=slot, type=type, language=language)["version"]

@@ -18,7 +18,8 @@ from ablstream.teach.checks import spell, with_slot_texts
 from ablstream.teach.estimate import estimate
 from ablstream.teach.files import Labelled
 from ablstream.teach.guesses import guess
-from ablstream.teach.labels import Report, check_limits, read_labels, warn
+from ablstream.teach.labels import Labels, check_limits, read_labels
+from ablstream.teach.reader import Report, warn
 from ablstream.teach.scores import RECENT, score, try_snapshot
 from ablstream.text.batch import one_or_several
 from ablstream.text.spelling import fold
@@ -27,7 +28,7 @@ from ablstream.text.spelling import fold
 class Teaching(Core):
     def teach(
         self,
-        answers: Labelled,
+        answers: Labelled | Labels,
         public: bool = False,
         *,
         report: Report = warn,
@@ -39,8 +40,9 @@ class Teaching(Core):
         `text_field`, `intent_field` and `encoding` say how files are read.
         """
         self._learn_first_text()
-        labels = read_labels(answers, self.tokenizer, public, True, report, **reading)
-        taught = _by_words(labels.rows)
+        if not isinstance(answers, Labels):
+            answers = read_labels(answers, self.tokenizer, public, True, report, **reading)
+        taught = _by_words(answers.rows)
         guesses = self._guess_before_teaching(taught)
         with self._publisher.composing() as (_, newest):
             rows = _by_words(self._publisher.rows)
@@ -56,7 +58,7 @@ class Teaching(Core):
                 else:
                     rows[words] = row
             check_limits(rows.values())
-            edits = with_taught(self._publisher.edits, labels.values, self.tokenizer, report)
+            edits = with_taught(self._publisher.edits, answers.values, self.tokenizer, report)
             return self._publisher.change(edits, list(rows.values()))
 
     def answers(self, since: int | None = None) -> list[Row]:

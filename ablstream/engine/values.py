@@ -19,10 +19,8 @@ from ablstream.teach.catalogues import (
     read_entries,
 )
 from ablstream.teach.checks import check_name
-from ablstream.teach.labels import Report
+from ablstream.teach.reader import Report, warn
 from ablstream.text.tokenizer import Tokenizer
-
-_UNSAYABLE = "each way to say it has no word, or a detail that is masked, such as a long number"
 
 
 class SlotValues(Core):
@@ -40,15 +38,17 @@ class SlotValues(Core):
                 rows[-1]["entries"] = {value: ways[1:] for value, ways in own.items()}
         return rows
 
-    def set_values(self, slot: str, entries: Entries | PathLike[str]) -> Snapshot:
+    def set_values(
+        self, slot: str, entries: Entries | PathLike[str], *, report: Report = warn
+    ) -> Snapshot:
         """Replace a slot's catalogue, and publish. `entries` has the ways to say each value."""
-        slot = check_name(slot, "slot", EditError)
-        entries = read_entries(entries) if isinstance(entries, PathLike) else entries
-        catalogue, unsaid = as_catalogue(entries, self.tokenizer)
-        if unsaid or not catalogue:
-            raise EditError(
-                f"{unsaid[0]!r:.60} is refused: {_UNSAYABLE}." if unsaid else "There is no value."
-            )
+        slot, notes = check_name(slot, "slot", EditError), list[str]()
+        if isinstance(entries, PathLike):
+            entries = read_entries(entries, slot, report=report)
+        if not (catalogue := as_catalogue(slot, entries, self.tokenizer, notes.append)):
+            raise EditError(" ".join(["There is no value.", *notes]))
+        for note in notes:
+            report(note)
         return self._change(lambda old: replace(old, listed=old.listed | {slot: catalogue}))
 
     def set_type(self, slot: str, type: Type, language: str = "en") -> Snapshot:
@@ -77,10 +77,7 @@ def with_taught(
     """With the synonyms and lookups that came with answers."""
     taught = dict(edits.values.taught)
     for slot, entries in given.items():
-        catalogue, unsaid = as_catalogue(entries, tokenizer)
-        if unsaid:
-            report(f"Values of {slot} left out, as {_UNSAYABLE}: {len(unsaid):,}.")
-        if catalogue:
+        if catalogue := as_catalogue(slot, entries, tokenizer, report):
             name = check_name(slot, "slot")
             taught[name] = joined(taught.get(name, {}), catalogue)
     return _with(edits, replace(edits.values, taught=taught)) if given else edits

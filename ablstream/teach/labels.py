@@ -1,10 +1,9 @@
 """Check labelled utterances, and say what was skipped or changed."""
 
-import logging
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unicodedata import normalize
 
 from ablstream.errors import InputError
@@ -14,19 +13,16 @@ from ablstream.learn.answers import Row
 from ablstream.teach.checks import Unplaceable, Wordless, check_answer
 from ablstream.teach.fields import FOREIGN, PLACE, Item
 from ablstream.teach.files import Labelled, gather
+from ablstream.teach.reader import Report, summed_up, warn
 from ablstream.text.rasa import NOTE
 from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import Tokenizer
 
 MAX_ANSWERS = 50_000
 
-Report = Callable[[str], object]  # told a sentence for each kind of thing skipped or changed
-warn: Report = logging.getLogger(__name__).warning
-
 Values = dict[str, dict[str, list[str]]]  # slot -> canonical value -> other ways to say it
 
 _MUST_AGREE = {"intent": "another intent", "spans": "other slots", "public": 'another "public"'}
-_SHOWN_PLACES = 3
 
 
 class Labels(NamedTuple):
@@ -54,13 +50,12 @@ def read_labels(
     With `distinct`, as for teaching, the same words have one answer. No report quotes a text.
     """
     items, rows = gather(labelled, **reading), list[Row]()
-    noted: dict[str, list[str]] = defaultdict(list)  # the places of each
     firsts: dict[str, tuple[str, Row]] = {}
     names: dict[str, tuple[str, str]] = {}
     for item in items:
         place = str(item[PLACE])
         try:
-            if (row := _checked(item, tokenizer, public, noted)) is None:
+            if (row := _checked(item, tokenizer, public)) is None:
                 continue
             if len(rows) == MAX_ANSWERS:
                 raise InputError(f"the limit is {MAX_ANSWERS:,} answers")
@@ -76,13 +71,10 @@ def read_labels(
                         "Keep one of them: case and punctuation do not tell utterances apart"
                     )
                 note = f"Examples skipped, as an earlier one has the same words but {what[0]}"
-                noted[note].append(f"{place}, after {where}")
+                item |= {NOTE: note, PLACE: f"{place}, after {where}"}
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-    values, notes = _values(items, noted), []
-    for note, places in noted.items():
-        shown = "; ".join(places[:_SHOWN_PLACES]) + "; ..." * (len(places) > _SHOWN_PLACES)
-        notes.append(f"{note}: {len(places):,}{f' ({shown})' if shown else ''}.")
+    values, notes = _values(items), summed_up(items)
     if not (rows or (distinct and values)):
         raise InputError(" ".join(["There is no answer in it.", *notes]))
     if distinct:
@@ -99,26 +91,25 @@ def check_limits(rows: Collection[Row]) -> None:
         raise InputError(f"A state holds at most {MAX_SLOT_NAMES} slot names.")
 
 
-def _checked(item: Item, tokenizer: Tokenizer, public: bool, noted: dict[str, Any]) -> Row | None:
-    place, row, note = str(item[PLACE]), None, item.get(NOTE)
+def _checked(item: Item, tokenizer: Tokenizer, public: bool) -> Row | None:
+    """The item gets a note if it is skipped or changed."""
     if "text" not in item or item.keys() & {"synonym", "lookup"}:
-        pass
-    elif item.get(FOREIGN) and item.get("intent") is None and not item.get("slots"):
-        note = "Examples skipped, as they have no label"
-    else:
-        try:
-            row = check_answer(item, tokenizer, public)
-            if row["text"] != item["text"]:
-                note = "Examples whose personal details were masked"
-        except Wordless:
-            note = "Examples skipped, as they have no word"
-        except Unplaceable:
-            if not item.get(FOREIGN):
-                raise
-            note = "Examples whose slots are left out, as one holds no word or two share a word"
-            row = _checked(item | {"slots": None}, tokenizer, public, noted)
-    if note:
-        noted[str(note)].append(place)
+        return None
+    if item.get(FOREIGN) and item.get("intent") is None and not item.get("slots"):
+        item.setdefault(NOTE, "Examples skipped, as they have no label")
+        return None
+    try:
+        row = check_answer(item, tokenizer, public)
+    except Wordless:
+        item[NOTE] = "Examples skipped, as they have no word"
+        return None
+    except Unplaceable:
+        if not item.get(FOREIGN):
+            raise
+        item[NOTE] = "Examples whose slots are left out, as one holds no word or two share a word"
+        return _checked(item | {"slots": None}, tokenizer, public)
+    if row["text"] != item["text"]:
+        item[NOTE] = "Examples whose personal details were masked"
     return row
 
 
@@ -133,7 +124,7 @@ def _check_accents(row: Row, place: str, first: dict[str, tuple[str, str]]) -> N
             )
 
 
-def _values(items: list[Item], noted: dict[str, list[str]]) -> Values:
+def _values(items: list[Item]) -> Values:
     """A synonym names no slot. It goes to those that hold its value, or any way to say that."""
     found: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
     holders: dict[str, set[str]] = defaultdict(set)
@@ -149,7 +140,7 @@ def _values(items: list[Item], noted: dict[str, list[str]]) -> Values:
     for value, own in synonyms.items():
         ways = [str(item.get("text")) for item in own]
         if not (slots := set().union(*(holders[_key(text)] for text in (value, *ways)))):
-            noted["Synonyms left out, as no slot has their value"].append(str(own[0][PLACE]))
+            own[0][NOTE] = "Synonyms left out, as no slot has their value"
         for slot in sorted(slots):
             found[slot][value].update(dict.fromkeys(ways))
     values = {}

@@ -36,6 +36,9 @@ def test_values_are_given_listed_and_removed(beside):
     with beside(Path("state")):
         assert "gives topping 1 value." in run("values", "topping", "extras.csv")
         assert "No answer marks toping" in run("values", "toping", "extras.csv")
+        Path("codes.csv").write_text("code\nA1\n1234567890\n")
+        said = run("values", "toping", "codes.csv")
+        assert all(part in said for part in ("header: 1", "1 (first '1234567890')", "1 value."))
         run("values", "toping", "--remove")
         run("values", "date", "--type", "datetime", "--language", "de")
         assert run("values") == "date: datetime (de)\ndestination: 1 value\ntopping: 1 value\n"

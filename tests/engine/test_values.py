@@ -216,11 +216,15 @@ def test_exports_hold_catalogues_and_ranges(engine):
     [
         ("value\n", "no row under its header"),
         ("value\nWashington, D.C.\n", "line 2: has more cells"),
-        ("Cities,\ncity,ways\nRome,roma\n", "remove any title"),
+        ("Places,\ntown,ways\nRome,roma\n", "remove any title"),
         ("value,ways\n,nyc\n", "line 2: has no value"),
         ('value,ways\n"Rome,roma\n', "line 2: unexpected end"),
+        ("Cities\n\ntown\nRome\n", 'line 1: may be a title.*Put "value"'),
+        ("Export of 5 May\ntown\nRome\n", "line 1: may be a title"),
+        ("City\nName\nRome\n", "line 1: may be a title"),
+        ("New York\nRome\n", "line 1: may be a title, the header or a value"),
         ('{"Rome": []}', "is no table"),
-        ("value\n:)\n", "each way to say it has no word"),
+        ("value\n:)\n", "no value.*no word"),
         pytest.param("value\n" + "".join(f"v{n}\n" for n in range(100_001)), "100,000", id="many"),
     ],
 )
@@ -243,6 +247,40 @@ def test_a_bad_table_is_refused(tmp_path, content, fault):
 def test_what_stands_above_the_header_is_passed_over(tmp_path, above):
     (path := tmp_path / "cities.csv").write_text(f'{above}Rome,roma|rom\n"Washington, D.C."\n')
     assert read_entries(path) == {"Rome": ["roma", "rom"], "Washington, D.C.": []}
+
+
+@pytest.mark.parametrize(
+    ("above", "header"),
+    [
+        ("value\n\n", None),
+        ("City name\n", None),
+        ("town\n", "line 1, 'town'"),
+        ("Cities\ncity\n", "line 2, 'city'"),
+        ("City\n\nName\n", "line 3, 'Name'"),
+        ("Cities, by size\n# 5 May\n\nValues\n", "line 4, 'Values'"),
+    ],
+)
+def test_one_column_has_its_header_found_or_said(tmp_path, above, header):
+    (path := tmp_path / "cities.csv").write_text(f"{above}Mexico City\nRome\n")
+    notes = []
+    assert list(read_entries(path, "city.to", report=notes.append)) == ["Mexico City", "Rome"]
+    assert notes == ([f"Taken as the header: 1 ({path}: {header})."] if header else [])
+
+
+def test_what_nobody_could_say_is_left_out_and_said(engine):
+    entries = {
+        "Ham": ["555 123 4567"],
+        "9876543210": [],
+        "1234567890": ["special"],
+        "a " * 2001: [],
+    }
+    notes = []
+    engine.set_values("topping", entries | {":)": []}, report=notes.append)
+    assert engine.values("topping")[0]["entries"] == {"Ham": [], "1234567890": ["special"]}
+    assert (
+        notes[0].startswith("Values of topping left out") and "3 (first '9876543210')" in notes[0]
+    )
+    assert notes[1].startswith("Ways to say") and notes[1].endswith("1 (first '555 123 4567').")
 
 
 def test_block_and_forget_reach_a_value_with_a_masked_detail(engine, state):

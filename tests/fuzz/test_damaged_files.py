@@ -132,7 +132,8 @@ def test_tables_of_values(saved):
 
     def attempt(rng):
         path = saved("values", mutate_bytes(rng.choice(tables), rng))
-        json.dumps(as_catalogue(read_entries(path), Tokenizer()), ensure_ascii=False).encode()
+        catalogue = as_catalogue("city", read_entries(path, report=len), Tokenizer(), len)
+        json.dumps(catalogue, ensure_ascii=False).encode()
 
     fuzz(attempt, 100)
 

@@ -9,7 +9,7 @@ import click
 
 from ablstream.cli.editor import editing_options, open_editor, say_published
 from ablstream.cli.options import Command, format_option, require_state, snapshot_options
-from ablstream.cli.terminal import printable
+from ablstream.cli.terminal import printable, say
 from ablstream.config import Settings
 from ablstream.export.report import counted
 
@@ -110,16 +110,13 @@ def teach(
     from ablstream.teach.labels import read_labels
     from ablstream.text.tokenizer import Tokenizer
 
-    items = gather(paths, **reading)
+    given: Any = gather(paths, **reading)
     is_new = url is None and not (require_state(settings) / DATABASE_FILE).exists()
     if is_new:  # a bad file must leave no state behind
         tokenizer = Tokenizer(settings.tokenizer or Tokenizer.name, settings.mask is not False)
-        read_labels(items, tokenizer, public, distinct=True, report=lambda _: None)
+        given = read_labels(given, tokenizer, public, distinct=True, report=say)
     with open_editor(settings, url, create=is_new) as editor:
-        notes: list[str] = []
-        result = editor.teach(items, public, report=notes.append)
-        for note in notes:
-            click.echo(printable(note))
+        result = editor.teach(given, public, report=say)
         if is_new:
             click.echo(f"Made a new state in {settings.state}.")
         too_rare = _published(editor, result)["too_rare"]

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ablstream.cli.editor import editing_options, open_editor, say_published
-from ablstream.cli.terminal import printable
+from ablstream.cli.terminal import printable, say
 from ablstream.config import Settings
 from ablstream.export.report import counted
 
@@ -56,11 +56,14 @@ def values(
             rows = editor.values(slot)
         _print(rows)
         return
-    entries = file and read_entries(file, encoding)
+    entries = file and read_entries(file, slot, encoding, say)
     with open_editor(settings, url) as editor:
         result: Any
         if entries:
-            result, said = editor.set_values(slot, entries), counted(len(entries), "value")
+            result = editor.set_values(slot, entries, report=say)
+            said = counted(
+                sum(row["count"] for row in editor.values() if row["slot"] == slot), "value"
+            )
         elif type:
             result, said = editor.set_type(slot, type, language or "en"), f"the type {type}"
         else:
@@ -68,7 +71,7 @@ def values(
         version = say_published(editor, result, f"gives {slot} {said}")
         names = [entry.name or "" for entry in editor.snapshot(version).grammar.slots.values()]
     if not remove and not any(slot in (name, entity_of(name)) for name in names):
-        click.echo(printable(f"No answer marks {slot} yet. Teach some, so that it is found."))
+        say(f"No answer marks {slot} yet. Teach some, so that it is found.")
 
 
 def _print(rows: list[dict[str, Any]]) -> None:

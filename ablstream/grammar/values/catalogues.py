@@ -64,17 +64,18 @@ class Catalogues:
 
 
 def meanings(catalogue: Catalogue) -> dict[str, str | None]:
-    """By the folded ways. A masked detail stands for all of its kind, and so for no value."""
+    """By the folded ways."""
     meant: dict[str, str | None] = {}
     for value, ways in catalogue.items():
         for way in map(fold, ways[1:]):
             meant[way] = value if meant.get(way, value) == value else None
     meant |= {fold(ways[0]): value for value, ways in reversed(catalogue.items())}
-    return {
-        way: value
-        for way, value in meant.items()
-        if way and not ("<" in way and any(map(way.__contains__, PLACEHOLDERS)))
-    }
+    return {way: value for way, value in meant.items() if can_be_said(way)}
+
+
+def can_be_said(way: str) -> bool:
+    """A masked detail stands for all of its kind, and so for no value."""
+    return bool(way) and not ("<" in way and any(map(way.__contains__, PLACEHOLDERS)))
 
 
 @kernel

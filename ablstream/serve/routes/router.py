@@ -64,6 +64,7 @@ class Router(APIRouter):
         """
         method, path = endpoint.split()
         model = _parameters(call, fields, without=labelled)
+        reports = "report" in inspect.signature(call).parameters
         is_json = method == "POST" and not labelled and bool(model.model_fields)
 
         async def route(request: Request, service: Served) -> Response:
@@ -76,8 +77,8 @@ class Router(APIRouter):
 
             def answer() -> dict[str, Any]:
                 notes: list[str] = []
-                file = {labelled: body, "report": notes.append} if labelled else {}
-                arguments = dict(given) | file
+                arguments = dict(given) | ({labelled: body} if labelled else {})
+                arguments |= {"report": notes.append} if reports else {}
                 more, result = also(service.engine, **arguments), call(service.engine, **arguments)
                 more |= {"notes": notes} if notes else {}
                 return ({key: result} if key else _as_json(service, result)) | more

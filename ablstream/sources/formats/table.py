@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from operator import itemgetter
 from statistics import mode
 from typing import Any
@@ -122,7 +123,7 @@ def find_table(head: bytes, picker: Picker, live: bool) -> Table:
     """The header is the first row that names the text column. A lone "Text" may be a title."""
     lines, wanted = _lines(head)[:TITLE_LINES], picker.settings.text_field
     readings = {d: [_cells(line, d) for line in lines] for d in _DELIMITERS}
-    delimiter = max(readings, key=lambda d: sum(len(row) > 1 for row in readings[d]))
+    delimiter = delimiter_of(lines)
     widest = max(readings[delimiter], key=len)
     if wanted and wanted.isdecimal() and all(wanted not in rows[0] for rows in readings.values()):
         width = mode(len(row) for row in readings[delimiter] if row)
@@ -145,6 +146,13 @@ def find_table(head: bytes, picker: Picker, live: bool) -> Table:
     single, line, _, separator, names, name = min(headers)
     place = f"column {plain_name(name)}", _size(lines[: line + 1]), line + 1
     return Table(*place, _NO_DELIMITER if single else separator, names, names.index(name))
+
+
+def delimiter_of(lines: list[str]) -> str:
+    """The one that splits most of the first lines that hold any."""
+    held = (line[:MAX_RECORD_BYTES] for line in lines if not set(line).isdisjoint(_DELIMITERS))
+    first = list(islice(held, TITLE_LINES))
+    return max(_DELIMITERS, key=lambda d: sum(len(_cells(line, d)) > 1 for line in first))
 
 
 def _is_data(rows: list[list[str]], line: int, name: str) -> bool:
