@@ -4,26 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ablstream.client import Client
-    from ablstream.config import Settings
-    from ablstream.engine.engine import Engine
-    from ablstream.errors import AblstreamError
-    from ablstream.export import export_snapshot
-    from ablstream.grammar.analysis import Alternative, Analysis, IntentGuess, Slot
-    from ablstream.grammar.snapshot import Snapshot
-
-__all__ = [
-    "AblstreamError",
-    "Alternative",
-    "Analysis",
-    "Client",
-    "Engine",
-    "IntentGuess",
-    "Settings",
-    "Slot",
-    "Snapshot",
-    "export_snapshot",
-]
+    from ablstream.client import Client as Client
+    from ablstream.config import Settings as Settings
+    from ablstream.engine.engine import Engine as Engine
+    from ablstream.errors import AblstreamError as AblstreamError
+    from ablstream.export import export_snapshot as export_snapshot
+    from ablstream.grammar.analysis import Alternative as Alternative
+    from ablstream.grammar.analysis import Analysis as Analysis
+    from ablstream.grammar.analysis import IntentGuess as IntentGuess
+    from ablstream.grammar.analysis import Slot as Slot
+    from ablstream.grammar.snapshot import Snapshot as Snapshot
 
 # Imported on first use, so that the command line starts without NumPy and Numba.
 _MODULES = {
@@ -38,6 +28,7 @@ _MODULES = {
     "Snapshot": "grammar.snapshot",
     "export_snapshot": "export",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,6 @@ import gc
 import logging
 import os
 import time
-import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from threading import Event, Thread
 from ablstream.config import Settings, names_kafka
 from ablstream.engine.engine import Engine
 from ablstream.engine.feeding import RejectionLog, feed, warm_up
-from ablstream.errors import AblstreamError, DaemonError, SettingsError
+from ablstream.errors import AblstreamError, DaemonError, SettingsError, describe
 from ablstream.serve.server import HttpServer
 from ablstream.sources.files.file import FileSource
 from ablstream.sources.source import Link, Source
@@ -71,7 +70,7 @@ class Daemon:
         for name, failure in self._failures:
             if isinstance(failure, AblstreamError):
                 raise failure
-            raise DaemonError(f"The {name} thread died of {_describe(failure)}")
+            raise DaemonError(f"The {name} thread died of {describe(failure)}")
         log.info("Stopped.")
 
     def _begin(
@@ -104,7 +103,7 @@ class Daemon:
             publish()
         except Exception as error:
             if not self._stop.is_set():
-                log.error("Publishing failed; the last snapshot stays: %s", _describe(error))
+                log.error("Publishing failed; the last snapshot stays: %s", describe(error))
 
     def _start(self, name: str, work: Callable[[], None], awaited: bool = False) -> None:
         def guarded() -> None:
@@ -158,10 +157,3 @@ def _publish(engine: Engine) -> None:
         log.info("Published %s in %.1f s.", snapshot, engine.status()["snapshot_seconds"])
     else:
         engine.rest()
-
-
-def _describe(error: BaseException) -> str:
-    """Where it happened, without the message of an unexpected error: that may quote a user."""
-    if isinstance(error, AblstreamError | OSError):
-        return str(error)
-    return f"{type(error).__name__}, at\n{''.join(traceback.format_tb(error.__traceback__))}"

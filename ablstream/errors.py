@@ -1,5 +1,7 @@
 """Failures that a user can act on. Each message names the cause and holds no secret."""
 
+import traceback
+
 
 class AblstreamError(Exception):
     """The base of every error that is reported without a traceback."""
@@ -54,3 +56,10 @@ class ExportError(AblstreamError):
 
 class DaemonError(AblstreamError):
     """A daemon cannot start, cannot be reached or refused a request."""
+
+
+def describe(error: BaseException) -> str:
+    """Where it happened, without the message of an unexpected error: that may quote a user."""
+    if isinstance(error, AblstreamError | OSError):
+        return str(error)
+    return f"{type(error).__name__}, at\n{''.join(traceback.format_tb(error.__traceback__))}"

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from ablstream.client.connection import Connection
 from ablstream.client.follower import Follower, Puller, load_snapshot
-from ablstream.errors import NoSnapshotError
 from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES, MAX_RECORD_BYTES
 from ablstream.text.batch import Receipt, Rejection, one_or_several, several, speaker_names
 from ablstream.text.erased import Erased
@@ -38,7 +37,7 @@ class Client(AbstractContextManager["Client"]):
 
     def __init__(self, url: str, token: str | None = None, *, timeout: float = 60.0) -> None:
         self._connection = Connection(url, token, timeout)
-        self._puller = Puller(self._connection)
+        self._puller = Puller(self._connection, load_snapshot)
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -113,15 +112,7 @@ class Client(AbstractContextManager["Client"]):
 
     def snapshot(self, version: int | None = None) -> "Snapshot":
         """The latest snapshot, or `version`. One that has not changed is not downloaded again."""
-        if version is None and (file := self._connection.file):
-            response = self._connection.request("GET", file, follow_redirects=True)
-            return load_snapshot(response.content)
-        wanted = self._connection.version if version is None else str(version)
-        snapshot = self._puller.pull(wanted)
-        if snapshot is None:
-            what = "no snapshot yet" if wanted == "latest" else f"no snapshot {wanted}"
-            raise NoSnapshotError(f"The daemon at {self._connection.url} has {what}.")
-        return snapshot
+        return self._puller.pull(version)
 
     def follow(self) -> Follower:
         """Keep the latest snapshot at hand from now on, through the daemon's restarts."""

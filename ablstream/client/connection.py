@@ -25,7 +25,7 @@ class Connection:
         self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
         self.file = str(parsed) if parsed.path.endswith((".json", ".msgpack")) else None
         self.timeout = timeout
-        token = (token or "").strip()
+        token = (token or "").strip() if not self.file else ""  # any web server is not to have it
         if not token.isprintable():
             raise DaemonError("The token holds a control character.")
         self._http = httpx.Client(

@@ -2,21 +2,20 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
-
-import httpx
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ablstream.client.connection import Connection
-from ablstream.errors import DaemonError
+from ablstream.errors import DaemonError, NoSnapshotError
 
 if TYPE_CHECKING:
     from ablstream.grammar.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
-NO_ETAG = '"none"'  # without any, a long poll would sit out a snapshot that is already there
+T = TypeVar("T")
+
 POLL_SECONDS = 25  # under the idle limit of common proxies
 _FIRST_PAUSE = 0.1
 _LONGEST_PAUSE = 5.0
@@ -28,37 +27,36 @@ def load_snapshot(content: bytes) -> "Snapshot":
     return Snapshot.from_bytes(content)
 
 
-def download(connection: Connection, version: str, etag: str, wait: float) -> httpx.Response:
-    """The status is 304 if the snapshot has that ETag, and 404 if the daemon has no such one."""
-    response = connection.request(
-        "GET",
-        f"/v1/snapshots/{version}",
-        params={"format": "msgpack", "wait": wait} if wait else {"format": "msgpack"},
-        headers={"If-None-Match": etag},
-        takes=wait,
-        allow=(304, 404),
-    )
-    if response.status_code == 404:
-        connection.require_daemon(response)
-    return response
+class Puller(Generic[T]):
+    """Remembers what `load` made of the last snapshot, to be spared downloading it again."""
 
+    def __init__(self, connection: Connection, load: Callable[[bytes], T]) -> None:
+        self._connection, self._load = connection, load
+        # Without any ETag, a long poll would sit out a snapshot that is already there.
+        self._known: tuple[str, int | None, Any] = ('"none"', None, None)
 
-class Puller:
-    """Remembers the last snapshot that it pulled, to be spared downloading it again."""
-
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._known: tuple[str, Snapshot | None] = (NO_ETAG, None)
-
-    def pull(self, version: str, wait: float = 0) -> "Snapshot | None":
-        """None if the daemon has no such snapshot."""
-        etag, snapshot = self._known
-        response = download(self._connection, version, etag, wait)
-        if response.status_code != 200:
-            return snapshot if response.status_code == 304 else None
-        snapshot = load_snapshot(response.content)
-        self._known = (response.headers.get("etag", NO_ETAG), snapshot)
-        return snapshot
+    def pull(self, version: int | None = None, wait: float = 0) -> T:
+        """Without `version`, what the address names. A daemon may `wait` for another."""
+        connection, (etag, digest, loaded) = self._connection, self._known
+        wanted = connection.version if version is None else version
+        file = connection.file if version is None else None
+        response = connection.request(
+            "GET",
+            file or f"/v1/snapshots/{wanted}?format=msgpack{f'&wait={wait}' if wait else ''}",
+            headers={"If-None-Match": etag},
+            takes=wait,
+            allow=(304, 404),
+            follow_redirects=bool(file),
+        )
+        if response.status_code == 404:
+            connection.require_daemon(response)
+            what = "no snapshot yet" if wanted == "latest" else f"no snapshot {wanted}"
+            raise NoSnapshotError(f"The daemon at {connection.url} has {what}.")
+        if response.status_code == 200:
+            if hash(response.content) != digest:  # not every web server gives an ETag
+                loaded = self._load(response.content)
+            self._known = response.headers.get("etag", etag), hash(response.content), loaded
+        return loaded
 
 
 class Follower(AbstractContextManager["Follower"]):
@@ -107,12 +105,14 @@ class Follower(AbstractContextManager["Follower"]):
             return self._snapshot
 
     def _follow(self) -> None:
-        puller = Puller(self._connection)
+        puller = Puller(self._connection, load_snapshot)
         pause = _FIRST_PAUSE
         while not (self._closed.is_set() or self._connection.is_closed):
             try:
                 # After a failure, a plain request tells at once that the daemon is back.
-                snapshot = puller.pull("latest", 0 if self.problem else POLL_SECONDS)
+                snapshot = puller.pull(wait=0 if self.problem else POLL_SECONDS)
+            except NoSnapshotError:
+                self.problem = None
             except Exception as error:  # whatever it is, following must not end in silence
                 if self.problem is None and not self._connection.is_closed:
                     log.warning("%s Trying again.", error)
@@ -121,8 +121,8 @@ class Follower(AbstractContextManager["Follower"]):
             else:
                 self.problem, pause = None, _FIRST_PAUSE
                 with self._changed:
-                    if snapshot and not self._closed.is_set():
+                    if not self._closed.is_set():
                         self._snapshot = snapshot
                         self._changed.notify_all()
-            self._closed.wait(pause)
+            self._closed.wait(_LONGEST_PAUSE if self._connection.file else pause)
         self.close()

@@ -68,7 +68,7 @@ class Memo:
     def get(
         self, key: Hashable, inputs: Any, work: Callable[[], T], reading: Reading | None = None
     ) -> T:
-        if (result := self.find(key, inputs, reading)) is None:
+        if (result := self.find(key, inputs, reading)) is None and key not in self._steps:
             self.keep(key, inputs, result := work(), reading)
         return result
 

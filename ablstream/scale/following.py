@@ -9,7 +9,7 @@ from threading import Thread
 
 from ablstream.config import Settings, names_kafka
 from ablstream.engine.replica import Replica
-from ablstream.errors import AblstreamError, NoSnapshotError, SettingsError, SnapshotError
+from ablstream.errors import SettingsError, SnapshotError, describe
 from ablstream.sources.source import Link
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ def follow(replica: Replica, spec: str) -> None:
     if names_kafka(spec):
         fetch = _from_topic(spec, replica.settings, link)
     elif spec.startswith(("http://", "https://")):
-        fetch = _from_web(spec, replica.settings, link)
+        fetch = _from_web(spec, replica, link)
     elif "://" in spec:
         raise SettingsError("--snapshot is a file, an http(s):// URL or kafka://HOST:PORT/TOPIC.")
     else:
@@ -44,7 +44,7 @@ def _keep_up(replica: Replica, fetch: Fetch) -> None:
                 damage = None
             problem = damage
         except Exception as error:  # whatever it is, following must not end
-            problem = str(error) if isinstance(error, AblstreamError | OSError) else repr(error)
+            problem = describe(error)
             damage = damage if content is None else problem  # which lasts until the next change
         if problem and problem != link.problem:
             log.warning("%s: %s", link.name, problem)
@@ -74,28 +74,18 @@ def _from_file(path: str, link: Link) -> Fetch:
     return fetch
 
 
-def _from_web(url: str, settings: Settings, link: Link) -> Fetch:
+def _from_web(url: str, replica: Replica, link: Link) -> Fetch:
     from ablstream.client.connection import Connection
-    from ablstream.client.follower import NO_ETAG, POLL_SECONDS, download
+    from ablstream.client.follower import POLL_SECONDS, Puller
 
-    connection = Connection(url, settings.read_token, POLL_SECONDS)
-    if connection.file:  # the token is for daemons, and this is any web server
-        connection = Connection(url, None, POLL_SECONDS)
-    link.name, etag = connection.url, NO_ETAG
+    connection = Connection(url, replica.settings.read_token, POLL_SECONDS)
+    arrived: list[bytes] = []
+    link.name, puller = connection.url, Puller(connection, arrived.append)
 
     def fetch() -> bytes | None:
-        nonlocal etag
-        if file := connection.file:
-            response = connection.request(
-                "GET", file, headers={"If-None-Match": etag}, allow=(304,), follow_redirects=True
-            )
-        else:  # after a failure, a plain request tells at once that the daemon is back
-            wait = 0 if link.problem or etag == NO_ETAG else POLL_SECONDS
-            response = download(connection, connection.version, etag, wait)
-        if response.status_code == 404:
-            raise NoSnapshotError(response.json()["error"])
-        etag = response.headers.get("etag", etag)
-        return response.content if response.status_code == 200 else None
+        # After a failure, a plain request tells at once that the daemon is back.
+        puller.pull(wait=0 if link.problem or not replica.ready else POLL_SECONDS)
+        return arrived.pop() if arrived else None
 
     return fetch
 

@@ -1,15 +1,14 @@
 """What a shard writes to the evidence topic: a report often, and its evidence when that changes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 
-import msgpack
-from pydantic import TypeAdapter
+import msgspec
 
 from ablstream.errors import SourceError
 from ablstream.store.counters import Counters
 from ablstream.text.tokenizer import Tokenizer
-
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -20,26 +19,21 @@ class ShardMessage:
     tokenizer: Tokenizer
     counters: Counters | None = None
     evidence: bytes | None = None
+    format: Literal[1] = 1
 
     @property
     def key(self) -> str:
         return f"{'report' if self.evidence is None else 'evidence'} {self.number}/{self.total}"
 
     def to_bytes(self) -> bytes:
-        return msgpack.packb({"format": FORMAT, **vars(self)}, default=vars)
-
-
-_READER = TypeAdapter(ShardMessage)
+        return msgspec.msgpack.encode(self)
 
 
 def read_message(content: bytes, topic: str) -> ShardMessage:
-    try:
-        fields = msgpack.unpackb(content)
-        message = _READER.validate_python(fields)
-        if fields["format"] == FORMAT and 0 <= message.number < message.total <= 10_000:
+    with suppress(msgspec.DecodeError):
+        message = msgspec.msgpack.decode(content, type=ShardMessage)
+        if 0 <= message.number < message.total <= 10_000:
             return message
-    except (ValueError, KeyError):
-        pass
     raise SourceError(f"{topic} holds a message that no shard of this release wrote.")
 
 

@@ -1,15 +1,19 @@
 """What every request passes through: access rules, limits, protective headers and timing."""
 
 import asyncio
+import logging
 import time
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ablstream.errors import describe
 from ablstream.serve.access import roles_for
-from ablstream.serve.replies import explain, log_failure, stopping
+from ablstream.serve.replies import explain, stopping
 from ablstream.serve.routes.page import SECURITY_POLICY
 from ablstream.serve.service import ParsingService
+
+log = logging.getLogger(__name__)
 
 _HEADERS = [
     # A copy in a browser's or a proxy's cache would outlive `forget`.
@@ -55,7 +59,7 @@ class Middleware:
                 await (await explain(Request(scope), stopping()))(scope, receive, send_with_headers)
             return
         except Exception as error:
-            log_failure(error, _route(scope))
+            log.error("Answering %s failed: %s", _route(scope), describe(error))
         waited = b"wait=" in scope["query_string"]
         seconds = None if waited else time.perf_counter() - started
         self._service.metrics.count_request(_route(scope), status, seconds)

@@ -1,7 +1,5 @@
 """JSON replies, and the status that each failure gets."""
 
-import logging
-import traceback
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,8 +11,6 @@ from starlette.exceptions import HTTPException as RoutingError
 
 from ablstream import errors
 from ablstream.grammar.analysis import Analysis, Slot
-
-log = logging.getLogger(__name__)
 
 JSON_LINES, YAML = "application/x-ndjson", "application/yaml"
 RETRY_SOON = {"Retry-After": "1"}
@@ -49,12 +45,6 @@ def slot_values(analysis: Analysis) -> list[tuple[str, Any, Slot]]:
 
 def stopping() -> HTTPException:
     return HTTPException(503, "The daemon is stopping.", RETRY_SOON)
-
-
-def log_failure(error: Exception, route: str) -> None:
-    """An exception's message may quote users' text, so only its type and place are logged."""
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    log.error("%s while answering %s\n%s", type(error).__name__, route, frames)
 
 
 async def explain(request: Request, error: Exception) -> Response:

@@ -158,7 +158,8 @@ class Service(ParsingService):
         return await self.queries.run(parse)  # it may have to load the snapshot
 
     def chores(self) -> list[Awaitable[None]]:
-        return [*super().chores(), self.watch(), self.learn_overheard(), self.follow_trends()]
+        regular = self.intake.flush, lambda: self.bulk.run(self.trends.follow)
+        return [*super().chores(), self.watch(), *map(self._repeat, regular)]
 
     def find_snapshot(self, version: str) -> SnapshotInfo:
         snapshots = self.engine.snapshots
@@ -195,17 +196,12 @@ class Service(ParsingService):
         self._wake()
         self.intake.close()
 
-    async def follow_trends(self) -> None:
+    async def _repeat(self, chore: Callable[[], Awaitable[None]]) -> None:
         while not self.stopping:
-            if self.engine.ready:
-                with suppress(StateError):  # the daemon reports that itself
-                    await self.bulk.run(self.trends.follow)
+            with suppress(StateError):  # the daemon reports that itself
+                if self.engine.ready:
+                    await chore()
             await self.until(lambda: False, _TIDY_EVERY)
-
-    async def learn_overheard(self) -> None:
-        while not self.stopping:
-            await self.until(lambda: False, _TIDY_EVERY)
-            await self.finish()
 
     async def finish(self) -> None:
         if self.engine.ready:

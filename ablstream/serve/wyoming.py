@@ -11,10 +11,10 @@ from wyoming.info import Attribution, Describe, Info, IntentModel, IntentProgram
 from wyoming.intent import Entity, Intent, NotRecognized, Recognize
 
 from ablstream import limits
-from ablstream.errors import AblstreamError, InputError
+from ablstream.errors import AblstreamError, InputError, describe
 from ablstream.serve.connections import Limited
 from ablstream.serve.listener import Address
-from ablstream.serve.replies import log_failure, slot_values
+from ablstream.serve.replies import slot_values
 from ablstream.serve.service import ParsingService
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ class WyomingServer:
             except ConnectionError:
                 raise
             except Exception as error:
-                log_failure(error, "Wyoming")
+                log.error("Answering Wyoming failed: %s", describe(error))
 
     async def _recognize(self, event: Event, connection: _Connection) -> Event:
         text, context = event.data.get("text"), event.data.get("context") or {}

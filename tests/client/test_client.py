@@ -108,11 +108,22 @@ def test_the_engine_reads_snapshots_as_the_client_does(served, client):
 
 def test_a_snapshot_file_on_a_plain_web_server(served, tmp_path):
     (tmp_path / "grammar.json").write_bytes(served.learn(trips()).to_json())
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with HTTPServer(("127.0.0.1", 0), handler) as files:
+    tokens = set()
+
+    class Files(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            tokens.add(self.headers["Authorization"])
+
+    with HTTPServer(("127.0.0.1", 0), partial(Files, directory=tmp_path)) as files:
         Thread(target=files.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{files.server_port}"
-        assert Client(f"{url}/grammar.json?signed=1").snapshot().version == 1
+        with (
+            Client(f"{url}/grammar.json?signed=1", "secret") as client,
+            client.follow() as follower,
+        ):
+            assert client.snapshot() is client.snapshot()
+            assert client.snapshot().version == follower.snapshot.version == 1
+        assert tokens == {None}
         with pytest.raises(DaemonError, match="Is it an ablstream daemon"):
             Client(url).snapshot()
         files.shutdown()

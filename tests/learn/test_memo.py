@@ -50,6 +50,13 @@ def test_a_step_is_kept_until_its_utterances_or_their_traffic_drift(now, is_kept
     assert (later(memo).get("step", None, object, now) is first) == is_kept
 
 
+def test_a_result_of_none_is_kept_too():
+    memo, calls = Memo(), []
+    for inputs in "aab":
+        memo.get("step", inputs, lambda: calls.append(1))
+    assert len(calls) == 2
+
+
 def test_the_least_drift_adds_up_over_snapshots_but_not_over_edits():
     memo, snapshots = Memo(), 0
     first = memo.get("step", None, object, reading(0, 999))

@@ -87,5 +87,5 @@ def test_an_unexpected_error_is_logged_without_the_text(empty, monkeypatch, capl
     monkeypatch.setattr(empty.engine, "commit", lambda batch, key: {}[batch.texts[0]])
     response = empty.http.post("/v1/sentences", content="confidential")
     assert response.status_code == 500
-    wait_until(lambda: "KeyError while answering /v1/sentences" in caplog.text)
+    wait_until(lambda: "Answering /v1/sentences failed: KeyError" in caplog.text)
     assert "confidential" not in response.text + caplog.text

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 import click
 
 from ablstream.abl.names import AlignMethod, SelectMethod
-from ablstream.cli.pair_progress import pair_progress
+from ablstream.cli.progress import aligning
 
 if TYPE_CHECKING:
     from ablstream.abl.evaluation import Result
@@ -72,8 +72,7 @@ def evaluate(
         results.append(experiment.given("brackets", read_parses(brackets, as_written)))
     else:
         if aligner or selectors:
-            with pair_progress(len(trees)) as report:
-                method = aligner or "context"
+            with aligning(method := aligner or "context", len(trees)) as report:
                 results += experiment.run(method, selectors or [None], not exclude_empty, report)
         results.append(experiment.default())
     results += experiment.baselines()

@@ -9,7 +9,7 @@ import click
 
 from ablstream.abl.names import AlignMethod, SelectMethod
 from ablstream.cli.options import Command, settings_options
-from ablstream.cli.pair_progress import pair_progress
+from ablstream.cli.progress import aligning
 from ablstream.config import READING, Settings
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def align(path: str, method: AlignMethod, exclude_empty: bool, settings: Setting
             f"Lines starting with # were copied as comments: {len(comments):,}. "
             "Put a space before one that is a sentence."
         )
-    with pair_progress(len(sentences)) as report:
+    with aligning(method, len(sentences)) as report:
         return comments, methods.align(sentences, method, not exclude_empty, report)
 
 
