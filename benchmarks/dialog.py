@@ -34,7 +34,7 @@ INSTALMENTS = 50
 # The constants that switch each step off.
 STEPS = {
     "Collocations": {"COLLOCATION": 9, "MUTUAL": 9},
-    "Quantities": {"FINAL_SHARE": 9, "CONTENT_BOUND": 9},
+    "Quantities": {"BOUND": 9, "CONTENT_BOUND": 9},
     "Public words as parts of names": {"NAME_SHARE": 0},
     "Topics": {"TOPIC_WEIGHT": 0},
     "All but 400 classes": {"MOST_CLASSES": 400},

@@ -11,11 +11,10 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, fast_kernel, rank_within
 from ablstream.grammar.intents.linear import Linear, Table, add_up, softmax
+from ablstream.grammar.sequences.tuning import INTENTS_A_WORD
 
-_OUTPUTS_A_FEATURE = 24  # that it has a weight for
 _LEAST_STEPS = 3000  # so that a small stream's confidence is not just a short fit's
 _MOST_STEPS = 80_000
-_DRAWS = 1 << 16  # of which words to drop, used in a cycle
 
 
 class Rows(NamedTuple):
@@ -55,10 +54,10 @@ def likeliest_cells(counts: csr_array, labels: Int32s) -> csr_array:
     """Of the counts for [feature, output], those that are the largest shares of their outputs."""
     features = counts.tocoo().row
     shares = counts.data / (np.bincount(labels, minlength=counts.shape[1]) + 10)[counts.indices]
-    crowded = np.flatnonzero(np.diff(counts.indptr)[features] > _OUTPUTS_A_FEATURE)
+    crowded = np.flatnonzero(np.diff(counts.indptr)[features] > INTENTS_A_WORD)
     ranks = rank_within(features[crowded], -shares[crowded])
     cells = counts.copy()
-    cells.data[crowded[ranks >= _OUTPUTS_A_FEATURE]] = 0
+    cells.data[crowded[ranks >= INTENTS_A_WORD]] = 0
     cells.eliminate_zeros()
     return cells
 
@@ -102,12 +101,13 @@ def _fit(
     steps = np.clip(how.epochs * len(lessons), _LEAST_STEPS, max(_MOST_STEPS, len(lessons)))
     random = np.random.default_rng(0)
     order = np.resize(random.permutation(lessons), steps if cells.nnz else 0)
+    dropped = random.random(_MOST_STEPS) < how.dropout  # used in a cycle
     outputs, weights = cells.indices.astype(np.uint32), np.zeros(cells.nnz, np.float32)
     table = rows.scales, cells.indptr.astype(np.int64), outputs, weights
     _descend(
         rows.found, rows.starts, rows.columns, np.ascontiguousarray(labels, np.int32),
         np.ascontiguousarray(chances, np.float32), order, how.rate, bias is not None, bias or 0.0,
-        table, np.empty(cells.shape[1], np.float32), random.random(_DRAWS) < how.dropout,
+        table, np.empty(cells.shape[1], np.float32), dropped,
         np.empty(np.diff(rows.starts).max(), np.int32),
     )  # fmt: skip
     return Linear.rounded(table)
@@ -133,7 +133,7 @@ def _descend(
     for step in range(len(order)):
         row, size = order[step], 0
         for first in range(starts[row], starts[row + 1], columns):
-            draw = (draw + 1) % _DRAWS
+            draw = draw + 1 if draw + 1 < len(dropped) else 0
             for column in range(0 if dropped[draw] else columns):
                 shown[size] = found[first + column]
                 size += 1

@@ -24,7 +24,6 @@ from ablstream.text.sentences import BOUNDARY, Sentences
 
 ALONE, FIRST, MIDDLE, LAST = range(4)  # a word's place in a spelled phrase
 BLOCK = 32  # spelling classes are padded to a multiple of this, and scanned so many at a time
-_ENDED, _NEXT, _UNDER_WAY = range(3)
 _BEAM = np.float32(0.01)  # a class with less of the chance than this leads nowhere
 _LEAK = np.float32(1e-9)  # so that some class can always start
 
@@ -46,7 +45,9 @@ class Weights(NamedTuple):
 class _Chart(NamedTuple):
     """Each is indexed first by the number of words read."""
 
-    chances: Float32s  # [, _ENDED or _NEXT or _UNDER_WAY, class that spells]
+    ended: Float32s  # [, class that spells]: the chance that a phrase of it has just ended,
+    upcoming: Float32s  # that one comes next,
+    under_way: Float32s  # and that one goes on
     beams: Int32s  # [, entry]: the classes likely to have just ended; the last entry counts them
     shares: Float32s  # [, entry]: their chances; the last entry is what all were scaled by
     rows: Int32s  # [, length - 1]: the phrases of the table that end here; then the word's class
@@ -62,7 +63,7 @@ def segment(weights: Weights, longest: int, words: Int32s, sentences: Sentences)
     found = np.empty((3, len(sentences.text)), np.int32)
     offsets = np.empty(len(sentences) + 1, np.int64)
     chart = (
-        np.empty((size, 3, spelling), np.float32),
+        *np.empty((3, size, spelling), np.float32),
         np.empty((size, spelling + longest + 1), np.int32),
         np.empty((size, spelling + longest + 1), np.float32),
         np.empty((size, longest + 1), np.int32),
@@ -79,9 +80,9 @@ def _segment(
     weights, chart = Weights(*model), _Chart(*arrays)
     chart.beams[0, 0], chart.beams[0, -1] = 0, 1
     chart.shares[0, 0], chart.shares[0, -1] = 1.0, 1.0
-    for label in range(chart.chances.shape[2]):
-        chart.chances[0, _NEXT, label] = weights.follows[0, label]
-        chart.chances[0, _UNDER_WAY, label] = 0.0
+    for label in range(chart.ended.shape[1]):
+        chart.upcoming[0, label] = weights.follows[0, label]
+        chart.under_way[0, label] = 0.0
     offsets[0] = sentence = read = 0
     for position in range(len(text)):
         if text[position] != BOUNDARY:
@@ -109,10 +110,10 @@ def _look_up(weights: Weights, rows: Int32s, end: int, word: int) -> None:
 @fast_kernel
 def _forward(weights: Weights, chart: _Chart, end: int, is_last: bool) -> None:
     """Fill the chart for one more word."""
-    chances, beam, shares = chart.chances, chart.beams[end], chart.shares[end]
-    size, spelled = chances.shape[2], weights.spelling[chart.rows[end, -1]]
-    fresh, inside = chances[end - 1, _NEXT], chances[end - 1, _UNDER_WAY]
-    done, upcoming, going = chances[end, _ENDED], chances[end, _NEXT], chances[end, _UNDER_WAY]
+    beam, shares = chart.beams[end], chart.shares[end]
+    size, spelled = chart.ended.shape[1], weights.spelling[chart.rows[end, -1]]
+    fresh, inside = chart.upcoming[end - 1], chart.under_way[end - 1]
+    done, upcoming, going = chart.ended[end], chart.upcoming[end], chart.under_way[end]
     ended = _extend(fresh, spelled[ALONE], inside, spelled[LAST], done)
     under_way = _extend(fresh, spelled[FIRST], inside, spelled[MIDDLE], going)
 
@@ -164,9 +165,9 @@ def _backward(weights: Weights, chart: _Chart, end: int, found: Int32s, first: i
     while end > 0:
         successor, top = label, np.float32(0)
         count = chart.beams[end, -1]
-        for entry in range(count if count else chart.chances.shape[2]):
+        for entry in range(count if count else chart.ended.shape[1]):
             last = chart.beams[end, entry] if count else entry
-            share = chart.shares[end, entry] if count else chart.chances[end, _ENDED, entry]
+            share = chart.shares[end, entry] if count else chart.ended[end, entry]
             if share * weights.follows[last, successor] > top:
                 label, top = last, share * weights.follows[last, successor]
         start = _likeliest_start(weights, chart, end, label)
@@ -188,7 +189,7 @@ def _backward(weights: Weights, chart: _Chart, end: int, found: Int32s, first: i
 
 @kernel
 def _likeliest_start(weights: Weights, chart: _Chart, end: int, label: int) -> int:
-    spells = label < chart.chances.shape[2]
+    spells = label < chart.ended.shape[1]
     spelled, factor, best, chosen = 1.0, 1.0, 0.0, end - 1
     for start in range(end - 1, -1, -1):
         spelling, single = weights.spelling[chart.rows[start + 1, -1]], start == end - 1
@@ -203,7 +204,7 @@ def _likeliest_start(weights: Weights, chart: _Chart, end: int, label: int) -> i
             best, chosen = chance, start
         # No longer phrase can do better than all of those that were under way together.
         spelled *= spelling[LAST if single else MIDDLE, label] if spells else 0.0
-        longer = spelled * factor * chart.chances[start, _UNDER_WAY, label] if spells else 0.0
+        longer = spelled * factor * chart.under_way[start, label] if spells else 0.0
         if longer <= best and not _fits(chart, start - 1, end):
             break
         factor = min(factor * chart.shares[start, -1], 1e100)
@@ -219,8 +220,8 @@ def _fits(chart: _Chart, start: int, end: int) -> bool:
 @kernel
 def _next(weights: Weights, chart: _Chart, read: int, label: int) -> np.float32:
     """The chance that the class starts after so many words."""
-    if label < chart.chances.shape[2]:
-        return chart.chances[read, _NEXT, label]
+    if label < chart.ended.shape[1]:
+        return chart.upcoming[read, label]
     total = np.float32(0)
     for entry in range(chart.beams[read, -1]):
         total += chart.shares[read, entry] * weights.follows[chart.beams[read, entry], label]

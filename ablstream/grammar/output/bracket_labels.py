@@ -12,7 +12,7 @@ from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import SENTENCE_TYPE, TypedSpans
 
-_Y_LABELS = 10**9  # so that every type fits 32 bits
+_Y_LABELS = np.iinfo(np.int32).max // 2  # so that every type fits
 
 
 def label_brackets(

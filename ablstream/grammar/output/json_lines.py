@@ -26,7 +26,11 @@ from ablstream.text.spans import TypedSpans
 
 _MOST_ESCAPED_BYTES = len(r"\u001b")
 _MOST_SPAN_BYTES = len('[,,""],') + 2 * MOST_NUMBER_BYTES + MOST_LABEL_BYTES
-_MOST_FIXED_BYTES = 150  # the keys and numbers of one line or slot
+# Of one line or slot, beside its names and spans: no more than the keys and numbers of both.
+_MOST_FIXED_BYTES = len(
+    '{"tokens":[],"brackets":[],"phrases":[],"intent":null,"alternatives":[],"score":0.999,'
+    '"accepted":false,"slots":[{"class":"x","name":,"text":"","start":,"end":,"value":null}]}'
+)
 
 _QUOTE, _BACKSLASH, _SPACE, _ZERO, _COMMA = b'"\\ 0,'
 _ACCEPTED, _REFUSED = b',"accepted":true,"slots":[', b',"accepted":false,"slots":['

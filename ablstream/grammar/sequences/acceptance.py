@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, kernel
+from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, grouped, kernel
 from ablstream.grammar.sequences.ngrams import STEPS, UNKNOWN, Automaton, Ngrams, step
 from ablstream.grammar.sequences.tuning import (
     DRAWS,
@@ -31,7 +31,7 @@ class Topics(NamedTuple):
 
 
 # Each word's squared importance and first entry, and each entry's intent and weight.
-Vectors = tuple[Float64s, Int32s, Int32s, Float64s]
+Vectors = tuple[Float64s, Int32s, Int64s, Float64s]
 
 
 def importance_of(rarity: Int32s) -> Float64s:
@@ -49,7 +49,8 @@ class Scorer:
     """
 
     def __init__(self, ngrams: Ngrams, topics: Topics, cut: float) -> None:
-        self._ngrams, self._count = ngrams, int(topics.intents.max(initial=0)) + 1
+        listed, intents = grouped(topics.intents)
+        self._ngrams, self._count = ngrams, len(listed)
         # A word's fit is the log ratio of its chance in context to its chance alone.
         credits = topics.rarity / STEPS
         # In a small stream most words are unknown, and one more says little.
@@ -57,7 +58,7 @@ class Scorer:
         importance = importance_of(topics.rarity)
         weights = topics.weights * np.repeat(importance, topics.sizes) / STEPS
         first = np.cumsum([0, *topics.sizes], dtype=np.int32)
-        self._model = (ngrams.automaton, credits, (importance**2, first, topics.intents, weights))
+        self._model = (ngrams.automaton, credits, (importance**2, first, intents, weights))
         self._cuts = np.full(SHORT + 2, cut)  # by length; the last is for all longer ones
         numbers = np.arange(len(ngrams.words), dtype=np.int32)
         for length in range(1, SHORT + 1):

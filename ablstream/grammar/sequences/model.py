@@ -15,8 +15,6 @@ from ablstream.grammar.sequences.spelling import Keep, Speller
 from ablstream.stored_arrays import decode_array, encode_array, require
 from ablstream.text.sentences import Sentences
 
-_MOST_TOPICS = 100_000
-
 
 @dataclass(frozen=True, eq=False)
 class SequenceModel:
@@ -65,8 +63,8 @@ class SequenceModel:
         intents = decode_array(data, "intents", np.int32, sizes.sum())
         weights = decode_array(data, "weights", np.int32, sizes.sum())
         topics = Topics(rarity, sizes, intents, weights)
-        for array, most in zip(topics, (50 * STEPS, *[_MOST_TOPICS] * 2, STEPS), strict=True):
-            require(((array >= 0) & (array <= most)).all(), "a topic's number is out of range")
+        require(all((array >= 0).all() for array in topics), "a topic's number is negative")
+        require(rarity.max() <= 50 * STEPS and (weights <= STEPS).all(), "a topic is out of range")
         cut, share = float(data["cut"]), float(data["public_share"])
         require(abs(cut) < 100, "the threshold is out of range")
         require(0 <= share <= 1, "a share is out of range")

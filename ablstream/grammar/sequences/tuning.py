@@ -5,7 +5,6 @@ ORDER = 4
 MOST_NGRAMS = 100_000  # of each length; it bounds a snapshot's size
 MOST_LISTED = 0.95  # of a history's weight, so that a flood leaves room for other words
 PAIRED_WORDS = 3_000  # the commonest, whose pairs are predicted from their classes
-MOST_PAIRS = 50_000  # that are listed for that alone
 LEAST_GAIN = 0.015  # in expected uses; a pair that classes favour less is not worth listing
 CROWD = 8  # pairs of two classes that are not public, among which a favoured one hides
 
@@ -14,7 +13,7 @@ UNKNOWN_COST = 6.0  # of a word that is not public
 UNKNOWN_BY_RARITY = 2.5  # or this many times its rarity, if that is less
 STRAY_COST = 4.0  # of reading on as if one word were not there
 TOPIC_GAIN = 2.0  # a word, for a sentence that lies wholly along one intent
-INTENTS_A_WORD = 32  # a word of more intents tells little, and would slow scoring
+INTENTS_A_WORD = 24  # that it has a weight for: a word of more tells little, and would slow scoring
 SLOPE = 1.5  # of the score's logit, for each nat a word
 
 # The threshold.

@@ -7,6 +7,7 @@ from ablstream.brackets.context import ContextModel
 from ablstream.brackets.statistics import STEP, Statistics, Steps
 from ablstream.brackets.stored import fitted_weights
 from ablstream.brackets.vocabulary import NUMERAL, Vocabulary
+from ablstream.grammar.classes.class_bigrams import SELDOM
 from ablstream.learn.brackets import tuning
 from ablstream.learn.brackets.direction import should_mirror
 from ablstream.learn.brackets.phrase_features import describe_class_pairs, describe_phrases
@@ -28,8 +29,7 @@ def measure_statistics(evidence: Evidence, mirrored: bool) -> Statistics:
     lexicon, units = _reduce_words(evidence, kept[:vocabulary])
     if mirrored:
         units = units._replace(pairs=units.pairs.T.tocsr())
-    passes = 2 if units.pairs.nnz > tuning.PAIRS_FOR_FEWER_PASSES else 3
-    classes = exchange(units.pairs, tuning.WORD_CLASSES, passes)
+    classes = exchange(units.pairs, tuning.WORD_CLASSES)
     longer = vocabulary + np.flatnonzero(kept[vocabulary:])
     return Statistics(
         mirrored,
@@ -83,9 +83,9 @@ def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Vocabulary, Units]
 
     # A shape's words are taken to be as long as the least common public ones that have it.
     letters = np.array([len(word) for word in words])
-    typical = np.flatnonzero(uses[shown] <= tuning.NEARLY_RARE)
+    typical = np.flatnonzero(uses[shown] <= SELDOM)
     sums, sizes = (tally(shapes[typical], each, size) for each in (letters[typical], None))
-    usual = (sums.sum() + tuning.NEARLY_RARE) / (len(typical) + 1)
+    usual = (sums.sum() + SELDOM) / (len(typical) + 1)
     letters = np.concatenate((letters, ((sums + usual) / (sizes + 1))[first_shape:]))
     shapes = np.concatenate((shapes[:first_shape], np.arange(first_shape, size)))
     types = np.maximum(np.bincount(unit_of, minlength=size), 1.0)

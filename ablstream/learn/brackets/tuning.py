@@ -3,14 +3,10 @@
 MAX_WORDS = 30_000
 MAX_PHRASES = 80_000
 WORD_CLASSES = 48
-PAIRS_FOR_FEWER_PASSES = 200_000  # of the exchange algorithm
 
 # Rare words are told apart by their endings only if they are this many, and this share of the text.
 INFLECTED_WORDS, INFLECTED_SHARE = 2_000, 0.2
-NEARLY_RARE = 5  # utterances
 
 PRIOR = 3.0  # occurrences that a word or a phrase borrows from its like
-RATIO_FLOOR = 0.03  # added to a ratio to chance, before its logarithm is taken
-REPEAT_FLOOR = 0.003  # likewise to the chance that two occurrences have the same neighbour
-VARIANCE_FLOOR = 1e-3
+RATIO_FLOOR = 0.03  # added to a chance, or a ratio to chance, before its logarithm is taken
 HEAPS_EXPONENT = 0.6  # a phrase's different neighbours grow as this power of its uses

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s
-from ablstream.learn.brackets.tuning import PRIOR, RATIO_FLOOR, REPEAT_FLOOR, VARIANCE_FLOOR
+from ablstream.learn.brackets.tuning import PRIOR, RATIO_FLOOR
 
 
 class Units(NamedTuple):
@@ -46,7 +46,7 @@ def describe_words(units: Units, classes: Int32s) -> Float64s:
 
     def standard(values: Float64s) -> Float64s:
         centred = values - share @ values
-        return centred / np.sqrt(share @ centred**2 + VARIANCE_FLOOR)
+        return centred / np.sqrt(share @ centred**2 + 1e-9)
 
     def around(side: csr_array, values: Float64s) -> Float64s:
         return standard(smooth(side @ np.append(0, values[1:]))[0])
@@ -72,7 +72,7 @@ def describe_words(units: Units, classes: Int32s) -> Float64s:
         usual = company.sum(axis=0) / (company.sum() + 1) + 1e-9
         own = (company + PRIOR * usual) / (counts + PRIOR)[:, None]
         branching += [
-            standard(np.log(smooth(repeats / np.maximum(counts - 1, 1))[0] + REPEAT_FLOOR)),
+            standard(np.log(smooth(repeats / np.maximum(counts - 1, 1))[0] + RATIO_FLOOR)),
             standard(smooth(counts * (own * np.log(own / usual)).sum(axis=1))[0]),
             standard(smooth(side @ np.append(0, 1 / np.sqrt(typical[1:])))[0]),
         ]

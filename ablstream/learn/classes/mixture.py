@@ -13,11 +13,11 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
+from ablstream.grammar.classes.class_bigrams import PRIOR
 from ablstream.learn.counts import sum_rows
 from ablstream.learn.exchange import UNPLACED
 
 _SHORTLIST = 6
-_NEVER = -1e30
 
 
 class _Items(NamedTuple):
@@ -37,7 +37,7 @@ class _Classes(NamedTuple):
     totals: Float64s  # [class, view]
     log_totals: Float32s  # [view, class]
     sizes: Int64s  # items
-    appeal: Float32s  # the log prior of one more item; _NEVER if closed or empty
+    appeal: Float32s  # the log prior of one more item; minus infinity if closed or empty
     closed: Bools
     herding: float
     boldness: float
@@ -67,7 +67,7 @@ class Mixture:
         self._links = links
         near = np.zeros((2, 0), np.int32) if links is None else (links.indptr, links.indices)
         self._items = _Items(offsets, features, table.data, totals, near[0], near[1])
-        overall = [np.ones(view.shape[1]) if even else view.sum(axis=0) + 0.1 for view in views]
+        overall = [np.ones(view.shape[1]) if even else view.sum(axis=0) + PRIOR for view in views]
         self._priors = np.concatenate([prior * sums / sums.sum() for sums in overall])
         self._prior, self._herding, self._boldness = prior, herding, boldness
 
@@ -84,7 +84,7 @@ class Mixture:
         counts += self._priors
         totals = sum_rows(csr_array(self._items.totals), classes, size).toarray() + self._prior
         sizes = np.bincount(classes[placed], minlength=size)
-        appeal = np.where(closed | (sizes == 0), _NEVER, self._herding * np.log(sizes.clip(1)))
+        appeal = np.where(closed | (sizes == 0), -np.inf, self._herding * np.log(sizes.clip(1)))
         scored = counts[:, :0] if self._links is not None else counts
         logs, log_totals = (np.log(x.T, dtype=np.float32, order="C") for x in (scored, totals))
         state = _Classes(
@@ -170,7 +170,7 @@ def _count(items: _Items, state: _Classes, item: int, label: int, sign: int) -> 
         state.log_totals[view, label] = math.log(state.totals[label, view])
     state.sizes[label] += sign
     is_open = state.sizes[label] and not state.closed[label]
-    state.appeal[label] = state.herding * math.log(state.sizes[label]) if is_open else _NEVER
+    state.appeal[label] = state.herding * math.log(state.sizes[label]) if is_open else -np.inf
 
 
 @fast_kernel
@@ -197,7 +197,7 @@ def _draw_shortlist(
         _add_scaled(scores, state.logs[items.features[entry]], np.float32(items.counts[entry]))
     for place in range(_SHORTLIST):
         shortlist[place] = UNPLACED
-    floor = np.float32(_NEVER / 2)
+    floor = np.float32(-np.inf)
     for label in range(len(scores)):
         if scores[label] > floor:
             place = _SHORTLIST - 1

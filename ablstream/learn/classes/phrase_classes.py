@@ -10,7 +10,7 @@ from ablstream.learn.classes import tuning
 from ablstream.learn.classes.items import Items
 from ablstream.learn.classes.mixture import Mixture
 from ablstream.learn.classes.profiles import find_profiles, fit_profile, likeness
-from ablstream.learn.classes.room import count_passes, make_room
+from ablstream.learn.classes.room import make_room
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.exchange import UNPLACED, due_for_review
 from ablstream.learn.phrases.members import Members
@@ -62,7 +62,7 @@ def partition(
     mixture = Mixture(items.views, items.prior, tuning.SIZE_EXPONENT, tuning.NEW_CLASS_BONUS)
     closed = np.arange(size) == EDGE
     due = order[(due_for_review(items.views[0]) | (classes == UNPLACED))[order]]
-    classes = mixture.assign(classes, due, inertia, closed, count_passes(classes, uses))
+    classes = mixture.assign(classes, due, inertia, closed, 1)
     if (strangers := _strangers(words, items, classes, frozen, holders, memory)).any():
         classes[strangers] = UNPLACED
         order = order[strangers[order]]

@@ -14,16 +14,11 @@ def make_room(classes: Records, worth: Float64s, uses: Float64s, most: int) -> I
     class_worth = tally(classes[placed], worth[placed], 1)
     class_worth[EDGE] = np.inf
     taken = np.union1d(classes[placed], [EDGE])
-    excess = len(taken) + int(most * tuning.ROOM * _new_share(classes, uses)) - most
+    excess = len(taken) + int(most * tuning.ROOM * new_share(classes, uses)) - most
     weakest = taken[np.argsort(class_worth[taken], kind="stable")[: max(excess, 0)]]
     dissolved = np.isin(classes, weakest[np.isfinite(class_worth[weakest])])
     return np.where(dissolved, UNPLACED, classes).astype(np.int32)
 
 
-def count_passes(classes: Int32s, uses: Float64s) -> int:
-    """A second one is worth its time only where most uses are new."""
-    return 2 if _new_share(classes, uses) > 0.5 else 1
-
-
-def _new_share(classes: Records, uses: Float64s) -> float:
+def new_share(classes: Records, uses: Float64s) -> float:
     return float(uses[classes == UNPLACED].sum() / max(uses.sum(), 1))

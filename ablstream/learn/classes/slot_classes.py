@@ -28,7 +28,7 @@ def find_slots(members: Members, partition: Partition, counts: ClassCounts) -> B
         head, tail = tail, head
     # A few ways of saying one thing have a favourite, and need something to follow them.
     even = variety > tuning.EVENNESS * tally(partition.of_member, None, size)
-    likely = (even | (tail > tuning.FINAL_SHARE)) & ~opening & (head <= 0.5)
+    likely = (even | (tail > 0)) & ~opening & (head <= 0.5)
     few = np.where(likely, tuning.SLOT_PERPLEXITY, tuning.WORDING_PERPLEXITY)
     if verbs_last:  # or it has few values and many wordings, so either end may hold a short list
         short_list = even & (uses > tuning.PROMINENT * last.sum())

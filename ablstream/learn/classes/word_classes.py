@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.classes.class_bigrams import EDGE
 from ablstream.learn.classes import tuning
-from ablstream.learn.classes.room import count_passes, make_room
+from ablstream.learn.classes.room import make_room, new_share
 from ablstream.learn.counts import unit_pairs
 from ablstream.learn.exchange import UNPLACED, due_for_review, exchange
 from ablstream.text.privacy import PUBLIC_REPEATS, are_codes
@@ -72,8 +72,8 @@ class WordClasses:
         start[EDGE], uses = EDGE, pairs.sum(axis=1).astype(float)
         uses[len(rows) :] = 0
         start = make_room(start, uses, uses, LEARNED_WORD_CLASSES)
-        movable, passes = due_for_review(pairs) & (not settled), count_passes(start, uses)
-        size = LEARNED_WORD_CLASSES
+        movable, size = due_for_review(pairs) & (not settled), LEARNED_WORD_CLASSES
+        passes = 2 if new_share(start, uses) > 0.5 else 1  # else a second is not worth its time
         class_of = exchange(pairs, size, passes, start, movable, tuning.WORD_INERTIA)
         class_of[len(rows) :] = np.arange(SHAPELESS, WORD_CLASSES)
         if_rare = class_of.copy()

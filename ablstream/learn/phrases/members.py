@@ -8,7 +8,6 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.classes.class_bigrams import EDGE
-from ablstream.learn.classes import tuning
 from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.phrases.chunks import Chunks, Sample
 from ablstream.learn.phrases.phrase_boundaries import PhraseBoundaries
@@ -42,9 +41,6 @@ class Members:
         chunks = sample.cut(~boundaries.in_text(sample.units))
         chunked, seen = tally(chunks.rows + 1, None, size + 1)[1:], sample.occurrences(size)
         chosen = chunked > 0
-        if sample.scale > 1:
-            unsampled = boundaries.throughout() & (seen < 3) & evidence.public
-            chosen[_standing_alone(evidence, boundaries, unsampled)] = True
         chosen[: len(evidence.words)] = False
         chosen[words.rows] = ~_enclosed(evidence, words, sample, chunks, chosen)
         chosen[_find(evidence, words, kept)] = chosen[EDGE] = True
@@ -78,13 +74,6 @@ def spell_rows(evidence: Evidence, rows: Int64s) -> list[str]:
             phrases[index] = f"{words[word]} {phrases[index]}"
         prefixes[longer] = table.prefix[prefixes[longer]]
     return phrases
-
-
-def _standing_alone(evidence: Evidence, boundaries: PhraseBoundaries, wanted: Bools) -> Int64s:
-    """The longer phrases among those wanted that are mostly not joined to their neighbours."""
-    rows = np.flatnonzero(wanted & (evidence.phrases.prefix != ABSENT))
-    free = sum(side.sum(axis=1) for side in boundaries.neighbours(rows))
-    return rows[free > (2 - tuning.BOUND) * evidence.utterances[rows]]
 
 
 def _find(evidence: Evidence, words: WordClasses, phrases: Collection[str]) -> Int32s:

@@ -10,7 +10,6 @@ from ablstream.learn.classes.word_classes import WordClasses
 from ablstream.learn.counts import count_pairs
 from ablstream.learn.phrases.quantities import Quantities
 from ablstream.learn.phrases.substitution import substitutable
-from ablstream.text.phrase_table import ABSENT
 from ablstream.text.word_shapes import SHAPELESS, WORD_CLASSES
 from ablstream.trees.evidence import Evidence
 
@@ -44,15 +43,6 @@ class PhraseBoundaries:
         """Whether each position belongs with the one before."""
         links = self._quantities.links(units)
         return self.between(np.roll(units, 1), units) | links | np.roll(links, 1)
-
-    def throughout(self) -> Bools:
-        """[row]: whether all of its words are joined."""
-        table, last = self._evidence.phrases, self._last_units
-        whole = table.prefix == ABSENT
-        for level in table.levels[1:]:
-            rows = level.start + np.flatnonzero(whole[table.prefix[level]])
-            whole[rows] = self.between(last[table.prefix[rows]], last[rows])
-        return whole
 
     def neighbours(self, rows: Int64s) -> tuple[csr_array, csr_array]:
         """[phrase, word class] before and after, in the whole stream, where it is not joined."""

@@ -26,7 +26,7 @@ class Quantities:
             words.shares < tuning.CONTENT_SHARE,
         )
         # A unit of measure can end an utterance, and "of" cannot.
-        final = bound(words.pairs[:, [EDGE]].toarray()[:, 0], tuning.FINAL_SHARE)
+        final = words.pairs[:, [EDGE]].toarray()[:, 0] > 0
         self._trails = bound(words.pairs.T @ plain, tuning.BOUND) & final
         self._leads = bound(words.pairs @ plain, tuning.CONTENT_BOUND) & content
         self._linked = bound(_two_after(evidence, words, plain), tuning.CONTENT_BOUND)

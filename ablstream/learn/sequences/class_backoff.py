@@ -3,7 +3,7 @@
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
-from ablstream.grammar.sequences.tuning import CROWD, LEAST_GAIN, MOST_PAIRS, PAIRED_WORDS
+from ablstream.grammar.sequences.tuning import CROWD, LEAST_GAIN, MOST_NGRAMS, PAIRED_WORDS
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
 
@@ -24,7 +24,7 @@ def favoured_pairs(
         found.append((firsts[rows], seconds[columns], lifts[classes[seconds[columns]]]))
     firsts, seconds, lift = map(np.concatenate, zip(*found, strict=True))
     gains = spare[firsts] * unigrams[seconds] * (lift * np.log(lift) - lift + 1)
-    best = gains > np.sort(np.append(gains, -1))[-MOST_PAIRS - 1 :][0]
+    best = gains > np.sort(np.append(gains, -1))[-MOST_NGRAMS - 1 :][0]
     return firsts[best], seconds[best], lift[best] * unigrams[seconds[best]]
 
 
