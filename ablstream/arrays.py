@@ -34,7 +34,7 @@ def grown(array: NDArray[Any], needed: int) -> NDArray[Any]:
     """`array` itself if it is long enough, or else a copy with zeros added."""
     if needed <= len(array):
         return array
-    longer = np.zeros(2 * needed, array.dtype)
+    longer = np.zeros((2 * needed, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer
 

@@ -62,16 +62,6 @@ def likeliest_cells(counts: csr_array, labels: Int32s) -> csr_array:
     return cells
 
 
-def fit_softmax(
-    rows: Rows, cells: csr_array, labels: Records, chances: Records, lessons: Int64s, how: Schedule
-) -> Linear:
-    """A weight exists only where there is a cell. `lessons` are the rows of one epoch.
-
-    Row i should give the outputs `labels[i]` the `chances[i]`, which sum to 1.
-    """
-    return _fit(rows, cells, labels, chances, lessons, how, None)
-
-
 def fit_logistic(
     rows: Rows,
     cells: csr_array,
@@ -85,19 +75,23 @@ def fit_logistic(
 
     With a `bias`, a row is not scaled to length 1: then what it holds counts however long it is.
     """
-    return _fit(rows, cells, labels[:, None], chances[:, None], lessons, how, bias)
+    return fit_softmax(rows, cells, labels[:, None], chances[:, None], lessons, how, bias)
 
 
-def _fit(
+def fit_softmax(
     rows: Rows,
     cells: csr_array,
     labels: Records,
     chances: Records,
     lessons: Int64s,
     how: Schedule,
-    bias: float | None,
+    bias: float | None = None,
 ) -> Linear:
-    """With no `bias`, the fit is a softmax."""
+    """A weight exists only where there is a cell. `lessons` are the rows of one epoch.
+
+    Row i should give the outputs `labels[i]` the `chances[i]`, which sum to 1. For `bias`, see
+    `fit_logistic`.
+    """
     steps = np.clip(how.epochs * len(lessons), _LEAST_STEPS, max(_MOST_STEPS, len(lessons)))
     random = np.random.default_rng(0)
     order = np.resize(random.permutation(lessons), steps if cells.nnz else 0)

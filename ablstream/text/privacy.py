@@ -20,6 +20,7 @@ CODE_DIGITS = 3
 
 # Voices are kept in pairs: 0 is none, and the second is CROWD once there are enough.
 CROWD = -1
+NO_VOICES = np.zeros((0, 2), np.int32)
 
 _DIGIT = re.compile(r"\d")
 _ENOUGH_DIGITS = re.compile(r"\D*+\d" * CODE_DIGITS)
@@ -87,15 +88,20 @@ def unite_voices(voices: Records, groups: Records, size: int) -> Int32s:
 @kernel
 def _unite(voices: Int32s, groups: Records, united: Int32s) -> None:
     for row in range(len(groups)):
-        pair = united[groups[row]]
-        for voice in voices[row]:
-            if voice == 0 or voice == pair[0] or voice == pair[1]:
-                continue
-            if voice == CROWD or pair[1] != 0:
-                pair[0] = pair[1] = CROWD
-            elif pair[0] == 0:
-                pair[0] = voice
-            elif np.uint32(voice) > np.uint32(pair[0]):
-                pair[1] = voice
-            else:
-                pair[0], pair[1] = voice, pair[0]
+        add_voice(united, groups[row], voices[row, 0])
+        add_voice(united, groups[row], voices[row, 1])
+
+
+@kernel
+def add_voice(voices: Int32s, row: int, voice: int) -> bool:
+    """Returns whether that changed the row's pair, which stays in order."""
+    first, second = voices[row, 0], voices[row, 1]
+    if voice == 0 or voice in (first, second) or second == CROWD:
+        return False
+    if voice == CROWD or second:
+        voices[row, 0] = voices[row, 1] = CROWD
+    elif first:
+        voices[row, 0], voices[row, 1] = min(first, voice), max(first, voice)
+    else:
+        voices[row, 0] = voice
+    return True

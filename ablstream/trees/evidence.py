@@ -32,6 +32,9 @@ class Witnesses(NamedTuple):
     def concatenate(cls, *parts: "Witnesses") -> "Witnesses":
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
+    def take(self, chosen: Bools | Int64s) -> "Witnesses":
+        return Witnesses(self.rows[chosen], self.utterances[chosen], self.repeats[chosen])
+
 
 class Draw(NamedTuple):
     """Distinct sentences, of which any first part is a fair sample.

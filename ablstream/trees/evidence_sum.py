@@ -65,7 +65,7 @@ def _add(parts: Sequence[Evidence]) -> Evidence:
     unsure = ~clears_codes(holds_code, most)
     utterances[unsure] = np.maximum(most, _utterances_with(codes, pooled, phrases))[unsure]
     public = heard & clears_codes(holds_code, utterances)
-    kept = _select(witnesses, ~heard[witnesses.rows])
+    kept = witnesses.take(~heard[witnesses.rows])
     waiting = crowd_witnesses(np.flatnonzero(heard & ~public))
     return Evidence(
         phrases=phrases,
@@ -157,12 +157,12 @@ def _unite_witnesses(parts: list[Witnesses], rows: list[Int32s], public: Bools) 
     """Each utterance once for each phrase, with its repeats added up."""
     moved = [part._replace(rows=own[part.rows]) for part, own in zip(parts, rows, strict=True)]
     every = Witnesses.concatenate(*moved)
-    every = _select(every, ~public[every.rows])
-    every = _select(every, np.lexsort((every.utterances, every.rows)))
+    every = every.take(~public[every.rows])
+    every = every.take(np.lexsort((every.utterances, every.rows)))
     new = np.ones(len(every.rows), bool)
     new[1:] = (np.diff(every.rows) != 0) | (np.diff(every.utterances) != 0)
     firsts = np.flatnonzero(new)
-    return _select(every, firsts)._replace(repeats=np.add.reduceat(every.repeats, firsts))
+    return every.take(firsts)._replace(repeats=np.add.reduceat(every.repeats, firsts))
 
 
 def _prune(evidence: Evidence, rare: bool) -> Evidence:
@@ -195,12 +195,6 @@ def _prune(evidence: Evidence, rare: bool) -> Evidence:
         public=evidence.public[rows],
         left=neighbours(evidence.left),
         right=neighbours(evidence.right),
-        witnesses=_select(witnesses, witnesses.rows != ABSENT),
+        witnesses=witnesses.take(witnesses.rows != ABSENT),
         sample=replace(sample, words=words, text=moved[sample.text]),
-    )
-
-
-def _select(witnesses: Witnesses, chosen: Bools | Int64s) -> Witnesses:
-    return Witnesses(
-        witnesses.rows[chosen], witnesses.utterances[chosen], witnesses.repeats[chosen]
     )

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from ablstream.arrays import Int32s, Records, kernel, wrapping_product
-from ablstream.text.privacy import CROWD
 
 ROOT = 0
 _C_LOG_C = np.arange(2048) * np.log2(np.arange(2048).clip(1))
@@ -48,22 +47,6 @@ LANE = np.dtype(
     [("start", "i4"), ("end", "i4"), ("node", "i4"), ("word", "i4"), ("hash", "u4")], align=True
 )
 EDGE = np.dtype([("hash", np.uint32), ("child", np.int32)], align=True)
-VOICES = np.dtype([("first", np.int32), ("second", np.int32)], align=True)  # see text/privacy.py
-
-
-@kernel
-def add_voice(voices: Records, number: int, voice: int) -> bool:
-    """Returns whether that changed the pair."""
-    pair = voices[number]
-    if voice == 0 or pair.second in (CROWD, voice) or pair.first == voice:
-        return False
-    if voice == CROWD or pair.second:
-        pair.first = pair.second = CROWD
-    elif pair.first:
-        pair.second = voice
-    else:
-        pair.first = voice
-    return True
 
 
 def utterances_of(support: Int32s) -> Int32s:

@@ -17,7 +17,7 @@ def are_public(corpus: Corpus, tree: SuffixTree, found: Int32s, holds_code: Bool
     utterances = tree.utterances(found)
     cleared = clears_codes(holds_code, utterances)
     if len(tree.voices):
-        return cleared & (tree.voices["second"][found] == CROWD)
+        return cleared & (tree.voices[found, 1] == CROWD)
     public = is_public(utterances, tree.nodes["count"][found])  # no utterance is commoner
     unsure = np.flatnonzero(public & ~is_public(utterances))
     pairs = _holders(corpus, tree, found[unsure])
@@ -28,7 +28,7 @@ def are_public(corpus: Corpus, tree: SuffixTree, found: Int32s, holds_code: Bool
 def find_witnesses(corpus: Corpus, tree: SuffixTree, found: Int32s, public: Bools) -> Witnesses:
     rows = np.flatnonzero(~public).astype(np.int32)
     if corpus.by_speaker and len(tree.voices):
-        pairs = _as_pairs(tree.voices[found[rows]])
+        pairs = tree.voices[found[rows]]
         repeats = corpus.by_speaker.unknown_repeats(corpus.distinct)
     else:
         pairs, repeats = _holders(corpus, tree, found[rows]), corpus.weights
@@ -51,7 +51,7 @@ def sentence_voices(corpus: Corpus) -> Int32s | None:
     """Each sentence's pair of voices, in the form that means the same on every shard."""
     if not corpus.by_speaker:
         return None
-    pairs = _as_pairs(corpus.by_speaker.voices[: corpus.distinct])
+    pairs = corpus.by_speaker.voices[: corpus.distinct]
     own = utterance_voices(corpus.hashes[: len(pairs)], corpus.weights[: len(pairs)])[:, :1]
     return np.select([pairs >= KNOWN_VOICE, pairs > 0], [_tags(pairs), own], pairs)
 
@@ -73,7 +73,3 @@ def _holders(corpus: Corpus, tree: SuffixTree, found: Int32s) -> Int32s:
 
 def _tags(voices: Int32s) -> Int32s:
     return voices & (KNOWN_VOICE | TAGS - 1)
-
-
-def _as_pairs(voices: Records) -> Int32s:
-    return voices.view(np.int32).reshape(-1, 2)

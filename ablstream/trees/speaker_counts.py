@@ -11,9 +11,8 @@ from ablstream.arrays import (
     kernel,
     wrapping_product,
 )
-from ablstream.text.privacy import CROWD, PUBLIC_REPEATS
+from ablstream.text.privacy import CROWD, NO_VOICES, PUBLIC_REPEATS, add_voice
 from ablstream.text.speakers import KNOWN_VOICE, UNKNOWN
-from ablstream.trees.nodes import VOICES, add_voice
 
 # A speaker counts this many times at most for one utterance, so that a flood sets no weight.
 REPEATS_A_SPEAKER = 3
@@ -25,7 +24,7 @@ class SpeakerCounts:
     """An entry is one speaker's repeats of one sentence. UNKNOWN counts as a speaker here."""
 
     def __init__(self) -> None:
-        self.voices = np.zeros(0, VOICES)  # [sentence]; an utterance's voice is its number plus 1
+        self.voices = NO_VOICES  # [sentence]; an utterance's voice is its number plus 1
         self._records = np.zeros(0, _ENTRY)
         self._count = 0
         self._words = 0  # that the store holds for them
@@ -88,7 +87,7 @@ def _add(
     table: Int32s,
     records: Records,
     count: int,
-    voices: Records,
+    voices: Int32s,
     sentences: Int32s,
     lengths: Int64s,
     speakers: Hashes,

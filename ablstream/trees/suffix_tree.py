@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Int64s, Records, grown
+from ablstream.text.privacy import NO_VOICES
 from ablstream.trees import tree_walks, ukkonen
-from ablstream.trees.nodes import EDGE, FORK, LANE, NODE, ROOT, VOICES, rehash, utterances_of
+from ablstream.trees.nodes import EDGE, FORK, LANE, NODE, ROOT, rehash, utterances_of
 
 _LANES = 256
-_NO_VOICES = np.zeros(0, VOICES)
 
 
 class Branches(NamedTuple):
@@ -40,7 +40,7 @@ class SuffixTree:
         self.nodes = np.zeros(room, NODE)
         self.forks = np.zeros(room, FORK)
         self.edges = np.zeros(16, EDGE)
-        self.voices = np.zeros(0, VOICES)  # beside `nodes`, from the first `add` that has any
+        self.voices = NO_VOICES  # beside `nodes`, from the first `add` that has any
         self.fork_count = 1
         self.leaf_count = 0
 
@@ -50,7 +50,7 @@ class SuffixTree:
     @property
     def nbytes(self) -> int:
         # The edge table is charged at its emptiest, so that the figure never jumps.
-        extra = 3 * EDGE.itemsize + VOICES.itemsize * bool(len(self.voices))
+        extra = 3 * EDGE.itemsize + self.voices[:1].nbytes
         return len(self) * (NODE.itemsize + extra) + self.fork_count * FORK.itemsize
 
     def add(
@@ -61,14 +61,14 @@ class SuffixTree:
         weights: Int64s,
         first_new: int,
         least_risen: int,
-        heard: Records = _NO_VOICES,
+        heard: Int32s = NO_VOICES,
     ) -> Int32s:
         """Count these sentences of `text`, which must only ever grow. See `ukkonen.insert`."""
         lengths = starts[sentences + 1] - starts[sentences]
         self.text = text
         self.make_room(int(lengths[sentences >= first_new].sum()))
         if len(heard) and not len(self.voices):
-            self.voices = np.zeros(len(self.nodes), VOICES)
+            self.voices = np.zeros((len(self.nodes), 2), np.int32)
         leaves = np.empty(lengths.max(initial=0), np.int32)
         risen = np.empty(2 * lengths.sum(), np.int32)
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
@@ -133,7 +133,7 @@ class SuffixTree:
             self.edges = edges
 
     def _moved(self, of_nodes: Records, room: int) -> Records:
-        larger = np.zeros(room, of_nodes.dtype)
+        larger = np.zeros((room, *of_nodes.shape[1:]), of_nodes.dtype)
         larger[: self.fork_count] = of_nodes[: self.fork_count]
         if self.leaf_count:
             larger[-self.leaf_count :] = of_nodes[-self.leaf_count :]

@@ -7,8 +7,9 @@ takes time linear in its length plus the forks that its suffixes pass through.
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s, Records, kernel
+from ablstream.text.privacy import add_voice
 from ablstream.text.sentences import BOUNDARY
-from ablstream.trees.nodes import ROOT, add_voice, c_log_c, guess_child, hash_edge, slot_of, wide
+from ablstream.trees.nodes import ROOT, c_log_c, guess_child, hash_edge, slot_of, wide
 from ablstream.trees.prefetch import prefetch
 
 _STEPS_AHEAD = 6
@@ -47,7 +48,7 @@ def _look_ahead(
 
 
 @kernel
-def _add_voices(nodes: Records, voices: Records, leaves: Int32s, first: int, second: int) -> None:
+def _add_voices(nodes: Records, voices: Int32s, leaves: Int32s, first: int, second: int) -> None:
     """A node has all the voices of those below it, so each walk ends where nothing is new."""
     for leaf in leaves:
         number = wide(leaf)
@@ -62,13 +63,13 @@ def insert(
     nodes: Records,
     forks: Records,
     edges: Records,
-    voices: Records,
+    voices: Int32s,
     fork_count: int,
     leaf_count: int,
     starts: Int64s,
     sentences: Int32s,
     weights: Int64s,
-    heard: Records,
+    heard: Int32s,
     first_new: int,
     least_risen: int,
     lanes: Records,
@@ -119,7 +120,7 @@ def insert(
                         fork_count += 1
                         nodes[fork] = lower
                         if len(voices):
-                            voices[fork] = voices[child]
+                            voices[fork, 0], voices[fork, 1] = voices[child, 0], voices[child, 1]
                         edges[slot].child = fork
                         forks[fork].depth = matched
                         forks[fork].children = 1
@@ -148,8 +149,9 @@ def insert(
                 active = wide(forks[active].link)
 
         if len(voices):
-            pair = heard[sentence]
-            _add_voices(nodes, voices, leaves[: end - begin], wide(pair.first), wide(pair.second))
+            _add_voices(
+                nodes, voices, leaves[: end - begin], heard[sentence, 0], heard[sentence, 1]
+            )
 
         # Count from the leaves upwards. A fork waits for all its children that this sentence
         # reaches, so it is updated once even if the sentence repeats a phrase 2,000 times.
