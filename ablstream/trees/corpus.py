@@ -4,10 +4,11 @@ from math import inf
 
 import numpy as np
 
-from ablstream.arrays import Hashes, Int32s, Int64s, grown, kernel
+from ablstream.arrays import Hashes, Int32s, Int64s, grouped, grown, kernel
 from ablstream.text.sentence_hash import hash_unsigned
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.history import History
+from ablstream.trees.prefetch import prefetch
 from ablstream.trees.speaker_counts import SpeakerCounts
 from ablstream.trees.vocabulary import Vocabulary
 
@@ -23,15 +24,15 @@ class Corpus:
     between processes.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, reserve_bytes: int = 0) -> None:
         self.vocabulary = Vocabulary()
         self.by_speaker: SpeakerCounts | None = None
-        self.forwards = np.zeros(1, np.int32)
-        self.backwards = np.zeros(1, np.int32)
-        self.starts = np.zeros(1, np.int64)
-        self.weights = np.zeros(0, np.int64)  # the repeats that count: see `SpeakerCounts`
-        self.last_seen = np.zeros(0, np.int64)
-        self.hashes = np.zeros(0, np.uint64)
+        room = reserve_bytes // _BYTES_A_SENTENCE + 1  # of words too, with their share of the trees
+        self.forwards, self.backwards = np.zeros((2, room), np.int32)
+        self.starts = np.zeros(room, np.int64)
+        self.weights = np.zeros(room, np.int64)  # the repeats that count: see `SpeakerCounts`
+        self.last_seen = np.zeros(room, np.int64)
+        self.hashes = np.zeros(room, np.uint64)
         self.distinct = 0
         self.retained = 0  # all repeats included
         self._clock = 0
@@ -60,7 +61,7 @@ class Corpus:
             gains = self.by_speaker.add(entries, batch.lengths, batch.all_speakers, gains, times)
         self._note(entries[gains > 0], batch.weights[gains > 0])
         self.vocabulary.count(batch, numbers, gains)
-        touched = np.unique(found)
+        touched = grouped(found)[0]
         before = self.weights[touched]
         np.add.at(self.weights, found, gains)
         self.last_seen[found] = times
@@ -168,6 +169,7 @@ def _merge(
     """Append the new sentences, and give each its number in `found`. Returns how many there are."""
     mask = len(table) - 1
     for index in range(len(found)):
+        prefetch(table, np.int64(digests[min(index + 8, len(found) - 1)]) & mask)
         begin, digest = batch_starts[index], digests[index]
         length = batch_starts[index + 1] - begin - 1
         slot = np.int64(digest) & mask

@@ -24,7 +24,7 @@ class Index:
     """
 
     def __init__(self, reserve_bytes: int = 0) -> None:
-        self.corpus = Corpus()
+        self.corpus = Corpus(reserve_bytes)
         self.suffixes = SuffixTree(reserve_bytes // 2)
         self._prefixes = SuffixTree(reserve_bytes // 2)
         self._helper = ThreadPoolExecutor(1, "prefix-tree")

@@ -1,9 +1,10 @@
 """How a suffix tree lies in flat arrays.
 
 Forks (inner nodes) are numbered from 0, the root, upwards, and leaves from -1 downwards, so both
-share `nodes` and only forks pay for `forks`. `edges` is an open-addressing table of node numbers,
-keyed by each node's parent and the first word on its edge; ROOT marks a free slot. All sentences
-end in the same word, BOUNDARY, so a suffix that is already present ends on an existing leaf.
+share `nodes` and only forks pay for `forks`. Each fork owns a block of `edges`: an open-addressing
+table of its children, keyed by the first word on their edges, in which ROOT marks a free slot. So
+the edges of common phrases lie together, and stay in the processor's cache. All sentences end in
+the same word, BOUNDARY, so a suffix that is already present ends on an existing leaf.
 """
 
 from collections.abc import Callable
@@ -12,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Records, kernel, wrapping_product
+from ablstream.arrays import Int32s, Int64s, Records, kernel, wrapping_product
+from ablstream.text.sentence_hash import MULTIPLIER
 
 ROOT = 0
 _C_LOG_C = np.arange(2048) * np.log2(np.arange(2048).clip(1))
@@ -24,29 +26,23 @@ NODE = np.dtype(
     [
         ("start", np.int32),  # of the phrase's first occurrence in the text
         ("parent", np.int32),
-        ("sibling", np.int32),  # the word of the parent's next child; a split leaves it valid
         ("support", np.int32),  # see `utterances_of`
         ("count", np.int64),  # occurrences, repeats included
-    ],
-    align=True,
+    ]
 )
 FORK = np.dtype(
     [
         ("depth", np.int32),
         ("link", np.int32),
         ("children", np.int32),
-        ("first_child", np.int32),  # a word, like `sibling`
+        ("block", np.int32),  # its first slot in `edges`
+        ("slots", np.int32),  # a power of two
         ("waiting", np.int32),  # while counting: children that have yet to report
         ("gain", np.int32),  # while counting: occurrences that they have reported
         ("c_log_c", np.float64),  # summed over the children's counts
-    ],
-    align=True,
+    ]
 )
-# One of several walks that are made side by side.
-LANE = np.dtype(
-    [("start", "i4"), ("end", "i4"), ("node", "i4"), ("word", "i4"), ("hash", "u4")], align=True
-)
-EDGE = np.dtype([("hash", np.uint32), ("child", np.int32)], align=True)
+EDGE = np.dtype([("word", np.int32), ("child", np.int32)], align=True)
 
 
 def utterances_of(support: Int32s) -> Int32s:
@@ -57,47 +53,48 @@ def utterances_of(support: Int32s) -> Int32s:
 
 
 @kernel
-def hash_edge(parent: int, word: int) -> int:
-    """Each step can be undone, so two words under one parent never share a hash."""
-    hashed = word + (wrapping_product(parent, 0x1E3779B97F4A7C15) >> 24)
-    hashed = wrapping_product(hashed, 0x2C1B3C6D) & 0xFFFFFFFF
-    hashed = (hashed ^ hashed >> 15) * 0x297A2D39 & 0xFFFFFFFF
-    return hashed ^ hashed >> 15
+def home_of(fork: Any, word: int) -> int:
+    """The first slot to try for a child of this record of `forks`."""
+    return fork.block + (wrapping_product(word, MULTIPLIER) >> 32 & fork.slots - 1)
 
 
 @kernel
-def slot_of(nodes: Records, edges: Records, parent: int, word: int) -> int:
+def slot_of(edges: Records, fork: Any, word: int) -> np.uint64:
     """Where the edge is, or where it would go."""
-    hashed, mask = hash_edge(parent, word), len(edges) - 1
-    slot = hashed & mask
-    while edges[slot].child != ROOT:
-        if edges[slot].hash == hashed and nodes[edges[slot].child].parent == parent:
-            break
-        slot = (slot + 1) & mask
+    slot = np.uint64(home_of(fork, word))
+    while (edges[slot].word != word) & (edges[slot].child != ROOT):
+        slot = np.uint64(fork.block + (wide(slot) - fork.block + 1 & fork.slots - 1))
     return slot
 
 
 @kernel
-def guess_child(edges: Records, hashed: int) -> int:
-    """The child, going by the hash alone. It is nearly always right, and reads no node."""
-    mask = len(edges) - 1
-    slot = hashed & mask
-    while edges[slot].hash != hashed and edges[slot].child != ROOT:
-        slot = (slot + 1) & mask
-    return edges[slot].child
+def add_edge(edges: Records, spare: Int64s, fork: Any, word: int, child: int) -> None:
+    """A block that would be over three quarters full is given up for one of twice the size.
+
+    `spare[n]` is the first of a list of the blocks of 2 ** n slots that were given up, or 0.
+    `spare[0]` is the number of slots that have ever been taken.
+    """
+    old, slots = fork.block, fork.slots
+    fork.children += 1
+    if 4 * fork.children > 3 * slots:
+        bits = 2
+        while 1 << bits <= slots:
+            bits += 1
+        fork.block, fork.slots = spare[bits] or spare[0], 1 << bits
+        if spare[bits]:
+            spare[bits], edges[fork.block].word = edges[fork.block].word, 0
+        else:
+            spare[0] += fork.slots
+        for slot in range(old, old + slots):
+            if edges[slot].child != ROOT:
+                edges[slot_of(edges, fork, edges[slot].word)] = edges[slot]
+                edges[slot].child = ROOT
+        if slots:
+            edges[old].word, spare[bits - 1] = spare[bits - 1], old
+    edge = edges[slot_of(edges, fork, word)]
+    edge.word, edge.child = word, child
 
 
 @kernel
 def c_log_c(count: int) -> float:
     return _C_LOG_C[np.uint64(count)] if count < len(_C_LOG_C) else count * log2(count)
-
-
-@kernel
-def rehash(edges: Records, larger: Records) -> None:
-    mask = len(larger) - 1
-    for old in range(len(edges)):
-        if edges[old].child != ROOT:
-            slot = wide(edges[old].hash) & mask
-            while larger[slot].child != ROOT:
-                slot = (slot + 1) & mask
-            larger[slot] = edges[old]

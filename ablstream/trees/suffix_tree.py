@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s, Int64s, Records, grown
+from ablstream.arrays import Float64s, Int32s, Int64s, Records
 from ablstream.text.privacy import NO_VOICES
 from ablstream.trees import tree_walks, ukkonen
-from ablstream.trees.nodes import EDGE, FORK, LANE, NODE, ROOT, rehash, utterances_of
+from ablstream.trees.nodes import EDGE, FORK, NODE, ROOT, utterances_of
 
-_LANES = 256
+_LANES = 192
+_BUCKETS = 1024  # of words, to tell which of them a sentence repeats
+_SLOTS_A_NODE = 6  # at most: a block is three eighths full, after smaller ones as large together
 
 
 class Branches(NamedTuple):
@@ -27,7 +29,7 @@ class Branches(NamedTuple):
 
 
 class SuffixTree:
-    """About 50 bytes for each word of a distinct sentence. A repeat takes no space.
+    """About 35 bytes for each word of a distinct sentence. A repeat takes no space.
 
     A phrase is addressed by its length and its node: the one at or just below its end, whose
     counts are also the phrase's. ROOT, whose counts stay 0, means "unseen".
@@ -35,11 +37,13 @@ class SuffixTree:
 
     def __init__(self, reserve_bytes: int = 0) -> None:
         # Zeroed memory costs nothing until it is written, and reserving it avoids copies.
-        room = max(reserve_bytes // NODE.itemsize, 1)
+        room = max(reserve_bytes // NODE.itemsize, 2)
         self.text = np.zeros(1, np.int32)
         self.nodes = np.zeros(room, NODE)
         self.forks = np.zeros(room, FORK)
-        self.edges = np.zeros(16, EDGE)
+        self.edges = np.zeros(_SLOTS_A_NODE * room, EDGE)
+        self._spare = np.zeros(32, np.int64)  # see `add_edge`. No block starts at 0
+        self.forks["block"][ROOT], self.forks["slots"][ROOT], self._spare[0] = 4, 4, 8
         self.voices = NO_VOICES  # beside `nodes`, from the first `add` that has any
         self.fork_count = 1
         self.leaf_count = 0
@@ -49,9 +53,8 @@ class SuffixTree:
 
     @property
     def nbytes(self) -> int:
-        # The edge table is charged at its emptiest, so that the figure never jumps.
-        extra = 3 * EDGE.itemsize + self.voices[:1].nbytes
-        return len(self) * (NODE.itemsize + extra) + self.fork_count * FORK.itemsize
+        of_nodes = len(self) * (NODE.itemsize + self.voices[:1].nbytes)
+        return of_nodes + self.fork_count * FORK.itemsize + int(self._spare[0]) * EDGE.itemsize
 
     def add(
         self,
@@ -72,9 +75,9 @@ class SuffixTree:
         leaves = np.empty(lengths.max(initial=0), np.int32)
         risen = np.empty(2 * lengths.sum(), np.int32)
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
-            *self._arrays, self.voices, self.fork_count, self.leaf_count,
+            *self._arrays, self._spare, self.voices, self.fork_count, self.leaf_count,
             starts, sentences, weights, heard, first_new, least_risen,
-            np.empty(_LANES, LANE), leaves, risen,
+            np.empty((4, _LANES), np.uint32), np.zeros(_BUCKETS, np.int32), leaves, risen,
         )  # fmt: skip
         return risen[:risen_count]
 
@@ -101,13 +104,13 @@ class SuffixTree:
         return np.where(self.fan_out(found, length) > 1, np.maximum(bits, 0), 0)
 
     def branches(self, found: Int32s, length: int, most: int | None = None) -> Branches:
-        """The words that follow each phrase: all of them, or the `most` newest."""
+        """The words that follow each phrase: all of them, or any `most`."""
         offsets = np.zeros(len(found) + 1, np.int64)
         np.cumsum(self.fan_out(found, length).clip(0, most), out=offsets[1:])
         words, nodes, supports = (np.empty(offsets[-1], np.int32) for _ in range(3))
-        lanes, counts = np.empty(_LANES, LANE), np.empty(offsets[-1], np.int64)
+        counts = np.empty(offsets[-1], np.int64)
         tree_walks.list_branches(
-            *self._arrays, found, length, lanes, offsets, words, nodes, supports, counts
+            *self._arrays, found, length, offsets, words, nodes, supports, counts
         )
         return Branches(offsets, words, nodes, utterances_of(supports), counts)
 
@@ -116,25 +119,21 @@ class SuffixTree:
         return self.text, self.nodes, self.forks, self.edges
 
     def is_crowded(self, new_words: int) -> bool:
-        """Whether the table of edges would have to grow."""
-        return 1.5 * (len(self) + 2 * new_words) > len(self.edges)
+        return len(self) + 2 * new_words > len(self.nodes)
 
     def make_room(self, new_words: int) -> None:
         """Reads may go on meanwhile: an array is replaced only once its successor is filled."""
-        needed = len(self) + 2 * new_words
-        self.forks = grown(self.forks, self.fork_count + new_words)
-        if needed > len(self.nodes):
-            self.nodes = self._moved(self.nodes, 2 * needed)
-            if len(self.voices):
-                self.voices = self._moved(self.voices, 2 * needed)
         if self.is_crowded(new_words):
-            edges = np.zeros(1 << int(1.5 * needed).bit_length(), EDGE)
-            rehash(self.edges, edges)
-            self.edges = edges
+            room = 2 * (len(self) + 2 * new_words)
+            self.forks = _moved(self.forks, room, self.fork_count)
+            self.edges = _moved(self.edges, _SLOTS_A_NODE * room, int(self._spare[0]))
+            if len(self.voices):
+                self.voices = _moved(self.voices, room, self.fork_count, self.leaf_count)
+            self.nodes = _moved(self.nodes, room, self.fork_count, self.leaf_count)
 
-    def _moved(self, of_nodes: Records, room: int) -> Records:
-        larger = np.zeros((room, *of_nodes.shape[1:]), of_nodes.dtype)
-        larger[: self.fork_count] = of_nodes[: self.fork_count]
-        if self.leaf_count:
-            larger[-self.leaf_count :] = of_nodes[-self.leaf_count :]
-        return larger
+
+def _moved(array: Records, room: int, first: int, last: int = 0) -> Records:
+    """With only its first and its last entries, so that the memory between them is not touched."""
+    larger = np.zeros((room, *array.shape[1:]), array.dtype)
+    larger[:first], larger[room - last :] = array[:first], array[len(array) - last :]
+    return larger

@@ -2,8 +2,10 @@
 
 from ablstream.arrays import Int32s, Int64s, Records, kernel
 from ablstream.text.sentences import BOUNDARY
-from ablstream.trees.nodes import ROOT, guess_child, hash_edge, slot_of, wide
+from ablstream.trees.nodes import ROOT, slot_of, wide
 from ablstream.trees.prefetch import prefetch
+
+_AHEAD = 16
 
 
 @kernel
@@ -18,7 +20,7 @@ def locate(
             if depth > 0 and phrases[row, depth - 1] == BOUNDARY:
                 number = ROOT
             elif number >= ROOT and forks[number].depth == depth:
-                number = edges[slot_of(nodes, edges, number, word)].child
+                number = edges[slot_of(edges, forks[number], word)].child
             elif text[nodes[number].start + depth] != word:
                 number = ROOT
             if number == ROOT:
@@ -34,7 +36,6 @@ def list_branches(
     edges: Records,
     found: Int32s,
     depth: int,
-    lanes: Records,
     offsets: Int64s,
     words: Int32s,
     children: Int32s,
@@ -43,37 +44,20 @@ def list_branches(
 ) -> None:
     """What follows the phrases of length `depth` that end at or above the nodes `found`.
 
-    Phrase i fills the outputs from `offsets[i]` to `offsets[i + 1]`, newest branch first.
+    Phrase i fills the outputs from `offsets[i]` to `offsets[i + 1]`.
     """
-    row = count = 0
-    while row < len(found) or count:
-        while row < len(found) and count < len(lanes):
-            number, place = found[row], offsets[row]
-            row += 1
-            if place == offsets[row]:
-                continue
-            if number > ROOT and forks[number].depth == depth:
-                lane = lanes[count]
-                lane.start, lane.end = place, offsets[row]
-                lane.node, lane.word = number, forks[number].first_child
-                count += 1
-            else:
-                words[place], children[place] = text[nodes[number].start + depth], number
-                supports[place], counts[place] = nodes[number].support, nodes[number].count
-        for index in range(count):
-            lane = lanes[index]
-            lane.hash = hash_edge(wide(lane.node), wide(lane.word))
-            prefetch(edges, lane.hash & (len(edges) - 1))
-        for index in range(count):
-            prefetch(nodes, guess_child(edges, wide(lanes[index].hash)))
-        going = 0
-        for index in range(count):
-            lane = lanes[index]
-            child = edges[slot_of(nodes, edges, wide(lane.node), wide(lane.word))].child
-            words[lane.start], children[lane.start] = lane.word, child
-            supports[lane.start], counts[lane.start] = nodes[child].support, nodes[child].count
-            lane.start, lane.word = lane.start + 1, nodes[child].sibling
-            if lane.start < lane.end:
-                lanes[going] = lane
-                going += 1
-        count = going
+    for row in range(len(found)):
+        prefetch(forks, max(found[min(row + 2 * _AHEAD, len(found) - 1)], ROOT))
+        prefetch(edges, forks[max(found[min(row + _AHEAD, len(found) - 1)], ROOT)].block)
+        number, place, end = found[row], offsets[row], offsets[row + 1]
+        if number > ROOT and forks[number].depth == depth:
+            slot = forks[number].block
+            while place < end:  # with no branch on whether a slot is free
+                words[place], children[place] = edges[slot].word, edges[slot].child
+                place, slot = place + (edges[slot].child != ROOT), slot + 1
+        elif place < end:
+            words[place], children[place] = text[nodes[number].start + depth], number
+    for place in range(len(children)):
+        prefetch(nodes, children[min(place + 2 * _AHEAD, len(children) - 1)])
+        node = nodes[children[place]]
+        supports[place], counts[place] = node.support, node.count

@@ -9,10 +9,10 @@ import numpy as np
 from ablstream.arrays import Int32s, Int64s, Records, kernel
 from ablstream.text.privacy import add_voice
 from ablstream.text.sentences import BOUNDARY
-from ablstream.trees.nodes import ROOT, c_log_c, guess_child, hash_edge, slot_of, wide
+from ablstream.trees.nodes import ROOT, add_edge, c_log_c, home_of, slot_of, wide
 from ablstream.trees.prefetch import prefetch
 
-_STEPS_AHEAD = 6
+_FEWEST_LANES = 4
 
 
 @kernel
@@ -24,27 +24,25 @@ def _look_ahead(
     Insertion waits for memory at each step, as each depends on the last. These walks do not
     depend on each other, so their waits overlap.
     """
-    mask = len(edges) - 1
-    for _ in range(_STEPS_AHEAD):
-        going = 0
-        for index in range(count):
-            lane = lanes[index]
-            place = lane.start + forks[lane.node].depth
-            if place < lane.end:
-                lane.hash = hash_edge(wide(lane.node), wide(text[place]))
-                prefetch(edges, lane.hash & mask)
-                lanes[going] = lane
-                going += 1
-        for index in range(going):
-            lane = lanes[index]
-            lane.node = guess_child(edges, wide(lane.hash))
-            prefetch(nodes, lane.node)
-            prefetch(forks, max(lane.node, ROOT))
-        count = 0
-        for index in range(going):
-            prefetch(text, nodes[lanes[index].node].start)
-            lanes[count] = lanes[index]
-            count += lanes[index].node > ROOT
+    starts, reached, words, leaves = lanes[0], lanes[1], lanes[2], lanes[3]
+    ended = np.uint64(0)
+    while count:
+        for lane in range(count):
+            fork = forks[reached[lane]]
+            words[lane] = text[np.uint64(min(starts[lane] + fork.depth, len(text) - 1))]
+            prefetch(edges, np.uint64(home_of(fork, wide(words[lane]))))
+        going = np.uint64(0)
+        for lane in range(count):
+            child = edges[slot_of(edges, forks[reached[lane]], wide(words[lane]))].child
+            prefetch(nodes, child)
+            prefetch(forks, np.uint64(max(child, ROOT)))
+            starts[going], reached[going] = starts[lane], child
+            leaves[ended] = -child
+            ended += np.uint64(child < ROOT)
+            going += np.uint64(child > ROOT)
+        count = wide(going) if going > _FEWEST_LANES else 0
+    for lane in range(ended):
+        prefetch(text, nodes[-wide(leaves[lane])].start + 2)
 
 
 @kernel
@@ -63,6 +61,7 @@ def insert(
     nodes: Records,
     forks: Records,
     edges: Records,
+    spare: Int64s,
     voices: Int32s,
     fork_count: int,
     leaf_count: int,
@@ -73,25 +72,26 @@ def insert(
     first_new: int,
     least_risen: int,
     lanes: Records,
+    uses: Int32s,
     leaves: Int32s,
     risen: Int32s,
 ) -> tuple[int, int, int]:
     """Add `weights[i]` occurrences of each `sentences[i]`; those from `first_new` on are new.
 
     `voices` has a pair for each node and `heard` for each sentence, or else both are empty.
-    The arrays must have room for a fork and a leaf for each new word. `lanes` and `leaves` are
-    scratch space, the second as long as the longest sentence. Forks whose utterances have grown by
-    about a quarter, to `least_risen` or more, go to `risen` while there is room. Returns the
-    numbers of forks, of leaves and of risen forks.
+    The arrays must have room for a fork and a leaf for each new word. `lanes`, `uses` and `leaves`
+    are scratch space: the second is zeros, and the third as long as the longest sentence.
+    Forks whose utterances have grown by about a quarter, to `least_risen` or more, go to `risen`
+    while there is room. Returns the numbers of forks, of leaves and of risen forks.
     """
     risen_count = ahead = 0
     for index in range(len(sentences)):
         if ahead == index:
             count = 0
-            while ahead < len(sentences) and count < len(lanes) // 2:
+            while ahead < len(sentences) and count < lanes.shape[1] // 2:
                 begin, end = starts[sentences[ahead]], starts[sentences[ahead] + 1]
-                for start in range(begin, min(end, begin + len(lanes) - count)):
-                    lanes[count].start, lanes[count].end, lanes[count].node = start, end, ROOT
+                for start in range(begin, min(end, begin + lanes.shape[1] - count)):
+                    lanes[0, count], lanes[1, count] = start, ROOT
                     count += 1
                 ahead += 1
             _look_ahead(text, nodes, forks, edges, lanes, count)
@@ -105,7 +105,7 @@ def insert(
             unlinked = wide(ROOT)
             while suffix <= position:
                 matched, depth = position - suffix, forks[active].depth
-                slot = slot_of(nodes, edges, active, wide(text[suffix + depth]))
+                slot = slot_of(edges, forks[active], text[suffix + depth])
                 child = wide(edges[slot].child)
                 if child > ROOT and forks[child].depth <= matched:
                     active = child
@@ -123,13 +123,9 @@ def insert(
                             voices[fork, 0], voices[fork, 1] = voices[child, 0], voices[child, 1]
                         edges[slot].child = fork
                         forks[fork].depth = matched
-                        forks[fork].children = 1
-                        forks[fork].first_child = following
                         forks[fork].c_log_c = c_log_c(lower.count)
                         lower.parent = fork
-                        edge = edges[slot_of(nodes, edges, fork, following)]
-                        edge.hash, edge.child = hash_edge(fork, following), child
-                        slot = slot_of(nodes, edges, fork, word)
+                        add_edge(edges, spare, forks[fork], following, child)
                 if unlinked != ROOT:
                     forks[unlinked].link = fork
                 unlinked = fork if fork != active else wide(ROOT)
@@ -138,10 +134,7 @@ def insert(
                     child = -leaf_count
                     leaf = nodes[child]
                     leaf.start, leaf.parent = suffix, fork
-                    leaf.sibling = forks[fork].first_child
-                    forks[fork].first_child = word
-                    forks[fork].children += 1
-                    edges[slot].hash, edges[slot].child = hash_edge(fork, word), child
+                    add_edge(edges, spare, forks[fork], word, child)
                 elif word != BOUNDARY:
                     break
                 leaves[suffix - begin] = child
@@ -155,13 +148,22 @@ def insert(
 
         # Count from the leaves upwards. A fork waits for all its children that this sentence
         # reaches, so it is updated once even if the sentence repeats a phrase 2,000 times.
+        # Only suffixes that begin with the same word can meet.
+        for position in range(begin, end):
+            uses[np.uint64(text[position] & len(uses) - 1)] += 1
         for offset in range(end - begin):
-            number = nodes[leaves[offset]].parent
-            forks[number].waiting += 1
-            while number != ROOT and forks[number].waiting == 1:
+            number = (
+                leaves[offset]
+                if uses[np.uint64(text[begin + offset] & len(uses) - 1)] > 1
+                else ROOT
+            )
+            while number != ROOT:
                 number = nodes[number].parent
-                forks[number].waiting += 1
+                forks[number].waiting += number != ROOT
+                if forks[number].waiting > 1:
+                    break
         for offset in range(end - begin):
+            uses[np.uint64(text[begin + offset] & len(uses) - 1)] = 0
             number, gain = leaves[offset], np.int32(1)
             while number != ROOT:
                 node = nodes[number]
@@ -177,10 +179,11 @@ def insert(
                     if is_round and is_notable and risen_count < len(risen):
                         risen[risen_count] = number
                         risen_count += 1
-                parent.gain += gain
-                parent.waiting -= 1
-                if parent.waiting > 0:
-                    break
-                number, gain = node.parent, parent.gain
-                parent.gain = 0
+                number = node.parent
+                if parent.waiting:
+                    parent.gain += gain
+                    parent.waiting -= 1
+                    if parent.waiting:
+                        break
+                    gain, parent.gain = parent.gain, 0
     return fork_count, leaf_count, risen_count
