@@ -1,10 +1,14 @@
 """What parsing says about one utterance."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import orjson
+from msgspec import defstruct
+from msgspec.json import Decoder
+from msgspec.structs import astuple
 
 from ablstream.grammar.output.bracket_lines import bracket_lines
 from ablstream.grammar.output.writing import label_number
@@ -40,39 +44,56 @@ class Alternative(NamedTuple):
     confidence: float
 
 
-@dataclass(slots=True)
+def _as_object(kind: Any, **renamed: str) -> Any:
+    return defstruct(kind.__name__, list(kind.__annotations__.items()), rename=renamed, gc=False)
+
+
+# What a dialog system acts on. The rest of a line is read when it is asked for.
+_DECISION = {
+    "accepted": bool,
+    "slots": list[_as_object(Slot, class_id="class")],  # type: ignore[misc]
+    "intent": _as_object(IntentGuess) | None,
+    "score": float,
+    "alternatives": list[_as_object(Alternative)],  # type: ignore[misc]
+}
+_decode = Decoder(defstruct("Line", [*_DECISION.items(), ("error", str | None, None)])).decode
+_as_tuple = tuple.__new__  # `_make`, without a call of Python's
+
+
+@dataclass
 class Analysis:
     """A blank or rejected utterance has no tokens, and a rejected one has an `error`."""
 
-    tokens: list[str]
-    brackets: list[LabelledSpan]  # they never cross; outer ones come first
-    phrases: list[LabelledSpan]  # they cover each token once, and are labelled with their class
     accepted: bool
     slots: list[Slot]
-    error: str | None = None
-    intent: IntentGuess | None = None  # None if no word is known
-    score: float = 0.0  # from 0 to 1: how like the stream it is
-    alternatives: list[Alternative] = field(default_factory=list)  # likeliest first
-    _line: bytes = field(default=b"", repr=False, compare=False)
+    intent: IntentGuess | None  # None if no word is known
+    score: float  # from 0 to 1: how like the stream it is
+    alternatives: list[Alternative]  # likeliest first
+    error: str | None
+    _line: bytes = field(repr=False)
 
     @classmethod
     def from_json(cls, line: bytes) -> Self:
         """From a line of `parse --format json`."""
-        keys = orjson.loads(line)
-        brackets, phrases = list(map(tuple, keys["brackets"])), list(map(tuple, keys["phrases"]))
-        slots = list(map(Slot._make, map(dict.values, keys["slots"])))
-        return cls(
-            keys["tokens"],
-            brackets,
-            phrases,
-            keys["accepted"],
-            slots,
-            keys.get("error"),
-            keys["intent"] and IntentGuess._make(keys["intent"].values()),
-            keys["score"],
-            list(map(Alternative._make, map(dict.values, keys["alternatives"]))),
-            line,
-        )
+        accepted, slots, intent, score, others, error = astuple(_decode(line))
+        slots = [_as_tuple(Slot, astuple(slot)) for slot in slots]
+        others = [_as_tuple(Alternative, astuple(other)) for other in others]
+        intent = intent and _as_tuple(IntentGuess, astuple(intent))
+        return cls(accepted, slots, intent, score, others, error, line)
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return self.to_dict()["tokens"]
+
+    @cached_property
+    def brackets(self) -> list[LabelledSpan]:
+        """They never cross; outer ones come first."""
+        return list(map(tuple, self.to_dict()["brackets"]))
+
+    @cached_property
+    def phrases(self) -> list[LabelledSpan]:
+        """They cover each token once, and are labelled with their class."""
+        return list(map(tuple, self.to_dict()["phrases"]))
 
     def to_json(self) -> bytes:
         return self._line

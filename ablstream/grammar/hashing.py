@@ -4,7 +4,6 @@ Snapshots store these, so a change makes a new stored format.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -43,7 +42,7 @@ def hash_whole(sentences: Sentences) -> Int64s:
 
 
 def hash_sentences(sentences: Sentences, word_hashes: Sequence[int] | Int32s) -> Int64s:
-    text = np.asarray(word_hashes, np.int32)[sentences.text]
+    text = np.asarray(word_hashes, np.int32).take(sentences.text)
     return hash_spans(text, sentences.starts[:-1], sentences.lengths + 1)
 
 
@@ -71,8 +70,22 @@ def decode_hashes(data: Any, name: str) -> Int64s:
 
 def remembered(call: Callable[[str], Any]) -> Callable[[str], Any]:
     """Only for words of a usual length: a record may be one word, and would fill the memory."""
-    cached = lru_cache(1 << 14)(call)
-    return lambda word: cached(word) if len(word) <= LONGEST else call(word)
+    return _Results(call).__getitem__
+
+
+class _Results(dict[str, Any]):
+    """A word that is there costs no call of Python's, as it would with a guard around lru_cache."""
+
+    def __init__(self, call: Callable[[str], Any]) -> None:
+        self._call = call
+
+    def __missing__(self, word: str) -> Any:
+        result = self._call(word)
+        if len(self) >> 15:
+            self.clear()
+        if len(word) <= LONGEST:
+            self[word] = result
+        return result
 
 
 @remembered

@@ -42,8 +42,9 @@ class Sentences:
             text.append(BOUNDARY)
             starts.append(len(text))
             lengths.append(starts[-1] - starts[-2] - 1)
-        made = cls(list(numbers), np.array(text, np.int32), np.array([1] * len(lengths), int))
-        vars(made).update(starts=np.array(starts, int), lengths=np.array(lengths, int))
+        size, columns = len(lengths), np.array(starts + lengths + [1] * len(lengths), np.int64)
+        made = cls(list(numbers), np.array(text, np.int32), columns[2 * size + 1 :])
+        vars(made).update(starts=columns[: size + 1], lengths=columns[size + 1 : 2 * size + 1])
         return made
 
     @classmethod

@@ -64,9 +64,9 @@ class Assistant:
             np.zeros((size, SIGNALS), np.float32),
         )
         texts = *self.features.of(sentences), public, sentences.starts, scores
-        guess_each(
-            texts, self._tables, barred, np.empty((5, len(self.ids) + 1), np.float32), guesses
-        )
+        longest = len(sentences.text) if size < 2 else sentences.lengths.max() + 1
+        work = np.empty((3 + longest, 2, len(self.ids) + 1), np.float32)
+        guess_each(texts, self._tables, barred, work, guesses)
         return Guesses(*guesses)
 
     def with_features(self, kept: Bools) -> Self:

@@ -7,7 +7,7 @@ import numpy as np
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, fast_kernel
 from ablstream.grammar.intents.features import COLUMNS, NO_FEATURE
 from ablstream.grammar.intents.hashed_features import KINDS
-from ablstream.grammar.intents.linear import Table, accumulate, add_up, softmax
+from ablstream.grammar.intents.linear import Table, add_up, softmax
 from ablstream.grammar.understanding import GUESSES, NO_INTENT, THRESHOLD
 
 # What confidence is made of. Snapshots store weights for each, in this order.
@@ -41,11 +41,15 @@ def guess_each(
     work: Float32s,
     guesses: tuple[Int32s, Float32s, Float32s, Float32s],
 ) -> None:
-    """`texts` are hashed features with their positions' starts, public ones, starts and scores."""
+    """`texts` are hashed features with their positions' starts, public ones, starts and scores.
+
+    `work` is [3 + the positions of the longest sentence, 2, name].
+    """
     hashed, hashed_starts, public, starts, scores = texts
     (answers, veto, stream, support), trust, network = tables
     names, confidence, vetoes, signals = guesses
-    said, heard, logits, chances, spare = work[0], work[1], work[2], work[3], work[4]
+    logits, chances, spare = work[0, 0], work[0, 1], work[1, 0]
+    held, sums = work[2], work[3:]  # [by the answers | by the stream, name], and so for each word
     none = len(trust)
     for sentence in range(len(names)):
         first, stop = starts[sentence], starts[sentence + 1]
@@ -56,7 +60,19 @@ def guess_each(
         is_strange = known == 0
         for feature in own:
             is_strange &= feature < KINDS
-        shrinks = add_up(own, answers, said), add_up(shared, stream, heard)
+        by_answers = by_stream = np.float32(1e-9)
+        for at in range(length + 1):
+            for model in range(2):
+                for name in range(none + 1):
+                    sums[at, model, name] = sums[at - 1, model, name] if at else 0
+                    held[model, name] = held[model, name] if at else 0
+            spelled = hashed[hashed_starts[first + at] : hashed_starts[first + at + 1]]
+            by_answers += _add(spelled, answers, sums[at, 0], held[0])
+            by_stream += _add(
+                shared[COLUMNS * at : COLUMNS * (at + 1)], stream, sums[at, 1], held[1]
+            )
+        said, heard = sums[length, 0], sums[length, 1]
+        shrinks = np.float32(1 / math.sqrt(by_answers)), np.float32(1 / math.sqrt(by_stream))
         for name in range(none):
             logits[name] = chances[name] = _blend(said[name], heard[name], shrinks, trust[name])
         for name in range(len(barred)):
@@ -75,13 +91,13 @@ def guess_each(
         found[RUNNER_UP] = max(logits[second], 0) if second != NO_INTENT else 0
         found[LENGTH] = math.log(1 + length)
         found[SAID] = math.log(1 + max(said[best] * shrinks[0], 0))
-        found[EXPLAINED] = _explained(own, answers, best) * shrinks[0] ** 2
-        found[HEARD] = trust[best] * _explained(shared, stream, best) * shrinks[1] ** 2
+        found[EXPLAINED] = held[0, best] * shrinks[0] ** 2
+        found[HEARD] = trust[best] * held[1, best] * shrinks[1] ** 2
         supported = _logistic(add_up(shared, support, spare) * (spare[best] + spare[none]))
         found[SUPPORT] = trust[best] * supported
         found[SCORE] = trust[best] * scores[sentence]
         found[PUBLIC] = trust[best] * known / max(length, 1)
-        found[CONTRARY] = _contrary(texts, sentence, tables, shrinks, work, best)
+        found[CONTRARY] = _contrary(sums[: max(length - 1, 0)], logits, shrinks, trust, best)
         if len(veto[3]):
             add_up(own, veto, spare)
             vetoes[sentence] = _logistic(VETO_BIAS + spare[none])
@@ -101,22 +117,16 @@ def guess_each(
 
 @fast_kernel
 def _contrary(
-    texts: Texts,
-    sentence: int,
-    tables: Tables,
+    heads: Float32s,
+    logits: Float32s,
     shrinks: tuple[np.float32, np.float32],
-    work: Float32s,
+    trust: Float32s,
     best: int,
 ) -> float:
-    """It is large where an utterance holds two requests. It spends two rows of `work`."""
-    hashed, hashed_starts, public, starts, _ = texts
-    (answers, _, stream, _), trust, _ = tables
-    said, heard, logits, most = work[0], work[1], work[2], np.float32(0)
-    for name in range(len(trust)):
-        said[name] = heard[name] = 0
-    for position in range(starts[sentence], starts[sentence + 1] - 2):
-        accumulate(hashed[hashed_starts[position] : hashed_starts[position + 1]], answers, said)
-        accumulate(public[COLUMNS * position : COLUMNS * (position + 1)], stream, heard)
+    """It is large where an utterance holds two requests."""
+    most = np.float32(0)
+    for at in range(len(heads)):
+        said, heard = heads[at, 0], heads[at, 1]
         head = _blend(said[best], heard[best], shrinks, trust[best])
         tail, top = logits[best] - head, np.int32(0)
         for name in range(len(trust)):  # it vectorises with the greatest found among integers
@@ -173,13 +183,13 @@ def _rank(logits: Float32s, barred: Bools, best: Int32s) -> None:
 
 
 @fast_kernel
-def _explained(found: Int32s, table: Table, name: int) -> np.float32:
-    """The squared scales of the features that have a weight for the name."""
-    scales, offsets, outputs, _ = table
-    total = np.float32(0)
+def _add(found: Int32s, table: Table, sums: Float32s, held: Float32s) -> np.float32:
+    """Returns the features' squared scales. `held` gains those that have a weight for each name."""
+    (scales, offsets, outputs, weights), squares = table, np.float32(0)
     for feature in found:
-        held = False
+        scale = scales[np.uint32(feature)]
+        squares += scale * scale
         for entry in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
-            held |= outputs[entry] == name
-        total += scales[feature] * scales[feature] * held
-    return total
+            sums[outputs[entry]] += scale * weights[entry]
+            held[outputs[entry]] += scale * scale
+    return squares

@@ -76,19 +76,13 @@ def add_up(found: Int32s, table: Table, sums: Float32s) -> np.float32:
     """Fill `sums` for one utterance's features. Returns what scales their vector to length 1."""
     for output in range(len(sums)):
         sums[output] = 0
-    return np.float32(1 / math.sqrt(accumulate(found, table, sums) + np.float32(1e-9)))
-
-
-@fast_kernel
-def accumulate(found: Int32s, table: Table, sums: Float32s) -> np.float32:
-    """Add these features to `sums`. Returns the sum of their squared scales."""
     (scales, offsets, outputs, weights), squares = table, np.float32(0)
     for feature in found:
         scale = scales[np.uint32(feature)]
         squares += scale * scale
         for entry in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
             sums[outputs[entry]] += scale * weights[entry]
-    return squares
+    return np.float32(1 / math.sqrt(squares + np.float32(1e-9)))
 
 
 @fast_kernel

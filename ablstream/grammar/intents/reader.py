@@ -97,7 +97,7 @@ class IntentReader:
         else:
             names = np.full((size, GUESSES), NO_INTENT, np.int32)
             sureness, vetoes = np.zeros((size, GUESSES), np.float32), np.zeros(size, np.float32)
-        accepted, settled = np.empty((2, size), bool)
+        accepted, settled = np.empty(size, bool), np.empty(size, bool)
         verdicts = clusters, chances, accepted, settled, np.empty_like(clusters), names, sureness
         _choose(self._tables, barred, hashes, scores, vetoes, verdicts)
         return Verdicts(*verdicts)

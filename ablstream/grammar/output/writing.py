@@ -27,7 +27,7 @@ def flatten(strings: list[str]) -> Strings:
 
 def codes_of(text: str) -> Codes:
     """The byte order is the machine's, and its mark is skipped."""
-    return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, offset=4)
+    return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, -1, 4)
 
 
 @kernel

@@ -109,12 +109,16 @@ def _mend(
 def hash_undone(word: Codes, slip: int, at: int) -> int:
     """Of the word as it was before that slip, with a letter that cannot be known blanked."""
     hashed = 0
-    for place in range(len(word) + 1):
-        if place == at and slip <= CHANGED:
-            hashed = wrapping_product(hashed + _ANY_LETTER, MULTIPLIER)
-        if place < len(word) and (place != at or slip in (DROPPED, SWAPPED)):
-            shift = (place == at) - (place == at + 1) if slip == SWAPPED else 0
-            hashed = wrapping_product(hashed + word[place + shift], MULTIPLIER)
+    for letter in word[:at]:
+        hashed = wrapping_product(hashed + letter, MULTIPLIER)
+    if slip == SWAPPED:
+        hashed = wrapping_product(hashed + word[at + 1], MULTIPLIER)
+    if slip != ADDED:
+        hashed = wrapping_product(
+            hashed + (word[at] if slip == SWAPPED else _ANY_LETTER), MULTIPLIER
+        )
+    for letter in word[at + (slip != DROPPED) + (slip == SWAPPED) :]:
+        hashed = wrapping_product(hashed + letter, MULTIPLIER)
     return hashed
 
 

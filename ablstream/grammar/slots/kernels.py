@@ -55,25 +55,22 @@ def score_word(features: Int32s, rows: Int32s, weights: Float32s, scores: Float3
 @fast_kernel
 def best_slots(
     text_arrays: Any,
-    rows: Int32s,
-    weights: Float32s,
-    labels: int,
-    hashes: Int64s,
-    taught: tuple[Int64s, Int64s, Int64s, Int32s],
-    evidence: tuple[Int32s, Int32s, Float32s, float],
-    room: tuple[Int32s, Int32s, Float32s, Int32s, Float32s],
+    model: tuple[Int32s, Float32s, int, Int64s, Int64s, Int64s, Int32s],
+    evidence: tuple[Int64s, Int32s, Int32s, float],
+    room: tuple[Int32s, Int32s, Float32s, Int32s],
     offsets: Int64s,
     slots: Int32s,
     is_taught: Bools,
-) -> None:
+) -> int:
     """Fill `offsets` and `slots[start | end | name, slot]`, by recall or else by Viterbi.
 
-    `evidence` is the catalogues' matches, each name's catalogue, each label's head start, and what
-    a word of an entry adds, unless the answers say that it is wording.
+    `evidence` is the sentences' hashes, the catalogues' matches, each name's catalogue, and what
+    a word of an entry adds, unless the answers say that it is wording. Returns the count of slots.
     """
-    text, (taught_hashes, firsts, stops, taught_slots) = Text(*text_arrays), taught
-    attributes, features, scores, opened, openings = room
-    matches, catalogues, leanings, listed = evidence
+    rows, weights, labels, taught_hashes, firsts, stops, taught_slots = model
+    text, (hashes, matches, catalogues, listed) = Text(*text_arrays), evidence
+    attributes, features, scores, opened = room
+    leanings, openings = scores[5], scores[6:]  # the first is given: each label's head start
     inside, match = scores[4], 0  # the sum over the words so far
     best, count = scores[3], 0  # of the words so far, with a slot of each label still open
     for sentence in range(len(offsets) - 1):
@@ -124,6 +121,7 @@ def best_slots(
                 features[at, 0], features[at, 1] = chosen, start
             count = _trace_back(features, length, slots, count)
         offsets[sentence + 1] = count
+    return count
 
 
 @kernel

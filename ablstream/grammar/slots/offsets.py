@@ -24,8 +24,8 @@ def count_in_characters(
     """
     if not len(slots.names):
         return
-    lowered = [each if len(each := t.lower()) == len(t) else " " * len(t) for t in texts]
-    typed = codes_of("".join(lowered)), text_starts
+    # İ is the one letter that becomes two in lower case.
+    typed = codes_of("".join(texts).replace("İ", "i").lower()), text_starts
     places, lost = np.empty((2, len(sentences.text)), np.int32), np.zeros(len(texts), bool)
     if not _search(sentences.text, sentences.starts, words, typed, slots[:3], places, lost):
         return

@@ -1,5 +1,6 @@
 """Find taught slots, with their roles, in context."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +10,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
 from ablstream.grammar.classes.segmentation import Segmentation
-from ablstream.grammar.hashing import hash_utterances
+from ablstream.grammar.hashing import hash_utterances, remembered
 from ablstream.grammar.slots.features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Text
 from ablstream.grammar.slots.recall import Taught
 from ablstream.grammar.slots.vocabulary import TaggerVocabulary, strings
@@ -67,8 +68,12 @@ class Tagger:
         intents: Int32s,
         public: Bools | None = None,
     ) -> Text:
+        if public is None:
+            described: Iterable[bytes] = map(self._describe, sentences.words)
+        else:
+            described = self.vocabulary.describe_public(sentences, public)
         values = self.intents.take(intents, mode="wrap")
-        return self.vocabulary.text(sentences, phrases, values, public)
+        return self.vocabulary.text(sentences, phrases, values, described)
 
     def replies(
         self, text: Text, matches: Int32s, catalogues: Int32s, expected: int
@@ -90,23 +95,31 @@ class Tagger:
         `hashes` are `hash_utterances` of the sentences as typed, before any word was mended.
         `catalogues` has that of each name, and `expected` is the name that a dialog asked for.
         """
-        from ablstream.grammar.slots.kernels import best_slots  # which imports Numba
-
-        rows, weights = self.table
-        starts, width = text.starts, weights.shape[1]
-        longest = len(text.text) if len(starts) < 3 else np.diff(starts).max()
+        best_slots, model = self._kernel
+        size, width = len(text.intents), padded(len(self.names))
+        longest = len(text.text) if size < 2 else np.diff(text.starts).max()
         scores = np.zeros((6 + longest * bool(len(matches)), width), np.float32)
-        room = (*feature_room(longest), scores, np.zeros(width, np.int32), scores[6:])
+        room = (*feature_room(longest), scores, np.zeros(width, np.int32))
         if expected is not None and expected < len(self.names):
             scores[5, expected + 1] = EXPECTED
-        evidence = matches, catalogues, scores[5], LISTED
-        offsets, is_taught = np.zeros(len(starts), np.int64), np.empty(len(starts) - 1, bool)
+        offsets, is_taught = np.zeros(size + 1, np.int64), np.empty(size, bool)
         slots = np.empty((3, len(text.text)), np.int32)
         # Plain tuples are far quicker to pass to a kernel than named ones.
-        model = rows, weights, len(self.names), hashes, self.taught.table, evidence
-        best_slots(text[:], *model, room, offsets, slots, is_taught)
-        found = slots[:, : offsets[-1]]
-        return Segmentation(offsets, found[0], found[1], found[2]), is_taught
+        evidence = hashes, matches, catalogues, LISTED
+        count = best_slots(text[:], model, evidence, room, offsets, slots, is_taught)
+        return Segmentation(
+            offsets, slots[0, :count], slots[1, :count], slots[2, :count]
+        ), is_taught
+
+    @cached_property
+    def _kernel(self) -> tuple[Callable[..., int], Any]:
+        from ablstream.grammar.slots.kernels import best_slots  # which imports Numba
+
+        return best_slots, (*self.table, len(self.names), *self.taught.table)
+
+    @cached_property
+    def _describe(self) -> Callable[[str], bytes]:
+        return remembered(self.vocabulary.describe)
 
     @cached_property
     def table(self) -> tuple[Int32s, Float32s]:

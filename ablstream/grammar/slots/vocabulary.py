@@ -1,6 +1,7 @@
 """What the tagger knows of words and classes, as the values of its features."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from struct import Struct
@@ -35,7 +36,6 @@ class TaggerVocabulary:
     prefixes: list[str]
     suffixes: list[str]
     classes: Int32s  # sorted ids
-    _described: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         arrays = {name: encode_array(getattr(self, name)) for name in _ARRAYS}
@@ -59,20 +59,9 @@ class TaggerVocabulary:
         sentences: Sentences,
         phrases: Segmentation,
         intents: Int32s,
-        public: Bools | None = None,
+        described: Iterable[bytes],
     ) -> Text:
-        if public is None:
-            described = [self._described.get(w) or self._describe(w) for w in sentences.words]
-        else:
-            plain = self._describe_shape("")  # as any word of letters alone is
-            words, described = sentences.words, [plain] * len(sentences.words)
-            for word in np.flatnonzero(np.bincount(sentences.text)).tolist():
-                if public[word]:
-                    described[word] = self._described.get(words[word]) or self._describe(
-                        words[word]
-                    )
-                elif not words[word].isalpha():
-                    described[word] = self._describe_shape(words[word])
+        """`described` has the attributes of each of the sentences' words."""
         return Text(
             sentences.starts,
             sentences.text,
@@ -84,7 +73,18 @@ class TaggerVocabulary:
             intents,
         )
 
-    def _describe(self, word: str) -> bytes:
+    def describe_public(self, sentences: Sentences, public: Bools) -> list[bytes]:
+        """A word that is not public is known only by its shape."""
+        words, plain = sentences.words, self._describe_shape("")  # as any word of letters alone is
+        described = [plain] * len(words)
+        for word in np.flatnonzero(np.bincount(sentences.text)).tolist():
+            if public[word]:
+                described[word] = self.describe(words[word])
+            elif not words[word].isalpha():
+                described[word] = self._describe_shape(words[word])
+        return described
+
+    def describe(self, word: str) -> bytes:
         """The word's attributes, packed."""
         words, shapes, prefixes, suffixes = self._numbers
         folded, shape = fold(word), shapes.get(shape_of(word), 2)
@@ -94,13 +94,10 @@ class TaggerVocabulary:
         )
         if number := words.get(folded):
             classes = self._classes_of[number - 2]
-            described = _pack(number + len(self.hashes), shape, *classes, *affixes)
-        elif number := self._hashed.get(hash_word(word)):
-            described = self._describe_shape(word, number)
-        else:
-            return _pack(UNKNOWN, shape, *self._classes_of[len(self.words) + shape - 2], *affixes)
-        self._described[word] = described
-        return described
+            return _pack(number + len(self.hashes), shape, *classes, *affixes)
+        if number := self._hashed.get(hash_word(word)):
+            return self._describe_shape(word, number)
+        return _pack(UNKNOWN, shape, *self._classes_of[len(self.words) + shape - 2], *affixes)
 
     def _describe_shape(self, word: str, number: int = UNKNOWN) -> bytes:
         """The attributes of a private word, whose weights must not tell of its letters."""

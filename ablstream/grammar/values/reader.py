@@ -1,6 +1,8 @@
 """Give the slots that were found their values, and take affixes off them."""
 
+from bisect import bisect_right
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 
@@ -24,21 +26,22 @@ class ValueReader:
     """Its lists are by the parser's slot names, of which the tagger's come first."""
 
     def __init__(self, values: Values, names: list[str | None], tagger: Tagger | None) -> None:
-        self.names, self._index = [name or "" for name in names], values.index
+        self.names = [name or "" for name in names]
+        self._index = index = values.index
         self._affixes = affixes = Affixes(tagger.affixes if tagger else ())
-        self._stem = remembered(affixes.stem)
-        self._knows = remembered(tagger.knows if tagger else lambda _: False)
+        knows = tagger.knows if tagger else ().__contains__
+        self._spell = remembered(partial(index.spell, affixes.stem, knows))
+        # A word that it knows is no slip, and is not mended.
+        self.knows = remembered(lambda word: knows(word) or fold(word) in index.words)
         self._wording = frozenset(tagger.wording if tagger else ())
         owners = list(map(values.owner, self.names))
         self.types = list(map(values.types.get, owners))
         self.catalogues = np.array([self._index.numbers.get(each, -1) for each in owners], np.int32)
-        has_affixes = [entity_of(name) in affixes.sizes for name in self.names]
-        self._matters = np.isin(owners, values.slots) | np.array(has_affixes, bool)
-        self._is_idle = not self._matters.any()
-
-    def knows(self, word: str) -> bool:
-        """Such a word is no slip, and is not mended."""
-        return self._knows(word) or fold(word) in self._index.words
+        self._matter = {
+            number
+            for number, name in enumerate(self.names)
+            if owners[number] in values.slots or entity_of(name) in affixes.sizes
+        }
 
     def is_wording(self, word: str) -> bool:
         return hash_word(word) in self._wording
@@ -46,7 +49,7 @@ class ValueReader:
     def find(self, sentences: Sentences) -> Int32s:
         if not self._index.numbers:
             return NO_MATCHES
-        return self._index.find(sentences, self._stem, self._knows)
+        return self._index.find(sentences.text, list(map(self._spell, sentences.words)))
 
     def entries(self, matches: Int32s) -> Entries:
         """A slip that could be either of two values is neither."""
@@ -58,18 +61,15 @@ class ValueReader:
 
     def wanted(self, slots: Slots, sentences: Sentences) -> Wanted:
         """Those that may have a value or an affix. `slots` still count words."""
-        if self._is_idle or not len(rows := self._matters[slots.names].nonzero()[0]):
+        names = slots.names.tolist() if self._matter else ()
+        if not (rows := [row for row, name in enumerate(names) if name in self._matter]):
             return []
-        owners = slots.offsets.searchsorted(rows, "right") - 1
-        bases = sentences.starts[owners]
-        columns = (
-            rows,
-            owners,
-            slots.names[rows],
-            bases + slots.starts[rows],
-            bases + slots.ends[rows],
-        )
-        return list(zip(*(column.tolist() for column in columns), strict=True))
+        offsets, starts, ends, bases = (each.tolist() for each in (*slots[:3], sentences.starts))
+        owners = [bisect_right(offsets, row) - 1 for row in rows]
+        return [
+            (row, own, names[row], bases[own] + starts[row], bases[own] + ends[row])
+            for row, own in zip(rows, owners, strict=True)
+        ]
 
     def read(
         self,

@@ -60,7 +60,9 @@ class SlotLearner:
         vocabulary = _vocabulary(labelled, public, lexicon, phrases)
         intents = np.array([values.get(answer.intent, 0) for answer in examples], np.int32)
         known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
-        text = vocabulary.text(sentences, phrases, intents, known)
+        text = vocabulary.text(
+            sentences, phrases, intents, vocabulary.describe_public(sentences, known)
+        )
         return _fit(examples, vocabulary, text, len(answers), labelled), lexicon
 
     def questions(self, tagger: Tagger, intent_of: Int32s, answered: Bools) -> SlotQuestions:

@@ -31,7 +31,9 @@ def test_matches_equal_brute_force():
                     texts = {" ".join([*span[:at], w, *span[at + 1 :]]) for w in slips(span[at])}
                     texts = {text for text in texts if len(text) > 4 and len(odd) == 1}
                 expected |= {(base + stop, len(span), text) for text in texts.intersection(ways)}
-    matches = index.find(sentences, str, lambda _: False).tolist()
+    matches = index.find(
+        sentences.text, [index.spell(str, "".__eq__, w) for w in sentences.words]
+    ).tolist()
     assert {(stop, size, index.meanings[way]) for stop, size, _, way in matches} == expected
     assert [match[0] for match in matches] == sorted(match[0] for match in matches)
     assert len(expected) > 100

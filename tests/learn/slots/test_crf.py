@@ -28,7 +28,9 @@ def random_case(seed):
     vocabulary = TaggerVocabulary(
         np.int32([]), words, [""], classes, words, words, np.int32([3, 5])
     )
-    text = vocabulary.text(sentences, phrases, np.zeros(4, np.int32))
+    text = vocabulary.text(
+        sentences, phrases, np.zeros(4, np.int32), map(vocabulary.describe, sentences.words)
+    )
     features = np.unique(crf.features_of(text))[1:]
     labels = np.tile(np.arange(LABELS + 1, dtype=np.int32), len(features))
     untaught = Taught.of([], [])
