@@ -145,7 +145,7 @@ def _span(fields: dict[str, Any], text: str, located: Located) -> Span:
     for cut, (_, left, right) in ((start, located[first]), (end, located[stop - 1])):
         # Offsets may be miscounted, unless the slot's text vouches for them.
         if "text" not in fields and left < cut < right and text[cut - 1 : cut + 1].isalpha():
-            raise InputError(
+            raise Unplaceable(
                 f"{where} splits the word {text[left:right]!r}. "
                 "Offsets count characters from 0, and exclude the end"
             )

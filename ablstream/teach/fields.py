@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
@@ -24,7 +25,10 @@ MARKED = "@marked"  # slots, of which none means "there are none" only if other 
 
 _KEYS = ("text", "intent", "slots", "public")
 _SLOT_KEYS = {"start", "end", "name", "text"}
-_TEXTS = ("query", "question", "example", "phrase", "training phrase", "message", "input", "data")
+_TEXTS = (
+    *("query", "question", "example", "phrase", "training phrase", "pattern", "message", "input"),
+    *("user_input", "user_query", "instruction", "annot_utt", "data"),
+)
 _INTENTS = (  # the first group that a record has is taken
     ("intent",),
     ("intents", "intent_name", "intent name", "label_text", "label_name"),
@@ -47,17 +51,22 @@ def items_in(record: Any, picker: Picker, intent_field: str | None) -> Iterator[
     if isinstance(record, list | tuple) and list(map(type, record)) == [str, dict]:
         record = record[1] | {"text": record[0]}  # spaCy's
     if not isinstance(record, Mapping):
-        raise InputError("an answer must be an object, in braces")
+        raise NoHeader("an answer must be an object, in braces")
     if PLACE in record:
         yield dict(record)
         return
     fields = {plain_name(name): value for name, value in record.items()}
     name = picker.shape(fields).text
-    text = field_of(fields, name) if name else None
+    text: Any = field_of(fields, name) if name else None
     if isinstance(text, str):
-        yield _answer(text, fields, intent_field)
+        yield _answer(text, fields, intent_field) | ({} if name == "text" else {FOREIGN: True})
         return
-    if "rasa_nlu_data" in fields:
+    if name and _is_list(text, str):  # a column for each field, or the examples of one intent
+        columns = {n: v for n, v in fields.items() if _is_list(v) and len(v) == len(text)}
+        inner = [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ]
+    elif "rasa_nlu_data" in fields:
         inner = _list(fields, "rasa_nlu_data.common_examples")
     elif isinstance(fields.get("data"), dict):
         inner = [_label_studio(fields, each) for each in _list(fields, "annotations") or [{}]]
@@ -71,6 +80,10 @@ def items_in(record: Any, picker: Picker, intent_field: str | None) -> Iterator[
         for item in items_in(outer | each if type(each) is dict else each, picker, intent_field):
             yield item | {FOREIGN: True}
     yield from _rasa_values(fields.get("rasa_nlu_data"))
+
+
+def is_example(item: Item) -> bool:
+    return "text" in item and item.keys().isdisjoint(("synonym", "lookup"))
 
 
 def check_header(names: list[str]) -> None:
@@ -92,11 +105,17 @@ def cell_value(name: str, cell: str) -> Any:
 
 def _answer(text: str, fields: dict[str, Any], intent_field: str | None) -> Item:
     answer = {key: fields[key] for key in _KEYS if key in fields} | {"text": text}
-    if not intent_field and answer.keys() == fields.keys() and not _is_list(answer.get("intent")):
+    is_plain = not _is_list(answer.get("intent")) and not isinstance(answer.get("slots"), dict)
+    if is_plain and not intent_field and answer.keys() == fields.keys():
         return answer
     for key in fields.keys() - {*_KEYS, "intents"}:
         if meant := _meant(key):
             raise InputError(f'{key!r} is not a key of an answer. Is it "{meant}"?')
+    for name in ("slots", "entities"):
+        if isinstance(named := fields.get(name), dict) and (named or name != "slots"):
+            spans = ((n, v if isinstance(v, dict) else {"value": v}) for n, v in named.items())
+            fields = fields | {"slots": None, "entities": [span | {"name": n} for n, span in spans]}
+            answer.pop("slots", None)
     marked = [name for name in _SPANS if _is_list(fields.get(name), list | tuple | dict)]
     if fields.get("entities") and "entities" not in marked:
         raise InputError('"entities" must be a list, with the offsets of each')
@@ -109,20 +128,20 @@ def _answer(text: str, fields: dict[str, Any], intent_field: str | None) -> Item
             both = '" or "'.join(given)
             raise InputError(f'the intent could be "{both}"; name one with --intent-field')
         if given or "intent" in fields:
-            answer["intent"] = _one_name(next(iter(given.values()), None))
+            answer |= _one_intent(next(iter(given.values()), None))
             break
-    if MARKED in answer or ("intent" in answer and "intent" not in fields):
+    if MARKED in answer or NOTE in answer or ("intent" in answer and "intent" not in fields):
         answer[FOREIGN] = True
     return answer
 
 
-def _one_name(label: Any) -> Any:
+def _one_intent(label: Any) -> Item:
     if isinstance(label, dict):  # spaCy marks each category, and Rasa's parser adds a confidence
         label = label.get("name") or [name for name, chosen in label.items() if chosen]
     if isinstance(label, list) and len(label) > 1:
-        raise InputError(f"it has {len(label)} intents, and an answer has one")
+        return {"intent": None, NOTE: "Examples whose intents are left out, as an answer has one"}
     label = next(iter(label), None) if isinstance(label, list) else label
-    return str(label) if type(label) is int else label
+    return {"intent": str(label) if type(label) is int else label}
 
 
 def slot_of(span: Any, text: str) -> Any:
@@ -135,6 +154,12 @@ def slot_of(span: Any, text: str) -> Any:
     names = (field_of(fields, key) for key in ("entity", "name", "label", "labels.0", "type"))
     name, role = next(filter(None, names), None), fields.get("role")
     slot = {key: fields[key] for key in ("start", "end", "text", "value") if key in fields}
+    if _is_list(fields.get("span"), int):
+        slot |= dict(zip(("start", "end"), fields["span"], strict=False))
+    if "end" not in slot and (said := str(slot.get("text") or slot.get("value") or "")):
+        places = list(re.finditer(rf"(?<![a-z\d]){re.escape(said)}(?![a-z\d])", text, re.I))
+        if len(places) == 1:  # so it needs no offsets
+            slot |= {"start": places[0].start(), "end": places[0].end(), "text": places[0][0]}
     with suppress(KeyError, TypeError):
         if text[slot["start"] : slot["end"]] == slot["value"]:
             slot["text"] = slot.pop("value")

@@ -16,8 +16,8 @@ from ablstream.sources.formats.records import LEFT_OUT, BadRecord, load_json
 from ablstream.sources.formats.table import NoHeader, find_table
 from ablstream.teach import fields
 from ablstream.teach.fields import FOREIGN, MARKED, PLACE, Item
-from ablstream.teach.reader import Reader, place_in
-from ablstream.text.rasa import has_markup, read_markup, read_rasa
+from ablstream.teach.reader import FileError, Reader, place_in
+from ablstream.text.rasa import NOTE, NoExamples, has_headings, has_markup, read_markup, read_rasa
 
 # A string or bytes are a file's content. A path may be a folder's.
 Labelled = str | bytes | PathLike[str] | Iterable[Mapping[str, Any] | PathLike[str]]
@@ -27,6 +27,7 @@ _OPENING = re.compile(
     r"(?:\s*+(?:#|//).*+)*+\s*+(?:(?P<json>[{\[])|(?P<rasa>---|\w+:\s)|(?P<csv>))"
 )
 _LOOKUP = re.compile(r"(?i)(?:^|/)lookup(?:s|[_-]tables)?/([\w-]+)\.txt$")  # named after its slot
+_NAME_FIRST = re.compile(r"\[(\w+) : ([^\[\]]+)\]")  # as MASSIVE and SLURP mark a slot
 _PLATFORMS = {
     "a Dialogflow export": r'"(userSays|isTemplate|trainingPhrases|defaultTimezone)"\s*:',
     "a LUIS or CLU export": r'"(luis_schema_version|projectFileVersion|startPos)"\s*:',
@@ -35,7 +36,9 @@ _PLATFORMS = {
     "an Alexa interaction model": r'"(interactionModel|languageModel)"\s*:',
     "a Botpress export": r'"utterances"\s*:\s*\{',
     "a file of Home Assistant's sentence templates": r"\n +- sentences:\s*\n",
-    "Rasa's old Markdown (see `rasa data convert nlu`)": r"## ?intent:.*\s+- (?!intent:)",
+    "a Snips dataset": r'"automatically_extensible"\s*:|(?m:^type: intent\s+name:)'
+    r'|\{\s*"text"\s*:\s*"[^"]*"\s*\}\s*,\s*\{[^{}]*"entity"\s*:',
+    "a Wit.ai export": r'\A\s*\{\s*"(data|utterances)"(?s:.*?)"(value"\s*:\s*"\\"|traits"\s*:)',
 }
 _INSTEAD = (
     "Give a table with the columns text and intent, and slots marked as [Rome](city); "
@@ -90,8 +93,10 @@ class _Labels(Reader):
             self.items.append({PLACE: place_in(name, place + inner)} | item | more)
 
     def take(self, name: str, text: str, kind: str | None) -> None:
+        if name.lower().endswith(".md") and not has_headings(text):
+            raise NoExamples('has no heading such as "## intent:NAME"')
         if (kind := kind or format_of(name, self._picker.settings)) == "auto":
-            kind = next(_OPENING.finditer(text)).lastgroup
+            kind = "rasa" if has_headings(text) else next(_OPENING.finditer(text)).lastgroup
         for platform, sign in _PLATFORMS.items():
             if re.search(sign, text):
                 raise InputError(f"is {platform}. {_INSTEAD}")
@@ -118,6 +123,11 @@ class _Labels(Reader):
         for at, record in enumerate(records):
             place = f"line {lines[at]}" if len(lines) == len(records) else f"record {at + 1}"
             self.add(name, place, record)
+        if isinstance(records and records[0], dict) and PLACE in records[0]:
+            return  # a client has gathered them
+        if any(item.get(FOREIGN) for item in self.items[first:]):
+            self.items[first:] = [item | {FOREIGN: True} for item in self.items[first:]]
+        _read_markup(self.items[first:])
         _settle_slots(self.items[first:])
 
     def _read_table(self, name: str, text: str) -> None:
@@ -125,15 +135,12 @@ class _Labels(Reader):
         table, first = find_table(block, self._picker, live=False), len(self.items)
         fields.check_header(table.names)
         column, (rows, _) = table.names[table.column], table.decode(block[table.start :], True)
-        is_marked = any(has_markup(row[column]) for row in rows if isinstance(row, dict))
         for number, row in enumerate(rows, table.records_above + 1):
-            more: Item = {FOREIGN: True}
             if isinstance(row, dict):
                 row = {n: c if n == column else fields.cell_value(n, c) for n, c in row.items()}
-                if is_marked:
-                    more = _marked(read_markup(number, row[column]))
             if row is not LEFT_OUT:
-                self.add(name, f"row {number}", row, **more)
+                self.add(name, f"row {number}", row, **{FOREIGN: True})
+        _read_markup(self.items[first:])
         _settle_slots(self.items[first:])
         if not any(item.get("intent") or item.get("slots") for item in self.items[first:]):
             del self.items[first:]
@@ -141,7 +148,7 @@ class _Labels(Reader):
             raise NoHeader(f'has no labels in a column "intent"{found}; see --intent-field')
 
     def wants(self, name: str) -> bool:
-        is_known = _LOOKUP.search(name) or name.lower().endswith((".xlsx", ".parquet", "nlu.md"))
+        is_known = _LOOKUP.search(name) or re.search(r"(?i)\.(xlsx|parquet|(?<!readme\.)md)$", name)
         if is_known or format_of(name, self._picker.settings) in ("json", "csv", "tsv", "rasa"):
             return True
         self.note(name, "Files passed over, as they are no table, JSON or YAML")
@@ -150,6 +157,20 @@ class _Labels(Reader):
     def _check_room(self, records: int) -> None:
         if len(self.items) + records > _MOST_RECORDS:
             raise InputError(f"passes the limit of {_MOST_RECORDS:,} records for all files")
+
+
+def _read_markup(items: list[Item]) -> None:
+    """In a file that marks slots within its texts. An answer of ours has offsets instead."""
+    unmarked = [i for i in items if fields.is_example(i) and not (i.get("slots") or i.get(MARKED))]
+    texts = [_NAME_FIRST.sub(r"[\2](\1)", str(item["text"])) for item in unmarked]
+    for item, text in zip(unmarked, texts, strict=True) if any(map(has_markup, texts)) else ():
+        if item.get(FOREIGN):
+            try:
+                item |= _marked(read_markup(text))
+            except InputError as error:
+                raise FileError(f"{item[PLACE]}: {error}") from None
+        elif has_markup(text) and "slots" not in item:
+            item[NOTE] = 'Examples with no "slots", whose [text](name) is taken as words'
 
 
 def _settle_slots(items: list[Item]) -> None:

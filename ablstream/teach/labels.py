@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from ablstream.errors import InputError
@@ -11,7 +11,7 @@ from ablstream.grammar.model import entity_of
 from ablstream.grammar.slots.tagger import MAX_SLOT_NAMES
 from ablstream.learn.answers import Row
 from ablstream.teach.checks import Unplaceable, Wordless, check_answer
-from ablstream.teach.fields import FOREIGN, PLACE, Item
+from ablstream.teach.fields import FOREIGN, PLACE, Item, is_example
 from ablstream.teach.files import Labelled, gather
 from ablstream.teach.reader import Report, summed_up, warn
 from ablstream.text.rasa import NOTE
@@ -50,12 +50,13 @@ def read_labels(
     With `distinct`, as for teaching, the same words have one answer. No report quotes a text.
     """
     items, rows = gather(labelled, **reading), list[Row]()
+    noted = [item for item in items if NOTE in item]
     firsts: dict[str, tuple[str, Row]] = {}
     names: dict[str, tuple[str, str]] = {}
     for item in items:
         place = str(item[PLACE])
         try:
-            if (row := _checked(item, tokenizer, public)) is None:
+            if (row := _checked(item, tokenizer, public, noted)) is None:
                 continue
             if len(rows) == MAX_ANSWERS:
                 raise InputError(f"the limit is {MAX_ANSWERS:,} answers")
@@ -71,10 +72,12 @@ def read_labels(
                         "Keep one of them: case and punctuation do not tell utterances apart"
                     )
                 note = f"Examples skipped, as an earlier one has the same words but {what[0]}"
-                item |= {NOTE: note, PLACE: f"{place}, after {where}"}
+                noted.append({NOTE: note, PLACE: f"{place}, after {where}"})
+            else:
+                noted.append(item | {NOTE: "Examples skipped, as they repeat an earlier one"})
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-    values, notes = _values(items), summed_up(items)
+    values, notes = _values(items, noted), summed_up(noted)
     if not (rows or (distinct and values)):
         raise InputError(" ".join(["There is no answer in it.", *notes]))
     if distinct:
@@ -91,25 +94,28 @@ def check_limits(rows: Collection[Row]) -> None:
         raise InputError(f"A state holds at most {MAX_SLOT_NAMES} slot names.")
 
 
-def _checked(item: Item, tokenizer: Tokenizer, public: bool) -> Row | None:
-    """The item gets a note if it is skipped or changed."""
-    if "text" not in item or item.keys() & {"synonym", "lookup"}:
+def _checked(item: Item, tokenizer: Tokenizer, public: bool, noted: list[Item]) -> Row | None:
+    if not is_example(item):
         return None
+    row = note = None
     if item.get(FOREIGN) and item.get("intent") is None and not item.get("slots"):
-        item.setdefault(NOTE, "Examples skipped, as they have no label")
-        return None
-    try:
-        row = check_answer(item, tokenizer, public)
-    except Wordless:
-        item[NOTE] = "Examples skipped, as they have no word"
-        return None
-    except Unplaceable:
-        if not item.get(FOREIGN):
-            raise
-        item[NOTE] = "Examples whose slots are left out, as one holds no word or two share a word"
-        return _checked(item | {"slots": None}, tokenizer, public)
-    if row["text"] != item["text"]:
-        item[NOTE] = "Examples whose personal details were masked"
+        note = None if NOTE in item else "Examples skipped, as they have no label"
+    else:
+        try:
+            row = check_answer(item, tokenizer, public)
+            if row["text"] != item["text"]:
+                note = "Examples whose personal details were masked"
+        except Wordless:
+            note = "Examples skipped, as they have no word"
+        except Unplaceable:
+            if not item.get(FOREIGN):
+                raise
+            note = (
+                "Examples whose slots are left out, as one splits a word, holds none or shares one"
+            )
+            row = _checked(item | {"slots": None, NOTE: note}, tokenizer, public, noted)
+    if note:
+        noted.append(item | {NOTE: note})
     return row
 
 
@@ -124,7 +130,7 @@ def _check_accents(row: Row, place: str, first: dict[str, tuple[str, str]]) -> N
             )
 
 
-def _values(items: list[Item]) -> Values:
+def _values(items: list[Item], noted: list[Item]) -> Values:
     """A synonym names no slot. It goes to those that hold its value, or any way to say that."""
     found: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
     holders: dict[str, set[str]] = defaultdict(set)
@@ -133,14 +139,16 @@ def _values(items: list[Item]) -> Values:
         if "synonym" in item:
             synonyms[str(item["synonym"])].append(item)
         for slot, said, value in _said_of_values(item):
-            for text in (said, value or said):
-                holders[_key(text)].add(slot)
-            if value:
-                found[slot][value][said] = None
+            holders[_key(said)].add(slot)
+            if isinstance(value, dict | list):
+                noted.append(item | {NOTE: "Values left out, as they are no text"})
+            elif value not in (None, ""):
+                holders[_key(str(value))].add(slot)
+                found[slot][str(value)][said] = None
     for value, own in synonyms.items():
         ways = [str(item.get("text")) for item in own]
         if not (slots := set().union(*(holders[_key(text)] for text in (value, *ways)))):
-            own[0][NOTE] = "Synonyms left out, as no slot has their value"
+            noted.append(own[0] | {NOTE: "Synonyms left out, as no slot has their value"})
         for slot in sorted(slots):
             found[slot][value].update(dict.fromkeys(ways))
     values = {}
@@ -155,12 +163,11 @@ def _key(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _said_of_values(item: Item) -> Iterator[tuple[str, str, str | None]]:
+def _said_of_values(item: Item) -> Iterator[tuple[str, str, Any]]:
     """A slot, a text that fills it, and the value of that text if one is given."""
     text = str(item.get("text"))
     if "lookup" in item:
         yield str(item["lookup"]), text, text
     with suppress(KeyError, TypeError, AttributeError):  # a skipped example was never checked
         for slot in item["slots"]:
-            value = None if slot.get("value") is None else str(slot["value"])
-            yield entity_of(slot["name"]), text[slot["start"] : slot["end"]], value
+            yield entity_of(slot["name"]), text[slot["start"] : slot["end"]], slot.get("value")

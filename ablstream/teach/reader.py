@@ -29,7 +29,7 @@ _MOST_BYTES = 2 * MAX_BODY_BYTES  # an archive, and what it holds
 _SHOWN_PLACES = 3
 
 
-class _FileError(InputError):
+class FileError(InputError):
     """It already names its file."""
 
 
@@ -69,14 +69,14 @@ class Reader(ABC):
                 self._read_members(name, str(container.lastgroup), content)
             else:
                 self.take(name, _decoded(content, "utf-8" if kind else self._encoding), kind)
-        except _FileError:
+        except FileError:
             raise
         except (InputError, RecursionError) as error:
             cause = "is nested too deeply" if isinstance(error, RecursionError) else str(error)
             cause = cause if re.match("line|row|record", cause) else f"it {cause}"
             is_other = isinstance(error, NoHeader) and not is_named and len(self.items) == first
             if not (is_other or isinstance(error, NoExamples)):
-                raise _FileError(place_in(name, cause)) from None
+                raise FileError(place_in(name, cause)) from None
             self.note(name, f"Files passed over ({cause})")
 
     def note(self, place: str, note: str) -> None:

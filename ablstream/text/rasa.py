@@ -1,4 +1,4 @@
-"""Read Rasa's NLU YAML. The entity `city` in the role `origin` is the slot `city.origin`."""
+"""Read Rasa's NLU data, in YAML or the older Markdown. A role makes a slot such as `city.to`."""
 
 import json
 import re
@@ -24,7 +24,14 @@ _SEVERAL = re.compile(r"\]\[\s*\{[^{}]*\}\s*,")
 # Not controls, which YAML would refuse, nor the brackets that an annotation's JSON escapes.
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!000[^9]|001|00[57][bdBD])[\da-fA-F]{4}|\\U[\da-fA-F]{8})+")
 
-has_markup = _ANNOTATION.search
+_KINDS = ("intent", "synonym", "lookup", "regex")
+_HEADING = re.compile(rf"(?m)^[ \t]*## *({'|'.join(_KINDS)}) *:(.*)")
+_COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
+
+# Its line, kind and name, and its examples by their lines. One that lacks its dash is None.
+_Section = tuple[int, str, str, list[tuple[int, str | None]]]
+
+has_markup, has_headings = _ANNOTATION.search, _HEADING.search
 
 
 class NoExamples(InputError):
@@ -35,8 +42,47 @@ def read_rasa(content: str, others: list[tuple[int, Row]] | None = None) -> list
     """Each example with its line.
 
     Added to `others` are each "text" of a "synonym" or a "lookup", and a NOTE for what is left out.
+    Without that list, an example that would be left out is an error.
     """
-    others = [] if others is None else others
+    is_strict, others = others is None, [] if others is None else others
+    rows, is_markdown = [], has_headings(content) and not re.search("(?im)^nlu:", content)
+    for line, kind, name, examples in (_markdown if is_markdown else _yaml)(content):
+        if kind == "regex" or not examples:
+            others.append((line, {NOTE: REGEXES if kind == "regex" else "Names with no examples"}))
+            continue
+        for line, text in examples:
+            if text is None and is_strict and kind == "intent":
+                raise LineError(line, 'an example starts with "- "')
+            if text is None:  # Rasa passes over it too
+                others.append((line, {NOTE: 'Lines left out, as they do not start with "- "'}))
+            elif kind != "intent":
+                others.append((line, {kind: name, "text": text}))
+            else:
+                try:
+                    rows.append((line, read_markup(text) | {"intent": name}))
+                except InputError as error:
+                    raise LineError(line, str(error)) from None
+                if _SEVERAL.search(text):
+                    others.append(
+                        (line, {NOTE: "Words with several entities, which got the first"})
+                    )
+    return rows
+
+
+def _markdown(content: str) -> list[_Section]:
+    sections: list[_Section] = []
+    content = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), content)
+    for line, text in enumerate(map(str.strip, content.split("\n")), 1):
+        if heading := _HEADING.match(text):
+            sections.append((line, heading[1], heading[2].strip(), []))
+        elif sections and re.match("##[^#]", text):
+            raise LineError(line, 'expected "## intent:NAME", a synonym, regex or lookup')
+        elif sections:
+            sections[-1][3].extend(_item(line, text, "-*+"))
+    return sections
+
+
+def _yaml(content: str) -> Iterator[_Section]:
     if content.isascii():  # only then does Rasa decode escapes, wherever they stand
         content = _ESCAPES.sub(_unescaped, content)
     try:
@@ -51,29 +97,17 @@ def read_rasa(content: str, others: list[tuple[int, Row]] | None = None) -> list
         raise LineError(1, "not YAML that can be read") from None
     if not isinstance(items, yaml.SequenceNode):
         raise NoExamples('has no list under "nlu:"')
-    rows, seen = [], set()
+    seen = set()
     for item in items.value:
         fields, line = _mapping(item), _line(item)
-        kind = next((k for k in ("intent", "synonym", "lookup", "regex") if k in fields), "")
+        kind = next((k for k in _KINDS if k in fields), "")
         if not isinstance(name := fields.get(kind), yaml.ScalarNode):
             raise LineError(line, 'expected "- intent: NAME", a synonym, regex or lookup')
         if (examples := fields.get("examples")) in seen:  # aliases could make a small file huge
             raise LineError(line, "these examples already belong to another intent")
-        if kind == "regex" or not (examples and examples.value):
-            others.append((line, {NOTE: REGEXES if kind == "regex" else "Names with no examples"}))
-            continue
-        seen.add(examples)
-        if kind != "intent":
-            try:
-                others += [(n, {kind: name.value, "text": text}) for n, text in _examples(examples)]
-            except LineError:  # such as the name of a file, which Rasa passes over too
-                others.append((line, {NOTE: "Synonyms or lookups left out, as they are no lists"}))
-            continue
-        for line, text in _examples(examples):
-            rows.append((line, read_markup(line, text) | {"intent": name.value}))
-            if _SEVERAL.search(text):
-                others.append((line, {NOTE: "Words with several entities, which got the first"}))
-    return rows
+        is_read = kind != "regex" and examples and examples.value
+        seen |= {examples} if is_read else set()
+        yield line, kind, name.value, list(_examples(examples)) if is_read else []
 
 
 def _unescaped(escapes: re.Match[str]) -> str:
@@ -99,7 +133,7 @@ def _line(node: Any) -> int:
     return node.start_mark.line + 1
 
 
-def _examples(node: Any) -> Iterator[tuple[int, str]]:
+def _examples(node: Any) -> Iterator[tuple[int, str | None]]:
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             if not isinstance(text := _mapping(item).get("text", item), yaml.ScalarNode):
@@ -107,31 +141,33 @@ def _examples(node: Any) -> Iterator[tuple[int, str]]:
             yield _line(text), text.value.strip()
     elif isinstance(node, yaml.ScalarNode) and node.style != ">":
         for line, text in enumerate(node.value.split("\n"), _line(node) + (node.style == "|")):
-            if text.lstrip().startswith("-"):
-                yield line, text.lstrip()[1:].strip()
-            elif text.strip() and not text.lstrip().startswith("#"):
-                raise LineError(line, 'an example starts with "- "')
+            yield from _item(line, text.strip(), "-")
     else:
         raise LineError(_line(node), 'expected "examples: |"')
 
 
-def read_markup(line: int, example: str) -> Row:
+def _item(line: int, text: str, bullets: str) -> Iterator[tuple[int, str | None]]:
+    if text and not text.startswith("#"):
+        yield line, text[1:].strip() if text[0] in bullets else None
+
+
+def read_markup(example: str) -> Row:
     text, slots, done = "", [], 0
     for match in _ANNOTATION.finditer(example):
         text += example[done : match.start()]
         name, value = match["entity"], match["value"]
         if not name:
-            name, value = _entity(line, match["json"])
+            name, value = _entity(match["json"])
         slot = {"start": len(text), "end": len(text) + len(match["text"]), "name": name}
         slots.append(slot if value is None else slot | {"value": value})
         text, done = text + match["text"], match.end()
     text += example[done:]
     if _BROKEN_ANNOTATION.search(text):
-        raise LineError(line, 'an entity is written [text](name) or [text]{"entity": "name"}')
+        raise InputError('an entity is written [text](name) or [text]{"entity": "name"}')
     return {"text": text, "slots": slots}
 
 
-def _entity(line: int, annotation: str) -> tuple[str, Any]:
+def _entity(annotation: str) -> tuple[str, Any]:
     """Its name and value. A word is in one slot at most, so of several the first is taken."""
     try:
         keys = json.loads(annotation)
@@ -139,4 +175,4 @@ def _entity(line: int, annotation: str) -> tuple[str, Any]:
         parts = [keys["entity"], keys["role"]] if keys.get("role") else [keys["entity"]]
         return ".".join(parts), keys.get("value")
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise LineError(line, 'expected {"entity": "name"} in JSON, maybe with a "role"') from None
+        raise InputError('expected {"entity": "name"} in JSON, maybe with a "role"') from None

@@ -102,6 +102,14 @@ def test_each_voice_in_a_cue_is_an_utterance(cue, tmp_path, intake):
     assert heard(intake.batches) == (TEXTS, SPEAKERS)
 
 
+def test_rasa_s_markdown_is_learned_without_its_labels(tmp_path, intake):
+    (path := tmp_path / "nlu.md").write_text(
+        "## intent:fly\n- to [rome](city)\n## lookup:a\nb.txt\n"
+    )
+    intake.learn(path)
+    assert heard(intake.batches)[0] == ["to rome"]
+
+
 def example(text):
     [(_, row)] = read_rasa(f"nlu:\n- intent: order\n  examples: |\n    - {text}\n")
     return row

@@ -94,7 +94,7 @@ REFUSED = {
     "noise.txt": (random.Random(0).randbytes(9000), "binary"),
     "letter.docx": (zipped({"word/document.xml": b"<?xml version='1.0'?>"}), "holds word.*XML"),
     "page.txt": (b"<!DOCTYPE html>\n<p>fly to rome</p>\n", "HTML"),
-    "nlu.md": (b"## intent:greet\n- hello\n- good morning\n", "rasa data convert"),
+    "nlu.md": (b"## intent:greet\n- hello\ngood morning\n", "line 3: an example starts"),
     "wide-unmarked.txt": (PLAIN.decode().encode("utf-16-be"), "--encoding utf-16"),
     "russian.txt": ("в рим\nв осло\n".encode("cp1251"), "--encoding"),
     "french.txt": (ACCENTED.encode("cp1252"), "--encoding"),

@@ -121,7 +121,6 @@ def test_a_bad_answer_gives_its_line_and_cause(bad, cause):
     [
         ('"role": "origin"', "role: origin", "line 5: expected"),
         ("(hour)", "(hour", "line 6: an entity is written"),
-        ("    - to [Oslo]", "    to [Oslo]", "line 6: an example starts"),
         ("- synonym", "- intnet", "line 8: expected"),
         ("- synonym", "\t- synonym", "line 8: not YAML"),
         ("nlu:", "stories:", 'no answer .*"nlu:"'),

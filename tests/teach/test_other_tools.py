@@ -6,6 +6,7 @@ import pytest
 
 from ablstream.errors import InputError
 from ablstream.learn.answers import written_out
+from ablstream.teach.files import gather
 from ablstream.teach.labels import read_labels
 from ablstream.text.tokenizer import Tokenizer
 from tests.sources.logs import parquet, workbook, zipped
@@ -82,6 +83,18 @@ FILES = {
             }
         },
         indent=2,
+    ),
+    "old.md": "# Bot\n## intent: fly\n- to [Rome](city) now <!-- a\n- b -->\n\n"
+    "## intent:greet\n* hi, there",
+    "columns.json": json.dumps({"text": ["to [Rome](city) now", HI], "label": ["fly", "greet"]}),
+    "massive.jsonl": lines(
+        {"utt": ROME, "annot_utt": "to [city : Rome] now", "intent": "fly"},
+        {"utt": HI, "annot_utt": HI, "intent": "greet"},
+    ),
+    "unplaced.jsonl": lines(
+        {"text": ROME, "intent": "fly", "slots": {"city": "Rome"}},
+        {"text": HI, "intent": "greet", "entities": {}},
+        {"text": "not yet labelled"},
     ),
     "listed.json": json.dumps({"answers": EXPECTED}).encode("utf-16"),
 }
@@ -162,11 +175,11 @@ def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
     listed = {"Oslo": [], "San José": []}
     assert values == {"city": {"new york": ["NYC", "big apple"], "rome": ["Roma"], **listed}}
     for said in (
-        "share a word: 1 (nlu/fly.yml: line 5)",
+        "shares one: 1 (nlu/fly.yml: line 5)",
         "have no word: 1 (nlu/fly.yml: line 7)",
         "no examples: 1 (nlu/fly.yml: line 8)",
         "no slot has their value: 1 (nlu/fly.yml: line 15)",
-        "no lists: 1 (nlu/fly.yml: line 19)",
+        'start with "- ": 1 (nlu/fly.yml: line 20)',
         "Regexes left out: 1 (nlu/fly.yml: line 16)",
         "another intent: 1 (nlu/greet.yaml: line 5, after nlu/fly.yml: line 4)",
         ": 1 (nlu/notes.txt)",
@@ -175,6 +188,44 @@ def test_a_rasa_project_with_all_that_is_skipped_or_changed(tmp_path):
     ):
         assert said in notes
     assert len(notes.splitlines()) == 10
+
+
+def test_a_fault_of_another_tool_s_example_costs_only_that_part(tmp_path):
+    date = {"text": "today", "span": [3, 8], "value": {"day": 1}}
+    files = {
+        "a.jsonl": lines(
+            {"text": "to Rome", "label": "fly", "entities": [[3, 6, "city"]]},
+            {"text": "TO ROME", "label": "fly"},
+            {"text": "hi and bye", "labels": ["greet", "part"]},
+            {"text": "go today", "slots": {"date": date}},
+        ),
+        "b.jsonl": lines({"text": "to [Oslo](city)", "intent": "fly"}),
+        "c.json": '["Rome", "Oslo"]',
+        "README.md": "## intent:example\n- like this\n",
+        "stories.md": "Note: [\n## fly\n* fly\n  - utter_ok\n",
+    }
+    rows, values, notes = read(tmp_path, files)
+    assert [(row["text"], row.get("intent"), len(row.get("slots", ()))) for row in rows] == [
+        ("to Rome", "fly", 0),
+        ("go today", None, 1),
+        ("to [Oslo](city)", "fly", 0),
+    ]
+    assert not values
+    for said in (
+        "splits a word, holds none or shares one: 1 (a.jsonl: line 1)",
+        "repeat an earlier one: 1 (a.jsonl: line 2)",
+        "as an answer has one: 1 (a.jsonl: line 3)",
+        "as they are no text: 1 (a.jsonl: line 4)",
+        "taken as words: 1 (b.jsonl: line 1)",
+        *(f": 1 ({name})" for name in ("c.json", "README.md", "stories.md")),
+    ):
+        assert said in notes
+
+
+def test_what_was_gathered_says_the_same_when_it_is_posted(tmp_path):
+    files = {"a.csv": FILES["markup.csv"], "b.jsonl": lines({"text": "[a](b)", "intent": "c"})}
+    rows = read(tmp_path, files)[0]
+    assert written_out(read_labels(lines(*gather(tmp_path)), Tokenizer()).rows) == rows
 
 
 def test_values_in_rasas_json():
@@ -204,7 +255,6 @@ def test_values_in_rasas_json():
         ("a.csv", "hi,greet\nbye,part\n", "the column's number"),
         ("a.csv", "text,intent,Intent\nhi,a,b\n", 'two columns named "intent"'),
         ("a.csv", "text,intent\nhi,a\nyes, please,b\n", "row 3: has 3 cells"),
-        ("a.json", '[{"text": "hi", "labels": ["a", "b"]}]', "2 intents"),
         ("a.json", '[\n{"text": "hi",\n "label": [[0, 9, "a"]]}]', "record 1: .*not within"),
         ("a.json", '[{"data": [{"text": "hi"}], "isTemplate": false}]', "Dialogflow"),
         ("a.zip", zipped({"agent.json": '{"defaultTimezone": "UTC"}'}), "agent.json: .*Dialogflow"),
@@ -219,7 +269,15 @@ def test_values_in_rasas_json():
             "intents:\n  Fly:\n    data:\n    - sentences:\n      - fly\n",
             "Home Assistant",
         ),
-        ("nlu.md", "## intent:fly\n- fly\n", "rasa data convert"),
+        (
+            "a.json",
+            '{"Fly": [{"data": [{"text": "to "}, {"text": "Rome", "entity": "c"}]}]}',
+            "Snips",
+        ),
+        ("a.yaml", "---\ntype: intent\nname: fly\nutterances:\n- fly\n", "Snips"),
+        ("a.json", json.dumps({"data": [{"entities": [{"value": '"rome"'}]}]}), "Wit.ai"),
+        ("a.json", '{"utterances": [{"text": "fly", "traits": []}]}', "Wit.ai"),
+        ("nlu.md", "## intent:fly\n- fly\n## story\n* fly\n", "line 3: expected"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )

@@ -26,7 +26,6 @@ _MOST = 0.45  # of the lines: a transcript may give every other one to a time or
 # Fixed-width exports pad their text with zeros.
 _BINARY = r"\0|[^\0]*+\0++[^\0]|(?:[^\x01-\x08\x0e-\x1a]*+[\x01-\x08\x0e-\x1a]){2}"
 _MARKUP = re.compile(r"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype html|<html)", re.IGNORECASE)
-_RASA_MARKDOWN = re.compile(r"## ?(?:intent|synonym|lookup|regex):")
 _TIME = r"\d\d?[:.]\d\d"
 _DATED = rf"(?:\d+[-/.]\d+[-/.]\d+|[A-Z][a-z][a-z] +\d+)(?:[,T ]+| \w{{1,3}} ){_TIME}"
 _BRACKETED = rf"\W?[\[(][^\])]*{_TIME}[^\])]*[\])]"
@@ -82,8 +81,6 @@ def check_is_plain(lines: Sequence[str], picker: Picker, kind: str = "text") -> 
         return
     if lines and _MARKUP.match(lines[0]) and not picker.parsing:
         raise InputError(f"is a PDF, RTF, XML or HTML document; export its text, {as_it_is}")
-    if lines and _RASA_MARKDOWN.match(lines[0]) and not picker.parsing:
-        raise InputError(f"is Rasa's old Markdown; use Rasa 2's `rasa data convert`, {as_it_is}")
     for look, least, reader in _LOOKS if _is_most(_MARKED, lines, 1, _MOST) else ():
         if _is_most(look, lines, max(least, 3 * picker.parsing), _MOST):
             option = f"--line-pattern '{reader}'" if "(" in reader else f"--input-format {reader}"

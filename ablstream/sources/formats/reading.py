@@ -36,7 +36,8 @@ _BOM = re.compile(
 _OPENING = re.compile(
     rb"""\s*+(?: (?P<json> (?:\[\s*)*+ \{\s*(?:"|$) | \[\s*(?:"[^"]*"\s*(?:,|\]\s*$) | \]?\s*$) )
                | (?P<subtitles> WEBVTT\b | \d+\s+[\d:.,]+[ ]--> )
-               | (?P<rasa> (?:(?:\#|---|version:).*+\s++)*+ nlu:\s )
+               | (?P<rasa> (?:(?:\#|---|version:).*+\s++)*+ nlu:\s
+                         | \#\#[ ]?(?:intent|synonym|lookup|regex): )
                | (?P<csv> (?=.*[,;\t]) (?:[\w"]*+[,;\t])*
                           "?(?i:text|utterance|sentence|content)"? (?:[,;\t][\w"]*+)*+ \r?\n )
         )""",
