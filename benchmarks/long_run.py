@@ -45,9 +45,10 @@ def labelled(utterance):
     return {"text": utterance.text, "intent": utterance.intent, "slots": slots}
 
 
-def scores(daemon, test, foreign):
-    found, acted = (post(daemon, "test", rows) for rows in (test, foreign))
-    figures = [*map(found.get, ("intent_accuracy", "right", "wrong", "slot_f1")), acted["wrong"]]
+def scores(daemon, test, *foreign):
+    found, *acted = (post(daemon, "test", rows) for rows in (test, *foreign))
+    figures = [*map(found.get, ("intent_accuracy", "right", "wrong", "slot_f1"))]
+    figures += [each["wrong"] for each in acted]
     return [f"{figure:.1f}" for figure in figures]
 
 
@@ -76,10 +77,13 @@ def main():
     answers = [*map(labelled, {each.text: each for each in usual[:ANSWERS]}.values())]
     with gzip.open(arguments.data / "dialog/out_of_scope.txt.gz", "rt") as file:
         foreign = [{"text": line.strip(), "intent": "out_of_scope"} for line in file]
-    tests, lines, resident = (list(map(labelled, corpus.new)), foreign), texts(usual[:FIRST]), []
+    coming = topics(others, count, rng)
+    untaught = [{"text": topic.pop(), "intent": "out_of_scope"} for topic in coming * 4 if topic]
+    tests, resident = (list(map(labelled, corpus.new)), foreign, untaught), []
+    lines = texts(usual[:FIRST])
     with taught(lines, answers) as daemon:
         rows = [["At the start", *scores(daemon, *tests)]]
-        for number, topic in enumerate(topics(others, count, rng), 1):
+        for number, topic in enumerate(coming, 1):
             lines += (new := topic + texts(rng.sample(usual, USUAL)))
             post(daemon, "sentences", new)
             post(daemon, "snapshots")
@@ -97,12 +101,13 @@ def main():
     quarters = ", ".join(f"{statistics.median(part):.0f}" for part in parts)
     memory = (
         f"A daemon with {BUDGET_MIB} MiB and {ANSWERS} answers on Snips made {count} snapshots, "
-        f"each after {NEW} utterances on a new topic and {USUAL} on the taught ones,\nand forgot "
-        f"{status['forgotten']:,} of {status['sentences']:,}. Its median memory by quarter was "
-        f"{quarters} MiB, and its peak {peak:.0f}\n(`python -m benchmarks.long_run DATA`; "
+        f"each after about {NEW} utterances on a new topic and {USUAL} on the taught ones,\n"
+        f"and forgot {status['forgotten']:,} of {status['sentences']:,}. Its median memory by "
+        f"quarter was {quarters} MiB, and its peak {peak:.0f}\n(`python -m benchmarks.long_run DATA`; "
         f"{machine()})."
     )
-    header = ["%", "Best guess right", "Acts rightly", "Wrongly", "Slot F1", "Acts on out of scope"]
+    header = ["%", "Best guess right", "Acts rightly", "Wrongly", "Slot F1"]
+    header += ["Acts on out of scope", "On the new topics"]
     fill("operations.md", long_run=f"{memory}\n\n{table(header, rows)}")
 
 

@@ -146,3 +146,17 @@ def test_more_traffic_does_no_harm_and_a_new_topic_stays_unnamed():
     probes = requests(300, 4, known)
     assert share_right(after, probes) >= share_right(before, probes) - 0.01 > 0.85
     assert not any(acted_on(after, texts(new)))
+
+
+def test_untaught_topics_that_crowd_the_stream_are_examples_of_no_name():
+    known = ["weather", "music"]
+    others = [name for name in OLD if name not in known]
+    with Engine() as engine:
+        engine.learn(texts(requests(150, 0, known) + requests(6000, 0, others)))
+        snapshot = engine.teach(labelled(requests(20, 5, known)))
+    unseen = [("will it be sunny in oslo", "weather"), ("play abba in the kitchen", "music")]
+    assert share_right(snapshot, requests(200, 9, known) + unseen) == 1
+    untaught = texts(requests(300, 9, others))
+    assert sum(map(bool, acted_on(snapshot, untaught))) < 0.05 * len(untaught)
+    chances = [chance for a in snapshot.parser.parse(untaught) for _, chance in a.alternatives[:1]]
+    assert sum(chances) / len(chances) < 0.1

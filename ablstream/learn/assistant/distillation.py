@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from ablstream.arrays import Float64s, Int64s
+from ablstream.arrays import Int64s
 from ablstream.grammar.intents.linear import Linear
 from ablstream.learn.assistant import tuning
+from ablstream.learn.assistant.calibration import Calibration
 from ablstream.learn.assistant.labelling import Labelling
 from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.intents.kmeans import indicator
@@ -18,7 +19,7 @@ from ablstream.learn.utterances import Utterances
 
 def distil(
     labelling: Labelling,
-    support: Float64s,
+    calibration: Calibration,
     lessons: Lessons,
     utterances: Utterances,
     sample: Vectors,
@@ -28,10 +29,14 @@ def distil(
     own, size, labels = labelling.taught, len(lessons.names), lessons.labels
     rows = sample.rows.followed_by(own.rows)
 
-    # What no answer reaches is an example of no name at all.
-    reached = labelling.names[:, :1] >= 0
-    names = np.where(reached, labelling.names, size)
-    first, chances = names[:, 0], np.where(reached, labelling.chances, 1 / names.shape[1])
+    # Untaught topics are examples of no name. Where they crowd the stream they are thinned, or
+    # the taught ones would be refused for being rare.
+    on_topic = labelling.on_topic(calibration)
+    others = np.flatnonzero(~on_topic[epoch])
+    epoch = np.delete(epoch, others[max(len(epoch) - len(others), tuning.SUBSAMPLE) :])
+    first = np.where(labelling.names[:, 0] >= 0, labelling.names[:, 0], size)
+    names = np.where(on_topic[:, None], labelling.names, size)
+    chances = np.where(on_topic[:, None], labelling.chances, 1 / names.shape[1])
     names = np.vstack([names, labels[:, None].repeat(names.shape[1], axis=1)])
     chances = np.vstack([chances, np.full((len(labels), names.shape[1]), 1 / names.shape[1])])
     counts = utterances.public_counts(sample.held, first, size + 1)[:, :size]
@@ -45,9 +50,7 @@ def distil(
     taught = len(first) + np.arange(len(labels)).repeat(repeats)
     epoch, shared = np.append(epoch, taught), sample.scales[:, None]
     with_none, with_shared = (hstack([cells, csr_array(n * shared)], "csr") for n in (0, 1))
-    support = np.append(support, np.ones(len(labels)))
+    support = np.append(first, labels), np.append(labelling.support(calibration), [1] * len(labels))
     with ThreadPoolExecutor(1, "distilling") as helper:
-        held = helper.submit(
-            fit_logistic, rows, with_shared, names[:, 0], support, epoch, tuning.OF_ANSWERS
-        )
+        held = helper.submit(fit_logistic, rows, with_shared, *support, epoch, tuning.OF_ANSWERS)
         return fit_softmax(rows, with_none, names, chances, epoch, tuning.OF_STREAM), held.result()

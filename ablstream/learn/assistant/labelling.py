@@ -39,8 +39,14 @@ class Labelling(NamedTuple):
         """
         first = self.names[:, 0] + 1
         shares = (self.twins > 0) @ self.twins.sum(axis=0) / np.bincount(first)[first]
-        logits = self.signals @ calibration.labels[:-1] + calibration.labels[-1]
-        return expit(logits) * self.admitted / (1 + (shares / tuning.COMMON_TWIN) ** 2)
+        return self._fit(calibration) * self.admitted / (1 + (shares / tuning.COMMON_TWIN) ** 2)
+
+    def on_topic(self, calibration: Calibration) -> Bools:
+        """[sentence]: false if it is surely about something that nobody taught."""
+        return (self.names[:, 0] >= 0) & (self._fit(calibration) >= tuning.OFF_TOPIC)
+
+    def _fit(self, calibration: Calibration) -> Float64s:
+        return expit(self.signals @ calibration.labels[:-1] + calibration.labels[-1])
 
 
 def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labelling:

@@ -39,7 +39,7 @@ class AssistantLearner:
             first, chance = labelling.names[:, 0], labelling.support(calibration)
             utterances, sample = self.model.utterances, self.model.discovery.space.vectors
             epoch = utterances.lessons if epoch is None else epoch
-            stream, support = distil(labelling, chance, lessons, utterances, sample, epoch)
+            stream, support = distil(labelling, calibration, lessons, utterances, sample, epoch)
             heard = tally(first + 1, chance >= 0.5, size + 1)[1:]
             share = heard / (heard + tally(lessons.labels, lessons.weights, size))
             odds = share * tuning.MOST_ODDS * labelling.agreement**tuning.DISTRUST
@@ -63,7 +63,9 @@ class AssistantLearner:
         totals = tally(labels, self.lessons.weights, 0)
         answered = tally(labels[: self.lessons.answers], None, len(totals)) / totals
         # The usual support of what is named, which other topics in the stream do not move.
-        support = labelling.support(calibration) if labelling else np.zeros(1)
+        support = np.zeros(1)
+        if labelling:
+            support = labelling.support(calibration)[labelling.on_topic(calibration)]
         named = trust * (support @ support) / max(support.sum(), 1e-9)
         lessons = np.log(totals.clip(max=tuning.PLENTY))
         return np.column_stack([trust, named, answered, lessons, np.ones_like(trust)])

@@ -22,6 +22,7 @@ WALK_STEPS = 4
 UNREACHED = 1e-3  # mass that counts as none
 ROUNDS = 4
 BACKGROUND = 0.3  # the share of any name's words that are drawn as the whole stream's are
+OFF_TOPIC = 0.2  # the chance of its name, under which an utterance is an example of none
 COMMON_TWIN = 0.1  # its share of a name's utterances, times how telling its rival is
 
 # What each expert counts for in an utterance's label.
