@@ -103,8 +103,8 @@ def main():
         f"A daemon with {BUDGET_MIB} MiB and {ANSWERS} answers on Snips made {count} snapshots, "
         f"each after about {NEW} utterances on a new topic and {USUAL} on the taught ones,\n"
         f"and forgot {status['forgotten']:,} of {status['sentences']:,}. Its median memory by "
-        f"quarter was {quarters} MiB, and its peak {peak:.0f}\n(`python -m benchmarks.long_run DATA`; "
-        f"{machine()})."
+        f"quarter was {quarters} MiB, and its peak {peak:.0f}\n"
+        f"(`python -m benchmarks.long_run DATA`; {machine()})."
     )
     header = ["%", "Best guess right", "Acts rightly", "Wrongly", "Slot F1"]
     header += ["Acts on out of scope", "On the new topics"]
