@@ -6,7 +6,7 @@ is computed once and then looked up.
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int32s, Int64s, find_sorted, kernel
+from ablstream.arrays import Float32s, Int32s, Int64s, kernel
 from ablstream.brackets.chart import Charts
 from ablstream.brackets.network import (
     GAP_UNITS,
@@ -26,19 +26,20 @@ from ablstream.brackets.network import (
 )
 from ablstream.brackets.statistics import PAIR_WIDTH, PHRASE_WIDTH, STEP, Statistics
 from ablstream.brackets.vectors import add_up, aligned, full, load, maximum, store
-from ablstream.text.phrase_table import ABSENT
+from ablstream.text.phrase_table import ABSENT, Trie, extension
 from ablstream.text.sentences import BOUNDARY
 
 _INPUTS = WORD_UNITS + LINK_WIDTH  # at each position
 _WINDOW_UNITS = WINDOW * GAP_UNITS  # what a position adds to each of the gaps that see it
-_ROLE_UNITS = ROLES * SPAN_UNITS
+_PHRASE_ROW = PHRASE_WIDTH + 1  # a whole vector
+_ROLE_UNITS = ROLES * SPAN_UNITS + _PHRASE_ROW  # padded to whole vectors of the widest kind
 
 # For each word of a sentence: its unit, its class, the first row of the pairs that begin with that
 # class, and the rows of the phrases that end with it, by length.
 _UNIT, _CLASS, _PAIRS_FROM, _PHRASE = range(4)
 
 _Tables = tuple[Float32s, ...]
-_Lexicon = tuple[Int32s, int, int, Int32s, Int32s]
+_Lexicon = tuple[Int32s, int, int, Trie]
 
 
 class Scorer:
@@ -49,17 +50,23 @@ class Scorer:
         words = statistics.word_features * step @ weights.word[:-1] + weights.word[-1]
         pairs = statistics.pair_features.reshape(-1, PAIR_WIDTH) * step
         window = np.hstack(np.split(weights.gap[:-1], WINDOW))
-        gap_tables = (words.clip(0), pairs, window, weights.gap[-1:], weights.roles)
+        roles = np.pad(weights.roles, ((0, 0), (0, _ROLE_UNITS - ROLES * SPAN_UNITS)))
+        gap_tables = (words.clip(0), pairs, window, weights.gap[-1:], roles)
         cuts = np.cumsum([PHRASE_WIDTH, PAIRS * PAIR_WIDTH, SIZE_WIDTH])
         phrase, pair, size, edges = np.split(weights.span[:-1], cuts)
         of_pair = pairs @ np.hstack(np.split(pair, PAIRS))
         of_size = size_features(np.arange(MAX_WORDS + 1).clip(1)) @ size + weights.span[-1]
         span_tables = (of_pair, of_size, phrase, edges, weights.hidden, weights.score)
         class_count, public = statistics.pair_features.shape[1], len(statistics.lexicon.words)
+        # By the table's rows, with zeros for ABSENT.
+        phrases = (
+            np.pad(statistics.phrase_features, ((public, 1), (0, _PHRASE_ROW - PHRASE_WIDTH)))
+            * step
+        )
         self._tables = (
             statistics.mirrored,
-            (statistics.classes, class_count, public, table.first_extension, table.last),
-            np.pad(statistics.phrase_features, ((0, 1), (0, 0))) * step,  # with zeros for ABSENT
+            (statistics.classes, class_count, public, table.trie),
+            aligned(phrases),
             tuple(map(aligned, gap_tables)),
             tuple(map(aligned, span_tables)),
         )
@@ -67,11 +74,12 @@ class Scorer:
     def score(self, units: Int32s, lengths: Int64s) -> tuple[Charts, Float32s]:
         """The charts and each cell's score. `units` are sentences, each ended by the boundary."""
         charts = Charts(lengths)
-        scores, places = np.empty(charts.size, np.float32), charts.longest + WINDOW + 1
+        scores, places = np.empty(charts.size + 3, np.float32), charts.longest + WINDOW + 1
         sentence = np.empty((_PHRASE + LONGEST_PHRASE, places), np.int32)
         work = np.empty((2, places * _WINDOW_UNITS), np.float32)
-        _score(units, lengths, *self._tables, sentence, work, scores)
-        return charts, scores
+        joined = np.zeros((places * places // 2, SPAN_UNITS), np.float32)
+        _score(units, lengths, *self._tables, sentence, work, joined, scores)
+        return charts, scores[:-3]
 
 
 @kernel
@@ -85,11 +93,12 @@ def _score(
     span_tables: _Tables,
     sentence: Int32s,
     work: Float32s,
+    joined: Float32s,
     scores: Float32s,
 ) -> None:
     """`start` and `end` count in the order scored, and cells are in the order written."""
     of_pair, of_size, phrase_weights, of_edge, hidden_weights, score_weights = span_tables
-    joined, roles = work[0], work[1]
+    roles = work[1]
     first = first_cell = 0
     for length in lengths:
         _look_up(units[first : first + length], mirrored, lexicon, sentence)
@@ -115,42 +124,54 @@ def _score(
                 if row >= 0:
                     for k in range(PHRASE_WIDTH):
                         total += load(phrase_weights, k, SPAN_UNITS) * phrases[row, k]
-                store(joined, end, maximum(total, 0))
-            for end in range(start + 2, length + 1):
-                # Two sums, so that each waits less for its last step.
-                even = load(hidden_weights, SPAN_UNITS, HIDDEN_UNITS)
-                odd = full(HIDDEN_UNITS, np.float32(0))
-                for k in range(0, SPAN_UNITS, 2):
-                    at = end * SPAN_UNITS + k
-                    even += load(hidden_weights, k, HIDDEN_UNITS) * joined[np.uint64(at)]
-                    odd += load(hidden_weights, k + 1, HIDDEN_UNITS) * joined[np.uint64(at + 1)]
-                score = add_up(maximum(even + odd, 0) * load(score_weights, 0, HIDDEN_UNITS))
                 left = length - end if mirrored else start
-                cell = first_cell + left * (2 * length - left - 1) // 2 + end - start - 2
-                scores[cell] = score + score_weights[HIDDEN_UNITS, 0]
-        first, first_cell = first + length + 1, first_cell + length * (length - 1) // 2
+                store(joined, left * (2 * length - left - 1) // 2 + size - 2, maximum(total, 0))
+        cells = length * (length - 1) // 2
+        _last_layers(joined, cells, hidden_weights, score_weights, scores[first_cell:])
+        first, first_cell = first + length + 1, first_cell + cells
+
+
+@kernel
+def _last_layers(
+    joined: Float32s, cells: int, hidden: Float32s, last: Float32s, scores: Float32s
+) -> None:
+    """Four spans share each load of weights, so up to three spare scores are written."""
+    for cell in range(0, cells, 4):
+        one = two = three = four = load(hidden, SPAN_UNITS, HIDDEN_UNITS)
+        inputs = joined[cell:]
+        for k in range(SPAN_UNITS):
+            row = load(hidden, k, HIDDEN_UNITS)
+            one, two = one + row * inputs[0, k], two + row * inputs[1, k]
+            three, four = three + row * inputs[2, k], four + row * inputs[3, k]
+        for place, units in enumerate((one, two, three, four)):
+            score = add_up(maximum(units, 0) * load(last, 0, HIDDEN_UNITS))
+            scores[np.uint64(cell + place)] = score + last[HIDDEN_UNITS, 0]
 
 
 @kernel
 def _look_up(units: Int32s, mirrored: bool, lexicon: _Lexicon, sentence: Int32s) -> None:
     """Fill the columns of `sentence`: a boundary, the words in the order scored, a boundary."""
-    classes, class_count, public, first_extension, last = lexicon
+    classes, class_count, public, trie = lexicon
     length = len(units)
     for column in range(length + 2):
         at = length - column if mirrored else column - 1
         unit = units[at] if 0 <= at < length else BOUNDARY
         sentence[_UNIT, column], sentence[_CLASS, column] = unit, classes[unit]
         sentence[_PAIRS_FROM, column] = classes[unit] * class_count
-        for size in range(LONGEST_PHRASE):
+        sentence[_PHRASE, column] = unit if unit < public else ABSENT
+        for size in range(1, LONGEST_PHRASE):
             sentence[_PHRASE + size, column] = ABSENT
-    for start in range(length):
-        row = units[start] if units[start] < public else ABSENT
-        for at in range(start + 1, min(start + LONGEST_PHRASE, length)):
+    # A size at a time, so that the look-ups do not wait for each other.
+    for size in range(1, LONGEST_PHRASE):
+        found = False
+        for start in range(length - size):
+            end = np.uint64(length - start if mirrored else start + size + 1)
+            row = sentence[_PHRASE + size - 1, end - np.uint64(not mirrored)]
             if row != ABSENT:
-                row = find_sorted(last, first_extension[row], first_extension[row + 1], units[at])
-            if row == ABSENT:
-                break
-            sentence[_PHRASE + at - start, length - start if mirrored else at + 1] = row - public
+                row = sentence[_PHRASE + size, end] = extension(trie, row, units[start + size])
+                found |= row != ABSENT
+        if not found:
+            break
 
 
 @kernel
@@ -168,8 +189,7 @@ def _describe_gaps(
         inputs, row = roles[place * _INPUTS :], sentence[_PHRASE + 1, place + 1]
         pair = sentence[_PAIRS_FROM, place] + sentence[_CLASS, place + 1]
         store(inputs, 0, load(words, sentence[_UNIT, place + 1], WORD_UNITS))
-        for k in range(PHRASE_WIDTH):
-            inputs[WORD_UNITS + k] = phrases[row, k]
+        store(inputs, WORD_UNITS // _PHRASE_ROW, load(phrases[row], 0, _PHRASE_ROW))
         for k in range(PAIR_WIDTH):
             inputs[WORD_UNITS + PHRASE_WIDTH + k] = pairs[pair, k]
     for place in range(length + 1):
@@ -186,4 +206,4 @@ def _describe_gaps(
         role = load(role_weights, GAP_UNITS, _ROLE_UNITS)
         for k in range(GAP_UNITS):
             role += load(role_weights, k, _ROLE_UNITS) * seen[np.uint64(gap * GAP_UNITS + k)]
-        store(roles, gap, role)
+        store(roles[gap * ROLES * SPAN_UNITS :], 0, role)  # the next gap overwrites the padding

@@ -86,6 +86,21 @@ def add_up(_: Any, vector: Any) -> Any:
     return vector.item(vector), generate
 
 
+@intrinsic
+def above(_: Any, vector: Any, number: Any) -> Any:
+    """A bit for each of up to 64 items, from the lowest: whether it exceeds the number."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        bits, floors = ir.IntType(64)(0), _parts(context, builder, arguments[1], number, vector)
+        for place, part in enumerate(cgutils.unpack_tuple(builder, arguments[0])):
+            flags = builder.fcmp_ordered(">", part, floors[0])
+            own = builder.zext(builder.bitcast(flags, ir.IntType(vector.part)), bits.type)
+            bits = builder.or_(bits, builder.shl(own, bits.type(place * vector.part)))
+        return bits
+
+    return types.uint64(vector, number), generate
+
+
 def maximum(vector: Any, other: Any) -> Any:
     """The greater of each pair of items."""
     raise TypeError("only a kernel can use vectors")

@@ -15,7 +15,7 @@ from ablstream.grammar.parse import Parser, Written
 from ablstream.text.batch import Batch
 
 _MOST_THREADS = 4  # more would wait for Python's lock
-_BATCHES_TOGETHER = 6  # so that fewer words are looked up, and fewer texts parsed, twice
+_BATCHES_TOGETHER = 12  # so that fewer words are looked up, and fewer texts parsed, twice
 
 
 def _write_abl(parser: Parser, batch: Batch) -> Written:

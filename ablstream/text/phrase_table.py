@@ -6,9 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, find_sorted, kernel
+from ablstream.arrays import Bools, Int32s, kernel
 
 ABSENT = -1
+
+# Each row's first extension; and a word and a row for each slot. The extensions of a row are hashed
+# by their last words into twice as many slots, which start at twice the first of them.
+Trie = tuple[Int32s, Int32s]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,13 @@ class PhraseTable:
     def first_extension(self) -> Int32s:
         """Row r is extended by the rows `first_extension[r] : first_extension[r + 1]`."""
         return np.cumsum(np.bincount(self.prefix + 1, minlength=len(self) + 1), dtype=np.int32)
+
+    @cached_property
+    def trie(self) -> Trie:
+        """For `extension`."""
+        trie = self.first_extension, np.full((2 * len(self), 2), ABSENT, np.int32)
+        _hash_rows(self.prefix, self.last, trie)
+        return trie
 
     @cached_property
     def levels(self) -> list[slice]:
@@ -63,7 +74,7 @@ class PhraseTable:
         Words below 1 (boundaries, unknown words) are in no phrase.
         """
         rows = np.full((len(text), longest), ABSENT, np.int32)
-        _find_spans(self.first_extension, self.last, text, rows)
+        _find_spans(self.trie, text, rows)
         return rows
 
     def keep(self, kept: Bools) -> Self:
@@ -73,15 +84,41 @@ class PhraseTable:
 
 
 @kernel
-def _find_spans(first_extension: Int32s, last: Int32s, text: Int32s, rows: Int32s) -> None:
+def extension(trie: Trie, row: int, word: int) -> int:
+    """The row of a phrase with one more word, or ABSENT."""
+    first, slots = trie
+    if first[np.uint64(row)] == first[np.uint64(row + 1)]:
+        return ABSENT
+    return int(slots[_slot_of(trie, row, word), 1])
+
+
+@kernel
+def _slot_of(trie: Trie, row: int, word: int) -> np.uint64:
+    first, slots = trie
+    low, high = 2 * first[np.uint64(row)], 2 * first[np.uint64(row + 1)]
+    slot = low + ((word * 0x9E3779B1 & 0xFFFFFFFF) * (high - low) >> 32)
+    while (slots[np.uint64(slot), 0] != word) & (slots[np.uint64(slot), 1] != ABSENT):
+        slot = slot + 1 if slot + 1 < high else low
+    return np.uint64(slot)
+
+
+@kernel
+def _hash_rows(prefix: Int32s, last: Int32s, trie: Trie) -> None:
+    for row in range(len(last)):
+        if prefix[row] != ABSENT:
+            slot = _slot_of(trie, prefix[row], last[row])
+            trie[1][slot, 0], trie[1][slot, 1] = last[row], row
+
+
+@kernel
+def _find_spans(trie: Trie, text: Int32s, rows: Int32s) -> None:
     for start in range(len(text)):
         row = text[start]
         if row < 1:
             continue
         rows[start, 0] = row
         for offset in range(1, min(rows.shape[1], len(text) - start)):
-            word = text[start + offset]
-            row = find_sorted(last, first_extension[row], first_extension[row + 1], word)
+            row = extension(trie, row, text[start + offset])
             if row == ABSENT:
                 break
             rows[start, offset] = row

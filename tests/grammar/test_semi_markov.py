@@ -5,8 +5,8 @@ from math import prod
 import numpy as np
 import pytest
 
-from ablstream.grammar.classes import semi_markov
-from ablstream.grammar.classes.semi_markov import ALONE, BLOCK, FIRST, LAST, MIDDLE, Weights
+from ablstream.grammar.classes.class_bigrams import ALONE, BLOCK, FIRST, LAST, MIDDLE
+from ablstream.grammar.classes.semi_markov import Weights
 from ablstream.text.phrase_table import PhraseTable
 from ablstream.text.sentences import Sentences
 
@@ -62,8 +62,7 @@ def test_segmenting_equals_the_plain_recursion(seed):
         follows,
         spelling,
         np.int32([0, 1, 2]),
-        TABLE.first_extension,
-        TABLE.last,
+        TABLE.trie,
         np.arange(8, dtype=np.int32),
         np.int32([0, *rng.choice(CLASSES[1:], 3), 1, 2, rng.choice([1, 2])]),
         np.append(rng.uniform(0.05, 0.3, 3), rng.uniform(0.02, 0.1, 4)),
@@ -72,6 +71,6 @@ def test_segmenting_equals_the_plain_recursion(seed):
     numbers = np.int32([0, 1, 2, -3])
     text = np.int32([*rng.integers(1, 4, rng.integers(1, 10)), 0])
     sentences = Sentences(list("_abc"), np.tile(text, 2), np.ones(2, int))
-    found = semi_markov.segment(weights, 2, numbers, sentences)
+    found = weights.segment(2, numbers, sentences)
     expected = segment_slowly(weights, numbers[text[:-1]].tolist())
     assert list(zip(*found[1:], strict=True)) == expected * 2

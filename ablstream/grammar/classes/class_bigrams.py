@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int64s, tally
-from ablstream.grammar.classes.semi_markov import ALONE, FIRST, LAST, MIDDLE
 from ablstream.text.word_shapes import WORD_CLASSES
 
 EDGE = 0  # the class that stands before and after every sentence
+ALONE, FIRST, MIDDLE, LAST = range(4)  # a word's place in a spelled phrase
+BLOCK = 64  # classes are padded to a multiple of this, and read so many at a time
 PLACES = LAST + 1
 PRIOR = 0.5  # Jeffreys's, added to each count or discounted from it
 SELDOM = 4  # what is seen more often than this says nothing of what is unseen

@@ -3,17 +3,21 @@
 from collections.abc import KeysView
 from functools import cached_property
 from itertools import repeat
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Int64s, group_starts, tally
-from ablstream.grammar.classes import semi_markov
+from ablstream.grammar.classes.class_bigrams import BLOCK
 from ablstream.grammar.classes.member_table import MemberTable
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.classes.segmenter_format import Statistics, load_statistics
 from ablstream.grammar.model import UNCLASSED, Grammar
 from ablstream.text.sentences import Sentences
 from ablstream.text.word_shapes import SHAPELESS, shape_of
+
+if TYPE_CHECKING:
+    from ablstream.grammar.classes.semi_markov import Weights
 
 _UNLEARNED = (SHAPELESS, 0)  # the class and uses of a word that only a person put there
 _PINNED = 25.0  # nats in favour of reading a pinned phrase whole
@@ -35,19 +39,22 @@ class Segmenter:
         """The likeliest phrases. A phrase may be new to its class."""
         numbers, longest, weights = self._model
         words = np.fromiter(map(numbers.__getitem__, sentences.words), np.int32)
-        return semi_markov.segment(weights, longest, words, sentences)
+        return weights.segment(longest, words, sentences)
 
     @cached_property
     def _members(self) -> MemberTable:
         return MemberTable.from_grammar(self._grammar)
 
     @cached_property
-    def _model(self) -> tuple["_WordNumbers", int, semi_markov.Weights]:
+    def _model(self) -> tuple["_WordNumbers", int, "Weights"]:
+        from ablstream.brackets.vectors import aligned  # these import Numba
+        from ablstream.grammar.classes.semi_markov import Weights
+
         members, statistics = self._members, load_statistics(self._grammar)
         own = {label: index for index, label in enumerate(["", *self._grammar.classes])}
         learned = np.array([own.get(label, -1) for label in statistics.labels])
         numbers, spelling = _spelling_first(learned, statistics.bigrams.novelty, len(own))
-        size = max(len(own), spelling)
+        size = len(own) + -len(own) % BLOCK
         bigrams = statistics.bigrams.renumbered(np.append(numbers, -1)[learned], size)
         ids = np.zeros(size, np.int32)
         ids[numbers] = [int(label[1:]) for label in self.labels]
@@ -57,12 +64,11 @@ class Segmenter:
         counts = map(statistics.utterances.get, members.phrases, members.uses.tolist())
         uses = np.fromiter(counts, float).clip(1)
         shares = uses / tally(classes, uses, size)[classes]
-        weights = semi_markov.Weights(
-            bigrams.follow_chances(),
-            bigrams.spelling_chances(spelling),
+        weights = Weights(
+            aligned(bigrams.follow_chances()),
+            aligned(bigrams.spelling_chances(spelling)),
             word_classes,
-            members.table.first_extension,
-            members.table.last,
+            members.table.trie,
             group_starts(members.rows, len(members.table)),
             classes.astype(np.int32),
             shares * (1 - bigrams.novelty)[classes] * np.exp(surprise.clip(0, 99)),
@@ -87,7 +93,7 @@ def _spelling_first(learned: Int64s, novelty: Float64s, size: int) -> tuple[Int6
     spells = np.zeros(size, bool)
     spells[learned[(learned >= 0) & (novelty > 0)]] = spells[0] = True
     count = int(spells.sum())
-    return np.argsort(~spells, kind="stable").argsort(), count + -count % semi_markov.BLOCK
+    return np.argsort(~spells, kind="stable").argsort(), count + -count % BLOCK
 
 
 def _surprise(members: MemberTable, statistics: Statistics) -> tuple[Int32s, Float64s]:

@@ -8,6 +8,7 @@ Only the first classes spell, so time is O(words x spelling classes x beam), how
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ablstream.arrays import (
     Float32s,
@@ -15,15 +16,14 @@ from ablstream.arrays import (
     Int32s,
     Int64s,
     fast_kernel,
-    find_sorted,
     kernel,
 )
+from ablstream.brackets.vectors import above, add_up, full, load, store
+from ablstream.grammar.classes.class_bigrams import ALONE, BLOCK, FIRST, LAST, MIDDLE, PLACES
 from ablstream.grammar.classes.segmentation import Segmentation
-from ablstream.text.phrase_table import ABSENT
+from ablstream.text.phrase_table import ABSENT, Trie, extension
 from ablstream.text.sentences import BOUNDARY, Sentences
 
-ALONE, FIRST, MIDDLE, LAST = range(4)  # a word's place in a spelled phrase
-BLOCK = 32  # spelling classes are padded to a multiple of this, and scanned so many at a time
 _BEAM = np.float32(0.01)  # a class with less of the chance than this leads nowhere
 _LEAK = np.float32(1e-9)  # so that some class can always start
 
@@ -34,12 +34,30 @@ class Weights(NamedTuple):
     follows: Float32s  # [class, next class]
     spelling: Float32s  # [word class, place, class that spells]
     word_classes: Int32s  # [word of the table]
-    first_extension: Int32s  # these two are the phrase table
-    last: Int32s
+    trie: Trie
     first_member: Int32s  # [row]
     member_classes: Int32s
     member_weights: Float64s  # its chance, over that of its words given their word classes
     ids: Int32s  # [class]
+
+    def segment(self, longest: int, words: Int32s, sentences: Sentences) -> Segmentation:
+        """`words` has each word's number in the table, or else minus its word class.
+
+        `longest` is the number of words in the table's longest phrase.
+        """
+        size = len(sentences.text) + 1 if len(sentences) < 2 else int(sentences.lengths.max()) + 1
+        spelling = self.spelling.shape[2]
+        found = np.empty((3, len(sentences.text)), np.int32)
+        offsets = np.empty(len(sentences) + 1, np.int64)
+        chart = (
+            *np.empty((3, size, spelling), np.float32),
+            np.empty((size, spelling + longest + 1), np.int32),
+            np.empty((size, spelling + longest + 1), np.float32),
+            np.empty((size, longest + 1), np.int32),
+        )
+        # Plain tuples are far quicker to pass to a kernel than named ones.
+        count = _segment(self[:], chart, words, sentences.text, offsets, found)
+        return Segmentation(offsets, found[0, :count], found[1, :count], found[2, :count])
 
 
 class _Chart(NamedTuple):
@@ -51,26 +69,6 @@ class _Chart(NamedTuple):
     beams: Int32s  # [, entry]: the classes likely to have just ended; the last entry counts them
     shares: Float32s  # [, entry]: their chances; the last entry is what all were scaled by
     rows: Int32s  # [, length - 1]: the phrases of the table that end here; then the word's class
-
-
-def segment(weights: Weights, longest: int, words: Int32s, sentences: Sentences) -> Segmentation:
-    """`words` has each word's number in the table, or else minus its word class.
-
-    `longest` is the number of words in the table's longest phrase.
-    """
-    size = len(sentences.text) + 1 if len(sentences) < 2 else int(sentences.lengths.max()) + 1
-    spelling = weights.spelling.shape[2]
-    found = np.empty((3, len(sentences.text)), np.int32)
-    offsets = np.empty(len(sentences) + 1, np.int64)
-    chart = (
-        *np.empty((3, size, spelling), np.float32),
-        np.empty((size, spelling + longest + 1), np.int32),
-        np.empty((size, spelling + longest + 1), np.float32),
-        np.empty((size, longest + 1), np.int32),
-    )
-    # Plain tuples are far quicker to pass to a kernel than named ones.
-    count = _segment(weights[:], chart, words, sentences.text, offsets, found)
-    return Segmentation(offsets, found[0, :count], found[1, :count], found[2, :count])
 
 
 @fast_kernel
@@ -103,19 +101,28 @@ def _look_up(weights: Weights, rows: Int32s, end: int, word: int) -> None:
     for length in range(1, min(rows.shape[1] - 1, end)):
         rows[end, length], shorter = ABSENT, rows[end - 1, length - 1]
         if shorter != ABSENT:
-            low, high = weights.first_extension[shorter], weights.first_extension[shorter + 1]
-            rows[end, length] = find_sorted(weights.last, low, high, word)
+            rows[end, length] = extension(weights.trie, shorter, word)
 
 
 @fast_kernel
 def _forward(weights: Weights, chart: _Chart, end: int, is_last: bool) -> None:
     """Fill the chart for one more word."""
     beam, shares = chart.beams[end], chart.shares[end]
-    size, spelled = chart.ended.shape[1], weights.spelling[chart.rows[end, -1]]
-    fresh, inside = chart.upcoming[end - 1], chart.under_way[end - 1]
-    done, upcoming, going = chart.ended[end], chart.upcoming[end], chart.under_way[end]
-    ended = _extend(fresh, spelled[ALONE], inside, spelled[LAST], done)
-    under_way = _extend(fresh, spelled[FIRST], inside, spelled[MIDDLE], going)
+    size, done = chart.ended.shape[1], chart.ended[end]
+    blocks, zero = size // BLOCK, full(BLOCK, np.float32(0))
+    here, spelled = end * blocks, chart.rows[end, -1] * PLACES * blocks
+    all_ended = all_going = zero
+    for block in range(blocks):  # spell one more word, as the start of a phrase or not
+        fresh = load(chart.upcoming, here - blocks + block, BLOCK)
+        inside = load(chart.under_way, here - blocks + block, BLOCK)
+        closing = fresh * load(weights.spelling, spelled + ALONE * blocks + block, BLOCK)
+        closing += inside * load(weights.spelling, spelled + LAST * blocks + block, BLOCK)
+        going = fresh * load(weights.spelling, spelled + FIRST * blocks + block, BLOCK)
+        going += inside * load(weights.spelling, spelled + MIDDLE * blocks + block, BLOCK)
+        store(chart.ended, here + block, closing)
+        store(chart.under_way, here + block, going)
+        all_ended, all_going = all_ended + closing, all_going + going
+    ended = add_up(all_ended) + np.float32(1e-30)
 
     factor, recalled = 1.0, 0
     for length in range(min(chart.rows.shape[1] - 1, end)):
@@ -134,28 +141,27 @@ def _forward(weights: Weights, chart: _Chart, end: int, is_last: bool) -> None:
                 ended += chance
         factor = min(factor * chart.shares[start, -1], 1e100)
 
-    floor, count = np.float32(0) if is_last else ended * _BEAM, 0
+    # An unlikely class may yet be the one that can end a sentence.
+    floor, count = ended * (_BEAM * _BEAM if is_last else _BEAM), 0
     for entry in range(recalled):
         beam[count], shares[count] = beam[entry], shares[entry]
         count += shares[entry] > floor
-    for block in range(0, size, BLOCK):
-        total, part = np.float32(0), done[block : block + BLOCK]
-        for offset in range(BLOCK):
-            total += part[offset]
-        for label in range(block, block + BLOCK if total > floor else block):
-            beam[count], shares[count] = label, done[label]
-            count += done[label] > floor
-    scale = np.float32(1) / (ended + under_way)
+    for block in range(blocks):
+        likely = above(load(chart.ended, here + block, BLOCK), floor)
+        while likely:
+            label = np.uint64(block * BLOCK + trailing_zeros(likely))
+            beam[np.uint64(count)], shares[np.uint64(count)] = label, done[label]
+            count, likely = count + 1, likely & likely - np.uint64(1)
+    scale = np.float32(1) / (ended + add_up(all_going))
     beam[-1], shares[-1] = count, scale
     if is_last:
         return
-    for label in range(size):
-        upcoming[label] = _LEAK
-        going[label] *= scale
-    for entry in range(count):
-        share, following = shares[entry] * scale, weights.follows[beam[entry]]
-        for label in range(size):
-            upcoming[label] += share * following[label]
+    for block in range(blocks):
+        upcoming = zero
+        for entry in range(count):
+            upcoming += load(weights.follows[np.uint64(beam[entry])], block, BLOCK) * shares[entry]
+        store(chart.upcoming, here + block, upcoming * scale + _LEAK)
+        store(chart.under_way, here + block, load(chart.under_way, here + block, BLOCK) * scale)
 
 
 @fast_kernel
@@ -226,16 +232,3 @@ def _next(weights: Weights, chart: _Chart, read: int, label: int) -> np.float32:
     for entry in range(chart.beams[read, -1]):
         total += chart.shares[read, entry] * weights.follows[chart.beams[read, entry], label]
     return total * chart.shares[read, -1] + _LEAK
-
-
-@fast_kernel
-def _extend(
-    fresh: Float32s, starting: Float32s, inside: Float32s, continuing: Float32s, result: Float32s
-) -> np.float32:
-    """Spell one more word in each class, as the start of a phrase or not. Returns the sum."""
-    total = np.float32(1e-30)
-    for label in range(len(result)):
-        chance = fresh[label] * starting[label] + inside[label] * continuing[label]
-        result[label] = chance
-        total += chance
-    return total

@@ -13,7 +13,6 @@ from ablstream.arrays import (
     Float32s,
     Float64s,
     Int32s,
-    find_sorted,
     kernel,
     ranges,
     tally,
@@ -21,7 +20,7 @@ from ablstream.arrays import (
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.tuning import ORDER
 from ablstream.stored_arrays import decode_array, encode_array, require
-from ablstream.text.phrase_table import ABSENT
+from ablstream.text.phrase_table import ABSENT, Trie, extension
 
 # Word 0 is the boundary: the start in a history, and the end when it is predicted.
 UNKNOWN = 1  # any word that is not public
@@ -30,9 +29,9 @@ STEPS = 100  # of a stored cost, to the nat
 _LEAST = 1e-6  # the least probability that a history leaves to the words that it does not list
 
 Bigrams = tuple[Int32s, Int32s, Float64s]  # first words, second words and chances
-# For each row: its first extension, its suffix and its longest suffix that has extensions; its last
-# word; and the logs of its chance and backoff weight.
-Automaton = tuple[Int32s, Int32s, Float32s]
+# The n-grams; each row's suffix, and its longest suffix that has extensions; and the logs of its
+# chance and backoff weight.
+Automaton = tuple[Trie, Int32s, Float32s]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +72,12 @@ class Ngrams:
 
     @cached_property
     def automaton(self) -> Automaton:
-        table, states = self.table, np.arange(len(self.table) + 1)
+        table, states = self.table, np.arange(len(self.table))
         for level in table.levels[1:]:
             leaf = np.diff(table.first_extension)[level] == 0
             states[level] = np.where(leaf, states[table.suffix[level]], states[level])
-        links = [table.first_extension, np.append(table.suffix, 0), states]
         logs = np.log(np.stack([self.chances, self.backoffs], axis=1), dtype=np.float32)
-        return np.stack(links, axis=1, dtype=np.int32), table.last, logs
+        return table.trie, np.stack([table.suffix, states], axis=1, dtype=np.int32), logs
 
     def bigram_chances(self, firsts: Any, seconds: Any) -> Float64s:
         rows = self.table.extend(firsts, seconds)
@@ -175,12 +173,12 @@ class Ngrams:
 @kernel
 def step(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
     """The log of the word's chance after the n-gram in row `state`, and the state after it."""
-    links, last, logs = automaton
+    trie, links, logs = automaton
     weight = 0.0
     while state != ABSENT:
-        row = find_sorted(last, links[state, 0], links[state + 1, 0], word)
+        row = extension(trie, state, word)
         if row >= 0:
-            return weight + logs[row, 0], int(links[row, 2])
+            return weight + logs[row, 0], int(links[row, 1])
         weight += logs[state, 1]
-        state = links[state, 1]
+        state = links[state, 0]
     return weight + logs[word, 0], word

@@ -7,14 +7,17 @@ import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, ranges, tally
 from ablstream.grammar.classes.class_bigrams import (
+    ALONE,
     EDGE,
+    FIRST,
+    LAST,
+    MIDDLE,
     PLACES,
     PRIOR,
     SELDOM,
     ClassBigrams,
     Counts,
 )
-from ablstream.grammar.classes.semi_markov import ALONE, FIRST, LAST, MIDDLE
 from ablstream.learn.classes import tuning
 from ablstream.learn.classes.phrase_classes import Partition
 from ablstream.learn.classes.word_classes import WordClasses
