@@ -11,8 +11,9 @@ EDGE = 0  # the class that stands before and after every sentence
 ALONE, FIRST, MIDDLE, LAST = range(4)  # a word's place in a spelled phrase
 BLOCK = 64  # classes are padded to a multiple of this, and read so many at a time
 PLACES = LAST + 1
-PRIOR = 0.5  # Jeffreys's, added to each count or discounted from it
+PRIOR = 0.5  # Jeffreys's, added to each count
 SELDOM = 4  # what is seen more often than this says nothing of what is unseen
+_DISCOUNT = 0.7
 _RIVAL_PLACE = [FIRST, ALONE, LAST, MIDDLE]
 
 
@@ -45,7 +46,7 @@ class ClassBigrams(NamedTuple):
         """[class, next class], smoothed after Kneser and Ney."""
         size, ((first, second), counts) = len(self.novelty), self.follows
         versatility = tally(second, None, size) + PRIOR
-        discounts = np.minimum(counts, PRIOR) * (counts <= SELDOM)
+        discounts = np.minimum(counts, _DISCOUNT) * (counts <= SELDOM)
         totals = tally(first, counts, size) + PRIOR
         spare = (tally(first, discounts, size) + PRIOR) / totals / versatility.sum()
         chances = np.outer(spare.astype(np.float32), versatility.astype(np.float32))
@@ -60,7 +61,7 @@ class ClassBigrams(NamedTuple):
         totals, overall = spelled.sum(axis=0), self.word_class_uses + PRIOR
         anywhere = spelled.sum(axis=1) + 3 * overall[:, None] / overall.sum()
         anywhere /= totals.sum(axis=0) + 3
-        discounts = np.minimum(spelled, PRIOR)
+        discounts = np.minimum(spelled, _DISCOUNT)
         chances = spelled - discounts + (discounts.sum(axis=0) + PRIOR) * anywhere[:, None, :]
         places = totals + PRIOR
         chances *= places / (places + places[_RIVAL_PLACE]) / (totals + PRIOR)
