@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from concurrent.futures import Executor
-from typing import Any
 
 import orjson
 from fastapi import Request, Response
@@ -66,13 +65,8 @@ async def cached(
 
 
 async def cached_json(
-    request: Request, service: Service, call: Any, snapshots: dict[str, SnapshotInfo], **more: Any
+    request: Request, service: Service, key: Key, make: Callable[[], object]
 ) -> Response:
-    """What the engine's `call` makes of the snapshots, which are keyed by its parameters."""
-
-    def render() -> Rendering:
-        versions = {name: info.version for name, info in snapshots.items()}
-        return Rendering(orjson.dumps(call(service.engine, **versions, **more)))
-
-    key: Key = (f"{call.__name__} {more}", *snapshots.values())
-    return await cached(request, service, key, render, service.bulk)
+    return await cached(
+        request, service, key, lambda: Rendering(orjson.dumps(make())), service.bulk
+    )

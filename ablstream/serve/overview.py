@@ -26,23 +26,14 @@ def get_overview(engine: Engine, version: int) -> dict[str, Any]:
     ]
     taught = snapshot.tagger.names if snapshot.tagger else ()
     named = filter(None, (found.name for found in grammar.classes.values()))
-    return list_intents(engine, version) | {
+    return {
+        "intents": engine.intents(version),
         "sentences": snapshot.sentences,
         "coverage": snapshot.coverage,
         "classes": classes,
         "slots": sorted({*taught, *named}),
         "uncovered": snapshot.uncovered,
     }
-
-
-def list_intents(engine: Engine, version: int) -> dict[str, Any]:
-    """The intents by traffic, each with its keywords, rules and public examples."""
-    return {"version": version, "intents": engine.intents(version)}
-
-
-def list_topics(engine: Engine, version: int, count: int | None = None) -> dict[str, Any]:
-    """The top level of the tree of intents, or `count` groups of them, commonest first."""
-    return {"version": version, "topics": engine.topics(count, version)}
 
 
 def _rank(found: PhraseClass) -> tuple[bool, bool, int]:

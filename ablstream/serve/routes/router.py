@@ -90,14 +90,19 @@ class Router(APIRouter):
             described = _in_address(model, path) | (_TAKES_LABELLED if labelled else {})
         self._add(method, path, call, route, described)
 
-    def view(self, path: str, call: Callable[..., Any]) -> None:
+    def view(self, path: str, call: Callable[..., Any], key: str = "") -> None:
         """Answer GET with `call(engine, version=N, ...)`, which is cached and has an ETag."""
         model = _parameters(call, {"version": (str, "latest")})
 
         async def route(request: Request, service: Served) -> Response:
             given = dict(model.model_validate({**request.query_params, **request.path_params}))
             info = service.find_snapshot(given.pop("version"))
-            return await cached_json(request, service, call, {"version": info}, **given)
+
+            def answer() -> dict[str, Any]:
+                result = call(service.engine, version=info.version, **given)
+                return {"version": info.version} | ({key: result} if key else result)
+
+            return await cached_json(request, service, (f"{path} {given}", info), answer)
 
         self._add("GET", path, call, route, _in_address(model, path))
 

@@ -1,5 +1,6 @@
 """The list of snapshots, and views of them for people."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -8,7 +9,7 @@ from pydantic import Field
 from ablstream.engine.engine import Engine
 from ablstream.export import FORMATS
 from ablstream.serve.conditional import cached_json, etag_of, not_modified, wait_for_another
-from ablstream.serve.overview import get_overview, list_intents, list_topics
+from ablstream.serve.overview import get_overview
 from ablstream.serve.replies import reply
 from ablstream.serve.routes.router import Router, Served, Wait
 from ablstream.serve.service import Service
@@ -20,8 +21,8 @@ _LIMITS: dict[str, Any] = {
 }
 
 router.view("/v1/snapshots/{version}/overview", get_overview)
-router.view("/v1/intents", list_intents)
-router.view("/v1/topics", list_topics)
+router.view("/v1/intents", Engine.intents, "intents")
+router.view("/v1/topics", Engine.topics, "topics")
 router.view("/v1/uncovered", Engine.uncovered)
 router.expose(
     "GET /v1/generate", Engine.generate, "bulk", key="utterances", needs_trees=False, **_LIMITS
@@ -52,7 +53,8 @@ async def diff(
     """New and lost intents, rules, classes and members between two versions."""
     after = service.find_snapshot(new)
     before = service.find_snapshot(old or str(service.engine.version_before(after.version)))
-    return await cached_json(request, service, Engine.diff, {"old": before, "new": after})
+    compare = partial(service.engine.diff, before.version, after.version)
+    return await cached_json(request, service, ("diff", before, after), compare)
 
 
 def _listing(service: Service) -> tuple[str, dict[str, Any]]:
