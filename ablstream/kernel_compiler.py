@@ -5,10 +5,25 @@ caller. Here a kernel and all that it calls are optimised once, together.
 """
 
 import gc
+from contextlib import suppress
+from copy import copy
+from functools import cache
 from typing import Any
 
-from numba.core import codegen, compiler
+from numba import types
+from numba.core import codegen, compiler, ir, typed_passes
+from numba.core.bytecode import ByteCode, FunctionIdentity
+from numba.core.errors import ConstantInferenceError
+from numba.core.interpreter import Interpreter
+from numba.core.ir_utils import build_definitions
 from numba.core.runtime import rtsys
+from numba.core.ssa import reconstruct_ssa
+from numba.core.targetconfig import ConfigStack
+from numba.core.transforms import canonicalize_cfg
+from numba.cpython.builtins import cast_int, max_vararg, min_vararg
+from numba.extending import intrinsic
+
+from ablstream.kernel_lowering import Lower
 
 
 class _Whole(codegen.JITCodeLibrary):
@@ -45,15 +60,72 @@ class _Part(_Whole):
         self._finalized = True
 
 
+def _of_several(of_tuple: Any) -> Any:
+    return intrinsic(lambda context, *kinds: of_tuple._defn(context, types.Tuple(kinds)))
+
+
+# Numba wraps each of these in a function, and compiles that for every combination of types.
+_BUILT_IN = {"int": cast_int, "min": _of_several(min_vararg), "max": _of_several(max_vararg)}
+
+
+class _Lowering(typed_passes.NativeLowering):
+    lowering_class = Lower
+
+
 class Compiler(compiler.Compiler):
+    """Most of Numba's passes are for what no kernel has: closures, exceptions, allocation."""
+
     def compile_extra(self, function: Any) -> Any:
-        kind = _Part if self.state.flags.no_cpython_wrapper else _Whole
-        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
+        state = self.state
+        kind = _Part if state.flags.no_cpython_wrapper else _Whole
+        state.library = kind(state.targetctx.codegen(), function.__qualname__)
+        state.library.enable_object_caching()
+        state.func_id, state.lifted = FunctionIdentity.from_function(function), ()
+        state.typingctx = _remembering(state.typingctx)
         was_collecting = gc.isenabled()
         gc.disable()  # searching its many objects for cycles would take a sixth of the time
         try:
-            return super().compile_extra(function)
+            with ConfigStack().enter(state.flags.copy()):
+                code = state.func_ir = Interpreter(state.func_id).interpret(ByteCode(state.func_id))
+                code.blocks = canonicalize_cfg(code.blocks)
+                _simplify(code)
+                code._definitions = build_definitions(reconstruct_ssa(code).blocks)
+                typed_passes.NopythonTypeInference().run_pass(state)
+                typed_passes.PreLowerStripPhis()._strip_phi_nodes(code)
+                _Lowering().run_pass(state)
+                typed_passes.NoPythonBackend().run_pass(state)
+            return state.cr
         finally:
             if was_collecting:
                 gc.enable()
+
+
+def _simplify(code: Any) -> None:
+    """Put in the built-ins that need no compiling, and the constant subscripts."""
+    for block in code.blocks.values():
+        for assignment in block.find_insts(ir.Assign):
+            value = assignment.value
+            with suppress(ConstantInferenceError):
+                if isinstance(value, ir.Global) and value.name in _BUILT_IN:
+                    value.value = _BUILT_IN[value.name]
+                elif isinstance(value, ir.Expr) and value.op == "getitem":
+                    index = code.infer_constant(value.index)
+                    assignment.value = ir.Expr.static_getitem(
+                        value.value, index, value.index, value.loc
+                    )
+
+
+@cache
+def _remembering(context: Any) -> Any:
+    """Numba looks through every form of an operator, at each use and in each round of typing."""
+    remembering, known = copy(context), {}
+
+    def resolve(function: Any, kinds: Any, named: Any) -> Any:
+        if named or function == "static_getitem":  # which is given a value, and not a type
+            return context.resolve_function_type(function, kinds, named)
+        if (call := (function, *kinds)) not in known:
+            known[call] = context.resolve_function_type(function, kinds, named)
+        return known[call]
+
+    remembering.resolve_function_type = resolve
+    return remembering

@@ -23,8 +23,9 @@ def write_callee(package, result):
 @pytest.fixture
 def package(tmp_path):
     (package := tmp_path / "ablstream").mkdir()
-    for name in ("__init__.py", "arrays.py", "kernel_cache.py", "kernel_compiler.py"):
-        shutil.copy(Path(ablstream.__file__).with_name(name), package)
+    source = Path(ablstream.__file__).parent
+    for file in (source / "__init__.py", source / "arrays.py", *source.glob("kernel_*.py")):
+        shutil.copy(file, package)
     (package / "constant.py").write_text("STEP = 1\n")
     write_callee(package, "n + STEP")
     caller = KERNEL.format("from ablstream.callee import inner", "outer", "inner(n)")

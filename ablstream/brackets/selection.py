@@ -43,7 +43,7 @@ def _gains_in_f1(lengths: Int64s, chances: Float32s, gains: Float64s) -> None:
         stop, shared, total = first + length * (length - 1) // 2, 0.0, 1e-9
         for cell in range(first, stop):
             if cell != first + length - 2:  # the whole sentence is a bracket in any case
-                shared += chances[cell] ** 2
+                shared += chances[cell] * chances[cell]
                 total += chances[cell]
         least = _SHARE_OF_F1 * shared / total
         for cell in range(np.uint64(first), np.uint64(stop)):

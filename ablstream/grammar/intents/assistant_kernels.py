@@ -91,8 +91,8 @@ def guess_each(
         found[RUNNER_UP] = max(logits[second], 0) if second != NO_INTENT else 0
         found[LENGTH] = math.log(1 + length)
         found[SAID] = math.log(1 + max(said[best] * shrinks[0], 0))
-        found[EXPLAINED] = held[0, best] * shrinks[0] ** 2
-        found[HEARD] = trust[best] * held[1, best] * shrinks[1] ** 2
+        found[EXPLAINED] = held[0, best] * (shrinks[0] * shrinks[0])
+        found[HEARD] = trust[best] * held[1, best] * (shrinks[1] * shrinks[1])
         supported = _logistic(add_up(shared, support, spare) * (spare[best] + spare[none]))
         found[SUPPORT] = trust[best] * supported
         found[SCORE] = trust[best] * scores[sentence]

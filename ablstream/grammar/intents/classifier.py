@@ -25,7 +25,8 @@ class Classifier:
         """
         chosen, chances = np.empty(len(starts) - 1, np.int32), np.empty(len(starts) - 1, np.float32)
         work = np.empty((2, len(groups)), np.float32)
-        _decide(found.ravel(), starts, self.linear.table, groups, work, chosen, chances)
+        bits = work[1].view(np.int32)  # they sort as the sums do, and their maximum vectorises
+        _decide(found.ravel(), starts, self.linear.table, groups, work, bits, chosen, chances)
         return chosen, chances
 
     def to_dict(self) -> dict[str, Any]:
@@ -45,12 +46,12 @@ def _decide(
     table: Table,
     groups: Int32s,
     work: Float32s,
+    bits: Int32s,
     chosen: Int32s,
     confidence: Float32s,
 ) -> None:
-    """The likeliest cluster of the likeliest group."""
+    """The likeliest cluster of the likeliest group. `bits` are those of the groups' sums."""
     chances, sums, grouped = work[0], work[1], False
-    bits = sums.view(np.int32)  # in the same order as the sums, and their maximum vectorises
     for cluster in range(len(groups)):
         grouped |= groups[cluster] != cluster
     for sentence in range(len(chosen)):
