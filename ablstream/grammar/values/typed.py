@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from itertools import product
@@ -23,6 +23,14 @@ Value = str | int | float | None
 _LIBRARIES = ("babel", "dateparser", "ovos_date_parser", "ovos_number_parser", "text_to_num")
 _LONGEST = 100  # characters. The libraries' patterns are slow on much more
 _DIGITS = re.compile(r"\d+")
+_IN_FIGURES = re.compile(
+    r"\d[-/.]\d+[-/.]|\d[-/]\d|\d[月월] ?\d"
+)  # a date, in its language's own order
+_ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)\b")
+_BARE = re.compile(r"[\d ]+")
+_HALF = re.compile(r"\d ?([ap])\.?m\b")
+_PADDED = re.compile(r"(?<![\d:.])0\d:\d")  # as a clock of 24 hours has the morning
+_WIDTHS = ("wide", "abbreviated")
 _LOPSIDED = datetime(2000, 3, 15, second=1)  # months, years and noon differ on its sides
 
 
@@ -32,6 +40,7 @@ def read(text: str, type: Type, language: str, now: datetime | None = None) -> V
     text = " ".join(text.lower().split())
     if len(text) > _LONGEST:
         return None
+    text = text if type == "number" else _attempt(_ungrouped, text, language)
     if type == "datetime":
         return _attempt(_moment, text, language, now or datetime.now().replace(microsecond=0))
     found = _amount(text, type, language)
@@ -81,6 +90,14 @@ def _amount(text: str, type: Type, language: str) -> Any:
     return _attempt(_number if type == "number" else _seconds, text, language)
 
 
+def _ungrouped(text: str, language: str) -> str:
+    """dateparser takes the comma of "1,000 minutes" for a decimal point."""
+    from babel.numbers import get_group_symbol
+
+    mark = re.escape(get_group_symbol(language.replace("-", "_")))
+    return re.sub(rf"(?<=\d){mark}(?=\d{{3}}\b)", "", text)
+
+
 def _number(text: str, language: str) -> Any:
     from babel.numbers import parse_decimal
     from ovos_number_parser import numbers_to_digits
@@ -104,24 +121,84 @@ def _seconds(text: str, language: str) -> float | None:
 
 
 def _moment(text: str, language: str, now: datetime) -> str | None:
-    from ovos_date_parser import extract_datetime
-
-    if _amount(text, "number", language) is not None:  # an hour, a day or a year
+    digits = _in_digits(text, language)
+    if _BARE.fullmatch(digits) or _amount(text, "number", language) is not None:
+        return None  # an hour, a day or a year
+    found = _agreed(text, language, now.replace(tzinfo=None))
+    if not (found and _fits(found, digits, language)):
         return None
-    clock = now.replace(tzinfo=None)
-    spoken = _whole(lambda text: extract_datetime(text, language, clock), text)
-    spoken = spoken.replace(tzinfo=None) if spoken else _on_the_clock(text, language, clock)
-    written, period = _written(text, language, clock, "future")
-    if written and period not in ("day", "time"):
-        # "Next week" is no one day. But it also takes the 7 of "at 7" for a month.
-        if not _DIGITS.search(_in_digits(text, language)) or (spoken and spoken.day == 1):
+    if isinstance(found, datetime):
+        found = found.replace(tzinfo=now.tzinfo) if now.tzinfo else found.astimezone()
+    return found.isoformat()
+
+
+def _agreed(text: str, language: str, now: datetime) -> date | None:
+    """A day or a time, unless the libraries name different days."""
+    digits = _in_digits(text, language)
+    spoken = _whole(partial(_spoken, language=language, now=now), text)
+    spoken = spoken or _on_the_clock(text, language, now)
+    spoken = spoken if spoken and _fits(spoken, digits, language) else None
+    written, period = _written(text, language, now, "future")
+    if written and period not in ("day", "time"):  # "next week" is no one day, but "in 2 weeks" is
+        if not _DIGITS.search(digits) or (spoken and spoken.day == 1):
             return None
         written = None
-    if not (found := spoken or written) or (written and written.date() != found.date()):
-        return None
-    if period == "day" if written else found.time() == time():
-        return found.date().isoformat()
-    return (found.replace(tzinfo=now.tzinfo) if now.tzinfo else found.astimezone()).isoformat()
+    if not written:
+        return spoken.date() if spoken and spoken.time() == time() else spoken
+    is_agreed = not spoken or spoken.date() == written.date()
+    if period == "day":  # OVOS takes "6th" for an hour
+        return written.date() if is_agreed or _is_ordinal(written.day, digits) else None
+    if spoken and written - spoken == timedelta(hours=12):  # to dateparser, "7:30" is 07:30
+        return spoken
+    return (spoken or written) if is_agreed else None
+
+
+def _fits(found: date, text: str, language: str) -> bool:
+    """Beside a number, each library may pass over a weekday, a day, or the half of the day."""
+    if not (numbers := set(map(int, _DIGITS.findall(text)))):
+        return True
+    days, months = _names(language)
+    words = set(re.findall(r"[\w-]+", text))
+    if any(days[word] != found.weekday() for word in words & days.keys() - months):
+        return False
+    if words & months and found.day not in numbers:
+        return False
+    if any(int(day) != found.day for day in _ORDINAL.findall(text)):
+        return False
+    if not isinstance(found, datetime):
+        return True
+    if half := _HALF.search(text):
+        return (found.hour >= 12) == (half[1] == "p")
+    if found.hour >= 12:
+        return not _PADDED.search(text)
+    part = _attempt(_spoken, re.sub(r"\S*\d\S*", "", text), language, _LOPSIDED)
+    return not (part and part[0] > _LOPSIDED and part[0].hour > 12)  # such as "evening"
+
+
+@lru_cache
+def _names(language: str) -> tuple[dict[str, int], set[str]]:
+    """Of the weekdays, with their numbers, and of the months."""
+    from babel import Locale
+
+    locale = Locale.parse(language, "-")
+    days, months = (
+        {name.lower().strip("."): n for width in _WIDTHS for n, name in names[width].items()}
+        for names in (locale.days["format"], locale.months["format"])
+    )
+    return days, set(months)
+
+
+def _is_ordinal(day: int, text: str) -> bool:
+    return bool(re.search(rf"(?<![\d:.])0?{day}(?:[^\W\d]|\.(?!\d))", text))
+
+
+def _spoken(text: str, language: str, now: datetime) -> tuple[datetime, str] | None:
+    """With the words left over. For a language that it lacks, OVOS guesses, and prints so."""
+    from ovos_date_parser import extract_datetime
+
+    is_known = find_spec(f"ovos_date_parser.dates_{language.split('-')[0].lower()}")
+    found = extract_datetime(text, language, now) if is_known else None
+    return (found[0].replace(tzinfo=None), found[1]) if found else None
 
 
 def _on_the_clock(text: str, language: str, now: datetime) -> datetime | None:
@@ -157,20 +234,34 @@ def _whole(extract: Callable[[str], Any], text: str) -> Any:
 
 
 def _written(text: str, language: str, now: datetime, side: str) -> tuple[datetime | None, str]:
+    """With its precision."""
+    text = _in_digits(text, language)
+    order = "" if _IN_FIGURES.search(text) else "DMY"
+    parse = partial(_dateparser, language=language, now=now, side=side, order=order)
+    day, period = found = _attempt(parse, text) or (None, "")
+    if not day or day.tzinfo or _drops_a_number(parse, text, found):
+        return None, ""
+    is_ordinal = _is_ordinal(day.day, text)
+    if order and not is_ordinal and _attempt(partial(parse, order="MDY"), text) != found:
+        return None, ""  # the 7 of "at 7" is neither a day nor a month
+    if day.date() < now.date():  # it leaves "the 3rd" in this month, though that has passed
+        month = _LOPSIDED.replace(now.year + now.month // 12, now.month % 12 + 1, 1)
+        again = parse(text, now=month)[0]
+        if again != day and not (again and again.second):  # "yesterday" keeps the clock's seconds
+            return again if is_ordinal else None, period
+    return found
+
+
+def _dateparser(text: str, language: str, now: datetime, side: str, order: str) -> tuple[Any, str]:
     from dateparser import DateDataParser
 
-    def parse(text: str) -> tuple[datetime | None, str]:
-        settings = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": side, "RETURN_TIME_AS_PERIOD": True}
-        try:
-            known = DateDataParser(locales=[language], settings=settings).get_date_data(text)
-        except ValueError:  # it lists no locale for a language's main region, such as en-US
-            known = DateDataParser([language.split("-")[0]], settings=settings).get_date_data(text)
-        return known.date_obj, known.period
-
-    text = _in_digits(text, language)
-    found = _attempt(parse, text)
-    is_read = found and found[0] and not found[0].tzinfo
-    return found if is_read and not _drops_a_number(parse, text, found) else (None, "")
+    settings = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": side, "RETURN_TIME_AS_PERIOD": True}
+    settings |= {"DATE_ORDER": order} if order else {}
+    try:
+        known = DateDataParser(locales=[language], settings=settings).get_date_data(text)
+    except ValueError:  # it lists no locale for a language's main region, such as en-US
+        known = DateDataParser([language.split("-")[0]], settings=settings).get_date_data(text)
+    return known.date_obj, known.period
 
 
 def _drops_a_number(parse: Callable[[str], Any], text: str, found: Any) -> bool:

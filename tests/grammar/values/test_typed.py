@@ -1,5 +1,8 @@
 """Spoken forms, by which the libraries were chosen. None is one that they do not read whole."""
 
+import subprocess
+import sys
+
 import pytest
 
 from ablstream.errors import InputError
@@ -48,6 +51,7 @@ DURATIONS = {
         "5 min": 300,
         "1.5 hours": 5400,
         "2 weeks": 1209600,
+        "1,000 minutes": 60000,
         "an hour and a half": None,
         "a few minutes": None,
         "ten": None,
@@ -88,6 +92,22 @@ TIMES = {
         "half past 7": "2027-01-06T19:30:00+01:00",
         "quarter to eight": "2027-01-06T19:45:00+01:00",
         "quarter past seven am": "2027-01-07T07:15:00+01:00",
+        "7:45": "2027-01-06T19:45:00+01:00",
+        "07:45": "2027-01-07T07:45:00+01:00",
+        "05.30pm": "2027-01-06T17:30:00+01:00",
+        "9:45 tonight": "2027-01-06T21:45:00+01:00",
+        "2027-03-04 08:30": "2027-03-04T08:30:00+01:00",
+        "friday 5 february": "2027-02-05",
+        "7th": "2027-01-07",
+        "the 3rd": "2027-02-03",
+        "3rd of this month": "2027-01-03",
+        "12th at 6pm": "2027-01-12T18:00:00+01:00",
+        "evening 6:30": None,
+        "tomorrow 08.45pm": None,
+        "sat the 18th": None,
+        "the first sunday of september": None,
+        "eight and nine": None,
+        "six thirty": None,
         "half past 7 tomorrow": None,
         "not half past 7": None,
         "seven thirty pm": None,
@@ -108,6 +128,7 @@ TIMES = {
         "am dritten märz": "2027-03-03",
         "übermorgen": "2027-01-08",
         "um 19:30": "2027-01-06T19:30:00+01:00",
+        "heute abend 7:30": None,
     },
     "fr": {"demain à huit heures": "2027-01-07T08:00:00+01:00", "le 3 mars": "2027-03-03"},
     "es": {
@@ -118,6 +139,8 @@ TIMES = {
     },
     "it": {"domani alle otto": "2027-01-07T08:00:00+01:00"},
     "ru": {"завтра": "2027-01-07"},
+    "ja": {"3月5日": "2027-03-05"},
+    "zh": {"明天": "2027-01-07", "2027年3月5日": "2027-03-05", "3月5日": None},
 }
 
 
@@ -132,6 +155,18 @@ def test_spoken_forms(type, table):
         if repr(found := read(text, type, language, NOW)) != repr(value)
     ]
     assert not wrong
+
+
+def test_late_in_the_day_and_the_year():
+    now = read_now("2027-12-20T22:10+01:00")
+    forms = {"11:30am": "2027-12-21T11:30:00+01:00", "18th": "2028-01-18", "may 5 at 7": None}
+    assert {text: read(text, "datetime", "en", now) for text in forms} == forms
+
+
+def test_a_language_that_a_library_lacks_prints_nothing():
+    """Its warning would go to standard output, among the lines that `parse` prints."""
+    code = f"from {read.__module__} import read; assert read('내일', 'datetime', 'ko')"
+    assert subprocess.check_output([sys.executable, "-c", code]) == b""
 
 
 def test_a_bad_time_or_language_is_named():
