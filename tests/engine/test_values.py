@@ -1,6 +1,7 @@
 """Catalogues, types, affixes, roles and replies, on a small bot."""
 
 import json
+import re
 import tracemalloc
 
 import hassil
@@ -209,6 +210,34 @@ def test_exports_hold_catalogues_and_ranges(engine):
     with Engine() as other:
         [line] = other.teach(engine.export("rasa")).parser.parse(["a pizza with smoky bean curd"])
         assert json.loads(line.to_json())["slots"][0]["value"] == "Smoked Tofu"
+
+
+def test_exports_give_a_value_without_its_affix(engine):
+    engine.teach("text,intent\nشغل ال[مكيف](device),on\nشغل ال[مصباح](device),on\n", public=True)
+    engine.set_values("person", {"Ann Lee": [], "Omar Said": ["omar"]})
+    intents = read_hassil(engine.export("hassil"))
+    for text, value in {
+        "where is mira's phone": "mira",
+        "where is mira": "mira",
+        "find omar's keys": "Omar Said",
+        "find ann lee's keys": "Ann Lee",
+        "شغل المكيف": "مكيف",
+    }.items():
+        assert [e.value for e in hassil.recognize_best(text, intents).entities_list] == [value]
+    rasa = engine.export("rasa").decode()
+    assert "[mira](person)'s phone" in rasa and "    - mira\n" in rasa and "'s]" not in rasa
+    assert '- synonym: "مكيف"\n  examples: |\n    - المكيف\n' in rasa
+
+
+def test_any_words_in_an_export_lose_their_affix_too():
+    names = [f"{first}{last}" for first in ("ka", "mo", "ti", "ve") for last in "bdfglmnprs"]
+    lines = [f"find [{name}](person)'s keys" for name in names]
+    lines += [f"{verb} [mira](person)'s keys" for verb in ("find", "get", "fetch", "seek")]
+    with Engine() as engine:
+        engine.learn([re.sub(r"\[|\]\(person\)", "", line) for line in lines])
+        engine.teach("text,intent\n" + "".join(f"{line},locate\n" for line in lines))
+        found = hassil.recognize_best("find xanthe's keys", read_hassil(engine.export("hassil")))
+    assert found.entities["person"].value == "xanthe"
 
 
 @pytest.mark.parametrize(

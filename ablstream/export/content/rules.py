@@ -14,6 +14,7 @@ from ablstream.export.words.lists import (
     Entry,
     Refusals,
     Speller,
+    affix_splitter,
     has_codes,
     spell_catalogue,
     spell_list,
@@ -154,7 +155,7 @@ def nothing_to_export(snapshot: Snapshot, left_out: tuple[str, ...]) -> ExportEr
 class _RuleSpeller:
     def __init__(self, snapshot: Snapshot, spell: Speller, wildcards: bool, codes: Codes) -> None:
         self._grammar = grammar = snapshot.grammar
-        self._spell, self._wildcards = spell, wildcards
+        self._spell, self._wildcards, self._split = spell, wildcards, affix_splitter(snapshot)
         self._values = snapshot.values if wildcards and snapshot.values else NO_VALUES
         self._sentences, self._codes = max(snapshot.sentences, 1), bool if wildcards else codes
         self.names, self.refusals = rule_names(grammar), Refusals()
@@ -221,9 +222,15 @@ class _RuleSpeller:
             entry = spell_list(self.names[key], source, self._spell, self.refusals)
             meant = spell_catalogue(self._values, entry.slot, self._spell, self.refusals)
             type, _ = self._values.types.get(self._values.owner(entry.slot), (None, None))
-            members = entry.members | {way: 0 for way in meant if way not in entry.members}
+            parts = [self._split(entry.slot, text) for text in entry.members if self._wildcards]
+            meant |= {a + v + b: meant.get(v) or v for a, v, b in parts if a or b}
+            ways = (way for way in (*meant, *(v for _, v, _ in parts)) if way not in entry.members)
             entry = self.lists[key] = replace(
-                entry, members=members, meanings=meant, is_number=type == "number"
+                entry,
+                members=entry.members | dict.fromkeys(ways, 0),
+                meanings=meant,
+                is_number=type == "number",
+                affixes=tuple(tuple(sorted({p[side] for p in parts} - {""})) for side in (0, -1)),
             )
             # A rule's `listed` counts the unlisted values that fit a pattern.
             counts_unknown = source.patterns and not has_codes(source, self._codes)

@@ -22,6 +22,8 @@ from ablstream.export.words.lists import (
     LeftOutError,
     Refusals,
     Speller,
+    Splitter,
+    affix_splitter,
     spell_catalogue,
     spell_list,
 )
@@ -72,7 +74,7 @@ class _Intent(NamedTuple):
 
 def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     grammar, spacing, refusals = snapshot.grammar, Spacing(snapshot.tokenizer), Refusals()
-    speaker = Speaker(grammar, 0)
+    speaker, split = Speaker(grammar, 0), affix_splitter(snapshot)
     intents = list(_intents(grammar, options.templates))
     # Once someone has taught, they have said which slots matter.
     taught = snapshot.tagger or any(intent.taught for intent in grammar.intents.values())
@@ -91,8 +93,9 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         words = example.phrase.split(" ")
         for start, end, key in example.slots:
             if key in entities:
-                stop = len(spell(words[:end]))
-                yield stop - len(spell(words[start:end])), stop, entities[key]
+                stop, text = len(spell(words[:end])), spell(words[start:end])
+                lead, trail = _cuts(*split(entities[key], text))
+                yield stop - len(text) + lead, stop - trail, entities[key]
 
     rows: Labelled = {}  # Rasa warns of a text that has two intents
     total = sum(rule.uses for intent in intents for rule in intent.rules) or 1
@@ -109,7 +112,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
         if (text := refusals.attempt(example.phrase, spell, 1)) and text not in rows:
             rows[text] = name, list(spans(example))
-    lookups = _lookups(grammar, snapshot.values or NO_VALUES, entities, spell, refusals)
+    lookups = _lookups(grammar, snapshot.values or NO_VALUES, entities, spell, split, refusals)
     if not rows:
         raise nothing_to_export(snapshot, refusals.lines())
 
@@ -203,14 +206,28 @@ def _trainable(given: Labelled) -> list[Row]:
     return [*rows, *(row | {"text": f"{row['text']}."} for row in lone)]
 
 
+def _cuts(prefix: str, value: str, suffix: str) -> tuple[int, int]:
+    """Rasa splits a word only at an apostrophe. Any other affix is taken off by a synonym."""
+    return len(prefix) * prefix.endswith("'"), len(suffix) * suffix.startswith("'")
+
+
 def _lookups(
-    grammar: Grammar, values: Values, entities: dict[str, str], spell: Speller, refusals: Refusals
+    grammar: Grammar,
+    values: Values,
+    entities: dict[str, str],
+    spell: Speller,
+    split: Splitter,
+    refusals: Refusals,
 ) -> Lookups:
     blocks: Lookups = defaultdict(dict)
     for key, name in entities.items():
         source, entity = grammar.values_of(key), entity_of(name) or name
-        members = spell_list(name, source, spell, refusals).members
-        blocks["lookup", entity] |= {m: 1 for m in members if m not in _STAND_INS.values()}
+        for text in spell_list(name, source, spell, refusals).members:
+            lead, trail = _cuts(*(parts := split(name, text)))
+            if (text := text[lead : len(text) - trail]) not in _STAND_INS.values():
+                blocks["lookup", entity][text] = 1
+            if text != parts[1]:
+                blocks["synonym", parts[1]][text] = 1
         shapes = (re.escape(pattern).translate(_SHAPES) for pattern in source.patterns)
         blocks["regex", entity] |= {rf"(?<!\w){shape}(?!\w)": 1 for shape in shapes}
     for slot in values.slots:

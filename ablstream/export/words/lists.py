@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from ablstream.export.report import counted
 from ablstream.export.words.names import rule_names
 from ablstream.grammar.model import Grammar, PhraseClass
+from ablstream.grammar.snapshot import Snapshot
+from ablstream.grammar.values.affixes import Affixes
 from ablstream.grammar.values.catalogues import meanings
 from ablstream.grammar.values.model import Values
 from ablstream.text.spelling import fold
@@ -23,6 +25,7 @@ class LeftOutError(Exception):
 
 
 Speller = Callable[[list[str]], str]
+Splitter = Callable[[str, str], tuple[str, str, str]]
 Codes = Callable[[str], bool] | None  # whether a format can write a pattern, such as AA9999
 
 
@@ -35,6 +38,7 @@ class Entry:
     source: PhraseClass
     meanings: dict[str, str | None] = field(default_factory=dict)  # of members, by its catalogue
     is_number: bool = False
+    affixes: tuple[tuple[str, ...], ...] = ((), ())  # the prefixes and suffixes that members show
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,18 @@ def spell_list(
         members[unknown] = unknown_uses
     share = sum(members.values()) / max(total, 1)
     return Entry(name, source.name or name, members, share, source)
+
+
+def affix_splitter(snapshot: Snapshot) -> Splitter:
+    """Splits a slot's text as `Affixes` does, unless a catalogue has its words."""
+    affixes, values = Affixes(snapshot.tagger.affixes if snapshot.tagger else ()), snapshot.values
+
+    def split(slot: str, text: str) -> tuple[str, str, str]:
+        parts = affixes.split(slot, text)
+        is_entry = parts[1] != text and values and values.index.words >= {*fold(text).split()}
+        return ("", text, "") if is_entry else parts
+
+    return split
 
 
 def spell_catalogue(

@@ -29,10 +29,13 @@ class Affixes:
                 return size * side
         return 0
 
+    def split(self, slot: str, text: str) -> tuple[str, str, str]:
+        """Its prefix, the value, and its suffix."""
+        start = self.size(slot, text.partition(" ")[0], 1)
+        end = len(text) - self.size(slot, text[start:].rpartition(" ")[2], -1)
+        return text[:start], text[start:end], text[end:]
+
     def stem(self, word: str) -> str:
         """By the first slot that has an affix of it."""
-        for slot in self.sizes:
-            rest = word[self.size(slot, word, 1) :]
-            if (rest := rest[: len(rest) - self.size(slot, rest, -1)]) != word:
-                return rest
-        return word
+        stems = (self.split(slot, word)[1] for slot in self.sizes)
+        return next((stem for stem in stems if stem != word), word)

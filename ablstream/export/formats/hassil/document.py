@@ -183,17 +183,23 @@ class _Writer:
             slot += f"__{counts[item.slot]}" * (counts[item.slot] > 1)
             if wild and item.source.open and not item.is_number:
                 self.lists[_ANY] = {"wildcard": True}
-                texts.append(f"{{{_ANY}:{slot}}}")
+                texts.append(self._affixed(f"{{{_ANY}:{slot}}}", item))
             elif item.members or item.is_number or item.source.patterns:
                 # What is captured with @ is matched, but not passed to the handler.
                 if is_filler(item) or (taught and not item.source.name):
                     texts.append(self._rule(item.name, self._reference(item, f"@{item.name}")))
                 else:
-                    texts.append(self._quoted(self._reference(item, slot), slot))
+                    texts.append(
+                        self._affixed(self._quoted(self._reference(item, slot), slot), item)
+                    )
             else:
                 return None
         # Only a space right after a wildcard keeps it from ending inside a word.
         return self.text.gap.join(texts) + " " * (self._beside_wildcards and _ANY in texts[-1])
+
+    def _affixed(self, reference: str, entry: Entry) -> str:
+        before, after = ("|".join(map(self.text.template, side)) for side in entry.affixes)
+        return f"{before and f'[{before}]'}{reference}{after and f'[{after}]'}"
 
     def _quoted(self, reference: str, slot: str) -> str:
         """A rule for a slot, whose value may be in quotes or brackets."""
