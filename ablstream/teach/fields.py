@@ -25,13 +25,21 @@ MARKED = "@marked"  # slots, of which none means "there are none" only if other 
 
 _KEYS = ("text", "intent", "slots", "public")
 _SLOT_KEYS = {"start", "end", "name", "text"}
-_TEXTS = (
-    *("query", "question", "example", "phrase", "training phrase", "pattern", "message", "input"),
-    *("user_input", "user_query", "instruction", "annot_utt", "data"),
+_TEXT = re.compile(
+    r"(?:(?:user|customer|training|sample|example)[ _-]?)?(?:text|utterance|sentence|query|question"
+    r"|example|phrase|pattern|message|input|instruction|prompt)(?P<several>s)?|annot_utt|data"
 )
 _INTENTS = (  # the first group that a record has is taken
     ("intent",),
-    ("intents", "intent_name", "intent name", "label_text", "label_name"),
+    (
+        "intents",
+        "intent_name",
+        "intent name",
+        "intent_label",
+        "intent label",
+        "label_text",
+        "label_name",
+    ),
     ("label", "labels", "cats", "category", "class", "tag"),
 )
 _SPANS = ("entities", "spans", "ents", "annotations", "label", "labels")
@@ -43,7 +51,8 @@ class LabelPicker(Picker):
 
     def shape(self, names: Iterable[Any]) -> Shape:
         shape = super().shape(names := tuple(names))
-        others = [] if shape.text else [name for name in names if plain_name(name) in _TEXTS]
+        others = [] if shape.text else [name for name in names if _TEXT.fullmatch(plain_name(name))]
+        others = [name for name in others if not _is_plural(name)] or others
         return shape._replace(text=others[0]) if len(others) == 1 else shape
 
 
@@ -75,6 +84,8 @@ def items_in(record: Any, picker: Picker, intent_field: str | None) -> Iterator[
         raise NoHeader(f'an answer needs "{name or "text"}", a string{found}; see --text-field')
     # Examples that are listed under their intent.
     outer = {n: fields[n] for group in _INTENTS for n in group if type(fields.get(n)) is str}
+    if not outer and "examples" in fields and "name" in fields:
+        outer = {"intent": fields["name"]}
     for each in inner:
         each = {picker.settings.text_field or "text": each} if isinstance(each, str) else each
         for item in items_in(outer | each if type(each) is dict else each, picker, intent_field):
@@ -97,10 +108,22 @@ def cell_value(name: str, cell: str) -> Any:
     """A list is written as JSON, or as pandas prints it."""
     if plain_name(name) == "public":
         return {"true": True, "false": False, "": None}.get(plain_name(cell), cell)
-    for load in (json.loads, ast.literal_eval) if cell.startswith("[") else ():
+    for load in (json.loads, ast.literal_eval) if cell.startswith(("[", "{")) else ():
         with suppress(ValueError, SyntaxError, TypeError, MemoryError):
             return load(cell)
     return cell.strip() or None
+
+
+def examples_in(name: str, cell: str) -> list[str]:
+    """A cell of text may be a list. Under a plural such as "patterns", it needs no brackets."""
+    if (listed := cell_value(name, cell)) and _is_list(listed, str):
+        return listed
+    parts = re.split(r"[|;\n]", cell) if _is_plural(name) else ()
+    return [part.strip() for part in parts if part.strip()] or [cell]
+
+
+def _is_plural(name: str) -> bool:
+    return bool((found := _TEXT.fullmatch(plain_name(name))) and found["several"])
 
 
 def _answer(text: str, fields: dict[str, Any], intent_field: str | None) -> Item:

@@ -137,9 +137,13 @@ class _Labels(Reader):
         column, (rows, _) = table.names[table.column], table.decode(block[table.start :], True)
         for number, row in enumerate(rows, table.records_above + 1):
             if isinstance(row, dict):
-                row = {n: c if n == column else fields.cell_value(n, c) for n, c in row.items()}
-            if row is not LEFT_OUT:
-                self.add(name, f"row {number}", row, **{FOREIGN: True})
+                cells = {n: fields.cell_value(n, cell) for n, cell in row.items()}
+                if len(texts := fields.examples_in(column, row[column])) > 1:
+                    self.note(place_in(name, f"row {number}"), "Cells split into several examples")
+                for text in texts:
+                    self.add(name, f"row {number}", cells | {column: text}, **{FOREIGN: True})
+            elif row is not LEFT_OUT:
+                self.add(name, f"row {number}", row)
         _read_markup(self.items[first:])
         _settle_slots(self.items[first:])
         if not any(item.get("intent") or item.get("slots") for item in self.items[first:]):

@@ -96,6 +96,16 @@ FILES = {
         {"text": HI, "intent": "greet", "entities": {}},
         {"text": "not yet labelled"},
     ),
+    "unplaced.csv": f"User Query,Intent Label,entities\n{ROME},fly,{{'city': 'Rome'}}\n"
+    f'"{HI}",greet,{{}}',
+    "named.json": json.dumps(
+        {
+            "intents": [
+                {"name": "fly", "examples": ["to [Rome](city) now"]},
+                {"name": "greet", "examples": [HI]},
+            ]
+        }
+    ),
     "listed.json": json.dumps({"answers": EXPECTED}).encode("utf-16"),
 }
 PROJECT = {
@@ -150,6 +160,18 @@ def test_each_gives_the_same_answers(name, tmp_path):
 @pytest.mark.parametrize("name", [name for name in FILES if isinstance(FILES[name], str)])
 def test_so_does_its_content_without_a_name(name):
     assert written_out(read_labels(FILES[name], Tokenizer()).rows) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [("patterns", "hi; good day"), ("Utterances", "hi|good day|"), ("text", "['hi', 'good day']")],
+)
+def test_a_cell_may_hold_several_examples(column, cell):
+    notes, sheet = [], f'tag,{column},responses\ngreet,"{cell}",Hello; friend\n'
+    rows = read_labels(sheet, Tokenizer(), report=notes.append).rows
+    assert written_out(rows) == [{"text": text, "intent": "greet"} for text in ("hi", "good day")]
+    assert notes == ["Cells split into several examples: 1 (row 2)."]
+    assert len(read_labels("tag,pattern\ngreet,hi; good day\n", Tokenizer()).rows) == 1
 
 
 def test_a_file_of_intents_alone_says_nothing_of_slots(tmp_path):
