@@ -23,7 +23,9 @@ MAX_CHARACTERS = MAX_BODY_BYTES // 2  # in all of a state's catalogues
 Entries = Mapping[str, Sequence[str]]  # for each value, other ways to say it
 _Rows = list[tuple[int, list[str]]]  # each with its line
 
-_BETWEEN_WAYS = re.compile("[|;]")
+_BETWEEN_WAYS = re.compile("[|;\n]")
+_WAYS = re.compile(r"(?i)\b(?:way|synonym|alias|variant|alternat|other|also)")  # in a heading
+_SPACES = re.compile(r"[^\S\n]+")
 _NO_ROW = re.compile("sep=.$|```")  # Excel's own line, and the fence around a copied table
 _NAME_IT = 'Put "value" above the first value'
 _UNSAID = "as they have no word, too many, or a detail that is masked, such as a long number"
@@ -87,6 +89,10 @@ class _Tables(Reader):
         first, *others = (place for place, cell in enumerate(header) if cell)
         if titles or not self._heading.fullmatch(header[first]):
             self.note(place_in(name, f"line {line}, {header[first]!r:.40}"), "Taken as the header")
+        if others and _WAYS.match(header[first]):
+            raise LineError(line, "has the ways to say a value first. Put the value before them")
+        for heading in (header[at] for at in others if not _WAYS.search(header[at])):
+            self.note(place_in(name, f"{heading!r:.40}"), "Columns taken as ways to say the value")
         for line, row in below:
             # "Washington, D.C." under a lone heading may be one value or two.
             if not others and any(row[first + 1 :]):
@@ -99,7 +105,9 @@ class _Tables(Reader):
                 ways = (
                     way.strip() for cell in row[first + 1 :] for way in _BETWEEN_WAYS.split(cell)
                 )
-                self.entries.setdefault(row[first], []).extend(filter(None, ways))
+                self.entries.setdefault(row[first].replace("\n", " "), []).extend(
+                    filter(None, ways)
+                )
                 check_size(self.entries, "")
 
     def _count_titles(self, rows: _Rows) -> int:
@@ -132,7 +140,7 @@ def _rows(text: str) -> _Rows:
     lines = ["\n" if _NO_ROW.match(line) else line for line in io.StringIO(text, newline=None)]
     reader = csv.reader(lines, delimiter=delimiter_of(lines), skipinitialspace=True, strict=True)
     try:
-        rows = ([" ".join(cell.replace("\n", "|").split()) for cell in row] for row in reader)
+        rows = ([_SPACES.sub(" ", cell).strip() for cell in row] for row in reader)
         return [(reader.line_num, row) for row in rows if any(row)]
     except csv.Error as error:
         raise LineError(reader.line_num, str(error)) from None

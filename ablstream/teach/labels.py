@@ -137,16 +137,16 @@ def _values(items: list[Item], noted: list[Item]) -> Values:
     synonyms: dict[str, list[Item]] = defaultdict(list)
     for item in items:
         if "synonym" in item:
-            synonyms[str(item["synonym"])].append(item)
+            synonyms[_spaced(item["synonym"])].append(item)
         for slot, said, value in _said_of_values(item):
             holders[_key(said)].add(slot)
             if isinstance(value, dict | list):
                 noted.append(item | {NOTE: "Values left out, as they are no text"})
             elif value not in (None, ""):
                 holders[_key(str(value))].add(slot)
-                found[slot][str(value)][said] = None
+                found[slot][_spaced(value)][_spaced(said)] = None
     for value, own in synonyms.items():
-        ways = [str(item.get("text")) for item in own]
+        ways = [_spaced(item.get("text")) for item in own]
         if not (slots := set().union(*(holders[_key(text)] for text in (value, *ways)))):
             noted.append(own[0] | {NOTE: "Synonyms left out, as no slot has their value"})
         for slot in sorted(slots):
@@ -160,7 +160,11 @@ def _values(items: list[Item], noted: list[Item]) -> Values:
 
 
 def _key(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return _spaced(text).casefold()
+
+
+def _spaced(value: Any) -> str:
+    return " ".join(str(value).split())
 
 
 def _said_of_values(item: Item) -> Iterator[tuple[str, str, Any]]:
@@ -168,6 +172,9 @@ def _said_of_values(item: Item) -> Iterator[tuple[str, str, Any]]:
     text = str(item.get("text"))
     if "lookup" in item:
         yield str(item["lookup"]), text, text
-    with suppress(KeyError, TypeError, AttributeError):  # a skipped example was never checked
+    with suppress(
+        KeyError, TypeError, ValueError, OverflowError, AttributeError
+    ):  # if it was skipped
         for slot in item["slots"]:
-            yield entity_of(slot["name"]), text[slot["start"] : slot["end"]], slot.get("value")
+            said = text[int(slot["start"]) : int(slot["end"])]
+            yield entity_of(slot["name"]), said, slot.get("value")

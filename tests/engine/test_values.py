@@ -252,6 +252,7 @@ def test_any_words_in_an_export_lose_their_affix_too():
         ("Export of 5 May\ntown\nRome\n", "line 1: may be a title"),
         ("City\nName\nRome\n", "line 1: may be a title"),
         ("New York\nRome\n", "line 1: may be a title, the header or a value"),
+        ("Synonyms,city\nNYC,New York\n", "line 1: has the ways to say a value first"),
         ('{"Rome": []}', "is no table"),
         ("value\n:)\n", "no value.*no word"),
         pytest.param("value\n" + "".join(f"v{n}\n" for n in range(100_001)), "100,000", id="many"),
@@ -294,6 +295,13 @@ def test_one_column_has_its_header_found_or_said(tmp_path, above, header):
     notes = []
     assert list(read_entries(path, "city.to", report=notes.append)) == ["Mexico City", "Rome"]
     assert notes == ([f"Taken as the header: 1 ({path}: {header})."] if header else [])
+
+
+def test_a_column_that_may_hold_something_else_is_named(tmp_path):
+    (path := tmp_path / "cities.csv").write_text('city,aliases,country\n"New\nYork","NY\nNYC",US\n')
+    notes = []
+    assert read_entries(path, "city", report=notes.append) == {"New York": ["NY", "NYC", "US"]}
+    assert notes == [f"Columns taken as ways to say the value: 1 ({path}: 'country')."]
 
 
 def test_what_nobody_could_say_is_left_out_and_said(engine):

@@ -250,6 +250,13 @@ def test_what_was_gathered_says_the_same_when_it_is_posted(tmp_path):
     assert written_out(read_labels(lines(*gather(tmp_path)), Tokenizer()).rows) == rows
 
 
+def test_a_value_is_one_however_its_spaces_and_offsets_are_written():
+    spans = [{"start": 0.0, "end": 3.0, "entity": "city", "value": "New\xa0York"}]
+    given = lines({"text": "NYC", "entities": spans})
+    given += lines({"text": "ny", "entities": [spans[0] | {"end": 2, "value": " New York"}]})
+    assert read_labels(given, Tokenizer()).values == {"city": {"New York": ["NYC", "ny"]}}
+
+
 def test_values_in_rasas_json():
     example = {
         "text": "to NYC",
