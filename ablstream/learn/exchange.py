@@ -47,8 +47,9 @@ def exchange(
     neighbours = np.concatenate([following.indices, preceding.indices]).astype(np.int32)
     weights = np.concatenate([following.data, preceding.data]).astype(np.int64)
     sums, company = counts.sum(axis=1), np.zeros((2, size + 1), np.int64)
-    state = placed, counts, sums, company, np.zeros((2, size)), _log_gammas()
     priors, resistance = tuning.EXCHANGE_PRIORS, np.where(placed < size, inertia, 0.0)
+    logs, losses = np.log(counts + priors[0]), np.full((2, 2, size + 1), -1.0)
+    state = placed, counts, sums, company, logs, np.zeros(size), losses, _log_gammas()
     for _ in range(passes):
         _move_each(order, offsets, neighbours, weights, resistance, priors, *state)
     return placed
@@ -66,16 +67,13 @@ def _log_gammas() -> Float64s:
 
 
 @kernel
-def _add_gains(counts: Int64s, added: int, prior: float, table: Float64s, gains: Float64s) -> None:
-    """What each count's term would gain from `added` more."""
-    for own in range(len(gains)):
-        count = counts[own]
-        if count + added < _TABULATED:
-            gains[own] += table[count + added] - table[count]
-        elif 16 * added < count:  # the midpoint rule is near enough, and far quicker
-            gains[own] += added * math.log(count + prior + (added - 1) / 2)
-        else:
-            gains[own] += math.lgamma(count + added + prior) - math.lgamma(count + prior)
+def _gain(count: int, added: int, prior: float, table: Float64s) -> float:
+    """What a count's term would gain from `added` more."""
+    if count + added < _TABULATED:
+        return float(table[np.uint64(count + added)] - table[np.uint64(count)])
+    if 16 * added < count:  # the midpoint rule is near enough, and far quicker
+        return added * math.log(count + prior + (added - 1) / 2)
+    return math.lgamma(count + added + prior) - math.lgamma(count + prior)
 
 
 @kernel
@@ -90,20 +88,21 @@ def _move_each(
     counts: Int64s,
     sums: Int64s,
     company: Int64s,
+    logs: Float64s,
     gains: Float64s,
+    losses: Float64s,
     table: Float64s,
 ) -> None:
     """Side 0 is what follows an item and side 1 what precedes it.
 
     `counts[side, other, own]` pairs a class with its company, and `sums[side, own]` adds those up.
-    `gains` holds each class's gain in pairs, and its loss for growing.
+    `logs` has what each count would gain from one more, which is the usual case. `losses[side]` is
+    what each class loses by growing, and then the growth that this was last worked out for.
     """
-    size = gains.shape[1]
+    size = len(gains)
     for item in order:
         loops = 0
         for side in range(2):
-            for own in range(size):
-                gains[side, own] = 0.0
             for other in range(size + 1):
                 company[side, other] = 0
             for entry in range(offsets[side, item], offsets[side, item + 1]):
@@ -114,29 +113,41 @@ def _move_each(
         home = best = classes[item]
         for sign in range(-1, 2, 2):  # take the item out and choose, then put it back
             for side in range(2):
-                counts[side, best, best] += sign * loops
-                sums[side, best] += sign * loops
                 for other in range(size + 1):
                     seen = company[side, other]
                     if seen:
                         counts[side, other, best] += sign * seen
                         counts[1 - side, best, other] += sign * seen
                         sums[side, best] += sign * seen
+                        log = _gain(counts[side, other, best], 1, priors[0], table[0])
+                        logs[side, other, best] = logs[1 - side, best, other] = log
+                counts[side, best, best] += sign * loops
+                sums[side, best] += sign * loops
+                losses[side, 1, best] = -1
+            log = _gain(counts[0, best, best], 1, priors[0], table[0])
+            logs[0, best, best] = logs[1, best, best] = log
             if sign > 0:
                 break
+            gains[:] = 0.0
             for side in range(2):
                 total = loops
                 for other in range(size + 1):
-                    seen = company[side, other]
-                    if seen:
-                        total += seen
-                        _add_gains(counts[side, other], seen, priors[0], table[0], gains[0])
-                _add_gains(sums[side], total, priors[1], table[1], gains[1])
-            for own in range(size):
-                gains[0, own] -= gains[1, own]
+                    seen, row = company[side, other], counts[side, other]
+                    total += seen
+                    if seen == 1:
+                        for own in range(size):
+                            gains[own] += logs[side, other, own]
+                    elif seen:
+                        for own in range(size):
+                            gains[own] += _gain(row[own], seen, priors[0], table[0])
+                for own in range(size):
+                    if losses[side, 1, own] != total:  # seldom, as items come by their counts
+                        losses[side, 0, own] = _gain(sums[side, own], total, priors[1], table[1])
+                        losses[side, 1, own] = total
+                    gains[own] -= losses[side, 0, own]
             best = home if home < size else 1
-            gains[0, best] += resistance[item]
+            gains[best] += resistance[item]
             for own in range(1, size):
-                if gains[0, own] > gains[0, best] + 1e-6:
+                if gains[own] > gains[best] + 1e-6:
                     best = own
         classes[item] = best

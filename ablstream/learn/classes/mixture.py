@@ -12,17 +12,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
+from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Records, fast_kernel, kernel
 from ablstream.grammar.classes.class_bigrams import PRIOR
 from ablstream.learn.counts import sum_rows
 from ablstream.learn.exchange import UNPLACED
+from ablstream.trees.prefetch import prefetch
 
 _SHORTLIST = 6
 
 
 class _Items(NamedTuple):
     offsets: Int32s
-    features: Int32s
+    features: Records  # unsigned, as they index
     counts: Int32s
     totals: Int32s  # [item, view]
     first_neighbours: Int32s  # empty if items have none
@@ -30,11 +31,10 @@ class _Items(NamedTuple):
 
 
 class _Classes(NamedTuple):
-    """Priors are included in `counts` and `totals`."""
-
-    counts: Float64s  # [class, feature]
+    counts: Int32s  # [class, feature]
+    priors: Float64s  # [feature]
     logs: Float32s  # [feature, class]. Empty if items have neighbours
-    totals: Float64s  # [class, view]
+    totals: Float64s  # [class, view], with the prior
     log_totals: Float32s  # [view, class]
     sizes: Int64s  # items
     appeal: Float32s  # the log prior of one more item; minus infinity if closed or empty
@@ -63,7 +63,7 @@ class Mixture:
     ) -> None:
         self._table = table = hstack(views, "csr", np.int32)
         totals = np.column_stack([view.sum(axis=1) for view in views]).astype(np.int32)
-        offsets, features = table.indptr.astype(np.int32), table.indices.astype(np.int32)
+        offsets, features = table.indptr.astype(np.int32), table.indices.astype(np.uint32)
         self._links = links
         near = np.zeros((2, 0), np.int32) if links is None else (links.indptr, links.indices)
         self._items = _Items(offsets, features, table.data, totals, near[0], near[1])
@@ -80,15 +80,15 @@ class Mixture:
         enters a `closed` one.
         """
         size, placed = len(closed), classes != UNPLACED
-        counts = sum_rows(self._table, classes, size).astype(float).toarray()
-        counts += self._priors
+        counts = sum_rows(self._table, classes, size).astype(np.int32).toarray()
         totals = sum_rows(csr_array(self._items.totals), classes, size).toarray() + self._prior
         sizes = np.bincount(classes[placed], minlength=size)
         appeal = np.where(closed | (sizes == 0), -np.inf, self._herding * np.log(sizes.clip(1)))
-        scored = counts[:, :0] if self._links is not None else counts
+        scored = counts[:, :0] if self._links is not None else counts + self._priors
         logs, log_totals = (np.log(x.T, dtype=np.float32, order="C") for x in (scored, totals))
         state = _Classes(
             counts,
+            self._priors,
             logs,
             totals,
             log_totals,
@@ -130,6 +130,11 @@ def _move_each(
             _list_neighbours(items, classes, item, shortlist[2:-1])
             if shortlist[2] == UNPLACED and state.sizes[-1]:  # it has nowhere to go
                 continue
+            shortlist[1] = home
+            for label in shortlist[1:-1]:  # these counts are seldom in the processor's cache
+                for feature in items.features[items.offsets[item] : items.offsets[item + 1]]:
+                    if label != UNPLACED:
+                        prefetch(state.counts[label], feature)
         if home != UNPLACED:
             _count(items, state, item, home, -1)
             empty = empty if state.sizes[home] else min(empty, home)
@@ -160,11 +165,13 @@ def _move_each(
 @fast_kernel
 def _count(items: _Items, state: _Classes, item: int, label: int, sign: int) -> None:
     """Add the item to the class, or take it out."""
-    for entry in range(items.offsets[item], items.offsets[item + 1]):
+    for entry in range(np.uint64(items.offsets[item]), np.uint64(items.offsets[item + 1])):
         feature = items.features[entry]
         state.counts[label, feature] += sign * items.counts[entry]
         if len(state.logs):
-            state.logs[feature, label] = math.log(max(state.counts[label, feature], 1e-12))
+            state.logs[feature, label] = math.log(
+                state.counts[label, feature] + state.priors[feature]
+            )
     for view in range(items.totals.shape[1]):
         state.totals[label, view] += sign * items.totals[item, view]
         state.log_totals[view, label] = math.log(state.totals[label, view])
@@ -193,7 +200,7 @@ def _draw_shortlist(
         scores[label] = state.appeal[label]
     for view in range(items.totals.shape[1]):
         _add_scaled(scores, state.log_totals[view], np.float32(-items.totals[item, view]))
-    for entry in range(items.offsets[item], items.offsets[item + 1]):
+    for entry in range(np.uint64(items.offsets[item]), np.uint64(items.offsets[item + 1])):
         _add_scaled(scores, state.logs[items.features[entry]], np.float32(items.counts[entry]))
     for place in range(_SHORTLIST):
         shortlist[place] = UNPLACED
@@ -220,9 +227,10 @@ def _add_scaled(scores: Float32s, row: Float32s, factor: np.float32) -> None:
 @fast_kernel
 def _likelihood(items: _Items, state: _Classes, item: int, label: int) -> float:
     """The log chance of the item's counts, given those of the class."""
-    total, product = 0.0, 1.0
-    for entry in range(items.offsets[item], items.offsets[item + 1]):
-        known, added = state.counts[label, items.features[entry]], items.counts[entry]
+    total, product, counts = 0.0, 1.0, state.counts[label]
+    for entry in range(np.uint64(items.offsets[item]), np.uint64(items.offsets[item + 1])):
+        feature, added = items.features[entry], items.counts[entry]
+        known = counts[feature] + state.priors[feature]
         if added > 8:
             total += math.lgamma(known + added) - math.lgamma(known)
         else:  # the same, with far fewer logarithms. The usual counts take no branch
