@@ -47,7 +47,7 @@ def is_code(word: str) -> bool:
     >>> [is_code(word) for word in ("4711", "a1b2c3", "3/4/85", "42", "10:30pm", "9:15-10:45")]
     [True, True, True, False, False, False]
     """
-    if not _ENOUGH_DIGITS.match(word):
+    if word.isalpha() or not _ENOUGH_DIGITS.match(word):
         return False
     if not (":" in word or "h" in word or "m" in word):  # as every clock time has
         return True

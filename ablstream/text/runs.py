@@ -6,6 +6,7 @@ import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, Records, kernel, wrapping_product
 from ablstream.text.private_numbers import LEAST_DIGITS, LEAST_GROUPS
+from ablstream.text.sentence_hash import MULTIPLIER
 
 _NEWLINE, _SPACE, _LOWER_CASE = 10, 32, 32
 _BLANK, _DIGIT, _LETTER, _CLOSING, _OPERATOR, _WIDE = (1 << bit for bit in range(6))
@@ -61,32 +62,37 @@ def number_runs(lines: Records, drop_closing: bool) -> Runs:
     return Runs(runs, np.flatnonzero(odd[:distinct]), text[:size].copy())
 
 
+def replace_runs(text: Int32s, sizes: Int32s, words: Int32s) -> Int32s:
+    """The text with `sizes[r]` words in place of each run r. `words` has those of each in turn."""
+    replaced = np.empty(sizes.take(text).sum(), np.int32)
+    _replace_runs(text, np.append(0, sizes.cumsum()), words, replaced)
+    return replaced
+
+
+@kernel
+def _replace_runs(text: Int32s, starts: Int64s, words: Int32s, replaced: Int32s) -> None:
+    size = 0
+    for run in text:
+        for place in range(starts[run], starts[run + 1]):
+            replaced[size], size = words[place], size + 1
+
+
 @kernel
 def _mark_numbers(lines: Records, kinds: Records, marked: Bools) -> None:
-    line = digits = groups = wide = operators = 0
+    line = digits = groups = numerals = wide = found = 0
     for place in range(len(lines)):
         kind = kinds[lines[place]]
         if lines[place] == _NEWLINE:
-            is_sum = operators > 0 or (wide > 0 and digits + wide >= 2)
-            marked[line] = is_sum or digits >= LEAST_DIGITS or groups >= LEAST_GROUPS
-            line, digits, groups, wide, operators = line + 1, 0, 0, 0, 0
+            marked[line] = found > 0 or (wide > 0 and numerals + wide >= 2)
+            line, digits, groups, numerals, wide, found = line + 1, 0, 0, 0, 0, 0
         elif kind & (_DIGIT | _WIDE | _OPERATOR):
-            digits += kind == _DIGIT
+            digits, numerals = digits + (kind == _DIGIT), numerals + (kind == _DIGIT)
             groups += kind == _DIGIT and kinds[lines[place + 1]] != _DIGIT
             wide += kind == _WIDE
-            operators += kind == _OPERATOR and digits + wide > 0
-
-
-@kernel
-def _plain_end(lines: Records, kinds: Records, start: int, end: int, drop_closing: bool) -> int:
-    """Where the run's word ends if it is a plain one, or else `start`."""
-    last = start
-    while kinds[lines[last]] & (_DIGIT | _LETTER):
-        last += 1
-    closed = last
-    while drop_closing and kinds[lines[closed]] == _CLOSING:
-        closed += 1
-    return last if closed == end else start
+            found += digits >= LEAST_DIGITS or groups >= LEAST_GROUPS
+            found += kind == _OPERATOR and numerals + wide > 0
+        elif digits and kind == _LETTER:  # which no private number holds
+            digits = groups = 0
 
 
 @kernel
@@ -112,29 +118,39 @@ def _number_runs(
             size += lines[start] == _NEWLINE
             start += 1
             continue
-        end = start
-        while kinds[lines[end]] != _BLANK:
+        free, length, digest = starts[distinct], 0, 0
+        while kinds[lines[np.uint64(start + length)]] & (_DIGIT | _LETTER):
+            byte = spelled[np.uint64(free + length)] = (
+                lines[np.uint64(start + length)] | _LOWER_CASE
+            )
+            length, digest = length + 1, wrapping_product(digest + byte, MULTIPLIER)
+        end = start + length
+        while drop_closing and kinds[lines[np.uint64(end)]] == _CLOSING:
             end += 1
-        plain = _plain_end(lines, kinds, start, end, drop_closing) - start
-        length, free, digest = plain if plain else end - start, starts[distinct], 0
-        for offset in range(length):
-            byte = lines[start + offset] | (_LOWER_CASE if plain else 0)
-            spelled[free + offset] = byte
-            digest = wrapping_product(digest + byte, 0x1E3779B97F4A7C15)
-        spelled[free + length] = _NEWLINE
+        is_odd = not length or kinds[lines[np.uint64(end)]] != _BLANK
+        if is_odd:
+            end, length, digest = start, 0, 0
+            while kinds[lines[end]] != _BLANK:
+                spelled[free + length] = lines[end]
+                digest = wrapping_product(digest + lines[end], MULTIPLIER)
+                end, length = end + 1, length + 1
+        spelled[np.uint64(free + length)] = _NEWLINE
 
-        slot = digest >> 32 & mask
+        slot = np.uint64(digest >> 32 & mask)
         while table[slot]:
-            other, same = starts[table[slot]], 0
-            while same <= length and spelled[other + same] == spelled[free + same]:
+            other, same = starts[np.uint64(table[slot])], 0
+            while (
+                same <= length
+                and spelled[np.uint64(other + same)] == spelled[np.uint64(free + same)]
+            ):
                 same += 1
             if same > length:
                 break
-            slot = (slot + 1) & mask
+            slot = np.uint64(np.int64(slot) + 1 & mask)
         if not table[slot]:
-            table[slot], odd[distinct] = distinct, not plain
+            table[slot], odd[distinct] = distinct, is_odd
             distinct += 1
             starts[distinct] = free + length + 1
-        text[size] = table[slot]
-        size, start = size + 1, end
+        text[np.uint64(size)] = table[slot]
+        size, start = size + 1, end + (lines[np.uint64(end)] == _SPACE)
     return size, distinct

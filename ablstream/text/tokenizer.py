@@ -9,11 +9,11 @@ from itertools import chain, compress, count, pairwise
 import numpy as np
 import regex
 
-from ablstream.arrays import Int32s, ranges
+from ablstream.arrays import Int32s
 from ablstream.config import TokenizerName
 from ablstream.text.masking import PLACEHOLDER_OF, UNSPACED, compiled, hide_addresses, hide_numbers
 from ablstream.text.private_numbers import INVISIBLE
-from ablstream.text.runs import Runs, as_lines, number_runs, with_numbers
+from ablstream.text.runs import Runs, as_lines, number_runs, replace_runs, with_numbers
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import Spellings, lower
 from ablstream.text.word_pattern import AS_TYPED, UNICODE_WORD, mark_operators
@@ -98,19 +98,18 @@ class Tokenizer:
         return split(run, self.name, self.mask)
 
     def _split_runs(self, runs: Runs) -> tuple[list[str], Int32s]:
-        if not (odd := runs.odd.tolist()):
+        odd = ((run, self._words_of(runs.runs[run])) for run in runs.odd.tolist())
+        pieces = {run: words for run, words in odd if words != (runs.runs[run],)}
+        if not pieces:
             return runs.runs, runs.text
-        is_plain, sizes = np.ones(len(runs.runs), bool), np.ones(len(runs.runs), np.int64)
-        is_plain[odd] = False
-        numbers = dict(zip(compress(runs.runs, is_plain.tolist()), count()))
-        pieces = [self._words_of(runs.runs[run]) for run in odd]
-        sizes[odd] = list(map(len, pieces))
-        of_pieces, of_plain = np.empty(sizes.sum(), np.int32), is_plain.repeat(sizes)
-        of_pieces[of_plain] = np.arange(len(numbers))
-        words = chain.from_iterable(pieces)
-        of_pieces[~of_plain] = [numbers.setdefault(word, len(numbers)) for word in words]
-        starts = np.cumsum(sizes) - sizes
-        return list(numbers), of_pieces[ranges(starts[runs.text], sizes[runs.text])]
+        is_word, sizes = np.ones(len(runs.runs), bool), np.ones(len(runs.runs), np.int32)
+        is_word[list(pieces)], sizes[list(pieces)] = False, list(map(len, pieces.values()))
+        numbers = dict(zip(compress(runs.runs, is_word.tolist()), count()))
+        of_pieces, is_whole = np.empty(sizes.sum(), np.int32), is_word.repeat(sizes)
+        of_pieces[is_whole] = np.arange(len(numbers))
+        words = chain.from_iterable(pieces.values())
+        of_pieces[~is_whole] = [numbers.setdefault(word, len(numbers)) for word in words]
+        return list(numbers), replace_runs(runs.text, sizes, of_pieces)
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,10 @@ class _Respelling(Tokenizer):
 
     def number(self, texts: list[str]) -> Sentences:
         typed = super().number(texts)
-        if not self.spellings.variants and all(map(str.isascii, typed.words)):
+        variants = self.spellings.variants.keys()
+        if all(map(str.isascii, typed.words)) and (
+            not variants or variants.isdisjoint(typed.words)
+        ):
             return typed
         words = list(map(self.spellings.of, typed.words))
         # Two spellings may have become one word, which then needs one number.

@@ -124,6 +124,7 @@ def test_a_batch_is_split_like_its_texts_one_by_one(name, mask):
     parts = [
         *"aB1 .@-:'’+,?/*(=&%°$٣\u00a0\u2013\n\x1f\u0301\u200d\u2028ß去ี🙂<",
         "555",
+        "5 55 ",
         "  ",
         "www.",
         ".com",
