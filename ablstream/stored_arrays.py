@@ -1,5 +1,6 @@
 """Arrays in a snapshot. Numbers are whole, so msgpack and JSON give them back exactly."""
 
+import struct
 from math import prod
 from typing import Any
 
@@ -18,8 +19,12 @@ def decode_array(data: Any, name: str, dtype: type, *expected: int | None) -> ND
     shape, values = data[name]["shape"], data[name]["values"]
     fits = all(wanted in (size, None) for size, wanted in zip(shape, expected, strict=True))
     require(fits and prod(map(int, shape)) == len(values), f"{name} has the wrong shape")
-    require(set(map(type, values)) <= {int}, f"{name} must hold whole numbers")
-    return np.fromiter(values, dtype, len(values)).reshape(shape)
+    array = np.empty(shape, dtype)
+    try:  # this checks and converts in one pass
+        struct.pack_into(f"{len(values)}{array.dtype.char}", array.ravel().data, 0, *values)
+    except struct.error:
+        require(False, f"{name} must hold whole numbers within its range")
+    return array
 
 
 def require(condition: Any, fault: str) -> None:
