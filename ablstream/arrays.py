@@ -22,6 +22,7 @@ Records = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORTED = time.time()
+_CACHE_LINE = 64
 
 
 def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> Int64s:
@@ -37,6 +38,18 @@ def grown(array: NDArray[Any], needed: int) -> NDArray[Any]:
     longer = np.zeros((2 * needed, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer
+
+
+def aligned_zeros(size: int, dtype: np.dtype[Any]) -> Records:
+    """They start on a cache line, so that no vector or record is read from two needlessly."""
+    spare = np.zeros(size * dtype.itemsize + _CACHE_LINE, np.uint8)
+    return spare[-spare.ctypes.data % _CACHE_LINE :][: size * dtype.itemsize].view(dtype)
+
+
+def aligned(array: Records) -> Records:
+    copy = aligned_zeros(array.size, array.dtype).reshape(array.shape)
+    copy[:] = array
+    return copy
 
 
 def tally(groups: Records, weights: Records | None, size: int) -> Float64s:

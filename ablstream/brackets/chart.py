@@ -45,9 +45,9 @@ class Charts:
 
     def marginals(self, scores: Float32s) -> Float32s:
         """Each cell's probability, if a non-crossing set is as likely as exp(its total score)."""
-        chances = np.empty(self.size, np.float32)
-        _inside_outside(self._groups, self._checked(scores), self._work, chances)
-        return chances
+        cells = np.minimum(np.maximum(self._checked(scores), _LEAST_SCORE), _MOST_SCORE)
+        _inside_outside(self._groups, self._work, np.exp(cells, out=cells))
+        return cells
 
     def best_spans(self, gains: Float64s) -> Bools:
         """Mark the non-crossing cells with the greatest total gain. Only positive gains count."""
@@ -117,8 +117,8 @@ def _best_spans(
 
 
 @kernel
-def _inside_outside(groups: Int64s, scores: Float32s, work: Float64s, chances: Float32s) -> None:
-    """Spare lanes hold weights of 1.
+def _inside_outside(groups: Int64s, work: Float64s, chances: Float32s) -> None:
+    """`chances` holds the cells' weights at first. Spare lanes hold weights of 1.
 
     The sets within a span either hold the span itself (`closed`) or not (`bare`); `free` is both.
     A bare set is one first word or bracket and then a free rest, so each set is counted once.
@@ -138,8 +138,7 @@ def _inside_outside(groups: Int64s, scores: Float32s, work: Float64s, chances: F
             for end in range(start + 2, length + 1):
                 store(cells, here + end, zero + 1)
                 for lane in range(filled):
-                    score = scores[np.uint64(group[lane] + row + end)]
-                    cells[start, end, lane] = np.exp(min(max(score, _LEAST_SCORE), _MOST_SCORE))
+                    cells[start, end, lane] = chances[np.uint64(group[lane] + row + end)]
             for end in range(start + 2, length + 1):
                 total = zero
                 for split in range(start + 1, end):

@@ -1,17 +1,17 @@
 """Run the network over every span of a batch of sentences.
 
-A layer's units are one vector. What a pair of classes or a length adds to a span's first layer
+A layer's units are one vector. What a word, a pair of classes or a length adds to a first layer
 is computed once and then looked up.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ablstream.arrays import Float32s, Int32s, Int64s, kernel
+from ablstream.arrays import Float32s, Int32s, Int64s, aligned, kernel
 from ablstream.brackets.chart import Charts
 from ablstream.brackets.network import (
     GAP_UNITS,
     HIDDEN_UNITS,
-    LINK_WIDTH,
     LONGEST_PHRASE,
     MAX_WORDS,
     PAIRS,
@@ -24,15 +24,13 @@ from ablstream.brackets.network import (
     Weights,
     size_features,
 )
-from ablstream.brackets.statistics import PAIR_WIDTH, PHRASE_WIDTH, STEP, Statistics
-from ablstream.brackets.vectors import add_up, aligned, full, load, maximum, store
+from ablstream.brackets.statistics import PAIR_WIDTH, PHRASE_WIDTH, STEP, Statistics, Steps
+from ablstream.brackets.vectors import above, add_up, full, load, maximum, store
 from ablstream.text.phrase_table import ABSENT, Trie, extension
 from ablstream.text.sentences import BOUNDARY
 
-_INPUTS = WORD_UNITS + LINK_WIDTH  # at each position
 _WINDOW_UNITS = WINDOW * GAP_UNITS  # what a position adds to each of the gaps that see it
-_PHRASE_ROW = PHRASE_WIDTH + 1  # a whole vector
-_ROLE_UNITS = ROLES * SPAN_UNITS + _PHRASE_ROW  # padded to whole vectors of the widest kind
+_ROLE_UNITS = ROLES * SPAN_UNITS
 
 # For each word of a sentence: its unit, its class, the first row of the pairs that begin with that
 # class, and the rows of the phrases that end with it, by length.
@@ -50,23 +48,21 @@ class Scorer:
         words = statistics.word_features * step @ weights.word[:-1] + weights.word[-1]
         pairs = statistics.pair_features.reshape(-1, PAIR_WIDTH) * step
         window = np.hstack(np.split(weights.gap[:-1], WINDOW))
-        roles = np.pad(weights.roles, ((0, 0), (0, _ROLE_UNITS - ROLES * SPAN_UNITS)))
-        gap_tables = (words.clip(0), pairs, window, weights.gap[-1:], roles)
+        word, link, pair = np.split(window, [WORD_UNITS, WORD_UNITS + PHRASE_WIDTH])
+        of_word, bias = words.clip(0) @ word, weights.gap[-1:]
+        gap_tables = (of_word, pairs @ pair, link * step, bias, weights.roles)
         cuts = np.cumsum([PHRASE_WIDTH, PAIRS * PAIR_WIDTH, SIZE_WIDTH])
         phrase, pair, size, edges = np.split(weights.span[:-1], cuts)
         of_pair = pairs @ np.hstack(np.split(pair, PAIRS))
         of_size = size_features(np.arange(MAX_WORDS + 1).clip(1)) @ size + weights.span[-1]
-        span_tables = (of_pair, of_size, phrase, edges, weights.hidden, weights.score)
+        span_tables = (of_pair, of_size, phrase * step, edges, weights.hidden, weights.score)
         class_count, public = statistics.pair_features.shape[1], len(statistics.lexicon.words)
         # By the table's rows, with zeros for ABSENT.
-        phrases = (
-            np.pad(statistics.phrase_features, ((public, 1), (0, _PHRASE_ROW - PHRASE_WIDTH)))
-            * step
-        )
+        phrases = np.pad(statistics.phrase_features, ((public, 1), (0, 0)))
         self._tables = (
             statistics.mirrored,
             (statistics.classes, class_count, public, table.trie),
-            aligned(phrases),
+            phrases,
             tuple(map(aligned, gap_tables)),
             tuple(map(aligned, span_tables)),
         )
@@ -88,7 +84,7 @@ def _score(
     lengths: Int64s,
     mirrored: bool,
     lexicon: _Lexicon,
-    phrases: Float32s,
+    phrases: Steps,
     gap_tables: _Tables,
     span_tables: _Tables,
     sentence: Int32s,
@@ -123,7 +119,7 @@ def _score(
                 row = sentence[_PHRASE + size - 1, end] if size <= LONGEST_PHRASE else ABSENT
                 if row >= 0:
                     for k in range(PHRASE_WIDTH):
-                        total += load(phrase_weights, k, SPAN_UNITS) * phrases[row, k]
+                        total += load(phrase_weights, k, SPAN_UNITS) * np.float32(phrases[row, k])
                 left = length - end if mirrored else start
                 store(joined, left * (2 * length - left - 1) // 2 + size - 2, maximum(total, 0))
         cells = length * (length - 1) // 2
@@ -176,34 +172,34 @@ def _look_up(units: Int32s, mirrored: bool, lexicon: _Lexicon, sentence: Int32s)
 
 @kernel
 def _describe_gaps(
-    length: int, sentence: Int32s, phrases: Float32s, tables: _Tables, work: Float32s
+    length: int, sentence: Int32s, phrases: Steps, tables: _Tables, work: Float32s
 ) -> None:
     """Leaves in `work[1]` what each gap of one sentence adds to a span in each role."""
-    words, pairs, weights, bias, role_weights = tables
+    of_word, of_pair, link_weights, bias, role_weights = tables
     seen, roles, nothing = work[0], work[1], full(_WINDOW_UNITS, np.float32(0))
     for place in range(REACH):
         store(seen, place, nothing)
         store(seen, REACH + length + 1 + place, nothing)
-    # All inputs are fetched before any is used, so that their cache misses overlap.
+    # In a short loop of their own, so that their cache misses overlap.
     for place in range(length + 1):
-        inputs, row = roles[place * _INPUTS :], sentence[_PHRASE + 1, place + 1]
         pair = sentence[_PAIRS_FROM, place] + sentence[_CLASS, place + 1]
-        store(inputs, 0, load(words, sentence[_UNIT, place + 1], WORD_UNITS))
-        store(inputs, WORD_UNITS // _PHRASE_ROW, load(phrases[row], 0, _PHRASE_ROW))
-        for k in range(PAIR_WIDTH):
-            inputs[WORD_UNITS + PHRASE_WIDTH + k] = pairs[pair, k]
-    for place in range(length + 1):
-        added = nothing
-        for k in range(_INPUTS):
-            added += load(weights, k, _WINDOW_UNITS) * roles[np.uint64(place * _INPUTS + k)]
+        added = load(of_word, sentence[_UNIT, place + 1], _WINDOW_UNITS)
+        store(seen, REACH + place, added + load(of_pair, pair, _WINDOW_UNITS))
+    for place in range(1, length):
+        added, link = load(seen, REACH + place, _WINDOW_UNITS), sentence[_PHRASE + 1, place + 1]
+        for k in range(PHRASE_WIDTH):
+            added += load(link_weights, k, _WINDOW_UNITS) * np.float32(phrases[link, k])
         store(seen, REACH + place, added)
     for gap in range(length + 1):
         total = load(bias, 0, GAP_UNITS)
         for k in range(WINDOW):
             total += load(seen, (gap + k) * WINDOW + k, GAP_UNITS)
-        store(seen, gap, maximum(total, 0))  # over what no later gap reads
+        store(seen, gap, total)  # over what no later gap reads
     for gap in range(length + 1):
         role = load(role_weights, GAP_UNITS, _ROLE_UNITS)
-        for k in range(GAP_UNITS):
+        active = above(load(seen, gap, GAP_UNITS), np.float32(0))  # about a quarter of the units
+        while active:
+            k = int(trailing_zeros(active))
             role += load(role_weights, k, _ROLE_UNITS) * seen[np.uint64(gap * GAP_UNITS + k)]
-        store(roles[gap * ROLES * SPAN_UNITS :], 0, role)  # the next gap overwrites the padding
+            active &= active - np.uint64(1)
+        store(roles, gap, role)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, kernel
+from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
 
 # A little under a half, as the network is too sure of itself on new kinds of text.
 _SHARE_OF_F1 = 0.4
@@ -36,15 +36,15 @@ def list_spans(lengths: Int64s, chances: Float32s, chosen: Bools) -> Spans:
     return Spans(rows[0, :size], rows[1, :size], rows[2, :size], probability[:size])
 
 
-@kernel
+@fast_kernel
 def _gains_in_f1(lengths: Int64s, chances: Float32s, gains: Float64s) -> None:
     first = 0
     for length in lengths:
         stop, shared, total = first + length * (length - 1) // 2, 0.0, 1e-9
-        for cell in range(first, stop):
-            if cell != first + length - 2:  # the whole sentence is a bracket in any case
-                shared += chances[cell] * chances[cell]
-                total += chances[cell]
+        whole = np.uint64(first + length - 2)  # which is a bracket in any case
+        for cell in range(np.uint64(first), np.uint64(stop)):
+            chance = chances[cell] * (cell != whole)
+            shared, total = shared + chance * chance, total + chance
         least = _SHARE_OF_F1 * shared / total
         for cell in range(np.uint64(first), np.uint64(stop)):
             gains[cell] = chances[cell] - least

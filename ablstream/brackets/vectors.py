@@ -9,17 +9,13 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from ablstream.arrays import Float32s
-
 # A vector is held in parts of this width or twice it, as LLVM would break 24 into single floats.
 _PART = 8
-_CACHE_LINE = 64
 _FUSE = ["contract"]  # a product and a sum may become one instruction
 
 
@@ -104,15 +100,6 @@ def above(_: Any, vector: Any, number: Any) -> Any:
 def maximum(vector: Any, other: Any) -> Any:
     """The greater of each pair of items."""
     raise TypeError("only a kernel can use vectors")
-
-
-def aligned(array: Float32s) -> Float32s:
-    """A copy that starts on a cache line, so that no part of a vector is read from two."""
-    spare = np.empty(array.size + _CACHE_LINE // array.itemsize, array.dtype)
-    first = -spare.ctypes.data % _CACHE_LINE // array.itemsize
-    copy = spare[first : first + array.size].reshape(array.shape)
-    copy[:] = array
-    return copy
 
 
 def _address(context: Any, builder: Any, kind: Any, vector: _Vector, array: Any, row: Any) -> Any:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
 from typing import Self
 
 import numpy as np
@@ -50,14 +50,17 @@ class Vocabulary:
         return type(self)(words, list(compress(self.endings, endings))), units
 
     def units_of(self, words: Sequence[str]) -> Int32s:
-        known, first_shape = self._word_units, len(self.words)
-        units = [known[w] if w in known else first_shape + self.shape_of(w) for w in words]
-        return np.array(units, np.int32)
+        units = np.fromiter(map(self._word_units.get, words, repeat(-1)), np.int32, len(words))
+        for place in (units < 0).nonzero()[0].tolist():
+            units[place] = len(self.words) + self.shape_of(words[place])
+        return units
 
     def shape_of(self, word: str) -> int:
         if not word.isalpha() and _DIGIT.search(word):
             return NUMERAL
-        shapes, ending = self._ending_shapes, word[1:][-_LONGEST_ENDING:]
+        if not (shapes := self._ending_shapes):
+            return OTHER
+        ending = word[1:][-_LONGEST_ENDING:]
         while ending and ending not in shapes:
             ending = ending[1:]
         return shapes.get(ending, OTHER)

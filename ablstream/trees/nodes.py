@@ -30,16 +30,16 @@ NODE = np.dtype(
         ("count", np.int64),  # occurrences, repeats included
     ]
 )
-FORK = np.dtype(
+FORK = np.dtype(  # half a cache line
     [
+        ("c_log_c", np.float64),  # summed over the children's counts
         ("depth", np.int32),
         ("link", np.int32),
         ("children", np.int32),
         ("block", np.int32),  # its first slot in `edges`
         ("slots", np.int32),  # a power of two
-        ("waiting", np.int32),  # while counting: children that have yet to report
-        ("gain", np.int32),  # while counting: occurrences that they have reported
-        ("c_log_c", np.float64),  # summed over the children's counts
+        ("waiting", np.int16),  # while counting: children that have yet to report
+        ("gain", np.int16),  # while counting: occurrences that they have reported
     ]
 )
 EDGE = np.dtype([("word", np.int32), ("child", np.int32)], align=True)

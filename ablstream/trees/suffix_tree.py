@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s, Int64s, Records
+from ablstream.arrays import Float64s, Int32s, Int64s, Records, aligned_zeros
 from ablstream.text.privacy import NO_VOICES
 from ablstream.trees import tree_walks, ukkonen
 from ablstream.trees.nodes import EDGE, FORK, NODE, ROOT, utterances_of
@@ -40,8 +40,8 @@ class SuffixTree:
         room = max(reserve_bytes // NODE.itemsize, 2)
         self.text = np.zeros(1, np.int32)
         self.nodes = np.zeros(room, NODE)
-        self.forks = np.zeros(room, FORK)
-        self.edges = np.zeros(_SLOTS_A_NODE * room, EDGE)
+        self.forks = aligned_zeros(room, FORK)
+        self.edges = aligned_zeros(_SLOTS_A_NODE * room, EDGE)
         self._spare = np.zeros(32, np.int64)  # see `add_edge`. No block starts at 0
         self.forks["block"][ROOT], self.forks["slots"][ROOT], self._spare[0] = 4, 4, 8
         self.voices = NO_VOICES  # beside `nodes`, from the first `add` that has any
@@ -134,6 +134,6 @@ class SuffixTree:
 
 def _moved(array: Records, room: int, first: int, last: int = 0) -> Records:
     """With only its first and its last entries, so that the memory between them is not touched."""
-    larger = np.zeros((room, *array.shape[1:]), array.dtype)
+    larger = aligned_zeros(room * array[0].size, array.dtype).reshape(room, *array.shape[1:])
     larger[:first], larger[room - last :] = array[:first], array[len(array) - last :]
     return larger

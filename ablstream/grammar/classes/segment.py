@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s, Int64s, group_starts, tally
+from ablstream.arrays import Float64s, Int32s, Int64s, aligned, group_starts, tally
 from ablstream.grammar.classes.class_bigrams import BLOCK
 from ablstream.grammar.classes.member_table import MemberTable
 from ablstream.grammar.classes.segmentation import Segmentation
@@ -47,8 +47,7 @@ class Segmenter:
 
     @cached_property
     def _model(self) -> tuple["_WordNumbers", int, "Weights"]:
-        from ablstream.brackets.vectors import aligned  # these import Numba
-        from ablstream.grammar.classes.semi_markov import Weights
+        from ablstream.grammar.classes.semi_markov import Weights  # it imports Numba
 
         members, statistics = self._members, load_statistics(self._grammar)
         own = {label: index for index, label in enumerate(["", *self._grammar.classes])}
