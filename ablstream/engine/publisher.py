@@ -17,21 +17,21 @@ from ablstream.engine.stream import Rebuilt, Stream
 from ablstream.errors import EditError, InputError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.values.model import Values
-from ablstream.learn.answers import Answer, load_answers
+from ablstream.learn.answers import Answer, Row, load_answers
 from ablstream.learn.assistant.examples import typical_of
 from ablstream.learn.assistant.tuning import EXAMPLES
 from ablstream.learn.composer import Composer
 from ablstream.learn.edits import Edits
 from ablstream.learn.intents.encoder import Encoder
 from ablstream.learn.intents.ids import IntentIds
-from ablstream.learn.memo import Memo
+from ablstream.learn.memo import NOTHING, Memo
 from ablstream.learn.model import Learner, Previous
 from ablstream.store.store import Store
 from ablstream.text.tokenizer import Tokenizer
 from ablstream.trees.evidence import Evidence
 from ablstream.trees.evidence_sum import sum_evidence
 
-Rows = list[dict[str, Any]]  # answers as they are stored
+Rows = list[Row]  # answers as they are stored
 
 
 class Draft(NamedTuple):
@@ -56,7 +56,7 @@ class Publisher:
         self._settings, self._tokenizer = settings, tokenizer
         self.snapshots, self.remote = SnapshotHistory(store), RemoteEvidence(store)
         self._gate = Gate(store, settings.gate, tokenizer)
-        self._answer_count = len(self.rows)
+        self.rows: Rows = store.get("answers", [])  # replaced, and never changed
         self._values = Values.from_dict(store.get("values", {}))
         self.published_changes: int = store.get("published_changes", 0)
         if store.get("behind"):  # the memo that would catch up is gone
@@ -67,19 +67,15 @@ class Publisher:
         self.publishing = RLock()
         self._composer: Composer | None = None
         self._encoder = Encoder(settings.encoder) if settings.encoder else None
-        self._loaded: tuple[Rows, tuple[Answer, ...]] = [], ()
 
     @property
     def edits(self) -> Edits:
         return replace(Edits.from_dict(self._store.get("edits", {})), values=self._values)
 
     @property
-    def rows(self) -> Rows:
-        return self._store.get("answers", [])
-
-    @property
-    def answers(self) -> tuple[Answer, ...]:
-        return self._load(self.rows)
+    def answers(self) -> list[Answer]:
+        with self.composing() as (composer, _):
+            return _load(composer, self.rows)
 
     @property
     def pending(self) -> bool:
@@ -94,7 +90,7 @@ class Publisher:
             "snapshot_seconds": self.seconds,
             "snapshot_failures": self.failures,
             "gate": self._gate.status(),
-            "answers": self._answer_count,
+            "answers": len(self.rows),
         }
 
     def changes(self) -> int:
@@ -199,7 +195,8 @@ class Publisher:
         """Within a transaction."""
         store, is_learned = self._store, draft.composer is not self._composer
         store.put("edits", draft.edits.to_dict())
-        store.put("answers", draft.answers)
+        if draft.answers is not self.rows:
+            store.put("answers", draft.answers)
         if draft.edits.values is not self._values:
             store.put("values", draft.edits.values.to_dict())
         taught = {row.get("intent") for row in draft.answers}
@@ -221,7 +218,7 @@ class Publisher:
 
     def announce(self, draft: Draft) -> Snapshot:
         """Once that transaction is committed."""
-        self._composer, self._answer_count = draft.composer, len(draft.answers)
+        self._composer, self.rows = draft.composer, draft.answers
         self._values = draft.edits.values
         self._refresh(draft.snapshot)
         self.published_changes = self._store.get("published_changes")
@@ -259,18 +256,13 @@ class Publisher:
     def _compose(self, composer: Composer, changes: int, edits: Edits, answers: Rows) -> Draft:
         version = max((info.version for info in self.snapshots.list()), default=0) + 1
         last = newest.grammar if (newest := self.snapshots.newest()) else None
-        snapshot = composer.compose(edits, self._load(answers), version, last)
+        snapshot = composer.compose(edits, _load(composer, answers), version, last)
         snapshot.to_bytes()  # now, and not while the store is locked
         return Draft(snapshot, composer, changes, edits, answers)
 
     def _refresh(self, published: Snapshot | None = None) -> None:
         self.snapshots.refresh(published)
         self._gate.refresh()
-
-    def _load(self, rows: Rows) -> tuple[Answer, ...]:
-        if (loaded := self._loaded)[0] != rows:
-            loaded = self._loaded = rows, load_answers(rows)
-        return loaded[1]
 
     @contextmanager
     def _counting_failures(self) -> Iterator[None]:
@@ -281,3 +273,7 @@ class Publisher:
         except Exception:
             self.failures += 1
             raise
+
+
+def _load(composer: Composer, rows: Rows) -> list[Answer]:
+    return composer.model.memo.each("loaded", rows, load_answers, NOTHING)

@@ -9,7 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s
+from ablstream.arrays import Int32s, Int64s, tally
 from ablstream.grammar.sequences.tuning import LONGEST
 from ablstream.stored_arrays import decode_array, encode_array
 from ablstream.text.privacy import is_code
@@ -46,16 +46,20 @@ def hash_sentences(sentences: Sentences, word_hashes: Sequence[int] | Int32s) ->
     return hash_spans(text, sentences.starts[:-1], sentences.lengths + 1)
 
 
-def agreed(hashes: Iterable[int], labels: Iterable[Label]) -> list[tuple[Label, int]]:
-    """Each label with its hash, unless that hash has another label too.
+def agreed(hashes: Iterable[int], labels: Iterable[Label]) -> tuple[list[Label], Int64s]:
+    """The labels and their hashes, without each hash that has another label too.
 
     They are in the order of the labels, so that nothing but the hashes depends on the words.
     """
-    found: dict[int, Label | None] = {}
-    for digest, label in zip(hashes, labels, strict=True):
-        if found.setdefault(digest, label) != label:
-            found[digest] = None
-    return sorted((label, digest) for digest, label in found.items() if label is not None)
+    given = list(labels)
+    kinds = sorted(set(given))
+    ranks = np.fromiter(map({kind: n for n, kind in enumerate(kinds)}.get, given), np.int64)
+    digests, which = np.unique(np.fromiter(hashes, np.int64), return_inverse=True)
+    chosen = np.zeros(len(digests), np.int64)
+    chosen[which] = ranks
+    kept = np.flatnonzero(tally(which, chosen[which] != ranks, len(digests)) == 0)
+    kept = kept[np.argsort(chosen[kept], kind="stable")]
+    return list(map(kinds.__getitem__, chosen[kept].tolist())), digests[kept]
 
 
 def encode_hashes(hashes: Int64s) -> dict[str, Any]:

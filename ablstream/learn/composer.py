@@ -1,11 +1,11 @@
 """Compose a snapshot from a model and what people have said: all that an edit has to wait for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.learn.answers import Answer
+from ablstream.learn.answers import Answer, Part
 from ablstream.learn.assistant.learner import AssistantLearner
 from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.assistant.questions import (
@@ -69,21 +69,22 @@ class Composer:
         wording = edits.pins, blocks, edits.removals, list(grammar.classes)
         if wording != ({}, (), {}, list(model.grammar.classes)):
             segmenter = self._memo.get("segmenter", wording, partial(Segmenter, grammar))
-        fitted = self._fitted(answers)
+        fitted = self._fitted(answers, "slots")
         with ThreadPoolExecutor(1, "tagger") as helper:
             fitting = helper.submit(self._fit_tagger, fitted, segmenter, wording, blocks)
             _, assistant, ids, listing = self._intents(edits, answers)
         phrases = model.phrases.result()
         allowed = self._memo.get("allowed", blocks, partial(phrases.allowed, blocks))
         grammar = with_topics(grammar, listing, phrases, allowed, last, model.intent_ids)
-        inputs = listing.classifier, assistant, blocks
-        classifier, assistant = self._memo.get("blocked", inputs, partial(_without, *inputs))
+        whole = listing.classifier, assistant, blocks
+        classifier, assistant = self._memo.get("blocked", whole, partial(_without, *whole))
         (tagger, self.lexicon), names = fitting.result(), [i.name for i in grammar.intents.values()]
         if tagger:
             taught = tagger, fitted, answers, names
-            tagger = self._memo.get("tagging", taught, partial(among, *taught))
+            tagger = self._memo.get("tagging", taught, partial(among, *taught), NOTHING)
         self._tagger = tagger
-        recall = self._memo.get("recall", (answers, ids), partial(_recall, answers, ids))
+        inputs = answers, self._memo.each("hashes", answers, _hashes, NOTHING), ids
+        recall = self._memo.get("recall", inputs, partial(_recall, *inputs), NOTHING)
         rules = RuleLearner(model.utterances, self._memo)
         grammar = rules.add_rules(grammar, listing.of_sentence, tagger, answers, blocks)
         sequences, accepted = self._memo.get(
@@ -93,7 +94,7 @@ class Composer:
             "edited brackets", blocks, lambda: model.brackets.result().without(blocks)
         )
         blocked = edits.values, blocks, edits.hashed_blocks
-        values = self._memo.get("values", blocked, edits.unblocked_values)
+        values = self._memo.get("values", blocked, edits.unblocked_values, NOTHING)
         models = sequences, classifier, tagger, assistant, recall, values
         snapshot = Snapshot(
             version, model.tokenizer, model.sentences, grammar, brackets, 0.0, [], [], *models
@@ -143,19 +144,27 @@ class Composer:
         learner = self._intents(*self._as_learned(edits, answers)).learner
         return learner.lessons if learner else None
 
-    def _fitted(self, answers: list[Answer]) -> list[Answer]:
-        """Those that the models are fitted to. Of thousands, the newest few may wait their turn.
+    def _fitted(self, answers: list[Answer], part: Part) -> list[Answer]:
+        """Those that the model of that part is fitted to. Of thousands, the newest few may wait.
 
-        Meanwhile they are recalled, and in the rules. None waits whose names have few answers.
+        Meanwhile they are recalled, and in the rules. No correction waits, nor an answer whose
+        names have few others.
         """
-        intents = Counter(answer.intent for answer in answers)
-        slots = Counter(slot[2] for answer in answers for slot in answer.slots or ())
-        few = [{name: min(n, PLENTY) for name, n in each.items()} for each in (intents, slots)]
+
+        def names(answer: Answer) -> list[str | None]:
+            return [answer.intent] if part == "intent" else [s[2] for s in answer.slots or ()]
+
         reading = NOTHING._replace(traffic=len(answers), tolerance=1 / SUBSAMPLE)
-        fitted = self._memo.find("fitted", few, reading)
-        if fitted is None or answers[: len(fitted)] != fitted:
-            self._memo.keep("fitted", few, fitted := answers, reading)
-        return fitted
+        if found := self._memo.find(("fitted", part), None, reading):
+            fitted, counts = found
+            if answers[: len(fitted)] == fitted and all(
+                part in new.foreseen and all(counts[name] >= PLENTY for name in names(new))
+                for new in answers[len(fitted) :]
+            ):
+                return fitted
+        counts = Counter(chain.from_iterable(map(names, answers)))
+        self._memo.keep(("fitted", part), None, (answers, counts), reading)
+        return answers
 
     def _fit_tagger(
         self, answers: list[Answer], segmenter: Segmenter, wording: object, blocks: tuple[str, ...]
@@ -169,10 +178,11 @@ class Composer:
     def _as_learned(self, edits: Edits, answers: Sequence[Answer]) -> tuple[Edits, list[Answer]]:
         """Spelled as the stream is, and without the answers that hold a blocked phrase."""
         model = self.model
-        answers = self._respelled(answers)
+        answers, edits = self._respelled(answers), edits.respelled(model.spellings.respell)
+        if not (edits.blocks or edits.hashed_blocks):
+            return edits, answers
         texts = [" ".join(answer.words) for answer in answers]
         typical = [text for examples in edits.examples.values() for text in examples]
-        edits = edits.respelled(model.spellings.respell)
         edits = edits.recognising(model.returned_blocks + texts + typical)
         if edits.blocks:
             typed = set(" ".join([*texts, *typical, *edits.pins]).split())
@@ -186,14 +196,17 @@ class Composer:
 
     def _respelled(self, answers: Sequence[Answer]) -> list[Answer]:
         respell = self.model.spellings.respell
-        other = {w for w in {w for a in answers for w in a.words} if respell(w) != w}
-        return [
-            a if other.isdisjoint(a.words) else replace(a, words=tuple(map(respell, a.words)))
-            for a in answers
-        ]
+
+        def respelled(new: list[Answer]) -> Iterator[Answer]:
+            other = {w for w in {w for a in new for w in a.words} if respell(w) != w}
+            for a in new:
+                is_same = other.isdisjoint(a.words)
+                yield a if is_same else replace(a, words=tuple(map(respell, a.words)))
+
+        return self._memo.each("respelled", list(answers), respelled)
 
     def _intents(self, edits: Edits, answers: list[Answer]) -> _Intents:
-        given, answers = edits.intent_names, self._fitted(answers)
+        given, answers = edits.intent_names, self._fitted(answers, "intent")
         named = answers if given or any(answer.intent for answer in answers) else []
         inputs = named, given, edits.examples
         return self._memo.get("intents", inputs, partial(self._learn_intents, *inputs))
@@ -223,10 +236,14 @@ class Composer:
         return _Intents(learner, assistant, id_of, listing)
 
 
-def _recall(answers: list[Answer], ids: dict[str, int]) -> Recall | None:
-    named = [answer for answer in answers if answer.intent]
-    hashes = hash_utterances(Sentences.from_words(answer.words for answer in named)).tolist()
-    return Recall.of(hashes, (ids[str(answer.intent)] for answer in named)) if ids else None
+def _hashes(answers: list[Answer]) -> list[int]:
+    return hash_utterances(Sentences.from_words(answer.words for answer in answers)).tolist()
+
+
+def _recall(answers: list[Answer], hashes: list[int], ids: dict[str, int]) -> Recall | None:
+    intents = [answer.intent for answer in answers]
+    named = compress(hashes, intents), (ids[name] for name in intents if name)
+    return Recall.of(*named) if ids else None
 
 
 def _without(

@@ -1,6 +1,6 @@
 """The one place where learning keeps a result, from edit to edit and from snapshot to snapshot."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from ablstream.arrays import Records
 
 TOLERANCE = 0.04  # the share of its utterances that may change before something is learned again
 
-T = TypeVar("T")
+T, Item = TypeVar("T"), TypeVar("Item")
 
 
 class Reading(NamedTuple):
@@ -81,6 +81,21 @@ class Memo:
             return None
         self._steps[key] = step
         return step.result
+
+    def each(
+        self,
+        key: Hashable,
+        items: list[Item],
+        work: Callable[[list[Item]], Iterable[T]],
+        reading: Reading | None = None,
+    ) -> list[T]:
+        """A result for each item. If the list has only grown, `work` is given just the new ones."""
+        done, results = self.find(key, None, reading) or ([], [])
+        if items[: len(done)] != done:
+            done, results = [], []
+        results = [*results, *work(items[len(done) :])]
+        self.keep(key, None, (items, results), reading)
+        return results
 
     def keep(self, key: Hashable, inputs: Any, result: Any, reading: Reading | None = None) -> None:
         self._steps[key] = _Step(inputs, reading, result)

@@ -10,6 +10,7 @@ from ablstream import Engine, Settings, Snapshot
 from ablstream.demo import sample_answers
 from ablstream.learn import composer
 from ablstream.learn.memo import TOLERANCE, Memo, Reading
+from ablstream.teach.scores import is_exact, try_snapshot
 from tests.learn.test_intents import ids, requests, texts
 
 LABELLED = sample_answers(6000)
@@ -200,22 +201,47 @@ def test_a_block_reaches_a_word_whose_usual_spelling_has_changed(engine):
     assert b"strasse" not in published
 
 
-def test_one_of_very_many_answers_is_served_before_it_is_fitted(engine, monkeypatch):
+@pytest.fixture
+def much_taught(engine, monkeypatch):
     monkeypatch.setattr(composer, "SUBSAMPLE", 100)
     monkeypatch.setattr(composer, "PLENTY", 1)
-    before = engine.teach(LABELLED[:400])
-    intent, slot = next(
-        (row["intent"], row["slots"][0]["name"]) for row in LABELLED if row["slots"]
-    )
-    answer = {"text": "call zorblat now", "intent": intent}
-    after = engine.teach([answer | {"slots": [{"start": 5, "end": 12, "name": slot}]}], public=True)
-    found = Snapshot.from_bytes(after.to_bytes()).parse("call zorblat now")
-    assert after.assistant is before.assistant
-    assert (found.intent.name, found.slots[0].name) == (intent, slot)
-    assert answer["text"] in [e.phrase for e in after.grammar.intents[found.intent.id].annotated]
+    return engine.teach(LABELLED[:400])
+
+
+def test_one_of_very_many_answers_is_served_before_it_is_fitted(engine, much_taught):
+    taught = {row["text"] for row in LABELLED[:400]}
+    pairs = try_snapshot(much_taught, [r for r in LABELLED[400:500] if r["text"] not in taught])
+    answer = next(row for row, guess in pairs if row["slots"] and is_exact(row, guess))
+    after = engine.teach([answer], public=True)
+    assert after.assistant is much_taught.assistant
+    assert after.tagger.weights is much_taught.tagger.weights
+    assert len(after.recall.hashes) == len(much_taught.recall.hashes) + 1
+    assert len(after.tagger.taught.hashes) == len(much_taught.tagger.taught.hashes) + 1
+    intent = after.grammar.intents[after.parse(answer["text"]).intent.id]
+    assert " ".join(engine.tokenizer.split(answer["text"])) in [e.phrase for e in intent.annotated]
     for _ in range(10):
         engine.rest()
-    assert engine.publish().assistant is not before.assistant
-    assert (
-        engine.teach([{"text": "reboot", "intent": "new"}]).parse("reboot it").intent.name == "new"
-    )
+    assert engine.publish().assistant is not much_taught.assistant
+
+
+def test_a_correction_is_fitted_at_once_however_many_answers_there_are(engine, much_taught):
+    before = much_taught.parse("call zorblat today")
+    row = next(row for row in LABELLED if row["slots"] and row["intent"] != before.intent.name)
+    slots = [{"start": 5, "end": 12, "name": row["slots"][0]["name"]}]
+    after = engine.teach([{"text": "call zorblat now", "intent": row["intent"], "slots": slots}])
+    assert after.parse("call zorblat today").intent.name == row["intent"]
+    assert after.tagger.weights is not much_taught.tagger.weights
+    after = engine.teach([{"text": "reboot", "intent": "new"}])
+    assert after.parse("reboot it").intent.name == "new"
+
+
+def test_each_item_is_worked_on_once_while_the_list_only_grows():
+    memo, given = Memo(), []
+
+    def doubled(items):
+        given.append(items)
+        return [2 * item for item in items]
+
+    for items in ([1, 2], [1, 2, 3], [1, 5, 3], [1]):
+        assert memo.each("step", items, doubled) == [2 * item for item in items]
+    assert given == [[1, 2], [3], [1, 5, 3], [1]]

@@ -18,8 +18,8 @@ class Recall:
 
     @classmethod
     def of(cls, hashes: Iterable[int], ids: Iterable[int]) -> Self:
-        rows = np.array(agreed(hashes, ids), np.int64).reshape(-1, 2)
-        return cls(rows[:, 1].copy(), rows[:, 0].copy())
+        numbers, digests = agreed(hashes, ids)
+        return cls(digests, np.array(numbers, np.int64))
 
     def to_dict(self) -> dict[str, Any]:
         return {"hashes": encode_hashes(self.hashes), "ids": encode_array(self.ids)}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -25,12 +26,9 @@ class Taught:
     @classmethod
     def of(cls, hashes: Iterable[int], markings: Iterable[Marking]) -> Self:
         """A hash that was given different slots is left out."""
-        rows = agreed(hashes, markings)
-        return cls(
-            np.array([digest for _, digest in rows], np.int64),
-            np.cumsum([0, *(len(slots) for slots, _ in rows)]),
-            np.array([slot for slots, _ in rows for slot in slots], np.int32).reshape(-1, 3),
-        )
+        marked, digests = agreed(hashes, markings)
+        numbers = np.fromiter(chain.from_iterable(chain.from_iterable(marked)), np.int32)
+        return cls(digests, np.cumsum([0, *map(len, marked)]), numbers.reshape(-1, 3))
 
     @cached_property
     def table(self) -> tuple[Int64s, Int64s, Int64s, Int32s]:
