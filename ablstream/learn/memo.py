@@ -9,7 +9,8 @@ from ablstream.arrays import Records
 
 TOLERANCE = 0.04  # the share of its utterances that may change before something is learned again
 
-T, Item = TypeVar("T"), TypeVar("Item")
+T = TypeVar("T")
+Item = TypeVar("Item")
 
 
 class Reading(NamedTuple):
