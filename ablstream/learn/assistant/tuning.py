@@ -18,15 +18,15 @@ SUBSAMPLE = 3000  # utterances that stand for all the answers, or for the stream
 MOST_COMPARED = 200  # answers of a name, with each utterance
 MOST_CELLS = 4_000_000  # sampled utterances times names, in self-training
 FOLDS = 5  # a forecast holds out one in so many of the utterances that were said once
-WALK_STEPS = 4
+WALK_STEPS = 2
 UNREACHED = 1e-3  # mass that counts as none
-ROUNDS = 4
+ROUNDS = 2  # of self-training
 BACKGROUND = 0.3  # the share of any name's words that are drawn as the whole stream's are
 OFF_TOPIC = 0.2  # the chance of its name, under which an utterance is an example of none
 COMMON_TWIN = 0.1  # its share of a name's utterances, times how telling its rival is
 
 # What each expert counts for in an utterance's label.
-BY_ANSWERS, BY_CLUSTERS, BY_WORDS, BY_CORRECTIONS, BY_ENCODER = 0.5, 3, 4.5, 12, 15
+BY_ANSWERS, BY_CLUSTERS, BY_WORDS, BY_CORRECTIONS, BY_ENCODER = 0.5, 3, 4.5, 24, 15
 
 MOST_ODDS = 3.0  # of the stream against the answers, where it bears all of them out
 DISTRUST = 6  # the power of the share that it bears out
