@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Float64s, Int32s, Int64s
-from ablstream.learn.brackets.tuning import HEAPS_EXPONENT, PRIOR, RATIO_FLOOR
+from ablstream.learn.brackets.tuning import PRIOR, RATIO_FLOOR
 from ablstream.learn.counts import at_edge
 from ablstream.text.privacy import is_public
 from ablstream.trees.evidence import Evidence
@@ -27,7 +27,7 @@ def describe_phrases(evidence: Evidence, rows: Int64s, mirrored: bool) -> Float6
     for side in (evidence.left, evidence.right):
         neighbours = side[rows]
         seen = neighbours.sum(axis=1)
-        variety = (np.diff(neighbours.indptr) + 0.5) / (seen + 0.5) ** HEAPS_EXPONENT
+        variety = (np.diff(neighbours.indptr) + 0.5) / np.sqrt(seen + 0.5)  # by Heaps's law
         edge = (at_edge(side, rows) + PRIOR * chance) / (seen + PRIOR) / chance
         sides.append([np.log(variety), np.log(edge + RATIO_FLOOR) / 1.5])
     left, right = sides[::-1] if mirrored else sides

@@ -9,4 +9,3 @@ INFLECTED_WORDS, INFLECTED_SHARE = 2_000, 0.2
 
 PRIOR = 3.0  # occurrences that a word or a phrase borrows from its like
 RATIO_FLOOR = 0.03  # added to a chance, or a ratio to chance, before its logarithm is taken
-HEAPS_EXPONENT = 0.6  # a phrase's different neighbours grow as this power of its uses

@@ -21,12 +21,8 @@ def find_profiles(items: Items, classes: Int32s, size: int, words: WordClasses) 
     table.data[table.data < tuning.PROFILE_FLOOR] = 0
     table.eliminate_zeros()
     table.sort_indices()
-    owners = np.repeat(np.arange(size), np.diff(table.indptr))
-    order = np.argsort(owners - table.data / 2, kind="stable")
-    heaviest = order[np.arange(len(order)) - table.indptr[owners] < tuning.PROFILE_WORDS]
-    spelled = [words.words[unit] for unit in table.indices[heaviest].tolist()]
-    weights = (1000 * table.data[heaviest]).round().astype(int).tolist()
-    bounds = np.searchsorted(owners[heaviest], np.arange(size + 1)).tolist()
+    spelled, bounds = [words.words[unit] for unit in table.indices.tolist()], table.indptr.tolist()
+    weights = (1000 * table.data).round().astype(int).tolist()
     return [dict(zip(spelled[a:b], weights[a:b], strict=True)) for a, b in pairwise(bounds)]
 
 
@@ -51,5 +47,5 @@ def _around(items: Items, groups: Int32s, size: int) -> csr_array:
     """[group, unit]: the other words of the sentences that use its items, with length 1."""
     table = sum_rows(items.sentences, groups, size) @ items.vectors
     table -= sum_rows(items.own_words, groups, size)
-    table.data[table.data < tuning.PROFILE_FLOOR] = 0  # or rounding may leave a word taken away
+    table.data[table.data < 1e-4] = 0  # or rounding may leave a word taken away
     return unit_length(table)

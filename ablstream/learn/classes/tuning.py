@@ -21,7 +21,6 @@ CONTENT_SHARE = 3e-3  # one with more is a preposition or the like, and starts n
 NAME_SHARE = 3e-4  # one with less may be part of a name,
 NAME_RARE_NEIGHBOURS = 0.2  # if this share of its neighbours are rare words
 SAME_COMPANY = 0.8  # the cosine of two sets of neighbours, at which they count as the same
-WELL_SAMPLED = 40  # uses in the sample; with fewer, a member is judged by the trees' neighbours
 
 # Classes
 MOST_CLASSES = 1200
@@ -34,8 +33,7 @@ INERTIA = 12.0  # nats that a phrase must gain to leave the class that it was pu
 ROOM = 2  # when all classes are taken, new phrases get this many times their share of them
 
 # A profile is the words of the utterances in which a class is used
-PROFILE_WORDS = 16
-PROFILE_FLOOR = 0.03  # lighter words are not worth sorting
+PROFILE_FLOOR = 0.1  # of its length, that a word must weigh to be listed
 ENTRY_COSINE = 0.2  # with its profile, at which a named class takes a phrase,
 DRIFT_COSINE = 0.5  # if its own members still have this one
 
