@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ablstream.abl.abl_writer import COMMA, COMMENT_MARK, NEWLINE, SEPARATOR, SPACE, ZERO
+from ablstream.abl.abl_writer import COMMENT_MARK, SEPARATOR
 from ablstream.abl.input_file import LineError
 from ablstream.arrays import Int32s, Int64s, kernel
 from ablstream.limits import MAX_RECORD_WORDS
@@ -19,7 +19,7 @@ LARGEST_NUMBER = 2**31 - 1
 # The parser's state is its place in this pattern, where 0 stands for a number.
 _PATTERN = np.frombuffer(b"(0,0,[0])", np.uint8)
 _START, _END, _TYPE = 1, 3, 6
-_TAB = ord("\t")
+COMMA, NEWLINE, SPACE, TAB, ZERO = b",\n \t0"
 _HYPOTHESIS = re.compile(r"\s*\(\s*\d+\s*,\s*\d+\s*,\s*\[")
 
 
@@ -113,6 +113,6 @@ def _parse(
         elif mark == NEWLINE and state == 0:
             line += 1
             offsets[line] = rows
-        elif mark != SPACE and mark != _TAB:
+        elif mark != SPACE and mark != TAB:
             break
     return line

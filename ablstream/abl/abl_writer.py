@@ -1,15 +1,14 @@
 """The format of the ABL tools: `words @@@ (start,end,[type,type])(start,end,[type])`."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ablstream.arrays import Int32s, Int64s, kernel
-from ablstream.grammar.output.writing import MOST_NUMBER_BYTES, write_number
+from ablstream.grammar.output.writing import MOST_NUMBER_BYTES, Bytes, write_bytes, write_number
 from ablstream.text.spans import TypedSpans
 
 COMMENT_MARK = "#"
 SEPARATOR = "@@@"
-HASH, AT, SPACE, NEWLINE, COMMA, ZERO, OPEN, CLOSE, OPEN_LIST, CLOSE_LIST = b"#@ \n,0()[]"
+_HASH, _SPACE = b"# "
 _MOST_ROW_BYTES = len("(,,[])") + 3 * MOST_NUMBER_BYTES
 _MOST_LINE_BYTES = len(" @@@ \n")
 
@@ -18,7 +17,7 @@ def format_abl(hypotheses: TypedSpans) -> bytes:
     """A line for each sentence. One that starts with # is indented, so as not to be a comment."""
     sentences = hypotheses.sentences.without_unused_words()
     spellings = np.frombuffer(bytearray(" ".join([*sentences.words, ""]).encode()), np.uint8)
-    word_starts = np.concatenate(([0], np.flatnonzero(spellings == SPACE) + 1))
+    word_starts = np.concatenate(([0], np.flatnonzero(spellings == _SPACE) + 1))
     size = int(np.diff(word_starts)[sentences.text].sum())
     size += _MOST_LINE_BYTES * len(sentences) + _MOST_ROW_BYTES * len(hypotheses)
     output = np.empty(size, np.uint8)
@@ -33,46 +32,32 @@ def format_abl(hypotheses: TypedSpans) -> bytes:
 @kernel
 def _write_lines(
     text: Int32s,
-    spellings: NDArray[np.uint8],
+    spellings: Bytes,
     word_starts: Int64s,
     offsets: Int64s,
     starts: Int32s,
     ends: Int32s,
     types: Int32s,
-    output: NDArray[np.uint8],
+    output: Bytes,
 ) -> int:
-    size = position = 0
+    at = position = 0
     for sentence in range(len(offsets) - 1):
-        if spellings[word_starts[text[position]]] == HASH:
-            output[size] = SPACE
-            size += 1
+        if spellings[word_starts[text[position]]] == _HASH:
+            at = write_bytes(output, at, b" ")
         while text[position]:
-            for letter in range(word_starts[text[position]], word_starts[text[position] + 1]):
-                output[size] = spellings[letter]
-                size += 1
+            word = text[position]
+            at = write_bytes(output, at, spellings[word_starts[word] : word_starts[word + 1]])
             position += 1
-        position += 1
-        output[size] = output[size + 1] = output[size + 2] = AT
-        output[size + 3] = SPACE
-        size += 4
+        at, position = write_bytes(output, at, b"@@@ "), position + 1
+        start = end = -1
         for row in range(offsets[sentence], offsets[sentence + 1]):
-            if (
-                row > offsets[sentence]
-                and starts[row] == starts[row - 1]
-                and ends[row] == ends[row - 1]
-            ):
-                size -= 1
-                output[size - 1] = COMMA
+            if starts[row] == start and ends[row] == end:
+                at = write_bytes(output, at - 2, b",")
             else:
-                output[size] = OPEN
-                size = write_number(output, size + 1, starts[row])
-                output[size] = COMMA
-                size = write_number(output, size + 1, ends[row])
-                output[size], output[size + 1] = COMMA, OPEN_LIST
-                size += 2
-            size = write_number(output, size, types[row])
-            output[size], output[size + 1] = CLOSE_LIST, CLOSE
-            size += 2
-        output[size] = NEWLINE
-        size += 1
-    return size
+                start, end = starts[row], ends[row]
+                at = write_number(output, write_bytes(output, at, b"("), start)
+                at = write_number(output, write_bytes(output, at, b","), end)
+                at = write_bytes(output, at, b",[")
+            at = write_bytes(output, write_number(output, at, types[row]), b"])")
+        at = write_bytes(output, at, b"\n")
+    return at

@@ -67,9 +67,7 @@ def _joined(batches: Iterable[Batch]) -> list[Batch]:
     for batch in batches:
         if not runs or runs[-1].first_record + len(runs[-1].texts) != batch.first_record:
             runs.append(Batch([], origin=batch.origin, first_record=batch.first_record))
-        shift = len(runs[-1].texts)
-        runs[-1].rejections.extend(r._replace(record=r.record + shift) for r in batch.rejections)
-        runs[-1].texts.extend(batch.texts)
+        runs[-1].extend(batch)
     return runs
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,22 +24,12 @@ class Pool(NamedTuple):
     public_lengths: Int32s  # [position]: of the longest public phrase that starts there
 
 
-# Both the assistant and the tagger ask, for the same answers.
-_last_asked: WeakKeyDictionary[Utterances, tuple[list[Answer], frozenset[str]]] = (
-    WeakKeyDictionary()
-)
-
-
 def public_words(answers: Sequence[Answer], utterances: Utterances) -> frozenset[str]:
     """The words of the answers that may be published."""
-    last = _last_asked.get(utterances)
-    if last is None or last[0] != list(answers):
-        sentences, _, lengths = pool_answers(answers, utterances, longest=1)
-        first = len(utterances.sentences.text)
-        found = np.flatnonzero(np.bincount(sentences.text[first:][lengths[first:] > 0]))
-        words = frozenset(map(sentences.words.__getitem__, found.tolist()))
-        last = _last_asked[utterances] = list(answers), words
-    return last[1]
+    sentences, _, lengths = pool_answers(answers, utterances, longest=1)
+    first = len(utterances.sentences.text)
+    found = np.flatnonzero(np.bincount(sentences.text[first:][lengths[first:] > 0]))
+    return frozenset(map(sentences.words.__getitem__, found.tolist()))
 
 
 def pool_answers(

@@ -68,7 +68,8 @@ class Composer:
         blocks, grammar, segmenter = edits.blocks, edits.apply(model.grammar), model.segmenter
         wording = edits.pins, blocks, edits.removals, list(grammar.classes)
         if wording != ({}, (), {}, list(model.grammar.classes)):
-            segmenter = self._memo.get("segmenter", wording, partial(Segmenter, grammar))
+            edited = partial(Segmenter, grammar)
+            segmenter = self._memo.get("segmenter", (segmenter, wording), edited, NOTHING)
         fitted = self._fitted(answers, "slots")
         with ThreadPoolExecutor(1, "tagger") as helper:
             fitting = helper.submit(self._fit_tagger, fitted, segmenter, wording, blocks)

@@ -16,7 +16,6 @@ from starlette.datastructures import QueryParams
 from ablstream.config import READING, Settings
 from ablstream.errors import InputError, SettingsError
 from ablstream.limits import BATCH_BYTES, MAX_BODY_BYTES
-from ablstream.serve.batches import append
 from ablstream.sources.formats.checks import JUDGED_LINES, check_fields
 from ablstream.sources.formats.compression import decompressed, is_compressed
 from ablstream.sources.formats.lines import in_utf8
@@ -96,7 +95,7 @@ class Body:
         batch = Batch([])
         try:
             for part in self._parts(unpacked(self.content)):
-                append(batch, part)
+                batch.extend(part)
                 # Explaining millions of rejections would take gigabytes.
                 if len(batch.rejections) > _MOST_REJECTIONS:
                     _, reason, detail = batch.rejections[0]

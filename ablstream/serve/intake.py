@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from fastapi import Request
 
 from ablstream import limits
-from ablstream.serve.batches import append, cut
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import stopping
 from ablstream.sources.formats.records import BadRecord
@@ -124,7 +123,7 @@ class Intake:
                 batch, faults[place] = Batch([""], [Rejection(0, bad.reason, bad.detail)]), bad
             except Exception as error:
                 batch, faults[place] = Batch([]), error
-            append(joined, batch)
+            joined.extend(batch)
             sizes.append(len(batch.texts))
         # A body that was refused whole must not use up its key: it may be mended and sent again.
         key = None if faults else group[0].key
@@ -139,7 +138,7 @@ class Intake:
         if len(sizes) == 1:
             return [whole]
         receipts = []
-        for part in cut(Batch(joined.texts, whole.rejections), sizes):
+        for part in Batch(joined.texts, whole.rejections).cut(sizes):
             skipped = 0
             if whole.skipped:
                 rejected = {rejection.record for rejection in part.rejections}

@@ -25,12 +25,5 @@ class Counters:
         return type(self)(**numbers, rejections=rejections)
 
     def report(self) -> dict[str, Any]:
-        return {
-            "sentences": self.sentences,
-            "words": self.words,
-            "retained": self.retained,
-            "forgotten": self.forgotten,
-            "skipped": self.skipped,
-            "rejected": sum(self.rejections.values()),
-            "rejections": self.rejections,
-        }
+        counts = {key: value for key, value in vars(self).items() if key != "changes"}
+        return counts | {"retained": self.retained, "rejected": sum(self.rejections.values())}

@@ -1,7 +1,9 @@
 """What a source hands to the engine, and what it gets back."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from ablstream.errors import InputError
@@ -42,6 +44,25 @@ class Batch:
     origin: str = "records"  # for messages, such as a file's name
     first_record: int = 1  # for messages: the number of texts[0] in `origin`
     speakers: list[str] | None = None  # one for each text if any is known, and "" for the others
+
+    def extend(self, more: "Batch") -> None:
+        """With more records, but not their positions."""
+        start = len(self.texts)
+        self.rejections.extend(r._replace(record=start + r.record) for r in more.rejections)
+        self.texts.extend(more.texts)
+        if more.speakers and self.speakers is None:
+            object.__setattr__(self, "speakers", [""] * start)
+        if self.speakers is not None:
+            self.speakers.extend(more.speakers or [""] * len(more.texts))
+
+    def cut(self, sizes: Iterable[int]) -> list["Batch"]:
+        """Parts of so many texts, with their rejections."""
+        starts = [0, *accumulate(sizes)]
+        parts = [Batch(self.texts[start:end]) for start, end in pairwise(starts)]
+        for each in self.rejections:
+            part = bisect_right(starts, each.record) - 1
+            parts[part].rejections.append(each._replace(record=each.record - starts[part]))
+        return parts
 
 
 @dataclass(frozen=True)

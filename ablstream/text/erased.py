@@ -24,26 +24,19 @@ class Erased(int):
     snapshots: int
     left: list[Leftover]
 
-    COUNTS = (
-        "sentences",
-        "answers",
-        "typical_utterances",
-        "pins",
-        "removals",
-        "values",
-        "snapshots",
-    )
-
     def __new__(cls, sentences: int = 0, left: Iterable[Leftover] = (), **counts: int) -> Self:
         self = super().__new__(cls, sentences)
-        vars(self).update(dict.fromkeys(cls.COUNTS, 0), sentences=sentences, **counts)
+        vars(self).update(dict.fromkeys(_COUNTS, 0), sentences=sentences, **counts)
         self.left = list(left)
         return self
 
     def to_dict(self) -> dict[str, Any]:
-        counts = {key: getattr(self, key) for key in self.COUNTS}
+        counts = {key: getattr(self, key) for key in _COUNTS}
         return {"forgotten": self.sentences, "erased": counts, "left": self.left}
 
     @classmethod
     def from_dict(cls, reply: dict[str, Any]) -> Self:
         return cls(left=reply["left"], **reply["erased"])
+
+
+_COUNTS = [name for name, kind in Erased.__annotations__.items() if kind is int]

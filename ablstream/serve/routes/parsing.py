@@ -12,7 +12,6 @@ from fastapi.responses import StreamingResponse
 from ablstream.config import READING, Settings
 from ablstream.export.parse_output import FORMATS, write_rasa
 from ablstream.grammar.parse import Parser
-from ablstream.serve.batches import cut
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import JSON_LINES, YAML
 from ablstream.serve.routes.router import Parsing, Router, takes
@@ -63,7 +62,7 @@ async def parse(
         zoned = now and re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d)", r"\1+", now)
         parser = parser.given(intents and ",".join(intents), expect, zoned)
         # An answer is many times the size of its request, so it is made and sent in parts.
-        return parser, cut(batch, [_PARSE_SLICE] * math.ceil(len(batch.texts) / _PARSE_SLICE))
+        return parser, batch.cut([_PARSE_SLICE] * math.ceil(len(batch.texts) / _PARSE_SLICE))
 
     def write_whole() -> bytes:
         parser, slices = prepare()
