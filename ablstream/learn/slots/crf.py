@@ -1,4 +1,4 @@
-"""Fit the tagger's CRF by AdaGrad, with dropout of features.
+"""Fit the tagger's CRF by AdaGrad, with averaged weights and dropout of features.
 
 A general CRF library pays the square of the number of tags for each word, which is too slow to
 refit for every answer.
@@ -63,18 +63,19 @@ def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s
     rows = np.zeros(seen[-1] + 2, np.int32)
     rows[seen] = np.arange(1, len(seen) + 1)
     weights = np.zeros((len(seen) + 1, width), np.float32)
-    squares = np.ones_like(weights)
+    squares, mean = np.ones_like(weights), np.zeros_like(weights)
     dropout = np.where(np.isin(TEMPLATES[:, 1], (BIAS, INTENT)), 0, tuning.DROPOUT).astype(
         np.float32
     )
     rates = np.where(TEMPLATES[:, 1] == INTENT, tuning.INTENT_RATE, tuning.RATE).astype(np.float32)
     room, random = _Room.of(_longest(text), width), np.random.default_rng(0)
-    for _ in range(ceil(sqrt(tuning.ONE_EPOCH / len(features)))):
+    for epoch in range(ceil(sqrt(tuning.ONE_EPOCH / len(features)))):
         kept = features | -(random.random(features.shape, np.float32) < dropout).view(np.int8)
         order = random.permutation(len(text.starts) - 1)
         _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, rates, room)
+        mean += (weights - mean) * (2 / (epoch + 2))  # each epoch counts by its number
     templates = seen % len(TEMPLATES)
-    weights = weights[1:] * (1 - dropout[templates, None])
+    weights = mean[1:] * (1 - dropout[templates, None])
     weights[(TEMPLATES[templates, :2] == (START, BIAS)).all(axis=1), 0] += tuning.BOLDNESS
     return seen, weights
 
