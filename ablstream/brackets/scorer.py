@@ -26,18 +26,18 @@ from ablstream.brackets.network import (
 )
 from ablstream.brackets.statistics import PAIR_WIDTH, PHRASE_WIDTH, STEP, Statistics, Steps
 from ablstream.brackets.vectors import above, add_up, full, load, maximum, store
-from ablstream.text.phrase_table import ABSENT, Trie, extension
+from ablstream.text.phrase_table import ABSENT, Trie, fill_spans
 from ablstream.text.sentences import BOUNDARY
 
 _WINDOW_UNITS = WINDOW * GAP_UNITS  # what a position adds to each of the gaps that see it
 _ROLE_UNITS = ROLES * SPAN_UNITS
 
-# For each word of a sentence: its unit, its class, the first row of the pairs that begin with that
-# class, and the rows of the phrases that end with it, by length.
-_UNIT, _CLASS, _PAIRS_FROM, _PHRASE = range(4)
+# For each word of a sentence: its unit, its class, and the first row of the pairs that begin with
+# that class.
+_UNIT, _CLASS, _PAIRS_FROM = range(3)
 
 _Tables = tuple[Float32s, ...]
-_Lexicon = tuple[Int32s, int, int, Trie]
+_Lexicon = tuple[Int32s, int, Trie]
 
 
 class Scorer:
@@ -61,7 +61,7 @@ class Scorer:
         phrases = np.pad(statistics.phrase_features, ((public, 1), (0, 0)))
         self._tables = (
             statistics.mirrored,
-            (statistics.classes, class_count, public, table.trie),
+            (statistics.classes, class_count, table.trie),
             phrases,
             tuple(map(aligned, gap_tables)),
             tuple(map(aligned, span_tables)),
@@ -71,10 +71,13 @@ class Scorer:
         """The charts and each cell's score. `units` are sentences, each ended by the boundary."""
         charts = Charts(lengths)
         scores, places = np.empty(charts.size + 3, np.float32), charts.longest + WINDOW + 1
-        sentence = np.empty((_PHRASE + LONGEST_PHRASE, places), np.int32)
+        sentence, rows = (
+            np.empty((3, places), np.int32),
+            np.empty((places, LONGEST_PHRASE), np.int32),
+        )
         work = np.empty((2, places * _WINDOW_UNITS), np.float32)
         joined = np.zeros((places * places // 2, SPAN_UNITS), np.float32)
-        _score(units, lengths, *self._tables, sentence, work, joined, scores)
+        _score(units, lengths, *self._tables, sentence, rows, work, joined, scores)
         return charts, scores[:-3]
 
 
@@ -88,17 +91,24 @@ def _score(
     gap_tables: _Tables,
     span_tables: _Tables,
     sentence: Int32s,
+    rows: Int32s,
     work: Float32s,
     joined: Float32s,
     scores: Float32s,
 ) -> None:
-    """`start` and `end` count in the order scored, and cells are in the order written."""
+    """`start` and `end` count in the order scored. Cells and `rows` are in the order written."""
     of_pair, of_size, phrase_weights, of_edge, hidden_weights, score_weights = span_tables
-    roles = work[1]
+    (classes, class_count, trie), roles = lexicon, work[1]
     first = first_cell = 0
     for length in lengths:
-        _look_up(units[first : first + length], mirrored, lexicon, sentence)
-        _describe_gaps(length, sentence, phrases, gap_tables, work)
+        fill_spans(trie, units[first : first + length], LONGEST_PHRASE, rows)
+        for column in range(length + 2):  # a boundary, the words in the order scored, a boundary
+            at = length - column if mirrored else column - 1
+            unit = units[first + at] if 0 <= at < length else BOUNDARY
+            sentence[_UNIT, column], sentence[_CLASS, column] = unit, classes[unit]
+            sentence[_PAIRS_FROM, column] = classes[unit] * class_count
+        links = rows[: length - 1, 1][:: -1 if mirrored else 1]
+        _describe_gaps(length, sentence, links, phrases, gap_tables, work)
         for start in range(length - 1):
             opening = load(roles, ROLES * start, SPAN_UNITS)
             if start == 0:
@@ -116,11 +126,11 @@ def _score(
                 total += load(of_pair, PAIRS * (initial + final) + 3, SPAN_UNITS)
                 if end == length:
                     total += load(of_edge, 1, SPAN_UNITS)
-                row = sentence[_PHRASE + size - 1, end] if size <= LONGEST_PHRASE else ABSENT
+                left = length - end if mirrored else start
+                row = rows[np.uint64(left), size - 1] if size <= LONGEST_PHRASE else ABSENT
                 if row >= 0:
                     for k in range(PHRASE_WIDTH):
                         total += load(phrase_weights, k, SPAN_UNITS) * np.float32(phrases[row, k])
-                left = length - end if mirrored else start
                 store(joined, left * (2 * length - left - 1) // 2 + size - 2, maximum(total, 0))
         cells = length * (length - 1) // 2
         _last_layers(joined, cells, hidden_weights, score_weights, scores[first_cell:])
@@ -145,34 +155,8 @@ def _last_layers(
 
 
 @kernel
-def _look_up(units: Int32s, mirrored: bool, lexicon: _Lexicon, sentence: Int32s) -> None:
-    """Fill the columns of `sentence`: a boundary, the words in the order scored, a boundary."""
-    classes, class_count, public, trie = lexicon
-    length = len(units)
-    for column in range(length + 2):
-        at = length - column if mirrored else column - 1
-        unit = units[at] if 0 <= at < length else BOUNDARY
-        sentence[_UNIT, column], sentence[_CLASS, column] = unit, classes[unit]
-        sentence[_PAIRS_FROM, column] = classes[unit] * class_count
-        sentence[_PHRASE, column] = unit if unit < public else ABSENT
-        for size in range(1, LONGEST_PHRASE):
-            sentence[_PHRASE + size, column] = ABSENT
-    # A size at a time, so that the look-ups do not wait for each other.
-    for size in range(1, LONGEST_PHRASE):
-        found = False
-        for start in range(length - size):
-            end = np.uint64(length - start if mirrored else start + size + 1)
-            row = sentence[_PHRASE + size - 1, end - np.uint64(not mirrored)]
-            if row != ABSENT:
-                row = sentence[_PHRASE + size, end] = extension(trie, row, units[start + size])
-                found |= row != ABSENT
-        if not found:
-            break
-
-
-@kernel
 def _describe_gaps(
-    length: int, sentence: Int32s, phrases: Steps, tables: _Tables, work: Float32s
+    length: int, sentence: Int32s, links: Int32s, phrases: Steps, tables: _Tables, work: Float32s
 ) -> None:
     """Leaves in `work[1]` what each gap of one sentence adds to a span in each role."""
     of_word, of_pair, link_weights, bias, role_weights = tables
@@ -186,7 +170,7 @@ def _describe_gaps(
         added = load(of_word, sentence[_UNIT, place + 1], _WINDOW_UNITS)
         store(seen, REACH + place, added + load(of_pair, pair, _WINDOW_UNITS))
     for place in range(1, length):
-        added, link = load(seen, REACH + place, _WINDOW_UNITS), sentence[_PHRASE + 1, place + 1]
+        added, link = load(seen, REACH + place, _WINDOW_UNITS), links[place - 1]
         for k in range(PHRASE_WIDTH):
             added += load(link_weights, k, _WINDOW_UNITS) * np.float32(phrases[link, k])
         store(seen, REACH + place, added)

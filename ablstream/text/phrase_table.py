@@ -71,10 +71,10 @@ class PhraseTable:
     def find_spans(self, text: Int32s, longest: int) -> Int32s:
         """`result[i, n - 1]` is the row of `text[i : i + n]`, or ABSENT.
 
-        Words below 1 (boundaries, unknown words) are in no phrase.
+        Boundaries, and numbers that are no words of the table, are in no phrase.
         """
-        rows = np.full((len(text), longest), ABSENT, np.int32)
-        _find_spans(self.trie, text, rows)
+        rows = np.empty((len(text), longest), np.int32)
+        fill_spans(self.trie, text, longest, rows)
         return rows
 
     def keep(self, kept: Bools) -> Self:
@@ -111,14 +111,17 @@ def _hash_rows(prefix: Int32s, last: Int32s, trie: Trie) -> None:
 
 
 @kernel
-def _find_spans(trie: Trie, text: Int32s, rows: Int32s) -> None:
+def fill_spans(trie: Trie, text: Int32s, longest: int, rows: Int32s) -> None:
+    """See `find_spans`. A length at a time, so that the look-ups do not wait for each other."""
     for start in range(len(text)):
-        row = text[start]
-        if row < 1:
-            continue
-        rows[start, 0] = row
-        for offset in range(1, min(rows.shape[1], len(text) - start)):
-            row = extension(trie, row, text[start + offset])
-            if row == ABSENT:
-                break
-            rows[start, offset] = row
+        rows[start, 0] = text[start] if 0 < text[start] < trie[0][0] else ABSENT
+        for offset in range(1, longest):
+            rows[start, offset] = ABSENT
+    for offset in range(1, longest):
+        found = False
+        for start in range(len(text) - offset):
+            if rows[start, offset - 1] != ABSENT:
+                row = extension(trie, rows[start, offset - 1], text[np.uint64(start + offset)])
+                rows[start, offset], found = row, found | (row != ABSENT)
+        if not found:
+            break

@@ -62,21 +62,6 @@ def number_runs(lines: Records, drop_closing: bool) -> Runs:
     return Runs(runs, np.flatnonzero(odd[:distinct]), text[:size].copy())
 
 
-def replace_runs(text: Int32s, sizes: Int32s, words: Int32s) -> Int32s:
-    """The text with `sizes[r]` words in place of each run r. `words` has those of each in turn."""
-    replaced = np.empty(sizes.take(text).sum(), np.int32)
-    _replace_runs(text, np.append(0, sizes.cumsum()), words, replaced)
-    return replaced
-
-
-@kernel
-def _replace_runs(text: Int32s, starts: Int64s, words: Int32s, replaced: Int32s) -> None:
-    size = 0
-    for run in text:
-        for place in range(starts[run], starts[run + 1]):
-            replaced[size], size = words[place], size + 1
-
-
 @kernel
 def _mark_numbers(lines: Records, kinds: Records, marked: Bools) -> None:
     line = digits = groups = numerals = wide = found = 0

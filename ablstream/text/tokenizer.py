@@ -9,11 +9,11 @@ from itertools import chain, compress, count, pairwise
 import numpy as np
 import regex
 
-from ablstream.arrays import Int32s
+from ablstream.arrays import Int32s, ranges
 from ablstream.config import TokenizerName
 from ablstream.text.masking import PLACEHOLDER_OF, UNSPACED, compiled, hide_addresses, hide_numbers
 from ablstream.text.private_numbers import INVISIBLE
-from ablstream.text.runs import Runs, as_lines, number_runs, replace_runs, with_numbers
+from ablstream.text.runs import Runs, as_lines, number_runs, with_numbers
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import Spellings, lower
 from ablstream.text.word_pattern import AS_TYPED, UNICODE_WORD, mark_operators
@@ -109,7 +109,8 @@ class Tokenizer:
         of_pieces[is_whole] = np.arange(len(numbers))
         words = chain.from_iterable(pieces.values())
         of_pieces[~is_whole] = [numbers.setdefault(word, len(numbers)) for word in words]
-        return list(numbers), replace_runs(runs.text, sizes, of_pieces)
+        starts = (np.cumsum(sizes) - sizes).take(runs.text)
+        return list(numbers), of_pieces.take(ranges(starts, sizes.take(runs.text)))
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ class SuffixTree:
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
             *self._arrays, self._spare, self.voices, self.fork_count, self.leaf_count,
             starts, sentences, weights, heard, first_new, least_risen,
-            np.empty((4, _LANES), np.uint32), np.zeros(_BUCKETS, np.int32), leaves, risen,
+            np.empty((3, _LANES), np.uint32), np.zeros(_BUCKETS, np.int32), leaves, risen,
         )  # fmt: skip
         return risen[:risen_count]
 

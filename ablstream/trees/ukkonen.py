@@ -12,8 +12,6 @@ from ablstream.text.sentences import BOUNDARY
 from ablstream.trees.nodes import ROOT, add_edge, c_log_c, home_of, slot_of, wide
 from ablstream.trees.prefetch import prefetch
 
-_FEWEST_LANES = 4
-
 
 @kernel
 def _look_ahead(
@@ -24,8 +22,7 @@ def _look_ahead(
     Insertion waits for memory at each step, as each depends on the last. These walks do not
     depend on each other, so their waits overlap.
     """
-    starts, reached, words, leaves = lanes[0], lanes[1], lanes[2], lanes[3]
-    ended = np.uint64(0)
+    starts, reached, words = lanes[0], lanes[1], lanes[2]
     while count:
         for lane in range(count):
             fork = forks[reached[lane]]
@@ -37,12 +34,8 @@ def _look_ahead(
             prefetch(nodes, child)
             prefetch(forks, np.uint64(max(child, ROOT)))
             starts[going], reached[going] = starts[lane], child
-            leaves[ended] = -child
-            ended += np.uint64(child < ROOT)
             going += np.uint64(child > ROOT)
-        count = wide(going) if going > _FEWEST_LANES else 0
-    for lane in range(ended):
-        prefetch(text, nodes[-wide(leaves[lane])].start + 2)
+        count = wide(going)
 
 
 @kernel
