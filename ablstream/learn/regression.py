@@ -31,7 +31,7 @@ class Rows(NamedTuple):
 
     def held(self) -> csr_array:
         """[row, feature]: true or false. A feature with no scale is not held."""
-        cells = self.scales.take(self.found) > 0, self.found.copy(), self.starts.astype(np.int32)
+        cells = (self.scales > 0).take(self.found), self.found.copy(), self.starts.astype(np.int32)
         rows = csr_array(cells, shape=(len(self.starts) - 1, len(self.scales)))
         rows.eliminate_zeros()
         rows.sum_duplicates()

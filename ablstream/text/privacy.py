@@ -74,8 +74,9 @@ def voices_of(sample: Sentences, chosen: Records) -> Int32s:
     """A pair for each chosen sentence. With no speaker known, each is a voice of its own."""
     if sample.voices is not None:
         return sample.voices[chosen]
-    repeated = is_public(1, sample.weights[chosen])
-    return np.column_stack([chosen + 1, CROWD * repeated]).astype(np.int32)
+    voices = np.zeros((len(chosen), 2), np.int32)
+    voices[:, 0], voices[sample.weights.take(chosen) >= PUBLIC_REPEATS, 1] = chosen + 1, CROWD
+    return voices
 
 
 def unite_voices(voices: Records, groups: Records, size: int) -> Int32s:

@@ -95,7 +95,8 @@ class Phrases:
         worth = rows.data / np.sqrt(self._spread[rows.indices]) * weights[rows.indices]
         for start, end in pairwise(rows.indptr.tolist()):
             own = worth[start:end].round(9)
-            chosen = np.argsort(-own, kind="stable")[: tuning.KEYWORDS]
+            near = np.flatnonzero(own >= np.sort(own)[-tuning.KEYWORDS :][:1])
+            chosen = near[np.argsort(-own[near], kind="stable")[: tuning.KEYWORDS]]
             best.append(rows.indices[start + chosen[own[chosen] > 0]].tolist())
         return best
 
@@ -128,9 +129,8 @@ def _information(table: PhraseTable, spread: Int64s, sample: Sentences, valued: 
 
 def _entropy(neighbours: csr_array, counts: Int32s | Int64s) -> Float64s:
     """Of each row, in bits. Each of its `counts` at a sentence's edge is unlike the rest."""
-    owners = np.arange(len(counts)).repeat(np.diff(neighbours.indptr))
-    shares = neighbours.data / tally(owners, neighbours.data, len(counts))[owners]
-    bits = -np.log2(shares.clip(1e-12))
-    edges = np.flatnonzero(neighbours.indices == BOUNDARY)
-    bits[edges] = np.log2(counts[owners[edges]].clip(1))
-    return tally(owners, shares * bits, len(counts))
+    uses, words, starts = neighbours.data, neighbours.indices, neighbours.indptr
+    shares = uses / neighbours.sum(axis=1).repeat(np.diff(starts))
+    bits, edges = -np.log2(shares.clip(1e-12)), np.flatnonzero(words == BOUNDARY)
+    bits[edges] = np.log2(counts[starts.searchsorted(edges, "right") - 1].clip(1))
+    return csr_array((shares * bits, words, starts), neighbours.shape).sum(axis=1)

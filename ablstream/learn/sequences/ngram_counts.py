@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
+from ablstream.arrays import Bools, Float64s, Int32s, Int64s, grouped, tally
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN
 from ablstream.grammar.sequences.tuning import MOST_NGRAMS, ORDER
@@ -56,7 +56,8 @@ def count_ngrams(evidence: Evidence, sample: Sentences) -> NgramCounts:
     for from_trees, tree_counts in _tree_ngrams(evidence, numbers):
         before = _histories(ending, text, first=len(table) == len(words))
         places = np.flatnonzero(before != ABSENT)
-        seen, groups = np.unique(table.key(before[places], text[places]), return_inverse=True)
+        seen, groups = grouped(before[places] * len(words) + text[places])
+        seen = table.key(*np.divmod(seen, len(words)))
         edged = _has_edge(table, seen)[groups]
         vouched = vouch(sample, sample.sentence_of[places[edged]], groups[edged], len(seen))
 

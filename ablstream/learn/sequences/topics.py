@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, rank_within, tally
+from ablstream.arrays import Int32s, Int64s, grouped, rank_within, tally
 from ablstream.grammar.sequences.acceptance import Topics, importance_of
 from ablstream.grammar.sequences.ngrams import STEPS, UNKNOWN
 from ablstream.grammar.sequences.tuning import INTENTS_A_WORD
@@ -23,7 +23,7 @@ def find_topics(
     sentences = np.repeat(chosen, sample.lengths[chosen] + 1)
     counted = (text > UNKNOWN) & (intent_of[sentences] >= 0)
     text, sentences = text[counted], sentences[counted]
-    cells, groups = np.unique(text * intents + intent_of[sentences], return_inverse=True)
+    cells, groups = grouped(text * intents + intent_of[sentences])
     public = vouch(sample, sentences, groups, len(cells))
     words, intent = np.divmod(cells[public], intents)
     weights = np.sqrt(np.bincount(groups)[public]) * importance_of(rarity)[words]
