@@ -13,7 +13,7 @@ from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_utterances, remembered
 from ablstream.grammar.slots.features import ATTRIBUTES, LANES, MARGIN, TEMPLATES, Text
 from ablstream.grammar.slots.recall import Taught
-from ablstream.grammar.slots.vocabulary import TaggerVocabulary, strings
+from ablstream.grammar.slots.vocabulary import TaggerVocabulary
 from ablstream.grammar.understanding import NO_INTENT
 from ablstream.grammar.values.affixes import Affix
 from ablstream.grammar.values.catalogues import NO_MATCHES
@@ -141,7 +141,7 @@ class Tagger:
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
-        names = tuple(strings(data, "names"))
+        names = msgspec.convert(data["names"], tuple[str, ...])
         require(0 < len(names) <= MAX_SLOT_NAMES, "the tagger has no slot names, or too many")
         intents, features = (decode_array(data, k, np.int32, None) for k in ("intents", "features"))
         sizes = decode_array(data, "sizes", np.int32, len(features))

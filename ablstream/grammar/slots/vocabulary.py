@@ -8,6 +8,7 @@ from struct import Struct
 from typing import Any, Self
 
 import numpy as np
+from msgspec import convert
 
 from ablstream.arrays import Bools, Int32s
 from ablstream.grammar.classes.segmentation import Segmentation
@@ -43,7 +44,7 @@ class TaggerVocabulary:
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
-        words, shapes, prefixes, suffixes = (strings(data, name) for name in _LISTS)
+        words, shapes, prefixes, suffixes = (convert(data[name], list[str]) for name in _LISTS)
         require(shapes, "the tagger has no shapes")
         word_classes = decode_array(
             data, "word_classes", np.int32, len(words) + len(shapes), len(GRAINS)
@@ -117,9 +118,3 @@ class TaggerVocabulary:
     @cached_property
     def _classes_of(self) -> list[list[int]]:
         return self.word_classes.tolist()
-
-
-def strings(data: Any, name: str) -> list[str]:
-    values = data[name]
-    require(type(values) is list and set(map(type, values)) <= {str}, f"{name} must hold text")
-    return values
