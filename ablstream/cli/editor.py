@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Editor = Engine | Client
 
 
-def editing_options(command: Callable[..., None], *more: str) -> Command:
+def editing_options(command: Callable[..., None], more: tuple[str, ...] = ()) -> Command:
     url = click.option("--url", help="A daemon's address, in place of --state.")
     settings = settings_options(
         "state", "edit_token", *more, hidden=("seed", "memory_mb", "encoder", "keep_snapshots")

@@ -29,13 +29,6 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-class _Log(logging.Handler):
-    """Looks stderr up for each line, since a progress bar redirects it."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr, flush=True)
-
-
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ablstream")
 def main() -> None:
@@ -48,8 +41,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a word or a path may be outside its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("ablstream")
-    log.handlers = [_Log()]
     log.setLevel(logging.INFO)
+    if handler := logging.lastResort:  # it follows stderr, which a progress bar redirects
+        handler.setLevel(logging.INFO)
+        log.handlers = [handler]
 
 
 for _found in iter_modules(commands.__path__):

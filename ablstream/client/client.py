@@ -81,7 +81,7 @@ class Client(AbstractContextManager["Client"]):
 
     def export(self, format: str, version: int | None = None, **options: Any) -> bytes:
         """A snapshot in an export format, with options such as `language` or `all_intents`."""
-        path, query = f"/v1/snapshots/{version or 'latest'}", _given(options) | {"format": format}
+        path, query = f"/v1/snapshots/{version or 'latest'}", options | {"format": format}
         return self._connection.request("GET", path, params=query, takes=None).content
 
     def parse(
@@ -98,14 +98,11 @@ class Client(AbstractContextManager["Client"]):
             zone = getattr(now.tzinfo, "key", None)
             now = now.isoformat() + (f"[{zone}]" if zone else "")
         names = intents if isinstance(intents, str | None) else ",".join(intents)
-        query = {
-            "format": format,
-            "version": version,
-            "intents": names,
-            "expect": expect,
-            "now": now,
-        }
-        body, query = json.dumps(list(several(texts))), _given(query)
+        turn = {"intents": names, "expect": expect, "now": now}
+        body, query = (
+            json.dumps(list(several(texts))),
+            {"format": format, "version": version} | turn,
+        )
         return self._connection.request(
             "POST", "/v1/parse", content=body, headers=_JSON, params=query, takes=None
         ).content
@@ -277,7 +274,7 @@ class Client(AbstractContextManager["Client"]):
         self._post("release")
 
     def _get(self, path: str, takes: float | None = 0, **query: Any) -> Any:
-        return self._connection.ask("GET", f"/v1/{path}", params=_given(query), takes=takes)
+        return self._connection.ask("GET", f"/v1/{path}", params=query, takes=takes)
 
     def _post_labelled(
         self, path: str, labelled: Any, query: Any, report: Any = log.warning, **reading: Any
@@ -295,7 +292,7 @@ class Client(AbstractContextManager["Client"]):
         if len(content) > MAX_BODY_BYTES:  # as answers with their places may be
             content = gzip.compress(content, 1)
         answer = self._connection.ask(
-            "POST", f"/v1/{path}", content=content, params=_given(query | reading), takes=None
+            "POST", f"/v1/{path}", content=content, params=query | reading, takes=None
         )
         for note in answer.pop("notes", ()):
             report(note)
@@ -304,10 +301,6 @@ class Client(AbstractContextManager["Client"]):
     def _post(self, path: str, **fields: Any) -> dict[str, Any]:
         # An edit is answered once a snapshot shows it, however long learning takes.
         return self._connection.ask("POST", f"/v1/{path}", content=json.dumps(fields), takes=None)
-
-
-def _given(query: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in query.items() if value is not None}
 
 
 def _parts(texts: Iterable[str]) -> Iterator[list[str]]:

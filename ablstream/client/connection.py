@@ -53,8 +53,9 @@ class Connection:
         than 200 and those in `allow` raise DaemonError.
         """
         timeout = httpx.Timeout(self.timeout, read=None if takes is None else self.timeout + takes)
-        deadline = time.monotonic() + retry_for
-        pause = 0.05
+        deadline, pause = time.monotonic() + retry_for, 0.05
+        if query := options.get("params"):
+            options["params"] = {name: value for name, value in query.items() if value is not None}
         while True:
             try:
                 response = self._http.request(method, path, timeout=timeout, **options)

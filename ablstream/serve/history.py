@@ -12,8 +12,6 @@ _MOST_POINTS = 720
 _LONGEST_STEP = 128.0
 _MOST_TRENDS = 100
 _REST = 50  # times as long as a look at the trends took, so that looking never slows intake
-_CREDIT = 60.0  # seconds of that rest which can be put off, while intake is light
-_LIGHT = 10_000  # sentences a second
 
 
 class History:
@@ -56,13 +54,11 @@ class TrendHistory:
         self._engine, self._lock = engine, Lock()
         self._trends: dict[Key, dict[str, Any]] = {}
         self._seen: tuple[object, int] = None, 0
-        self._sentences, self._rested = 0, 0.0
+        self._rested = 0.0
 
     def follow(self) -> None:
         """Look, unless that has taken its share of the time."""
-        before, self._sentences = self._sentences, self._engine.store.counters.sentences
-        credit = _CREDIT if self._sentences - before < _LIGHT else 0
-        if time.monotonic() + credit >= self._rested:
+        if time.monotonic() >= self._rested:
             self.current(is_due=True)
 
     def current(self, is_due: bool = False) -> list[dict[str, Any]]:
@@ -73,7 +69,7 @@ class TrendHistory:
                 started = time.thread_time()
                 self._look(round(time.time(), 3))
                 rest = _REST * (time.thread_time() - started)
-                self._seen, self._rested = now, max(self._rested, time.monotonic()) + rest
+                self._seen, self._rested = now, time.monotonic() + rest
             return list(self._trends.values())
 
     def _look(self, now: float) -> None:

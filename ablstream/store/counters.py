@@ -1,5 +1,6 @@
 """What has been counted since the state was made."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -18,9 +19,7 @@ class Counters:
         return self.sentences - self.forgotten
 
     def __add__(self, other: Self) -> Self:
-        rejections = self.rejections.copy()
-        for reason, count in other.rejections.items():
-            rejections[reason] = rejections.get(reason, 0) + count
+        rejections = dict(Counter(self.rejections) + Counter(other.rejections))
         numbers = {k: n + getattr(other, k) for k, n in vars(self).items() if k != "rejections"}
         return type(self)(**numbers, rejections=rejections)
 

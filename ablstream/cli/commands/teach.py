@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,16 +89,12 @@ def _labelled_files(command: Callable[..., None]) -> Command:
     return click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=path)(command)
 
 
-def _options_for_a_new_state(command: Callable[..., None]) -> Command:
-    return editing_options(command, "tokenizer", "mask")
-
-
 @click.command()
 @_labelled_files
 @click.option(
     "--public", is_flag=True, help="You wrote these utterances: rules and exports may hold them."
 )
-@_options_for_a_new_state
+@partial(editing_options, more=("tokenizer", "mask"))
 def teach(
     paths: list[Path], public: bool, url: str | None, settings: Settings, **reading: str | None
 ) -> None:
