@@ -44,9 +44,10 @@ class Items:
         items, size = of_chunk[inner], len(members) + len(keys)
         starts, ends = starts[inner], (starts + lengths)[inner]
 
-        # The trees know the neighbours of the members that are mostly used outside the sample.
+        # The trees know the neighbours of the members that the sample shows too seldom.
         sampled = np.bincount(items, minlength=size)[: len(members)]
-        seldom = np.flatnonzero(2 * sampled[1:] < members.utterances[1:].clip(1)) + 1
+        seldom = sampled < np.minimum(tuning.WELL_SAMPLED, members.utterances.clip(1) / 2)
+        seldom = np.flatnonzero(seldom[1:]) + 1
         source = np.arange(size)
         source[seldom] = size + np.arange(len(seldom))
         in_stream, shape = boundaries.neighbours(members.rows[seldom]), (size, WORD_CLASSES)

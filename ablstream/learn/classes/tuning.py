@@ -21,6 +21,7 @@ CONTENT_SHARE = 3e-3  # one with more is a preposition or the like, and starts n
 NAME_SHARE = 3e-4  # one with less may be part of a name,
 NAME_RARE_NEIGHBOURS = 0.2  # if this share of its neighbours are rare words
 SAME_COMPANY = 0.8  # the cosine of two sets of neighbours, at which they count as the same
+WELL_SAMPLED = 40  # uses in the sample; with fewer, a member is judged by the trees' neighbours
 
 # Classes
 MOST_CLASSES = 1200
