@@ -166,8 +166,6 @@ def test_an_ending_goes_with_the_last_word_that_has_it(inflected):
 
 
 def test_size_is_bounded(monkeypatch):
-    monkeypatch.setattr(tuning, "MAX_WORDS", 12)
     monkeypatch.setattr(tuning, "MAX_PHRASES", 40)
     model = ContextModel.from_dict(model_of(STREAM).to_dict())
-    assert 8 < len(model.statistics.lexicon.words) <= 13
-    assert 10 < len(model.statistics.phrase_features) <= 40
+    assert 8 < len(model.statistics.lexicon.words) < len(model.statistics.phrases) <= 40

@@ -48,14 +48,11 @@ def _in_steps(features: Float64s) -> Steps:
 
 def _publishable(evidence: Evidence) -> Bools:
     """The commonest public rows, each with its words and prefixes."""
-    table, vocabulary = evidence.phrases, len(evidence.words)
-    kept = evidence.public.copy()
-    parts = slice(vocabulary), slice(vocabulary, None)
-    for part, most in zip(parts, (tuning.MAX_WORDS, tuning.MAX_PHRASES), strict=True):
-        # New sentences meet a short phrase more often than a long one of the same count.
-        worth = evidence.utterances[part] * kept[part] / table.lengths[part] ** 2
-        if len(worth) > most:
-            kept[part] &= worth > np.partition(worth, -most - 1)[-most - 1]
+    table, kept, most = evidence.phrases, evidence.public.copy(), tuning.MAX_PHRASES
+    # New sentences meet a short phrase more often than a long one of the same count.
+    worth = evidence.utterances * kept / table.lengths**2
+    if len(worth) > most:
+        kept &= worth > np.partition(worth, -most - 1)[-most - 1]
     kept[0] = True
     for level in table.levels[1:]:
         kept[level] &= kept[table.prefix[level]] & kept[table.last[level]]
@@ -71,8 +68,9 @@ def _reduce_words(evidence: Evidence, public: Bools) -> tuple[Vocabulary, Units]
     shown, hidden = np.flatnonzero(public), np.flatnonzero(~public)
     words, rare = (list(map(evidence.words.__getitem__, part.tolist())) for part in (shown, hidden))
     uses = evidence.utterances[: len(public)]
-    inflected = len(rare) >= tuning.INFLECTED_WORDS
-    inflected &= uses[hidden].sum() >= tuning.INFLECTED_SHARE * uses[1:].sum()
+    private = uses[~evidence.public[: len(public)]]
+    inflected = len(private) >= tuning.INFLECTED_WORDS
+    inflected &= private.sum() >= tuning.INFLECTED_SHARE * uses[1:].sum()
     lexicon = Vocabulary.from_words(words, rare if inflected else [])
     size, first_shape = len(lexicon), len(words)
     shapes = first_shape + np.array([lexicon.shape_of(word) for word in words + rare])

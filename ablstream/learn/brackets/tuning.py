@@ -1,7 +1,6 @@
 """The chosen numbers of the bracket statistics. The scorer's weights were fitted with them."""
 
-MAX_WORDS = 30_000
-MAX_PHRASES = 80_000
+MAX_PHRASES = 80_000  # single words included
 WORD_CLASSES = 48
 
 # Rare words are told apart by their endings only if they are this many, and this share of the text.
