@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import msgspec
+
 Span = tuple[int, int, str]  # start, end (excluded) and name
 Part = Literal["intent", "slots"]
 
@@ -54,6 +56,8 @@ def _foreseen(row: Row, guess: Row) -> tuple[Part, ...]:
 
 
 def written_out(stored: Iterable[Row] | None, since: int | None = None) -> list[Row]:
+    """Copies, which a caller may change and teach again."""
     keys = ("text", "intent", "slots", "public")
     rows = (row for row in stored or () if since is None or row.get("version", 0) > since)
-    return [{key: row[key] for key in keys if key in row} for row in rows]
+    given = [{key: row[key] for key in keys if key in row} for row in rows]
+    return msgspec.to_builtins(given)

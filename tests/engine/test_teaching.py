@@ -221,3 +221,12 @@ def test_an_answer_is_public_only_while_it_is_taught_so(engine):
     assert public() == [True, True, None]
     engine.teach([ODD])
     assert public() == [None, True, None]
+
+
+def test_an_answer_that_was_read_can_be_changed_and_taught_again():
+    with Engine() as engine:
+        engine.teach([{"text": "fly to rome", "slots": [{"start": 7, "end": 11, "name": "a"}]}])
+        [answer] = engine.answers()
+        answer["slots"][0]["name"] = "city"
+        assert engine.answers()[0]["slots"][0]["name"] == "a"
+        assert engine.teach([answer]).parse("fly to rome").slots[0].name == "city"
