@@ -139,7 +139,7 @@ def test_being_short_does_not_help_random_words_and_short_requests_pass():
     model, rng = publish(lines).sequences, random.Random(0)
     words = " ".join(lines).split()
     for length in range(1, 6):
-        drawn = numbered(" ".join(rng.choices(words, k=length)) for _ in range(500))
+        drawn = numbered(" ".join(rng.choices(words, k=length)) for _ in range(10_000))
         assert np.mean(model.score(drawn) >= 0.5) < 0.08
     assert (model.score(numbered(short)) >= 0.5).all()
 
