@@ -54,6 +54,14 @@ class PhraseTable:
         sizes = [level.stop - level.start for level in self.levels]
         return np.repeat(np.arange(1, len(sizes) + 1, dtype=np.int32), sizes)
 
+    @cached_property
+    def first(self) -> Int32s:
+        """Each row's first word."""
+        first = self.last.copy()
+        for level in self.levels[1:]:
+            first[level] = first[self.prefix[level]]
+        return first
+
     def words_of(self, row: int) -> list[int]:
         words = []
         while row != ABSENT:

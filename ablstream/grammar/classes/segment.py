@@ -37,16 +37,17 @@ class Segmenter:
 
     def segment(self, sentences: Sentences) -> Segmentation:
         """The likeliest phrases. A phrase may be new to its class."""
-        numbers, longest, weights = self._model
-        words = np.fromiter(map(numbers.__getitem__, sentences.words), np.int32)
-        return weights.segment(longest, words, sentences)
+        number, (shapes, longest, weights) = self._members.numbers.get, self._model
+        # A word that is in no member gets minus the word class of its shape.
+        words = [number(w) or -shapes.get(shape_of(w), SHAPELESS) for w in sentences.words]
+        return weights.segment(longest, np.array(words, np.int32), sentences)
 
     @cached_property
     def _members(self) -> MemberTable:
         return MemberTable.from_grammar(self._grammar)
 
     @cached_property
-    def _model(self) -> tuple["_WordNumbers", int, "Weights"]:
+    def _model(self) -> tuple[dict[str, int], int, "Weights"]:
         from ablstream.grammar.classes.semi_markov import Weights  # it imports Numba
 
         members, statistics = self._members, load_statistics(self._grammar)
@@ -73,18 +74,7 @@ class Segmenter:
             shares * (1 - bigrams.novelty)[classes] * np.exp(surprise.clip(0, 99)),
             ids,
         )
-        return _WordNumbers(members.numbers, statistics.shapes), len(members.table.levels), weights
-
-
-class _WordNumbers(dict[str, int]):
-    """A word that is in no member gets minus the word class of its shape."""
-
-    def __init__(self, numbers: dict[str, int], shapes: dict[str, int]) -> None:
-        super().__init__(numbers)
-        self._shapes = shapes
-
-    def __missing__(self, word: str) -> int:
-        return -self._shapes.get(shape_of(word), SHAPELESS)
+        return statistics.shapes, len(members.table.levels), weights
 
 
 def _spelling_first(learned: Int64s, novelty: Float64s, size: int) -> tuple[Int64s, int]:

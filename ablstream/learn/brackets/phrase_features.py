@@ -3,23 +3,31 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Float64s, Int32s, Int64s
+from ablstream.arrays import Bools, Float64s, Int32s
+from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.learn.brackets.tuning import PRIOR, RATIO_FLOOR
 from ablstream.learn.counts import at_edge
 from ablstream.text.privacy import is_public
 from ablstream.trees.evidence import Evidence
 
 
-def describe_phrases(evidence: Evidence, rows: Int64s, mirrored: bool) -> Float64s:
-    """Presence, count and cohesion, then branching and sentence edges on the left and the right."""
-    table, utterances = evidence.phrases, evidence.utterances
+def describe_phrases(evidence: Evidence, kept: Bools, mirrored: bool) -> Float64s:
+    """Presence, count and cohesion, then branching and sentence edges on the left and the right.
+
+    There is a row for each kept phrase of several words.
+    """
+    table, utterances, listed = evidence.phrases, evidence.utterances, np.flatnonzero(kept)
+    longer = table.lengths[listed] > 1
+    rows, rest = (
+        listed[longer],
+        listed[NgramTable(table.prefix, table.last).keep(kept).suffix[longer]],
+    )
     counts = utterances[rows].astype(float)
     total = utterances[table.levels[0]].sum() + 1
     # Cohesion at a phrase's weaker end: how much likelier it is than its last or first word alone
     # would make the rest of it.
     last = utterances[table.prefix[rows]] * 1.0 * utterances[table.last[rows]]
-    first_word, rest = _without_first_word(evidence, rows)
-    first = utterances[first_word] * 1.0 * utterances[rest]
+    first = utterances[table.first[rows]] * 1.0 * utterances[rest]
     cohesion = np.log((counts + 0.5) * total / (np.maximum(first, last) + 1)) / 3
 
     chance = (at_edge(evidence.left, np.arange(len(evidence.words))).sum() + 1) / total
@@ -48,17 +56,3 @@ def describe_class_pairs(pairs: csr_array, classes: Int32s) -> Float64s:
     follows = [np.log(chance / usual + RATIO_FLOOR) for chance in (after, after @ after)]
     alike = [4 * np.sqrt(side) @ np.sqrt(side).T - 2.5 for side in (before, after)]
     return np.stack([follows[0] / 1.5, follows[1] * 2, *alike], axis=-1)
-
-
-def _without_first_word(evidence: Evidence, rows: Int64s) -> tuple[Int32s, Int32s]:
-    """The first word of each of these rows, and the row of the words after it."""
-    table = evidence.phrases
-    keys = table.prefix.astype(np.int64) * len(table) + table.last
-    first, rest = table.last.copy(), np.full(len(table), -1, np.int64)
-    for level in table.levels[1:]:
-        chosen = rows[(level.start <= rows) & (rows < level.stop)]
-        prefix = table.prefix[chosen]
-        first[chosen] = first[prefix]
-        found = np.searchsorted(keys, rest[prefix] * len(table) + table.last[chosen])
-        rest[chosen] = np.minimum(found, len(table) - 1)
-    return first[rows], rest[rows].astype(np.int32)

@@ -30,7 +30,6 @@ def measure_statistics(evidence: Evidence, mirrored: bool) -> Statistics:
     if mirrored:
         units = units._replace(pairs=units.pairs.T.tocsr())
     classes = exchange(units.pairs, tuning.WORD_CLASSES)
-    longer = vocabulary + np.flatnonzero(kept[vocabulary:])
     return Statistics(
         mirrored,
         lexicon,
@@ -38,7 +37,7 @@ def measure_statistics(evidence: Evidence, mirrored: bool) -> Statistics:
         classes,
         _in_steps(describe_class_pairs(units.pairs, classes)),
         evidence.phrases.keep(kept),
-        _in_steps(describe_phrases(evidence, longer, mirrored)),
+        _in_steps(describe_phrases(evidence, kept, mirrored)),
     )
 
 

@@ -30,12 +30,6 @@ class PhraseBoundaries:
         joined &= (first != EDGE) & (second != EDGE)
         self._joined = count_pairs(first[joined], second[joined], entries.shape)
 
-        table = evidence.phrases
-        self._last_units: Int32s = words.unit_of[table.last]  # [row of the evidence]
-        self._first_units = self._last_units.copy()
-        for level in table.levels[1:]:
-            self._first_units[level] = self._first_units[table.prefix[level]]
-
     def between(self, first: Records, second: Records) -> Bools:
         return self._joined[first, second] > 0 if len(first) else np.zeros(0, bool)
 
@@ -46,11 +40,11 @@ class PhraseBoundaries:
 
     def neighbours(self, rows: Int64s) -> tuple[csr_array, csr_array]:
         """[phrase, word class] before and after, in the whole stream, where it is not joined."""
-        words, shape = self._words, (len(rows), WORD_CLASSES)
+        words, table, shape = self._words, self._evidence.phrases, (len(rows), WORD_CLASSES)
         left, right = self._evidence.left[rows].tocoo(), self._evidence.right[rows].tocoo()
         before, after = words.unit_of[left.col], words.unit_of[right.col]
-        opens = ~self.between(before, self._first_units[rows][left.row])
-        closes = ~self.between(self._last_units[rows][right.row], after)
+        opens = ~self.between(before, words.unit_of[table.first[rows]][left.row])
+        closes = ~self.between(words.unit_of[table.last[rows]][right.row], after)
         return (
             count_pairs(left.row[opens], words.class_of[before[opens]], shape, left.data[opens]),
             count_pairs(

@@ -6,7 +6,7 @@ by the uses that its listed extensions to the left do not explain.
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Int32s, Int64s, tally
+from ablstream.arrays import Float64s, Int32s, Int64s, tally
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import Ngrams
 from ablstream.grammar.sequences.tuning import MOST_LISTED, ORDER
@@ -65,16 +65,10 @@ def _with_traffic(
     table: NgramTable, chances: Float64s, totals: Float64s, repeats: Float64s
 ) -> Float64s:
     """Repeated utterances weigh on the longest histories, and leave the shorter ones general."""
-    rows = np.flatnonzero(_has_whole_history(table))
+    is_opening = (table.first == BOUNDARY) & (table.lengths > 1)
+    rows = np.flatnonzero(is_opening | (table.lengths == ORDER))
     history = table.prefix[rows]
     flood = tally(history, repeats[rows], len(table))[history]
     share = np.minimum(flood / (flood + totals[history]), MOST_LISTED)
     chances[rows] += share * (repeats[rows] / flood.clip(1) - chances[rows])
     return chances
-
-
-def _has_whole_history(table: NgramTable) -> Bools:
-    opening = table.last == BOUNDARY
-    for level in table.levels[1:]:
-        opening[level] = opening[table.prefix[level]]
-    return (table.lengths == ORDER) | (opening & (table.lengths > 1))

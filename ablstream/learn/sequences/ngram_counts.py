@@ -109,9 +109,7 @@ def _tree_ngrams(evidence: Evidence, numbers: Int32s) -> list[tuple[Int32s, Floa
 
 def _has_edge(table: NgramTable, keys: Int64s) -> Bools:
     """Whether each n-gram holds a boundary or a rare word."""
-    edged = table.last <= UNKNOWN
-    for level in table.levels[1:]:
-        edged[level] |= edged[table.prefix[level]]
+    edged = table.holding(np.arange(len(table)) <= UNKNOWN)
     return edged[keys >> 32] | (keys.astype(np.int32) <= UNKNOWN)
 
 
