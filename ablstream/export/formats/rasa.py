@@ -27,6 +27,7 @@ from ablstream.export.words.lists import (
     spell_catalogue,
     spell_list,
 )
+from ablstream.export.words.names import rasa_intent
 from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
@@ -175,10 +176,7 @@ def _fluent(phrases: list[str], ngrams: Ngrams) -> Bools:
 
 
 def _row(text: str, intent: str, spans: list[Span], spaced: bool) -> Row:
-    """Rasa drops an entity that begins or ends inside a token, so a space is put there.
-
-    It reads a name with a slash as a retrieval intent, and refuses a file that has one with two.
-    """
+    """Rasa drops an entity that begins or ends inside a token, so a space is put there."""
     written, slots, done = "", [], 0
     for start, end, name in spans:
         value = _TOKENS.search(text, start, end)
@@ -189,8 +187,7 @@ def _row(text: str, intent: str, spans: list[Span], spaced: bool) -> Row:
             slots.append({"start": len(written), "end": len(written + value[0]), "name": name})
             done = value.end()
             written += value[0] + " " * (spaced and not _AFTER_TOKEN.match(text, done))
-    intent = intent.replace("/", "_", intent.count("/") - 1)
-    return {"text": written + text[done:], "intent": intent, "slots": slots}
+    return {"text": written + text[done:], "intent": rasa_intent(intent), "slots": slots}
 
 
 def _trainable(given: Labelled) -> list[Row]:

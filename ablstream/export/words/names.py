@@ -18,6 +18,11 @@ def readable(name: str | None) -> str:
     return _UNREADABLE.sub("_", unicodedata.normalize("NFKC", name or "")).strip("_")
 
 
+def rasa_intent(name: str) -> str:
+    """To Rasa, `faq/hours` is the intent `faq` with a response's key. It allows one slash."""
+    return name.replace("/", "_", name.count("/") - 1)
+
+
 def rule_names(grammar: Grammar) -> dict[str, str]:
     """A name for each class, taught slot and intent, by id or key. Distinct even without case."""
     given = {label: (label, entry.name) for label, entry in grammar.classes.items()}

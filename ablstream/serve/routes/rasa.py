@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from fastapi import HTTPException, Request, Response
 
+from ablstream.export.words.names import rasa_intent
 from ablstream.grammar.analysis import Analysis
 from ablstream.limits import MAX_HEAD_BYTES
 from ablstream.serve.access import RASA_PATH, bearer_token
@@ -78,9 +79,9 @@ def _reply(text: str, ranking: list[tuple[str, float]], entities: list[dict[str,
 
 
 def _retrieval(name: str) -> tuple[str, str]:
-    """To Rasa, `faq/hours` is the intent `faq` with a response's key. It allows one slash."""
-    intent, _, key = name.rpartition("/")
-    return (intent.replace("/", "_"), key) if intent and key else (name, "")
+    """The intent as it is exported, and its response's key, if it has one."""
+    intent, _, key = (name := rasa_intent(name)).partition("/")
+    return (intent, key) if intent and key else (name, "")
 
 
 def _as_object(content: str | bytes) -> dict[str, Any]:
