@@ -55,6 +55,7 @@ class Corpus:
     sentences: Sentences
     numbers: dict[str, int]  # of the words that may be published
     intents: Int64s  # [sentence]: the place in the grammar of the first with its name, or -1
+    named: Bools  # [sentence]: whether that intent has a name
     traffic: Float64s  # [sentence]
     public: Bools  # [sentence]: whether the whole of it may be published
     public_lengths: Int32s  # [position]: of the longest public phrase that starts there
@@ -86,7 +87,8 @@ class Corpus:
         text[ranges(blocked.starts, blocked.lengths)] = RARE
         traffic = np.append(utterances.traffic, np.zeros(len(answers)))
         sentences = replace(raw, words=words, text=text)
-        return cls(utterances.sentences, raw, sentences, numbers, intents, traffic, public, lengths)
+        named, sample = np.array([*map(bool, names), False])[intents], utterances.sentences
+        return cls(sample, raw, sentences, numbers, intents, named, traffic, public, lengths)
 
     def common(self, keys: Records, sentences: Records) -> Common:
         """Group equal keys, each seen in a sentence, and keep the groups that may be published."""

@@ -132,6 +132,9 @@ def _taught_spans(
     if tagged is None:
         return given
     found = _spans_of(corpus, tagged[0], np.array([labels[name] for name in tagged[1]], np.int64))
+    # Slots that were taught only within intents are not known to fit any other topic.
+    if all(answer.intent for answer in answers if answer.slots):
+        found = found.take(corpus.named[corpus.raw.sentence_of[found.starts]])
     # To the tagger a code is one more unknown word, which it may take for a city.
     values = ("".join(a.words[start:end]) for a in answers for start, end, _ in a.slots or ())
     has_digit = np.array([any(map(str.isdecimal, value)) for value in values], bool)
@@ -160,10 +163,19 @@ def _class_spans(
 
     intents = corpus.intents[corpus.raw.sentence_of[found.starts]]
     pairs = grouped((intents + 1) * len(classes) + found.labels)[1]
-    hashes = hash_spans(corpus.sentences.text, found.starts, found.lengths)
-    _, values, repeats = np.unique(hashes + pairs, return_inverse=True, return_counts=True)
-    has_majority = tally(pairs, public & (2 * repeats[values] >= np.bincount(pairs)[pairs]), 0) > 0
-    found = found.take(np.where(is_named[found.labels], ~public, ~has_majority[pairs]))
+
+    def have_one(lengths: Int64s, share: float) -> Bools:
+        """Whether so many of the intent's values of the class have the same first words."""
+        hashes = hash_spans(corpus.sentences.text, found.starts, lengths) + pairs
+        values = grouped(hashes.view(np.uint64))[1]
+        usual = np.bincount(values)[values] >= share * np.bincount(pairs)[pairs]
+        return tally(pairs, public & usual, 0)[pairs] > 0
+
+    # A class such as "play some jazz, play some rock" holds wording, which alignment parts.
+    is_wording = have_one(found.lengths, 0.5) | have_one(
+        found.lengths.clip(max=1), 1 - tuning.OFTEN
+    )
+    found = found.take(np.where(is_named[found.labels], ~public, ~is_wording))
 
     # Edits move members after the sample was cut into phrases, so these are looked up afresh.
     members = codes.find({n: c.members for n, c in enumerate(classes) if c.name})

@@ -132,6 +132,14 @@ def test_taught_slots_keep_their_roles_and_a_public_answer_is_a_rule(engine):
     assert magic[0] == "abracadabra" and len(magic) > 1  # Rasa needs two
 
 
+def test_an_unnamed_topic_shows_no_slot_that_was_taught_for_another(engine):
+    engine.learn(f"convert my balance from {a} to {b}" for a, b in product(made_up(9), repeat=2))
+    engine.publish()
+    intents = engine.teach([flight(*route) for route in ROUTES[::2]]).grammar.intents.values()
+    shown = {intent.name for intent in intents for rule in intent.rules if "{city" in rule.text}
+    assert shown == {"book flight"}
+
+
 @pytest.mark.parametrize("learning_again", [False, True])
 def test_a_named_class_is_a_slot(engine, learning_again):
     classes = engine.publish().grammar.classes.items()
