@@ -19,7 +19,6 @@ from ablstream.grammar.rules.render import as_typed, render_parts
 from ablstream.grammar.rules.rule import ANY_WORDS, Rule
 from ablstream.grammar.snapshot import Snapshot
 
-_STRAY = 0.02  # a value this much rarer than its slot's commonest is not shown beside it
 _LEGEND = "(a | b) is a choice, [a] optional, {x7: a, b} a slot with some values, {…} any words."
 
 
@@ -178,7 +177,8 @@ def _class_lines(grammar: Grammar, labels: list[str]) -> Iterator[str]:
     for label, title in titles.items():
         entry = grammar.values_of(label)
         rare = entry.unknown / max(_uses(entry), 1)
-        floor = _STRAY * max(entry.members.values(), default=0) * (not entry.name)
+        # A value that is lost in the noise of the commonest one's count is likely a stray.
+        floor = max(entry.members.values(), default=0) ** 0.5 * (not entry.name)
         usual = [as_typed(phrase) for phrase, uses in entry.members.items() if uses >= floor]
         members = ", ".join(usual + ["…"] * (len(usual) < len(entry.members)))
         if entry.patterns and not members:

@@ -95,10 +95,12 @@ def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:
     weakened = links / np.where(np.minimum.outer(sizes, sizes) == 1, len(labels), 1)
     weakened += np.diag((links - weakened).sum(axis=1))
     shares = (indicator(labels, len(links)).T @ members).toarray()[:, :size] / sizes[:, None]
-    # In a log of few templates most intents have no links, so their cosine is added to their lift.
+    # In a log of few templates most intents have no links. So their words give half as many again,
+    # shared out by their cosines.
     centres = unit_length(csr_array(members.T @ discovery.space.vectors.matrix)[:size])
-    by_chance = np.outer(sizes @ shares, sizes @ shares) / max(len(labels), 1)
-    return shares.T @ weakened @ shares + by_chance * (centres @ centres.T).toarray()
+    by_chance = np.outer(sizes @ shares, sizes @ shares) * (1 - np.eye(size)) / max(len(labels), 1)
+    by_words = by_chance * (centres @ centres.T).toarray()
+    return shares.T @ weakened @ shares + by_words * by_chance.sum() / max(2 * by_words.sum(), 1e-9)
 
 
 def _taken_over(clusters: Int32s, size: int, ids: Int64s, guesses: Guesses) -> Int64s:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float32s
+from ablstream.arrays import Bools, Float32s, tally
 from ablstream.grammar.intents.topics import members_of, numbering_order
 from ablstream.grammar.model import Grammar, Topic
 from ablstream.learn.intents.ids import IntentIds
@@ -24,7 +24,9 @@ def with_topics(
 ) -> Grammar:
     """With the listed intents. `allowed` marks the phrases that no block takes."""
     labels, counts, nodes = list(listing.intents), listing.phrases, listing.tree.nodes
-    titles = phrases.titles(counts, allowed)
+    sizes = tally(listing.counted + 1, None, len(labels) + 1)[1:]
+    weights = phrases.information(counts, sizes) * allowed
+    titles = phrases.titles(counts, weights)
     words = zip(titles, phrases.keywords(counts, allowed), strict=True)
     intents = {
         label: replace(intent, title=title or intent.name or "", keywords=keywords)
@@ -34,7 +36,7 @@ def with_topics(
     known = _inherited(last.topics if last else {}, listing, members, np.array(uses) + 1)
     for node in numbering_order(listing.tree, uses):
         known[node] = known.get(node) or ids.take_topic(last.topics if last else ())
-    titles = phrases.titles(csr_array(members) @ counts, allowed, are_topics=True)
+    titles = phrases.titles(csr_array(members) @ counts, weights, are_topics=True)
     topics = {
         known[node]: Topic(title or intents[labels[own[0]]].title, tuple(labels[n] for n in own))
         for node, (own, title) in enumerate(zip(nodes, titles, strict=True))

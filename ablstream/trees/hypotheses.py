@@ -5,7 +5,7 @@ from typing import TypedDict
 import numpy as np
 from sortedcontainers import SortedList
 
-from ablstream.arrays import Float64s, Int32s
+from ablstream.arrays import Float64s, Int32s, Records
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.index import Index
@@ -13,7 +13,8 @@ from ablstream.trees.public_nodes import are_public
 from ablstream.trees.suffix_tree import SuffixTree
 
 _LENGTHS = range(2, 7)
-_KEPT = 200  # more than are shown, since a phrase that drops out waits for its next rise
+LISTED = 100  # in a snapshot
+_KEPT = 2 * LISTED  # since a phrase that drops out waits for its next rise
 _MOST_WAITING = 5_000
 
 
@@ -23,8 +24,14 @@ class Hypothesis(TypedDict):
     strength: float
 
 
+def strength_of(utterances: Records, left: Float64s, right: Float64s) -> Float64s:
+    """log2(utterances) times the entropy of each phrase's less varied side."""
+    support = np.log2(utterances.clip(1))
+    return support * np.min([left, right, support], axis=0)
+
+
 class Ranking:
-    """Strength is log2(utterances) times the entropy of the phrase's less varied side.
+    """The phrases of the live trees, by strength.
 
     A fork is scored when its support has risen by about a quarter, and the ranked ones again at
     each reading. Scoring waits until it is worth a pass, so intake pays nothing for each word.
@@ -68,9 +75,8 @@ class Ranking:
         for length in _LENGTHS:
             chosen = forks[suffixes.forks["depth"][forks] == length]
             phrases = suffixes.text[suffixes.nodes["start"][chosen, None] + np.arange(length)]
-            support = np.log2(suffixes.utterances(chosen))
-            sides = (_freedom(suffixes, phrases), _freedom(prefixes, phrases[:, ::-1]), support)
-            strength = support * np.min(sides, axis=0)
+            sides = _freedom(prefixes, phrases[:, ::-1]), _freedom(suffixes, phrases)
+            strength = strength_of(suffixes.utterances(chosen), *sides)
             codes = corpus.vocabulary.hold_codes(phrases)
             strong = (strength > 0) & are_public(corpus, suffixes, chosen, codes)
             self._ranked.update(

@@ -69,11 +69,12 @@ def test_agglomeration_takes_the_closest_pair_each_time(seed):
     assert len(groups) == 1
 
 
-@pytest.mark.parametrize("rivals", [("on", "off"), ("打 开", "关 闭")])
+@pytest.mark.parametrize("rivals", [("on", "off"), ("打 开", "关 闭"), ("เ ปิ ด", "ปิ ด")])
 def test_rivals_are_parted_but_not_optional_words(rivals):
     lines = [f"{p} turn {s} it".split() for p in ("", "", "please") for s in rivals] * 3
     sentences = Sentences.from_words(lines)
-    labels = split_rivals(sentences.text, sentences.starts, np.zeros(len(lines), np.int32))
+    valued = np.zeros(len(sentences.text), bool)
+    labels = split_rivals(sentences, valued, np.zeros(len(lines), np.int32))
     assert len(set(labels)) == len({*zip(labels, [0, 1] * 9, strict=True)}) == 2
 
 

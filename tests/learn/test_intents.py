@@ -103,6 +103,22 @@ def test_opposites_are_told_apart_among_a_few_fixed_commands(things):
         assert one.intent.id != other.intent.id or slots[0] != slots[1]
 
 
+def test_values_make_no_intent_and_opposites_do_in_a_script_with_no_slots():
+    cities = ["กรุงเทพ", "เชียงใหม่", "ภูเก็ต", "ขอนแก่น", "หาดใหญ่", "พัทยา", "อุดรธานี", "ระยอง"]
+    ends = ["", "หน่อย", "ครับ", "ค่ะ"]
+    things, rooms = ["ไฟ", "แอร์", "ทีวี", "พัดลม", "วิทยุ"], ["ห้องนอน", "ห้องครัว", "ห้องน้ำ", "ห้องทำงาน"]
+    flights = ["จองตั๋วเครื่องบินจาก{}ไป{}".format(*each) for each in product(cities, cities)]
+    on, off = (
+        ["{}{}{}ใน{}{}".format(*each) for each in product(["", "ช่วย"], [verb], things, rooms, ends)]
+        for verb in ("เปิด", "ปิด")
+    )
+    with Engine() as engine:
+        engine.learn(flights + on + off)
+        parse = engine.publish().parser.parse
+    flights, on, off = ({found.intent.id for found in parse(own)} for own in (flights, on, off))
+    assert len(flights) == 1 and on.isdisjoint(off)
+
+
 def test_ids_stay_and_a_new_topic_gets_new_ones(engine):
     first, old = engine.publish(), requests(500, seed=2)
     engine.learn(texts(requests(100, seed=3) + requests(100, names=["pay"])))

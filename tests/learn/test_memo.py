@@ -232,7 +232,8 @@ def test_a_correction_is_fitted_at_once_however_many_answers_there_are(engine, m
     assert after.parse("call zorblat today").intent.name == row["intent"]
     assert after.tagger.weights is not much_taught.tagger.weights
     after = engine.teach([{"text": "reboot", "intent": "new"}])
-    assert after.parse("reboot it").intent.name == "new"
+    found = after.parse("reboot please")
+    assert found.accepted and found.intent.name == "new"
 
 
 def test_each_item_is_worked_on_once_while_the_list_only_grows():

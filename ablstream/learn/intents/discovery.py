@@ -11,19 +11,21 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, ranges
-from ablstream.grammar.intents.features import WORD
 from ablstream.grammar.intents.linkage import agglomerate
 from ablstream.learn.classes.mixture import Mixture
-from ablstream.learn.exchange import UNPLACED
+from ablstream.learn.counts import unit_length
 from ablstream.learn.intents import tuning
-from ablstream.learn.intents.kmeans import NEW, indicator, kmeans
+from ablstream.learn.intents.kmeans import NEW, indicator, kmeans, refit, unit_rows
 from ablstream.learn.intents.minimal_pairs import split_rivals
 from ablstream.learn.intents.neighbours import links_between, stochastic
-from ablstream.learn.intents.space import Space
+from ablstream.learn.intents.paradigms import find_values
+from ablstream.learn.intents.space import Space, centred
+from ablstream.learn.intents.vectors import clustering_lifts
 from ablstream.learn.memo import TOLERANCE
 from ablstream.learn.utterances import Utterances
 from ablstream.learn.warm_start import inherit_ids
 from ablstream.text.privacy import PUBLIC_UTTERANCES
+from ablstream.text.sentences import HIDDEN
 
 
 def extend(
@@ -65,48 +67,50 @@ def cluster(
     more = ceil(most * min(np.mean(homes == NEW) + TOLERANCE, 1))
     homes, share = homes[chosen], len(chosen) / len(homes)
     labels = _renumbered(kmeans(space.points, homes, more, np.random.default_rng(space.seed)))
-    sentences = utterances.sentences
-    places = ranges(sentences.starts[chosen], sentences.lengths[chosen] + 1)
-    rows, wording = space.vectors.matrix, space.vectors.wording(valued[places]).matrix
-    everyone = np.arange(len(chosen) if space.encoded is None else 0)  # an encoder knows better
-    for _ in range(2):
-        labels = _fitted(rows, space.walk, labels, everyone)
+    sentences = utterances.anonymous.take(chosen)
+    classed = valued[ranges(utterances.sentences.starts[chosen], sentences.lengths + 1)]
+    varied = find_values(sentences, np.not_equal(sentences.words, HIDDEN), space.seed)
+    # Some members of a slot tell requests apart, so they count until clusters are compared.
+    rows = space.vectors.without(varied, varied & ~classed)
+    wording = space.vectors.without(varied | classed, ~classed)
+    everyone = np.ones(len(chosen), bool)
+    for again in (False, True):
+        if space.encoded is None:
+            weighted = _topical(rows, labels) if again else rows
+            labels = _fitted(weighted, space.walk, labels, everyone, tuning.HERDING)
         labels = _merged(wording, space.walk, labels, homes, share)
-    # A shared value can hold utterances of quite different wording together.
-    labels = _fitted(wording, space.walk, labels, np.arange(len(chosen)), inertia=tuning.INERTIA)
+        if space.encoded is not None:  # it knows better than the words do
+            labels = _renumbered(refit(unit_rows(space.walk @ centred(space.encoded)), labels))
     # So far each counted once. What is said often is placed again, and may open its own cluster.
     frequent = _frequent(utterances)[chosen]
-    repeats = np.where(frequent, sentences.weights[chosen].clip(max=tuning.MOST_REPEATS), 1)
-    repeated, labels[frequent] = csr_array(wording * repeats[:, None]), UNPLACED
-    labels = _fitted(repeated, space.walk, labels, np.flatnonzero(frequent), frequent.sum())
+    repeats = np.where(frequent, sentences.weights.clip(max=tuning.MOST_REPEATS), 1)
+    repeated = csr_array(wording * repeats[:, None])
+    labels = _fitted(repeated, space.walk, labels, frequent, 0.0, frequent.sum())
     if share < 1:  # a new topic's values may have no class yet, and would be taken for rivals
         return labels
-    is_wording = utterances.public_words[sentences.text] & ~valued
-    words = np.where(is_wording, space.vectors.found[:, WORD], -1)
-    return split_rivals(words, space.vectors.starts, labels)
+    return split_rivals(sentences, classed, labels)
+
+
+def _topical(rows: csr_array, labels: Int32s) -> csr_array:
+    """Weigh features by how they keep to clusters: rarity cannot tell "loan" from "anyway"."""
+    counts = rows.astype(bool).T @ indicator(labels, labels.max() + 1)
+    lifts = clustering_lifts(counts, counts.sum(axis=1), np.bincount(labels))
+    return unit_length(csr_array(rows * np.sqrt(np.log1p(lifts, dtype=np.float32))))
 
 
 def _fitted(
-    rows: csr_array,
-    walk: csr_array,
-    labels: Int32s,
-    moving: Int64s,
-    room: int = 0,
-    inertia: float = 0,
+    rows: csr_array, walk: csr_array, labels: Int32s, moving: Bools, herding: float, room: int = 0
 ) -> Int32s:
-    """The mixture's labels, under Jeffreys' prior. There is `room` for so many new clusters.
-
-    A row leaves its cluster only to gain more than `inertia`, in nats.
-    """
-    if not len(moving):
+    """The mixture's labels, under Jeffreys' prior. There is `room` for so many new clusters."""
+    if not moving.any():
         return labels
     spread, size = np.bincount(rows.indices, minlength=rows.shape[1]), labels.max() + 1 + room
     commonest = np.sort(np.argsort(-spread, kind="stable")[: tuning.MOST_CELLS // size])
     counts = (rows[:, commonest] * tuning.COUNTS).rint().astype(np.int32)
     counts.eliminate_zeros()
-    mixture = Mixture([counts], len(commonest) / 2, herding=0.0, even=True, links=walk)
-    costs, closed = np.full(len(labels), float(inertia)), np.zeros(size, bool)
-    return _renumbered(mixture.assign(labels, moving, costs, closed, tuning.PASSES))
+    mixture = Mixture([counts], len(commonest) / 2, herding, even=True, links=walk)
+    costs, closed = np.zeros(len(labels)), np.zeros(size, bool)
+    return _renumbered(mixture.assign(labels, np.flatnonzero(moving), costs, closed, tuning.PASSES))
 
 
 def _merged(
@@ -117,12 +121,16 @@ def _merged(
     The rows are this `share` of the sample.
     """
     groups, links = np.arange(labels.max() + 1), links_between(walk, labels)
+    sums = indicator(labels, len(groups)).T @ wording
+    products = (sums @ sums.T).toarray().astype(float)
+    lengths = np.sqrt(products.diagonal()).clip(1e-9)
+    # Clusters that share little wording are linked by their values.
+    trust = (2 * products / np.outer(lengths, lengths)).clip(max=1)
     # Two published intents need twice the links, or those near the threshold would come and go.
     published = np.isin(groups, list(inherit_ids(homes - NEW, labels, set())))
-    withheld = links * np.outer(published, published) / 2
+    withheld = links * (1 - trust / (1 + np.outer(published, published)))
     links += np.diag(withheld.sum(axis=1)) - withheld
-    sums = indicator(labels, len(groups)).T @ wording
-    merges = agglomerate(links, (sums @ sums.T).toarray().astype(float), share)
+    merges = agglomerate(links, products, share)
     for merge in takewhile(lambda merge: merge.linkage > tuning.SAME_INTENT, merges):
         groups[groups == merge.joining] = merge.staying
     return _renumbered(groups[labels])

@@ -27,6 +27,16 @@ def kmeans(points: Float32s, before: Int32s, more: int, random: np.random.Genera
     centres = unit_rows(indicator(before[old], before.max() + 1).T @ points[old])
     fresh = np.flatnonzero(before == NEW)[: tuning.POINTS_A_CENTRE * more]
     centres = np.concatenate([centres, _seeds(points[fresh], centres, more, random)])
+    return _lloyd(points, centres, before)
+
+
+def refit(points: Float32s, labels: Int32s) -> Int32s:
+    """Start from these labels, which cost nothing to leave."""
+    centres = unit_rows(indicator(labels, labels.max() + 1).T @ points)
+    return _lloyd(points, centres, np.full_like(labels, NEW))
+
+
+def _lloyd(points: Float32s, centres: Float32s, before: Int32s) -> Int32s:
     # Centres need only a fair part of a large sample, and any first part is one.
     part = slice(tuning.POINTS_A_CENTRE * tuning.MOST_INTENTS)
     for _ in range(tuning.PASSES):

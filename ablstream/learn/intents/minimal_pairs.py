@@ -5,25 +5,37 @@ intents one name, but cannot give one intent two.
 """
 
 import numpy as np
+import regex
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, ranges, tally
 from ablstream.learn.intents import tuning
+from ablstream.text.sentences import BOUNDARY, HIDDEN, Sentences
+
+_LEADING = regex.compile(r"\p{Logical_Order_Exception}")  # a vowel written before its consonant
 
 
-def split_rivals(text: Int32s, starts: Int64s, labels: Int32s) -> Int32s:
-    """In `text`, wording is positive, the boundary 0, and any other word -1."""
+def split_rivals(sentences: Sentences, valued: Bools, labels: Int32s) -> Int32s:
+    """The sentences are anonymous, and `valued` marks the positions in slots."""
+    text, words = sentences.text.copy(), sentences.words
+    # Such a vowel is no optional word: in Thai it is all that tells "on" from "off".
+    leading = np.flatnonzero(np.array([bool(_LEADING.fullmatch(word)) for word in words])[text])
+    leading = leading[text[leading + 1] != BOUNDARY]
+    text[leading] = text[leading + 1] = text[leading + 1] + len(words)
+    text[valued | np.equal(words, HIDDEN)[sentences.text]] = -1
     labels, size = labels.copy(), int(labels.max()) + 1
-    order = np.argsort(labels, kind="stable")
-    waiting = [(rows, 0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])]
-    for rows, depth in waiting:
-        if depth < tuning.SPLITS and (leaving := _with_one_rival(text, starts, rows)) is not None:
+    waiting = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    for rows in waiting:
+        if (leaving := _with_one_rival(text, sentences.starts, rows)) is not None:
             labels[rows[leaving]], size = size, size + 1
-            waiting += (rows[leaving], depth + 1), (rows[~leaving], depth + 1)
+            waiting += rows[leaving], rows[~leaving]
     return labels
 
 
 def _with_one_rival(text: Int32s, starts: Int64s, rows: Int64s) -> Bools | None:
-    """The rows that hold a common word, in whose place nearly all the others have another."""
+    """The rows that hold a common word, in whose place nearly all the others have one of a few.
+
+    In `text`, wording is positive, the boundary 0, and any other word -1.
+    """
     lengths, rare = starts[rows + 1] - starts[rows], tuning.RIVAL_SHARE
     places = ranges(starts[rows], lengths)
     words = text[places]
@@ -46,6 +58,7 @@ def _with_one_rival(text: Int32s, starts: Int64s, rows: Int64s) -> Bools | None:
         shares, (ones, others) = _neighbours(words, stands, inseparable, step), np.nonzero(rivals)
         rivals[ones, others] = np.minimum(shares[ones], shares[others]).sum(axis=1) >= 1 - rare
     covered = (rivals @ holds | holds).mean(axis=1) * rivals.any(axis=1)
+    covered *= rivals.sum(axis=1) < tuning.RIVALS
     best = np.lexsort((spread, covered))[-1]
     return holds[best] if covered[best] >= 1 - rare else None
 

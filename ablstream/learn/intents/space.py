@@ -33,12 +33,14 @@ class Space:
     def neighbours_of(self, chosen: Int64s) -> csr_array:
         if self.encoded is not None:
             return self.walk[chosen]
-        return sparse_neighbours(self.vectors.matrix[chosen], self.vectors.matrix)
+        rows = self.vectors.tf_idf
+        return sparse_neighbours(rows[chosen], rows)
 
     @cached_property
     def walk(self) -> csr_array:
         """[sentence, sentence]: the chance of a step to a neighbour."""
-        links = sparse_neighbours(self.vectors.matrix, self.vectors.matrix).power(2)
+        rows = self.vectors.tf_idf
+        links = sparse_neighbours(rows, rows).power(2)
         if self.encoded is not None:  # its cosines lie closer together
             links += dense_neighbours(self.encoded, self.seed).power(4)
         return random_walk(links)
@@ -47,7 +49,7 @@ class Space:
     def points(self) -> Float32s:
         """[sentence, dimension]: a random projection, averaged over neighbours again and again."""
         if (points := self.encoded) is None:
-            rows, random = self.vectors.matrix, np.random.default_rng(self.seed)
+            rows, random = self.vectors.tf_idf, np.random.default_rng(self.seed)
             points = rows @ random.standard_normal((rows.shape[1], tuning.DIMENSIONS), np.float32)
         return unit_rows(wander(self.walk, centred(points), tuning.SMOOTHING_STEPS))
 

@@ -9,11 +9,13 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, tally
 from ablstream.grammar.model import Hypothesis
 from ablstream.learn.edits import holding
 from ablstream.learn.intents import tuning
+from ablstream.learn.intents.vectors import clustering_lifts
 from ablstream.learn.regression import Rows
-from ablstream.text.phrase_table import ABSENT, PhraseTable
-from ablstream.text.sentences import BOUNDARY, Sentences
+from ablstream.text.phrase_table import ABSENT
+from ablstream.text.sentences import BOUNDARY
 from ablstream.text.tokenizer import Tokenizer, join_words, needs_space
 from ablstream.trees.evidence import Evidence
+from ablstream.trees.hypotheses import LISTED, strength_of
 
 
 class Phrases:
@@ -31,8 +33,7 @@ class Phrases:
         lengths, counts = table.lengths[used], evidence.counts[used]
         entropies = [_entropy(side[used], counts) for side in (evidence.left, evidence.right)]
 
-        support = np.log2(evidence.utterances[used].clip(1))
-        strengths = (support * np.min([*entropies, support], axis=0) * (lengths > 1)).round(2)
+        strengths = (strength_of(evidence.utterances[used], *entropies) * (lengths > 1)).round(2)
         order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
         self._ranked = used[order], counts[order], strengths[order]
 
@@ -40,10 +41,12 @@ class Phrases:
         self._freedom = np.zeros(len(table))
         self._freedom[used] = np.prod(1 - 0.5 ** np.add(entropies, 1), axis=0)
 
-        self._information = _information(table, self._spread, sentences, valued)
+        uses = tally(sentences.text, None, len(words)).clip(1)
+        self._wording = tally(sentences.text, ~valued, len(words)) / uses  # [word]: its share
         unspaced = np.zeros(len(table), bool)
         unspaced[used[lengths == 1]] = [not needs_space(words[w], "") for w in used[lengths == 1]]
         self._freedom[unspaced] *= 1e-6  # one character is seldom a word
+        self._unspaced = unspaced[: len(words)]
 
         # The evidence's longest phrases hold only a few Thai letters, and may end within a word.
         self._next = np.full((2, len(table)), ABSENT, np.int32)  # [side, row]: one letter further
@@ -68,18 +71,37 @@ class Phrases:
 
     def hypotheses(self, allowed: Bools) -> list[Hypothesis]:
         """The strongest. Strength is as the live trees have it, but repeats do not raise it."""
-        kept = np.flatnonzero(allowed[self._ranked[0]])[: tuning.HYPOTHESES]
+        kept = np.flatnonzero(allowed[self._ranked[0]])[:LISTED]
         found = zip(*(column[kept].tolist() for column in self._ranked), strict=True)
         return [Hypothesis(" ".join(self._words_of(row)), *rest) for row, *rest in found]
 
-    def titles(self, counts: csr_array, allowed: Bools, are_topics: bool = False) -> list[str]:
+    def information(self, counts: csr_array, sizes: Records) -> Float64s:
+        """[row]: what its wording tells of the intent, or what its best word does, if that is more.
+
+        So a phrase gains little by "to my", and nothing by holding a value too. `counts` is as for
+        `titles`, and `sizes` are the intents' sentences.
+        """
+        table, spread = self._table, self._spread[: len(self._words)]
+        lifts = clustering_lifts(counts[:, : len(spread)].T, spread, sizes)
+        # One character is in many words, so only its rarity says how much it tells.
+        lifts = np.where(self._unspaced, 1 + sizes.sum() / spread.clip(1), lifts)
+        lifts[[word[:1].isdecimal() for word in self._words]] = 1  # a number is always a value
+        best = np.log(lifts.clip(1))[table.last] + 1e-5
+        wording = best * self._wording[table.last]
+        for level in table.levels[1:]:
+            wording[level] += wording[table.prefix[level]]
+            best[level] = np.maximum(best[level], best[table.prefix[level]])
+        return np.maximum(wording, best)
+
+    def titles(self, counts: csr_array, weights: Float64s, are_topics: bool = False) -> list[str]:
         """For each group, given its `counts` of sentences with each phrase. Some may have none.
 
-        An intent takes no title that an earlier one has, and gains more by a longer one.
+        `weights` is the information, or 0 if blocked. An intent takes no title that an earlier one
+        has, and gains more by a longer one.
         """
-        information = np.sqrt(self._information) if are_topics else self._information
+        information, allowed = np.sqrt(weights) if are_topics else weights, weights > 0
         titles, taken = [], set[int]()
-        for rows in self._best(counts, allowed * self._freedom * information):
+        for rows in self._best(counts, self._freedom * information):
             row = min(rows, key=taken.__contains__, default=ABSENT)
             taken |= set() if are_topics else {row}
             titles.append(self._join(self._completed(row, allowed)) if rows else "")
@@ -111,20 +133,6 @@ class Phrases:
 
     def _words_of(self, row: int) -> list[str]:
         return [self._words[word] for word in self._table.words_of(row)]
-
-
-def _information(table: PhraseTable, spread: Int64s, sample: Sentences, valued: Bools) -> Float64s:
-    """[row]: the rarities of its wording added up, or that of its rarest word, if that is more.
-
-    So a phrase gains nothing by holding a value too.
-    """
-    uses = tally(sample.text, None, len(table)).clip(1)
-    rarest = np.log1p(len(sample) / spread[table.last].clip(1))
-    wording = rarest * (tally(sample.text, ~valued, len(table)) / uses)[table.last]
-    for level in table.levels[1:]:
-        wording[level] += wording[table.prefix[level]]
-        rarest[level] = np.maximum(rarest[level], rarest[table.prefix[level]])
-    return np.maximum(wording, rarest)
 
 
 def _entropy(neighbours: csr_array, counts: Int32s | Int64s) -> Float64s:

@@ -1,13 +1,13 @@
 """Choose the features that may be published, and write the sample as TF-IDF vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, ranges
+from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Records, ranges
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.intents.features import (
     CLASS,
@@ -29,7 +29,8 @@ class Vectors:
     """Sentences with their features."""
 
     features: Features
-    scales: Float32s  # [feature]
+    rarities: Float32s  # [feature]
+    scales: Float32s  # [feature]: the same for a classifier, which must not rely on rare ones
     found: Int32s  # [position, column]
     starts: Int64s
     held: csr_array  # [sentence, feature]: true or false
@@ -39,10 +40,12 @@ class Vectors:
         features, sentences = features or _choose_features(utterances), utterances.sentences
         found = features.of(utterances.anonymous, utterances.phrases)
         held = _held(found, sentences.starts, len(features))
-        scales = _scales(
-            features, np.bincount(held.indices, minlength=len(features)), held.shape[0]
-        )
-        return cls(features, scales, found, sentences.starts, held)
+        spread = np.bincount(held.indices, minlength=len(features))
+        rarities = np.log1p(len(sentences) / spread.clip(1), dtype=np.float32)
+        rarities *= np.repeat(tuning.COLUMN_WEIGHTS, np.diff(features.firsts))
+        rarities[NO_FEATURE] = 0
+        scales = (rarities * spread / (spread + tuning.HALF_TRUST)).astype(np.float32)
+        return cls(features, rarities, scales, found, sentences.starts, held)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -62,26 +65,36 @@ class Vectors:
     @cached_property
     def matrix(self) -> csr_array:
         """[sentence, feature], with rows of length 1. A repeated feature counts once."""
-        held = self.held
-        cells = self.scales.take(held.indices), held.indices, held.indptr
-        return unit_length(csr_array(cells, shape=held.shape))
+        return _weighted(self.held, self.scales)
 
-    def wording(self, valued: Bools) -> Self:
-        """With only the classes of the slots' values, and only the words of the rest."""
+    @property
+    def tf_idf(self) -> csr_array:
+        """The same by `rarities`, for clustering."""
+        return _weighted(self.held, self.rarities)
+
+    def without(self, words: Bools, classes: Bools) -> csr_array:
+        """`tf_idf`, less the words and the classes at these positions."""
         found = self.found.copy()
-        found[valued, :CLASS] = found[np.roll(valued, 1), PAIR] = found[~valued, CLASS] = NO_FEATURE
-        return self._having(found, self.starts)
+        found[words, :CLASS] = found[np.roll(words, 1), PAIR] = found[classes, CLASS] = NO_FEATURE
+        return self._having(found, self.starts).tf_idf
 
     def _having(self, found: Int32s, starts: Int64s) -> Self:
         held = _held(found, starts, len(self.features))
-        return type(self)(self.features, self.scales, found, starts, held)
+        return replace(self, found=found, starts=starts, held=held)
 
 
-def _scales(features: Features, spread: Records, sentences: int) -> Float32s:
-    columns = np.repeat(tuning.COLUMN_WEIGHTS, np.diff(features.firsts))
-    scales = columns * np.log1p(sentences / spread.clip(1)) * spread / (spread + tuning.HALF_TRUST)
-    scales[NO_FEATURE] = 0
-    return scales.astype(np.float32)
+def clustering_lifts(counts: csr_array, spread: Records, sizes: Records) -> Float64s:
+    """[feature]: how much likelier than chance two sentences with it are to be in one cluster.
+
+    `counts` is [feature, cluster], and `spread` and `sizes` count the sentences of each.
+    """
+    together = (counts.power(2) - counts) @ (sizes.sum() / sizes.clip(1))
+    return (together + 2) / (spread * (spread - 1.0) + 2)  # with one more pair, by chance
+
+
+def _weighted(held: csr_array, scales: Float32s) -> csr_array:
+    cells = scales.take(held.indices), held.indices, held.indptr
+    return unit_length(csr_array(cells, shape=held.shape))
 
 
 def _held(found: Int32s, starts: Int64s, width: int) -> csr_array:

@@ -1,0 +1,87 @@
+"""Find values where no class has them: phrases that replace each other, and change nothing else.
+
+"tampa" and "salt lake city" have the same words before them, the same after, and the same in the
+rest of their utterances. "balance" and "name" share only the first two. A phrase is any run of
+tokens, so a script without spaces needs no dictionary.
+"""
+
+from itertools import count
+from math import isqrt
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ablstream.arrays import Bools, Int64s, Records, grouped, ranges, tally
+from ablstream.learn.intents import tuning
+from ablstream.learn.intents.kmeans import unit_rows
+from ablstream.text.privacy import PUBLIC_UTTERANCES
+from ablstream.text.sentences import BOUNDARY, Sentences
+
+
+def find_values(sentences: Sentences, public: Bools, seed: int) -> Bools:
+    """[position]: whether it is in a phrase with many substitutes. `public` marks the words."""
+    text, (starts, lengths, phrases) = sentences.text, _commonest(sentences, public)
+    size, ends = phrases.max(initial=-1) + 1, starts + lengths
+    one = np.zeros(size, np.int64)  # a use of each
+    one[phrases] = np.arange(len(phrases))
+
+    # Contexts are compared by random projection.
+    random = np.random.default_rng(seed).standard_normal
+    words = unit_rows(random((len(sentences.words), tuning.DIMENSIONS), np.float32))
+    sides = (
+        _table(phrases, text[at], size, len(words)).sqrt() @ words for at in (starts - 1, ends)
+    )
+    rarity = np.log(len(sentences) / tally(text, None, len(words)).clip(1)).clip(0)
+    weighted = words * np.sqrt(rarity, dtype=np.float32)[:, None]
+    holders = _table(phrases, sentences.sentence_of[starts], size, len(sentences))
+    owners, own = np.arange(size).repeat(lengths[one]), text[ranges(starts[one], lengths[one])]
+    rests = holders @ (_table(sentences.sentence_of, text, len(sentences), len(words)) @ weighted)
+    rests -= holders.sum(axis=1)[:, None] * (_table(owners, own, size, len(words)) @ weighted)
+    # What opens an utterance says what is asked, so it must be the more alike.
+    opening = tally(phrases, text[starts - 1] == BOUNDARY, size) / np.bincount(phrases)
+    needed = np.interp(opening, (0, 0.5), (tuning.SAME_CONTEXT, 1)).astype(np.float32)
+    before, after, rests = map(unit_rows, (*sides, rests))
+    ones, others = np.nonzero(after @ after.T > needed[:, None])
+    for view in (before, rests):
+        alike = np.einsum("ij,ij->i", view[ones], view[others]) > needed[ones]
+        ones, others = ones[alike], others[alike]
+
+    # What they all begin or end with is their frame, and a few that differ may be opposites.
+    edges = text[starts[one]], text[ends[one] - 1]
+    kinds = [np.diff(_table(ones, edge[others], size, len(words)).indptr) for edge in edges]
+    is_value = (np.minimum(*kinds) >= tuning.RIVALS) & (np.maximum(*kinds) > tuning.RIVALS)
+    valued = np.zeros(len(text), bool)
+    valued[ranges(starts[is_value[phrases]], lengths[is_value[phrases]])] = True
+    return valued
+
+
+def _commonest(sentences: Sentences, public: Bools) -> tuple[Int64s, Int64s, Int64s]:
+    """The start, length and rank of each use of the phrases with most uses for their length.
+
+    A value is at most half of its utterances, and opens fewer than half.
+    """
+    text, sizes = sentences.text, sentences.lengths[sentences.sentence_of]
+    is_word = public[text] & (text != BOUNDARY)
+    starts, floor, most = np.flatnonzero(is_word), 0.0, isqrt(tuning.MOST_CELLS)
+    keys, worths, found = np.zeros_like(starts), np.zeros(0), list[Int64s]()
+    for length in count(1):
+        keys = grouped(keys * len(sentences.words) + text[starts + length - 1])[1]
+        uses = np.bincount(keys)
+        often = uses >= max(floor * length, PUBLIC_UTTERANCES)
+        often &= tally(keys, sizes[starts], 0) >= 2 * length * uses
+        kept = often & (2 * tally(keys, text[starts - 1] == BOUNDARY, 0) < uses)
+        numbers = (np.cumsum(kept) - 1 + len(worths))[keys]
+        found.append(np.array([starts, np.full_like(keys, length), numbers])[:, kept[keys]])
+        worths = np.append(worths, uses[kept] / length)
+        floor = np.sort(worths)[:-most].max(initial=0)
+        if not (going := often[keys] & is_word[starts + length]).any():
+            break
+        starts, keys = starts[going], keys[going]
+    starts, lengths, numbers = np.hstack(found)
+    ranks = np.argsort(-worths, kind="stable").argsort()[numbers]
+    kept = ranks < most
+    return starts[kept], lengths[kept], ranks[kept]
+
+
+def _table(rows: Records, columns: Records, *shape: int) -> csr_array:
+    return csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
