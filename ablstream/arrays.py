@@ -1,6 +1,5 @@
 """Array types, and the one way in which kernels are compiled."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -145,27 +144,13 @@ def _for_kernels(function: Callable[..., Any], options: dict[str, Any]) -> Any:
 @cache
 def _compiler() -> Callable[..., Any]:
     from numba import njit
-    from numba.core import event
 
     from ablstream.kernel_compiler import Compiler
 
-    class Announcer(event.Listener):
-        def on_start(self, _: Any) -> None:
-            _announce_compiling()
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    event.register("numba:compile", Announcer())
     # Without reference counts (_nrt) calls between kernels are cheaper, and without C wrappers
     # the first run is shorter.
     lean = {"no_cfunc_wrapper": True, "_nrt": False, "pipeline_class": Compiler}
     return partial(njit, nogil=True, error_model="numpy", **lean)
-
-
-@cache
-def _announce_compiling() -> None:
-    logging.getLogger(__name__).info("Compiling for this machine. Later runs use the cached code.")
 
 
 @kernel

@@ -5,6 +5,7 @@ caller. Here a kernel and all that it calls are optimised once, together.
 """
 
 import gc
+import logging
 from contextlib import suppress
 from copy import copy
 from functools import cache
@@ -76,6 +77,7 @@ class Compiler(compiler.Compiler):
     """Most of Numba's passes are for what no kernel has: closures, exceptions, allocation."""
 
     def compile_extra(self, function: Any) -> Any:
+        _announce()
         state = self.state
         kind = _Part if state.flags.no_cpython_wrapper else _Whole
         state.library = kind(state.targetctx.codegen(), function.__qualname__)
@@ -98,6 +100,11 @@ class Compiler(compiler.Compiler):
         finally:
             if was_collecting:
                 gc.enable()
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger(__name__).info("Compiling for this machine. Later runs use the cached code.")
 
 
 def _simplify(code: Any) -> None:
