@@ -64,7 +64,9 @@ def topics_screen(grammar: Grammar, topics: list[dict[str, Any]], limit: int) ->
     width, lines = max(map(cell_len, heads), default=0), []
     for topic, head in zip(topics, heads, strict=False):
         intents = map(grammar.intents.__getitem__, topic["intents"])
-        own = (each for each in intents if each.title not in ("", topic["title"]) or each.name)
+        # The title of a sliver of a topic is often one odd value.
+        usual = (each for each in intents if each.name or 25 * each.share >= topic["share"])
+        own = (each for each in usual if each.title not in ("", topic["title"]) or each.name)
         called = dict.fromkeys(_called(each.name, each.title) for each in own)
         others = ", ".join(text for text in called if text != topic["name"])
         lines.append(f"{topic['share']:>7.1%}  {set_cell_size(head, width)}   {others}".rstrip())
@@ -146,7 +148,7 @@ def _telling(intent: MergedIntent) -> list[Rule]:
         return all(word in rule.text for word in intent.title.split()), rule.uses + 2 * rule.listed
 
     # A fragment with none of its own words, such as `{…} that {…}`, would say nothing of it.
-    own = set(" ".join([intent.title, *intent.keywords]).split())
+    own = intent.keywords or intent.title.split()
     rules = (r for r in intent.rules if "{…}" not in r.text or any(w in r.text for w in own))
     return sorted(rules, key=rank, reverse=True)
 

@@ -11,6 +11,7 @@ from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.hashing import NO_HASHES
 from ablstream.grammar.intents.assistant import Assistant, Guesses
 from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.features import CLASS, COLUMNS, WORD
 from ablstream.grammar.intents.reader import IntentReader
 from ablstream.grammar.intents.topics import Tree, grow_tree
 from ablstream.grammar.model import Intent
@@ -96,8 +97,11 @@ def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:
     weakened += np.diag((links - weakened).sum(axis=1))
     shares = (indicator(labels, len(links)).T @ members).toarray()[:, :size] / sizes[:, None]
     # In a log of few templates most intents have no links. So their words give half as many again,
-    # shared out by their cosines.
-    centres = unit_length(csr_array(members.T @ discovery.space.vectors.matrix)[:size])
+    # shared out by their cosines. With its stem and its pairs, one shared word would count thrice.
+    vectors = discovery.space.vectors
+    columns = np.arange(COLUMNS).repeat(np.diff(vectors.features.firsts))
+    centres = csr_array(members.T @ vectors.matrix)[:size]
+    centres = unit_length(centres[:, np.isin(columns, (WORD, CLASS))])
     by_chance = np.outer(sizes @ shares, sizes @ shares) * (1 - np.eye(size)) / max(len(labels), 1)
     by_words = by_chance * (centres @ centres.T).toarray()
     return shares.T @ weakened @ shares + by_words * by_chance.sum() / max(2 * by_words.sum(), 1e-9)

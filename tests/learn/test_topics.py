@@ -13,6 +13,7 @@ from ablstream import Engine, Settings, Snapshot
 from ablstream.cli.main import main
 from ablstream.demo import sample_stream
 from ablstream.errors import EditError, InputError, SnapshotError
+from tests.learn.learning import rare_words
 from tests.learn.test_intents import answers_for, requests, texts
 
 STREAM = texts(requests(2000))
@@ -149,6 +150,12 @@ def test_titles_are_whole_phrases_in_scripts_without_spaces():
         assert {topic["title"] for topic in snapshot.topics(2)} == {"的天气", "ตั้งนาฬิกาปลุก"}
         blocked = engine.block("ตั้งนาฬิกาปลุก")
     assert not any("ตั้งนาฬิกาปลุก" in phrase for phrase in phrases_of(blocked))
+
+
+def test_a_title_holds_no_number(engine):
+    engine.learn(f"rate {book} {n % 5} out of 6" for n, book in enumerate(rare_words(200)))
+    snapshot = engine.publish()
+    assert snapshot.grammar.intents[snapshot.parse("rate it 3 out of 6").intent.id].title == "rate"
 
 
 def test_hypotheses_are_the_strongest_by_brute_force():

@@ -46,6 +46,10 @@ class Phrases:
         unspaced = np.zeros(len(table), bool)
         unspaced[used[lengths == 1]] = [not needs_space(words[w], "") for w in used[lengths == 1]]
         self._freedom[unspaced] *= 1e-6  # one character is seldom a word
+        # The shortest words of a language say least: "i", "of".
+        self._freedom[: len(words)] /= [1 if len(word.encode()) > 2 else 4 for word in words]
+        # A number is a value, though it be always the same, as in "out of 6".
+        self._freedom[table.holding(np.array([word.isdecimal() for word in words]))] *= 1e-6
         self._unspaced = unspaced[: len(words)]
 
         # The evidence's longest phrases hold only a few Thai letters, and may end within a word.
@@ -85,7 +89,6 @@ class Phrases:
         lifts = clustering_lifts(counts[:, : len(spread)].T, spread, sizes)
         # One character is in many words, so only its rarity says how much it tells.
         lifts = np.where(self._unspaced, 1 + sizes.sum() / spread.clip(1), lifts)
-        lifts[[word[:1].isdecimal() for word in self._words]] = 1  # a number is always a value
         best = np.log(lifts.clip(1))[table.last] + 1e-5
         wording = best * self._wording[table.last]
         for level in table.levels[1:]:

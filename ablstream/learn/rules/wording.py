@@ -56,8 +56,14 @@ def find_ways(
     hashes = hash_spans(flat, np.arange(len(ways)) * PLACES, np.full(len(ways), PLACES))
     found = tokens.corpus.common(hashes, sentences)
     ways, rules = ways[found.rows], aligned.rules[members[found.rows]]
-    sizes = np.append(tokens.rarity(*table.choices[:2]), 0)[ways[:, 1::2]].sum(axis=1)
-    scores = np.log1p(found.uses) * sizes / (1 + gaps[found.rows].sum(axis=1))
+    rarity, hidden = tokens.rarity(*table.choices[:2]), gaps[found.rows].sum(axis=1)
+    telling, usual = (
+        np.log1p(found.uses) * np.append(worths, 0)[ways[:, 1::2]].sum(axis=1) / (1 + hidden)
+        for worths in (rarity, rarity * np.sqrt(table.uses))
+    )
+    # A rare choice is worth showing in place of any words, but not in place of a common choice.
+    is_whole = np.isin(rules, rules[(rank_within(rules, -telling) == 0) & (hidden == 0)])
+    scores = np.where(is_whole, usual * (hidden == 0), telling)
     best = rank_within(rules, -scores, *ways.T) == 0
     floors = tuning.OFTEN * tally(rules[best], found.uses[best], 0)[rules]
     order = np.lexsort((*ways.T, -found.uses, ~best))
