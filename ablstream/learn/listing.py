@@ -102,8 +102,10 @@ def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:
     columns = np.arange(COLUMNS).repeat(np.diff(vectors.features.firsts))
     centres = csr_array(members.T @ vectors.matrix)[:size]
     centres = unit_length(centres[:, np.isin(columns, (WORD, CLASS))])
-    by_chance = np.outer(sizes @ shares, sizes @ shares) * (1 - np.eye(size)) / max(len(labels), 1)
-    by_words = by_chance * (centres @ centres.T).toarray()
+    own = sizes @ shares
+    by_chance = np.outer(own, own) * (1 - np.eye(size)) / max(len(labels), 1)
+    # Nothing averages out the chance words of a lone utterance, so it must be the more alike.
+    by_words = by_chance * (centres @ centres.T).toarray() ** (1 + (np.minimum.outer(own, own) < 2))
     return shares.T @ weakened @ shares + by_words * by_chance.sum() / max(2 * by_words.sum(), 1e-9)
 
 

@@ -24,7 +24,7 @@ def with_topics(
 ) -> Grammar:
     """With the listed intents. `allowed` marks the phrases that no block takes."""
     labels, counts, nodes = list(listing.intents), listing.phrases, listing.tree.nodes
-    sizes = tally(listing.counted + 1, None, len(labels) + 1)[1:]
+    sizes = tally(listing.counted + 1, phrases.weights, len(labels) + 1)[1:]
     weights = phrases.information(counts, sizes) * allowed
     titles = phrases.titles(counts, weights)
     words = zip(titles, phrases.keywords(counts, allowed), strict=True)

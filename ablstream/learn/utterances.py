@@ -84,7 +84,7 @@ class Utterances:
         return np.isin(np.arange(len(self)), self.find(Sentences.from_words(others)))
 
     def public_counts(self, rows: csr_array, labels: Int32s, size: int) -> csr_array:
-        """[feature, label]: the sentences that have both, where they are enough to publish that."""
+        """[feature, label]: the sum of its rows, where they are enough to publish that."""
         # Transposing sorts the entries by feature and label, in linear time.
         order = np.argsort(labels, kind="stable").astype(np.int32)
         columns = rows[order].tocsc()
@@ -97,7 +97,8 @@ class Utterances:
         kept = self.vouch(owners, np.arange(len(counts)).repeat(counts), len(counts))
         firsts = bounds[:-1][kept]
         offsets = np.searchsorted(firsts, columns.indptr)
-        cells = counts[kept].astype(np.float32), labelled[firsts], offsets
+        sums = np.add.reduceat(columns.data, bounds[:-1], dtype=np.float32)
+        cells = sums[kept], labelled[firsts], offsets
         return csr_array(cells, shape=(rows.shape[1], size))
 
     def vouch(self, chosen: Records, groups: Records, size: int) -> Bools:

@@ -158,6 +158,13 @@ def test_a_title_holds_no_number(engine):
     assert snapshot.grammar.intents[snapshot.parse("rate it 3 out of 6").intent.id].title == "rate"
 
 
+def test_a_title_follows_what_is_often_repeated(engine):
+    engine.learn(STREAM + [f"ok fine {word}" for word in rare_words(5)] + ["ok"] * 200)
+    engine.learn(["ok thanks", "ok then", "ok sure"] * 40)
+    snapshot = engine.publish()
+    assert snapshot.grammar.intents[snapshot.parse("ok").intent.id].title == "ok"
+
+
 def test_hypotheses_are_the_strongest_by_brute_force():
     lines = sorted(
         {text for text, name in requests(2000) if name != "fly"}

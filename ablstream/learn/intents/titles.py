@@ -27,8 +27,11 @@ class Phrases:
         self._table, self._words = table, words = evidence.phrases, evidence.words
         self._join = join_words if tokenizer.name == "unicode" else " ".join
         rows = np.arange(len(table), dtype=np.float32)
-        self.held = Rows(spans.clip(0).ravel(), spans.shape[1] * sentences.starts, rows).held()
-        self._spread = np.bincount(self.held.indices, minlength=len(table))
+        held = Rows(spans.clip(0).ravel(), spans.shape[1] * sentences.starts, rows).held()
+        # Repeats count by their root: "ok" is no single vote, and no flood titles a whole topic.
+        self.weights = np.sqrt(sentences.weights, dtype=np.float32)
+        cells = self.weights.repeat(np.diff(held.indptr)), held.indices, held.indptr
+        self.held, self._spread = csr_array(cells, held.shape), self.weights @ held
         used = np.flatnonzero(self._spread)
         lengths, counts = table.lengths[used], evidence.counts[used]
         entropies = [_entropy(side[used], counts) for side in (evidence.left, evidence.right)]
@@ -46,8 +49,10 @@ class Phrases:
         unspaced = np.zeros(len(table), bool)
         unspaced[used[lengths == 1]] = [not needs_space(words[w], "") for w in used[lengths == 1]]
         self._freedom[unspaced] *= 1e-6  # one character is seldom a word
-        # The shortest words of a language say least: "i", "of".
-        self._freedom[: len(words)] /= [1 if len(word.encode()) > 2 else 4 for word in words]
+        # The shortest words of a language say least, as "of" does, unless they are said alone.
+        is_short = np.array([len(word.encode()) < 3 for word in words])
+        is_short[sentences.text[sentences.starts[:-1][sentences.lengths == 1]]] = False
+        self._freedom[np.flatnonzero(is_short)] /= 4
         # A number is a value, though it be always the same, as in "out of 6".
         self._freedom[table.holding(np.array([word.isdecimal() for word in words]))] *= 1e-6
         self._unspaced = unspaced[: len(words)]
