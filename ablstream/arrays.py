@@ -56,6 +56,19 @@ def tally(groups: Records, weights: Records | None, size: int) -> Float64s:
     return np.bincount(groups, weights, size).astype(float, copy=False)
 
 
+def distinct(values: Records) -> Records:
+    """`np.unique` hashes its integers, which takes up to ten times as long as sorting them."""
+    values = np.sort(values)
+    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
+
+
+def are_among(values: Records, ordered: Records) -> Bools:
+    """`np.isin`, for a sorted second array."""
+    if not len(ordered):
+        return np.zeros(len(values), bool)
+    return ordered.take(ordered.searchsorted(values), mode="clip") == values
+
+
 def grouped(keys: Records) -> tuple[Records, Int64s]:
     """The distinct keys and each one's index there. Sorting is far quicker than argsort."""
     bits = len(keys).bit_length()

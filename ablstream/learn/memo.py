@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from ablstream.arrays import Records
+from ablstream.arrays import Records, are_among
 
 TOLERANCE = 0.04  # the share of its utterances that may change before something is learned again
 
@@ -26,7 +26,7 @@ class Reading(NamedTuple):
         It is 1 at the tolerance.
         """
         fewer, more = sorted((self.hashes, later.hashes), key=len)
-        shared = np.count_nonzero(more.take(more.searchsorted(fewer), mode="clip") == fewer)
+        shared = np.count_nonzero(are_among(fewer, more))
         busier = abs(later.traffic - self.traffic) / max(later.traffic, self.traffic, 1)
         return max((len(more) - shared) / max(len(more), 1), busier) / self.tolerance
 

@@ -73,7 +73,7 @@ def vouch(
 def voices_of(sample: Sentences, chosen: Records) -> Int32s:
     """A pair for each chosen sentence. With no speaker known, each is a voice of its own."""
     if sample.voices is not None:
-        return sample.voices[chosen]
+        return sample.voices.take(chosen, axis=0)
     voices = np.zeros((len(chosen), 2), np.int32)
     voices[:, 0], voices[sample.weights.take(chosen) >= PUBLIC_REPEATS, 1] = chosen + 1, CROWD
     return voices

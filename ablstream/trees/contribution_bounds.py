@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import coo_array
 
-from ablstream.arrays import Int64s, Records
+from ablstream.arrays import Int64s, Records, distinct
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import PUBLIC_VOICES
 from ablstream.text.sentences import BOUNDARY, Sentences
@@ -66,7 +66,7 @@ def _subtract(evidence: Evidence, sentences: Sentences, excess: Int64s) -> Evide
     utterances[BOUNDARY] -= is_gone.sum()
     sides = []
     for matrix, beside in ((evidence.left, places - 1), (evidence.right, places + extra + 1)):
-        triples = np.unique(pair_of * vocabulary + sentences.text[beside[gone]])
+        triples = distinct(pair_of * vocabulary + sentences.text[beside[gone]])
         cells = np.array([pairs[triples // vocabulary] % size, triples % vocabulary], np.int32)
         entries = (np.ones(len(triples), np.int32), tuple(cells))
         sides.append(matrix - coo_array(entries, matrix.shape).tocsr())

@@ -43,7 +43,7 @@ def demo(state: Path | None, files: Path | None) -> None:
                     )
                 engine.add(Batch(stream, positions={"demo": True}))
             snapshot = engine.publish()
-        click.echo("\n".join(grammar_screen(snapshot)))
+        click.echo("\n".join(grammar_screen(snapshot, limit=6)))
         if not engine.answers():
             with progress("Teaching"):
                 asked = [row["text"] for row in engine.suggest(_ANSWERS)]

@@ -13,6 +13,7 @@ import numpy as np
 from ablstream.arrays import (
     Int32s,
     Int64s,
+    distinct,
     find_sorted,
     group_starts,
     kernel,
@@ -54,7 +55,7 @@ class HashedFeatures:
         slips, meant = np.zeros((2, len(words[0])), np.int32)
         _list_slips(words, slips, meant)
         order = np.lexsort((meant, slips))[np.count_nonzero(slips == 0) :]
-        hashes = np.union1d(bare._list(sentences, False)[0], bare.hashes)
+        hashes = distinct(np.append(bare._list(sentences, False)[0], bare.hashes))
         return cls(hashes, slips[order], meant[order], codes)
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s
+from ablstream.arrays import Bools, Int32s, Int64s, are_among, distinct
 from ablstream.text.phrase_table import ABSENT, PhraseTable
 
 
@@ -53,8 +53,8 @@ class NgramTable(PhraseTable):
     def with_bigrams(self, words: int, firsts: Any, seconds: Any) -> tuple[Self, Int64s]:
         """With this many words in all, and these bigrams. Also the new row of each old one."""
         known = self.levels[0].stop
-        bigrams = np.unique(self.key(firsts, seconds))
-        fresh = bigrams[self.keys[np.searchsorted(self.keys[:-1], bigrams)] != bigrams]
+        bigrams = distinct(self.key(firsts, seconds))
+        fresh = bigrams[~are_among(bigrams, self.keys)]
         fresh = np.concatenate([self.key(ABSENT, np.arange(known, words)), fresh])
         places = np.searchsorted(self.keys, fresh)
         moved = np.arange(len(self)) + np.bincount(places, minlength=len(self) + 1).cumsum()[:-1]

@@ -1,5 +1,7 @@
 """Multinomial naive Bayes over TF-IDF vectors, with Jelinek-Mercer smoothing."""
 
+from math import prod
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -19,13 +21,15 @@ class NaiveBayes:
         self.members, self._labels = indicator(labels, size), labels
         self._used = np.flatnonzero(np.bincount(rows.indices))
         rows = rows[:, self._used]
-        counts = (self.members.T @ (rows > 0)).toarray().T
+        cells, shape = rows.indices * np.int64(size), (rows.shape[1], size)
+        cells += labels.repeat(np.diff(rows.indptr))
+        counts = tally(cells, None, prod(shape)).astype(np.float32).reshape(shape)
         usual = (counts.sum(axis=0) + 1e-6) / max(counts.sum(), 1)
         shares = (counts + 2 * usual) / (counts.sum(axis=1, keepdims=True) + 2)
         self._telling = (shares * np.log(shares / usual)).sum(axis=1).clip(1e-4)
 
         self._rows = rows = self._weighed(rows)
-        self._counts = (self.members.T @ rows).toarray().T
+        self._counts = tally(cells, rows.data, counts.size).astype(np.float32).reshape(shape)
         self._totals = self._counts.sum(axis=0)
         self._shares = self._counts.sum(axis=1) / max(self._totals.sum(), 1e-9)
         self._prior = np.float32(self._totals.sum() / len(labels) + 1e-9)

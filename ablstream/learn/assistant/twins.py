@@ -6,7 +6,7 @@ Without an answer nothing tells an opposite from a synonym, so such an utterance
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Int32s, Int64s, grouped, tally
+from ablstream.arrays import Int32s, Int64s, are_among, grouped, tally
 from ablstream.learn.assistant.lessons import Lessons
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 
@@ -26,7 +26,7 @@ def find_twins(
     cells, cell_of = grouped(name * width + words[places])  # each is a word within a name
     taught = held.tocoo()
     keys = lessons.labels[taught.row] * width + taught.col
-    known = np.isin(keys, cells)
+    known = are_among(keys, cells)
     entries = np.searchsorted(cells, keys[known]), taught.row[known]
     answers = csr_array((np.ones(known.sum()), entries), (len(cells), len(lessons)))
     answered = answers.sum(axis=1)
@@ -41,7 +41,7 @@ def find_twins(
     order, rivals = np.argsort(telling[cell_of], kind="stable"), np.zeros(len(frames), np.int64)
     rivals[frame_of[order]] = cell_of[order]
     rival, said = rivals[frame_of], owners * len(cells)
-    rows = np.flatnonzero((telling[rival] > 0) & ~np.isin(said + rival, said + cell_of))
+    rows = np.flatnonzero((telling[rival] > 0) & ~are_among(said + rival, np.sort(said + cell_of)))
 
     # An answer settles the matter only if it has the word without its rival.
     pairs, pair_of = grouped(cell_of[rows] * len(cells) + rival[rows])

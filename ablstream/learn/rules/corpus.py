@@ -127,6 +127,7 @@ def find_phrases(
     hashes = hash_spans(flat, firsts, lengths)
     order = np.argsort(hashes, kind="stable")
     hashes, labels, found = hashes[order], labels[order], []
+    alike = np.append(np.searchsorted(hashes, hashes, "right") - np.arange(len(hashes)), 0)
     places = np.flatnonzero(np.isin(text, flat[firsts], kind="table"))
     for length in np.unique(lengths).tolist():
         starts, own = places[places + length <= len(text)], firsts[lengths == length]
@@ -134,7 +135,7 @@ def find_phrases(
             starts = starts[np.isin(text[starts + end], flat[own + end], kind="table")]
         said = hash_spans(text, starts, np.full(len(starts), length))
         low = np.searchsorted(hashes, said)
-        hits = np.searchsorted(hashes, said, "right") - low
+        hits = alike[low] * (hashes.take(low, mode="clip") == said)
         starts = np.repeat(starts, hits)
         found.append(Spans(starts, np.full(len(starts), length), labels[ranges(low, hits)]))
     return Spans.join(found)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ablstream.arrays import tally
+from ablstream.arrays import are_among, tally
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.corpus import RARE
 from ablstream.learn.rules.tokens import Tokens
@@ -12,7 +12,7 @@ from ablstream.text.sentence_hash import hash_spans
 def find_fillers(tokens: Tokens, closing: bool) -> dict[str, int]:
     """The phrases without which an utterance is another of its intent, in several intents."""
     corpus, text, sizes = tokens.corpus, tokens.text, np.diff(tokens.starts) - 1
-    wholes = hash_spans(text, tokens.starts[:-1], sizes) + corpus.intents
+    wholes = np.sort(hash_spans(text, tokens.starts[:-1], sizes) + corpus.intents)
     sentences, found = np.flatnonzero(corpus.intents >= 0), list[tuple[int, str]]()
     for length in range(1, tuning.LONGEST_CHOICE + 1):
         sentences = sentences[sizes[sentences] > length]
@@ -21,7 +21,8 @@ def find_fillers(tokens: Tokens, closing: bool) -> dict[str, int]:
         is_word = (inner > RARE) & (inner < len(corpus.numbers))
         sentences, rests = sentences[is_word], rests[is_word]
         firsts, intents = tokens.starts[sentences], corpus.intents[sentences]
-        spare = np.isin(hash_spans(text, firsts + length * (not closing), rests) + intents, wholes)
+        without = hash_spans(text, firsts + length * (not closing), rests) + intents
+        spare = are_among(without, wholes)
         starts, lengths = (firsts + rests * closing)[spare], np.full(spare.sum(), length)
         said = corpus.common(hash_spans(text, starts, lengths), sentences[spare])
         groups = np.unique(said.groups << 32 | intents[spare]) >> 32

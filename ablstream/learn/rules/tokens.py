@@ -155,7 +155,8 @@ def _class_spans(
     found = _spans_of(corpus, cut, index)
     found = found.take((is_slot | is_named)[found.labels])
     # The segmenter may read a code into any class, and with the words around it.
-    fits = set(zip(*codes.find({n: c.patterns for n, c in enumerate(classes)}), strict=True))
+    patterns = {n: c.patterns for n, c in enumerate(classes) if c.patterns}
+    fits = set(zip(*codes.find(patterns), strict=True)) if patterns else set()
     kept = ~codes.held_by(found)
     kept[~kept] = [span in fits for span in zip(*found.take(~kept), strict=True)]
     found = found.take(kept)

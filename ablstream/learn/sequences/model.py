@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Int32s, Int64s
+from ablstream.arrays import Float32s, Int32s, Int64s, distinct
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.sequences.acceptance import SHORT
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
@@ -64,8 +64,7 @@ def _word_classes(grammar: Grammar, words: list[str]) -> Int32s:
 def _word_pairs(counts: NgramCounts, sentences: Sentences) -> Int64s:
     """Each different pair of neighbouring words, as a row."""
     text = counts.numbers[sentences.text]
-    keys = np.sort(NgramTable.key(np.roll(text, 1), text))  # far quicker than np.unique
-    pairs = NgramTable.from_keys(keys[np.diff(keys, prepend=-1) > 0])
+    pairs = NgramTable.from_keys(distinct(NgramTable.key(np.roll(text, 1), text)))
     return np.column_stack([pairs.prefix, pairs.last]).astype(np.int64)
 
 
