@@ -39,7 +39,7 @@ from ablstream.trees.index import Index
 
 CORPORA = ["snips", "hwu64", "clinc150", "sgd", "calls_finance"]
 BOTS = ["powerplay11", "sofmattress"]
-MOST_PROBES, NETWORKS, UNITS, TRAITS, FEW = 1000, 3, 8, 5, 5
+MOST_PROBES, NETWORKS, UNITS, TRAITS, FEW = 1000, 3, 8, 7, 5
 FOREIGN, DOUBLE, RETYPED = 0.18, 0.07, 0.05  # such utterances for each ordinary one
 
 
@@ -243,7 +243,7 @@ def fit_network(cases):
     bias = 0
     for seed in range(NETWORKS):
         model = MLPClassifier(
-            (UNITS,), "logistic", alpha=0.001, batch_size=512, learning_rate_init=0.01,
+            (UNITS,), "logistic", alpha=0.03, batch_size=512, learning_rate_init=0.01,
             random_state=seed, n_iter_no_change=6, tol=1e-4,
         )  # fmt: skip
         model.fit((inputs - mean) / spread, right, weights)

@@ -62,13 +62,13 @@ class AssistantLearner:
         labels, labelling = self.lessons.labels, self.labelling
         totals = tally(labels, self.lessons.weights, 0)
         answered = tally(labels[: self.lessons.answers], None, len(totals)) / totals
-        # The usual support of what is named, which other topics in the stream do not move.
-        support = np.zeros(1)
-        if labelling:
-            support = labelling.support(calibration)[labelling.on_topic(calibration)]
+        whole = support = labelling.support(calibration) if labelling else np.zeros(1)
+        if labelling:  # for the usual support of what is named, which other topics do not move
+            support = whole[labelling.on_topic(calibration)]
         named = trust * (support @ support) / max(support.sum(), 1e-9)
         lessons = np.log(totals.clip(max=tuning.PLENTY))
-        return np.column_stack([trust, named, answered, lessons, np.ones_like(trust)])
+        shared = np.tile([whole.mean(), np.log(len(trust)), 1], (len(trust), 1))
+        return np.column_stack([trust, named, answered, lessons, shared])
 
     @cached_property
     def labelling(self) -> Labelling | None:
