@@ -129,9 +129,10 @@ class Composer:
             # People correct an intent's examples, so those must not be the first to be checked.
             drawn = draw(open_, utterances.traffic, seed=bool(choice.aim))
             return list(utterances.sentences.take(drawn[: choice.size]))
-        tagger = self._tagger
-        slots = self._slots.questions(tagger, listing.guessed, answered) if tagger else None
-        if slots and not any(answer.intent for answer in answers):
+        slots = None
+        if self._tagger or not answers:
+            slots = self._slots.questions(self._tagger, listing.guessed, answered)
+        if slots and answers and not any(answer.intent for answer in answers):
             questions = slot_questions(open_, slots)
         else:
             likeness = self._memo.get("likeness", None, partial(Likeness, self.model.discovery))

@@ -13,6 +13,7 @@ from ablstream.learn.assistant.labelling import Labelling
 from ablstream.learn.assistant.naive_bayes import NaiveBayes
 from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.learn.intents.learner import Discovery
+from ablstream.learn.intents.tuning import MOST_CELLS
 from ablstream.learn.slots.questions import SlotQuestions
 
 
@@ -31,7 +32,7 @@ class Likeness:
     def __init__(self, discovery: Discovery) -> None:
         labels, self._rows = discovery.clusters.labels, discovery.space.vectors.matrix
         self.size, self._points = min(len(labels), tuning.SUBSAMPLE), discovery.space.points
-        some, served = slice(tuning.MOST_CELLS // (labels.max() + 1)), np.arange(self.size)
+        some, served = slice(MOST_CELLS // (labels.max() + 1)), np.arange(self.size)
         self._topics = NaiveBayes(self._rows[some], labels[some], labels.max() + 1)
         self._served = self._points[served].T, self._fits(served).T, self._rows[served].T.tocsr()
 

@@ -19,6 +19,7 @@ from ablstream.learn.intents.kmeans import indicator, unit_rows
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.neighbours import wander
 from ablstream.learn.intents.space import Space, centred
+from ablstream.learn.intents.tuning import MOST_CELLS
 
 
 class Seeds(NamedTuple):
@@ -52,7 +53,7 @@ def reach(seeds: Seeds, space: Space) -> tuple[Int64s, Float32s]:
     """
     starts = seeds.places.power(2).T @ seeds.labels.data
     mass = wander(space.walk, starts[:, None], tuning.WALK_STEPS)[:, 0]
-    chosen = np.sort(np.argsort(-mass, kind="stable")[: tuning.MOST_CELLS // seeds.labels.shape[1]])
+    chosen = np.sort(np.argsort(-mass, kind="stable")[: MOST_CELLS // seeds.labels.shape[1]])
     return chosen, mass[chosen]
 
 

@@ -16,7 +16,6 @@ OF_VETO = Schedule(EPOCHS, rate=1.0, dropout=DROPOUT)
 
 SUBSAMPLE = 3000  # utterances that stand for all the answers, or for the stream
 MOST_COMPARED = 200  # answers of a name, with each utterance
-MOST_CELLS = 4_000_000  # sampled utterances times names, in self-training
 FOLDS = 5  # a forecast holds out one in so many of the utterances that were said once
 WALK_STEPS = 2
 UNREACHED = 1e-3  # mass that counts as none

@@ -29,4 +29,4 @@ SCHEDULE = Schedule(epochs=6, rate=2.5, dropout=0.3)  # of the classifier
 KEYWORDS = 8  # of an intent
 
 AT_ONCE = 512  # rows, so that their products fit the processor's cache
-MOST_CELLS = 4_000_000  # in a dense table: of features by clusters, or of phrases by phrases
+MOST_CELLS = 4_000_000  # in a dense table, such as of features by clusters or utterances by names

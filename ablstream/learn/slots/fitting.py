@@ -65,13 +65,16 @@ class SlotLearner:
         )
         return _fit(examples, vocabulary, text, len(answers), labelled), lexicon
 
-    def questions(self, tagger: Tagger, intent_of: Int32s, answered: Bools) -> SlotQuestions:
+    def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         sample, (lexicon, rows) = self._utterances, self._sample
         starts = sample.sentences.starts[: SUBSAMPLE + 1]
         units = rows[: starts[-1]].astype(np.int64)
-        text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
-        text = text._replace(starts=starts, text=text.text[: starts[-1]])
-        doubt = doubts(text, *tagger.table, len(tagger.names))
+        if tagger:
+            text = tagger.text(sample.sentences, sample.phrases, intent_of, sample.public_words)
+            text = text._replace(starts=starts, text=text.text[: starts[-1]])
+            doubt = doubts(text, *tagger.table, len(tagger.names))
+        else:  # before any answer, values are likelier among the rarer words
+            doubt = ((units > 0) / np.bincount(units)[units] ** tuning.RARITY).astype(np.float32)
         _, cluster, usual = lexicon.classes[units].T.astype(np.int64)
         intents = np.repeat(intent_of[: len(starts) - 1], np.diff(starts)).astype(np.int64)
         beside = (cluster * len(lexicon.classes) + np.roll(units, side) for side in (1, -1))
