@@ -190,7 +190,9 @@ def corpus_trials(data, name):
     yield trial(f"{name}: named, other stream", 0.3, other, elsewhere, [], probes, examples)
     # The name's own traffic is gone, and the rest of its corpus is there.
     rest = [answer for answer in shuffled[:3000] if answer.intent != most[0]]
-    yield trial(f"{name}: named, gone", 0.5, learned(rest, tokenizer), rest, [], probes, examples)
+    without = learned(rest, tokenizer)
+    yield trial(f"{name}: named, gone", 0.5, without, rest, [], probes, examples)
+    yield trial(f"{name}: few, gone", 1.5, without, rest, some_of_each(own, most[:1], 3), probes)
 
 
 def bot_trials(data, name):

@@ -67,7 +67,8 @@ class AssistantLearner:
             support = whole[labelling.on_topic(calibration)]
         named = trust * (support @ support) / max(support.sum(), 1e-9)
         lessons = np.log(totals.clip(max=tuning.PLENTY))
-        shared = np.tile([whole.mean(), np.log(len(trust)), 1], (len(trust), 1))
+        # A sum and no mean, so that untaught topics may crowd the stream.
+        shared = np.tile([np.log1p(whole.sum()), np.log(len(trust)), 1], (len(trust), 1))
         return np.column_stack([trust, named, answered, lessons, shared])
 
     @cached_property
