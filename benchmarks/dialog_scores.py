@@ -31,9 +31,9 @@ class Corpus(NamedTuple):
     new: list[Utterance]
 
     @classmethod
-    def read(cls, data, name):
+    def read(cls, data, name, folder="dialog"):
         def utterances(part):
-            with gzip.open(data / f"dialog/{name}.{part}.jsonl.gz") as file:
+            with gzip.open(data / f"{folder}/{name}.{part}.jsonl.gz") as file:
                 for record in map(json.loads, file):
                     # Roles, as in "from.city", cannot be learned without labels.
                     slots = {(i, j): kind.rpartition(".")[2] for i, j, kind in record["slots"]}

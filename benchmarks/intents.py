@@ -21,7 +21,7 @@ from benchmarks.pages import fill, machine, table
 
 WITH_INTENTS = ["snips", "hwu64", "clinc150"]
 ENCODER = "Xenova/all-MiniLM-L6-v2"
-TUNED, HELD_OUT = [*WITH_INTENTS, "sgd"], "calls_finance"
+TUNED, UNTOUCHED = [*WITH_INTENTS, "sgd", "calls_finance"], ["airline", "fastfood"]
 ROWS = {
     "unlabelled": "Intents right, with 100 named",
     "given": "Matched, with the count given",
@@ -121,10 +121,15 @@ def pipeline(data):
         "With `--encoder`": lambda corpus: ours(corpus, ENCODER),
         "MiniLM, k-means": lambda corpus: usual(corpus, encoder),
     }
-    corpora = [Corpus.read(data, name) for name in [*TUNED, HELD_OUT]]
+    corpora = [Corpus.read(data, name) for name in TUNED]
+    corpora += [Corpus.read(data, name, "untouched") for name in UNTOUCHED]
     results = [list(map(method, corpora)) for method in methods.values()]
+
+    def cell(figures):
+        return f"{fmean(figures[: len(TUNED)]):.1f} ({fmean(figures[len(TUNED) :]):.1f})"
+
     rows = [
-        [title, *(f"{fmean(r[key] for r in own[:-1]):.1f} ({own[-1][key]:.1f})" for own in results)]
+        [title, *(cell([result[key] for result in own]) for own in results)]
         for key, title in (ROWS | {"learning": "Learning, seconds"}).items()
     ]
     sizes = [[c.name, labels_in(c), *r["counts"]] for c, r in zip(corpora, results[0], strict=True)]

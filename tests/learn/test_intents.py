@@ -183,6 +183,14 @@ def test_answers_spread_over_their_topic_and_no_further(engine):
         assert analysis.intent.name == ("shop" if name == "shop" else None)
 
 
+def test_the_first_questions_show_more_values_than_a_random_draw(engine):
+    def values(questions):
+        said = {word for question in questions for word in question["text"].split()}
+        return len(said & set(" ".join(VALUES.values()).replace("_", " ").split()))
+
+    assert values(engine.suggest(20)) > values(engine.suggest(20, random=True))
+
+
 def test_suggested_answers_teach_every_intent_and_a_new_topic_comes_first(engine):
     name_of = dict(requests(2000) + (paying := requests(60, names=["pay"])))
     engine.teach([{"text": s["text"], "intent": name_of[s["text"]]} for s in engine.suggest(30)])
