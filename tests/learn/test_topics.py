@@ -69,6 +69,23 @@ def test_the_number_of_intents_follows_the_log_and_not_its_size():
     assert counts[0] <= 16 and 27 <= counts[1] <= 70
 
 
+@pytest.mark.parametrize("seed", [0, 21])
+def test_a_common_opening_makes_no_topic(seed):
+    with Engine() as engine:
+        engine.learn(sample_stream(seed=seed))
+        snapshot = engine.publish()
+    for one, other in [
+        ("how much time is left on my timer", "how much is a flight from paris to rome"),
+        ("do i need an umbrella today", "how do i get to the airport"),
+        ("i need a taxi to the airport at noon", "i need a table for two tomorrow at noon"),
+        ("i want to eat thai food", "i want to fly to rome tomorrow"),
+    ]:
+        assert topic_of(snapshot, one) != topic_of(snapshot, other)
+    assert topic_of(snapshot, "set an alarm for noon") == topic_of(
+        snapshot, "cancel my alarm for noon"
+    )
+
+
 def test_a_frequent_lone_utterance_is_a_topic_and_its_own_title(engine):
     engine.learn(["never mind the rest"] * 100)
     snapshot = engine.publish()

@@ -1,5 +1,6 @@
 """Every tuned constant of the assistant. Those of its confidence are fitted: see `calibration`."""
 
+from ablstream.learn.intents.tuning import SCHEDULE
 from ablstream.learn.regression import Schedule
 
 EXAMPLES = 40  # typical utterances that naming an intent stores
@@ -9,10 +10,10 @@ USUAL = 0.1  # the share of a name's lessons that hold a word of its usual wordi
 KIND_WEIGHTS = (1.0, 0.5, 0.5)  # of a word, a letter group and a pair
 ANSWER_LESSONS = 4  # of an answer in an epoch, where a sampled utterance has 1
 SURPRISE = 30  # times as many at most, for an answer that the stream contradicts
-EPOCHS, DROPOUT = 4, 0.3
+EPOCHS = 4
 OF_ANSWERS = Schedule(EPOCHS, rate=5.0, dropout=0.0)  # also of the support
-OF_STREAM = Schedule(EPOCHS, rate=2.5, dropout=DROPOUT)
-OF_VETO = Schedule(EPOCHS, rate=1.0, dropout=DROPOUT)
+OF_STREAM = SCHEDULE._replace(epochs=EPOCHS)
+OF_VETO = OF_STREAM._replace(rate=1.0)
 
 SUBSAMPLE = 3000  # utterances that stand for all the answers, or for the stream
 MOST_COMPARED = 200  # answers of a name, with each utterance

@@ -18,6 +18,7 @@ COUNTS = 10  # that a vector of length 1 is scaled by, for the mixture's whole c
 HERDING = 5.0  # the weight of a cluster's log size, beside those counts
 MOST_REPEATS = 30  # that a frequent utterance counts for, or each variant would be an intent
 SAME_INTENT = 9  # the linkage at which two clusters are one intent
+TOPIC_COSINE = 0.27  # above the mean, at which words alone give two intents the links of chance
 
 SWITCHING_COST = 0.15  # the cosine that a point must gain to leave its published cluster
 
