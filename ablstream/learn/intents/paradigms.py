@@ -31,28 +31,40 @@ def find_values(sentences: Sentences, public: Bools, seed: int) -> Bools:
     sides = (
         _table(phrases, text[at], size, len(words)).sqrt() @ words for at in (starts - 1, ends)
     )
-    rarity = np.log(len(sentences) / tally(text, None, len(words)).clip(1)).clip(0)
-    weighted = words * np.sqrt(rarity, dtype=np.float32)[:, None]
-    holders = _table(phrases, sentences.sentence_of[starts], size, len(sentences))
-    owners, own = np.arange(size).repeat(lengths[one]), text[ranges(starts[one], lengths[one])]
-    rests = holders @ (_table(sentences.sentence_of, text, len(sentences), len(words)) @ weighted)
-    rests -= holders.sum(axis=1)[:, None] * (_table(owners, own, size, len(words)) @ weighted)
     # What opens an utterance says what is asked, so it must be the more alike.
     opening = tally(phrases, text[starts - 1] == BOUNDARY, size) / np.bincount(phrases)
     needed = np.interp(opening, (0, 0.5), (tuning.SAME_CONTEXT, 1)).astype(np.float32)
-    before, after, rests = map(unit_rows, (*sides, rests))
+    before, after = map(unit_rows, sides)
     ones, others = np.nonzero(after @ after.T > needed[:, None])
-    for view in (before, rests):
-        alike = np.einsum("ij,ij->i", view[ones], view[others]) > needed[ones]
-        ones, others = ones[alike], others[alike]
+    alike = np.einsum("ij,ij->i", before[ones], before[others]) > needed[ones]
+    ones, others = ones[alike], others[alike]
 
-    # What they all begin or end with is their frame, and a few that differ may be opposites.
+    uses = tally(text, None, len(words)).clip(1)
+    rarity = np.sqrt(np.log(len(sentences) / uses).clip(0))
+    holders = _table(phrases, sentences.sentence_of[starts], size, len(sentences))
+    bags = _table(sentences.sentence_of, text, len(sentences), len(words))
+    owners, own = np.arange(size).repeat(lengths[one]), text[ranges(starts[one], lengths[one])]
+    own_uses = _table(owners, own, size, len(words)) * holders.sum(axis=1)[:, None]
     edges = text[starts[one]], text[ends[one] - 1]
-    kinds = [np.diff(_table(ones, edge[others], size, len(words)).indptr) for edge in edges]
-    is_value = (np.minimum(*kinds) >= tuning.RIVALS) & (np.maximum(*kinds) > tuning.RIVALS)
-    valued = np.zeros(len(text), bool)
-    valued[ranges(starts[is_value[phrases]], lengths[is_value[phrases]])] = True
-    return valued
+
+    # A rare city is often said with one other, which makes its rests unlike any. So values that
+    # have been found are left out of the rests, and more are sought among their substitutes.
+    is_value, valued = np.zeros(size, bool), np.zeros(len(text), bool)
+    while True:
+        weights = rarity * tally(text, ~valued, len(words)) / uses
+        weighted = words * weights.astype(np.float32)[:, None]
+        rests = unit_rows(holders @ (bags @ weighted) - own_uses @ weighted)
+        pairs = np.flatnonzero(~is_value[ones] & (is_value[others] | ~is_value.any()))
+        these, those = ones[pairs], others[pairs]
+        alike = np.einsum("ij,ij->i", rests[these], rests[those]) > needed[these]
+        # What they all begin or end with is their frame, and a few that differ may be opposites.
+        tables = (_table(these[alike], edge[those[alike]], size, len(words)) for edge in edges)
+        kinds = [np.diff(table.indptr) for table in tables]
+        found = (np.minimum(*kinds) >= tuning.RIVALS) & (np.maximum(*kinds) > tuning.RIVALS)
+        if not found.any():
+            return valued
+        is_value |= found
+        valued[ranges(starts[found[phrases]], lengths[found[phrases]])] = True
 
 
 def _commonest(sentences: Sentences, public: Bools) -> tuple[Int64s, Int64s, Int64s]:
