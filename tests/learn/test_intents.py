@@ -4,9 +4,14 @@ import random
 from collections import Counter
 from itertools import chain, product
 
+import numpy as np
 import pytest
 
 from ablstream import Engine, Settings, Snapshot
+from ablstream.demo import sample_stream
+from ablstream.learn.intents.paradigms import find_values
+from ablstream.text.sentences import Sentences
+from tests.learn.learning import rare_words
 
 CITIES = "rome oslo lima paris cairo tokyo quito delhi accra riga new_york hong_kong"
 VALUES = {
@@ -117,6 +122,31 @@ def test_values_make_no_intent_and_opposites_do_in_a_script_with_no_slots():
         parse = engine.publish().parser.parse
     flights, on, off = ({found.intent.id for found in parse(own)} for own in (flights, on, off))
     assert len(flights) == 1 and on.isdisjoint(off)
+
+
+def test_rare_values_that_are_said_together_are_found():
+    rng, cities = random.Random(0), rare_words(12)
+    common = cities[:8]
+    trips = [rng.sample(common, 2) for _ in range(800)]
+    trips += [rng.sample([common[n], cities[8 + n]], 2) for n in range(4) for _ in range(25)]
+    ways = ["flights from {} to {}", "show flights from {} to {} today"]
+    sentences = Sentences.from_words(rng.choice(ways).format(*trip).split() for trip in trips)
+    valued = find_values(sentences, np.ones(len(sentences.words), bool), 0)
+    assert {sentences.words[word] for word in sentences.text[valued]} >= set(cities)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_request_with_few_wordings_does_not_join_its_nearest_neighbour(seed):
+    with Engine() as engine:
+        engine.learn(sample_stream(seed=seed))
+        snapshot = engine.publish()
+    for pair in [
+        ("skip this song", "add this song to my party playlist"),
+        ("what is on my shopping list", "remove milk from my shopping list"),
+        ("what is on my shopping list", "add milk to my shopping list"),
+    ]:
+        one, other = snapshot.parser.parse(list(pair))
+        assert one.intent.id != other.intent.id
 
 
 def test_ids_stay_and_a_new_topic_gets_new_ones(engine):

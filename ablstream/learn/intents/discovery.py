@@ -101,14 +101,18 @@ def _topical(rows: csr_array, labels: Int32s) -> csr_array:
 def _fitted(
     rows: csr_array, walk: csr_array, labels: Int32s, moving: Bools, herding: float, room: int = 0
 ) -> Int32s:
-    """The mixture's labels, under Jeffreys' prior. There is `room` for so many new clusters."""
+    """The mixture's labels, under Jeffreys' prior.
+
+    With `room` for so many new clusters the prior is halved, as one utterance must pay for each.
+    """
     if not moving.any():
         return labels
     spread, size = np.bincount(rows.indices, minlength=rows.shape[1]), labels.max() + 1 + room
     commonest = np.sort(np.argsort(-spread, kind="stable")[: tuning.MOST_CELLS // size])
     counts = (rows[:, commonest] * tuning.COUNTS).rint().astype(np.int32)
     counts.eliminate_zeros()
-    mixture = Mixture([counts], len(commonest) / 2, herding, even=True, links=walk)
+    prior = len(commonest) / 2 / (2 if room else 1)
+    mixture = Mixture([counts], prior, herding, even=True, links=walk)
     costs, closed = np.zeros(len(labels)), np.zeros(size, bool)
     return _renumbered(mixture.assign(labels, np.flatnonzero(moving), costs, closed, tuning.PASSES))
 
@@ -124,8 +128,8 @@ def _merged(
     sums = indicator(labels, len(groups)).T @ wording
     products = (sums @ sums.T).toarray().astype(float)
     lengths = np.sqrt(products.diagonal()).clip(1e-9)
-    # Clusters that share little wording are linked by their values.
-    trust = (2 * products / np.outer(lengths, lengths)).clip(max=1)
+    # Clusters that share little wording are linked by their values, or for want of neighbours.
+    trust = (2 * products / np.outer(lengths, lengths)).clip(max=1) ** 2
     # Two published intents need twice the links, or those near the threshold would come and go.
     published = np.isin(groups, list(inherit_ids(homes - NEW, labels, set())))
     withheld = links * (1 - trust / (1 + np.outer(published, published)))
