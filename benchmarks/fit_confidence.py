@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
@@ -124,6 +125,15 @@ def trial(title, weight, model, stream, answers, probes, examples=None):
     return Trial(title, weight, learner, model, {a.words: a.intent for a in stream}, probes)
 
 
+def asked_trial(title, weight, stream, probes, tokenizer):
+    model = learned(stream, tokenizer)
+    return trial(title, weight, model, stream, asked(model, stream, 200), probes)
+
+
+def with_names(answers, renamed):
+    return [replace(a, intent=renamed.get(a.intent, a.intent)) for a in answers]
+
+
 def corpus_trials(data, name):
     tokenizer, rng = Tokenizer("whitespace"), random.Random(0)
     stream, test = (read(data / f"dialog/{name}.{part}", tokenizer) for part in ("train", "test"))
@@ -152,6 +162,16 @@ def corpus_trials(data, name):
         ("one intent", 1.5, some_of_each(shuffled, most[:1], 10)),
     ):
         yield trial(f"{name}: {title}", weight, model, stream, chosen, probes)
+    # Other streams and other ways to label them, so that no corpus is known by its traits.
+    for share in (0.9, 0.7, 0.5):
+        part = rng.sample(stream, int(share * len(stream)))
+        yield asked_trial(f"{name}: {share:.0%} of it", 2, part, probes, tokenizer)
+    for title, renamed in (
+        ("broad intents", {each: f"broad{int(12 * rng.random() ** 2)}" for each in names}),
+        ("a catch-all", dict.fromkeys(most[: len(names) // 2], "other")),
+    ):
+        own = [(with_names(answers, renamed), weight) for answers, weight in probes]
+        yield asked_trial(f"{name}: {title}", 1.5, with_names(stream, renamed), own, tokenizer)
     for count in (1, 4, 40):
         yield named(f"{name}: {count} named", model, stream, probes, count)
     # Taught on a part of the stream. Then the rest arrives, with new topics or more of the same.
@@ -239,10 +259,9 @@ def confidence_cases(each, calibration):
 
 
 def fit_network(cases):
-    """Several are fitted, and their logits averaged, so that no one start decides."""
+    """Several give the hidden units. The output is fitted exactly, as descent ends anywhere."""
     inputs, right, weights = stacked(cases)
-    mean, spread, hidden, output = inputs.mean(axis=0), inputs.std(axis=0), [], []
-    bias = 0
+    mean, spread, layers = inputs.mean(axis=0), inputs.std(axis=0), []
     for seed in range(NETWORKS):
         model = MLPClassifier(
             (UNITS,), "logistic", alpha=0.03, batch_size=512, learning_rate_init=0.01,
@@ -250,15 +269,18 @@ def fit_network(cases):
         )  # fmt: skip
         model.fit((inputs - mean) / spread, right, weights)
         first = model.coefs_[0] / spread[:, None]
-        hidden.append(np.vstack([first, model.intercepts_[0] - mean @ first]))
-        output.append(model.coefs_[1][:, 0])
-        bias += model.intercepts_[1][0]
-    return np.hstack(hidden).round(4), (np.append(output, bias) / NETWORKS).round(4)
+        layers.append(np.vstack([first, model.intercepts_[0] - mean @ first]))
+    hidden = np.hstack(layers).round(4)
+    return hidden, fit_logits(expit(inputs @ hidden[:-1] + hidden[-1]), right, weights)
+
+
+def fit_logits(inputs, right, weights):
+    model = LogisticRegression(solver="newton-cholesky").fit(inputs, right, weights)
+    return np.append(model.coef_, model.intercept_).round(4)
 
 
 def fit(trials):
-    model = LogisticRegression(solver="newton-cholesky").fit(*stacked(label_cases(trials)))
-    labels = np.append(model.coef_, model.intercept_).round(4)
+    labels = fit_logits(*stacked(label_cases(trials)))
     draft = Calibration(labels, np.zeros((SIGNALS + TRAITS, 0)), np.zeros(1))
     cases = [case for each in trials for case in confidence_cases(each, draft)]
     return Calibration(labels, *fit_network(cases))

@@ -137,7 +137,7 @@ class Composer:
         else:
             likeness = self._memo.get("likeness", None, partial(Likeness, self.model.discovery))
             labelling = learner.labelling if learner else None
-            questions = choose_questions(likeness, labelling, open_, slots)
+            questions = choose_questions(likeness, labelling, open_, utterances.traffic, slots)
         chosen = np.fromiter(islice(questions, choice.size), np.int64)
         return list(utterances.sentences.take(chosen))
 

@@ -46,6 +46,12 @@ def test_random_questions_follow_the_traffic():
         assert texts(engine.suggest(1, random=True)) == ["yes please"]
 
 
+def test_a_common_request_of_one_wording_is_asked_about_early():
+    with Engine() as engine:
+        engine.learn(texts(STREAM) + ["thanks that is all"] * 300)
+        assert "thanks that is all" in texts(engine.suggest(10))
+
+
 def test_skips_outlive_a_restart_but_not_forgetting(engine, tmp_path):
     first = texts(engine.suggest(3))
     engine.skip([first[0].upper(), *first[1:], "call ostrow"])

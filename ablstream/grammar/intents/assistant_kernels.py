@@ -105,7 +105,7 @@ def guess_each(
         # as, or that a trusted stream does not support.
         most = 1 - trust[best] * (1 - supported)
         if second != NO_INTENT:
-            most = min(most, 1 - chances[second] / max(chances[best], 1e-9))
+            most = min(most, chances[best] / (chances[best] + 2 * chances[second] + 1e-9))
         sure = min(_sureness(found, network, best), most if most < THRESHOLD else 1)
         sure *= 1 - vetoes[sentence]
         confidence[sentence, 0] = sure

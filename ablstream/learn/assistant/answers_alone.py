@@ -42,7 +42,7 @@ def fit_answers(lessons: Lessons) -> AnswerModel:
     repeats = tuning.ANSWER_LESSONS * lessons.weights * np.sqrt(totals.mean() / totals[labels])
     epoch = np.arange(len(labels)).repeat(np.rint(repeats).astype(int).clip(1))
     hard = labels[:, None], np.ones((len(labels), 1))
-    return AnswerModel(features, rows, fit_softmax(rows, cells, *hard, epoch, tuning.OF_ANSWERS))
+    return AnswerModel(features, rows, fit_softmax(rows, cells, *hard, epoch, tuning.OF_NAMES))
 
 
 def fit_veto(model: AnswerModel, lessons: Lessons, refused: int, wanted: Sentences) -> Linear:

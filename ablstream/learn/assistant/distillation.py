@@ -52,5 +52,5 @@ def distil(
     with_none, with_shared = (hstack([cells, csr_array(n * shared)], "csr") for n in (0, 1))
     support = np.append(first, labels), np.append(labelling.support(calibration), [1] * len(labels))
     with ThreadPoolExecutor(1, "distilling") as helper:
-        held = helper.submit(fit_logistic, rows, with_shared, *support, epoch, tuning.OF_ANSWERS)
-        return fit_softmax(rows, with_none, names, chances, epoch, tuning.OF_STREAM), held.result()
+        held = helper.submit(fit_logistic, rows, with_shared, *support, epoch, tuning.OF_SUPPORT)
+        return fit_softmax(rows, with_none, names, chances, epoch, tuning.OF_NAMES), held.result()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, Records, grouped, tally
+from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, grouped, tally
 from ablstream.learn.assistant import tuning
 from ablstream.learn.assistant.self_training import Seeds, SoftLabels
 from ablstream.learn.counts import unit_length
@@ -13,12 +13,7 @@ from ablstream.learn.intents.space import Space
 
 
 def label_signals(
-    seeds: Seeds,
-    discovery: Discovery,
-    chosen: Int64s,
-    mass: Float32s,
-    labels: SoftLabels,
-    logits: Float32s,
+    seeds: Seeds, discovery: Discovery, chosen: Int64s, labels: SoftLabels, logits: Float32s
 ) -> Float64s:
     """[chosen sentence, signal]. `logits` are the answers' classifier's."""
     names, chances = labels.names[:, 0], labels.chances[:, 0]
@@ -28,19 +23,14 @@ def label_signals(
     return np.column_stack(
         [
             chances,
-            _means(topics, chances),
+            labels.votes,
             logits,
-            np.log1p(10 * _means(topics, logits).clip(0)),
-            np.log(mass + tuning.UNREACHED),
+            np.log1p(10 * (np.bincount(topics, logits) / np.bincount(topics))[topics].clip(0)),
             _nearest_seed(seeds, discovery.space.points, chosen, names),
             _likeness(seeds, discovery.space, chosen, names),
             _novelty(seeds, discovery, chosen, names),
         ]
     )
-
-
-def _means(groups: Int64s, values: Records) -> Float64s:
-    return (np.bincount(groups, values) / np.bincount(groups))[groups]
 
 
 def _nearest_seed(seeds: Seeds, points: Float32s, chosen: Int64s, names: Int32s) -> Float32s:

@@ -54,7 +54,7 @@ def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labell
     sample, size = discovery.space.vectors, len(utterances)
     taught = sample.of(lessons.shown, model.segmenter.segment(lessons.typed))
     seeds = _seeds(lessons, taught, model)
-    chosen, mass = reach(seeds, discovery.space)
+    chosen = reach(seeds, discovery.space)
     logits = answers.rows_of(utterances.anonymous).logits(
         answers.linear, chosen, len(lessons.names)
     )
@@ -68,7 +68,7 @@ def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labell
         return whole
 
     names, chances = for_all(labels.names), for_all(labels.chances)
-    signals = for_all(label_signals(seeds, discovery, chosen, mass, labels, logits))
+    signals = for_all(label_signals(seeds, discovery, chosen, labels, logits))
     signals = np.column_stack([signals, np.full(size, agreement)])
     is_wording = utterances.public_words[utterances.sentences.text] & ~discovery.valued
     words = np.where(is_wording, sample.found[:, WORD], -1)

@@ -42,7 +42,7 @@ class AssistantLearner:
             stream, support = distil(labelling, calibration, lessons, utterances, sample, epoch)
             heard = tally(first + 1, chance >= 0.5, size + 1)[1:]
             share = heard / (heard + tally(lessons.labels, lessons.weights, size))
-            odds = share * tuning.MOST_ODDS * labelling.agreement**tuning.DISTRUST
+            odds = share * tuning.MOST_ODDS * labelling.agreement
             # The sample says little of a name whose lessons it has nothing much like.
             seeds = labelling.seeds
             odds *= (seeds.nearness**2 @ seeds.labels) / seeds.labels.sum(axis=0).clip(1e-9)

@@ -50,9 +50,13 @@ class Likeness:
 
 
 def choose_questions(
-    likeness: Likeness, labelling: Labelling | None, open_: Bools, slots: SlotQuestions | None
+    likeness: Likeness,
+    labelling: Labelling | None,
+    open_: Bools,
+    traffic: Float64s,
+    slots: SlotQuestions | None,
 ) -> Iterator[int]:
-    """Greedy facility location: each brings most doubtful utterances closest to an answer.
+    """Greedy facility location: each brings most doubtful traffic closest to an answer.
 
     It gains by its unanswered twins, and by what it says of slots. Only `open_` ones are asked.
     """
@@ -63,11 +67,14 @@ def choose_questions(
         doubt += tuning.SURE_WORTH - labelling.support(fitted())
         twins, seeds = labelling.twins, labelling.seeds
         covered = (near(seeds.places.argmax(axis=1)) * seeds.nearness[:, None]).max(axis=0)
-    stakes = twins.sum(axis=0) * size / len(open_)
+    # The sample is in order of priority, so the rare among its first stand for all the rest too.
+    served = traffic[:size].clip(traffic[size:].sum() / size)
+    doubted = doubt[:size] * (served / served.mean()).astype(np.float32)
+    stakes = traffic @ twins * size / traffic.sum()
 
     candidates = np.flatnonzero(open_)[: tuning.SUBSAMPLE]
     closeness, twins = near(candidates).T.copy(), twins[candidates] > 0
-    gains = doubt[:size] @ np.maximum(closeness - covered[:, None], 0)
+    gains = doubted @ np.maximum(closeness - covered[:, None], 0)
     left = doubt[candidates] ** tuning.OWN_DOUBT  # or 0, once it is asked
     for _ in candidates:
         worth = (gains.clip(0) + twins @ stakes + 1e-6) * left
@@ -79,7 +86,7 @@ def choose_questions(
         left[best] = stakes[twins.indices[twins.indptr[best] : twins.indptr[best + 1]]] = 0
         closer = np.flatnonzero(closeness[:, best] > covered)
         before, covered[closer] = covered[closer, None], closeness[closer, best]
-        gains -= doubt[closer] @ (closeness[closer].clip(before, covered[closer, None]) - before)
+        gains -= doubted[closer] @ (closeness[closer].clip(before, covered[closer, None]) - before)
         yield chosen
 
 

@@ -42,19 +42,16 @@ class SoftLabels(NamedTuple):
 
     names: Int32s  # [sentence, place]: the likeliest first
     chances: Float32s  # they sum to 1
+    votes: Float32s  # of the seeds in its cluster, for its first name
     borne_out: Bools  # [seed]: whether the labelled sample alone would name it rightly
     contradicted: Bools  # [seed]: it would not, although it holds utterances like the seed
 
 
-def reach(seeds: Seeds, space: Space) -> tuple[Int64s, Float32s]:
-    """The sentences to label, and the mass that random walks from the seeds bring to each.
-
-    Where there is no room for all, those with the most are taken.
-    """
+def reach(seeds: Seeds, space: Space) -> Int64s:
+    """The sentences to label: as many as fit, of those that walks from the seeds reach most."""
     starts = seeds.places.power(2).T @ seeds.labels.data
     mass = wander(space.walk, starts[:, None], tuning.WALK_STEPS)[:, 0]
-    chosen = np.sort(np.argsort(-mass, kind="stable")[: MOST_CELLS // seeds.labels.shape[1]])
-    return chosen, mass[chosen]
+    return np.sort(np.argsort(-mass, kind="stable")[: MOST_CELLS // seeds.labels.shape[1]])
 
 
 def label_sample(
@@ -64,8 +61,9 @@ def label_sample(
     space, clusters = discovery.space, discovery.clusters.labels
     rows = space.vectors.matrix
     rows = rows[chosen] if len(chosen) < len(clusters) else rows
+    votes, homes = _votes(seeds, clusters), clusters[chosen]
     prior = tuning.BY_ANSWERS * logits
-    prior += tuning.BY_CLUSTERS * _votes(seeds, clusters)[clusters[chosen]]
+    prior += tuning.BY_CLUSTERS * votes[homes]
     encoded = None if space.encoded is None else unit_rows(centred(space.encoded))[chosen]
     if space.encoded is not None and seeds.encoded is not None:
         prior += tuning.BY_ENCODER * _ridge(seeds.encoded, seeds.labels, space.encoded[chosen])
@@ -90,7 +88,7 @@ def label_sample(
         nats[each, names[:, place]] = -np.inf
     chances = np.take_along_axis(chances, names, axis=1)
     chances /= chances.sum(axis=1, keepdims=True)
-    return SoftLabels(names, chances, borne_out, contradicted)
+    return SoftLabels(names, chances, votes[homes, names[:, 0]], borne_out, contradicted)
 
 
 def _ridge(seeds: Float32s, labels: csr_array, points: Float32s) -> Float32s:

@@ -1,7 +1,6 @@
 """Every tuned constant of the assistant. Those of its confidence are fitted: see `calibration`."""
 
 from ablstream.learn.intents.tuning import SCHEDULE
-from ablstream.learn.regression import Schedule
 
 EXAMPLES = 40  # typical utterances that naming an intent stores
 EXAMPLE_WEIGHT = 0.25  # of one of them, against an answer's
@@ -10,10 +9,9 @@ USUAL = 0.1  # the share of a name's lessons that hold a word of its usual wordi
 KIND_WEIGHTS = (1.0, 0.5, 0.5)  # of a word, a letter group and a pair
 ANSWER_LESSONS = 4  # of an answer in an epoch, where a sampled utterance has 1
 SURPRISE = 30  # times as many at most, for an answer that the stream contradicts
-EPOCHS = 4
-OF_ANSWERS = Schedule(EPOCHS, rate=5.0, dropout=0.0)  # also of the support
-OF_STREAM = SCHEDULE._replace(epochs=EPOCHS)
-OF_VETO = OF_STREAM._replace(rate=1.0)
+OF_NAMES = SCHEDULE._replace(epochs=4)
+OF_SUPPORT = OF_NAMES._replace(rate=5.0, dropout=0.0)
+OF_VETO = OF_NAMES._replace(rate=1.0)
 
 SUBSAMPLE = 3000  # utterances that stand for all the answers, or for the stream
 MOST_COMPARED = 200  # answers of a name, with each utterance
@@ -29,7 +27,6 @@ COMMON_TWIN = 0.1  # its share of a name's utterances, times how telling its riv
 BY_ANSWERS, BY_CLUSTERS, BY_WORDS, BY_CORRECTIONS, BY_ENCODER = 0.5, 3, 4.5, 24, 15
 
 MOST_ODDS = 3.0  # of the stream against the answers, where it bears all of them out
-DISTRUST = 6  # the power of the share that it bears out
 SURE_ENOUGH_FOR_RULES = 0.6
 PLENTY = 50  # answers of a name, past which confidence was not fitted
 
