@@ -334,6 +334,17 @@ def test_markup_stays_text_and_all_fits_a_phone_with_large_text(page):
         assert page.title() == "ablstream"
 
 
+def test_a_topic_lists_no_blank_for_an_intent_without_a_title(page, learned):
+    overview = learned.http.get("/v1/snapshots/1/overview").json()
+    like, titles = overview["intents"][0], {"i1": "fly to", "i2": ""}
+    overview["intents"] = [like | {"ids": [id], "name": None, "title": titles[id]} for id in titles]
+    topic = {"id": "t1", "title": "trips", "name": None, "share": 1, "intents": list(titles)}
+    page.route("**/overview", lambda route: route.fulfill(json=overview))
+    page.route("**/v1/topics?*", lambda route: route.fulfill(json={"topics": [topic]}))
+    page.goto(learned.url)
+    expect(page.locator(".summary span")).to_have_text(["2 intents", "fly to"])
+
+
 def test_a_thousand_intents_are_paged_and_searched(page, learned):
     overview = learned.http.get("/v1/snapshots/1/overview").json()
     like, labels = overview["intents"][0], [f"i{n}" for n in range(1000)]

@@ -29,7 +29,7 @@ function unname(ids) {
 function giveName({ id, title, version, intents }, name) {
   const ids = intents.filter((intent) => !intent.name).map(({ ids }) => ids[0]);
   const steps = [["edits/name", { id, name, version }]];
-  return edit(steps, `“${title}” is now ${name}`, () => unname(ids));
+  return edit(steps, `“${title || id}” is now ${name}`, () => unname(ids));
 }
 
 // The share of arriving utterances that had one of these names, over time.
@@ -92,7 +92,7 @@ export function Examples({ group: { id, name, title, intents } }) {
     <${List} kind="lines examples" items=${examples} keyOf=${({ text }) => text} draw=${drawExample} />
     ${error && !state.problem && html`<p class="muted">New text has moved these. Show the newest snapshot for more examples.</p>`}
     ${!examples.length && !state.answers && html`<p class="muted">Its utterances are private. <a href="#teach">The owner</a> sees examples.</p>`}
-    ${state.answers && html`<p><${Aim} intent=${name ?? id} title=${name ?? title}>Ask me about these<//></p>`}
+    ${state.answers && html`<p><${Aim} intent=${name ?? id} title=${name ?? (title || id)}>Ask me about these<//></p>`}
   `;
 }
 

@@ -32,7 +32,7 @@ function drawTrend({
       : "rising";
   return html`
     <button class="opener" title="Find it among the topics" onClick=${() => find(phrase ?? name ?? id)}>
-      <bdi>${phrase ? `“${phrase}”` : title}</bdi>
+      <bdi>${phrase ? `“${phrase}”` : title || id}</bdi>
     </button>
     <span class="badge ${rising ? "good" : "muted"}">${word}</span>
     <span class="muted">${whole(recent)} of ${whole(window)}, up from ${whole(expected)}</span>

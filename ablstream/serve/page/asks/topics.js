@@ -26,7 +26,10 @@ const isTypedIn = ({ ids }) => drafts.has(ids[0]);
 function Summary({ intents }) {
   const [{ rules, keywords }] = intents;
   if (intents.length === 1 && rules.length) return html`<${Rules} rules=${rules.slice(0, 1)} />`;
-  const titles = intents.slice(0, SUBTITLES).map(({ name, title }) => name ?? title);
+  const titles = intents
+    .map(({ name, title }) => name ?? title)
+    .filter(Boolean) // an intent of a few utterances has no public phrase
+    .slice(0, SUBTITLES);
   const parts = intents.length > 1 ? [counted(intents.length, "intent"), ...titles] : keywords;
   return html`<p class="muted summary">${parts.map((text) => html`<span><bdi>${text}</bdi></span>`)}</p>`;
 }
