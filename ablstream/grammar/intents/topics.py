@@ -10,6 +10,8 @@ from ablstream.errors import InputError
 from ablstream.grammar.intents.linkage import CHANCE, agglomerate
 from ablstream.grammar.model import Grammar
 
+_SCREENFUL = 10  # topics
+
 
 class Tree(NamedTuple):
     nodes: list[list[int]]  # their intents' places, in the order of `Grammar.topics`
@@ -19,7 +21,8 @@ class Tree(NamedTuple):
 def grow_tree(names: list[str | None], links: Float64s) -> Tree:
     """From each intent's name, and the links between them. Intents that share a name are one leaf.
 
-    The top level is where no two topics have more links than chance would give.
+    The top level is where no two topics have more links than chance would give. Names that a
+    person told apart are joined there only if they would not fit on a screen.
     """
     leaves: dict[str | int, list[int]] = {}
     for place, name in enumerate(names):
@@ -33,8 +36,10 @@ def grow_tree(names: list[str | None], links: Float64s) -> Tree:
     for merge in agglomerate(links, np.zeros_like(links)):
         nodes += groups.pop(merge.joining), groups[merge.staying]
         groups[merge.staying] = sorted(nodes[-1] + nodes[-2])
-        top += merge.lift < CHANCE
-    return Tree([*groups.values(), *reversed(nodes)], int(top))
+        joins_names = all(any(names[place] for place in node) for node in nodes[-2:])
+        if merge.lift < CHANCE or (joins_names and len(groups) < _SCREENFUL):
+            top = max(top, len(groups) + 1)
+    return Tree([*groups.values(), *reversed(nodes)], top)
 
 
 def members_of(nodes: list[list[int]], size: int) -> Float32s:
