@@ -20,12 +20,13 @@ def label_signals(
     logits, size = logits[np.arange(len(names)), names], logits.shape[1]
     # A topic errs as a whole, so its utterances speak for each other.
     topics = grouped(discovery.clusters.labels[chosen] * np.int64(size) + names)[1]
+    topic_logits = np.bincount(topics, logits) / np.bincount(topics)
     return np.column_stack(
         [
             chances,
             labels.votes,
             logits,
-            np.log1p(10 * (np.bincount(topics, logits) / np.bincount(topics))[topics].clip(0)),
+            np.log1p(10 * topic_logits[topics].clip(0)),
             _nearest_seed(seeds, discovery.space.points, chosen, names),
             _likeness(seeds, discovery.space, chosen, names),
             _novelty(seeds, discovery, chosen, names),

@@ -49,9 +49,12 @@ class SoftLabels(NamedTuple):
 
 def reach(seeds: Seeds, space: Space) -> Int64s:
     """The sentences to label: as many as fit, of those that walks from the seeds reach most."""
+    size, room = len(space.vectors), MOST_CELLS // seeds.labels.shape[1]
+    if size <= room:
+        return np.arange(size)
     starts = seeds.places.power(2).T @ seeds.labels.data
     mass = wander(space.walk, starts[:, None], tuning.WALK_STEPS)[:, 0]
-    return np.sort(np.argsort(-mass, kind="stable")[: MOST_CELLS // seeds.labels.shape[1]])
+    return np.sort(np.argsort(-mass, kind="stable")[:room])
 
 
 def label_sample(

@@ -25,11 +25,15 @@ function unname(ids) {
   return edit(steps, "Undone");
 }
 
+// An intent of a few utterances has no public phrase, and so no title.
+const labelOf = ({ id, name, title }) => name ?? (title || id);
+
 // The name goes to the utterances of the snapshot in which the row was shown.
-function giveName({ id, title, version, intents }, name) {
+function giveName(group, name) {
+  const { id, version, intents } = group;
   const ids = intents.filter((intent) => !intent.name).map(({ ids }) => ids[0]);
   const steps = [["edits/name", { id, name, version }]];
-  return edit(steps, `“${title || id}” is now ${name}`, () => unname(ids));
+  return edit(steps, `“${labelOf(group)}” is now ${name}`, () => unname(ids));
 }
 
 // The share of arriving utterances that had one of these names, over time.
@@ -52,7 +56,7 @@ function Traffic({ names, history }) {
 
 // A `group` is a topic or one intent: {id, title, name, share, version, intents}.
 export function Heading({ group, most, history, open, onToggle }) {
-  const { id, title, name, share, version, intents } = group;
+  const { id, name, share, version, intents } = group;
   useEffect(() => {
     state.reading.set(id, version);
     return () => state.reading.delete(id);
@@ -60,7 +64,7 @@ export function Heading({ group, most, history, open, onToggle }) {
   const names = intents.map((intent) => intent.name).filter(Boolean);
   const save = (typed) => (name ? rename("intent", name, typed) : giveName(group, typed));
   return html`<div class="heading ${names.length ? "named" : ""}">
-    <button class="opener" aria-expanded=${open} onClick=${onToggle}><bdi>${name ?? (title || id)}</bdi></button>
+    <button class="opener" aria-expanded=${open} onClick=${onToggle}><bdi>${labelOf(group)}</bdi></button>
     <${Traffic} ...${{ names, history }} />
     <span class="share"><meter value=${share} max=${most} aria-hidden="true" /><b>${percent(share)}</b></span>
     ${
@@ -76,7 +80,8 @@ const drawExample = ({ text, slots }) =>
   html`<${Utterance} ...${{ text, slots }} /><${Correct} text=${text} />`;
 
 // The owner sees stored utterances, drawn by traffic. Anyone else sees only public ones.
-export function Examples({ group: { id, name, title, intents } }) {
+export function Examples({ group }) {
+  const { id, name, intents } = group;
   const query = { n: EXAMPLES, intent: id, random: true };
   const { data, error } = useAnswer(state.answers && withQuery("suggestions", query), {
     role: "owner",
@@ -92,7 +97,7 @@ export function Examples({ group: { id, name, title, intents } }) {
     <${List} kind="lines examples" items=${examples} keyOf=${({ text }) => text} draw=${drawExample} />
     ${error && !state.problem && html`<p class="muted">New text has moved these. Show the newest snapshot for more examples.</p>`}
     ${!examples.length && !state.answers && html`<p class="muted">Its utterances are private. <a href="#teach">The owner</a> sees examples.</p>`}
-    ${state.answers && html`<p><${Aim} intent=${name ?? id} title=${name ?? (title || id)}>Ask me about these<//></p>`}
+    ${state.answers && html`<p><${Aim} intent=${name ?? id} title=${labelOf(group)}>Ask me about these<//></p>`}
   `;
 }
 
