@@ -40,7 +40,8 @@ def pool_answers(
     voices = voices_of(sample, np.arange(size))
     if not answers:
         return Pool(replace(sample, voices=voices), utterances.public, utterances.public_lengths)
-    sentences = Sentences.concatenate([sample, Sentences.from_words(a.words for a in answers)])
+    typed = Sentences.from_words(answer.words for answer in answers)
+    sentences = Sentences.concatenate([utterances.compact, typed])
     folds = numbering()
     folded = np.fromiter(map(folds.__getitem__, map(fold, sentences.words)), np.int32)
     # An answer that the stream holds, or that was given twice, is one and the same utterance.
@@ -52,10 +53,8 @@ def pool_answers(
         voices[size:, 0] = np.arange(size, len(sentences)) + 1
     voices = voices[original]
 
-    known = np.isin(folded, folded[np.flatnonzero(utterances.public_words)], kind="table")
-    known[BOUNDARY] = False
-    taught = sentences.text[len(sample.text) :]
-    lengths = np.append(utterances.public_lengths, known[taught].astype(np.int32))
+    known = np.array([fold(word) in utterances.public_folds for word in typed.words], np.int32)
+    lengths = np.append(utterances.public_lengths, known[typed.text])
     text = Sentences(list(folds), folded[sentences.text], sentences.weights, voices=voices)
     _lengthen(lengths, text, original, size, longest)
 

@@ -11,7 +11,6 @@ from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, tally
 from ablstream.grammar.hashing import NO_HASHES
 from ablstream.grammar.intents.assistant import Assistant, Guesses
 from ablstream.grammar.intents.classifier import Classifier
-from ablstream.grammar.intents.features import CLASS, STEM, STEM_LETTERS, Features
 from ablstream.grammar.intents.reader import IntentReader
 from ablstream.grammar.intents.topics import Tree, grow_tree
 from ablstream.grammar.model import Intent
@@ -21,7 +20,7 @@ from ablstream.learn.counts import unit_length
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.learner import Discovery
-from ablstream.learn.intents.tuning import COLUMN_WEIGHTS, TOPIC_COSINE
+from ablstream.learn.intents.tuning import TOPIC_COSINE
 from ablstream.learn.utterances import Utterances
 
 
@@ -100,7 +99,7 @@ def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:
     # In a log of few templates most intents have no links. So their words give them some, as far
     # as their cosine is above the mean.
     vectors = discovery.space.vectors
-    centres = csr_array(members.T @ vectors.matrix)[:size] * _contentful(vectors.features)
+    centres = csr_array(members.T @ vectors.matrix)[:size] * vectors.contentful
     centres = unit_length(csr_array(centres))
     own = sizes @ shares
     by_chance = np.outer(own, own) * (1 - np.eye(size)) / max(len(labels), 1)
@@ -108,19 +107,6 @@ def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:
     by_words = by_chance * (centres @ centres.T).toarray() ** (1 + (np.minimum.outer(own, own) < 2))
     by_words -= by_chance * by_words.sum() / max(by_chance.sum(), 1e-9)
     return shares.T @ weakened @ shares + by_words.clip(0) / TOPIC_COSINE
-
-
-def _contentful(features: Features) -> Float64s:
-    """[feature]: a weight for each stem and class, so that a word counts once.
-
-    In a small log "how" is as rare as "timer". Only its length shows that it is common elsewhere.
-    """
-    longest_first = sorted(features.words, key=len, reverse=True)
-    lengths = {word[:STEM_LETTERS]: len(word.encode()) for word in longest_first}
-    weights, firsts = np.zeros(len(features)), features.firsts
-    weights[firsts[STEM] : firsts[STEM + 1]] = np.log([lengths[stem] for stem in features.stems])
-    weights[firsts[CLASS] :] = np.log(STEM_LETTERS) / COLUMN_WEIGHTS[CLASS]
-    return weights
 
 
 def _taken_over(clusters: Int32s, size: int, ids: Int64s, guesses: Guesses) -> Int64s:

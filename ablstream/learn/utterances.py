@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from ablstream.grammar.hashing import hash_whole
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import vouch
 from ablstream.text.sentences import BOUNDARY, Sentences
+from ablstream.text.spelling import fold
 from ablstream.trees.evidence import Evidence
 
 
@@ -50,6 +52,16 @@ class Utterances:
     @cached_property
     def anonymous(self) -> Sentences:
         return self.sentences.anonymised(self.public_words)
+
+    @cached_property
+    def compact(self) -> Sentences:
+        """Numbered afresh, as a large stream has many times the words of its sample."""
+        return self.sentences.without_unused_words()
+
+    @cached_property
+    def public_folds(self) -> frozenset[str]:
+        """What the case variants of each public word share."""
+        return frozenset(map(fold, compress(self.sentences.words, self.public_words))) - {""}
 
     @cached_property
     def public(self) -> Bools:

@@ -52,12 +52,10 @@ def _nearest_seed(seeds: Seeds, points: Float32s, chosen: Int64s, names: Int32s)
 def _likeness(seeds: Seeds, space: Space, chosen: Int64s, names: Int32s) -> Float64s:
     """How like its name's seeds its neighbourhood is worded: as such, and against their own."""
     rows, centres = space.vectors.matrix[chosen], unit_length((seeds.labels.T @ seeds.rows).tocsr())
-    owners, centres = np.arange(len(chosen)).repeat(np.diff(rows.indptr)), centres.sorted_indices()
-    cosines = np.zeros((len(space.vectors), 1), np.float32)
-    cosines[chosen, 0] = tally(
-        owners, rows.data * centres[names[owners], rows.indices], len(chosen)
-    )
-    cosines = wander(space.walk, cosines, 3)[:, 0]
+    sizes = np.diff(rows.indptr)
+    products = rows.data * centres.T.tocsr()[rows.indices, names.repeat(sizes)]
+    cosines = tally(chosen.repeat(sizes), products, len(space.vectors)).astype(np.float32)
+    cosines = wander(space.walk, cosines, 3)
     starts = seeds.labels.T @ seeds.places.power(2)
     usual = (starts @ cosines) / starts.sum(axis=1).clip(1e-6)
     return np.column_stack([cosines[chosen], cosines[chosen] / usual[names].clip(tuning.UNREACHED)])
@@ -67,7 +65,7 @@ def _novelty(seeds: Seeds, discovery: Discovery, chosen: Int64s, names: Int32s) 
     """How much later its neighbourhood came into the stream than that of any seed of its name."""
     counts = np.bincount(births := grouped(discovery.births)[1])
     ranks = ((np.cumsum(counts) - counts / 2) / len(births)).astype(np.float32)
-    ranks = wander(discovery.space.walk, ranks[births, None], 2)[:, 0]
+    ranks = wander(discovery.space.walk, ranks[births], 2)
     latest, places = np.zeros(seeds.labels.shape[1]), stochastic(seeds.places.power(4))
     np.maximum.at(latest, seeds.labels.indices, places @ ranks)
     return (ranks[chosen] - latest[names]).clip(0) * (latest[names] > 0)

@@ -53,7 +53,7 @@ def reach(seeds: Seeds, space: Space) -> Int64s:
     if size <= room:
         return np.arange(size)
     starts = seeds.places.power(2).T @ seeds.labels.data
-    mass = wander(space.walk, starts[:, None], tuning.WALK_STEPS)[:, 0]
+    mass = wander(space.walk, starts, tuning.WALK_STEPS)
     return np.sort(np.argsort(-mass, kind="stable")[:room])
 
 

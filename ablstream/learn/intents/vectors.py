@@ -14,6 +14,7 @@ from ablstream.grammar.intents.features import (
     COLUMNS,
     NO_FEATURE,
     PAIR,
+    STEM,
     STEM_LETTERS,
     Features,
 )
@@ -71,6 +72,19 @@ class Vectors:
     def tf_idf(self) -> csr_array:
         """The same by `rarities`, for clustering."""
         return _weighted(self.held, self.rarities)
+
+    @cached_property
+    def contentful(self) -> Float64s:
+        """[feature]: a weight for each stem and class, so that a word counts once.
+
+        In a small log "how" is as rare as "timer". Only its length shows that it says little.
+        """
+        longest_first = sorted(self.features.words, key=len, reverse=True)
+        lengths = {word[:STEM_LETTERS]: len(word.encode()) for word in longest_first}
+        weights, firsts = np.zeros(len(self.features)), self.features.firsts
+        weights[firsts[STEM] : firsts[STEM + 1]] = np.log([lengths[s] for s in self.features.stems])
+        weights[firsts[CLASS] :] = np.log(STEM_LETTERS) / tuning.COLUMN_WEIGHTS[CLASS]
+        return weights
 
     def without(self, words: Bools, classes: Bools) -> csr_array:
         """`tf_idf`, less the words and the classes at these positions."""
