@@ -8,7 +8,7 @@ from itertools import count, islice
 import pytest
 
 from ablstream.errors import InputError, SourceError
-from ablstream.sources.files import follow, rotation
+from ablstream.sources.files import file, follow
 from ablstream.sources.files.rotation import neighbours
 from tests.processes import wait_until
 from tests.sources.harness import append, as_bytes, numbered
@@ -125,13 +125,13 @@ def test_rotation_in_the_middle_of_the_search(log, intake, monkeypatch):
             pending.pop()(log)
         return files
 
-    monkeypatch.setattr(rotation, "neighbours", list_then_rotate)
+    monkeypatch.setattr(follow, "neighbours", list_then_rotate)
     with intake.follow(log):
         assert intake.texts == list("abcd")
 
 
 def test_a_renamed_file_is_read_until_its_writer_leaves(log, intake, monkeypatch):
-    monkeypatch.setattr(rotation, "LAST_LINE_SECONDS", 0.05)
+    monkeypatch.setattr(follow, "LAST_LINE_SECONDS", 0.05)
     with open(log, "ab", buffering=0) as writer, intake.follow(log) as following:
         writer.write(b"first\n")
         rename(log)
@@ -168,7 +168,7 @@ def test_saving_a_file_again_repeats_nothing(how, log, intake):
 
 
 def test_an_edited_file_waits_while_running_and_is_refused_at_the_start(log, intake, monkeypatch):
-    monkeypatch.setattr(follow, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(file, "RETRY_SECONDS", 0)
     append(log, numbered(0, 40))
     with intake.follow(log) as following:
         with following.busy:
@@ -180,7 +180,7 @@ def test_an_edited_file_waits_while_running_and_is_refused_at_the_start(log, int
 
 
 def test_a_daemon_outlives_a_file_that_it_cannot_read(tmp_path, intake, monkeypatch):
-    monkeypatch.setattr(follow, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(file, "RETRY_SECONDS", 0)
     path = tmp_path / "a.csv"
     with intake.follow(path) as following:
         append(path, b"private words\n")

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
@@ -11,10 +12,11 @@ from threading import Event
 from typing import Any
 
 from ablstream.config import Settings
+from ablstream.errors import InputError, SourceError
 from ablstream.sources.files.content import Content
-from ablstream.sources.files.follow import Follower
+from ablstream.sources.files.follow import Follower, Unsettled
 from ablstream.sources.files.ledger import Ledger, path_digest
-from ablstream.sources.files.open_file import OpenFile, Stopped, name_of
+from ablstream.sources.files.open_file import POLL_SECONDS, OpenFile, Rewritten, Stopped, name_of
 from ablstream.sources.formats.checks import decodable
 from ablstream.sources.formats.lines import chunks_of
 from ablstream.sources.formats.reading import Input, naming, stream_batches
@@ -23,6 +25,8 @@ from ablstream.sources.source import Source
 from ablstream.text.batch import Batch
 
 log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 1.0
 
 
 class FileSource(Source):
@@ -36,10 +40,41 @@ class FileSource(Source):
     def batches(self, positions: Mapping[str, Any], stop: Event) -> Iterator[Batch]:
         ledger, path = Ledger(positions), self._path
         with suppress(Stopped):
-            if self._follow and path != "-":  # this returns if the path turns out to be a pipe
-                yield from Follower(self, Path(path), self._settings, ledger, stop).batches()
+            if self._follow and path != "-":
+                with closing(Follower(Path(path), self._settings, ledger, stop)) as follower:
+                    yield from self._poll(follower, stop)
             with naming(self.name), closing(OpenFile(path, stop, growing=self._follow)) as file:
                 yield from self._read(file, ledger) if file.is_regular else self._read_pipe(file)
+
+    def _poll(self, follower: Follower, stop: Event) -> Iterator[Batch]:
+        """Returns if the path turns out to be no regular file, such as a pipe.
+
+        A file that cannot be read is an error at the start. Later it is a `problem` until it
+        changes, since a daemon has other work to go on with.
+        """
+        starting, retry_at = True, 0.0
+        while not stop.is_set():
+            try:
+                with naming(self.name):
+                    if follower.is_special():
+                        return
+                    is_due = time.monotonic() >= retry_at
+                    for batch in follower.look(may_open=is_due):
+                        self.lag = follower.unread()
+                        yield batch
+                self.problem = None if is_due else self.problem
+            except (Unsettled, Rewritten) as change:
+                follower.start_over(change)
+            except (InputError, SourceError) as error:
+                if starting:
+                    raise
+                follower.start_over(error)
+                if str(error) != self.problem:
+                    log.warning("%s", error)
+                self.problem, retry_at = str(error), time.monotonic() + RETRY_SECONDS
+            starting, self.lag = False, follower.unread()
+            stop.wait(POLL_SECONDS)
+        raise Stopped
 
     def _read(self, file: OpenFile, ledger: Ledger) -> Iterator[Batch]:
         content, marks = Content(file, self.name, self._settings, live=False), ledger.marks()

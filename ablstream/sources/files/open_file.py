@@ -32,13 +32,6 @@ def name_of(path: str | os.PathLike[str]) -> str:
     return "stdin" if path == "-" else os.fspath(path)
 
 
-def is_special(path: Path) -> bool:
-    """Whether something other than a regular file is there, such as a pipe."""
-    with suppress(FileNotFoundError):
-        return not stat.S_ISREG(path.stat().st_mode)
-    return False
-
-
 class OpenFile:
     """A file held open, so that it can be read to its end after a rename. "-" is standard input."""
 
