@@ -13,7 +13,7 @@ from ablstream.serve.intake import Intake
 from ablstream.sources.files.file import FileSource
 from ablstream.sources.formats.reading import stream_batches
 from ablstream.sources.formats.utterances import Picker
-from ablstream.sources.kafka.values import decode_values
+from ablstream.sources.kafka.batches import decode_values
 from tests.sources.harness import append, as_bytes
 
 SAID = ["i am ostrow", "yes", "to rome", "yes", *(f"and then {letter}" for letter in "abcdef")]

@@ -5,13 +5,15 @@ still fetches, checks and filters out aborted batches, but sees each batch as on
 value is the batch. This leans on its internals, so its version is pinned.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from kafka import KafkaConsumer, errors
 from kafka.consumer.fetcher import ConsumerRecord, Fetcher
 from kafka.record.default_records import DefaultRecord, DefaultRecordBatch
 from kafka.record.util import decode_varint
+
+Record = tuple[int, bytes | None, bytes]  # offset, key and value
 
 
 def fetch_whole_batches(consumer: KafkaConsumer) -> None:
@@ -29,27 +31,26 @@ def epoch_of(consumer: KafkaConsumer, partition: Any) -> int:
     return int(consumer._subscription.assignment[partition].position.leader_epoch)
 
 
-def unpack(fetched: ConsumerRecord, keyed: bool) -> tuple[Sequence[int], list[Any], list[bytes]]:
-    """The offsets, keys (if `keyed`) and values in one item. It is decompressed only now."""
+def unpack(fetched: ConsumerRecord, keyed: bool) -> list[Record]:
+    """The records in one item, with their keys if `keyed`. It is decompressed only now."""
     batch = fetched.value
     if not isinstance(batch, _WholeBatch):
-        return [fetched.offset], [fetched.key], [batch or b""]
+        return [(fetched.offset, fetched.key, batch or b"")]
     records = DefaultRecordBatch.__iter__(batch)
     if len(batch) == batch.last_offset_delta + 1:
         offsets = range(batch.base_offset, batch.last_offset + 1)
-        return offsets, *_fields(bytes(batch._buffer), batch._pos, len(batch), keyed)
-    left = [next(records) for _ in range(len(batch))]  # by compaction
-    return [r.offset for r in left], [r.key for r in left], [r.value or b"" for r in left]
+        return _records(bytes(batch._buffer), batch._pos, offsets, keyed)
+    left = (next(records) for _ in range(len(batch)))  # by compaction
+    return [(each.offset, each.key, each.value or b"") for each in left]
 
 
-def _fields(data: bytes, at: int, count: int, keyed: bool) -> tuple[list[Any], list[bytes]]:
+def _records(data: bytes, at: int, offsets: range, keyed: bool) -> list[Record]:
     """A record is length, attributes, time, offset, key, value and headers.
 
     Numbers are zigzag varints: one even byte under 128 holds twice the number, and 1 is null.
     """
-    keys: list[bytes | None] = [None] * count
-    values = []
-    for number in range(count):
+    records = []
+    for offset in offsets:
         length = data[at]
         if length < 128:
             at += 1
@@ -64,22 +65,21 @@ def _fields(data: bytes, at: int, count: int, keyed: bool) -> tuple[list[Any], l
         while data[at] > 127:
             at += 1
         if data[at + 1] == 1:
-            at += 2
+            key, at = None, at + 2
         else:
             length, at = decode_varint(data, at + 1)
             at += length
-            if keyed:
-                keys[number] = data[at - length : at]
+            key = data[at - length : at] if keyed else None
         length = data[at]
         if length & 129:
             length, at = decode_varint(data, at)
-            values.append(data[at : at + max(length, 0)])
+            records.append((offset, key, data[at : at + max(length, 0)]))
         else:
-            values.append(data[at + 1 : at + 1 + (length >> 1)])
+            records.append((offset, key, data[at + 1 : at + 1 + (length >> 1)]))
         at = end
     if at != len(data):
         raise errors.CorruptRecordError("the records do not fill their batch")
-    return keys, values
+    return records
 
 
 class PartitionRecords(Fetcher.PartitionRecords):

@@ -47,7 +47,7 @@ def test_values_and_offsets_are_those_that_were_written(seed):
     codec, magic = (0, 1) if seed < 3 else (seed % 5, 2)
     data = built(values, offsets, codec, magic, chance)
     keys = [record.key for record in MemoryRecords(data).next_batch()] if magic == 2 else None
-    unpacked = [row for item in fetched(data) for row in zip(*unpack(item, True), strict=True)]
+    unpacked = [row for item in fetched(data) for row in unpack(item, True)]
     assert [(offset, value) for offset, _, value in unpacked] == [
         (offset, value or b"") for offset, value in zip(offsets, values, strict=True)
     ]

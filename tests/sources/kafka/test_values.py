@@ -1,13 +1,13 @@
 from ablstream.config import Settings
 from ablstream.sources.formats.utterances import Picker
-from ablstream.sources.kafka import values
+from ablstream.sources.kafka import batches
 
 VALUES = [b'{"text": "to rome"}', b"{smiles} hello", b"", b'{"text": "cut', b"\xff", b' {"id": 1}']
 
 
 def decode_values(sent, settings):
     picker = Picker(settings)
-    return picker.pick(values.decode_values(sent, [None] * len(sent), picker))
+    return picker.pick(batches.decode_values(sent, [None] * len(sent), picker))
 
 
 def test_json_objects_are_not_learned_as_text_by_default():
