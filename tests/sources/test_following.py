@@ -199,6 +199,18 @@ def test_a_wrong_file_at_the_start_is_an_error(log, intake):
         pass
 
 
+def test_a_folder_is_an_error_at_the_start_and_waited_out_later(log, intake, monkeypatch):
+    monkeypatch.setattr(file, "RETRY_SECONDS", 0)
+    with pytest.raises(InputError, match="directory"), intake.follow(log.parent):
+        pass
+    with intake.follow(log) as following:
+        log.mkdir()
+        assert "directory" in following.settle().source.problem
+        log.rmdir()
+        append(log, ["hello"])
+        assert (following.settle().source.problem, intake.texts) == (None, ["hello"])
+
+
 def test_run_and_learn_go_on_from_each_other(log, intake):
     log.write_bytes(b"a\nb")
     intake.learn(log)

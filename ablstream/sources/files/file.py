@@ -47,7 +47,7 @@ class FileSource(Source):
                 yield from self._read(file, ledger) if file.is_regular else self._read_pipe(file)
 
     def _poll(self, follower: Follower, stop: Event) -> Iterator[Batch]:
-        """Returns if the path turns out to be no regular file, such as a pipe.
+        """Returns if the path turns out to be a pipe or a terminal.
 
         A file that cannot be read is an error at the start. Later it is a `problem` until it
         changes, since a daemon has other work to go on with.
@@ -56,7 +56,7 @@ class FileSource(Source):
         while not stop.is_set():
             try:
                 with naming(self.name):
-                    if follower.is_special():
+                    if follower.path.is_fifo() or follower.path.is_char_device():
                         return
                     is_due = time.monotonic() >= retry_at
                     for batch in follower.look(may_open=is_due):

@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -50,7 +49,7 @@ class Follower:
     """One search serves a rotation just seen and any number of them while no daemon ran."""
 
     def __init__(self, path: Path, settings: Settings, ledger: Ledger, stop: Event) -> None:
-        self._path, self._settings, self._ledger, self._stop = path, settings, ledger, stop
+        self.path, self._settings, self._ledger, self._stop = path, settings, ledger, stop
         others = [p for p in map(Path, settings.source) if path_digest(p) != path_digest(path)]
         self._others = {each.resolve() for each in others}
         self._followed = {path_digest(each) for each in (path, *others)}
@@ -59,11 +58,6 @@ class Follower:
         self._searched: tuple[Mark, set[int]] | None = None
         self._rewritten = self._missing = False
 
-    def is_special(self) -> bool:
-        with suppress(FileNotFoundError):
-            return not stat.S_ISREG(self._path.stat().st_mode)
-        return False
-
     def look(self, may_open: bool) -> Iterator[Batch]:
         """What can be read now."""
         if may_open and not self._current:
@@ -71,7 +65,7 @@ class Follower:
         current = self._current
         yield from self._drain_tails(current is not None and current.file.status().st_size > 0)
         if current:
-            replaced = inode_at(self._path) != current.file.inode
+            replaced = inode_at(self.path) != current.file.inode
             yield from current.drain()
             if replaced:
                 current.active_at, self._current = time.monotonic(), None
@@ -109,20 +103,20 @@ class Follower:
                 file.close()
 
     def _open(self) -> None:
-        inode, was_missing = inode_at(self._path), self._missing
+        inode, was_missing = inode_at(self.path), self._missing
         self._missing = inode is None
         if back := self._tail_of(inode):
             self._tails.remove(back)
             self._current = back
         elif inode is not None:
-            file = OpenFile(self._path, self._stop, growing=True)
+            file = OpenFile(self.path, self._stop, growing=True)
             self._current = Tail(file, iter(()))  # from here on it is closed on a failure
             self._current.steps = self._read(file, self._search(file))
             self._rewritten = False
         elif not was_missing:
             self._search(None)
             # No problem: its writer may start later, even wait for this daemon to be ready.
-            log.warning("%s does not exist; waiting for it", self._path)
+            log.warning("%s does not exist; waiting for it", self.path)
 
     def _read(self, file: OpenFile, rotated: bool) -> Steps:
         """Read the file at the path. After a rotation it is new, whatever it repeats."""
@@ -135,14 +129,14 @@ class Follower:
             yield None
         if self._searched and self._current and self._current.file is file:
             searched, known = self._searched
-            files = later(self._path, searched, None, self._not_open(neighbours(self._path)))
+            files = later(self.path, searched, None, self._not_open(neighbours(self.path)))
             if any(each.inode not in known for each in files):  # rotated again since the search
                 raise Unsettled
         ledger = self._ledger
-        last = [] if rotated else ledger.marks(self._path)[-1:]
+        last = [] if rotated else ledger.marks(self.path)[-1:]
         # A log may begin as its earlier files did, or as another log does.
         others = [m for m in ledger.marks() if not (m["followed"] and m["path"] in self._followed)]
-        claim = ledger.claim(self._path, followed=True)
+        claim = ledger.claim(self.path, followed=True)
         mark = None if emptied else content.continued(last) or content.continued(others)
         if mark:
             if mark["path"] != claim["path"]:  # the other path keeps a mark of its own
@@ -155,7 +149,7 @@ class Follower:
 
     def _search(self, current: OpenFile | None) -> bool:
         """Queue what came before `current`. Returns whether the last file read was rotated away."""
-        path, marks, queued = self._path, self._ledger.marks(self._path), len(self._tails)
+        path, marks, queued = self.path, self._ledger.marks(self.path), len(self._tails)
         if not marks:
             return False
         last, files = marks[-1], neighbours(path)
@@ -176,7 +170,7 @@ class Follower:
         if tail := self._tail_of(last["inode"]):
             home = next((file.path for file in files if file.inode == last["inode"]), None)
         else:
-            found = homes(self._path, last, self._not_open(files))
+            found = homes(self.path, last, self._not_open(files))
             if found and not self._rewritten and current and self._continued(current, last):
                 found = [file for file in found if file.inode == last["inode"]]
                 if not found:
@@ -186,7 +180,7 @@ class Follower:
         rotated = bool(tail and tail.file.status().st_nlink and not str(home).endswith(_BACKUPS))
         if tail and not rotated:
             tail.file.growing = False  # its mark may pass to the file that replaces it
-        for missed in later(self._path, last, home, self._not_open(files)):
+        for missed in later(self.path, last, home, self._not_open(files)):
             with suppress(FileNotFoundError):
                 file = OpenFile(missed.path, self._stop)
                 self._tails.append(Tail(file, self._read_missed(file)))
@@ -208,8 +202,8 @@ class Follower:
         content, ledger = self._examine(file), self._ledger
         content.check_whole(is_new=False)
         if not (mark := content.continued(ledger.marks())):
-            content.refuse_edit(ledger.marks(), path_digest(self._path))
-        yield from content.read_on(ledger, mark, None if mark else ledger.claim(self._path, True))
+            content.refuse_edit(ledger.marks(), path_digest(self.path))
+        yield from content.read_on(ledger, mark, None if mark else ledger.claim(self.path, True))
 
     def _continued(self, file: OpenFile, mark: Mark) -> Content | None:
         with suppress(InputError):
@@ -217,7 +211,7 @@ class Follower:
         return None
 
     def _examine(self, file: OpenFile) -> Content:
-        return Content(file, self._path.name, self._settings, live=True)
+        return Content(file, self.path.name, self._settings, live=True)
 
     def _tail_of(self, inode: int | None) -> Tail | None:
         return next((tail for tail in self._tails if tail.file.inode == inode), None)
