@@ -28,6 +28,7 @@ _WAYS = re.compile(r"(?i)\b(?:way|synonym|alias|variant|alternat|other|also)")  
 _SPACES = re.compile(r"[^\S\n]+")
 _NO_ROW = re.compile("sep=.$|```")  # Excel's own line, and the fence around a copied table
 _NAME_IT = 'Put "value" above the first value'
+_TOO_WIDE = "has more cells than the header. Quote it, or remove any title"
 _UNSAID = "as they have no word, too many, or a detail that is masked, such as a long number"
 
 
@@ -96,18 +97,13 @@ class _Tables(Reader):
         for line, row in below:
             # "Washington, D.C." under a lone heading may be one value or two.
             if not others and any(row[first + 1 :]):
-                raise LineError(
-                    line, "has more cells than the header. Quote it, or remove any title"
-                )
+                raise LineError(line, _TOO_WIDE)
             if not any(row[first:][:1]):
                 raise LineError(line, "has no value in its first column")
             if row != header:  # joined files repeat it
-                ways = (
-                    way.strip() for cell in row[first + 1 :] for way in _BETWEEN_WAYS.split(cell)
-                )
-                self.entries.setdefault(row[first].replace("\n", " "), []).extend(
-                    filter(None, ways)
-                )
+                ways = map(str.strip, _BETWEEN_WAYS.split("|".join(row[first + 1 :])))
+                value = row[first].replace("\n", " ")
+                self.entries.setdefault(value, []).extend(filter(None, ways))
                 check_size(self.entries, "")
 
     def _count_titles(self, rows: _Rows) -> int:
