@@ -1,26 +1,18 @@
-"""A bounded cache of what is made from snapshots: exports, diffs and the page's overview."""
+"""A bounded cache of exports."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
 
-from ablstream.export import Report
+from ablstream.export import Export
 from ablstream.store.store import SnapshotInfo
 
-Key = tuple[str, *tuple[SnapshotInfo, ...]]  # a view with its options, and of which snapshots
+Key = tuple[SnapshotInfo, str]  # of which snapshot, and the format with its options
 
 _SHARE_OF_BUDGET = 1 / 48
 _MOST_ENTRIES = 32
-
-
-class Rendering(NamedTuple):
-    content: bytes
-    media_type: str = "application/json"
-    headers: tuple[tuple[str, str], ...] = ()
-    report: Report | None = None  # of an export
 
 
 class Renderings:
@@ -28,9 +20,9 @@ class Renderings:
 
     def __init__(self, memory_mb: int) -> None:
         self._most_bytes = _SHARE_OF_BUDGET * (memory_mb << 20)
-        self._entries: dict[Key, asyncio.Future[Rendering]] = {}
+        self._entries: dict[Key, asyncio.Future[Export]] = {}
 
-    async def get(self, key: Key, render: Callable[[], Rendering], threads: Executor) -> Rendering:
+    async def get(self, key: Key, render: Callable[[], Export], threads: Executor) -> Export:
         entry = self._entries.pop(key, None)
         if entry is None:
             entry = asyncio.get_running_loop().run_in_executor(threads, render)
@@ -40,19 +32,18 @@ class Renderings:
 
     def keep_only(self, snapshots: list[SnapshotInfo]) -> None:
         """What was made of the others may hold text that has been erased."""
-        kept = set(snapshots)
-        self._entries = {key: made for key, made in self._entries.items() if kept >= {*key[1:]}}
+        self._entries = {key: made for key, made in self._entries.items() if key[0] in snapshots}
 
-    def _trim(self, key: Key, finished: asyncio.Future[Rendering]) -> None:
+    def _trim(self, key: Key, finished: asyncio.Future[Export]) -> None:
         """Drop a failure, then the entries least recently asked for."""
         if not _succeeded(finished):
             self._entries.pop(key, None)
         made = {key: entry.result() for key, entry in self._entries.items() if _succeeded(entry)}
-        sizes = accumulate(len(rendering.content) for rendering in reversed(made.values()))
+        sizes = accumulate(len(export.content) for export in reversed(made.values()))
         for newer, (key, size) in enumerate(zip(reversed(made), sizes, strict=True)):
             if newer >= _MOST_ENTRIES or (newer and size > self._most_bytes):
                 del self._entries[key]
 
 
-def _succeeded(entry: asyncio.Future[Rendering]) -> bool:
+def _succeeded(entry: asyncio.Future[Export]) -> bool:
     return entry.done() and not entry.cancelled() and entry.exception() is None

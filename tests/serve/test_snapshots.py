@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ablstream.export import FORMATS, export_snapshot
+from ablstream.export import FORMATS, Export, export_snapshot
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.serve.renderings import Rendering, Renderings
+from ablstream.serve.renderings import Renderings
 from tests.processes import wait_until
 from tests.serve.served import class_of, export_query, serving, trips
 
@@ -106,6 +106,14 @@ def test_hold_and_release(learned):
     assert learned.http.post("/v1/release").json() == {"version": 2}
 
 
+@pytest.mark.parametrize("view", ["intents", "topics", "uncovered", "generate"])
+def test_a_view_says_which_snapshot_it_read(learned, view):
+    learned.learn(trips(["lima"]))
+    asked = (f"/v1/{view}{query}" for query in ("", "?version=latest", "?version=1"))
+    assert [learned.http.get(url).json()["version"] for url in asked] == [2, 2, 1]
+    assert learned.http.get(f"/v1/{view}?version=3").status_code == 404
+
+
 def test_diff(learned):
     assert "before version 1" in learned.http.get("/v1/diff").json()["error"]
     city = class_of(learned.learn(trips(["lima"])), "rome")
@@ -160,7 +168,7 @@ def test_cached_exports_keep_to_their_share_of_the_budget():
 
     def render():
         made.append(None)
-        return Rendering(bytes(4 << 20))
+        return Export(bytes(4 << 20), "text/plain", ".txt", None)
 
     async def ask(keys):
         cache = Renderings(memory_mb=512)
@@ -173,7 +181,7 @@ def test_cached_exports_keep_to_their_share_of_the_budget():
 
 
 def test_what_was_made_of_an_erased_snapshot_leaves_memory(learned):
-    for path in (f"{LATEST}?format=arpa", "/v1/intents"):
+    for path in (f"{LATEST}?format=arpa", LATEST):
         learned.http.get(path).raise_for_status()
     cache = learned.server._service.renderings
     assert len(cache._entries) == 2

@@ -4,12 +4,11 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from pydantic import AliasChoices, BaseModel, Field, create_model
 
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.serve.bodies import read_body
-from ablstream.serve.conditional import cached_json
 from ablstream.serve.replies import JSON_LINES, YAML, reply
 from ablstream.serve.service import ParsingService, Service
 from ablstream.text.erased import Erased
@@ -21,14 +20,6 @@ async def _service(request: Request) -> Service:
 
 Served = Annotated[Service, Depends(_service)]
 Parsing = Annotated[ParsingService, Depends(_service)]  # for the routes that a replica has too
-Wait = Annotated[
-    float,
-    Query(
-        ge=0,
-        description="Seconds to wait for a snapshot other than the one in If-None-Match or, "
-        "without that header, other than the present one.",
-    ),
-]
 
 # The parameters that HTTP spells otherwise than Python does.
 _FIELDS: dict[str, Any] = {
@@ -37,6 +28,7 @@ _FIELDS: dict[str, Any] = {
     "speaker": (str, Field(coerce_numbers_to_str=True)),
     "texts": (str | list[str], Field(validation_alias=AliasChoices("texts", "text"))),
 }
+_VERSION = {"version": (str, "latest")}
 _READING = dict.fromkeys(["text_field", "intent_field", "encoding"], (str | None, None))
 
 
@@ -60,27 +52,33 @@ class Router(APIRouter):
 
         Its other parameters come from the query, or a POST's JSON body; `fields` override them as
         pydantic's do. If the body is a file of answers, it is the parameter named by `labelled`.
-        `also` is called first, in the same way, and adds to the answer.
+        `also` is called first, in the same way, and adds to the answer. A GET that takes a
+        `version` reads only that snapshot, and says which it was.
         """
         method, path = endpoint.split()
-        model = _parameters(call, fields, without=labelled)
-        reports = "report" in inspect.signature(call).parameters
+        taken = inspect.signature(call).parameters
+        is_view = method == "GET" and "version" in taken
+        model = _parameters(call, fields | (_VERSION if is_view else {}), without=labelled)
         is_json = method == "POST" and not labelled and bool(model.model_fields)
 
         async def route(request: Request, service: Served) -> Response:
             body = await read_body(request) if is_json or labelled else b""
-            query = dict(request.query_params)
+            address = {**request.query_params, **request.path_params}
             # Whatever its Content-Type says, so that a plain `curl -d` works.
-            given = model.model_validate_json(body) if is_json else model.model_validate(query)
-            if needs_trees:
+            given = model.model_validate_json(body) if is_json else model.model_validate(address)
+            arguments: dict[str, Any] = dict(given) | ({labelled: body} if labelled else {})
+            more: dict[str, Any] = {}
+            if is_view:
+                version = service.find_snapshot(arguments["version"]).version
+                arguments["version"] = more["version"] = version
+            elif needs_trees:
                 await service.require_ready()
+            if "report" in taken:
+                arguments["report"] = lambda note: more.setdefault("notes", []).append(note)
 
             def answer() -> dict[str, Any]:
-                notes: list[str] = []
-                arguments = dict(given) | ({labelled: body} if labelled else {})
-                arguments |= {"report": notes.append} if reports else {}
-                more, result = also(service.engine, **arguments), call(service.engine, **arguments)
-                more |= {"notes": notes} if notes else {}
+                more.update(also(service.engine, **arguments))
+                result = call(service.engine, **arguments)
                 return ({key: result} if key else _as_json(service, result)) | more
 
             return reply(await getattr(service, threads).run(answer))
@@ -88,26 +86,7 @@ class Router(APIRouter):
         described = takes({"application/json": model.model_json_schema()})
         if not is_json:
             described = _in_address(model, path) | (_TAKES_LABELLED if labelled else {})
-        self._add(method, path, call, route, described)
-
-    def view(self, path: str, call: Callable[..., Any], key: str = "") -> None:
-        """Answer GET with `call(engine, version=N, ...)`, which is cached and has an ETag."""
-        model = _parameters(call, {"version": (str, "latest")})
-
-        async def route(request: Request, service: Served) -> Response:
-            given = dict(model.model_validate({**request.query_params, **request.path_params}))
-            info = service.find_snapshot(given.pop("version"))
-
-            def answer() -> dict[str, Any]:
-                result = call(service.engine, version=info.version, **given)
-                return {"version": info.version} | ({key: result} if key else result)
-
-            return await cached_json(request, service, (f"{path} {given}", info), answer)
-
-        self._add("GET", path, call, route, _in_address(model, path))
-
-    def _add(self, method: str, path: str, call: Any, route: Any, described: Any) -> None:
-        about = {"name": call.__name__, "description": inspect.getdoc(call)}
+        about: Any = {"name": call.__name__, "description": inspect.getdoc(call)}
         self.add_api_route(path, route, methods=[method], openapi_extra=described, **about)
 
 
@@ -128,7 +107,7 @@ _TAKES_LABELLED = takes(
 )
 
 
-def _parameters(call: Any, fields: dict[str, Any], without: str = "") -> type[BaseModel]:
+def _parameters(call: Any, fields: dict[str, Any], without: str) -> type[BaseModel]:
     _, *parameters = inspect.signature(call).parameters.values()
     own = {
         each.name: (each.annotation, ... if each.default is each.empty else each.default)
