@@ -11,25 +11,23 @@ from fastapi import Response
 
 from ablstream.config import Settings
 from ablstream.errors import DaemonError
-from ablstream.serve.listener import Address
+from ablstream.serve.listener import Listener
 from ablstream.serve.replies import refusal
 
 Role = Literal["read", "feed", "edit", "owner"]
 
 RASA_PATH = "/model/parse"  # its token may be in the body, so its route checks that
 
-# These hold no data. The page is among them because it is where a person enters a token.
-_OPEN_PATHS = {"/", "/healthz", "/readyz", "/openapi.json"}
 _EDITORS: tuple[Role, ...] = ("read", "edit", "owner")  # the commands that edit need these too
 _GETS: dict[str, tuple[Role, ...]] = {
+    # These hold no data. The page is among them because it is where a person enters a token.
+    **dict.fromkeys(["/", "/healthz", "/readyz", "/openapi.json"], ()),
     **dict.fromkeys(["/v1/suggestions", "/v1/answers", "/v1/skips"], ("owner", "edit")),
     **dict.fromkeys(["/v1/accuracy", "/v1/estimate", "/v1/members", "/v1/hold"], _EDITORS),
 }
 _POSTS: dict[str, Role] = {
     "/v1/sentences": "feed",
-    "/v1/parse": "read",
-    "/v1/test": "read",
-    RASA_PATH: "read",
+    **dict.fromkeys(["/v1/parse", "/v1/test", RASA_PATH], "read"),
 }
 _WITHDRAW = "/v1/answers/withdraw"
 _TEACHING = {"/v1/answers", _WITHDRAW, "/v1/skips", "/v1/skips/withdraw"} | {
@@ -48,28 +46,24 @@ def roles_for(method: str, path: str) -> tuple[Role, ...]:
     Whatever is not known to be harmless is an edit.
     """
     if method == "GET":
-        return (
-            () if path in _OPEN_PATHS or path.startswith("/page/") else _GETS.get(path, ("read",))
-        )
+        return () if path.startswith("/page/") else _GETS.get(path, ("read",))
     return ("edit", "owner") if path in _TEACHING else (_POSTS.get(path, "edit"),)
 
 
 class Access:
-    def __init__(self, settings: Settings, address: Address, owner_token: str | None) -> None:
+    def __init__(self, settings: Settings, listener: Listener, owner_token: str = "") -> None:
         """A replica has no owner, and nothing to feed or edit."""
         given = {"read": settings.read_token}
         if owner_token:
             given |= {"feed": settings.feed_token, "edit": settings.edit_token}
+            given["owner"] = owner_token
         # HTTP drops the blanks around a header, and a token read from a file ends in one.
         self._tokens = {
             role: token.strip().encode() for role, token in given.items() if token and token.strip()
         }
-        if owner_token:
-            self._tokens["owner"] = owner_token.encode()
         self.guarded = list(self._tokens)
-        self._address = address
-        self._loopback = address.is_loopback
-        if self._loopback:
+        self._listener = listener
+        if listener.is_loopback:
             return
         missing = [f"ABLSTREAM_{role.upper()}_TOKEN" for role in given if role not in self._tokens]
         exposed = f"{settings.listen} can be reached from other machines"
@@ -81,7 +75,7 @@ class Access:
     def refuse(self, method: str, path: str, headers: Mapping[bytes, bytes]) -> Response | None:
         """The refusal that a request gets, if any."""
         host = headers.get(b"host", b"").decode("latin-1").lower()
-        if self._loopback and host and not _is_local(host, self._address.host):
+        if self._listener.is_loopback and host and not _is_local(host, self._listener.host):
             return refusal(403, "A daemon on loopback answers only to a loopback Host.")
         origin = headers.get(b"origin")
         own_origins = (f"http://{host}", f"https://{host}")

@@ -8,7 +8,6 @@ import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from fastapi import Request
@@ -30,7 +29,6 @@ class _Post(NamedTuple):
     key: str | None
     outcome: asyncio.Future[Receipt | Exception]
     is_alone: bool  # a key stands for one commit, and a packed body's size is unknown
-    is_awaited: bool = True  # by a sender, who can send it again
 
 
 def _answer(
@@ -39,6 +37,17 @@ def _answer(
     failure = indexed.exception()
     for post, outcome in zip(group, outcomes, strict=True):
         post.outcome.set_result(failure if isinstance(failure, Exception) else outcome)
+
+
+def _next_group(posts: deque[_Post]) -> list[_Post]:
+    group = [posts.popleft()]
+    size = len(group[0].body.content)
+    while posts and not (group[0].is_alone or posts[0].is_alone):
+        size += len(posts[0].body.content)
+        if size > limits.BATCH_BYTES:
+            break
+        group.append(posts.popleft())
+    return group
 
 
 class Intake:
@@ -59,7 +68,9 @@ class Intake:
         if self._closed:
             raise stopping()
         post = _Post(body, key, asyncio.Future(), bool(key) or body.is_packed)
-        self._enqueue([post])
+        self._posts.append(post)
+        if not self._committing or self._committing.done():
+            self._committing = asyncio.create_task(self._commit_all(self._posts))
         outcome = await asyncio.shield(post.outcome)
         if isinstance(outcome, Exception):
             raise outcome
@@ -77,8 +88,8 @@ class Intake:
     async def flush(self) -> None:
         """Commit what was overheard together, as a commit for each would slow the answers."""
         bodies, self._overheard = self._overheard, []
-        posts = [_Post(body, None, asyncio.Future(), body.is_packed, False) for body in bodies]
-        self._enqueue(posts)
+        posts = [_Post(body, None, asyncio.Future(), body.is_packed) for body in bodies]
+        await self._commit_all(deque(posts))
         for post in posts:
             self.dropped += isinstance(await post.outcome, Exception)
             self._overheard_bytes -= len(post.body.content) + _POST_BYTES
@@ -86,32 +97,16 @@ class Intake:
     def close(self) -> None:
         """Turn away what still waits. A commit that has begun is finished and answered."""
         self._closed = True
-        for post in filter(attrgetter("is_awaited"), self._posts):
-            post.outcome.set_result(stopping())
-        self._posts = deque(post for post in self._posts if not post.is_awaited)
-
-    def _enqueue(self, posts: list[_Post]) -> None:
-        self._posts.extend(posts)
-        self._committing = self._committing or asyncio.create_task(self._commit_all())
-
-    async def _commit_all(self) -> None:
-        loop = asyncio.get_running_loop()
         while self._posts:
-            group = self._next_group()
+            self._posts.pop().outcome.set_result(stopping())
+
+    async def _commit_all(self, posts: deque[_Post]) -> None:
+        loop = asyncio.get_running_loop()
+        while posts:
+            group = _next_group(posts)
             outcomes = await loop.run_in_executor(self._thread, self._commit, group)
             indexed = loop.run_in_executor(self._indexer, self._engine.catch_up)
             indexed.add_done_callback(partial(_answer, group, outcomes))
-        self._committing = None
-
-    def _next_group(self) -> list[_Post]:
-        group = [self._posts.popleft()]
-        size = len(group[0].body.content)
-        while self._posts and not any(p.is_alone for p in (group[0], self._posts[0])):
-            size += len(self._posts[0].body.content)
-            if size > limits.BATCH_BYTES:
-                break
-            group.append(self._posts.popleft())
-        return group
 
     def _commit(self, group: list[_Post]) -> list[Receipt | Exception]:
         joined, sizes = Batch([]), []

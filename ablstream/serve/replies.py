@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import orjson
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
-from starlette.exceptions import HTTPException as RoutingError
+from starlette.exceptions import HTTPException
 
 from ablstream import errors
 from ablstream.grammar.analysis import Analysis, Slot
@@ -49,7 +49,7 @@ def stopping() -> HTTPException:
 
 async def explain(request: Request, error: Exception) -> Response:
     """The reply to an exception. Only our own messages are shown: others may quote users' text."""
-    if isinstance(error, RoutingError):
+    if isinstance(error, HTTPException):
         return refusal(error.status_code, error.detail, error.headers)
     if isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
@@ -58,12 +58,3 @@ async def explain(request: Request, error: Exception) -> Response:
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
         return refusal(status, str(error), RETRY_SOON if status == 503 else None)
     return refusal(500, f"Internal error ({type(error).__name__}). See the daemon's log.")
-
-
-EXPLAINED = (
-    RoutingError,
-    RequestValidationError,
-    ValidationError,
-    errors.AblstreamError,
-    Exception,
-)

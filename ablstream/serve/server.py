@@ -12,10 +12,9 @@ import uvicorn
 from ablstream.engine.replica import Replica
 from ablstream.limits import IDLE_SECONDS
 from ablstream.serve.access import Access
-from ablstream.serve.app import build_app
+from ablstream.serve.app import App
 from ablstream.serve.connections import Connection
-from ablstream.serve.listener import Address
-from ablstream.serve.middleware import Middleware
+from ablstream.serve.listener import Listener
 from ablstream.serve.owner import keep_owner_token
 from ablstream.serve.service import ParsingService, Service
 from ablstream.serve.wyoming import WyomingServer
@@ -32,17 +31,16 @@ class HttpServer:
 
     def __init__(self, engine: "Engine | Replica", sources: Sequence[Link] = ()) -> None:
         settings = engine.settings
-        address = Address.parse(settings.listen)
+        listener = Listener(settings.listen, "--listen")
+        self._socket, self.url = listener.socket, f"http://{listener.address}"
         if isinstance(engine, Replica):
-            self._service = ParsingService(engine, sources, Access(settings, address, None))
+            self._service = ParsingService(engine, sources, Access(settings, listener))
         else:
             self.owner_token = keep_owner_token(engine.store.folder)
-            self._service = Service(engine, sources, Access(settings, address, self.owner_token))
-        self._socket = address.bind()
-        self.url = f"http://{address.with_port(self._socket.getsockname()[1])}"
+            self._service = Service(engine, sources, Access(settings, listener, self.owner_token))
         self.wyoming = WyomingServer(self._service, settings.wyoming) if settings.wyoming else None
         config = uvicorn.Config(
-            Middleware(build_app(self._service), self._service),
+            App(self._service),
             http=partial(Connection, self._service.connections),  # type: ignore[arg-type]
             interface="asgi3",
             lifespan="off",
@@ -62,12 +60,8 @@ class HttpServer:
         # A thread that wants the GIL waits this long for it, and a request wants it many times.
         sys.setswitchinterval(0.0005)
         log.info("Listening on %s", self.url)
-        try:
-            with asyncio.Runner(loop_factory=self._uvicorn.config.get_loop_factory()) as runner:
-                runner.run(self._serve())
-        finally:
-            self._service.close()
-            self._socket.close()
+        with asyncio.Runner(loop_factory=self._uvicorn.config.get_loop_factory()) as runner:
+            runner.run(self._serve())
 
     def stop(self) -> None:
         """Safe from any thread and from a signal handler. Long polls are answered at once."""
@@ -75,6 +69,8 @@ class HttpServer:
         self._uvicorn.should_exit = True
 
     async def _serve(self) -> None:
-        chores = self._service.chores() + ([self.wyoming.serve()] if self.wyoming else [])
-        await asyncio.gather(self._uvicorn.serve([self._socket]), *chores)
-        await self._service.finish()
+        wyoming = [self.wyoming.serve()] if self.wyoming else []
+        try:
+            await asyncio.gather(self._uvicorn.serve([self._socket]), self._service.run(), *wyoming)
+        finally:
+            await self._service.close()

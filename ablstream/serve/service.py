@@ -81,9 +81,6 @@ class ParsingService:
             "sources": list(map(asdict, self.sources)),
         }
 
-    async def full_status(self) -> dict[str, Any]:
-        return self.status()
-
     def overhear(self, body: Body) -> None:
         """Told of what is asked. A replica has no stream for it to join."""
 
@@ -101,14 +98,14 @@ class ParsingService:
         self.replies[door]["acted" if analysis.accepted else "refused"] += 1
         return analysis
 
-    async def until(self, condition: Callable[[], bool], seconds: float) -> None:
+    async def until(self, condition: Callable[[], bool], seconds: float | None) -> None:
         """Wait for a condition on the latest snapshot or on readiness, or for the daemon's end."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not (condition() or self.stopping):
                     await self._changed.wait()
 
-    async def tidy(self) -> None:
+    async def run(self) -> None:
         """Close silent connections and give memory back, until `stopping` is set."""
         seen = None
         while not self.stopping:
@@ -118,15 +115,10 @@ class ParsingService:
                 seen = now
                 self.bulk.submit(release_memory)
             await self.until(lambda: False, _TIDY_EVERY)
+        self._changed.set()
 
-    def chores(self) -> list[Awaitable[None]]:
-        """Each runs until `stopping` is set."""
-        return [self.tidy()]
-
-    async def finish(self) -> None:
+    async def close(self) -> None:
         """Called after the last answer."""
-
-    def close(self) -> None:
         for threads in (self.queries, self.bulk, self.edits, self.learning, self.exports):
             threads.shutdown(wait=False, cancel_futures=True)
 
@@ -146,10 +138,6 @@ class Service(ParsingService):
     def status(self) -> dict[str, Any]:
         return super().status() | {"dropped": self.intake.dropped, "trends": self.trends.rising}
 
-    async def full_status(self) -> dict[str, Any]:
-        strongest = await self.queries.run(self.engine.strongest) if self.engine.ready else []
-        return self.status() | {"strongest": strongest}
-
     def overhear(self, body: Body) -> None:
         if self.engine.settings.learn_parsed:
             self.intake.overhear(body.to_learn(self.engine.settings))
@@ -157,9 +145,14 @@ class Service(ParsingService):
     async def run_quick(self, parse: Callable[[], T]) -> T:
         return await self.queries.run(parse)  # it may have to load the snapshot
 
-    def chores(self) -> list[Awaitable[None]]:
+    async def run(self) -> None:
         regular = self.intake.flush, lambda: self.bulk.run(self.trends.follow)
-        return [*super().chores(), self.watch(), *map(self._repeat, regular)]
+        await asyncio.gather(super().run(), self._watch(), *map(self._repeat, regular))
+
+    async def close(self) -> None:
+        if self.engine.ready:
+            await self.intake.flush()
+        await super().close()
 
     def find_snapshot(self, version: str) -> SnapshotInfo:
         snapshots = self.engine.snapshots
@@ -180,7 +173,7 @@ class Service(ParsingService):
         if not self.engine.ready:
             raise HTTPException(503, self.not_ready, RETRY_SOON)
 
-    async def watch(self) -> None:
+    async def _watch(self) -> None:
         """Wake those who wait and keep the history, until `stopping` is set."""
         seen = None
         while not self.stopping:
@@ -189,11 +182,12 @@ class Service(ParsingService):
             if now != seen:
                 seen = now
                 self.renderings.keep_only(snapshots.list())
-                self._wake()
+                self._changed.set()
+                self._changed.clear()
             if self.engine.ready and self.history.is_due:
                 self.history.record(self.engine.status())
             await asyncio.sleep(_LOOK_EVERY)
-        self._wake()
+        self._changed.set()
         self.intake.close()
 
     async def _repeat(self, chore: Callable[[], Awaitable[None]]) -> None:
@@ -202,11 +196,3 @@ class Service(ParsingService):
                 if self.engine.ready:
                     await chore()
             await self.until(lambda: False, _TIDY_EVERY)
-
-    async def finish(self) -> None:
-        if self.engine.ready:
-            await self.intake.flush()
-
-    def _wake(self) -> None:
-        self._changed.set()
-        self._changed = asyncio.Event()

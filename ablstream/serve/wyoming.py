@@ -13,7 +13,7 @@ from wyoming.intent import Entity, Intent, NotRecognized, Recognize
 from ablstream import limits
 from ablstream.errors import AblstreamError, InputError, describe
 from ablstream.serve.connections import Limited
-from ablstream.serve.listener import Address
+from ablstream.serve.listener import Listener
 from ablstream.serve.replies import slot_values
 from ablstream.serve.service import ParsingService
 
@@ -40,20 +40,19 @@ class WyomingServer:
     """Listens from the moment it is made. It shares HTTP's limits on connections and silence."""
 
     def __init__(self, service: ParsingService, listen: str) -> None:
-        address = Address.parse(listen, "--wyoming")
-        self._service, self._socket = service, address.bind()
-        self.url = f"tcp://{address.with_port(self._socket.getsockname()[1])}"
+        listener = Listener(listen, "--wyoming")
+        self._service, self._socket = service, listener.socket
+        self.url = f"tcp://{listener.address}"
         log.info("Wyoming is on %s", self.url)
-        if not address.is_loopback:
+        if not listener.is_loopback:
             may = "parse and feed the stream" if service.engine.settings.learn_parsed else "parse"
             log.warning("Wyoming takes no token: whoever can reach %s can %s.", listen, may)
 
     async def serve(self) -> None:
         """Until the service stops, and those who have asked are answered."""
-        service, pool = self._service, self._service.connections
+        pool = self._service.connections
         server = await asyncio.get_running_loop().create_server(self._connect, sock=self._socket)
-        while not service.stopping:
-            await service.until(lambda: False, 1)
+        await self._service.until(lambda: False, None)
         server.close()
         while any(isinstance(each, _Connection) for each in pool.open - pool.idle.keys()):
             await asyncio.sleep(0.01)

@@ -6,6 +6,7 @@ from fastapi.responses import PlainTextResponse
 from ablstream.serve.metrics import CONTENT_TYPE
 from ablstream.serve.replies import RETRY_SOON, reply
 from ablstream.serve.routes.router import Parsing, Router
+from ablstream.serve.service import Service
 from ablstream.sources.source import Source
 
 router = Router("health")
@@ -14,7 +15,10 @@ router = Router("health")
 @router.get("/v1/status")
 async def status(service: Parsing) -> Response:
     """Counts, sizes, the sources and the strongest hypotheses."""
-    return reply(await service.full_status())
+    if not isinstance(service, Service):
+        return reply(service.status())
+    strongest = await service.queries.run(service.engine.strongest) if service.engine.ready else []
+    return reply(service.status() | {"strongest": strongest})
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -15,7 +15,7 @@ from ablstream.text.erased import Erased
 
 
 async def _service(request: Request) -> Service:
-    return request.app.state.service
+    return request.app.service
 
 
 Served = Annotated[Service, Depends(_service)]
