@@ -45,16 +45,11 @@ def settings_options(*names: str, hidden: tuple[str, ...] = ()) -> Callable[[Com
     return decorate
 
 
-def snapshot_options(*names: str) -> Callable[[Command], Command]:
-    """For commands that read a snapshot: passes `settings` and `snapshot_spec`."""
-    snapshot = click.option(
-        "--snapshot",
-        "snapshot_spec",
-        metavar="FILE|URL|N",
-        help="A snapshot file, a daemon's URL, a kafka:// topic, or a version kept in --state.",
-    )
-    settings = settings_options("state", "read_token", *names, hidden=KAFKA)
-    return lambda command: settings(snapshot(command))
+def count_option(
+    *flags: str, default: int, help: str | None = None, most: int | None = None
+) -> Callable[[Command], Command]:
+    kind = click.IntRange(1, most)
+    return click.option(*flags, type=kind, default=default, show_default=True, help=help)
 
 
 def format_option(*choices: str, help: str | None = None) -> Callable[[Command], Command]:

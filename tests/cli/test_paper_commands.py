@@ -5,7 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from ablstream.cli import progress
+from ablstream.cli.commands import paper
 from ablstream.cli.main import main
 from tests.abl.reference import PAIR
 
@@ -69,7 +69,7 @@ def test_a_cell_that_starts_with_a_hash_is_no_comment(run):
 
 def test_only_edit_distance_warns_of_a_large_file(run, monkeypatch):
     assert "quadratic" not in run("align -a wm text", text="a b\na c\nb c\n").stderr
-    monkeypatch.setattr(progress, "MANY_SENTENCES", 3)
+    monkeypatch.setattr(paper, "MANY_SENTENCES", 3)
     assert "quadratic" in run("align -a wb text").stderr
     assert "quadratic" not in run("align -a st4 text").stderr
 

@@ -1,4 +1,4 @@
-"""`diff` and `uncovered`: what the grammar gained and lost, and what it still lacks."""
+"""`diff`, `uncovered` and `trends`: what is new or lost, and what the grammar still lacks."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -6,23 +6,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ablstream.cli.options import snapshot_options
-from ablstream.cli.snapshots import open_snapshot
-from ablstream.cli.terminal import printable
-from ablstream.config import Settings
+from ablstream.cli.options import count_option, format_option
+from ablstream.cli.targets import URL, Target, snapshot_options, target_options
+from ablstream.cli.terminal import printable, say
 from ablstream.errors import NoSnapshotError
 from ablstream.export.report import counted
 
 if TYPE_CHECKING:
     from ablstream.grammar.diff import ChangedIntent, Diff
-    from ablstream.grammar.snapshot import Snapshot
 
 _MEMBERS_A_LINE = 8
 _KEYWORDS = 5
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print everything, as JSON.")
-_limit_option = click.option(
-    "--limit", type=click.IntRange(1), default=20, show_default=True, help="Most entries a list."
-)
+_limit_option = count_option("--limit", default=20, help="Most entries a list.")
 
 
 @click.command()
@@ -31,14 +27,7 @@ _limit_option = click.option(
 @snapshot_options()
 @_limit_option
 @_json_option
-def diff(
-    old: str | None,
-    new: str | None,
-    settings: Settings,
-    snapshot_spec: str | None,
-    limit: int,
-    as_json: bool,
-) -> None:
+def diff(old: str | None, new: str | None, target: Target, limit: int, as_json: bool) -> None:
     """Show new and lost intents, rules, classes and members.
 
     OLD and NEW are versions, snapshot files or URLs. NEW is the latest snapshot unless given, and
@@ -46,19 +35,10 @@ def diff(
     """
     from ablstream.grammar.diff import diff_snapshots
 
-    def find(spec: str | None) -> "Snapshot":
-        if spec and spec.isdecimal() and (snapshot_spec or "").startswith(("http://", "https://")):
-            from ablstream.client import Client
-
-            with Client(str(snapshot_spec), settings.read_token) as client:
-                return client.snapshot(int(spec))
-        return open_snapshot(settings, snapshot_spec if spec in (None, "latest") else spec)
-
-    after = find(new)
+    after = target.snapshot(new)
     if old is None and after.version == 1:
         raise NoSnapshotError("There is no snapshot before version 1 to compare it with.")
-    before = find(old or str(after.version - 1))
-    changes = diff_snapshots(before, after)
+    changes = diff_snapshots(target.snapshot(old or str(after.version - 1)), after)
     if as_json:
         click.echo(json.dumps(changes.to_dict()))
         return
@@ -70,11 +50,11 @@ def diff(
 @snapshot_options()
 @_limit_option
 @_json_option
-def uncovered(settings: Settings, snapshot_spec: str | None, limit: int, as_json: bool) -> None:
+def uncovered(target: Target, limit: int, as_json: bool) -> None:
     """Show how much of the stream is unfamiliar, on what topics, and in what words."""
     from ablstream.grammar.diff import uncovered_of
 
-    snapshot = open_snapshot(settings, snapshot_spec)
+    snapshot = target.snapshot()
     found = uncovered_of(snapshot)
     if as_json:
         click.echo(json.dumps(found))
@@ -87,13 +67,13 @@ def uncovered(settings: Settings, snapshot_spec: str | None, limit: int, as_json
         click.echo("\nMissed, by intent")
     for topic in found["topics"][:limit]:
         about = (topic["name"] or topic["id"]) + _keywords(": ", topic["keywords"])
-        click.echo(printable(f"{topic['missed']:>9,} of {topic['uses']:<7,}  {about}"))
+        say(f"{topic['missed']:>9,} of {topic['uses']:<7,}  {about}")
     if snapshot.uncovered:
         click.echo("\nThe commonest missed utterances")
     elif found["missed"]:
         click.echo("\nEach missed utterance is too rare to publish.")
     for text, count in snapshot.uncovered[:limit]:
-        click.echo(f"{count:>9,}  {printable(text)}")
+        say(f"{count:>9,}  {text}")
 
 
 def _describe(changes: "Diff", limit: int, with_names: bool) -> Iterator[str]:
@@ -148,3 +128,27 @@ def _some(members: list[str]) -> str:
     shown = " | ".join(map(as_typed, members[:_MEMBERS_A_LINE])) or "only rare phrases"
     rest = len(members) - _MEMBERS_A_LINE
     return f"{shown} and {rest:,} more" if rest > 0 else shown
+
+
+@click.command()
+@format_option("text", "json")
+@target_options(URL, "read_token", hidden=("edit_token", "memory_mb"))
+def trends(format: str, target: Target) -> None:
+    """List the phrases and intents that are rising or new in the newest text.
+
+    What `learn` first read into a state is the baseline, and raises nothing itself.
+    """
+    with target.editor() as editor:
+        found = editor.trends()
+    if format == "json":
+        click.echo(json.dumps(found, ensure_ascii=False))
+        return
+    if not any(found.values()):
+        click.echo("Nothing is rising or new.")
+    for kind in filter(found.get, found):
+        click.echo(f"{'Recent':>7} {'Expected':>9} {'In the last':>12}  {kind.capitalize()}")
+        for each in found[kind]:
+            what = each.get("phrase") or each["title"]
+            what += f" ({each['id']})" if each.get("id", what) != what else ""
+            expected = f"{each['expected']:,.1f}" if each["expected"] else "new"
+            say(f"{each['recent']:>7,} {expected:>9} {each['window']:>12,}  {what}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ablstream.cli.progress import progress
+from ablstream.cli.terminal import progress
 from ablstream.config import Settings
 from ablstream.errors import SettingsError
 

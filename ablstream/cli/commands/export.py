@@ -9,18 +9,21 @@ from typing import Any
 
 import click
 
-from ablstream.cli.options import snapshot_options
-from ablstream.config import Settings
+from ablstream.cli.options import Command
+from ablstream.cli.targets import Target, snapshot_options
 from ablstream.errors import ExportError
 from ablstream.export import FORMATS, export_snapshot
 
+_FILE = click.Path(dir_okay=False, path_type=Path)
 _FORMAT_LIST = "\b\nFormats:\n" + "\n".join(
     f"  {name:9}{format.description}" for name, format in FORMATS.items()
 )
 
 
-def _for(option: str) -> str:
-    return f"For {', '.join(name for name in FORMATS if option in FORMATS[name].options)}."
+def _option(name: str, about: str, **details: Any) -> Command:
+    """One that only some formats take."""
+    formats = ", ".join(format for format in FORMATS if name in FORMATS[format].options)
+    return click.option(f"--{name.replace('_', '-')}", help=f"{about} For {formats}.", **details)
 
 
 @click.command(epilog=_FORMAT_LIST)
@@ -28,7 +31,6 @@ def _for(option: str) -> str:
 @click.option(
     "--format",
     "-f",
-    "format",
     type=click.Choice(list(FORMATS), case_sensitive=False),
     metavar="FORMAT",
     help="One of the formats below. By default the one that FILE's suffix names, or json.",
@@ -40,44 +42,27 @@ def _for(option: str) -> str:
     default="-",
     help="Write here, all at once, instead of to standard output.",
 )
-@click.option(
-    "--dictionary",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help=f"Keep to the words of this pronouncing dictionary. {_for('dictionary')}",
-)
-@click.option(
-    "--vocabulary",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help=f"Let these words, one a line and commonest first, be heard too. {_for('vocabulary')}",
-)
-@click.option("--language", metavar="TAG", help=f"The language; en by default. {_for('language')}")
-@click.option(
-    "--templates",
+@_option("dictionary", "Keep to the words of this pronouncing dictionary.", type=_FILE)
+@_option("vocabulary", "Let these words, one a line and commonest first, be heard too.", type=_FILE)
+@_option("language", "The language; en by default.", metavar="TAG")
+@_option(
+    "templates",
+    "Write the N commonest rules, whatever their size, and no graph.",
     type=int,
     metavar="N",
-    help=f"Write the N commonest rules, whatever their size, and no graph. {_for('templates')}",
 )
-@click.option(
-    "--all-intents",
-    is_flag=True,
-    help=f"Also write intents that have no name. {_for('all_intents')}",
-)
-@click.option(
-    "--intents", metavar="A,B", help=f"Write only these, by name or id. {_for('intents')}"
-)
-def export(
-    settings: Settings, snapshot_spec: str | None, format: str | None, output: Path, **options: Any
-) -> None:
+@_option("all_intents", "Also write intents that have no name.", is_flag=True)
+@_option("intents", "Write only these, by name or id.", metavar="A,B")
+def export(target: Target, format: str | None, output: Path, **options: Any) -> None:
     """Write the grammar for another tool.
 
     What was left out, and the coverage that remains, go to standard error.
     """
-    from ablstream.cli.snapshots import open_snapshot
 
     format = format or _format_of(output)
     if format == "msgpack" and str(output) == "-" and sys.stdout.isatty():
         raise ExportError("msgpack is binary. Give -o FILE, or redirect the output.")
-    result = export_snapshot(open_snapshot(settings, snapshot_spec), format, **options)
+    result = export_snapshot(target.snapshot(), format, **options)
     if str(output) == "-":
         click.echo(result.content, nl=False)
     else:
@@ -104,15 +89,15 @@ def _write(path: Path, content: bytes) -> None:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             path.write_bytes(content)
             return
-        target = Path(os.path.realpath(path))
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as folder:
+        real = Path(os.path.realpath(path))
+        with tempfile.TemporaryDirectory(dir=real.parent, prefix=".export-") as folder:
             draft = Path(folder, "draft")
             with draft.open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
     except OSError as error:
         raise ExportError(f"Cannot write {path}: {error.strerror}.") from error

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ablstream.cli.options import LEARNING, require_state, settings_options
-from ablstream.cli.progress import progress
+from ablstream.cli.terminal import progress
 from ablstream.config import READING, Settings
 from ablstream.errors import InputError
 from ablstream.export.report import counted

@@ -1,14 +1,14 @@
 """`ablstream parse`: the intent, slots and brackets of each utterance."""
 
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
-from ablstream.cli.options import format_option, snapshot_options
-from ablstream.cli.terminal import printable
-from ablstream.config import READING, Settings
+from ablstream.cli.options import format_option
+from ablstream.cli.targets import Target, snapshot_options
+from ablstream.cli.terminal import write
+from ablstream.config import READING
 
 if TYPE_CHECKING:
     from ablstream.grammar.parse import Written
@@ -24,26 +24,23 @@ _FORMATS = "JSON, trees in parentheses, the format of the ABL tools, or Rasa tra
 @click.option("--intents", metavar="A,B", help="Choose only among the intents of these names.")
 @click.option("--expect", metavar="SLOT", help="The slot that was just asked for.")
 @click.option("--now", metavar="TIME", help="For dates, such as 2027-03-01T09:00+01:00.")
-def parse(
-    settings: Settings, snapshot_spec: str | None, file: str, format: str, **turn: str | None
-) -> None:
+def parse(target: Target, file: str, format: str, **turn: str | None) -> None:
     """Analyse each utterance of FILE, or of standard input.
 
     Prints one line for each record, in order, even for one that is blank or rejected. Rasa's
     format instead lists each distinct utterance under its intent, once the input has ended.
     """
-    from ablstream.cli.snapshots import open_snapshot
     from ablstream.export.parse_output import parse_to_lines, write_rasa
     from ablstream.sources.files.file import read_batches
 
-    snapshot = open_snapshot(settings, snapshot_spec)
+    snapshot = target.snapshot()
     if format == "rasa" and not snapshot.classifier:
         raise click.ClickException("This snapshot has no intents. Learn again to publish some.")
-    parser, batches = snapshot.parser.given(**turn), read_batches(file, settings)
+    parser, batches = snapshot.parser.given(**turn), read_batches(file, target.settings)
     parts = parse_to_lines(parser, batches, "json" if format == "rasa" else format)
     parts = _reporting_rejections(parts)
     for lines in [write_rasa(parts)] if format == "rasa" else (part.lines for part in parts):
-        click.echo(printable(lines.decode()).encode() if sys.stdout.isatty() else lines, nl=False)
+        write(lines)
 
 
 def _reporting_rejections(parts: Iterator["Written"]) -> Iterator["Written"]:

@@ -1,36 +1,30 @@
 """Commands that turn a learned grammar into a tested assistant."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ablstream.cli.editor import editing_options, open_editor, say_published
-from ablstream.cli.options import Command, format_option, require_state, snapshot_options
-from ablstream.cli.terminal import printable, say
-from ablstream.config import Settings
+from ablstream.cli.options import Command, count_option, format_option, require_state
+from ablstream.cli.targets import Editor, Target, editing_options, say_published, snapshot_options
+from ablstream.cli.terminal import say, write
 from ablstream.export.report import counted
-
-if TYPE_CHECKING:
-    from ablstream.cli.editor import Editor
 
 
 @click.command()
-@click.option("--count", "-n", type=click.IntRange(1), default=10, show_default=True)
+@count_option("--count", "-n", default=10)
 @click.option("--intent", metavar="NAME|ID", help="Ask only about this intent or topic.")
 @click.option("--random", is_flag=True, help="Draw by traffic. Such answers sharpen `estimate`.")
 @format_option("text", "json")
-@editing_options
-def suggest(format: str, url: str | None, settings: Settings, **choice: Any) -> None:
+@editing_options()
+def suggest(format: str, target: Target, **choice: Any) -> None:
     """Print the utterances most worth labelling, each with the present guess.
 
     They are stored utterances, whole, so keep them as private as the log. In JSON each line is an
     answer: correct it, and give the file to `teach`.
     """
-    with open_editor(settings, url) as editor:
+    with target.editor() as editor:
         suggestions = editor.suggest(**choice)
     _print(suggestions, format)
     if not suggestions:
@@ -40,10 +34,10 @@ def suggest(format: str, url: str | None, settings: Settings, **choice: Any) -> 
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @click.option("--undo", is_flag=True, help="Let them be suggested again.")
-@editing_options
-def skip(texts: tuple[str, ...], undo: bool, url: str | None, settings: Settings) -> None:
+@editing_options()
+def skip(texts: tuple[str, ...], undo: bool, target: Target) -> None:
     """Suggest these utterances no more. With none, print those that were skipped."""
-    with open_editor(settings, url) as editor:
+    with target.editor() as editor:
         if texts:
             (editor.unskip if undo else editor.skip)(texts)
         skipped = editor.skipped()
@@ -55,10 +49,10 @@ def skip(texts: tuple[str, ...], undo: bool, url: str | None, settings: Settings
 
 @click.command()
 @format_option("text", "json")
-@editing_options
-def estimate(format: str, url: str | None, settings: Settings) -> None:
+@editing_options()
+def estimate(format: str, target: Target) -> None:
     """Estimate how much of ordinary traffic is acted on rightly, wrongly, or refused."""
-    with open_editor(settings, url) as editor:
+    with target.editor() as editor:
         found = editor.estimate(trend=True)
     if format == "json":
         _print([found], format)
@@ -74,7 +68,7 @@ def estimate(format: str, url: str | None, settings: Settings) -> None:
         click.echo("\n   Traffic   Right   Wrong Refused  Intent (confused with)")
         for own in found["intents"]:
             rivals = f" ({', '.join(own['confused_with'])})" if own["confused_with"] else ""
-            click.echo(printable(f"{own['share']:9.1f}%{_outcomes(own)}  {own['name']}{rivals}"))
+            say(f"{own['share']:9.1f}%{_outcomes(own)}  {own['name']}{rivals}")
 
 
 def _labelled_files(command: Callable[..., None]) -> Command:
@@ -94,10 +88,8 @@ def _labelled_files(command: Callable[..., None]) -> Command:
 @click.option(
     "--public", is_flag=True, help="You wrote these utterances: rules and exports may hold them."
 )
-@partial(editing_options, more=("tokenizer", "mask"))
-def teach(
-    paths: list[Path], public: bool, url: str | None, settings: Settings, **reading: str | None
-) -> None:
+@editing_options("tokenizer", "mask")
+def teach(paths: list[Path], public: bool, target: Target, **reading: str | None) -> None:
     """Take the answers in these files and folders (tables, JSON or Rasa's YAML), and publish.
 
     The state is made if there is none. Answers are as private as any utterance, unless --public.
@@ -108,11 +100,12 @@ def teach(
     from ablstream.text.tokenizer import Tokenizer
 
     given: Any = gather(paths, **reading)
-    is_new = url is None and not (require_state(settings) / DATABASE_FILE).exists()
+    settings = target.settings
+    is_new = target.spec is None and not (require_state(settings) / DATABASE_FILE).exists()
     if is_new:  # a bad file must leave no state behind
         tokenizer = Tokenizer(settings.tokenizer or Tokenizer.name, settings.mask is not False)
         given = read_labels(given, tokenizer, public, distinct=True, report=say)
-    with open_editor(settings, url, create=is_new) as editor:
+    with target.editor(create=is_new) as editor:
         result = editor.teach(given, public, report=say)
         if is_new:
             click.echo(f"Made a new state in {settings.state}.")
@@ -129,10 +122,8 @@ def teach(
 @click.option("--withdraw", metavar="TEXT", multiple=True, help="Take back the answer for TEXT.")
 @click.option("--since", metavar="VERSION", type=int, help="Only those given after that snapshot.")
 @format_option("json", "text", "rasa")
-@editing_options
-def answers(
-    withdraw: tuple[str, ...], since: int | None, format: str, url: str | None, settings: Settings
-) -> None:
+@editing_options()
+def answers(withdraw: tuple[str, ...], since: int | None, format: str, target: Target) -> None:
     """Print the answers that were taught, oldest first, or withdraw some."""
     from ablstream.learn.answers import written_out
     from ablstream.store.store import Store
@@ -140,14 +131,14 @@ def answers(
     from ablstream.teach.rasa import SYNTAX, write_rasa
 
     if withdraw:
-        with open_editor(settings, url) as editor:
+        with target.editor() as editor:
             _published(editor, editor.withdraw(withdraw))
         return
-    if url:
-        with open_editor(settings, url) as editor:
+    if target.spec:
+        with target.editor() as editor:
             rows = editor.answers(since)
     else:
-        with Store(require_state(settings)) as store:
+        with Store(require_state(target.settings)) as store:
             rows = list(map(with_slot_texts, written_out(store.get("answers"), since)))
     if format != "rasa":
         _print(rows, format)
@@ -163,13 +154,13 @@ def answers(
 @click.argument("old")
 @click.argument("new")
 @click.option("--kind", type=click.Choice(["intent", "slot"]), help="If both have the old name.")
-@editing_options
-def rename(old: str, new: str, kind: Any, url: str | None, settings: Settings) -> None:
+@editing_options()
+def rename(old: str, new: str, kind: Any, target: Target) -> None:
     """Change an intent's or a slot's name, in every answer and wherever it was given.
 
     If NEW is in use, the two become one. A slot's roles, such as OLD.origin, follow it.
     """
-    with open_editor(settings, url) as editor:
+    with target.editor() as editor:
         _published(editor, editor.rename(old, new, kind))
 
 
@@ -185,32 +176,24 @@ def rename(old: str, new: str, kind: Any, url: str | None, settings: Settings) -
 )
 @format_option("text", "json")
 @snapshot_options()
-def test(
-    paths: list[Path],
-    fail_under: float,
-    format: str,
-    snapshot_spec: str | None,
-    settings: Settings,
-    **reading: Any,
-) -> None:
+def test(paths: list[Path], fail_under: float, format: str, target: Target, **reading: Any) -> None:
     """Score a snapshot on the labelled utterances in any files and folders that `teach` takes."""
-    from ablstream.cli.snapshots import open_snapshot
     from ablstream.teach.labels import read_labels
     from ablstream.teach.scores import is_exact, score, try_snapshot
 
-    snapshot = open_snapshot(settings, snapshot_spec)
+    snapshot = target.snapshot()
     pairs = try_snapshot(snapshot, read_labels(paths, snapshot.tokenizer, **reading).rows)
     scores = score(pairs)
     if format == "json":
         _print([{"snapshot": snapshot.version, **scores}], format)
     else:
         click.echo(f"Snapshot {snapshot.version} on {counted(len(pairs), 'utterance')}\n")
-        click.echo(printable("\n".join(_report(scores))))
+        say("\n".join(_report(scores)))
     if 100 * sum(is_exact(*pair) for pair in pairs) / len(pairs) < fail_under:
         raise click.ClickException(f"{scores['exact']}% are wholly right, under {fail_under:g}%.")
 
 
-def _published(editor: "Editor", result: Any) -> dict[str, Any]:
+def _published(editor: Editor, result: Any) -> dict[str, Any]:
     """Says which snapshot has the change, and returns the counts of answers."""
     counts = editor.accuracy()
     say_published(editor, result, f"is taught with {counted(counts['answers'], 'answer')}")
@@ -223,8 +206,7 @@ def _print(rows: Iterable[dict[str, Any]], format: str) -> None:
     from ablstream.teach.guesses import one_line
 
     lines = (orjson.dumps(row).decode() if format == "json" else one_line(row) for row in rows)
-    text = "".join(f"{line}\n" for line in lines)
-    click.echo((printable(text) if sys.stdout.isatty() else text).encode(), nl=False)
+    write("".join(f"{line}\n" for line in lines).encode())
 
 
 def _outcomes(figures: dict[str, Any]) -> str:

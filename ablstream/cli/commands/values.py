@@ -7,9 +7,8 @@ from typing import Any
 
 import click
 
-from ablstream.cli.editor import editing_options, open_editor, say_published
+from ablstream.cli.targets import Target, editing_options, say_published
 from ablstream.cli.terminal import printable, say
-from ablstream.config import Settings
 from ablstream.export.report import counted
 
 
@@ -29,7 +28,7 @@ from ablstream.export.report import counted
 @click.option("--language", metavar="TAG", help="In which the type is read.  [default: en]")
 @click.option("--remove", is_flag=True, help="Take away the slot's values and its type.")
 @click.option("--encoding", help="The file's encoding, if it is not UTF-8.")
-@editing_options
+@editing_options()
 def values(
     slot: str | None,
     file: Path | None,
@@ -37,8 +36,7 @@ def values(
     language: str | None,
     remove: bool,
     encoding: str | None,
-    url: str | None,
-    settings: Settings,
+    target: Target,
 ) -> None:
     """Give a slot a catalogue or a type, or list those that were given.
 
@@ -52,12 +50,12 @@ def values(
     if changes > 1 or (changes and slot is None) or (language and not type):
         raise click.UsageError("Give SLOT, and one of FILE, --type [--language] and --remove.")
     if slot is None or not changes:
-        with open_editor(settings, url, trees=False) as editor:
+        with target.editor(trees=False) as editor:
             rows = editor.values(slot)
         _print(rows)
         return
     entries = file and read_entries(file, slot, encoding, say)
-    with open_editor(settings, url) as editor:
+    with target.editor() as editor:
         result: Any
         if entries:
             result = editor.set_values(slot, entries, report=say)
