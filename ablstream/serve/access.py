@@ -23,7 +23,8 @@ _GETS: dict[str, tuple[Role, ...]] = {
     # These hold no data. The page is among them because it is where a person enters a token.
     **dict.fromkeys(["/", "/healthz", "/readyz", "/openapi.json"], ()),
     **dict.fromkeys(["/v1/suggestions", "/v1/answers", "/v1/skips"], ("owner", "edit")),
-    **dict.fromkeys(["/v1/accuracy", "/v1/estimate", "/v1/members", "/v1/hold"], _EDITORS),
+    **dict.fromkeys(["/v1/accuracy", "/v1/estimate"], _EDITORS),
+    **dict.fromkeys(["/v1/members", "/v1/hold", "/v1/values"], _EDITORS),
 }
 _POSTS: dict[str, Role] = {
     "/v1/sentences": "feed",

@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from ablstream.cli.main import main
+from tests.engine.test_trends import NEWS, steady, with_news
 from tests.serve.served import class_of, serving, trips
 
 ESCAPE = "\x1b]0;title\x07"
@@ -93,3 +94,10 @@ def test_uncovered_lists_the_commonest_first(served, tmp_path):
         "    1,200  hi there",
         "       11  \\x1b]0;title\\x07",
     ]
+
+
+def test_a_trend_cannot_command_the_terminal():
+    with serving(tokenizer="whitespace") as served:
+        served.learn(steady(4000))
+        served.learn(with_news([text.replace("card", ESCAPE) for text in NEWS]))
+        assert "my \\x1b]0;title\\x07 was" in run("trends", "--url", served.url)

@@ -61,3 +61,10 @@ def test_the_dialog_s_state_goes_over_http():
         assert found["slots"][0]["value"] == "2027-01-06T12:00:00+01:00"
         with pytest.raises(DaemonError, match="No slot is named"):
             client.parse(["noon"], expect="time")
+
+
+@pytest.mark.parametrize("token", [(), ("--edit-token", "e")], ids=["owner", "edit"])
+def test_values_need_no_read_token(token):
+    with Daemon(Path("state"), "--read-token", "r", "--edit-token", "e"):
+        assert "gives topping 1 value." in run("values", "topping", "extras.csv", *token)
+        assert "topping: 1 value" in run("values", *token)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import click
 
 from ablstream.cli.targets import Target, editing_options, say_published
 from ablstream.cli.terminal import printable, say
+from ablstream.errors import DaemonError
 from ablstream.export.report import counted
 
 
@@ -59,17 +61,17 @@ def values(
         result: Any
         if entries:
             result = editor.set_values(slot, entries, report=say)
-            said = counted(
-                sum(row["count"] for row in editor.values() if row["slot"] == slot), "value"
-            )
+            count = sum(row["count"] for row in editor.values() if row["slot"] == slot)
+            said = counted(count, "value")
         elif type:
             result, said = editor.set_type(slot, type, language or "en"), f"the type {type}"
         else:
             result, said = editor.remove_values(slot), "no values or type"
         version = say_published(editor, result, f"gives {slot} {said}")
-        names = [entry.name or "" for entry in editor.snapshot(version).grammar.slots.values()]
-    if not remove and not any(slot in (name, entity_of(name)) for name in names):
-        say(f"No answer marks {slot} yet. Teach some, so that it is found.")
+        with suppress(DaemonError):  # the edit token may not open snapshots
+            names = [entry.name or "" for entry in editor.snapshot(version).grammar.slots.values()]
+            if not remove and not any(slot in (name, entity_of(name)) for name in names):
+                say(f"No answer marks {slot} yet. Teach some, so that it is found.")
 
 
 def _print(rows: list[dict[str, Any]]) -> None:
