@@ -43,7 +43,7 @@ class Client(AbstractContextManager["Client"]):
         self.close()
 
     def close(self) -> None:
-        self._connection.close()
+        self._connection.http.close()
 
     def status(self) -> dict[str, Any]:
         return self._get("status")
@@ -99,10 +99,8 @@ class Client(AbstractContextManager["Client"]):
             now = now.isoformat() + (f"[{zone}]" if zone else "")
         names = intents if isinstance(intents, str | None) else ",".join(intents)
         turn = {"intents": names, "expect": expect, "now": now}
-        body, query = (
-            json.dumps(list(several(texts))),
-            {"format": format, "version": version} | turn,
-        )
+        query = {"format": format, "version": version} | turn
+        body = json.dumps(list(several(texts)))
         return self._connection.request(
             "POST", "/v1/parse", content=body, headers=_JSON, params=query, takes=None
         ).content
@@ -224,10 +222,7 @@ class Client(AbstractContextManager["Client"]):
 
         if isinstance(entries, PathLike):
             entries = read_entries(entries, slot, report=report)
-        answer = self._post("edits/set_values", slot=slot, entries=dict(entries))
-        for note in answer.get("notes", ()):
-            report(note)
-        return answer["version"]
+        return self._post("edits/set_values", report, slot=slot, entries=dict(entries))["version"]
 
     def set_type(self, slot: str, type: str, language: str = "en") -> int:
         return self._post("edits/set_type", slot=slot, type=type, language=language)["version"]
@@ -291,16 +286,17 @@ class Client(AbstractContextManager["Client"]):
         content = labelled.encode(errors="surrogatepass") if isinstance(labelled, str) else labelled
         if len(content) > MAX_BODY_BYTES:  # as answers with their places may be
             content = gzip.compress(content, 1)
-        answer = self._connection.ask(
-            "POST", f"/v1/{path}", content=content, params=query | reading, takes=None
-        )
+        return self._send(path, content, report, params=query | reading)
+
+    def _post(self, path: str, report: Any = log.warning, **fields: Any) -> dict[str, Any]:
+        return self._send(path, json.dumps(fields), report)
+
+    def _send(self, path: str, content: str | bytes, report: Any, **options: Any) -> dict[str, Any]:
+        # An edit is answered once a snapshot shows it, however long learning takes.
+        answer = self._connection.ask("POST", f"/v1/{path}", content=content, takes=None, **options)
         for note in answer.pop("notes", ()):
             report(note)
         return answer
-
-    def _post(self, path: str, **fields: Any) -> dict[str, Any]:
-        # An edit is answered once a snapshot shows it, however long learning takes.
-        return self._connection.ask("POST", f"/v1/{path}", content=json.dumps(fields), takes=None)
 
 
 def _parts(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx
 
-from ablstream.errors import DaemonError
+from ablstream.errors import DaemonError, NoSnapshotError
 
 _BUSY = (429, 502, 503, 504)
 _LONGEST_PAUSE = 2.0
@@ -28,7 +28,7 @@ class Connection:
         token = (token or "").strip() if not self.file else ""  # any web server is not to have it
         if not token.isprintable():
             raise DaemonError("The token holds a control character.")
-        self._http = httpx.Client(
+        self.http = httpx.Client(
             base_url=base,
             headers={b"Authorization": f"Bearer {token}".encode()} if token else None,
             # Certificates take longer to load than a local request does.
@@ -44,13 +44,13 @@ class Connection:
         *,
         retry_for: float = 0.0,
         takes: float | None = 0.0,
-        allow: tuple[int, ...] = (),
+        missing: str = "",
         **options: Any,
     ) -> httpx.Response:
         """Send a request that the daemon may spend `takes` seconds on (None: any time).
 
-        While the daemon is busy or away, send it again for `retry_for` seconds. Statuses other
-        than 200 and those in `allow` raise DaemonError.
+        While the daemon is busy or away, send it again for `retry_for` seconds. A refusal raises
+        DaemonError, or NoSnapshotError if it is a daemon's 404 and `missing` says what that means.
         """
         timeout = httpx.Timeout(self.timeout, read=None if takes is None else self.timeout + takes)
         deadline, pause = time.monotonic() + retry_for, 0.05
@@ -58,14 +58,18 @@ class Connection:
             options["params"] = {name: value for name, value in query.items() if value is not None}
         while True:
             try:
-                response = self._http.request(method, path, timeout=timeout, **options)
+                response = self.http.request(method, path, timeout=timeout, **options)
             except httpx.HTTPError as error:
                 cause = str(error) or type(error).__name__
                 failure = f"Cannot reach the daemon at {self.url}: {cause}"
             else:
-                if response.status_code in (200, *allow):
+                if response.status_code in (200, 304):
                     return response
-                failure = self._describe(response)
+                cause = _cause_of(response)
+                if response.status_code == 404 and cause and missing:
+                    raise NoSnapshotError(f"The daemon at {self.url} has {missing}.")
+                cause = cause or f"{response.reason_phrase}. Is it an ablstream daemon?"
+                failure = f"{self.url} answered {response.status_code}: {cause}"
                 if response.status_code not in _BUSY:
                     raise DaemonError(failure)
             if time.monotonic() + pause > deadline:
@@ -81,25 +85,9 @@ class Connection:
         except ValueError:
             raise DaemonError(f"{self.url} does not answer like an ablstream daemon.") from None
 
-    def require_daemon(self, refusal: httpx.Response) -> None:
-        """Raise unless it was a daemon that refused."""
-        if _cause_of(refusal) is None:
-            raise DaemonError(self._describe(refusal))
 
-    @property
-    def is_closed(self) -> bool:
-        return self._http.is_closed
-
-    def close(self) -> None:
-        self._http.close()
-
-    def _describe(self, response: httpx.Response) -> str:
-        cause = _cause_of(response) or f"{response.reason_phrase}. Is it an ablstream daemon?"
-        return f"{self.url} answered {response.status_code}: {cause}"
-
-
-def _cause_of(refusal: httpx.Response) -> str | None:
+def _cause_of(refusal: httpx.Response) -> str:
     try:
         return refusal.json()["error"]
     except (ValueError, LookupError, TypeError):
-        return None
+        return ""

@@ -45,13 +45,9 @@ class Puller(Generic[T]):
             file or f"/v1/snapshots/{wanted}?format=msgpack{f'&wait={wait}' if wait else ''}",
             headers={"If-None-Match": etag},
             takes=wait,
-            allow=(304, 404),
+            missing="no snapshot yet" if wanted == "latest" else f"no snapshot {wanted}",
             follow_redirects=bool(file),
         )
-        if response.status_code == 404:
-            connection.require_daemon(response)
-            what = "no snapshot yet" if wanted == "latest" else f"no snapshot {wanted}"
-            raise NoSnapshotError(f"The daemon at {connection.url} has {what}.")
         if response.status_code == 200:
             if hash(response.content) != digest:  # not every web server gives an ETag
                 loaded = self._load(response.content)
@@ -107,14 +103,14 @@ class Follower(AbstractContextManager["Follower"]):
     def _follow(self) -> None:
         puller = Puller(self._connection, load_snapshot)
         pause = _FIRST_PAUSE
-        while not (self._closed.is_set() or self._connection.is_closed):
+        while not (self._closed.is_set() or self._connection.http.is_closed):
             try:
                 # After a failure, a plain request tells at once that the daemon is back.
                 snapshot = puller.pull(wait=0 if self.problem else POLL_SECONDS)
             except NoSnapshotError:
                 self.problem = None
             except Exception as error:  # whatever it is, following must not end in silence
-                if self.problem is None and not self._connection.is_closed:
+                if self.problem is None and not self._connection.http.is_closed:
                     log.warning("%s Trying again.", error)
                 self.problem = str(error)
                 pause = min(2 * pause, _LONGEST_PAUSE)

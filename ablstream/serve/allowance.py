@@ -2,8 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from fastapi import HTTPException
 from starlette.types import Message, Receive
@@ -21,38 +19,22 @@ class Allowance:
 
     def __init__(self) -> None:
         self.held = 0
-        self.arriving: set[_Upload] = set()
-
-    @contextmanager
-    def metered(self, receive: Receive) -> Iterator[Receive]:
-        """A `receive` that raises 429 when there is no room, and 408 when the body stalls."""
-        upload = _Upload(self, receive)
-        try:
-            yield upload.receive
-        finally:
-            self.arriving.discard(upload)
-            self.held -= upload.held
-
-    async def take(self, upload: "_Upload", size: int) -> None:
-        deadline = time.monotonic() + 2 * _PACE_SECONDS
-        while self.held + size > limits.MAX_WAITING_BYTES:
-            others, now = self.arriving - {upload}, time.monotonic()
-            if not others or now > deadline:
-                raise HTTPException(429, "The daemon is behind. Nothing was stored.", RETRY_SOON)
-            if slow := [each for each in others if each.timeout and now > each.due]:
-                max(slow, key=lambda each: each.held).give_up()
-            await asyncio.sleep(0.01)
-        self.held += size
-        upload.held += size
+        self.arriving: set[Upload] = set()
 
 
-class _Upload:
+class Upload:
+    """A request's body. `receive` raises 429 when there is no room, and 408 when it stalls."""
+
     def __init__(self, allowance: Allowance, receive: Receive) -> None:
         self._allowance, self._receive = allowance, receive
         self.held = self._paced = 0
         self.due = time.monotonic() + _PACE_SECONDS
         self.timeout: asyncio.Timeout | None = None  # while it waits for its sender
         self._whole = False
+
+    def close(self) -> None:
+        self._allowance.arriving.discard(self)
+        self._allowance.held -= self.held
 
     def give_up(self) -> None:
         if self.timeout and not self.timeout.expired():
@@ -71,10 +53,22 @@ class _Upload:
         finally:
             self.timeout = None
         size = len(message.get("body", b"")) + (0 if self.held else _REQUEST_BYTES)
-        await self._allowance.take(self, size)
+        await self._take(size)
         if self.held >= self._paced + _PACE_BYTES:
             self._paced, self.due = self.held, time.monotonic() + _PACE_SECONDS
         if not message.get("more_body"):
             self._whole = True
             self._allowance.arriving.remove(self)
         return message
+
+    async def _take(self, size: int) -> None:
+        deadline = time.monotonic() + 2 * _PACE_SECONDS
+        while self._allowance.held + size > limits.MAX_WAITING_BYTES:
+            others, now = self._allowance.arriving - {self}, time.monotonic()
+            if not others or now > deadline:
+                raise HTTPException(429, "The daemon is behind. Nothing was stored.", RETRY_SOON)
+            if slow := [each for each in others if each.timeout and now > each.due]:
+                max(slow, key=lambda each: each.held).give_up()
+            await asyncio.sleep(0.01)
+        self._allowance.held += size
+        self.held += size

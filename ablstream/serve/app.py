@@ -6,6 +6,7 @@ import hashlib
 import logging
 import re
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any, get_args
 
@@ -21,8 +22,9 @@ from starlette.types import Message, Receive, Scope, Send
 
 from ablstream.errors import AblstreamError, describe
 from ablstream.serve.access import Role, roles_for
+from ablstream.serve.allowance import Upload
 from ablstream.serve.replies import explain, stopping
-from ablstream.serve.routes import health, parsing, rasa
+from ablstream.serve.routes import health, rasa, utterances
 from ablstream.serve.service import ParsingService, Service
 
 log = logging.getLogger(__name__)
@@ -81,8 +83,8 @@ class App(FastAPI):
         feeds = "feed" in roles_for(scope["method"], scope["path"])
         allowance = service.feed_allowance if feeds else service.other_allowance
         try:
-            with allowance.metered(receive) as metered:
-                body = receive if scope["method"] == "GET" else metered
+            with closing(Upload(allowance, receive)) as upload:
+                body = receive if scope["method"] == "GET" else upload.receive
                 await (refusal or super().__call__)(scope, body, send_with_headers)
         except ClientDisconnect:
             return
@@ -116,12 +118,13 @@ class App(FastAPI):
 
 def _routes(service: ParsingService) -> list[BaseRoute]:
     """Routes are tried in order, so parsing comes first. A replica never imports the learner's."""
-    routes = [route for part in (parsing, rasa, health) for route in part.router.routes]
+    routes = [*utterances.parsing.routes, *rasa.router.routes, *health.router.routes]
     if not isinstance(service, Service):
         return routes
-    from ablstream.serve.routes import edits, exports, sentences, snapshots, teaching, trends
+    from ablstream.serve.routes import edits, exports, snapshots, teaching, trends
 
-    parts = (sentences, exports, snapshots, edits, teaching, trends)
+    routes += utterances.feeding.routes
+    parts = (exports, snapshots, edits, teaching, trends)
     routes += [route for part in parts for route in part.router.routes]
     files = StaticFiles(directory=_INDEX.parent)
     return [*routes, Route("/", lambda _: FileResponse(_INDEX)), Mount("/page", files)]

@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor
-from functools import partial
-from itertools import accumulate
 
 from ablstream.export import Export
 from ablstream.store.store import SnapshotInfo
@@ -23,27 +21,24 @@ class Renderings:
         self._entries: dict[Key, asyncio.Future[Export]] = {}
 
     async def get(self, key: Key, render: Callable[[], Export], threads: Executor) -> Export:
-        entry = self._entries.pop(key, None)
-        if entry is None:
-            entry = asyncio.get_running_loop().run_in_executor(threads, render)
-            entry.add_done_callback(partial(self._trim, key))
+        entry = self._entries.pop(key, None) or asyncio.wrap_future(threads.submit(render))
         self._entries[key] = entry
-        return await asyncio.shield(entry)
+        try:
+            return await asyncio.shield(entry)
+        finally:
+            self._trim()
 
     def keep_only(self, snapshots: list[SnapshotInfo]) -> None:
         """What was made of the others may hold text that has been erased."""
         self._entries = {key: made for key, made in self._entries.items() if key[0] in snapshots}
 
-    def _trim(self, key: Key, finished: asyncio.Future[Export]) -> None:
-        """Drop a failure, then the entries least recently asked for."""
-        if not _succeeded(finished):
-            self._entries.pop(key, None)
-        made = {key: entry.result() for key, entry in self._entries.items() if _succeeded(entry)}
-        sizes = accumulate(len(export.content) for export in reversed(made.values()))
-        for newer, (key, size) in enumerate(zip(reversed(made), sizes, strict=True)):
-            if newer >= _MOST_ENTRIES or (newer and size > self._most_bytes):
+    def _trim(self) -> None:
+        """Drop failures, and the entries least recently asked for."""
+        count = size = 0
+        for key, entry in reversed(self._entries.copy().items()):
+            if entry.cancelled() or (entry.done() and entry.exception()):
                 del self._entries[key]
-
-
-def _succeeded(entry: asyncio.Future[Export]) -> bool:
-    return entry.done() and not entry.cancelled() and entry.exception() is None
+            elif entry.done():
+                count, size = count + 1, size + len(entry.result().content)
+                if count > _MOST_ENTRIES or (count > 1 and size > self._most_bytes):
+                    del self._entries[key]

@@ -1,4 +1,4 @@
-"""What is rising or new, now and over time."""
+"""Live statistics of the stream, now and over time."""
 
 from fastapi import Response
 
@@ -8,7 +8,14 @@ from ablstream.serve.routes.router import Router, Served
 
 router = Router("trends")
 
+router.expose("GET /v1/phrases", Engine.phrase, "queries")
 router.expose("GET /v1/trends", Engine.trends, "bulk")
+
+
+@router.get("/v1/history")
+async def history(service: Served) -> Response:
+    """Running counts since the daemon started, for a day at most."""
+    return reply({"points": service.history.points})
 
 
 @router.get("/v1/trends/history")

@@ -1,4 +1,4 @@
-"""Utterances in, analyses out."""
+"""Utterances in: to be parsed, or to be learned from."""
 
 import math
 import re
@@ -13,30 +13,32 @@ from ablstream.config import READING, Settings
 from ablstream.export.parse_output import FORMATS, write_rasa
 from ablstream.grammar.parse import Parser
 from ablstream.serve.bodies import Body
-from ablstream.serve.replies import JSON_LINES, YAML
-from ablstream.serve.routes.router import Parsing, Router, takes
+from ablstream.serve.replies import JSON_LINES, YAML, reply
+from ablstream.serve.routes.router import Parsing, Router, Served, takes
 from ablstream.serve.service import QUICK_PARSE_BYTES
 from ablstream.sources.formats.records import BadRecord
-from ablstream.text.batch import Batch
+from ablstream.text.batch import Batch, Receipt, Rejection
 
-router = Router("parsing")
+parsing, feeding = Router("parsing"), Router("sentences")
 
 _PARSE_SLICE = 1000
+_LONGEST_KEY = 255
+_KEY = {"name": "Idempotency-Key", "in": "header", "schema": {"maxLength": _LONGEST_KEY}}
 _RECORDS = {"examples": [["fly to rome", {"text": "fly to new york"}]]}
-TAKES_RECORDS = takes(
+_TAKES_RECORDS = takes(
     {
         "text/plain": {"type": "string", "description": "One utterance a line."},
         **dict.fromkeys(["application/json", "application/msgpack", JSON_LINES], _RECORDS),
     }
 )
-READ_BY = [
+_READ_BY = [
     {"name": each.name, "in": "query", "schema": {}, "description": each.metadata["help"]}
     for each in fields(Settings)
     if each.name in READING
 ]
 
 
-@router.post("/v1/parse", openapi_extra=TAKES_RECORDS | {"parameters": READ_BY})
+@parsing.post("/v1/parse", openapi_extra=_TAKES_RECORDS | {"parameters": _READ_BY})
 async def parse(
     request: Request,
     service: Parsing,
@@ -84,3 +86,27 @@ async def parse(
             yield (await service.bulk.run(FORMATS[format], parser, batch)).lines
 
     return StreamingResponse(write_slices(), media_type=media_type)
+
+
+@feeding.post("/v1/sentences", openapi_extra=_TAKES_RECORDS | {"parameters": [*_READ_BY, _KEY]})
+async def add_sentences(request: Request, service: Served) -> Response:
+    """Learn from utterances. The answer comes once they are on disk."""
+    key = request.headers.get("idempotency-key") or None
+    if key and len(key) > _LONGEST_KEY:
+        raise HTTPException(400, f"Idempotency-Key is longer than {_LONGEST_KEY} characters.")
+    try:
+        return reply(_describe(await service.intake.add(request, key)))
+    except BadRecord as bad:
+        receipt = Receipt(0, 0, [Rejection(0, bad.reason, bad.detail)])
+        return reply({"error": f"The body is {bad.detail}.", **_describe(receipt)}, 400)
+
+
+def _describe(receipt: Receipt) -> dict[str, object]:
+    return {
+        "accepted": receipt.accepted,
+        "skipped": receipt.skipped,
+        "rejected": [
+            {"index": record, "reason": reason, "detail": detail}
+            for record, reason, detail in receipt.rejections
+        ],
+    }
