@@ -150,7 +150,7 @@ class Stream:
         self.check()
         try:
             sentences, reached, load = self._read(self.indexed, through)
-            self.index.make_room(sentences)
+            self.index.corpus.make_room(sentences)  # slow, and reads may overlap it
             with self.querying:
                 self.ranking.add(sentences)
         except Exception as error:

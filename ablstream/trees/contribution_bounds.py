@@ -23,20 +23,18 @@ from ablstream.trees.speaker_counts import REPEATS_A_SPEAKER
 _TIMES_THE_THIRD, _LEAST_QUOTA = 3, 30
 
 
-def over_quota(entries: Records) -> tuple[list[Records], int]:
-    """The entries of each speaker who is over the quota, and that quota."""
-    speakers, sizes = np.unique(entries["speaker"], return_counts=True)
+def within_quota(evidence: Evidence, said: Records) -> Evidence:
+    """`said` has the speakers' entries. The sample must hold every sentence, in corpus order."""
+    speakers, sizes = np.unique(said["speaker"], return_counts=True)
     sizes[speakers == UNKNOWN] = 0
     third = np.sort(np.append(sizes, [0] * PUBLIC_VOICES))[-PUBLIC_VOICES]
     quota = max(_TIMES_THE_THIRD * int(third), _LEAST_QUOTA)
-    return [entries[entries["speaker"] == each] for each in speakers[sizes > quota]], quota
-
-
-def within_quota(evidence: Evidence, heavy: list[Records], quota: int) -> Evidence:
-    """The sample must still hold every sentence, in the corpus's order."""
+    if not (sizes > quota).any():
+        return evidence
     sample, words = evidence.sample, len(evidence.words)
     excess = np.zeros(len(sample), np.int64)
-    for entries in heavy:
+    for speaker in speakers[sizes > quota]:
+        entries = said[said["speaker"] == speaker]
         entries = entries[np.argsort(evidence.sample_hashes[entries["sentence"]])]
         own = sample.take(entries["sentence"])
         hashes = blind_hashes(own, evidence.public[:words], evidence.utterances[:words])
@@ -55,7 +53,7 @@ def _subtract(evidence: Evidence, sentences: Sentences, excess: Int64s) -> Evide
     size, vocabulary = evidence.left.shape
     spans = evidence.phrases.find_spans(sentences.text, len(evidence.phrases.levels))
     places, extra = np.nonzero(spans != ABSENT)
-    rows, owners = spans[places, extra], np.searchsorted(sentences.starts, places, "right") - 1
+    rows, owners = spans[places, extra], sentences.sentence_of[places]
     counts, is_gone = evidence.counts.copy(), excess == sentences.weights
     np.subtract.at(counts, rows, excess[owners])
     counts[BOUNDARY] -= excess.sum()

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from ablstream.arrays import Bools, Int32s, Int64s
 from ablstream.text.phrase_table import ABSENT, PhraseTable
 from ablstream.text.privacy import PUBLIC_VOICES
 from ablstream.text.sentences import BOUNDARY
-from ablstream.trees.contribution_bounds import over_quota, within_quota
+from ablstream.trees.contribution_bounds import within_quota
 from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Evidence
-from ablstream.trees.nodes import ROOT
+from ablstream.trees.nodes import ROOT, utterances_of
 from ablstream.trees.public_nodes import are_public, find_witnesses, sentence_voices
 from ablstream.trees.suffix_tree import Branches, SuffixTree
 from ablstream.trees.vocabulary import public_first
@@ -41,23 +41,23 @@ def gather_evidence(
     renumbered = np.empty(vocabulary, np.int32)
     renumbered[order] = np.arange(vocabulary)
 
+    could_be_public = suffixes.copy_of("count") >= (0 if rare else PUBLIC_VOICES)
+    supports, mirrored_supports = suffixes.copy_of("support"), prefixes.copy_of("support")
     phrases, found, holds_code = order[:, None], found[order], codes[order]
     prefix, last = [np.full(vocabulary, ABSENT, np.int32)], [renumbered[order]]
     nodes, publics, mirrored, rights, first_row = [found], [shown[order]], [], [], 0
     for length in range(1, LONGEST_PHRASE + 1):
-        mirrored.append(helper.submit(_neighbours, prefixes, phrases[:, ::-1], renumbered))
-        branches = suffixes.branches(_unless_boundary(phrases, found), length)
-        rights.append(_as_matrix(branches, renumbered))
+        mirrored.append(helper.submit(_preceding, prefixes, phrases))
+        rights.append(branches := _following(suffixes, phrases, found))
         if length == LONGEST_PHRASE:
             break
-        could_be_public = branches.counts >= (0 if rare else PUBLIC_VOICES)
-        chosen = np.flatnonzero(could_be_public & (branches.words != BOUNDARY))
+        chosen = np.flatnonzero(could_be_public.take(branches.nodes) & (branches.words != BOUNDARY))
         rows, words, found = branches.rows[chosen], branches.words[chosen], branches.nodes[chosen]
-        holds_code, utterances = holds_code[rows] | codes[words], branches.utterances[chosen]
+        holds_code = holds_code[rows] | codes[words]
         shown = are_public(corpus, suffixes, found, holds_code)
         chosen = np.flatnonzero(shown | rare)
         chosen = chosen[np.argsort(rows[chosen] * vocabulary + renumbered[words[chosen]])]
-        chosen = chosen[commonest(utterances[chosen], shown[chosen])]
+        chosen = chosen[commonest(utterances_of(supports[found[chosen]]), shown[chosen])]
         rows, words, holds_code = rows[chosen], words[chosen], holds_code[chosen]
         prefix.append((first_row + rows).astype(np.int32))
         last.append(renumbered[words])
@@ -67,20 +67,21 @@ def gather_evidence(
         phrases = np.column_stack([phrases[rows], words])
 
     found, public = np.concatenate(nodes), np.concatenate(publics)
-    counts, utterances = suffixes.nodes["count"][found], suffixes.utterances(found)
+    counts = suffixes.nodes["count"][found]
     witnesses = find_witnesses(corpus, suffixes, found, public)
     sentences, hashes = replace(sentences, voices=sentence_voices(corpus)), corpus.hashes
-    heavy, quota = over_quota(corpus.by_speaker.records) if corpus.by_speaker else ([], 0)
+    said = corpus.by_speaker.records.copy() if corpus.by_speaker else None
     lefts = [level.result() for level in mirrored]
 
     def finish() -> Evidence:
         words = [sentences.words[number] for number in order.tolist()]
         with ThreadPoolExecutor(1, "stacking") as other:  # `helper` is back at the prefix tree
-            left, right = other.submit(_stack, lefts), _stack(rights)
+            left = other.submit(_as_matrix, lefts, mirrored_supports, renumbered)
+            right = _as_matrix(rights, supports, renumbered)
         whole = Evidence(
             phrases=PhraseTable(np.concatenate(prefix), np.concatenate(last)),
             counts=counts,
-            utterances=utterances.astype(np.int64),
+            utterances=utterances_of(supports[found]).astype(np.int64),
             public=public,
             right=right,
             left=left.result(),
@@ -89,18 +90,19 @@ def gather_evidence(
             sample_hashes=hashes[: len(sentences)],
             sample_threshold=0.0,
         )
-        return (within_quota(whole, heavy, quota) if heavy else whole).sampled()
+        return (whole if said is None else within_quota(whole, said)).sampled()
 
     return finish
 
 
-def _unless_boundary(phrases: Int32s, found: Int32s) -> Int32s:
-    return np.where(phrases[:, 0] == BOUNDARY, np.int32(ROOT), found)
+def _following(tree: SuffixTree, phrases: Int32s, found: Int32s) -> Branches:
+    """Nothing follows the boundary."""
+    found = np.where(phrases[:, 0] == BOUNDARY, np.int32(ROOT), found)
+    return tree.branches(found, phrases.shape[1])
 
 
-def _neighbours(tree: SuffixTree, phrases: Int32s, renumbered: Int32s) -> csr_array:
-    found = _unless_boundary(phrases, tree.locate(phrases))
-    return _as_matrix(tree.branches(found, phrases.shape[1]), renumbered)
+def _preceding(prefixes: SuffixTree, phrases: Int32s) -> Branches:
+    return _following(prefixes, phrases, prefixes.locate(phrases[:, ::-1]))
 
 
 def commonest(utterances: NDArray[Any], public: Bools) -> Int64s | slice:
@@ -111,14 +113,13 @@ def commonest(utterances: NDArray[Any], public: Bools) -> Int64s | slice:
     return np.sort(np.argsort(-rank, kind="stable")[:PHRASES_A_LENGTH])
 
 
-def _as_matrix(branches: Branches, renumbered: Int32s) -> csr_array:
-    entries = (branches.utterances, renumbered[branches.words], branches.offsets.astype(np.int32))
-    return csr_array(entries, shape=(len(branches.offsets) - 1, len(renumbered)))
-
-
-def _stack(levels: list[csr_array]) -> csr_array:
+def _as_matrix(levels: list[Branches], supports: Int32s, renumbered: Int32s) -> csr_array:
     """Empties `levels`, as they take as much memory again."""
-    matrix = vstack(levels, format="csr")
+    sizes = np.concatenate([[0], *(np.diff(level.offsets) for level in levels)])
+    words = np.concatenate([renumbered.take(level.words) for level in levels])
+    utterances = np.concatenate([utterances_of(supports.take(level.nodes)) for level in levels])
     levels.clear()
+    entries = utterances, words, np.cumsum(sizes, dtype=np.int32)
+    matrix = csr_array(entries, shape=(len(sizes) - 1, len(renumbered)))
     matrix.sort_indices()
     return matrix

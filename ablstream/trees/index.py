@@ -58,14 +58,6 @@ class Index:
         others = speakers[speakers != speakers[:1]]
         return bool(speakers.all() and (others == others[:1]).all())
 
-    def make_room(self, batch: Sentences) -> None:
-        """Do the slow part of the next `add` now. Reads may overlap this."""
-        self.corpus.make_room(batch)
-        words = len(batch.text)
-        self.suffixes.make_room(words)
-        if self._prefixes.is_crowded(2 * words):  # it may not have counted the last batch yet
-            self.prefixes.make_room(2 * words)
-
     def add(self, batch: Sentences, least_risen: int = 0) -> Int32s:
         """Returns the suffix tree's forks whose utterances rose markedly, to at least this many."""
         corpus = self.corpus

@@ -99,12 +99,13 @@ def _fillers(
             before = next(iter(_extend(mirror, before[None, ::-1], 1)), before[::-1])[::-1]
         lead = len(before) - len(phrase)
         following = tree.branches(tree.locate(before[None]), len(before), _BRANCHES)
-        after = following.words[following.utterances.argmax()]
+        utterances = tree.utterances(following.nodes)
+        after = following.words[utterances.argmax()]
         paths = before[None, :lead]
         for _ in range(_LONGEST_SUBSTITUTE):
             paths = _extend(tree, paths, _BEAM)
             closed = tree.locate(np.column_stack([paths, np.full(len(paths), after)]))
-            shared = tree.utterances(closed).clip(0, following.utterances.max())
+            shared = tree.utterances(closed).clip(0, utterances.max())
             yield paths[closed != ROOT, lead:], shared[closed != ROOT].astype(float)
 
 
@@ -114,5 +115,5 @@ def _extend(tree: SuffixTree, paths: Int32s, count: int, most: int = _BRANCHES) 
     affordable = np.cumsum(tree.fan_out(found, length).clip(0, most)) <= most
     branches = tree.branches(found[affordable], length, most)
     inside = np.flatnonzero(branches.words != BOUNDARY)
-    best = inside[np.argsort(-branches.utterances[inside])[:count]]
+    best = inside[np.argsort(-tree.utterances(branches.nodes[inside]))[:count]]
     return np.column_stack([paths[branches.rows[best]], branches.words[best]])

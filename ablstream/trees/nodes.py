@@ -44,6 +44,8 @@ FORK = np.dtype(  # half a cache line
 )
 EDGE = np.dtype([("word", np.int32), ("child", np.int32)], align=True)
 
+Tree = tuple[Int32s, Records, Records, Records]  # its text, nodes, forks and edges
+
 
 def utterances_of(support: Int32s) -> Int32s:
     """A node's support is the number of distinct sentences that hold its phrase, unless that is

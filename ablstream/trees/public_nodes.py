@@ -7,6 +7,7 @@ from ablstream.text.privacy import CROWD, PUBLIC_REPEATS, PUBLIC_VOICES, clears_
 from ablstream.text.speakers import KNOWN_VOICE, TAGS
 from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Witnesses
+from ablstream.trees.nodes import utterances_of
 from ablstream.trees.suffix_tree import SuffixTree
 
 # A node names two voices, or its first two utterances: all there are below this number.
@@ -14,11 +15,12 @@ assert PUBLIC_VOICES == 3
 
 
 def are_public(corpus: Corpus, tree: SuffixTree, found: Int32s, holds_code: Bools) -> Bools:
-    utterances = tree.utterances(found)
+    nodes = tree.nodes.take(found)
+    utterances = utterances_of(nodes["support"])
     cleared = clears_codes(holds_code, utterances)
     if len(tree.voices):
         return cleared & (tree.voices[found, 1] == CROWD)
-    public = is_public(utterances, tree.nodes["count"][found])  # no utterance is commoner
+    public = is_public(utterances, nodes["count"])  # no utterance is commoner
     unsure = np.flatnonzero(public & ~is_public(utterances))
     pairs = _holders(corpus, tree, found[unsure])
     public[unsure] = is_public(1, np.where(pairs > 0, corpus.weights[pairs - 1], 0).max(axis=1))

@@ -4,12 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ablstream.arrays import Float64s, Int32s, Int64s, Records, aligned_zeros
+from ablstream.arrays import Float64s, Int32s, Int64s, Records, aligned_zeros, kernel
 from ablstream.text.privacy import NO_VOICES
-from ablstream.trees import tree_walks, ukkonen
-from ablstream.trees.nodes import EDGE, FORK, NODE, ROOT, utterances_of
+from ablstream.text.sentences import BOUNDARY
+from ablstream.trees import ukkonen
+from ablstream.trees.nodes import (
+    EDGE,
+    FORK,
+    NODE,
+    ROOT,
+    Tree,
+    home_of,
+    slot_of,
+    utterances_of,
+    wide,
+)
+from ablstream.trees.prefetch import prefetch
 
 _LANES = 192
+_AHEAD = 16  # rows, for which a walk asks memory in advance
 _BUCKETS = 1024  # of words, to tell which of them a sentence repeats
 _SLOTS_A_NODE = 6  # at most: a block is three eighths full, after smaller ones as large together
 
@@ -20,8 +33,6 @@ class Branches(NamedTuple):
     offsets: Int64s
     words: Int32s
     nodes: Int32s  # of the phrase with that word added
-    utterances: Int32s
-    counts: Int64s
 
     @property
     def rows(self) -> Int64s:
@@ -69,13 +80,13 @@ class SuffixTree:
         """Count these sentences of `text`, which must only ever grow. See `ukkonen.insert`."""
         lengths = starts[sentences + 1] - starts[sentences]
         self.text = text
-        self.make_room(int(lengths[sentences >= first_new].sum()))
+        self._make_room(int(lengths[sentences >= first_new].sum()))
         if len(heard) and not len(self.voices):
             self.voices = np.zeros((len(self.nodes), 2), np.int32)
         leaves = np.empty(lengths.max(initial=0), np.int32)
         risen = np.empty(2 * lengths.sum(), np.int32)
         self.fork_count, self.leaf_count, risen_count = ukkonen.insert(
-            *self._arrays, self._spare, self.voices, self.fork_count, self.leaf_count,
+            self._arrays, self._spare, self.voices, self.fork_count, self.leaf_count,
             starts, sentences, weights, heard, first_new, least_risen,
             np.empty((3, _LANES), np.uint32), np.zeros(_BUCKETS, np.int32), leaves, risen,
         )  # fmt: skip
@@ -83,18 +94,23 @@ class SuffixTree:
 
     def locate(self, phrases: Int32s) -> Int32s:
         """The node of each row of word numbers."""
-        found = np.empty(len(phrases), np.int32)
-        tree_walks.locate(*self._arrays, np.ascontiguousarray(phrases, np.int32), found)
+        found = np.zeros(len(phrases), np.int32)
+        _locate(self._arrays, np.ascontiguousarray(phrases, np.int32), found)
         return found
 
     def utterances(self, found: Int32s) -> Int32s:
         """How many distinct sentences hold each phrase."""
         return utterances_of(self.nodes["support"][found])
 
+    def copy_of(self, field: str) -> Records:
+        """A field of all nodes, by their numbers. It is far quicker than picking out many."""
+        column = self.nodes[field]
+        return np.concatenate([column[: self.fork_count], column[len(column) - self.leaf_count :]])
+
     def fan_out(self, found: Int32s, length: int) -> Int32s:
         """How many different words follow each phrase. The sentence's end counts as one."""
-        forks = np.maximum(found, ROOT)
-        children = np.where(self.forks["depth"][forks] == length, self.forks["children"][forks], 1)
+        forks = self.forks.take(np.maximum(found, ROOT))
+        children = np.where(forks["depth"] == length, forks["children"], 1)
         return np.where(found == ROOT, 0, children)
 
     def entropy(self, found: Int32s, length: int) -> Float64s:
@@ -107,23 +123,16 @@ class SuffixTree:
         """The words that follow each phrase: all of them, or any `most`."""
         offsets = np.zeros(len(found) + 1, np.int64)
         np.cumsum(self.fan_out(found, length).clip(0, most), out=offsets[1:])
-        words, nodes, supports = (np.empty(offsets[-1], np.int32) for _ in range(3))
-        counts = np.empty(offsets[-1], np.int64)
-        tree_walks.list_branches(
-            *self._arrays, found, length, offsets, words, nodes, supports, counts
-        )
-        return Branches(offsets, words, nodes, utterances_of(supports), counts)
+        words, nodes = np.empty((2, offsets[-1]), np.int32)
+        _list_branches(self._arrays, found, length, offsets, words, nodes)
+        return Branches(offsets, words, nodes)
 
     @property
-    def _arrays(self) -> tuple[Int32s, Records, Records, Records]:
+    def _arrays(self) -> Tree:
         return self.text, self.nodes, self.forks, self.edges
 
-    def is_crowded(self, new_words: int) -> bool:
-        return len(self) + 2 * new_words > len(self.nodes)
-
-    def make_room(self, new_words: int) -> None:
-        """Reads may go on meanwhile: an array is replaced only once its successor is filled."""
-        if self.is_crowded(new_words):
+    def _make_room(self, new_words: int) -> None:
+        if len(self) + 2 * new_words > len(self.nodes):
             room = 2 * (len(self) + 2 * new_words)
             self.forks = _moved(self.forks, room, self.fork_count)
             self.edges = _moved(self.edges, _SLOTS_A_NODE * room, int(self._spare[0]))
@@ -137,3 +146,41 @@ def _moved(array: Records, room: int, first: int, last: int = 0) -> Records:
     larger = aligned_zeros(room * array[0].size, array.dtype).reshape(room, *array.shape[1:])
     larger[:first], larger[room - last :] = array[:first], array[len(array) - last :]
     return larger
+
+
+@kernel
+def _locate(tree: Tree, phrases: Int32s, found: Int32s) -> None:
+    """All rows take each step from ROOT together, so that they do not wait for each other."""
+    text, nodes, forks, edges = tree
+    last = len(found) - 1
+    for depth in range(phrases.shape[1]):
+        for row in range(len(found)):
+            near, far = min(row + _AHEAD, last), min(row + 2 * _AHEAD, last)
+            prefetch(forks, max(found[far], ROOT))
+            prefetch(edges, home_of(forks[max(found[near], ROOT)], phrases[near, depth]))
+            prefetch(nodes, found[near])
+            number, word = wide(found[row]), wide(phrases[row, depth])
+            if depth > 0 and (number == ROOT or phrases[row, depth - 1] == BOUNDARY):
+                found[row] = ROOT
+            elif number >= ROOT and forks[number].depth == depth:
+                found[row] = edges[slot_of(edges, forks[number], word)].child
+            elif text[nodes[number].start + depth] != word:
+                found[row] = ROOT
+
+
+@kernel
+def _list_branches(
+    tree: Tree, found: Int32s, depth: int, offsets: Int64s, words: Int32s, children: Int32s
+) -> None:
+    text, nodes, forks, edges = tree
+    for row in range(len(found)):
+        prefetch(forks, max(found[min(row + 2 * _AHEAD, len(found) - 1)], ROOT))
+        prefetch(edges, forks[max(found[min(row + _AHEAD, len(found) - 1)], ROOT)].block)
+        number, place, end = found[row], offsets[row], offsets[row + 1]
+        if number > ROOT and forks[number].depth == depth:
+            slot = forks[number].block
+            while place < end:  # with no branch on whether a slot is free
+                words[place], children[place] = edges[slot].word, edges[slot].child
+                place, slot = place + (edges[slot].child != ROOT), slot + 1
+        elif place < end:
+            words[place], children[place] = text[nodes[number].start + depth], number

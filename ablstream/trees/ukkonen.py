@@ -9,19 +9,18 @@ import numpy as np
 from ablstream.arrays import Int32s, Int64s, Records, kernel
 from ablstream.text.privacy import add_voice
 from ablstream.text.sentences import BOUNDARY
-from ablstream.trees.nodes import ROOT, add_edge, c_log_c, home_of, slot_of, wide
+from ablstream.trees.nodes import ROOT, Tree, add_edge, c_log_c, home_of, slot_of, wide
 from ablstream.trees.prefetch import prefetch
 
 
 @kernel
-def _look_ahead(
-    text: Int32s, nodes: Records, forks: Records, edges: Records, lanes: Records, count: int
-) -> None:
+def _look_ahead(tree: Tree, lanes: Records, count: int) -> None:
     """Walk these suffixes down the tree side by side, only to fill the cache.
 
     Insertion waits for memory at each step, as each depends on the last. These walks do not
     depend on each other, so their waits overlap.
     """
+    text, nodes, forks, edges = tree
     starts, reached, words = lanes[0], lanes[1], lanes[2]
     while count:
         for lane in range(count):
@@ -50,10 +49,7 @@ def _add_voices(nodes: Records, voices: Int32s, leaves: Int32s, first: int, seco
 
 @kernel
 def insert(
-    text: Int32s,
-    nodes: Records,
-    forks: Records,
-    edges: Records,
+    tree: Tree,
     spare: Int64s,
     voices: Int32s,
     fork_count: int,
@@ -77,6 +73,7 @@ def insert(
     Forks whose utterances have grown by about a quarter, to `least_risen` or more, go to `risen`
     while there is room. Returns the numbers of forks, of leaves and of risen forks.
     """
+    text, nodes, forks, edges = tree
     risen_count = ahead = 0
     for index in range(len(sentences)):
         if ahead == index:
@@ -87,7 +84,7 @@ def insert(
                     lanes[0, count], lanes[1, count] = start, ROOT
                     count += 1
                 ahead += 1
-            _look_ahead(text, nodes, forks, edges, lanes, count)
+            _look_ahead(tree, lanes, count)
         sentence = sentences[index]
         begin, end = starts[sentence], starts[sentence + 1]
 
