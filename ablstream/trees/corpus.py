@@ -4,7 +4,7 @@ from math import inf
 
 import numpy as np
 
-from ablstream.arrays import Hashes, Int32s, Int64s, grouped, grown, kernel
+from ablstream.arrays import Hashes, Int32s, Int64s, Records, grouped, grown, kernel, tally
 from ablstream.text.sentence_hash import hash_unsigned
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.trees.history import History
@@ -60,7 +60,8 @@ class Corpus:
         if self.by_speaker:
             gains = self.by_speaker.add(entries, batch.lengths, batch.all_speakers, gains, times)
         self._note(entries[gains > 0], batch.weights[gains > 0])
-        self.vocabulary.count(batch, numbers, gains)
+        uses = tally(batch.text, gains.repeat(batch.lengths + 1), len(numbers))
+        self.vocabulary.count(batch.words, numbers, uses)
         touched = grouped(found)[0]
         before = self.weights[touched]
         np.add.at(self.weights, found, gains)
@@ -82,10 +83,17 @@ class Corpus:
         text = self.forwards[: self.starts[self.distinct]]
         return Sentences(self.vocabulary.words.copy(), text, self.weights[: self.distinct].copy())
 
+    def told_in(self, entries: Records) -> tuple[Records, Hashes | None]:
+        """Their sentences and speakers. An entry is one of `by_speaker`, or else a sentence."""
+        if not self.by_speaker:
+            return entries, None
+        records = self.by_speaker.records
+        return records["sentence"][entries], records["speaker"][entries]
+
     def newest(self, words: float = inf) -> Int32s:
-        """The last utterances that counted, in order: `by_speaker` entries, or else sentences."""
+        """The entries of the last utterances that counted, in order."""
         entries = self._newest[::-1]
-        said = self.by_speaker.records["sentence"][entries] if self.by_speaker else entries
+        said, _ = self.told_in(entries)
         ends = np.cumsum(self.starts[said + 1] - self.starts[said])
         return entries[ends <= min(words, _NEWEST_WORDS)][::-1]
 
@@ -103,15 +111,8 @@ class Corpus:
             weights, seen = records["weight"], records["last_seen"]
         weights, order = weights - np.bincount(newest, minlength=len(weights)), np.argsort(seen)
         order = order[weights[order] > 0]
-        entries, weights = (
-            np.concatenate([order, newest]),
-            np.append(weights[order], np.ones_like(newest)),
-        )
-        if not self.by_speaker:
-            return History(sentences, entries, weights, None)
-        return History(
-            sentences, records["sentence"][entries], weights, records["speaker"][entries]
-        )
+        said, speakers = self.told_in(np.concatenate([order, newest]))
+        return History(sentences, said, np.append(weights[order], np.ones_like(newest)), speakers)
 
     def reverse_recency(self, told: History) -> None:
         """For a corpus that was filled from that history, newest first."""
@@ -123,9 +124,8 @@ class Corpus:
         self._note(entries[::-1], weights[::-1])
         self.last_seen[: self.distinct] = self._clock + 1 - self.last_seen[: self.distinct]
         if self.by_speaker:
-            self.by_speaker.records["last_seen"] = (
-                self._clock + 1 - self.by_speaker.records["last_seen"]
-            )
+            records = self.by_speaker.records
+            records["last_seen"] = self._clock + 1 - records["last_seen"]
 
     def sentence_at(self, positions: Int32s) -> Int64s:
         return np.searchsorted(self.starts[: self.distinct], positions, side="right") - 1

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Bools, Float64s, Hashes, Int32s, Int64s
 from ablstream.text.phrase_table import ABSENT, PhraseTable
 from ablstream.text.sentences import Sentences
+from ablstream.text.spelling import fold
 from ablstream.trees.priority_sampling import SAMPLE_WORDS, blind_hashes, draw_sample
 
 READ_WORDS = 400_000
@@ -118,6 +119,17 @@ class Evidence:
         return replace(
             self, sample=sample.take(drawn), sample_hashes=hashes[drawn], sample_threshold=threshold
         )
+
+    def row_of(self, words: list[str]) -> int:
+        """In any spelling, or ABSENT."""
+        if len(words) > len(self.phrases.levels):
+            return ABSENT
+        text = np.array([self._numbers.get(fold(word), ABSENT) for word in words], np.int32)
+        return int(self.phrases.find_spans(text, len(words))[0, -1])
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {fold(word): number for number, word in enumerate(self.words)}
 
     def spell(self, row: int) -> str:
         return " ".join(self.words[word] for word in self.phrases.words_of(row))

@@ -1,21 +1,19 @@
 """Add up evidence from different parts of a stream. Thresholds apply only to the sum."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from ablstream.arrays import Bools, Hashes, Int32s, Int64s
+from ablstream.arrays import Bools, Hashes, Int32s, Int64s, distinct
 from ablstream.text.phrase_table import ABSENT, PhraseTable
-from ablstream.text.privacy import are_codes, clears_codes, is_public, unite_voices
+from ablstream.text.privacy import clears_codes, is_public, unite_voices
 from ablstream.text.sentences import Sentences
-from ablstream.text.spelling import fold
 from ablstream.trees.evidence import Evidence, Witnesses
 from ablstream.trees.gathering import commonest
 from ablstream.trees.public_nodes import crowd_witnesses, utterance_voices
-from ablstream.trees.vocabulary import commonest_spelling, public_first
+from ablstream.trees.vocabulary import Vocabulary, public_first
 
 _ROWS_AT_ONCE = 6_000_000
 
@@ -34,7 +32,11 @@ def sum_evidence(parts: Iterable[Evidence], rare: bool = False) -> Evidence:
 
 
 def _add(parts: Sequence[Evidence]) -> Evidence:
-    spellings, words = _unite_words(parts)
+    vocabulary = Vocabulary()
+    words = [vocabulary.learn(part.words) for part in parts]  # where each part's words went
+    for part, own in zip(parts, words, strict=True):
+        vocabulary.count(part.words, own, part.counts[: len(own)])
+    spellings = vocabulary.words
     phrases, rows = _unite([part.phrases for part in parts], words, len(spellings))
     counts, utterances, most = np.zeros((3, len(phrases)), np.int64)
     heard = np.zeros(len(phrases), bool)  # by enough voices
@@ -61,7 +63,7 @@ def _add(parts: Sequence[Evidence]) -> Evidence:
     pooled, hashes = _unite_samples(parts, spellings, words)
     utterances[0] -= sum(len(part.sample) for part in parts) - len(pooled)
     # Parts may share utterances, so a code's are counted in the samples, which can only miss some.
-    holds_code = phrases.holding(codes := are_codes(spellings))
+    holds_code = phrases.holding(codes := vocabulary.codes)
     unsure = ~clears_codes(holds_code, most)
     utterances[unsure] = np.maximum(most, _utterances_with(codes, pooled, phrases))[unsure]
     public = heard & clears_codes(holds_code, utterances)
@@ -79,24 +81,6 @@ def _add(parts: Sequence[Evidence]) -> Evidence:
         sample_hashes=hashes,
         sample_threshold=max(part.sample_threshold for part in parts),
     ).sampled()
-
-
-def _unite_words(parts: Sequence[Evidence]) -> tuple[list[str], list[Int32s]]:
-    """Every word once, in its commonest spelling and sorted; and where each part's words went."""
-    folded = [list(map(fold, part.words)) for part in parts]
-    numbers = {word: number for number, word in enumerate(sorted(set().union(*folded)))}
-    words = [np.fromiter(map(numbers.__getitem__, own), np.int32) for own in folded]
-    spellings, rivals = list(numbers), defaultdict[int, Counter[str]](Counter)
-    uses = np.zeros(len(numbers), np.int64)  # of the folded form itself
-    for part, own, plain in zip(parts, words, folded, strict=True):
-        varies = np.fromiter(map(str.__ne__, part.words, plain), bool)
-        uses[own[~varies]] += part.counts[: len(own)][~varies]
-        for place in np.flatnonzero(varies).tolist():
-            rivals[int(own[place])][part.words[place]] += int(part.counts[place])
-    for number, counted in rivals.items():
-        counted[spellings[number]] = int(uses[number])
-        spellings[number] = commonest_spelling(counted)
-    return spellings, words
 
 
 def _unite_samples(
@@ -124,10 +108,8 @@ def _utterances_with(marked: Bools, sample: Sentences, phrases: PhraseTable) -> 
     some = sample.take(np.flatnonzero(sample.holding(marked)))
     spans = phrases.find_spans(some.text, len(phrases.levels))
     places, lengths = np.nonzero(spans != ABSENT)
-    sentences = np.searchsorted(some.starts, places, side="right")
-    pairs = np.sort(sentences << 32 | spans[places, lengths])
-    rows = pairs[np.diff(pairs, prepend=-1) > 0].astype(np.int32)
-    return np.bincount(rows, minlength=len(phrases))
+    pairs = distinct(some.sentence_of[places] * len(phrases) + spans[places, lengths])
+    return np.bincount(pairs % len(phrases), minlength=len(phrases))
 
 
 def _unite(

@@ -3,7 +3,6 @@
 from typing import TypedDict
 
 import numpy as np
-from sortedcontainers import SortedList
 
 from ablstream.arrays import Float64s, Int32s, Records
 from ablstream.text.privacy import PUBLIC_UTTERANCES
@@ -39,7 +38,7 @@ class Ranking:
 
     def __init__(self, index: Index) -> None:
         self.index = index
-        self._ranked: SortedList = SortedList()  # of (-strength, fork)
+        self._ranked: list[tuple[float, int]] = []  # (-strength, fork), in order
         self._waiting: list[Int32s] = []
         self._waiting_count = 0
 
@@ -58,7 +57,7 @@ class Ranking:
             self._score()
         tree, words = self.index.suffixes, self.index.corpus.vocabulary.words
         strongest = []
-        for weakness, fork in self._ranked.islice(stop=count):
+        for weakness, fork in self._ranked[:count]:
             node = tree.nodes[fork]
             text = tree.text[node["start"] :][: tree.forks["depth"][fork]]
             phrase = " ".join(words[word] for word in text)
@@ -71,7 +70,7 @@ class Ranking:
         risen = np.concatenate(self._waiting)
         forks = np.union1d(risen, np.array([fork for _, fork in self._ranked], np.int32))
         self._waiting, self._waiting_count = [], 0
-        self._ranked.clear()
+        ranked: list[tuple[float, int]] = []
         for length in _LENGTHS:
             chosen = forks[suffixes.forks["depth"][forks] == length]
             phrases = suffixes.text[suffixes.nodes["start"][chosen, None] + np.arange(length)]
@@ -79,10 +78,8 @@ class Ranking:
             strength = strength_of(suffixes.utterances(chosen), *sides)
             codes = corpus.vocabulary.hold_codes(phrases)
             strong = (strength > 0) & are_public(corpus, suffixes, chosen, codes)
-            self._ranked.update(
-                zip((-strength[strong]).tolist(), chosen[strong].tolist(), strict=True)
-            )
-        del self._ranked[_KEPT:]
+            ranked += zip((-strength[strong]).tolist(), chosen[strong].tolist(), strict=True)
+        self._ranked = sorted(ranked)[:_KEPT]
 
 
 def _freedom(tree: SuffixTree, phrases: Int32s) -> Float64s:

@@ -2,15 +2,7 @@
 
 import numpy as np
 
-from ablstream.arrays import (
-    Hashes,
-    Int32s,
-    Int64s,
-    Records,
-    grown,
-    kernel,
-    wrapping_product,
-)
+from ablstream.arrays import Hashes, Int32s, Int64s, Records, grown, kernel, wrapping_product
 from ablstream.text.privacy import CROWD, NO_VOICES, PUBLIC_REPEATS, add_voice
 from ablstream.text.speakers import KNOWN_VOICE, UNKNOWN
 

@@ -42,11 +42,9 @@ class Newest:
     def __init__(self, corpus: Corpus, most: int) -> None:
         self.corpus, self.weights = corpus, corpus.weights[: corpus.distinct].copy()
         entries = corpus.newest()[::-1][: min(most, self.weights.sum() // 2)]
-        self.said, speakers = entries, np.zeros(len(entries), np.uint64)
-        if corpus.by_speaker:
-            records = corpus.by_speaker.records[entries]
-            self.said, speakers = records["sentence"], records["speaker"]
-        voices = np.where(speakers, speakers, corpus.hashes[self.said])
+        self.said, speakers = corpus.told_in(entries)
+        own = corpus.hashes[self.said]
+        voices = own if speakers is None else np.where(speakers, speakers, own)
         self._voices = np.unique(voices, return_inverse=True)[1]
 
     def sentences(self, said: Records) -> Sentences:

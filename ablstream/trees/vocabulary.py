@@ -6,9 +6,8 @@ from itertools import repeat
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s, Int64s, grown, tally
+from ablstream.arrays import Bools, Int32s, Records, grown
 from ablstream.text.privacy import are_codes
-from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 
 UNSEEN = -1
@@ -42,14 +41,13 @@ class Vocabulary:
             numbers[unseen] = self._add([words[place] for place in unseen.tolist()])
         return numbers
 
-    def count(self, batch: Sentences, numbers: Int32s, weights: Int64s) -> None:
+    def count(self, words: list[str], numbers: Int32s, uses: Records) -> None:
         """Respell the words for which another spelling has taken the lead."""
-        uses = tally(batch.text, weights.repeat(batch.lengths + 1), len(numbers))
         np.add.at(self._uses, numbers, uses)
         for place in np.flatnonzero(self._contested[numbers]).tolist():
             spellings = self._spellings[number := int(numbers[place])]
-            spellings[batch.words[place]] += int(uses[place])
-            self.words[number] = commonest_spelling(spellings)
+            spellings[words[place]] += int(uses[place])
+            self.words[number] = max(spellings, key=lambda each: (spellings[each], each))
 
     def _add(self, spellings: list[str]) -> list[int]:
         known, numbers, digests = len(self.words), [], []
@@ -74,10 +72,6 @@ class Vocabulary:
         self.hashes[known:size] = np.frombuffer(b"".join(digests), "<i8")
         self.codes[known:size] = are_codes(self.words[known:])
         return numbers
-
-
-def commonest_spelling(spellings: Counter[str]) -> str:
-    return max(spellings, key=lambda spelling: (spellings[spelling], spelling))
 
 
 def public_first(words: list[str], public: Bools) -> Int32s:
