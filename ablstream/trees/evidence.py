@@ -68,7 +68,7 @@ class Evidence:
     left: csr_array  # [row, word]: utterances with `word` before the phrase; word 0 is the start
     right: csr_array  # likewise after it; word 0 is the end. Row 0 of both is empty
     witnesses: Witnesses
-    # Distinct sentences by falling `priorities`, so that any first part is a fair sample too.
+    # Distinct sentences by falling priority, so that any first part is a fair sample too.
     sample: Sentences
     sample_hashes: Hashes
     # The highest priority left out, or 0. A sentence stands for max(its weight, this) of traffic.

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from ablstream.arrays import Bools, Float64s, Hashes, Int64s, Records
+from ablstream.arrays import Bools, Hashes, Int64s, Records
 from ablstream.text.sentence_hash import hash_unsigned
 from ablstream.text.sentences import Sentences
 from ablstream.text.speakers import KNOWN_VOICE
@@ -19,15 +19,11 @@ SAMPLE_WORDS = 2_000_000
 _DETAIL_BITS = 24
 
 
-def priorities(weights: Records, hashes: Hashes) -> Float64s:
-    return weights / (((hashes >> np.uint64(11)) + 1) / 2.0**53)
-
-
 def draw_sample(
     weights: Records, hashes: Hashes, lengths: Int64s, most_words: int = SAMPLE_WORDS
 ) -> tuple[Int64s, float]:
     """The sentences drawn, by falling priority, and the highest priority left out, or 0."""
-    priority = priorities(weights, hashes)
+    priority = weights / (((hashes >> np.uint64(11)) + 1) / 2.0**53)
     order = np.argsort(-priority)
     size = np.searchsorted(np.cumsum(lengths[order]), most_words, side="right")
     return order[:size], float(priority[order[size]]) if size < len(order) else 0.0

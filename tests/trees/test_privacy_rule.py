@@ -38,6 +38,18 @@ def index_of(log, seed=0, key=b"key"):
     return index
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_what_arrives_after_the_trees_were_read_is_not_in_the_evidence(seed):
+    log = random_log(seed)
+    index = index_of(log)
+    before, finish = pack_evidence(index.evidence(rare=True)), index.gather(rare=True)
+    later = [words + extra for words, _ in log for extra in ((), ("a",), ("new",))]
+    speakers = hash_speakers(["ana"] * len(later), b"key")
+    index.add(replace(Sentences.from_words(later), speakers=speakers))
+    index.settle()
+    assert pack_evidence(finish()) == before
+
+
 def has_voices(said):
     voices = {speaker or words for words, speaker in said}
     repeats = Counter(words for words, speaker in said if not speaker)
