@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from threading import Event, Lock
+from threading import Lock
 from typing import Any, Self
 
 from ablstream.config import Settings
@@ -20,7 +20,7 @@ from ablstream.engine.publisher import Publisher
 from ablstream.engine.questions import Questions
 from ablstream.engine.receipts import split_batch
 from ablstream.engine.stream import Stream, pack_pieces
-from ablstream.errors import EditError, InputError, SettingsError, StateError
+from ablstream.errors import EditError, InputError, SettingsError
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.store.counters import Counters
 from ablstream.store.store import Store
@@ -44,9 +44,8 @@ class Core:
         self.settings = settings = settings or Settings()
         limit_heaps(settings.memory_mb)
         self.store = Store(None if settings.state is None else Path(settings.state), write=True)
-        self._opened, self._coverage = Event(), Coverage()
+        self._coverage = Coverage()
         self._chatting = Lock()  # from reading the ends of chats until the new ones are stored
-        self.ready = False
         self._budget = Budget.of(settings.memory_mb)
         self._stream = Stream(self.store, self._budget)
         try:
@@ -69,8 +68,6 @@ class Core:
         self.close()
 
     def close(self) -> None:
-        self.ready = False
-        self._opened.set()
         self._stream.close()
         self.store.close()
 
@@ -79,8 +76,11 @@ class Core:
         self._stream.restore()
         with self._stream.upkeep:
             upgrade_names(self.store, self.snapshots, self._publisher.evidence)
-        self.ready = True
-        self._opened.set()
+        self._stream.opened.set()
+
+    @property
+    def ready(self) -> bool:
+        return self._stream.ready
 
     def check(self) -> None:
         """Raise if background work has failed."""
@@ -116,7 +116,7 @@ class Core:
 
     def commit(self, batch: Batch, key: str | None = None) -> Receipt:
         """The first step of `add`. Turns that a chat only repeats are left blank in `batch`."""
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         if not has_chats(batch):
             return self._commit(batch, key, {})
         chat_ends: dict[int, int] = {}
@@ -146,8 +146,7 @@ class Core:
                     store.append_batch(piece)
                 store.count(counted)
                 store.move(batch.positions)
-                if chat_ends:
-                    store.keep_chat_ends(chat_ends)
+                store.keep_chat_ends(chat_ends)
                 if key:
                     store.keep_receipt(key, receipt)
         if pieces and not earlier and self.snapshots.latest:
@@ -160,7 +159,7 @@ class Core:
     def phrase(self, text: str) -> PhraseReport:
         """Live from the trees: count, branching and substitutes. A rare phrase looks unseen."""
         words = admit_phrase(text, self.tokenizer, InputError)
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         with self._stream.querying:
             live = look_up(self._stream.index, words)
         return self.remote.complete(live)
@@ -173,7 +172,7 @@ class Core:
 
     def publish(self) -> Snapshot:
         """The newest snapshot, which is built now if anything has changed."""
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         self.catch_up()
         if self._stream.index.lacks_speakers and self._publisher.pending and not self.store.parts:
             log.warning("Nothing is public yet: the stream has fewer than three speakers.")
@@ -181,7 +180,7 @@ class Core:
 
     def share(self) -> tuple[Evidence, Counters]:
         """All that this engine knows, for another to add to its own."""
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         with self._stream.upkeep:
             # Sentences that are stored but not yet in the trees wait for the next time.
             retained, totals = self._retained, self.store.totals
@@ -237,12 +236,6 @@ class Core:
                     f"Write {placeholder} in its place to mean every such detail."
                 )
         return " ".join(words)
-
-    def _wait_until_ready(self) -> None:
-        self._opened.wait()
-        if not self.ready:
-            raise StateError("The engine is closed.")
-        self.check()
 
 
 def _speaker_key(store: Store) -> bytes:

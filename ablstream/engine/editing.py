@@ -163,7 +163,6 @@ class Editing(Core):
     @contextmanager
     def _editing(self) -> Iterator[tuple[Edits, Snapshot]]:
         """The edits so far and the newest snapshot, which nobody else changes meanwhile."""
-        self._wait_until_ready()
         with self._publisher.composing() as (_, newest):
             yield self.edits.respelled(newest.parser.tokenizer.respell), newest
 

@@ -23,7 +23,6 @@ class Engine(Reading, Editing, Teaching, SlotValues, Trending, Erasing):
 
     def prepare(self) -> None:
         """Learn again after a restart, so that the first edit or answer does not have to."""
-        self._wait_until_ready()
         self._publisher.prepare()
 
     def rest(self) -> None:
@@ -32,9 +31,9 @@ class Engine(Reading, Editing, Teaching, SlotValues, Trending, Erasing):
 
     def finish(self) -> Snapshot:
         """Publish and close. Learning can then have the trees' memory."""
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         with self._erasing:
-            self._wait_until_ready()  # another thread may have finished meanwhile
+            self._stream.wait_until_ready()  # another thread may have finished meanwhile
             newest = self.snapshots.newest()
             if not (newest and newest.sentences):  # a first file may be in any order: no trends
                 with self.store.transaction():

@@ -44,19 +44,19 @@ class Erasing(Core):
         # Taken before all other locks. Publishing waits for an erasure, so `finish` must not
         # let one begin while it holds what the erasure needs.
         self._erasing = RLock()
-        self._retry_at = inf  # by `time.monotonic`
+        self._retry_at = 0.0  # by `time.monotonic`
         super().__init__(settings, restore)
 
     def forget(self, phrase: str) -> Erased:
         """Erase the sentences that hold the phrase, and the snapshots so far. Returns how many."""
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         phrase = self._read_phrase(phrase)
         self.remote.check_erasable(Mention(phrase))
         return self._request({"phrase": phrase})
 
     def forget_speaker(self, speaker: str) -> Erased:
         """Erase what one speaker said, and the snapshots so far. Returns how many sentences."""
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         if not isinstance(speaker, str) or not speaker:
             raise EditError("Give the speaker's name or id, as a string, as the log has it.")
         self.remote.check_speakers_erasable()
@@ -64,9 +64,7 @@ class Erasing(Core):
 
     def restore(self) -> None:
         super().restore()
-        if self.store.erasures.pending:
-            self._retry_at = 0.0
-            self._retry()
+        self._retry()
 
     def commit(self, batch: Batch, key: str | None = None) -> Receipt:
         self._retry()
@@ -78,17 +76,24 @@ class Erasing(Core):
 
     def _request(self, erasure: Erasure) -> Erased:
         with self._erasing:
-            self._wait_until_ready()  # `finish` may have come first
-            return self._carry_out(erasure)
+            self._stream.wait_until_ready()  # `finish` may have come first
+            try:
+                return self._carry_out(erasure)
+            except Exception as error:
+                if erasure in self.store.erasures.pending:
+                    self._retry_later(0)
+                    if isinstance(error, StateError):
+                        error.args = (f"{error} Erasing will be finished as soon as it can be.",)
+                raise
 
     def _retry(self) -> None:
-        if (started := time.monotonic()) < self._retry_at:
+        if (started := time.monotonic()) < self._retry_at or not self.ready:
             return
         self._retry_at = inf
         try:
             with self._erasing:
                 for erasure in self.store.erasures.pending if self.ready else ():
-                    self._carry_out(erasure, is_retry=True)
+                    self._carry_out(erasure)
         except Exception as error:  # the call that came upon it has work of its own to do
             log.error("Erasing is still unfinished: %s", error)
             self._retry_later(_RETRY_SECONDS + 10 * (time.monotonic() - started))
@@ -99,7 +104,7 @@ class Erasing(Core):
         timer.daemon = True
         timer.start()
 
-    def _carry_out(self, erasure: Erasure, is_retry: bool = False) -> Erased:
+    def _carry_out(self, erasure: Erasure) -> Erased:
         self.catch_up()
         self._publisher.is_erasing = True
         try:
@@ -112,12 +117,6 @@ class Erasing(Core):
                     self.store.erasures.remove(erasure)
                 release_memory()
                 return erased
-        except Exception as error:
-            if not is_retry and erasure in self.store.erasures.pending:
-                self._retry_later(0)
-                if isinstance(error, StateError):
-                    error.args = (f"{error} Erasing will be finished as soon as it can be.",)
-            raise
         finally:
             self._publisher.is_erasing = False
 

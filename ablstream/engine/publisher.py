@@ -125,6 +125,7 @@ class Publisher:
 
     def prepare(self) -> None:
         """Have a model in memory. After a restart that takes learning again."""
+        self._stream.wait_until_ready()
         if self._composer is None and self._settings.gate:
             with self.publishing:
                 newest = self.snapshots.newest()  # whoever else is loading it needs the store

@@ -13,7 +13,6 @@ from ablstream.store.counters import Counters
 from ablstream.store.store import Store
 from ablstream.text.mentions import Mention
 from ablstream.text.phrase_table import ABSENT
-from ablstream.text.spelling import fold
 from ablstream.trees.evidence import Evidence
 from ablstream.trees.evidence_format import unpack_evidence
 from ablstream.trees.evidence_sum import sum_evidence
@@ -30,7 +29,7 @@ class RemoteEvidence:
         self._store = store
         self._summing = Lock()
         self._summed: dict[str, Counters] = {}  # what `_sum` was made of
-        self._sum: tuple[Evidence, dict[str, int]] | None = None  # with its words' numbers
+        self._sum: Evidence | None = None
 
     def put(
         self,
@@ -45,17 +44,19 @@ class RemoteEvidence:
             self._store.put_evidence(name, packed, counters)
             self._store.count(Counters(changes=1))
             self._store.move(positions)
-            if chat_ends:
-                self._store.keep_chat_ends(chat_ends)
+            self._store.keep_chat_ends(chat_ends or {})
 
     def total(self) -> Evidence:
         """The sum of the parts, with the rare phrases that more evidence could make public."""
-        return self._current()[0]
+        with self._summing:
+            if (parts := self._store.parts) != self._summed or self._sum is None:
+                self._sum = sum_evidence((evidence for _, evidence in self._read()), rare=True)
+                self._summed = parts
+            return self._sum
 
     def check_erasable(self, mention: Mention) -> None:
         for name, evidence in self._read():
-            numbers = _numbers(evidence)
-            is_row = _row(evidence, numbers, mention.phrase.split(" ")) != ABSENT
+            is_row = evidence.row_of(mention.phrase.split(" ")) != ABSENT
             is_word = any(map(mention.quickly, evidence.words))
             if is_row or is_word or mention.among(evidence.sample).any():
                 raise EditError(
@@ -75,8 +76,8 @@ class RemoteEvidence:
         """Add what the parts knew about a phrase when they were last summed."""
         if not self._store.parts:
             return live
-        evidence, numbers = self._sum or self._current()
-        row = _row(evidence, numbers, live["phrase"].split(" "))
+        evidence = self._sum or self.total()
+        row = evidence.row_of(live["phrase"].split(" "))
         if row == ABSENT or not evidence.public[row]:
             return live
         report = live.copy()
@@ -88,26 +89,8 @@ class RemoteEvidence:
             report["substitutes"] = _substitutes(evidence, row)
         return report
 
-    def _current(self) -> tuple[Evidence, dict[str, int]]:
-        with self._summing:
-            if (parts := self._store.parts) != self._summed or self._sum is None:
-                total = sum_evidence((evidence for _, evidence in self._read()), rare=True)
-                self._sum, self._summed = (total, _numbers(total)), parts
-            return self._sum
-
     def _read(self) -> Iterator[tuple[str, Evidence]]:
         return ((name, unpack_evidence(packed)) for name, packed in self._store.evidence())
-
-
-def _numbers(evidence: Evidence) -> dict[str, int]:
-    return {fold(word): number for number, word in enumerate(evidence.words)}
-
-
-def _row(evidence: Evidence, numbers: dict[str, int], words: list[str]) -> int:
-    if len(words) > len(evidence.phrases.levels):
-        return ABSENT
-    text = np.array([numbers.get(fold(word), ABSENT) for word in words], np.int32)
-    return int(evidence.phrases.find_spans(text, len(words))[0, -1])
 
 
 def _branching(neighbours: csr_array, row: int) -> Branching:

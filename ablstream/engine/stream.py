@@ -57,14 +57,25 @@ class Stream:
         self._worker = ThreadPoolExecutor(1, "upkeep")
         self._job: Future[None] | None = None
         self._failure: Exception | None = None
-        self._closed = Event()
+        self.opened = Event()  # set once the state is restored, or closed
+        self._is_closed = False
 
     @property
     def index(self) -> Index:
         return self.ranking.index
 
+    @property
+    def ready(self) -> bool:
+        return self.opened.is_set() and not self._is_closed
+
+    def wait_until_ready(self) -> None:
+        self.opened.wait()
+        self._check_open()
+        self.check()
+
     def close(self) -> None:
-        self._closed.set()
+        self._is_closed = True
+        self.opened.set()
         self._worker.shutdown(wait=False)
 
     def check(self) -> None:
@@ -207,7 +218,7 @@ class Stream:
         return sentences, after + len(batches), _load_of(batches)
 
     def _check_open(self) -> None:
-        if self._closed.is_set():
+        if self._is_closed:
             raise StateError("The engine is closed.")
 
 

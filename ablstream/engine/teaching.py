@@ -70,7 +70,6 @@ class Teaching(Core):
 
     def withdraw(self, texts: str | Iterable[str]) -> Snapshot:
         """Take back the answers for these utterances, and publish."""
-        self._wait_until_ready()
         texts = one_or_several(texts)
         unwanted = {fold(" ".join(self.tokenizer.split(text))): text for text in texts}
         with self._publisher.composing():
@@ -85,7 +84,6 @@ class Teaching(Core):
 
         `kind` is needed if both an intent and a slot have the old name.
         """
-        self._wait_until_ready()
         with self._publisher.composing() as (composer, _):
             edits, rows = self._publisher.edits, self._publisher.rows
             edits, rows, moved = renamed(edits, rows, old.strip(), new.strip(), kind)
@@ -167,7 +165,6 @@ class Teaching(Core):
     @contextmanager
     def _spelling(self, texts: str | Iterable[str]) -> Iterator[list[str]]:
         """Their words as the stream has them. Nothing is published or erased meanwhile."""
-        self._wait_until_ready()
         texts = one_or_several(texts)
         with self._publisher.composing() as (composer, _):
             yield [composer.model.spellings.respell(self._read_phrase(text)) for text in texts]
@@ -180,7 +177,7 @@ class Teaching(Core):
 
     def _learn_first_text(self) -> None:
         """A model of no sentences has nothing to ask about, and cannot take answers."""
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         if (newest := self.snapshots.newest()) and not newest.sentences:
             self.publish()
 

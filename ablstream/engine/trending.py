@@ -38,7 +38,7 @@ class Trending(Core):
 
     def sight_trends(self, followed: Collection[Key] = ()) -> dict[Key, Sighting]:
         """What is rising, and those of the `followed` that may still be shown."""
-        self._wait_until_ready()
+        self._stream.wait_until_ready()
         since = self.store.counters.sentences - self.store.get("baseline", 0)
         with self._stream.querying:
             index = self._stream.index

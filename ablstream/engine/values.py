@@ -65,7 +65,6 @@ class SlotValues(Core):
         return self._change(lambda old: old.renamed({slot: None}))
 
     def _change(self, changed: Callable[[Values], Values]) -> Snapshot:
-        self._wait_until_ready()
         with self._publisher.composing():
             edits = self._publisher.edits
             return self._publisher.change(_with(edits, changed(edits.values)))

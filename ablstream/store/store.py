@@ -127,10 +127,10 @@ class Store(Database):
         return dict(self.query(sql, json.dumps(hashes)))
 
     def keep_chat_ends(self, ends: Mapping[int, int]) -> None:
-        self.query("REPLACE INTO chats SELECT key, value FROM json_each(?)", json.dumps(ends))
-        self.query(
-            "DELETE FROM chats WHERE rowid <= (SELECT max(rowid) FROM chats) - ?", _CHAT_ENDS
-        )
+        if ends:
+            self.query("REPLACE INTO chats SELECT key, value FROM json_each(?)", json.dumps(ends))
+            [(newest,)] = self.query("SELECT max(rowid) FROM chats")
+            self.query("DELETE FROM chats WHERE rowid <= ?", newest - _CHAT_ENDS)
 
     def scrub(self) -> None:
         """The hashes of chats all go, since none tells whether it was made of erased text."""
