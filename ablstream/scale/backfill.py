@@ -43,15 +43,6 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
         raise SourceError(f"Cannot reach the Dask scheduler: {error}") from error
     moved: dict[str, Any] = {}
     chat_ends: dict[int, int] = {}
-    total = Counters()
-
-    def evidence(parts: Iterable[Part]) -> Iterator[Evidence]:
-        nonlocal total
-        yield Index().evidence()
-        for packed, counters in parts:
-            total += counters
-            yield unpack_evidence(packed)
-
     with client:
         try:
             client.wait_for_workers(1, _WORKER_PATIENCE)
@@ -62,15 +53,13 @@ def backfill(engine: Engine, sources: Sequence[Source], address: str) -> None:
                 for batch in _batches(sources, engine.positions(), moved)
             )
             tasks = _group(batches, min(size // threads + 1, _MOST_CHARACTERS))
-            summed = sum_evidence(
-                evidence(_run(client, tasks, engine.tokenizer, threads)), rare=True
-            )
+            evidence, total = sum_parts(_run(client, tasks, engine.tokenizer, threads))
         except (distributed.KilledWorker, distributed.CancelledError, TimeoutError) as error:
             cause = type(error).__name__
             raise SourceError(f"The cluster failed ({cause}), and nothing was stored.") from error
     if total.sentences:
         name = f"backfill {len(engine.store.parts) + 1}"
-        engine.remote.put(name, pack_evidence(summed), total, moved, chat_ends)
+        engine.remote.put(name, evidence, total, moved, chat_ends)
     else:
         with engine.store.transaction():
             engine.store.count(total)
@@ -84,9 +73,17 @@ def gather_part(batches: list[Batch], tokenizer: Tokenizer) -> Part:
     return pack_evidence(index.evidence(rare=True)), total
 
 
-def sum_parts(*parts: Part) -> Part:
-    summed = sum_evidence((unpack_evidence(packed) for packed, _ in parts), rare=True)
-    return pack_evidence(summed), sum((counters for _, counters in parts), Counters())
+def sum_parts(parts: Iterable[Part]) -> Part:
+    total = Counters()
+
+    def evidence() -> Iterator[Evidence]:
+        nonlocal total
+        yield Index().evidence()  # as there may be no part
+        for packed, counters in parts:
+            total += counters
+            yield unpack_evidence(packed)
+
+    return pack_evidence(sum_evidence(evidence(), rare=True)), total
 
 
 def _run(
@@ -98,7 +95,7 @@ def _run(
         client.submit(gather_part, task, tokenizer, pure=False)
         for task in islice(tasks, _TASKS_A_SUM)
     ]:
-        sums.append(client.submit(sum_parts, *group, pure=False))
+        sums.append(client.submit(sum_parts, group, pure=False))
         if len(sums) > 2 * threads / _TASKS_A_SUM + 1:
             yield sums.popleft().result()
     while sums:
