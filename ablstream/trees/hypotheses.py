@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 import numpy as np
+from sortedcontainers import SortedList
 
 from ablstream.arrays import Float64s, Int32s, Records
 from ablstream.text.privacy import PUBLIC_UTTERANCES
@@ -38,7 +39,7 @@ class Ranking:
 
     def __init__(self, index: Index) -> None:
         self.index = index
-        self._ranked: list[tuple[float, int]] = []  # (-strength, fork), in order
+        self._ranked: SortedList = SortedList()  # of (-strength, fork)
         self._waiting: list[Int32s] = []
         self._waiting_count = 0
 
@@ -57,7 +58,7 @@ class Ranking:
             self._score()
         tree, words = self.index.suffixes, self.index.corpus.vocabulary.words
         strongest = []
-        for weakness, fork in self._ranked[:count]:
+        for weakness, fork in self._ranked.islice(stop=count):
             node = tree.nodes[fork]
             text = tree.text[node["start"] :][: tree.forks["depth"][fork]]
             phrase = " ".join(words[word] for word in text)
@@ -70,7 +71,7 @@ class Ranking:
         risen = np.concatenate(self._waiting)
         forks = np.union1d(risen, np.array([fork for _, fork in self._ranked], np.int32))
         self._waiting, self._waiting_count = [], 0
-        ranked: list[tuple[float, int]] = []
+        self._ranked.clear()
         for length in _LENGTHS:
             chosen = forks[suffixes.forks["depth"][forks] == length]
             phrases = suffixes.text[suffixes.nodes["start"][chosen, None] + np.arange(length)]
@@ -78,8 +79,10 @@ class Ranking:
             strength = strength_of(suffixes.utterances(chosen), *sides)
             codes = corpus.vocabulary.hold_codes(phrases)
             strong = (strength > 0) & are_public(corpus, suffixes, chosen, codes)
-            ranked += zip((-strength[strong]).tolist(), chosen[strong].tolist(), strict=True)
-        self._ranked = sorted(ranked)[:_KEPT]
+            self._ranked.update(
+                zip((-strength[strong]).tolist(), chosen[strong].tolist(), strict=True)
+            )
+        del self._ranked[_KEPT:]
 
 
 def _freedom(tree: SuffixTree, phrases: Int32s) -> Float64s:
