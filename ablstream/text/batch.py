@@ -46,8 +46,9 @@ class Batch:
     speakers: list[str] | None = None  # one for each text if any is known, and "" for the others
 
     def extend(self, more: "Batch") -> None:
-        """With more records, but not their positions."""
+        """With the records that follow, and the positions after them."""
         start = len(self.texts)
+        self.positions.update(more.positions)
         self.rejections.extend(r._replace(record=start + r.record) for r in more.rejections)
         self.texts.extend(more.texts)
         if more.speakers and self.speakers is None:
