@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ablstream.abl.abl_writer import COMMENT_MARK, SEPARATOR
-from ablstream.abl.input_file import LineError
 from ablstream.arrays import Int32s, Int64s, kernel
+from ablstream.errors import LineError
 from ablstream.limits import MAX_RECORD_WORDS
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans

@@ -17,7 +17,7 @@ def merge_types(corpus: Sequence[TypedSpans]) -> Iterator[TypedSpans]:
         pairs.append(np.stack((batch.types[repeats - 1], batch.types[repeats])))
     shared, members = np.unique(np.concatenate(pairs, axis=1), return_inverse=True)
     roots = np.arange(len(shared), dtype=np.int32)
-    join_pairs(roots, *members.reshape(2, -1))
+    join_pairs(roots, *members.reshape(2, -1).astype(np.int32))
     merged = shared[roots]
     for batch in corpus:
         batch = batch.keep(batch.first_rows())

@@ -7,15 +7,13 @@ import numpy as np
 
 from ablstream.abl.crossing import greatest_total
 from ablstream.abl.key_numbers import KeyNumbers
-from ablstream.abl.openings import between_neighbours
-from ablstream.abl.tree_methods import extend_index
+from ablstream.abl.tree_methods import between_neighbours, build_index
 from ablstream.arrays import Bools
 from ablstream.brackets.selection import Spans
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans, batches, span_counts
 from ablstream.text.tokenizer import Tokenizer
-from ablstream.trees.index import Index
 
 _LEAST_CHANCE = 1e-4  # less counts as this, so that a span is still kept if it crosses nothing
 
@@ -24,10 +22,7 @@ class ContextMethod:
     """Its statistics ignore case, as the daemon's do."""
 
     def __init__(self, corpus: Iterable[Sentences]) -> None:
-        index = Index()
-        for sentences in corpus:
-            extend_index(index, _folded(sentences))
-        self._model = learn_brackets(index.evidence(), None)
+        self._model = learn_brackets(build_index(map(_folded, corpus)).evidence(), None)
 
     def align(self, sentences: Sentences, selected: bool = False) -> Iterator[TypedSpans]:
         """The graded hypotheses, likeliest first; or with `selected`, the brackets of `parse`."""

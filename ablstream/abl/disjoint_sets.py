@@ -1,13 +1,6 @@
 """Union-find. `parents` starts as `arange(size)`, and a set's root is its smallest member."""
 
-import numpy as np
-
 from ablstream.arrays import Int32s, kernel
-
-
-def join_pairs(parents: Int32s, firsts: Int32s, seconds: Int32s) -> None:
-    """Afterwards each member's parent is its root."""
-    _join_pairs(parents, firsts.astype(np.int32), seconds.astype(np.int32))
 
 
 @kernel
@@ -22,7 +15,8 @@ def join(parents: Int32s, first: int, second: int) -> None:
 
 
 @kernel
-def _join_pairs(parents: Int32s, firsts: Int32s, seconds: Int32s) -> None:
+def join_pairs(parents: Int32s, firsts: Int32s, seconds: Int32s) -> None:
+    """Afterwards each member's parent is its root."""
     for pair in range(len(firsts)):
         join(parents, firsts[pair], seconds[pair])
     for member in range(len(parents)):

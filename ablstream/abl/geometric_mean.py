@@ -74,10 +74,8 @@ def _try_all_sets(
                 follows = (start < left) & (left < end) & (end < right)
                 precedes = (left < start) & (start < right) & (right < end)
                 crossing |= (follows | precedes) << other
-            rivals[(1 << one) % _MODULUS], cost[(1 << one) % _MODULUS] = (
-                crossing,
-                costs[first + one],
-            )
+            place = (1 << one) % _MODULUS
+            rivals[place], cost[place] = crossing, costs[first + one]
         best = best_total = best_size = depth = 0
         free, passed, taken, total, size = (1 << count) - 1, 0, 0, 0, 0
         while True:

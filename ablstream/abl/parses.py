@@ -8,10 +8,10 @@ import orjson
 
 from ablstream.abl.abl_reader import read_abl, words_part
 from ablstream.abl.abl_writer import SEPARATOR
-from ablstream.abl.input_file import LineError, reading
+from ablstream.abl.input_file import reading
 from ablstream.abl.tree import Span, Tree
 from ablstream.abl.treebank import first_sentence, trees_in
-from ablstream.errors import InputError
+from ablstream.errors import InputError, LineError
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 
 _SHOWN_WORDS = 4

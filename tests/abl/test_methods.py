@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 
-from ablstream.abl import methods, openings
+from ablstream.abl import methods, tree_methods
 from ablstream.abl.clustering import merge_types
 from ablstream.abl.context_method import ContextMethod
 from ablstream.abl.names import AlignMethod, SelectMethod
@@ -42,7 +42,7 @@ def test_batches_do_not_change_the_result(monkeypatch):
         return len(corpus), [write(methods.select(corpus, name)) for name in ("leaf", "branch")]
 
     few, expected = run()
-    monkeypatch.setattr(openings, "batches", lambda costs: spans.batches(costs, 100))
+    monkeypatch.setattr(tree_methods, "batches", lambda costs: spans.batches(costs, 100))
     many, found = run()
     assert few < many
     assert found == expected

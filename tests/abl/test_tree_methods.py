@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from ablstream.abl.openings import branching_baseline
-from ablstream.abl.tree_methods import align_by_trees
+from ablstream.abl.tree_methods import align_by_trees, branching_baseline
 from ablstream.text.sentences import Sentences
 from tests.abl.reference import PAIR, groups, random_sentences, rows
 

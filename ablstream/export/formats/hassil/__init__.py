@@ -1,5 +1,0 @@
-"""Home Assistant sentences."""
-
-from ablstream.export.formats.hassil.document import write
-
-__all__ = ["write"]
