@@ -1,5 +1,6 @@
 """The table of formats, and the one call that writes any of them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ablstream.errors import ExportError
-from ablstream.export.options import Options
 from ablstream.export.report import Report
 
 if TYPE_CHECKING:
@@ -30,10 +30,12 @@ class Export:
     report: Report
 
 
+MAX_TEMPLATES = 100_000
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*")
 _TEXT = "text/plain; charset=utf-8"
 _YAML = "application/yaml"
 
-# Each is written by the module of the same name, which is imported only when it is asked for.
+# After the first two, each has a module of its name, whose `write` takes these options.
 FORMATS = {
     "json": Format("The whole snapshot", "application/json", ".json"),
     "msgpack": Format("The whole snapshot, compact", "application/vnd.msgpack", ".msgpack"),
@@ -73,19 +75,28 @@ def export_snapshot(
     """The snapshot in one of FORMATS. The same snapshot and options give the same bytes."""
     if format not in FORMATS:
         raise ExportError(f"Unknown format {format!r}. Choose from {', '.join(FORMATS)}.")
-    if isinstance(intents, str):
-        intents = intents.split(",")
-    options = Options(
-        dictionary=dictionary,
-        vocabulary=vocabulary,
-        language="en" if language is None else language,
-        templates=templates,
-        all_intents=all_intents,
-        intents=tuple(name.strip() for name in intents or ()),
-    )
-    for option, value in (vars(options) | {"language": language}).items():
-        if value and option not in FORMATS[format].options:
+    if language is not None and not _LANGUAGE_TAG.fullmatch(language):
+        raise ExportError(f"{language!r} is not a language tag such as en or pt-BR.")
+    if templates is not None and not 1 <= templates <= MAX_TEMPLATES:
+        raise ExportError(f"The number of templates must be from 1 to {MAX_TEMPLATES:,}.")
+    names = intents.split(",") if isinstance(intents, str) else intents or ()
+    options = {
+        "dictionary": dictionary,  # a recogniser's pronouncing dictionary
+        "vocabulary": vocabulary,  # words of the language at large, commonest first
+        "language": language,
+        "templates": templates,  # rules, in place of the format's own budget or of the graph
+        "all_intents": all_intents,  # also those that have no name
+        "intents": tuple(name.strip() for name in names),  # only these, by name or id
+    }
+    options = {option: value for option, value in options.items() if value}
+    for option in options:
+        if option not in FORMATS[format].options:
             takers = ", ".join(name for name in FORMATS if option in FORMATS[name].options)
             raise ExportError(f"The option {option} is for {takers}, not for {format}.")
-    content, report = import_module(f"ablstream.export.formats.{format}").write(snapshot, options)
+    if format in ("json", "msgpack"):
+        content = snapshot.to_json() if format == "json" else snapshot.to_bytes()
+        report = Report("the whole snapshot", snapshot.coverage)
+    else:
+        writer = import_module(f"ablstream.export.formats.{format}")
+        content, report = writer.write(snapshot, **options)
     return Export(content, FORMATS[format].media_type, FORMATS[format].suffix, report)

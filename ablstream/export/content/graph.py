@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from ablstream.arrays import Bools, Float64s, Int64s, tally
 from ablstream.export.content.rules import nothing_to_export
 from ablstream.export.report import Report, counted
-from ablstream.export.words.lists import WordLists
+from ablstream.export.words.lists import Entry, Speller
 from ablstream.grammar.model import PhraseClass
 from ablstream.grammar.sequences.ngrams import RESERVED, STEPS, Ngrams
 from ablstream.grammar.snapshot import Snapshot
@@ -78,16 +78,22 @@ class Graph:
         return self.weights @ np.eye(len(self.weights))[self.targets]
 
 
-def select_graph(snapshot: Snapshot, lists: WordLists) -> tuple[Graph, Report]:
-    """The part of the graph that these lists can say."""
-    whole = Graph.of(snapshot)
-    graph = whole.reading({label: entry.share for label, entry in lists.entries.items()})
-    if not graph.weights.any() or not any(e.source.members for e in lists.entries.values()):
-        raise nothing_to_export(snapshot, lists.left_out)
+def select_graph(
+    snapshot: Snapshot, speller: Speller, unknown: str | None = None
+) -> tuple[Graph, dict[str, Entry], Report]:
+    """The part of the graph that the format can say, and its classes."""
+    whole, entries = Graph.of(snapshot), speller.classes(snapshot.grammar, unknown)
+    graph = whole.reading({label: entry.share for label, entry in entries.items()})
+    left_out = speller.left_out()
+    open_classes = sum(c.open for c in snapshot.grammar.classes.values())
+    if open_classes and not unknown:
+        left_out += (f"unknown words, which {open_classes:,} of the classes also read",)
+    if not graph.weights.any() or not any(entry.source.members for entry in entries.values()):
+        raise nothing_to_export(snapshot, left_out)
     arcs = counted(int(np.count_nonzero(graph.weights[:, 1:])), "arc")
-    phrases = counted(sum(len(entry.members) for entry in lists.entries.values()), "phrase")
+    phrases = counted(sum(len(entry.members) for entry in entries.values()), "phrase")
     coverage = snapshot.coverage * share_of_stream(snapshot, whole, graph)
-    return graph, Report(f"a graph of {arcs} over {phrases}", coverage, lists.left_out)
+    return graph, entries, Report(f"a graph of {arcs} over {phrases}", coverage, left_out)
 
 
 def share_of_stream(snapshot: Snapshot, whole: Graph, part: Graph) -> float:

@@ -9,16 +9,7 @@ from typing import NamedTuple
 
 from ablstream.errors import ExportError
 from ablstream.export.report import Report, counted
-from ablstream.export.words.lists import (
-    Codes,
-    Entry,
-    Refusals,
-    Speller,
-    affix_splitter,
-    has_codes,
-    spell_catalogue,
-    spell_list,
-)
+from ablstream.export.words.lists import Entry, Speller, affix_splitter
 from ablstream.export.words.names import rule_names
 from ablstream.grammar.intents.merged import (
     PRIVATE_ANSWERS,
@@ -44,6 +35,15 @@ class Column(NamedTuple):
     @property
     def uses(self) -> int:
         return sum(uses for _, uses in self.choices)
+
+    def written(
+        self, refer: Callable[[str], str] = str, quote: Callable[[str], str] = str
+    ) -> list[tuple[str, int]]:
+        """The choices with their uses, given how to refer to a list and to quote words."""
+        return [
+            (" ".join(refer(i.name) if isinstance(i, Entry) else quote(i) for i in items), uses)
+            for items, uses in self.choices
+        ]
 
 
 class Pattern(NamedTuple):
@@ -88,21 +88,20 @@ def is_filler(item: str | Entry) -> bool:
 
 def select_rules(
     snapshot: Snapshot,
-    spell: Speller,
+    speller: Speller,
     limit: int | None = None,
     *,
     named_only: bool = False,
     chosen: tuple[str, ...] = (),
     wildcards: bool = False,
-    codes: Codes = None,
     fit: Callable[[Ranked], Ranked] = lambda ranked: ranked,
 ) -> RuleSet:
     """The commonest rules, as `fit` cuts them down.
 
-    With `wildcards` the format reads any words, catalogues and patterns, so a list may be empty.
+    With `wildcards` the format reads any words and catalogues, so a list may be empty.
     """
-    grammar, speller = snapshot.grammar, _RuleSpeller(snapshot, spell, wildcards, codes)
-    topics = {speller.names[topic.ids[0]]: topic for topic in wanted_intents(grammar)}
+    grammar, patterns = snapshot.grammar, _Patterns(snapshot, speller, wildcards)
+    topics = {patterns.names[topic.ids[0]]: topic for topic in wanted_intents(grammar)}
     if missing := set(chosen).difference(*((t.name, *t.ids) for t in topics.values())):
         raise ExportError(f"No intent to export has the name or the id {min(missing)!r}.")
     topics = {key: t for key, t in topics.items() if not chosen or {t.name, *t.ids} & {*chosen}}
@@ -114,9 +113,9 @@ def select_rules(
         )
     topics = {name: topic for name, topic in topics.items() if topic.name or not named_only}
     rules = [(name, rule) for name, topic in topics.items() for rule in topic.rules]
-    ranked = [(name, pattern) for name, rule in rules if (pattern := speller.pattern(rule))]
+    ranked = [(name, pattern) for name, rule in rules if (pattern := patterns.of(rule))]
     ranked.sort(key=lambda entry: -entry[1].share)
-    left_out = speller.refusals.lines()
+    left_out = speller.left_out()
     if not ranked:
         raise nothing_to_export(snapshot, left_out)
 
@@ -137,7 +136,7 @@ def select_rules(
     if any(entry.source.open for pattern in closed for entry in pattern.entries()):
         left_out += ("values of open slots that are too rare to list",)
     holds = f"{counted(len(kept), 'rule')} of {counted(len(intents), 'intent')}"
-    lists = {key: entry for key, entry in speller.lists.items() if entry in used}
+    lists = {key: entry for key, entry in patterns.lists.items() if entry in used}
     return RuleSet(intents, topics, lists, Report(holds, min(coverage, 1.0), left_out))
 
 
@@ -152,13 +151,12 @@ def nothing_to_export(snapshot: Snapshot, left_out: tuple[str, ...]) -> ExportEr
     return ExportError(f"No sentence of the grammar can be written in this format.{reasons}")
 
 
-class _RuleSpeller:
-    def __init__(self, snapshot: Snapshot, spell: Speller, wildcards: bool, codes: Codes) -> None:
+class _Patterns:
+    def __init__(self, snapshot: Snapshot, speller: Speller, wildcards: bool) -> None:
         self._grammar = grammar = snapshot.grammar
-        self._spell, self._wildcards, self._split = spell, wildcards, affix_splitter(snapshot)
+        self._speller, self._wildcards, self._split = speller, wildcards, affix_splitter(snapshot)
         self._values = snapshot.values if wildcards and snapshot.values else NO_VALUES
-        self._sentences, self._codes = max(snapshot.sentences, 1), bool if wildcards else codes
-        self.names, self.refusals = rule_names(grammar), Refusals()
+        self.names, self._sentences = rule_names(grammar), max(snapshot.sentences, 1)
         self.lists = {ANY_WORDS.key: Entry("words", "words", {}, 0, PhraseClass({}, True, True))}
         self._kept: dict[Entry, float] = {self.lists[ANY_WORDS.key]: 1.0}
         self._choices: dict[str, Items | None] = {}
@@ -167,7 +165,7 @@ class _RuleSpeller:
             self._filler(CLOSING, grammar.closings),
         )
 
-    def pattern(self, rule: Rule) -> Pattern | None:
+    def of(self, rule: Rule) -> Pattern | None:
         """None if the format cannot write one of the parts that it needs."""
         wild = self._wildcards and rule.open
         columns, share = [], (rule.uses if wild else rule.listed) / self._sentences
@@ -197,20 +195,15 @@ class _RuleSpeller:
         return Column(list(choices.items()), part.skipped, part.guard), kept / max(total, 1)
 
     def _readable(self, entry: Entry, wild: bool) -> bool:
-        source = entry.source
-        return bool(
-            entry.members
-            or entry.is_number
-            or has_codes(source, self._codes)
-            or (wild and source.open)
-        )
+        has_values = entry.members or entry.is_number or self._speller.has_codes(entry.source)
+        return bool(has_values or (wild and entry.source.open))
 
     def _items(self, choice: str, uses: int) -> Items | None:
         items: list[str | Entry] = []
         for is_slot, run in groupby(read_choice(choice), lambda item: isinstance(item, Slot)):
             if is_slot:
                 items += (self._list(slot.key) for slot in run if isinstance(slot, Slot))
-            elif text := self.refusals.attempt(" ".join(map(str, run)), self._spell, uses):
+            elif text := self._speller.attempt(" ".join(map(str, run)), uses):
                 items.append(text)
             else:
                 return None
@@ -219,8 +212,8 @@ class _RuleSpeller:
     def _list(self, key: str) -> Entry:
         if key not in self.lists:
             source = self._grammar.values_of(key)
-            entry = spell_list(self.names[key], source, self._spell, self.refusals)
-            meant = spell_catalogue(self._values, entry.slot, self._spell, self.refusals)
+            entry = self._speller.entry(self.names[key], source)
+            meant = self._speller.catalogue(self._values, entry.slot)
             type, _ = self._values.types.get(self._values.owner(entry.slot), (None, None))
             parts = [self._split(entry.slot, text) for text in entry.members if self._wildcards]
             meant |= {a + v + b: meant.get(v) or v for a, v, b in parts if a or b}
@@ -233,13 +226,13 @@ class _RuleSpeller:
                 affixes=tuple(tuple(sorted({p[side] for p in parts} - {""})) for side in (0, -1)),
             )
             # A rule's `listed` counts the unlisted values that fit a pattern.
-            counts_unknown = source.patterns and not has_codes(source, self._codes)
+            counts_unknown = source.patterns and not self._speller.has_codes(source)
             total = sum(source.members.values()) + source.unknown * bool(counts_unknown)
             self._kept[entry] = min(sum(entry.members.values()) / total, 1.0) if total else 1.0
         return self.lists[key]
 
     def _filler(self, name: str, phrases: dict[str, int]) -> list[Column]:
-        entry = spell_list(name, PhraseClass(phrases, False, False), self._spell, self.refusals)
+        entry = self._speller.entry(name, PhraseClass(phrases, False, False))
         self.lists[f" {name}"] = entry
         # The rules hold their own common openings, so these are for a small share of utterances.
         return [Column([((entry,), 1)], 9)] if entry.members else []

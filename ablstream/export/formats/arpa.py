@@ -11,10 +11,9 @@ import numpy as np
 
 from ablstream.export.content.graph import Graph, share_of_stream
 from ablstream.export.content.rules import nothing_to_export
-from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
-from ablstream.export.words.dictionary import read_dictionary, spoken_speller
-from ablstream.export.words.lists import Refusals, Speller, WordLists, build_word_lists
+from ablstream.export.words.dictionary import File, read_dictionary, spoken_spelling
+from ablstream.export.words.lists import Entry, Speller
 from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
 from ablstream.grammar.sequences.ngrams import UNKNOWN as UNKNOWN_WORD
 from ablstream.grammar.snapshot import Snapshot
@@ -28,49 +27,48 @@ _GENERAL_SHARE = 0.125  # of the words' weight, or that of unknown words if it i
 _ZIPF = 0.7  # flatter than a language's, as a stream's rare words are not the language's commonest
 
 
-def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
-    spell = spoken_speller(snapshot.tokenizer, options, _RESERVED)
-    lexicon, model = build_word_lists(snapshot.grammar, spell, UNKNOWN), snapshot.sequences
-    if all(entry.members.keys() == {UNKNOWN} for entry in lexicon.entries.values()):
-        raise nothing_to_export(snapshot, lexicon.left_out)
+def write(
+    snapshot: Snapshot, dictionary: File = None, vocabulary: File = None
+) -> tuple[bytes, Report]:
+    speller = Speller(spoken_spelling(snapshot.tokenizer, dictionary, _RESERVED))
+    entries, model = speller.classes(snapshot.grammar, UNKNOWN), snapshot.sequences
+    left_out = speller.left_out()
+    if all(entry.members.keys() == {UNKNOWN} for entry in entries.values()):
+        raise nothing_to_export(snapshot, left_out)
     ngrams = model.ngrams
-    if options.dictionary:
-        ngrams = _with_compounds(ngrams, lexicon, snapshot.tokenizer)
-    ngrams = _spelled(ngrams, spell)
-    coverage = _sayable(snapshot, lexicon) if lexicon.left_out else model.public_share
+    if dictionary:
+        ngrams = _with_compounds(ngrams, entries, snapshot.tokenizer)
+    ngrams = _spelled(ngrams, speller)
+    coverage = _sayable(snapshot, entries) if left_out else model.public_share
 
     # ARPA has no classes. Loaders skip comments before \data\.
     notes = [
         f"# class {entry.name}: {', '.join(list(entry.members)[:5])}"
-        for label, entry in lexicon.entries.items()
+        for label, entry in entries.items()
         if entry.name != label
     ]
     words = counted(len(ngrams.words) - len(RESERVED), "word")
-    if options.vocabulary:
-        own, general = len(ngrams.words), read_dictionary(options.vocabulary, snapshot.tokenizer)
-        ngrams = _with_general_words(ngrams, general, spell)
+    if vocabulary:
+        own, general = len(ngrams.words), read_dictionary(vocabulary, snapshot.tokenizer)
+        ngrams = _with_general_words(ngrams, general, speller)
         words += f", and {len(ngrams.words) - own:,} of the vocabulary that add to the coverage"
-    report = Report(
-        f"{counted(len(ngrams.table), 'n-gram')} over {words}", coverage, lexicon.left_out
-    )
+    report = Report(f"{counted(len(ngrams.table), 'n-gram')} over {words}", coverage, left_out)
     return "\n".join([*notes, *_lines(ngrams)]).encode(), report
 
 
-def _sayable(snapshot: Snapshot, lexicon: WordLists) -> float:
+def _sayable(snapshot: Snapshot, entries: dict[str, Entry]) -> float:
     """The share of the stream with no unknown word, and no phrase that was left out."""
     shares = {
         label: entry.share * (1 - entry.members.get(UNKNOWN, 0) / sum(entry.members.values()))
-        for label, entry in lexicon.entries.items()
+        for label, entry in entries.items()
     }
     graph = Graph.of(snapshot)
     return share_of_stream(snapshot, graph, graph.reading(shares))
 
 
-def _with_compounds(ngrams: Ngrams, lexicon: WordLists, tokenizer: Tokenizer) -> Ngrams:
+def _with_compounds(ngrams: Ngrams, entries: dict[str, Entry], tokenizer: Tokenizer) -> Ngrams:
     """In a script without spaces, one word of the dictionary is several of the model's."""
-    spoken = {
-        w for entry in lexicon.entries.values() for text in entry.members for w in text.split()
-    }
+    spoken = {w for entry in entries.values() for text in entry.members for w in text.split()}
     split = {word: tokenizer.split(word) for word in sorted(spoken) if not word.isascii()}
     parts = {word: ngrams.number(words) for word, words in split.items() if len(words) > 1}
     if not parts:
@@ -86,11 +84,11 @@ def _with_compounds(ngrams: Ngrams, lexicon: WordLists, tokenizer: Tokenizer) ->
     )
 
 
-def _with_general_words(ngrams: Ngrams, general: Iterable[str], spell: Speller) -> Ngrams:
+def _with_general_words(ngrams: Ngrams, general: Iterable[str], speller: Speller) -> Ngrams:
     """They stand in for the unknown word. What a history left to it, it now leaves to backoff."""
-    refusals, weights = Refusals(), dict[str, float]()
+    weights: dict[str, float] = {}
     for rank, word in enumerate(general, 1):
-        if (text := refusals.attempt(word, spell, 1)) and " " not in text:
+        if (text := speller.attempt(word)) and " " not in text:
             if text not in ngrams.numbers:
                 weights.setdefault(text, rank**-_ZIPF)
             if len(weights) == _GENERAL_WORDS:
@@ -103,10 +101,9 @@ def _with_general_words(ngrams: Ngrams, general: Iterable[str], spell: Speller) 
     return ngrams.keep(ngrams.table.closed(kept)).with_words(list(weights), chances)
 
 
-def _spelled(ngrams: Ngrams, spell: Speller) -> Ngrams:
+def _spelled(ngrams: Ngrams, speller: Speller) -> Ngrams:
     """Without the words that cannot be said. The report counts the members that hold them."""
-    refusals = Refusals()
-    words = [refusals.attempt(word, spell, 1) for word in ngrams.words[len(RESERVED) :]]
+    words = [speller.attempt(word) for word in ngrams.words[len(RESERVED) :]]
     kept = np.ones(len(ngrams.table), bool)
     kept[len(RESERVED) : len(ngrams.words)] = [word is not None for word in words]
     spelled = Ngrams([*RESERVED, *map(str, words)], ngrams.table, ngrams.costs)

@@ -9,9 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ablstream.export.content.rules import CLOSING, OPENING, Column, Items, select_rules
-from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.words.lists import Entry
+from ablstream.export.words.lists import Entry, Speller
 from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.snapshot import Snapshot
 
@@ -24,8 +23,8 @@ _MASKED = {
 _PLACEHOLDER = re.compile(f"({'|'.join(_MASKED)})")
 
 
-def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
-    rules = select_rules(snapshot, " ".join, options.templates, codes=bool)
+def write(snapshot: Snapshot, templates: int | None = None) -> tuple[bytes, Report]:
+    rules = select_rules(snapshot, Speller(" ".join, codes=bool), templates)
     writer = _Writer(Spacing(snapshot.tokenizer), list(rules.lists.values()))
     edges = {entry.name: writer.space([entry]) for entry in rules.lists.values()}
     before = f"({OPENING} {edges[OPENING]})? " if OPENING in edges else ""

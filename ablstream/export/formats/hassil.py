@@ -16,7 +16,8 @@ from ablstream.export.content.rules import (
     is_filler,
     select_rules,
 )
-from ablstream.export.formats.hassil.templates import (
+from ablstream.export.report import Report
+from ablstream.export.words.hassil_templates import (
     MASKED_RULES,
     PREFIX,
     HassilText,
@@ -24,9 +25,7 @@ from ablstream.export.formats.hassil.templates import (
     matchable,
     whole_words,
 )
-from ablstream.export.options import Options
-from ablstream.export.report import Report
-from ablstream.export.words.lists import Entry
+from ablstream.export.words.lists import Entry, Speller
 from ablstream.export.words.names import readable
 from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.snapshot import Snapshot
@@ -40,20 +39,26 @@ _WILD_SLOT = re.compile(f"{_ANY}:[^}}]*")
 _NOT_IN_A_NAME = re.compile(r"[(){}<>\[\]|;\\@.]+")  # a handler's template takes no period
 
 
-def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
+def write(
+    snapshot: Snapshot,
+    language: str = "en",
+    templates: int | None = None,
+    all_intents: bool = False,
+    intents: tuple[str, ...] = (),
+) -> tuple[bytes, Report]:
     spacing = Spacing(snapshot.tokenizer)
     rules = select_rules(
         snapshot,
-        lambda words: matchable(spacing.join(words)),
-        options.templates,
-        named_only=not (options.all_intents or options.intents),
-        chosen=options.intents,
+        Speller(lambda words: matchable(spacing.join(words)), codes=bool),
+        templates,
+        named_only=not (all_intents or intents),
+        chosen=intents,
         wildcards=True,
     )
     # That tokenizer drops marks that hassil keeps, so the sentences must allow for them.
     drops_marks = snapshot.tokenizer.name == "unicode"
-    writer = _Writer(rules, options, drops_marks)
-    intents = {}
+    writer = _Writer(rules, language, drops_marks)
+    written = {}
     for name, patterns in rules.intents.items():
         topic = rules.topics[name]
         # Private answers leave no example, but the slots that they mark give a tagger.
@@ -68,13 +73,13 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
         if len(patterns) > 1 and not taught:  # as with a choice of wording, a handler may care
             for block, pattern in zip(blocks, patterns, strict=True):
                 block["slots"] = {"rule": pattern.rule.text}
-        intents[topic.label] = {"data": blocks}
-    document: dict[str, Any] = {"language": options.language}
+        written[topic.label] = {"data": blocks}
+    document: dict[str, Any] = {"language": language}
     if writer.text.ignores_spaces:
         document["settings"] = {"ignore_whitespace": True}
     elif drops_marks:
         document["skip_words"] = ["-"]
-    document |= {"intents": intents, "lists": writer.lists}
+    document |= {"intents": written, "lists": writer.lists}
     if writer.text.masks:
         document["lists"] |= {_ANY: {"wildcard": True}}
         writer.rules |= MASKED_RULES
@@ -102,11 +107,11 @@ def _bounded(columns: list[Column]) -> list[Column]:
 
 
 class _Writer:
-    def __init__(self, rules: RuleSet, options: Options, quotes: bool) -> None:
+    def __init__(self, rules: RuleSet, language: str, quotes: bool) -> None:
         columns = [c for found in rules.intents.values() for p in found for c in p.columns]
         words = [i for c in columns for items, _ in c.choices for i in items if isinstance(i, str)]
         words += [member for entry in rules.lists.values() for member in entry.members]
-        self.text = HassilText(words, options.language)
+        self.text = HassilText(words, language)
         self.lists: dict[str, Any] = {}
         self.rules: dict[str, str] = {}
         self._quotes = quotes

@@ -3,10 +3,9 @@
 import re
 
 from ablstream.export.content.rules import CLOSING, OPENING, Column, Pattern, Ranked, select_rules
-from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.words.dictionary import spoken_speller
-from ablstream.export.words.lists import Entry
+from ablstream.export.words.dictionary import File, spoken_spelling
+from ablstream.export.words.lists import Entry, Speller
 from ablstream.grammar.snapshot import Snapshot
 
 # PocketSphinx copies a rule into every place that uses it. This bounds the words in all copies.
@@ -16,9 +15,11 @@ _WORDS_PER_COPY = 4  # what entering and leaving a rule costs
 _SYNTAX = re.compile(r'[=;|*+<>()\[\]{}/"\\]')
 
 
-def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
-    spell = spoken_speller(snapshot.tokenizer, options, _SYNTAX)
-    rules = select_rules(snapshot, spell, options.templates, fit=_within_budget)
+def write(
+    snapshot: Snapshot, dictionary: File = None, templates: int | None = None
+) -> tuple[bytes, Report]:
+    speller = Speller(spoken_spelling(snapshot.tokenizer, dictionary, _SYNTAX))
+    rules = select_rules(snapshot, speller, templates, fit=_within_budget)
     names = {entry.name for entry in rules.lists.values()}
     intents = rules.intents
     choices = [(sum(p.share for p in found), f"<{name}>") for name, found in intents.items()]
@@ -40,13 +41,10 @@ def _weighted(choices: list[tuple[float, str]]) -> str:
 
 
 def _column(column: Column) -> str:
-    texts = [
-        (uses, " ".join(f"<{item.name}>" if isinstance(item, Entry) else item for item in items))
-        for items, uses in column.choices
-    ]
+    texts = column.written("<{}>".format)
     if len(texts) == 1:
-        return f"[{texts[0][1]}]" if column.skipped else texts[0][1]
-    body = " | ".join(f"/{uses}/ {text}" for uses, text in texts)
+        return f"[{texts[0][0]}]" if column.skipped else texts[0][0]
+    body = " | ".join(f"/{uses}/ {text}" for text, uses in texts)
     return f"[{body}]" if column.skipped else f"({body})"
 
 

@@ -5,22 +5,20 @@ from collections.abc import Sequence
 
 from ablstream.export.content.graph import Graph, select_graph
 from ablstream.export.content.rules import RuleSet, select_rules
-from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.words.lists import INEXPRESSIBLE, Entry, LeftOutError, build_word_lists
+from ablstream.export.words.lists import INEXPRESSIBLE, Entry, LeftOutError, Speller
 from ablstream.grammar.snapshot import Snapshot
 
 UNKNOWN = "<unk>"  # stands for a run of unknown words
 
 
-def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
-    if options.templates:
-        rules = select_rules(snapshot, _spell, options.templates)
+def write(snapshot: Snapshot, templates: int | None = None) -> tuple[bytes, Report]:
+    if templates:
+        rules = select_rules(snapshot, Speller(_spell), templates)
         lines, entries, report = _intent_rules(rules), rules.lists, rules.report
     else:
-        lexicon = build_word_lists(snapshot.grammar, _spell, unknown=f"'{UNKNOWN}'")
-        graph, report = select_graph(snapshot, lexicon)
-        lines, entries = _state_rules(graph, lexicon.entries), lexicon.entries
+        graph, entries, report = select_graph(snapshot, Speller(_spell), f"'{UNKNOWN}'")
+        lines = _state_rules(graph, entries)
     for entry in entries.values():
         lines += _productions(entry.name, list(entry.members.items()))
     return "\n".join([*lines, ""]).encode(), report
@@ -51,8 +49,7 @@ def _intent_rules(rules: RuleSet) -> list[str]:
         rest, skippable = "", 1.0  # the chain after this column, and its chance of being empty
         for place, column in reversed(list(enumerate(pattern.columns))):
             ways = [(rest, column.skipped * (1 - skippable))]
-            for items, uses in column.choices:
-                text = " ".join(item.name if isinstance(item, Entry) else item for item in items)
+            for text, uses in column.written():
                 ways += [(text, uses * skippable), (f"{text} {rest}", uses * (1 - skippable))]
             rest = f"{name}-{number}-{place}"
             lines += _productions(rest, [way for way in ways if way[1]])

@@ -7,36 +7,26 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, compress
-from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from ablstream.arrays import Bools, tally
 from ablstream.export.content.rules import nothing_to_export
-from ablstream.export.options import Options
 from ablstream.export.report import Report, counted
-from ablstream.export.words.lists import (
-    INEXPRESSIBLE,
-    LeftOutError,
-    Refusals,
-    Speller,
-    Splitter,
-    affix_splitter,
-    spell_catalogue,
-    spell_list,
-)
+from ablstream.export.words.lists import INEXPRESSIBLE, LeftOutError, Speller, affix_splitter
 from ablstream.export.words.names import rasa_intent
 from ablstream.export.words.spacing import Spacing
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.generate import Speaker
-from ablstream.grammar.intents.merged import merged_intents
+from ablstream.grammar.intents.merged import MergedIntent, merged_intents
 from ablstream.grammar.model import Grammar, entity_of
 from ablstream.grammar.rules.rule import Example, Rule
 from ablstream.grammar.sequences.ngrams import Ngrams
 from ablstream.grammar.snapshot import Snapshot
-from ablstream.grammar.values.model import NO_VALUES, Values
+from ablstream.grammar.values.model import NO_VALUES
 from ablstream.learn.answers import Row, Span
 from ablstream.teach.rasa import write_rasa
 from ablstream.text.masking import UNSPACED
@@ -66,17 +56,10 @@ Labelled = dict[str, tuple[str, list[Span]]]  # by text: its intent, and its slo
 Lookups = dict[tuple[str, str], dict[str, int]]  # by kind and entity
 
 
-class _Intent(NamedTuple):
-    name: str
-    uses: int
-    said: tuple[Example, ...]
-    rules: tuple[Rule, ...]
-
-
-def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
-    grammar, spacing, refusals = snapshot.grammar, Spacing(snapshot.tokenizer), Refusals()
+def write(snapshot: Snapshot, templates: int | None = None) -> tuple[bytes, Report]:
+    grammar, spacing = snapshot.grammar, Spacing(snapshot.tokenizer)
     speaker, split = Speaker(grammar, 0), affix_splitter(snapshot)
-    intents = list(_intents(grammar, options.templates))
+    intents = _intents(grammar, templates)
     # Once someone has taught, they have said which slots matter.
     taught = snapshot.tagger or any(intent.taught for intent in grammar.intents.values())
     entities = {
@@ -101,7 +84,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     rows: Labelled = {}  # Rasa warns of a text that has two intents
     total = sum(rule.uses for intent in intents for rule in intent.rules) or 1
     drawn = [
-        (intent.name, speaker.say(ways))
+        (intent.label, speaker.say(ways))
         for intent in intents
         for rule in intent.rules
         if (ways := speaker.ways(rule))
@@ -110,15 +93,16 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     if drawn:
         phrases = [example.phrase for _, example in drawn]
         drawn = list(compress(drawn, _fluent(phrases, snapshot.sequences.ngrams)))
-    for name, example in chain(((i.name, said) for i in intents for said in i.said), drawn):
-        if (text := refusals.attempt(example.phrase, spell, 1)) and text not in rows:
+    said = ((i.label, example) for i in intents for example in (*i.taught, *i.public))
+    speller = Speller(spell)
+    for name, example in chain(said, drawn):
+        if (text := speller.attempt(example.phrase)) and text not in rows:
             rows[text] = name, list(spans(example))
-    lookups = _lookups(grammar, snapshot.values or NO_VALUES, entities, spell, split, refusals)
+    lookups, left_out = _lookups(snapshot, entities, speller), speller.left_out()
     if not rows:
-        raise nothing_to_export(snapshot, refusals.lines())
+        raise nothing_to_export(snapshot, left_out)
 
     written = {name for name, _ in rows.values()}
-    left_out = refusals.lines()
     if len(written) < len(intents):
         left_out += (f"{counted(len(intents) - len(written), 'intent')} with no public wording",)
     holds = f"{counted(len(rows), 'example')} of {counted(len(written), 'intent')}"
@@ -129,7 +113,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     values = (value for (kind, _), own in lookups.items() if kind == "lookup" for value in own)
     if signed := [v for v in values if not _BOUNDED.fullmatch(v) or _UNSPACED.search(v)]:
         holds += f", and {counted(len(signed), 'lookup value')} that cannot match, as {signed[0]!r}"
-    share = sum(i.uses for i in intents if i.name in written) / max(snapshot.sentences, 1)
+    share = sum(i.uses for i in intents if i.label in written) / max(snapshot.sentences, 1)
     content = write_rasa(_trainable(rows)) + "".join(_tables(lookups))
     return content.encode(), Report(holds, min(share, 1.0), left_out)
 
@@ -146,20 +130,20 @@ def write_labelled(utterances: Iterable[tuple[str, Analysis]]) -> str:
     return write_rasa(_trainable(rows))
 
 
-def _intents(grammar: Grammar, limit: int | None) -> Iterator[_Intent]:
-    topics = merged_intents(grammar)
-    ranked = sorted((rule for topic in topics for rule in topic.rules), key=lambda r: -r.uses)
+def _intents(grammar: Grammar, limit: int | None) -> list[MergedIntent]:
+    """With a `limit`, those that have one of the commonest rules, and with only those rules."""
+    intents = merged_intents(grammar)
+    ranked = sorted((rule for intent in intents for rule in intent.rules), key=lambda r: -r.uses)
     best = set(map(id, ranked[:limit]))
-    for topic in topics:
-        rules = tuple(rule for rule in topic.rules if id(rule) in best)
-        if rules or not limit:
-            yield _Intent(topic.label, topic.uses, (*topic.taught, *topic.public), rules)
+    cut = (replace(i, rules=tuple(rule for rule in i.rules if id(rule) in best)) for i in intents)
+    return [intent for intent in cut if intent.rules or not limit]
 
 
-def _draws(intent: _Intent, rule: Rule, total: int) -> int:
+def _draws(intent: MergedIntent, rule: Rule, total: int) -> int:
     """What people said trains a better model than what is drawn, so it must not be swamped."""
-    if len(intent.said) > _FEWEST_DRAWS:
-        return -(-len(intent.said) * rule.uses // (_SAID_A_DRAW * max(intent.uses, 1)))
+    said = len(intent.taught) + len(intent.public)
+    if said > _FEWEST_DRAWS:
+        return -(-said * rule.uses // (_SAID_A_DRAW * max(intent.uses, 1)))
     return min(max(_EXAMPLES * rule.uses // total, _FEWEST_DRAWS), _MOST_DRAWS)
 
 
@@ -208,18 +192,12 @@ def _cuts(prefix: str, value: str, suffix: str) -> tuple[int, int]:
     return len(prefix) * prefix.endswith("'"), len(suffix) * suffix.startswith("'")
 
 
-def _lookups(
-    grammar: Grammar,
-    values: Values,
-    entities: dict[str, str],
-    spell: Speller,
-    split: Splitter,
-    refusals: Refusals,
-) -> Lookups:
+def _lookups(snapshot: Snapshot, entities: dict[str, str], speller: Speller) -> Lookups:
+    values, split = snapshot.values or NO_VALUES, affix_splitter(snapshot)
     blocks: Lookups = defaultdict(dict)
     for key, name in entities.items():
-        source, entity = grammar.values_of(key), entity_of(name) or name
-        for text in spell_list(name, source, spell, refusals).members:
+        source, entity = snapshot.grammar.values_of(key), entity_of(name) or name
+        for text in speller.entry(name, source).members:
             lead, trail = _cuts(*(parts := split(name, text)))
             if (text := text[lead : len(text) - trail]) not in _STAND_INS.values():
                 blocks["lookup", entity][text] = 1
@@ -228,7 +206,7 @@ def _lookups(
         shapes = (re.escape(pattern).translate(_SHAPES) for pattern in source.patterns)
         blocks["regex", entity] |= {rf"(?<!\w){shape}(?!\w)": 1 for shape in shapes}
     for slot in values.slots:
-        for way, value in spell_catalogue(values, slot, spell, refusals).items():
+        for way, value in speller.catalogue(values, slot).items():
             blocks["lookup", entity_of(slot) or slot][way] = 1
             if value not in (None, way):
                 blocks["synonym", str(value)][way] = 1

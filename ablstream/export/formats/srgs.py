@@ -8,10 +8,9 @@ from itertools import starmap
 from ablstream.errors import ExportError
 from ablstream.export.content.graph import Graph, select_graph
 from ablstream.export.content.rules import Column, RuleSet, select_rules
-from ablstream.export.options import Options
 from ablstream.export.report import Report
-from ablstream.export.words.dictionary import spoken_speller
-from ablstream.export.words.lists import Entry, build_word_lists
+from ablstream.export.words.dictionary import File, spoken_spelling
+from ablstream.export.words.lists import Entry, Speller
 from ablstream.grammar.snapshot import Snapshot
 
 # A double quote delimits a token, and the specification gives no way to escape it.
@@ -22,21 +21,21 @@ _DIGITS = f'<item repeat="1-">{_DIGIT}</item>'
 _NOTHING = '<ruleref special="NULL"/>'
 
 
-def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
+def write(
+    snapshot: Snapshot, dictionary: File = None, language: str = "en", templates: int | None = None
+) -> tuple[bytes, Report]:
     # Digits are left to the recogniser, unless its words are given: they may not be among them.
-    masked = None if options.dictionary else _NUMBER
-    spell = spoken_speller(snapshot.tokenizer, options, _SYNTAX, masked)
-    codes = _is_digits if masked else None
-    if options.templates:
-        rules = select_rules(snapshot, spell, options.templates, codes=codes)
-        entries, states, others, report = {}, [], [], rules.report
+    masked = None if dictionary else _NUMBER
+    spell = spoken_spelling(snapshot.tokenizer, dictionary, _SYNTAX, masked)
+    speller = Speller(spell, _is_digits) if masked else Speller(spell)
+    if templates:
+        rules = select_rules(snapshot, speller, templates)
+        entries, states, others, report = rules.lists, [], [], rules.report
     else:
-        lexicon = build_word_lists(snapshot.grammar, spell, codes=codes)
-        graph, report = select_graph(snapshot, lexicon)
-        rules = RuleSet({}, {}, {}, Report("no rule", 0))
+        graph, entries, report = select_graph(snapshot, speller)
+        states, rules = _state_rules(graph, entries), RuleSet({}, {}, {}, Report("no rule", 0))
         with suppress(ExportError):  # the graph is enough
-            rules = select_rules(snapshot, spell, codes=codes)
-        entries, states = lexicon.entries, _state_rules(graph, lexicon.entries)
+            rules = select_rules(snapshot, speller)
         others = [_item(report.coverage * (1 - rules.report.coverage), _refer("s0"))]
         holds = f"{report.holds}, and {rules.report.holds}"
         report = Report(holds, max(report.coverage, rules.report.coverage), report.left_out)
@@ -46,7 +45,7 @@ def write(snapshot: Snapshot, options: Options) -> tuple[bytes, Report]:
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0"'
-        f' xml:lang="{options.language}" mode="voice" root="root">',
+        f' xml:lang="{language}" mode="voice" root="root">',
     ]
     choices = [_item(sum(p.share for p in found), _refer(name)) for name, found in intents.items()]
     lines += _rule("root", choices + others, "public")
@@ -69,13 +68,9 @@ def _state_rules(graph: Graph, entries: dict[str, Entry]) -> list[str]:
 
 
 def _column(column: Column) -> str:
-    total = column.skipped + column.uses
-    choices = [
-        (uses, " ".join(_refer(i.name) if isinstance(i, Entry) else _tokens(i) for i in items))
-        for items, uses in column.choices
-    ]
-    choices += [(column.skipped, _NOTHING)] * bool(column.skipped)
-    items = (_item(uses / max(total, 1), text).lstrip() for uses, text in choices)
+    total = max(column.skipped + column.uses, 1)
+    choices = column.written(_refer, _tokens) + [(_NOTHING, column.skipped)] * bool(column.skipped)
+    items = (_item(uses / total, text).lstrip() for text, uses in choices)
     return f"<one-of>{''.join(items)}</one-of>"
 
 

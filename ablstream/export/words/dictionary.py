@@ -1,11 +1,13 @@
 """Spelling for speech recognisers, which refuse or ignore words that they cannot pronounce."""
 
 import re
+from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 
+from ablstream.abl.input_file import reading
 from ablstream.errors import InputError
-from ablstream.export.options import Options
-from ablstream.export.words.lists import INEXPRESSIBLE, LeftOutError, Speller
+from ablstream.export.words.lists import INEXPRESSIBLE, LeftOutError
 from ablstream.export.words.spacing import Spacing
 from ablstream.text.tokenizer import PLACEHOLDERS, Tokenizer
 
@@ -13,20 +15,19 @@ _AFTER_WORD = re.compile(r"\(\d+\)$|(?<=[^\W\d])[,;].*")  # a variant's number, 
 _COMMENTS = (";;", "##")
 _LONGEST_WORD = 12  # characters joined in a script without spaces
 
+File = Path | str | None
+
 
 def read_dictionary(path: Path | str, tokenizer: Tokenizer) -> dict[str, str]:
     """The first column of a CMU-style dictionary or a word list, by the grammar's spelling."""
-    try:
-        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"The file {path} is not UTF-8 text.") from error
-    words: dict[str, str] = {}
+    with reading(path) as file:
+        lines = list(file)
+    spacing, words = Spacing(tokenizer), dict[str, str]()
     for line in lines:
         if line.strip() and not line.startswith(_COMMENTS):
             word = _AFTER_WORD.sub("", line.split(None, 1)[0])
-            key = word.lower() if word.isascii() and word.isalpha() else _key(word, tokenizer)
+            is_plain = word.isascii() and word.isalpha()
+            key = word.lower() if is_plain else spacing.join(tokenizer.split(word))
             if key == word or key not in words:
                 words[key] = word
     if not words:
@@ -34,33 +35,23 @@ def read_dictionary(path: Path | str, tokenizer: Tokenizer) -> dict[str, str]:
     return words
 
 
-def _key(word: str, tokenizer: Tokenizer) -> str:
-    return Spacing(tokenizer).join(tokenizer.split(word))
-
-
-def spoken_speller(
-    tokenizer: Tokenizer, options: Options, unwritable: re.Pattern[str], masked: str | None = None
-) -> Speller:
+def spoken_spelling(
+    tokenizer: Tokenizer, path: File, unwritable: re.Pattern[str], masked: str | None = None
+) -> Callable[[list[str]], str]:
     """Spell a phrase as a recogniser's words. `masked` is a placeholder that the format reads."""
     spacing = Spacing(tokenizer)
-    dictionary = read_dictionary(options.dictionary, tokenizer) if options.dictionary else None
-
-    def spell_run(words: list[str]) -> list[str]:
-        spoken = _look_up(words, dictionary, spacing) if dictionary else spacing.join(words).split()
-        if any(unwritable.search(word) for word in spoken):
-            raise LeftOutError(INEXPRESSIBLE)
-        return spoken
+    dictionary = read_dictionary(path, tokenizer) if path else None
 
     def spell(words: list[str]) -> str:
-        spoken: list[str] = []
-        start = 0
-        for end, word in enumerate(words):
-            if word == masked:
-                spoken += [*spell_run(words[start:end]), word]
-                start = end + 1
-            elif word in PLACEHOLDERS:
-                raise LeftOutError("with a masked detail, which cannot be pronounced")
-        return " ".join(spoken + spell_run(words[start:]))
+        if masked in words:
+            runs = groupby(words, lambda word: word == masked)
+            return " ".join(" ".join(run) if kept else spell([*run]) for kept, run in runs)
+        if any(word in PLACEHOLDERS for word in words):
+            raise LeftOutError("with a masked detail, which cannot be pronounced")
+        spoken = _look_up(words, dictionary, spacing) if dictionary else spacing.join(words).split()
+        if any(map(unwritable.search, spoken)):
+            raise LeftOutError(INEXPRESSIBLE)
+        return " ".join(spoken)
 
     return spell
 

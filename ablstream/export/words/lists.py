@@ -21,12 +21,7 @@ INEXPRESSIBLE = "that the format cannot express"
 
 
 class LeftOutError(Exception):
-    """Raised by a speller. The message completes "3 phrases ..."."""
-
-
-Speller = Callable[[list[str]], str]
-Splitter = Callable[[str, str], tuple[str, str, str]]
-Codes = Callable[[str], bool] | None  # whether a format can write a pattern, such as AA9999
+    """The message completes "3 phrases ..."."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,76 +36,70 @@ class Entry:
     affixes: tuple[tuple[str, ...], ...] = ((), ())  # the prefixes and suffixes that members show
 
 
-@dataclass(frozen=True)
-class WordLists:
-    entries: dict[str, Entry]  # by class id; classes with nothing to write are absent
-    left_out: tuple[str, ...]
+class Speller:
+    """Spells phrases for one format, and keeps those that it cannot write, by reason.
 
+    `spell` may raise LeftOutError. `codes` says whether the format can write a pattern, as AA999.
+    """
 
-def build_word_lists(
-    grammar: Grammar, spell: Speller, unknown: str | None = None, codes: Codes = None
-) -> WordLists:
-    """Spell every member. `unknown` is the format's word for what only an open class reads."""
-    names, refusals = rule_names(grammar), Refusals()
-    entries = {}
-    for label, phrase_class in grammar.classes.items():
-        entry = spell_list(names[label], phrase_class, spell, refusals, unknown)
-        if entry.members:
-            entries[label] = entry
-        elif has_codes(phrase_class, codes):
-            entries[label] = replace(entry, share=1.0)
-    left_out = refusals.lines()
-    open_classes = sum(phrase_class.open for phrase_class in grammar.classes.values())
-    if open_classes and not unknown:
-        left_out += (f"unknown words, which {open_classes:,} of the classes also read",)
-    return WordLists(entries, left_out)
+    def __init__(
+        self, spell: Callable[[list[str]], str], codes: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self._spell, self._codes = spell, codes
+        self._refused: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-
-def has_codes(source: PhraseClass, codes: Codes) -> bool:
-    return codes is not None and any(map(codes, source.patterns))
-
-
-class Refusals:
-    """The phrases that a format cannot write, by reason."""
-
-    def __init__(self) -> None:
-        self._phrases: defaultdict[str, Counter[str]] = defaultdict(Counter)
-
-    def attempt(self, phrase: str, spell: Speller, uses: int) -> str | None:
+    def attempt(self, phrase: str, uses: int = 1) -> str | None:
         try:
             if _CONTROL.search(phrase):
                 raise LeftOutError("with a control character")
-            return spell(phrase.split(" "))
+            return self._spell(phrase.split(" "))
         except LeftOutError as reason:
-            self._phrases[str(reason)][phrase] += uses
+            self._refused[str(reason)][phrase] += uses
             return None
 
-    def lines(self) -> tuple[str, ...]:
+    def left_out(self) -> tuple[str, ...]:
         lines = []
-        for reason, phrases in self._phrases.items():
+        for reason, phrases in self._refused.items():
             shown = [repr(phrase[:60]) for phrase, _ in phrases.most_common(_PHRASES_SHOWN)]
             shown += ["..."] * (len(phrases) > len(shown))
             lines.append(f"{counted(len(phrases), 'phrase')} {reason} ({', '.join(shown)})")
         return tuple(lines)
 
+    def has_codes(self, source: PhraseClass) -> bool:
+        return any(map(self._codes, source.patterns))
 
-def spell_list(
-    name: str, source: PhraseClass, spell: Speller, refusals: Refusals, unknown: str | None = None
-) -> Entry:
-    members: dict[str, int] = {}
-    total = unknown_uses = max(source.unknown, 1) if source.open else 0
-    for phrase, count in source.members.items():
-        uses = max(round(count), 1)  # a pinned phrase may never have been seen
-        total += uses
-        if (text := refusals.attempt(phrase, spell, uses)) is not None:
-            members[text] = members.get(text, 0) + uses
-    if unknown and unknown_uses:
-        members[unknown] = unknown_uses
-    share = sum(members.values()) / max(total, 1)
-    return Entry(name, source.name or name, members, share, source)
+    def entry(self, name: str, source: PhraseClass, unknown: str | None = None) -> Entry:
+        """`unknown` is the format's word for what only an open class reads."""
+        members: dict[str, int] = {}
+        total = unknown_uses = max(source.unknown, 1) if source.open else 0
+        for phrase, count in source.members.items():
+            uses = max(round(count), 1)  # a pinned phrase may never have been seen
+            total += uses
+            if (text := self.attempt(phrase, uses)) is not None:
+                members[text] = members.get(text, 0) + uses
+        if unknown and unknown_uses:
+            members[unknown] = unknown_uses
+        share = sum(members.values()) / max(total, 1)
+        return Entry(name, source.name or name, members, share, source)
+
+    def classes(self, grammar: Grammar, unknown: str | None = None) -> dict[str, Entry]:
+        """By id, those that have anything to write."""
+        names, entries = rule_names(grammar), {}
+        for label, source in grammar.classes.items():
+            entry = self.entry(names[label], source, unknown)
+            if entry.members or self.has_codes(source):
+                entries[label] = entry if entry.members else replace(entry, share=1.0)
+        return entries
+
+    def catalogue(self, values: Values, slot: str) -> dict[str, str | None]:
+        """Each way to say one of the slot's values, with the value that it means."""
+        catalogue = values.catalogue(values.owner(slot))
+        meant = meanings(catalogue)
+        ways = dict.fromkeys(way for own in catalogue.values() for way in own if fold(way) in meant)
+        return {text: meant[fold(way)] for way in ways if (text := self.attempt(way))}
 
 
-def affix_splitter(snapshot: Snapshot) -> Splitter:
+def affix_splitter(snapshot: Snapshot) -> Callable[[str, str], tuple[str, str, str]]:
     """Splits a slot's text as `Affixes` does, unless a catalogue has its words."""
     affixes, values = Affixes(snapshot.tagger.affixes if snapshot.tagger else ()), snapshot.values
 
@@ -120,13 +109,3 @@ def affix_splitter(snapshot: Snapshot) -> Splitter:
         return ("", text, "") if is_entry else parts
 
     return split
-
-
-def spell_catalogue(
-    values: Values, slot: str, spell: Speller, refusals: Refusals
-) -> dict[str, str | None]:
-    """Each way to say one of the slot's values, with the value that it means."""
-    catalogue = values.catalogue(values.owner(slot))
-    meant = meanings(catalogue)
-    ways = dict.fromkeys(way for own in catalogue.values() for way in own if fold(way) in meant)
-    return {text: meant[fold(way)] for way in ways if (text := refusals.attempt(way, spell, 1))}
