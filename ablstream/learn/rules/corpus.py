@@ -1,9 +1,10 @@
 """What rules are learned from: the sample and the taught utterances, with their intents."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -12,9 +13,10 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, grouped, 
 from ablstream.learn.answer_privacy import pool_answers
 from ablstream.learn.answers import Answer
 from ablstream.learn.utterances import Utterances
-from ablstream.text.privacy import vouch
+from ablstream.text.privacy import is_code, vouch
 from ablstream.text.sentence_hash import hash_spans
 from ablstream.text.sentences import BOUNDARY, HIDDEN, Sentences
+from ablstream.text.word_shapes import pattern_of
 
 RARE = 1  # stands for any word that cannot be published. Like the boundary, it is in no phrase
 
@@ -50,23 +52,25 @@ class Common(NamedTuple):
 class Corpus:
     """The sample's sentences come first. The answers follow, and stand for no traffic."""
 
-    sample: Sentences
-    raw: Sentences  # `sentences` with their private words, of which only digits may be read
+    sample: Utterances
+    answers: tuple[Answer, ...]
     sentences: Sentences
     numbers: dict[str, int]  # of the words that may be published
     intents: Int64s  # [sentence]: the place in the grammar of the first with its name, or -1
-    named: Bools  # [sentence]: whether that intent has a name
+    named: Bools  # [intent, and last -1]: whether it has a name
     traffic: Float64s  # [sentence]
     public: Bools  # [sentence]: whether the whole of it may be published
     public_lengths: Int32s  # [position]: of the longest public phrase that starts there
+    patterns: list[str]  # such as AA999, which is all that is known of a private code
+    codes: Spans  # labelled by those
 
     @classmethod
     def gather(
         cls,
-        utterances: Utterances,
+        sample: Utterances,
         intent_of: Int32s,
         names: Sequence[str | None],
-        answers: Sequence[Answer],
+        answers: tuple[Answer, ...],
         blocks: Iterable[str],
     ) -> Self:
         """`names` are the intents'. An utterance that holds a blocked phrase has no intent."""
@@ -74,7 +78,7 @@ class Corpus:
         first_of = [firsts.setdefault(name or n, n) for n, name in enumerate(names)]
         taught = np.array([firsts.get(answer.intent, -1) for answer in answers], np.int64)
         intents = np.append(np.array([*first_of, -1])[intent_of], taught)
-        raw, public, lengths = pool_answers(answers, utterances)
+        raw, public, lengths = pool_answers(answers, sample)
         # Every word that is not public becomes one and the same, so that nothing can depend on it.
         used = np.flatnonzero(np.bincount(raw.text[lengths > 0])).tolist()
         words = ["", HIDDEN, *sorted(raw.words[word] for word in used)]
@@ -82,13 +86,15 @@ class Corpus:
         renumbered = np.zeros(len(raw.words), np.int32)
         renumbered[used] = [numbers[raw.words[word]] for word in used]
         text = np.where(lengths > 0, renumbered[raw.text], raw.text != BOUNDARY)
-        blocked = find_phrases(text, numbers, {0: blocks})
+        blocked = _find_phrases(text, numbers, {0: blocks})
         intents[raw.sentence_of[blocked.starts]] = -1
         text[ranges(blocked.starts, blocked.lengths)] = RARE
-        traffic = np.append(utterances.traffic, np.zeros(len(answers)))
         sentences = replace(raw, words=words, text=text)
-        named, sample = np.array([*map(bool, names), False])[intents], utterances.sentences
-        return cls(sample, raw, sentences, numbers, intents, named, traffic, public, lengths)
+        traffic = np.append(sample.traffic, np.zeros(len(answers)))
+        named, codes = np.array([*map(bool, names), False]), _find_codes(raw, text == RARE)
+        return cls(
+            sample, answers, sentences, numbers, intents, named, traffic, public, lengths, *codes
+        )
 
     def common(self, keys: Records, sentences: Records) -> Common:
         """Group equal keys, each seen in a sentence, and keep the groups that may be published."""
@@ -102,9 +108,50 @@ class Corpus:
         uses = traffic.round().clip(1).astype(np.int64)
         return Common(keys[firsts], groups, firsts, tally(groups[rows], None, size), uses)
 
-    def phrase(self, start: int, length: int) -> str:
-        words = self.sentences.text[start : start + length].tolist()
-        return " ".join(map(self.sentences.words.__getitem__, words))
+    def holders(self, spans: Spans) -> Int64s:
+        """The sentence of each."""
+        return self.sentences.sentence_of[spans.starts]
+
+    def hold_codes(self, spans: Spans) -> Bools:
+        bounds = np.searchsorted(self.codes.starts, [spans.starts, spans.starts + spans.lengths])
+        return bounds[1] > bounds[0]
+
+    def find(self, lists: Mapping[int, Iterable[str]]) -> Spans:
+        """Where each list's phrases and patterns stand, labelled by the list."""
+        numbers, text = dict(self.numbers), self.sentences.text.copy()
+        shapes = np.array([numbers.setdefault(pattern, len(numbers)) for pattern in self.patterns])
+        text[self.codes.starts] = shapes[self.codes.labels]
+        return _find_phrases(text, numbers, lists)
+
+    def values_of(self, spans: Spans) -> defaultdict[int, dict[str, int]]:
+        """For each label, the values that may be published as its own, commonest first."""
+        words, text = self.sentences.words, self.sentences.text
+        rares = np.append(0, np.cumsum(text == RARE))
+        public = self.public_lengths[spans.starts] >= spans.lengths
+        spans = spans.take(public & (rares[spans.starts + spans.lengths] == rares[spans.starts]))
+        hashes = hash_spans(text, spans.starts, spans.lengths)
+        found = self.common(hashes + spans.labels, self.holders(spans))
+        starts, lengths, labels = spans.take(found.rows)
+        rows = (-found.uses).tolist(), spell(words, text, starts, lengths), labels.tolist()
+        lists: defaultdict[int, dict[str, int]] = defaultdict(dict)
+        for uses, phrase, label in sorted(zip(*rows, strict=True)):
+            lists[label][phrase] = -uses
+        return lists
+
+    def patterns_of(self, spans: Spans) -> defaultdict[int, tuple[str, ...]]:
+        """For each label, the public patterns of its values that are one code."""
+        spans, size = spans.take((spans.lengths == 1) & self.hold_codes(spans)), len(self.patterns)
+        shapes = self.codes.labels[np.searchsorted(self.codes.starts, spans.starts)]
+        patterns = defaultdict[int, tuple[str, ...]](tuple)
+        for key in self.common(spans.labels * size + shapes, self.holders(spans)).keys.tolist():
+            patterns[key // size] += (self.patterns[key % size],)
+        return patterns
+
+
+def spell(words: Sequence[str], text: Int32s, starts: Int64s, lengths: Int64s) -> list[str]:
+    """Each run of the text, as its words joined by spaces."""
+    said = list(map(words.__getitem__, text[ranges(starts, lengths)].tolist()))
+    return [" ".join(said[start:end]) for start, end in pairwise([0, *lengths.cumsum().tolist()])]
 
 
 def in_halves(work: Callable[[int], T]) -> tuple[T, T]:
@@ -114,7 +161,16 @@ def in_halves(work: Callable[[int], T]) -> tuple[T, T]:
         return work(0), second.result()
 
 
-def find_phrases(
+def _find_codes(raw: Sentences, private: Bools) -> tuple[list[str], Spans]:
+    used = np.flatnonzero(np.bincount(raw.text[private])).tolist()
+    codes = {n: pattern_of(raw.words[n]) for n in used if is_code(raw.words[n])}
+    labels = np.full(len(raw.words), -1)
+    patterns, labels[list(codes)] = np.unique([*codes.values()], return_inverse=True)
+    places = np.flatnonzero(private & (labels[raw.text] >= 0))
+    return patterns.tolist(), Spans(places, np.ones_like(places), labels[raw.text[places]])
+
+
+def _find_phrases(
     text: Int32s, numbers: Mapping[str, int], lists: Mapping[int, Iterable[str]]
 ) -> Spans:
     """Where each list's phrases stand in the text, labelled by the list."""

@@ -9,9 +9,10 @@ from ablstream.arrays import group_starts, rank_within, tally
 from ablstream.grammar.rules.rule import Example, Part, Rule
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES, Alignment
+from ablstream.learn.rules.corpus import spell
 from ablstream.learn.rules.matching import Matches
 from ablstream.learn.rules.table import RuleTable
-from ablstream.learn.rules.tokens import Tokens, list_values
+from ablstream.learn.rules.tokens import Tokens
 from ablstream.learn.rules.wording import Worded, find_ways
 from ablstream.text.sentence_hash import hash_spans
 
@@ -29,7 +30,7 @@ def describe_rules(
     )
     starts, lengths, cells = table.choices
     table = table._replace(kept=table.kept & np.isin(cells // PLACES, found.keys))
-    texts = list(map(tokens.choice, starts.tolist(), (lengths * table.kept).tolist()))
+    texts = tokens.choices(starts, lengths * table.kept)
     ways = find_ways(tokens, aligned, table, texts)
 
     # A rule's choices count from 1, without the empty ones.
@@ -48,8 +49,8 @@ def describe_rules(
         if choices:
             parts[cell // PLACES].append(Part(choices, skipped, guards[cell]))
     spans, keys, drafts = tokens.spans, tokens.keys, defaultdict(list)
-    labels = spans.labels + matches.rules[tokens.corpus.raw.sentence_of[spans.starts]] * len(keys)
-    values = list_values(tokens.corpus, spans._replace(labels=labels).take(labels >= 0))
+    labels = spans.labels + matches.rules[tokens.corpus.holders(spans)] * len(keys)
+    values = tokens.corpus.values_of(spans._replace(labels=labels).take(labels >= 0))
     samples = defaultdict[int, dict[str, list[str]]](dict)
     for label, commonest in values.items():
         samples[label // len(keys)][keys[label % len(keys)]] = list(commonest)
@@ -69,17 +70,17 @@ def choose_examples(tokens: Tokens) -> defaultdict[int, dict[Example, bool]]:
     ranks = rank_within(2 * corpus.intents[chosen] + taught, -corpus.traffic[chosen], spelling)
     order = np.lexsort((ranks, ~taught))
     chosen = chosen[order[(taught | (ranks < tuning.MOST_EXAMPLES))[order]]]
-    bounds = np.column_stack([sentences.starts[chosen], sentences.starts[chosen + 1]])
-    held = np.searchsorted(tokens.spans.starts, bounds).tolist()
+    starts, lengths = sentences.starts[chosen], sentences.lengths[chosen]
+    phrases = spell(sentences.words, sentences.text, starts, lengths)
+    held = np.searchsorted(tokens.spans.starts, [starts, starts + lengths]).T.tolist()
     spans, seen = np.column_stack(tokens.spans), set()
     examples: defaultdict[int, dict[Example, bool]] = defaultdict(dict)
-    for sentence, (start, end), rows in zip(chosen.tolist(), bounds.tolist(), held, strict=True):
-        if (phrase := corpus.phrase(start, end - start - 1)) not in seen:
+    for n, start, phrase, rows in zip(chosen.tolist(), starts.tolist(), phrases, held, strict=True):
+        if phrase not in seen:
             seen.add(phrase)
             slots = tuple(
                 (first - start, first - start + length, tokens.keys[label])
                 for first, length, label in spans[slice(*rows)].tolist()
             )
-            own = examples[int(corpus.intents[sentence])]
-            own[Example(phrase, slots)] = sentence >= len(corpus.sample)
+            examples[int(corpus.intents[n])][Example(phrase, slots)] = n >= len(corpus.sample)
     return examples

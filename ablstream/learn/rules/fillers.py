@@ -27,7 +27,7 @@ def find_fillers(tokens: Tokens, closing: bool) -> dict[str, int]:
         said = corpus.common(hash_spans(text, starts, lengths), sentences[spare])
         groups = np.unique(said.groups << 32 | intents[spare]) >> 32
         shared = tally(groups + 1, None, len(said.keys) + 1)[1:] >= tuning.FILLER_INTENTS
-        phrases = (tokens.choice(start, length) for start in starts[said.rows[shared]].tolist())
+        phrases = tokens.choices(starts[said.rows[shared]], lengths[said.rows[shared]])
         found += zip((-said.uses[shared]).tolist(), phrases, strict=True)
     found.sort()
     return {phrase: -uses for uses, phrase in found if uses <= tuning.FAINT * found[0][0]}

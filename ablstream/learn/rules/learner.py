@@ -11,6 +11,7 @@ from ablstream.arrays import Int32s, tally
 from ablstream.grammar.hashing import hash_whole
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.slots.tagger import Tagger
+from ablstream.learn.answers import Answer
 from ablstream.learn.memo import NOTHING, Memo, Reading
 from ablstream.learn.rules.alignment import align
 from ablstream.learn.rules.corpus import Corpus, in_halves
@@ -19,7 +20,7 @@ from ablstream.learn.rules.editing import Draft, Learned
 from ablstream.learn.rules.fillers import find_fillers
 from ablstream.learn.rules.matching import match_rules, without_strays
 from ablstream.learn.rules.table import tabulate
-from ablstream.learn.rules.tokens import Answers, Tokens
+from ablstream.learn.rules.tokens import Tokens
 from ablstream.learn.rules.tuning import DRIFT
 from ablstream.learn.rules.wording import with_text
 from ablstream.learn.utterances import Utterances
@@ -39,7 +40,7 @@ class RuleLearner:
         grammar: Grammar,
         intent_of: Int32s,
         tagger: Tagger | None = None,
-        answers: Answers = (),
+        answers: Sequence[Answer] = (),
         blocks: Sequence[str] = (),
     ) -> Grammar:
         """`intent_of` indexes `grammar.intents`, for each of the utterances."""
@@ -48,20 +49,18 @@ class RuleLearner:
         inputs = tuple(answers), list(grammar.intents), pooled, intent_of.tobytes()
         learned: Learned | None = self._memo.find("rules", inputs)
         if not (learned and learned.leads_to(grammar, blocks)):
-            sample, cut = self._utterances, self._utterances.phrases
-            corpus, tagged = Corpus.gather(sample, intent_of, names, answers, blocks), None
+            sample, tagged = self._utterances, None
             if tagger:
-                found = tagger.tag(corpus.sample, cut, intent_of, sample.public_words)
+                found = tagger.tag(sample.sentences, sample.phrases, intent_of, sample.public_words)
                 tagged = found, tagger.names
-            tokens = Tokens.read(corpus, grammar, cut, tagged, answers)
-            learned = self._learn(tokens, grammar, tuple(answers), blocks)
+            corpus = Corpus.gather(sample, intent_of, names, tuple(answers), blocks)
+            learned = self._learn(Tokens.read(corpus, grammar, tagged), grammar, blocks)
             self._memo.keep("rules", inputs, learned)
         return learned.edited(grammar, blocks)
 
-    def _learn(
-        self, tokens: Tokens, grammar: Grammar, answers: Answers, blocks: Sequence[str]
-    ) -> Learned:
-        memo, (whole, *readings) = self._memo, _readings(tokens.corpus, len(grammar.intents))
+    def _learn(self, tokens: Tokens, grammar: Grammar, blocks: Sequence[str]) -> Learned:
+        memo, answers = self._memo, tokens.corpus.answers
+        whole, *readings = _readings(tokens.corpus, len(grammar.intents))
         own = dict(list(zip(tokens.keys, tokens.lists, strict=True))[len(grammar.classes) : -1])
         roles = {key: entry.name for key, entry in own.items() if entry.name}
         names = {intent.name for intent in grammar.intents.values()}
@@ -112,10 +111,9 @@ def _align(whole: Tokens, grammar: Grammar, due: list[int]) -> Iterator[Draft]:
     used = {n: tokens.lists[n] for n in np.unique(spans.labels).tolist()}
     lists = {n: [*entry.members, *entry.patterns] for n, entry in used.items()}
     lists |= {len(keys): list(grammar.openings), len(keys) + 1: list(grammar.closings)}
-    values, aligned = tokens.codes.find(lists).sorted(), align(tokens)
-    named = np.array([*(bool(intent.name) for intent in grammar.intents.values()), False])
-    table = without_strays(whole, values, tabulate(tokens, aligned), named)
+    values, aligned = corpus.find(lists).sorted(), align(tokens)
+    table = without_strays(whole, values, tabulate(tokens, aligned))
     rules = describe_rules(tokens, aligned, table, match_rules(tokens, values, table, None))
     examples = choose_examples(tokens)
-    traffic = tally(intents + 1, corpus.traffic, len(named))[1:]
+    traffic = tally(intents + 1, corpus.traffic, len(corpus.named))[1:]
     return (Draft(with_text(grammar, rules[n]), examples[n], traffic[n]) for n in due)

@@ -33,9 +33,9 @@ class Matches(NamedTuple):
     takers: Int64s  # [choice, with any words, whose]: the matches that read it
 
 
-def without_strays(tokens: Tokens, values: Spans, table: RuleTable, named: Bools) -> RuleTable:
+def without_strays(tokens: Tokens, values: Spans, table: RuleTable) -> RuleTable:
     """Less the choices, and the guards, by which rules take the utterances of other intents."""
-    cells, size = table.choices.labels, table.guards.size
+    cells, size, named = table.choices.labels, table.guards.size, tokens.corpus.named
     whose = np.where(named[tokens.corpus.intents], RIVAL, OTHER)
     checked = (named[table.intents] | table.guards.any(axis=1))[cells // PLACES]
     suspects = table._replace(kept=table.kept & checked)

@@ -1,7 +1,6 @@
 """Utterances as the tokens that are aligned: words, and one token for each value of a slot."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,13 +12,10 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, grouped, ranges, t
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Slot, write_choice
-from ablstream.learn.answers import Answer
 from ablstream.learn.rules import tuning
-from ablstream.learn.rules.codes import Codes
-from ablstream.learn.rules.corpus import RARE, Corpus, Spans
+from ablstream.learn.rules.corpus import Corpus, Spans, spell
 from ablstream.text.sentence_hash import hash_spans
 
-Answers = Sequence[Answer]
 Tagged = tuple[Segmentation, Sequence[str]] | None  # the tagger's slots, and their names
 
 
@@ -28,7 +24,6 @@ class Tokens:
     """The corpus's words keep their numbers. Classes, other slots and any words follow."""
 
     corpus: Corpus
-    codes: Codes
     text: Int32s  # after the last sentence stands the token for any words
     sentence_of: Int64s  # [position]
     starts: Int64s  # [sentence]
@@ -37,23 +32,21 @@ class Tokens:
     spans: Spans  # of the slots in the corpus
 
     @classmethod
-    def read(
-        cls, corpus: Corpus, grammar: Grammar, cut: Segmentation, tagged: Tagged, answers: Answers
-    ) -> Self:
-        codes, lists = Codes(corpus), list(grammar.classes.values())
-        given = {name for answer in answers for *_, name in answer.slots or ()}
+    def read(cls, corpus: Corpus, grammar: Grammar, tagged: Tagged) -> Self:
+        lists = list(grammar.classes.values())
+        given = {name for answer in corpus.answers for *_, name in answer.slots or ()}
         names = sorted(given.union(tagged[1] if tagged else ()))
         labels = {name: label for label, name in enumerate(names, len(lists))}
         spans = _without_overlaps(
-            codes.spans._replace(labels=codes.spans.labels + len(lists) + len(names)),
-            _class_spans(corpus, codes, grammar, cut, answers),
-            _taught_spans(corpus, codes, tagged, answers, labels),
+            corpus.codes._replace(labels=corpus.codes.labels + len(lists) + len(names)),
+            _class_spans(corpus, grammar),
+            _taught_spans(corpus, tagged, labels),
         )
-        keys = [*grammar.classes, *_keys(names + codes.patterns), ANY_WORDS.key]
+        keys = [*grammar.classes, *_keys(names + corpus.patterns), ANY_WORDS.key]
         own = spans.take(spans.labels >= len(lists))
-        values, patterns = list_values(corpus, own), codes.patterns_of(own)
-        uses = tally(own.labels, corpus.traffic[corpus.raw.sentence_of[own.starts]], len(keys))
-        for label, name in enumerate([*names, *[None] * len(codes.patterns)], len(lists)):
+        values, patterns = corpus.values_of(own), corpus.patterns_of(own)
+        uses = tally(own.labels, corpus.traffic[corpus.holders(own)], len(keys))
+        for label, name in enumerate([*names, *[None] * len(corpus.patterns)], len(lists)):
             unknown = max(round(uses[label]) - sum(values[label].values()), 0)
             is_open = bool(name and (unknown > tuning.OFTEN * uses[label] or not values[label]))
             lists.append(PhraseClass(values[label], is_open, True, unknown, name, patterns[label]))
@@ -64,7 +57,7 @@ class Tokens:
         kept[ranges(spans.starts + 1, spans.lengths - 1)] = False
         text = np.append(text[kept], np.int32(len(corpus.numbers) + len(keys) - 1))
         starts = np.append(0, np.flatnonzero(text == 0) + 1)
-        return cls(corpus, codes, text, corpus.raw.sentence_of[kept], starts, keys, lists, spans)
+        return cls(corpus, text, corpus.sentences.sentence_of[kept], starts, keys, lists, spans)
 
     @cached_property
     def is_open(self) -> Bools:
@@ -78,8 +71,8 @@ class Tokens:
         runs = np.repeat(np.arange(len(starts)), lengths)
         return tally(runs, rarity[self.text[ranges(starts, lengths)]], len(starts)).round(6)
 
-    def choice(self, start: int, length: int) -> str:
-        return " ".join(map(self._written.__getitem__, self.text[start : start + length].tolist()))
+    def choices(self, starts: Int64s, lengths: Int64s) -> list[str]:
+        return spell(self._written, self.text, starts, lengths)
 
     @cached_property
     def _written(self) -> list[str]:
@@ -87,23 +80,8 @@ class Tokens:
         return words + [write_choice([Slot(key)]) for key in self.keys]
 
 
-def list_values(corpus: Corpus, spans: Spans) -> defaultdict[int, dict[str, int]]:
-    """For each label, the values that may be published as its own, commonest first."""
-    rares = np.append(0, np.cumsum(corpus.sentences.text == RARE))
-    listable = corpus.public_lengths[spans.starts] >= spans.lengths
-    spans = spans.take(listable & (rares[spans.starts + spans.lengths] == rares[spans.starts]))
-    hashes = hash_spans(corpus.sentences.text, spans.starts, spans.lengths)
-    found = corpus.common(hashes + spans.labels, corpus.raw.sentence_of[spans.starts])
-    starts, lengths, labels = (column.tolist() for column in spans.take(found.rows))
-    phrases = map(corpus.phrase, starts, lengths)
-    lists: defaultdict[int, dict[str, int]] = defaultdict(dict)
-    for uses, phrase, label in sorted(zip((-found.uses).tolist(), phrases, labels, strict=True)):
-        lists[label][phrase] = -uses
-    return lists
-
-
 def _spans_of(corpus: Corpus, found: Segmentation, labels: Int64s) -> Spans:
-    bases = np.repeat(corpus.sample.starts[:-1], np.diff(found.offsets))
+    bases = np.repeat(corpus.sample.sentences.starts[:-1], np.diff(found.offsets))
     lengths = (found.ends - found.starts).astype(np.int64)
     return Spans(bases + found.starts, lengths, labels[found.classes])
 
@@ -119,10 +97,8 @@ def _keys(names: list[str]) -> list[str]:
     return list(keys)
 
 
-def _taught_spans(
-    corpus: Corpus, codes: Codes, tagged: Tagged, answers: Answers, labels: dict[str, int]
-) -> Spans:
-    bases = corpus.sentences.starts[len(corpus.sample) : -1].tolist()
+def _taught_spans(corpus: Corpus, tagged: Tagged, labels: dict[str, int]) -> Spans:
+    answers, bases = corpus.answers, corpus.sentences.starts[len(corpus.sample) : -1].tolist()
     rows = [
         (base + start, end - start, labels[name])
         for base, answer in zip(bases, answers, strict=True)
@@ -134,19 +110,17 @@ def _taught_spans(
     found = _spans_of(corpus, tagged[0], np.array([labels[name] for name in tagged[1]], np.int64))
     # Slots that were taught only within intents are not known to fit any other topic.
     if all(answer.intent for answer in answers if answer.slots):
-        found = found.take(corpus.named[corpus.raw.sentence_of[found.starts]])
+        found = found.take(corpus.named[corpus.intents[corpus.holders(found)]])
     # To the tagger a code is one more unknown word, which it may take for a city.
     values = ("".join(a.words[start:end]) for a in answers for start, end, _ in a.slots or ())
     has_digit = np.array([any(map(str.isdecimal, value)) for value in values], bool)
     numeric = np.isin(found.labels, given.labels[has_digit])
-    return Spans.join([found.take(numeric | ~codes.held_by(found)), given])
+    return Spans.join([found.take(numeric | ~corpus.hold_codes(found)), given])
 
 
-def _class_spans(
-    corpus: Corpus, codes: Codes, grammar: Grammar, cut: Segmentation, answers: Answers
-) -> Spans:
+def _class_spans(corpus: Corpus, grammar: Grammar) -> Spans:
     """Those of slots whose value varies within the intent, and then those of named classes."""
-    classes = list(grammar.classes.values())
+    classes, cut = list(grammar.classes.values()), corpus.sample.phrases
     numbers = np.array([int(label[1:]) for label in grammar.classes], np.int64)
     index = np.full(max(numbers.max(initial=0), cut.classes.max(initial=0)) + 1, -1)
     index[numbers] = np.arange(len(numbers))
@@ -156,13 +130,13 @@ def _class_spans(
     found = found.take((is_slot | is_named)[found.labels])
     # The segmenter may read a code into any class, and with the words around it.
     patterns = {n: c.patterns for n, c in enumerate(classes) if c.patterns}
-    fits = set(zip(*codes.find(patterns), strict=True)) if patterns else set()
-    kept = ~codes.held_by(found)
+    fits = set(zip(*corpus.find(patterns), strict=True)) if patterns else set()
+    kept = ~corpus.hold_codes(found)
     kept[~kept] = [span in fits for span in zip(*found.take(~kept), strict=True)]
     found = found.take(kept)
     public = corpus.public_lengths[found.starts] >= found.lengths
 
-    intents = corpus.intents[corpus.raw.sentence_of[found.starts]]
+    intents = corpus.intents[corpus.holders(found)]
     pairs = grouped((intents + 1) * len(classes) + found.labels)[1]
 
     def have_one(lengths: Int64s, share: float) -> Bools:
@@ -173,15 +147,14 @@ def _class_spans(
         return tally(pairs, public & usual, 0)[pairs] > 0
 
     # A class such as "play some jazz, play some rock" holds wording, which alignment parts.
-    is_wording = have_one(found.lengths, 0.5) | have_one(
-        found.lengths.clip(max=1), 1 - tuning.OFTEN
-    )
+    first_words = found.lengths.clip(max=1)
+    is_wording = have_one(found.lengths, 0.5) | have_one(first_words, 1 - tuning.OFTEN)
     found = found.take(np.where(is_named[found.labels], ~public, ~is_wording))
 
     # Edits move members after the sample was cut into phrases, so these are looked up afresh.
-    members = codes.find({n: c.members for n, c in enumerate(classes) if c.name})
-    settled = np.array([False] * len(corpus.sample) + [a.slots is not None for a in answers], bool)
-    return Spans.join([found, members.take(~settled[corpus.raw.sentence_of[members.starts]])])
+    members = corpus.find({n: c.members for n, c in enumerate(classes) if c.name})
+    settled = [False] * len(corpus.sample) + [a.slots is not None for a in corpus.answers]
+    return Spans.join([found, members.take(~np.array(settled, bool)[corpus.holders(members)])])
 
 
 def _without_overlaps(*kinds: Spans) -> Spans:

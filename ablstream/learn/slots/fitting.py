@@ -23,10 +23,9 @@ from ablstream.learn.assistant.tuning import SUBSAMPLE
 from ablstream.learn.slots import tuning
 from ablstream.learn.slots.affixes import learn_affixes
 from ablstream.learn.slots.crf import doubts, fit_crf
-from ablstream.learn.slots.lexicon import Lexicon
+from ablstream.learn.slots.lexicon import Lexicon, read_lexicon
 from ablstream.learn.slots.questions import SlotQuestions
 from ablstream.learn.slots.roles import exchanged, swapped
-from ablstream.learn.slots.word_clusters import read_lexicon
 from ablstream.learn.utterances import Utterances
 from ablstream.text.mentions import with_compounds
 from ablstream.text.privacy import PUBLIC_VOICES, is_code
@@ -50,7 +49,7 @@ class SlotLearner:
     def fit(
         self, answers: Sequence[Answer], segmenter: Segmenter, blocks: Collection[str] = ()
     ) -> tuple[Tagger, Lexicon]:
-        """Some answer must mark a slot. The segmenter is the snapshot's."""
+        """Some answer must mark a slot. The segmenter is the snapshot's. `among` adds recall."""
         public = set(map(fold, public_words(answers, self._utterances)))
         answers, values = _with_slots(answers)
         examples = [*answers, *swapped(answers), *exchanged(answers)]
@@ -63,7 +62,12 @@ class SlotLearner:
         text = vocabulary.text(
             sentences, phrases, intents, vocabulary.describe_public(sentences, known)
         )
-        return _fit(examples, vocabulary, text, len(answers), labelled), lexicon
+        names = sorted({name for answer in answers for *_, name in answer.slots or ()})
+        weights = _fit_weights(text, _marked(examples, names), len(names))
+        wording = {word for word, _ in labelled} - {word for word, label in labelled if label}
+        hashes = tuple(sorted({hash_word(word) for word in wording if not is_code(word)}))
+        model = tuple(names), vocabulary, np.zeros(1, np.int32), *weights
+        return Tagger(*model, Taught.of((), ()), learn_affixes(answers), hashes), lexicon
 
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         sample, (lexicon, rows) = self._utterances, self._sample
@@ -164,34 +168,17 @@ def _vocabulary(
     )
 
 
-def _fit(
-    answers: Sequence[Answer],
-    vocabulary: TaggerVocabulary,
-    text: Text,
-    given: int,
-    labelled: Labelled,
-) -> Tagger:
-    """The first answers were `given` by people. What it recalls is left to `among`."""
-    names = sorted({name for answer in answers for _, _, name in answer.slots or ()})
+def _fit_weights(
+    text: Text, marked: list[Marking], names: int
+) -> tuple[Int32s, Int32s, Int32s, Int32s]:
+    """As a tagger stores them: the features, how many each has, their labels and their values."""
     wanted = np.zeros((len(text.text), 3), np.int32)
-    for first, slots in zip(text.starts.tolist(), _marked(answers, names), strict=False):
+    for first, slots in zip(text.starts.tolist(), marked, strict=False):
         for start, end, name in slots:
             own = wanted[first + start : first + end]
             own[0, START] = own[:, INSIDE] = own[-1, END] = name + 1
-    features, fitted = fit_crf(text, wanted, len(names), padded(len(names)))
+    features, fitted = fit_crf(text, wanted, names, padded(names))
     weights = np.rint(fitted / WEIGHT_UNIT).astype(np.int32)
     kept = np.abs(weights) >= tuning.SMALLEST_WEIGHT
-    sizes = kept.sum(axis=1, dtype=np.int32)
-    wording = {word for word, _ in labelled} - {word for word, label in labelled if label}
-    return Tagger(
-        tuple(names),
-        vocabulary,
-        np.zeros(1, np.int32),
-        features[sizes > 0],
-        sizes[sizes > 0],
-        np.nonzero(kept)[1].astype(np.int32),
-        weights[kept],
-        Taught.of((), ()),
-        learn_affixes(answers[:given]),
-        tuple(sorted({hash_word(word) for word in wording if not is_code(word)})),
-    )
+    sizes, labels = kept.sum(axis=1, dtype=np.int32), np.nonzero(kept)[1].astype(np.int32)
+    return features[sizes > 0], sizes[sizes > 0], labels, weights[kept]
