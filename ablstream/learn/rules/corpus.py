@@ -99,14 +99,13 @@ class Corpus:
     def common(self, keys: Records, sentences: Records) -> Common:
         """Group equal keys, each seen in a sentence, and keep the groups that may be published."""
         distinct, groups = grouped(keys.view(np.uint64))
-        kept = vouch(self.sentences, sentences, groups, len(distinct))
-        groups = np.where(kept, np.cumsum(kept) - 1, -1)[groups]
-        rows, size = np.flatnonzero(groups >= 0), int(kept.sum())
-        firsts = np.empty(size, np.int64)
-        firsts[groups[rows]] = rows
-        traffic = tally(groups[rows], self.traffic[sentences[rows]], size)
-        uses = traffic.round().clip(1).astype(np.int64)
-        return Common(keys[firsts], groups, firsts, tally(groups[rows], None, size), uses)
+        size = len(distinct)
+        kept, rows = vouch(self.sentences, sentences, groups, size), np.empty(size, np.int64)
+        rows[groups] = np.arange(len(groups))
+        rows, counts = rows[kept], tally(groups, None, size)[kept]
+        uses = tally(groups, self.traffic[sentences], size)[kept].round().clip(1).astype(np.int64)
+        numbers = np.where(kept, np.cumsum(kept) - 1, -1)
+        return Common(keys[rows], numbers[groups], rows, counts, uses)
 
     def holders(self, spans: Spans) -> Int64s:
         """The sentence of each."""

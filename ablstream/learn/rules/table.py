@@ -23,7 +23,7 @@ class RuleTable(NamedTuple):
     kept: Bools  # [choice]
     guards: Bools  # [rule, place]: whether it must be said for open slots to take any words
     steps: Int64s  # rows of a choice, the next one and uses, where -1 is an end of the utterance
-    said: Int64s  # [member, place]: a choice, or -1
+    said: Int32s  # [member, place]: a choice, or -1
 
 
 def unequal_gaps(tokens: Tokens, sentences: Int64s, begins: Int32s, ends: Int32s) -> Bools:
@@ -34,12 +34,12 @@ def unequal_gaps(tokens: Tokens, sentences: Int64s, begins: Int32s, ends: Int32s
 
 def tabulate(tokens: Tokens, aligned: Alignment) -> RuleTable:
     corpus, (anchors, rules, sentences, phrases, begins, ends) = tokens.corpus, aligned
-    read, size = np.empty((len(rules), PLACES), np.int64), len(anchors) * PLACES
+    read, size = np.empty((len(rules), PLACES), np.int32), len(anchors) * PLACES
     read[:, 1::2] = phrases
     read[:, ::2] = np.where(unequal_gaps(tokens, sentences, begins, ends), ANYTHING, NOTHING)
     cells = rules[:, None] * PLACES + np.arange(PLACES)
     rows = np.flatnonzero((tally(cells[read != NOTHING], None, size) > 0)[cells])
-    keys = (read.ravel()[rows] - ANYTHING) * size + cells.ravel()[rows]
+    keys = (read.ravel()[rows] - ANYTHING) * np.int64(size) + cells.ravel()[rows]
     found = corpus.common(keys, sentences[rows // PLACES])
     order = np.lexsort((-found.uses, found.keys % size))
     members, places = np.divmod(rows[found.rows[order]], PLACES)
@@ -50,7 +50,7 @@ def tabulate(tokens: Tokens, aligned: Alignment) -> RuleTable:
     kept = (what >= 0) | (found.counts[order] >= tuning.OFTEN * np.bincount(rules)[rules[members]])
     wild = what == ANYTHING
     kept[wild] &= rank_within(rules[members[wild]], -uses[wild]) < tuning.MOST_WILDCARDS
-    said = np.full(read.shape, -1)
+    said = np.full_like(read, -1)
     numbers = np.where(kept, np.arange(len(kept)), -1)[order.argsort()]
     said.ravel()[rows] = np.append(numbers, -1)[found.groups]
 
@@ -65,11 +65,11 @@ def tabulate(tokens: Tokens, aligned: Alignment) -> RuleTable:
     return RuleTable(intents, anchors, choices, uses, kept, guards, steps, said)
 
 
-def _steps(corpus: Corpus, sentences: Int64s, said: Int64s, stops: Bools) -> Int64s:
+def _steps(corpus: Corpus, sentences: Int64s, said: Int32s, stops: Bools) -> Int64s:
     """Which choice directly follows which. A stop with no choice breaks the member's way."""
     ends = (0, 0), (1, 1)
     members, places = np.nonzero(np.pad(stops, ends, constant_values=True))
-    way = np.pad(np.where(said < 0, -1, said + 1), ends)[members, places]
+    way = np.pad(said + (said >= 0), ends)[members, places].astype(np.int64)
     direct = np.flatnonzero((way[:-1] >= 0) & (way[1:] >= 0) & (np.diff(members) == 0))
     keys = way[direct] * (way.max(initial=0) + 1) + way[direct + 1]
     found = corpus.common(keys, sentences[members[direct]])
