@@ -53,6 +53,7 @@ class Corpus:
     """The sample's sentences come first. The answers follow, and stand for no traffic."""
 
     sample: Utterances
+    intent_of: Int32s  # [sentence of the sample]: its own place in the grammar, or -1
     answers: tuple[Answer, ...]
     sentences: Sentences
     numbers: dict[str, int]  # of the words that may be published
@@ -92,9 +93,8 @@ class Corpus:
         sentences = replace(raw, words=words, text=text)
         traffic = np.append(sample.traffic, np.zeros(len(answers)))
         named, codes = np.array([*map(bool, names), False]), _find_codes(raw, text == RARE)
-        return cls(
-            sample, answers, sentences, numbers, intents, named, traffic, public, lengths, *codes
-        )
+        given = sample, intent_of, answers
+        return cls(*given, sentences, numbers, intents, named, traffic, public, lengths, *codes)
 
     def common(self, keys: Records, sentences: Records) -> Common:
         """Group equal keys, each seen in a sentence, and keep the groups that may be published."""

@@ -49,12 +49,8 @@ class RuleLearner:
         inputs = tuple(answers), list(grammar.intents), pooled, intent_of.tobytes()
         learned: Learned | None = self._memo.find("rules", inputs)
         if not (learned and learned.leads_to(grammar, blocks)):
-            sample, tagged = self._utterances, None
-            if tagger:
-                found = tagger.tag(sample.sentences, sample.phrases, intent_of, sample.public_words)
-                tagged = found, tagger.names
-            corpus = Corpus.gather(sample, intent_of, names, tuple(answers), blocks)
-            learned = self._learn(Tokens.read(corpus, grammar, tagged), grammar, blocks)
+            corpus = Corpus.gather(self._utterances, intent_of, names, tuple(answers), blocks)
+            learned = self._learn(Tokens.read(corpus, grammar, tagger), grammar, blocks)
             self._memo.keep("rules", inputs, learned)
         return learned.edited(grammar, blocks)
 

@@ -1,7 +1,6 @@
 """Utterances as the tokens that are aligned: words, and one token for each value of a slot."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,11 +11,10 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, grouped, ranges, t
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import ANY_WORDS, Slot, write_choice
+from ablstream.grammar.slots.tagger import Tagger
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.corpus import Corpus, Spans, spell
 from ablstream.text.sentence_hash import hash_spans
-
-Tagged = tuple[Segmentation, Sequence[str]] | None  # the tagger's slots, and their names
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +30,15 @@ class Tokens:
     spans: Spans  # of the slots in the corpus
 
     @classmethod
-    def read(cls, corpus: Corpus, grammar: Grammar, tagged: Tagged) -> Self:
+    def read(cls, corpus: Corpus, grammar: Grammar, tagger: Tagger | None) -> Self:
         lists = list(grammar.classes.values())
         given = {name for answer in corpus.answers for *_, name in answer.slots or ()}
-        names = sorted(given.union(tagged[1] if tagged else ()))
+        names = sorted(given.union(tagger.names if tagger else ()))
         labels = {name: label for label, name in enumerate(names, len(lists))}
         spans = _without_overlaps(
             corpus.codes._replace(labels=corpus.codes.labels + len(lists) + len(names)),
             _class_spans(corpus, grammar),
-            _taught_spans(corpus, tagged, labels),
+            _taught_spans(corpus, tagger, labels),
         )
         keys = [*grammar.classes, *_keys(names + corpus.patterns), ANY_WORDS.key]
         own = spans.take(spans.labels >= len(lists))
@@ -80,8 +78,9 @@ class Tokens:
         return words + [write_choice([Slot(key)]) for key in self.keys]
 
 
-def _spans_of(corpus: Corpus, found: Segmentation, labels: Int64s) -> Spans:
-    bases = np.repeat(corpus.sample.sentences.starts[:-1], np.diff(found.offsets))
+def _spans_of(firsts: Int64s, found: Segmentation, labels: Int64s) -> Spans:
+    """`firsts` are the positions at which its sentences start."""
+    bases = np.repeat(firsts, np.diff(found.offsets))
     lengths = (found.ends - found.starts).astype(np.int64)
     return Spans(bases + found.starts, lengths, labels[found.classes])
 
@@ -97,7 +96,7 @@ def _keys(names: list[str]) -> list[str]:
     return list(keys)
 
 
-def _taught_spans(corpus: Corpus, tagged: Tagged, labels: dict[str, int]) -> Spans:
+def _taught_spans(corpus: Corpus, tagger: Tagger | None, labels: dict[str, int]) -> Spans:
     answers, bases = corpus.answers, corpus.sentences.starts[len(corpus.sample) : -1].tolist()
     rows = [
         (base + start, end - start, labels[name])
@@ -105,17 +104,27 @@ def _taught_spans(corpus: Corpus, tagged: Tagged, labels: dict[str, int]) -> Spa
         for start, end, name in answer.slots or ()
     ]
     given = Spans(*np.array(rows, np.int64).reshape(-1, 3).T)
-    if tagged is None:
+    if tagger is None:
         return given
-    found = _spans_of(corpus, tagged[0], np.array([labels[name] for name in tagged[1]], np.int64))
     # Slots that were taught only within intents are not known to fit any other topic.
-    if all(answer.intent for answer in answers if answer.slots):
-        found = found.take(corpus.named[corpus.intents[corpus.holders(found)]])
+    anywhere = not all(answer.intent for answer in answers if answer.slots)
+    chosen = np.flatnonzero(corpus.named[corpus.intents[: len(corpus.sample)]] | anywhere)
+    numbers = np.array([labels[name] for name in tagger.names], np.int64)
+    found = _spans_of(corpus.sentences.starts[chosen], _tag(corpus, tagger, chosen), numbers)
     # To the tagger a code is one more unknown word, which it may take for a city.
     values = ("".join(a.words[start:end]) for a in answers for start, end, _ in a.slots or ())
     has_digit = np.array([any(map(str.isdecimal, value)) for value in values], bool)
     numeric = np.isin(found.labels, given.labels[has_digit])
     return Spans.join([found.take(numeric | ~corpus.hold_codes(found)), given])
+
+
+def _tag(corpus: Corpus, tagger: Tagger, chosen: Int64s) -> Segmentation:
+    sample, (offsets, *columns) = corpus.sample, corpus.sample.phrases
+    sizes = np.diff(offsets)[chosen]
+    rows = ranges(offsets[chosen], sizes)
+    phrases = Segmentation(np.append(0, sizes.cumsum()), *(column[rows] for column in columns))
+    sentences, intents = sample.sentences.take(chosen), corpus.intent_of[chosen]
+    return tagger.tag(sentences, phrases, intents, sample.public_words)
 
 
 def _class_spans(corpus: Corpus, grammar: Grammar) -> Spans:
@@ -126,7 +135,7 @@ def _class_spans(corpus: Corpus, grammar: Grammar) -> Spans:
     index[numbers] = np.arange(len(numbers))
     is_named = np.array([*(c.name is not None for c in classes), False])
     is_slot = np.array([*(c.slot and bool(c.members or c.patterns) for c in classes), False])
-    found = _spans_of(corpus, cut, index)
+    found = _spans_of(corpus.sample.sentences.starts[:-1], cut, index)
     found = found.take((is_slot | is_named)[found.labels])
     # The segmenter may read a code into any class, and with the words around it.
     patterns = {n: c.patterns for n, c in enumerate(classes) if c.patterns}
