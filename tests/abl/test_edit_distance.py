@@ -1,4 +1,5 @@
 import random
+import time
 from fractions import Fraction
 from itertools import combinations, pairwise
 
@@ -98,3 +99,17 @@ def test_the_longest_sentences_of_one_word():
 def test_too_many_spans_are_refused():
     with pytest.raises(InputError, match="at most 100,000,000 spans"):
         align([[str(number)] * 2000 for number in range(51)])
+
+
+def test_an_interrupt_does_not_wait_for_the_other_pairs(monkeypatch):
+    def interrupt(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    started = []
+    monkeypatch.setattr(edit_distance, "_TASK_COST", 1)
+    monkeypatch.setattr(edit_distance.os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(edit_distance, "_align_pairs", lambda *_: started.append(time.sleep(0.02)))
+    with pytest.raises(KeyboardInterrupt):
+        align([[str(number)] for number in range(1000)], report=interrupt)
+    assert len(started) < 500
