@@ -6,8 +6,9 @@ from functools import partial
 from ablstream.abl.context_method import ContextMethod
 from ablstream.abl.crossing import earliest_first, select_spans
 from ablstream.abl.edit_distance import Report, align_by_edit_distance
-from ablstream.abl.geometric_mean import best_geometric_mean, branch_costs, leaf_costs
+from ablstream.abl.geometric_mean import best_geometric_mean
 from ablstream.abl.names import AlignMethod, SelectMethod
+from ablstream.abl.probability import branch_costs, leaf_costs
 from ablstream.abl.tree_methods import align_by_trees, branching_baseline
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans

@@ -6,6 +6,11 @@ from typing import NamedTuple
 
 Span = tuple[int, int]  # counts words; the end is excluded
 
+# Universal Dependencies, and the Penn, Chinese, French, NEGRA and Alpino treebanks.
+PUNCTUATION_TAGS = frozenset(
+    "PUNCT , . : `` '' \" -LRB- -RRB- HYPH NFP PU PONCT $, $. $*LRB* $LRB $[ LET".split()  # noqa: SIM905
+)
+
 
 class Tree(NamedTuple):
     words: list[str]

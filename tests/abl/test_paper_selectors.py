@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ablstream.abl import crossing, geometric_mean
-from ablstream.abl.geometric_mean import branch_costs, leaf_costs
+from ablstream.abl.probability import branch_costs, leaf_costs
 from tests.abl.reference import random_sentences, read, rows, write
 
 
