@@ -15,7 +15,6 @@ from ablstream.learn.answers import Row, written_out
 from ablstream.learn.assistant.questions import Choice
 from ablstream.learn.intents.learner import Discovery
 from ablstream.teach.checks import spell, with_slot_texts
-from ablstream.teach.estimate import estimate
 from ablstream.teach.files import Labelled
 from ablstream.teach.guesses import guess
 from ablstream.teach.labels import Labels, check_limits, read_labels
@@ -133,6 +132,8 @@ class Teaching(Core):
 
         With `trend`, also how they would with only the earlier answers.
         """
+        from ablstream.teach.estimate import estimate  # its part of SciPy is slow to import
+
         self._learn_first_text()
         publisher = self._publisher
         with publisher.composing() as (composer, newest):

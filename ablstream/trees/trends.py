@@ -8,8 +8,8 @@ from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from scipy.sparse import csr_array
-from scipy.special import rel_entr
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, grouped, ranges
 from ablstream.text.privacy import PUBLIC_VOICES
@@ -178,5 +178,6 @@ def g_test(counts: Records, window: Any, shares: Float64s, size: float) -> Float
     now, before = np.minimum(counts / window, 1), np.minimum(shares, 1)
     both = (now * window + before * size) / (window + size)
     sides = ((now, window), (before, size))
+    rel_entr = scipy.special.rel_entr
     half = sum(n * (rel_entr(p, both) + rel_entr(1 - p, 1 - both)) for p, n in sides)
     return np.where(now * (1 - before) > _LEAST_ODDS_RATIO * before * (1 - now), 2 * half, 0)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Records
 from ablstream.grammar.intents.features import WORD
@@ -46,7 +46,7 @@ class Labelling(NamedTuple):
         return (self.names[:, 0] >= 0) & (self._fit(calibration) >= tuning.OFF_TOPIC)
 
     def _fit(self, calibration: Calibration) -> Float64s:
-        return expit(self.signals @ calibration.labels[:-1] + calibration.labels[-1])
+        return scipy.special.expit(self.signals @ calibration.labels[:-1] + calibration.labels[-1])
 
 
 def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labelling:

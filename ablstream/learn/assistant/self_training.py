@@ -7,8 +7,8 @@ Naive Bayes, fitted to the labels so far (Nigam et al. 2000), finds other words.
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
 from ablstream.grammar.understanding import GUESSES
@@ -84,7 +84,7 @@ def label_sample(
         if encoded is not None:
             nats += tuning.BY_ENCODER * (encoded @ unit_rows(model.members.T @ encoded).T)
 
-    chances, each = softmax(nats, axis=1), np.arange(len(chosen))
+    chances, each = scipy.special.softmax(nats, axis=1), np.arange(len(chosen))
     names = np.empty((len(chosen), min(GUESSES, nats.shape[1])), np.int32)
     for place in range(names.shape[1]):
         names[:, place] = nats.argmax(axis=1)

@@ -4,6 +4,7 @@ The model is a Dirichlet mixture of multinomials (Yin and Wang 2014). It starts 
 clusters, which k-means makes, and their linkage decides how many remain.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from math import ceil, isqrt
 
@@ -25,7 +26,7 @@ from ablstream.learn.memo import TOLERANCE
 from ablstream.learn.utterances import Utterances
 from ablstream.learn.warm_start import inherit_ids
 from ablstream.text.privacy import PUBLIC_UTTERANCES
-from ablstream.text.sentences import HIDDEN
+from ablstream.text.sentences import HIDDEN, Sentences
 
 
 def extend(
@@ -61,18 +62,17 @@ def cluster(
 
     `valued` marks slots' values, and `homes` has each utterance's published cluster, or NEW.
     """
-    if not space.points.any():
-        return np.zeros(len(chosen), np.int32)
+    sentences = utterances.anonymous.take(chosen)
+    classed = valued[ranges(utterances.sentences.starts[chosen], sentences.lengths + 1)]
+    with ThreadPoolExecutor(1, "values") as helper:
+        without_values = helper.submit(_without_values, space, sentences, classed)
+        if not space.points.any():
+            return np.zeros(len(chosen), np.int32)
     most = min(tuning.SEEDS_A_ROOT * isqrt(round(utterances.variety)), tuning.MOST_INTENTS)
     more = ceil(most * min(np.mean(homes == NEW) + TOLERANCE, 1))
     homes, share = homes[chosen], len(chosen) / len(homes)
     labels = _renumbered(kmeans(space.points, homes, more, np.random.default_rng(space.seed)))
-    sentences = utterances.anonymous.take(chosen)
-    classed = valued[ranges(utterances.sentences.starts[chosen], sentences.lengths + 1)]
-    varied = find_values(sentences, np.not_equal(sentences.words, HIDDEN), space.seed)
-    # Some members of a slot tell requests apart, so they count until clusters are compared.
-    rows = space.vectors.without(varied, varied & ~classed)
-    wording = space.vectors.without(varied | classed, ~classed)
+    rows, wording = without_values.result()
     everyone = np.ones(len(chosen), bool)
     for again in (False, True):
         if space.encoded is None:
@@ -89,6 +89,18 @@ def cluster(
     if share < 1:  # a new topic's values may have no class yet, and would be taken for rivals
         return labels
     return split_rivals(sentences, classed, labels)
+
+
+def _without_values(
+    space: Space, sentences: Sentences, classed: Bools
+) -> tuple[csr_array, csr_array]:
+    """Rows to cluster, and rows to compare clusters by. Only the first keep the members of slots.
+
+    Some of those tell requests apart.
+    """
+    varied = find_values(sentences, np.not_equal(sentences.words, HIDDEN), space.seed)
+    rows = space.vectors.without(varied, varied & ~classed)
+    return rows, space.vectors.without(varied | classed, ~classed)
 
 
 def _topical(rows: csr_array, labels: Int32s) -> csr_array:

@@ -1,7 +1,6 @@
 """A pretrained sentence encoder on ONNX Runtime, which helps learning. No snapshot needs it."""
 
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from ablstream.arrays import Float32s, Records
 from ablstream.errors import SettingsError
 from ablstream.grammar.hashing import hash_whole
 from ablstream.learn.intents.kmeans import unit_rows
+from ablstream.learn.threads import side_by_side
 from ablstream.text.sentences import Sentences
 from ablstream.text.tokenizer import join_words
 
@@ -55,9 +55,8 @@ class Encoder:
             for length, alike in by_length.items()
             for first in range(0, len(alike), _TOKENS // length)
         ]
-        with ThreadPoolExecutor(2, "encoding") as pool:
-            vectors = pool.map(lambda batch: self._run([tokens[i] for i in batch]), batches)
-            return np.concatenate(list(vectors))[np.argsort(np.concatenate(batches))]
+        vectors = side_by_side(lambda batch: self._run([tokens[i] for i in batch]), batches)
+        return np.concatenate(vectors)[np.argsort(np.concatenate(batches))]
 
     def _run(self, tokens: list[list[int]]) -> Records:
         ids = np.array(tokens, np.int64)

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from ablstream.arrays import Float32s, Int32s, Records
 from ablstream.learn.intents import tuning
+from ablstream.learn.threads import side_by_side
 
 NEW = -1
 
@@ -61,10 +62,12 @@ def _seeds(
 
 
 def _nearest(points: Float32s, centres: Float32s, before: Int32s) -> Int32s:
-    labels = np.empty(len(points), np.int32)
-    for start in range(0, len(points), tuning.AT_ONCE):
+    def assign(start: int) -> None:
         part = slice(start, start + tuning.AT_ONCE)
         cosines, homes = points[part] @ centres.T, before[part]
         cosines[np.arange(len(homes)), homes] += tuning.SWITCHING_COST * (homes != NEW)
         labels[part] = cosines.argmax(axis=1)
+
+    labels = np.empty(len(points), np.int32)
+    side_by_side(assign, range(0, len(points), tuning.AT_ONCE))
     return labels

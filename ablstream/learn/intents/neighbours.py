@@ -1,13 +1,12 @@
 """Each utterance's nearest neighbours, and an embedding in which neighbours lie close together."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Records, fast_kernel, tally
 from ablstream.learn.intents import tuning
 from ablstream.learn.intents.kmeans import NEW, indicator, kmeans, unit_rows
+from ablstream.learn.threads import side_by_side
 
 
 def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
@@ -36,8 +35,7 @@ def sparse_neighbours(queries: csr_array, rows: csr_array) -> csr_array:
             np.zeros(rows.shape[1], np.float32), nearest[part], likeness[part],
         )  # fmt: skip
 
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(search, range(0, len(nearest), tuning.AT_ONCE)))
+    side_by_side(search, range(0, len(nearest), tuning.AT_ONCE))
     return _keep_nearest(nearest, likeness, rows.shape[0])
 
 

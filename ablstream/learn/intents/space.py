@@ -1,6 +1,6 @@
 """The sample as vectors, as a graph of neighbours and as points. Each is made when first needed."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,6 +15,7 @@ from ablstream.learn.intents.neighbours import (
     wander,
 )
 from ablstream.learn.intents.vectors import Vectors
+from ablstream.learn.threads import side_by_side
 
 
 class Space:
@@ -51,7 +52,8 @@ class Space:
         if (points := self.encoded) is None:
             rows, random = self.vectors.tf_idf, np.random.default_rng(self.seed)
             points = rows @ random.standard_normal((rows.shape[1], tuning.DIMENSIONS), np.float32)
-        return unit_rows(wander(self.walk, centred(points), tuning.SMOOTHING_STEPS))
+        smooth = partial(wander, self.walk, steps=tuning.SMOOTHING_STEPS)
+        return unit_rows(np.hstack(side_by_side(smooth, np.array_split(centred(points), 2, 1))))
 
 
 def centred(points: Float32s) -> Float32s:

@@ -13,9 +13,9 @@ import numpy as np
 
 from ablstream.arrays import Float64s, Int32s, Int64s, group_starts, kernel, tally
 from ablstream.learn.rules.anchors import Phrases, choose_anchors
-from ablstream.learn.rules.corpus import in_halves
 from ablstream.learn.rules.tokens import Tokens
 from ablstream.learn.rules.tuning import FAINT, MOST_PARTS, POWER, ROUNDS
+from ablstream.learn.threads import side_by_side
 from ablstream.text.privacy import CROWD, PUBLIC_UTTERANCES, voices_of
 from ablstream.text.sentence_hash import hash_spans
 
@@ -62,7 +62,7 @@ def align(tokens: Tokens) -> Alignment:
         worth[parts == anchors[owners]] += 1 << 16
         rows = group_starts(owners, len(anchors)), parts, choices, worth.astype(np.int32)
         votes.fill(-1)
-        in_halves(partial(_align_all, text, rows, left > 0, output, scratches))
+        side_by_side(partial(_align_all, text, rows, left > 0, output, scratches), range(2))
         if left:
             cast = np.flatnonzero(votes >= 0)
             keys = (rules[cast // PLACES] * PLACES + cast % PLACES) * size + votes.ravel()[cast]

@@ -1,11 +1,10 @@
 """What rules are learned from: the sample and the taught utterances, with their intents."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise, repeat
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from ablstream.text.sentences import BOUNDARY, HIDDEN, Sentences
 from ablstream.text.word_shapes import pattern_of
 
 RARE = 1  # stands for any word that cannot be published. Like the boundary, it is in no phrase
-
-T = TypeVar("T")
 
 
 class Spans(NamedTuple):
@@ -151,13 +148,6 @@ def spell(words: Sequence[str], text: Int32s, starts: Int64s, lengths: Int64s) -
     """Each run of the text, as its words joined by spaces."""
     said = list(map(words.__getitem__, text[ranges(starts, lengths)].tolist()))
     return [" ".join(said[start:end]) for start, end in pairwise([0, *lengths.cumsum().tolist()])]
-
-
-def in_halves(work: Callable[[int], T]) -> tuple[T, T]:
-    """Do halves 0 and 1 side by side."""
-    with ThreadPoolExecutor(1, "rules") as helper:
-        second = helper.submit(work, 1)
-        return work(0), second.result()
 
 
 def _find_codes(raw: Sentences, private: Bools) -> tuple[list[str], Spans]:

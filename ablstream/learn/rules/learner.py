@@ -14,7 +14,7 @@ from ablstream.grammar.slots.tagger import Tagger
 from ablstream.learn.answers import Answer
 from ablstream.learn.memo import NOTHING, Memo, Reading
 from ablstream.learn.rules.alignment import align
-from ablstream.learn.rules.corpus import Corpus, in_halves
+from ablstream.learn.rules.corpus import Corpus
 from ablstream.learn.rules.description import choose_examples, describe_rules
 from ablstream.learn.rules.editing import Draft, Learned
 from ablstream.learn.rules.fillers import find_fillers
@@ -23,6 +23,7 @@ from ablstream.learn.rules.table import tabulate
 from ablstream.learn.rules.tokens import Tokens
 from ablstream.learn.rules.tuning import DRIFT
 from ablstream.learn.rules.wording import with_text
+from ablstream.learn.threads import side_by_side
 from ablstream.learn.utterances import Utterances
 
 
@@ -68,7 +69,7 @@ class RuleLearner:
         basis = basis if answers[: len(before)] == before else object()
         memo.keep("basis", shared, (answers, basis), NOTHING)
 
-        find = partial(in_halves, lambda half: find_fillers(tokens, closing=bool(half)))
+        find = partial(side_by_side, partial(find_fillers, tokens), (False, True))
         openings, closings = memo.get("fillers", basis, find, whole)
         grammar = replace(grammar, slots=own, openings=openings, closings=closings)
         taught = Counter(answer.intent for answer in answers if answer.intent)

@@ -19,9 +19,10 @@ from ablstream.arrays import (
 )
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.alignment import PLACES
-from ablstream.learn.rules.corpus import Spans, in_halves
+from ablstream.learn.rules.corpus import Spans
 from ablstream.learn.rules.table import RuleTable
 from ablstream.learn.rules.tokens import Tokens
+from ablstream.learn.threads import side_by_side
 
 LONGEST_UTTERANCE = 62  # words: the bits of a number, without its sign and the sentence's end
 OWN, RIVAL, OTHER = range(3)  # a sentence has the rule's intent, another with a name, or neither
@@ -81,7 +82,7 @@ def match_rules(tokens: Tokens, values: Spans, table: RuleTable, whose: Int64s |
         return takers
 
     takers = np.zeros((len(table.kept), 2, OTHER + 1), np.int64)
-    takers[rows] = np.add(*in_halves(match_half))
+    takers[rows] = np.add(*side_by_side(match_half, range(2)))
     return Matches(np.where(best < 0, -1, best % max(count, 1)), best < count, takers)
 
 

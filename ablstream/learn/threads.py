@@ -1,0 +1,14 @@
+"""Learning on two cores. Kernels and large NumPy calls release the GIL."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def side_by_side(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[Result]:
+    """The result for each part, two at a time."""
+    with ThreadPoolExecutor(2, "learning") as pool:
+        return list(pool.map(work, parts))
