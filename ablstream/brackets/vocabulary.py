@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s
+from ablstream.stored_arrays import Stored, require
 
 # After the words come these two shapes, and then the endings.
 OTHER, NUMERAL, SHAPES = 0, 1, 2
@@ -22,7 +23,7 @@ _DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class Vocabulary(Stored):
     """Numbers every possible word as a unit. `words[0]` is the boundary."""
 
     words: list[str]
@@ -64,6 +65,10 @@ class Vocabulary:
         while ending and ending not in shapes:
             ending = ending[1:]
         return shapes.get(ending, OTHER)
+
+    def check(self) -> None:
+        is_distinct = len(set(self.words)) == len(self.words)
+        require(self.words[:1] == [""] and is_distinct, "the bracket model repeats a word")
 
     @cached_property
     def _word_units(self) -> dict[str, int]:

@@ -9,9 +9,9 @@ from zlib import crc32
 
 import numpy as np
 
-from ablstream.arrays import Int32s, Int64s, tally
+from ablstream.arrays import Int32s, Int64s, Records, tally
 from ablstream.grammar.sequences.tuning import LONGEST
-from ablstream.stored_arrays import decode_array, encode_array
+from ablstream.stored_arrays import Array
 from ablstream.text.privacy import is_code
 from ablstream.text.sentence_hash import hash_spans
 from ablstream.text.sentences import Sentences
@@ -62,14 +62,14 @@ def agreed(hashes: Iterable[int], labels: Iterable[Label]) -> tuple[list[Label],
     return list(map(kinds.__getitem__, chosen[kept].tolist())), digests[kept]
 
 
-def encode_hashes(hashes: Int64s) -> dict[str, Any]:
-    """In halves, as a number in JSON has 53 bits."""
-    return encode_array(hashes.astype("<i8").view("<i4").reshape(-1, 2))
+class Halves(Array):
+    """Annotates stored hashes. They are cut in two, as a number in JSON has 53 bits."""
 
+    def encode(self, name: str, array: Records) -> dict[str, Any]:
+        return super().encode(name, array.astype("<i8").view("<i4").reshape(-1, 2))
 
-def decode_hashes(data: Any, name: str) -> Int64s:
-    halves = decode_array(data, name, np.int32, None, 2)
-    return halves.astype("<i4").view("<i8").ravel().astype(np.int64)
+    def decode(self, name: str, data: Any, sizes: dict[str, int]) -> Records:
+        return super().decode(name, data, sizes).astype("<i4").view("<i8").ravel().astype(np.int64)
 
 
 def remembered(call: Callable[[str], Any]) -> Callable[[str], Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ablstream.arrays import Float64s, tally
-from ablstream.grammar.hashing import hash_utterances
+from ablstream.grammar.hashing import NO_HASHES, hash_utterances
 from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.intents.topics import grow_tree, numbering_order
 from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
@@ -17,7 +17,7 @@ from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN, Ngrams
 from ablstream.grammar.sequences.tuning import MOST_LISTED, MOST_NGRAMS, PAIRED_WORDS
 from ablstream.grammar.slots.recall import Taught
-from ablstream.stored_arrays import encode_array
+from ablstream.stored_arrays import Array
 from ablstream.text.sentences import BOUNDARY, Sentences
 from ablstream.text.spelling import fold
 from ablstream.text.tokenizer import join_words
@@ -174,10 +174,8 @@ def _from_format_2(data: dict[str, Any]) -> dict[str, Any]:
     if classifier := data.get("classifier"):
         # Format 2 had no assistant: its names rode on the classifier's clusters.
         ids = np.array([int(label[1:]) for label in data["intents"]])
-        changed["classifier"] = classifier | {
-            "ids": encode_array(ids),
-            "outputs": classifier["intents"],
-        }
+        changed["classifier"] = classifier | {"outputs": classifier["intents"]}
+        changed["classifier"] |= Array().encode("ids", ids)
         taught = hash_utterances(Sentences.from_words(_answers_in(classifier))).tolist()
         intents = ids[np.array(classifier["taught_intents"]["values"], int)].tolist()
         changed["recall"] = Recall.of(taught, intents).to_dict()
@@ -201,7 +199,7 @@ def _upgraded_tagger(tagger: dict[str, Any], utterances: list[list[str]]) -> dic
 
     That cannot be undone, so one that is not among `utterances` is left to the weights.
     """
-    vocabulary, old = tagger["vocabulary"], Taught.from_dict(tagger, len(tagger["names"]))
+    vocabulary, old = tagger["vocabulary"], Taught.from_dict(tagger)
     numbers = {fold(word): number for number, word in enumerate(vocabulary["words"], 2)}
     rows = {digest: row for row, digest in enumerate(old.hashes.tolist())}
     offsets, slots = old.offsets.tolist(), list(map(tuple, old.slots.tolist()))
@@ -212,8 +210,8 @@ def _upgraded_tagger(tagger: dict[str, Any], utterances: list[list[str]]) -> dic
             recalled.append(words)
             markings.append(tuple(slots[offsets[row] : offsets[row + 1]]))
     taught = Taught.of(hash_utterances(Sentences.from_words(recalled)).tolist(), markings)
-    hashes = encode_array(np.zeros(0, np.int32))
-    return tagger | taught.to_dict() | {"vocabulary": vocabulary | {"hashes": hashes}}
+    hashes = Array().encode("hashes", NO_HASHES)
+    return tagger | taught.to_dict() | {"vocabulary": vocabulary | hashes}
 
 
 def _hash_of_format_2(numbers: list[int]) -> int:

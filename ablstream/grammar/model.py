@@ -1,22 +1,28 @@
 """The grammar as plain data: phrase classes, intents with their rules, and topics."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
-from ablstream.grammar.rules.rule import Example, Rule
+from msgspec import Meta
+
+from ablstream.grammar.rules.rule import Example, Phrase, Rule, Uses
 
 UNCLASSED = "x0"  # the label of a phrase when there is no class yet; never a class's id
 OUT_OF_SCOPE = "out_of_scope"  # the intent of answers that teach what to refuse
+
+ClassId = Annotated[str, Meta(pattern=r"^x[1-9][0-9]{0,7}\Z")]
+IntentId = Annotated[str, Meta(pattern=r"^i[1-9][0-9]*\Z")]
+TopicId = Annotated[str, Meta(pattern=r"^t[1-9][0-9]*\Z")]
 
 
 @dataclass(frozen=True)
 class PhraseClass:
     """Phrases that substitute for each other. A member is its words joined by single spaces."""
 
-    members: dict[str, int]  # estimated uses in the stream, commonest first
+    members: dict[Phrase, Uses]  # estimated uses in the stream, commonest first
     open: bool  # also reads a run of words that are in no member of any class
     slot: bool  # holds values (cities, dates) rather than wording ("show me", "list")
-    unknown: int = 0  # estimated uses by phrases too rare to publish
+    unknown: Uses = 0  # estimated uses by phrases too rare to publish
     name: str | None = None  # given by a person
     patterns: tuple[str, ...] = ()  # of numbers and codes too private to list; 9 is any digit
 
@@ -26,14 +32,14 @@ class Intent:
     """Utterances that ask for the same thing."""
 
     name: str | None  # given or taught by a person; intents that share a name are one
-    uses: int  # estimated utterances in the stream
+    uses: Uses  # estimated utterances in the stream
     share: float  # of the stream's traffic
     keywords: tuple[str, ...]
     examples: tuple[str, ...] = ()  # whole utterances that are public
     rules: tuple[Rule, ...] = ()  # commonest first
-    missed: int = 0  # of its `uses`, those that are unfamiliar, by their score
+    missed: Uses = 0  # of its `uses`, those that are unfamiliar, by their score
     annotated: tuple[Example, ...] = ()  # its taught and public utterances, with their slots
-    taught: int = 0  # how many of those, from the first on, were taught
+    taught: Uses = 0  # how many of those, from the first on, were taught
     title: str = ""  # a public phrase that is typical of it, or else its name
 
 
@@ -58,17 +64,17 @@ class Hypothesis:
 class Grammar:
     """Classes are keyed by ids such as "x17", which stay the same from snapshot to snapshot."""
 
-    classes: dict[str, PhraseClass]
+    classes: dict[ClassId, PhraseClass]
     # Plain data with which `Segmenter` reads phrases that are not members. It can do without.
     reading: dict[str, Any] = field(default_factory=dict)
     # By ids such as "i12", commonest first.
-    intents: dict[str, Intent] = field(default_factory=dict)
+    intents: dict[IntentId, Intent] = field(default_factory=dict)
     slots: dict[str, PhraseClass] = field(default_factory=dict)  # the values of taught slots
     # What may come before and after any rule, such as "could you" and "please", with its uses.
-    openings: dict[str, int] = field(default_factory=dict)
-    closings: dict[str, int] = field(default_factory=dict)
+    openings: dict[Phrase, Uses] = field(default_factory=dict)
+    closings: dict[Phrase, Uses] = field(default_factory=dict)
     # By ids such as "t3": the topic of all intents, and then the two parts of each split in turn.
-    topics: dict[str, Topic] = field(default_factory=dict)
+    topics: dict[TopicId, Topic] = field(default_factory=dict)
     top_level: int = 1  # how many topics there are unless a count is asked for
     hypotheses: list[Hypothesis] = field(default_factory=list)  # strongest first
 

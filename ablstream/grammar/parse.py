@@ -5,33 +5,27 @@ from collections.abc import Callable, Collection, Iterable
 from copy import copy
 from datetime import datetime
 from itertools import chain, count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ablstream.arrays import Int32s
-from ablstream.brackets.context import ContextModel
 from ablstream.errors import InputError
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import NO_HASHES, hash_utterances
-from ablstream.grammar.intents.assistant import NONE_BARRED, Assistant
-from ablstream.grammar.intents.classifier import Classifier
+from ablstream.grammar.intents.assistant import NONE_BARRED
 from ablstream.grammar.intents.reader import IntentReader
-from ablstream.grammar.intents.recall import Recall
-from ablstream.grammar.model import Grammar
 from ablstream.grammar.output.bracket_labels import label_brackets
 from ablstream.grammar.output.bracket_lines import bracket_lines
 from ablstream.grammar.output.json_lines import JsonWriter, with_errors
 from ablstream.grammar.output.writing import Bytes, flatten, repeat_lines
-from ablstream.grammar.sequences.model import NO_SEQUENCES, SequenceModel
 from ablstream.grammar.slots.features import Text
 from ablstream.grammar.slots.merging import NO_SLOT, merge_slots
 from ablstream.grammar.slots.offsets import count_in_characters
-from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.understanding import Understanding
-from ablstream.grammar.values.model import NO_VALUES, Values
+from ablstream.grammar.values.model import NO_VALUES
 from ablstream.grammar.values.reader import ValueReader
 from ablstream.grammar.values.replies import Question
 from ablstream.grammar.values.typed import read_now
@@ -39,7 +33,9 @@ from ablstream.text.admission import admit
 from ablstream.text.batch import Batch, Rejection, several
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans
-from ablstream.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from ablstream.grammar.snapshot import Snapshot
 
 _TEXTS_AT_ONCE = 20_000  # so that working arrays stay small
 
@@ -53,29 +49,15 @@ class Written(NamedTuple):
 class Parser:
     """Gives one analysis for each text, in order. Threads may share a parser."""
 
-    def __init__(
-        self,
-        tokenizer: Tokenizer,
-        grammar: Grammar,
-        context: ContextModel,
-        sequences: SequenceModel = NO_SEQUENCES,
-        classifier: Classifier | None = None,
-        tagger: Tagger | None = None,
-        assistant: Assistant | None = None,
-        recall: Recall | None = None,
-        segmenter: Segmenter | None = None,
-        values: Values = NO_VALUES,
-    ) -> None:
-        self._context = context
-        self._sequences = sequences
-        self._classifier, self._tagger = classifier, tagger
-        self.segmenter = segmenter or Segmenter(grammar)
-        self.tokenizer = tokenizer.knowing(
-            chain(self.segmenter.known_words, sequences.ngrams.words)
-        )
-        self._is_taught = bool(tagger or recall)
+    def __init__(self, snapshot: "Snapshot", segmenter: Segmenter) -> None:
+        grammar, tagger, values = snapshot.grammar, snapshot.tagger, snapshot.values or NO_VALUES
+        self._context, self._sequences = snapshot.context, snapshot.sequences
+        self._classifier, self._tagger, self.segmenter = snapshot.classifier, tagger, segmenter
+        known = chain(segmenter.known_words, snapshot.sequences.ngrams.words)
+        self.tokenizer = snapshot.tokenizer.knowing(known)
+        self._is_taught = bool(tagger or snapshot.recall)
         intents = {label: intent.name for label, intent in grammar.intents.items()}
-        self._intents = IntentReader(intents, classifier, assistant, recall)
+        self._intents = IntentReader(intents, self._classifier, snapshot.assistant, snapshot.recall)
         size = max((int(label[1:]) for label in grammar.classes), default=0) + 1
         self._name_of_class = np.full(size, NO_SLOT, np.int32)
         self._is_slot = np.zeros(size, bool)

@@ -50,6 +50,7 @@ def test_cutting_and_storing_keep_the_other_weights(seed):
     rng = np.random.default_rng(seed)
     (model, dense), features, outputs = random_model(rng), rng.random(20) < 0.6, rng.random(7) < 0.7
     cut = model.with_features(features).with_outputs(outputs)
-    loaded = Linear.from_dict(Linear.rounded(cut.table).to_dict(), features.sum(), outputs.sum())
+    loaded = Linear.from_dict(Linear.rounded(cut.table).to_dict())
+    assert loaded.fits(features.sum(), outputs.sum())
     assert (as_dense(loaded, outputs.sum()) == dense[features][:, outputs]).all()
     assert (loaded.scales == model.scales[features]).all()

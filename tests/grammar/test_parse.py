@@ -11,8 +11,8 @@ from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.output.json_lines import JsonWriter
 from ablstream.grammar.output.writing import flatten
-from ablstream.grammar.parse import Parser
 from ablstream.grammar.slots.merging import Slots
+from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.understanding import Understanding, Verdicts
 from ablstream.learn.brackets.statistics import learn_brackets
 from ablstream.text.batch import Batch, Rejection
@@ -54,9 +54,9 @@ def parser_of(tokenizer):
     }
     classes["x17"] = PhraseClass(dict.fromkeys(CITIES, 20), True, True, unknown=20, name="city")
     classes["x18"] = PhraseClass(dict.fromkeys(DAYS, 20), open=False, slot=True)
-    snapshot = built(classes, {"x1 x2 x3 x4 x17 x5 x18": 600})
+    sequences = built(classes, {"x1 x2 x3 x4 x17 x5 x18": 600}).sequences
     context = learn_brackets(evidence_of(requests(600)))
-    return Parser(tokenizer, Grammar(classes), context, snapshot.sequences)
+    return Snapshot(1, tokenizer, 600, Grammar(classes), context, sequences=sequences).parser
 
 
 @pytest.fixture(scope="module", params=["unicode", "whitespace"])
@@ -222,7 +222,7 @@ def test_a_named_class_is_a_slot_and_case_variants_find_their_class(parser):
         "x1": PhraseClass({"straße": 50, "ışık": 50}, open=False, slot=False, name="place"),
         "x2": PhraseClass({"to": 50}, open=False, slot=False),
     }
-    named = Parser(Tokenizer(), Grammar(classes), parser._context)
+    named = Snapshot(1, Tokenizer(), 0, Grammar(classes), parser._context).parser
     [analysis] = named.parse(["to STRASSE to IŞIK"])
     assert analysis.tokens == ["to", "straße", "to", "ışık"]
     assert [slot[1:5] for slot in analysis.slots] == [

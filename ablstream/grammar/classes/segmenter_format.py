@@ -1,14 +1,18 @@
 """The segmenter's statistics, and their stored form: `Grammar.reading`."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import msgspec
 import numpy as np
 
-from ablstream.errors import SnapshotError
 from ablstream.grammar.classes.class_bigrams import EDGE, PLACES, ClassBigrams, Counts
 from ablstream.grammar.model import Grammar
+from ablstream.grammar.rules.rule import Uses
+from ablstream.stored_arrays import reading
 from ablstream.text.word_shapes import WORD_CLASSES
+
+_WordClass = Annotated[int, msgspec.Meta(ge=0, lt=WORD_CLASSES)]
 
 
 class Statistics(NamedTuple):
@@ -51,17 +55,12 @@ def load_statistics(grammar: Grammar) -> Statistics:
     novelty = [0, *(0.3 if entry.open else 1e-4 for entry in grammar.classes.values())]
     blank = {"follows": [[]] * 3, "spelled": [[]] * 4, "kind_uses": [0] * WORD_CLASSES}
     blank |= {"labels": ["", *grammar.classes], "novelty": novelty}
-    try:
+    with reading("reading"):
         return _load(grammar.reading or blank | {"words": {}, "shapes": {}, "utterances": {}})
-    except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
-        raise SnapshotError(
-            "The snapshot is damaged: its reading statistics are unsound."
-        ) from error
 
 
 def _load(stored: dict[str, Any]) -> Statistics:
-    labels = list(map(str, stored["labels"]))
-    size = len(labels)
+    size = len(stored["labels"])
     novelty = np.array(stored["novelty"], float).reshape(size).clip(0, 1)
     novelty[EDGE] = 0
     bigrams = ClassBigrams(
@@ -70,15 +69,14 @@ def _load(stored: dict[str, Any]) -> Statistics:
         novelty,
         np.array(stored["kind_uses"], float).reshape(WORD_CLASSES).clip(0),
     )
-    traits = np.array(list(stored["words"].values()), np.int64).reshape(len(stored["words"]), 2)
-    shapes = {shape: int(number) for shape, number in stored["shapes"].items()}
-    word_classes = np.append(traits[:, 0], list(shapes.values())).astype(int)
-    np.ravel_multi_index([word_classes], [WORD_CLASSES])  # raises unless they are in range
-    utterances = dict(
-        zip(stored["utterances"], map(int, stored["utterances"].values()), strict=True)
+    return Statistics(
+        msgspec.convert(stored["labels"], list[str]),
+        bigrams,
+        msgspec.convert(stored["words"], dict[str, tuple[_WordClass, Uses]]),
+        msgspec.convert(stored["shapes"], dict[str, _WordClass]),
+        msgspec.convert(stored["utterances"], dict[str, Uses]),
+        msgspec.convert(stored.get("pinned", []), list[str]),
     )
-    pinned = list(map(str, stored.get("pinned", ())))
-    return Statistics(labels, bigrams, stored["words"], shapes, utterances, pinned)
 
 
 def _store_counts(counts: Counts) -> list[list[int]]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -11,12 +11,10 @@ from ablstream.grammar.intents.assistant_kernels import SIGNALS, Tables, guess_e
 from ablstream.grammar.intents.hashed_features import HashedFeatures
 from ablstream.grammar.intents.linear import STEP, Linear
 from ablstream.grammar.understanding import GUESSES
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import Array, Stored, require
 from ablstream.text.sentences import Sentences
 
 FINE_STEP = STEP**2
-_LINEAR = ("answers", "veto", "stream", "support")
-_ARRAYS = ("ids", "trust", "biases", "hidden", "output")
 NONE_BARRED = np.zeros(0, bool)
 _NO_FEATURES = np.zeros(0, np.int32)
 
@@ -31,22 +29,23 @@ class Guesses(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Assistant:
+class Assistant(Stored):
     """Each linear model has an output for each name, and one more for none of them.
 
     Confidence is a network with one hidden layer, over a few signals of those models.
     """
 
-    ids: Int64s  # [name]: the number in the id of its first intent
+    ids: Annotated[Int64s, Array("name", dtype=np.int64)]  # of its first intent
     features: HashedFeatures
     answers: Linear  # fitted to the answers alone
     veto: Linear  # over the same features
     stream: Linear  # fitted to the sample as well, over the classifier's features
     support: Linear  # likewise. Its last output counts for every name
-    trust: Int32s  # [name]: the stream's share in its logit. From here on, in FINE_STEP
-    biases: Int32s  # [name, unit]
-    hidden: Int32s  # [signal, unit]
-    output: Int32s  # [unit], and then a bias
+    # From here on, in FINE_STEP.
+    trust: Annotated[Int32s, Array("name")]  # the stream's share in its logit
+    biases: Annotated[Int32s, Array("name", "unit")]
+    hidden: Annotated[Int32s, Array(SIGNALS, "unit")]
+    output: Annotated[Int32s, Array("unit, and then a bias")]
 
     def guess(
         self,
@@ -74,30 +73,16 @@ class Assistant:
         stream, support = (each.with_features(kept) for each in (self.stream, self.support))
         return replace(self, stream=stream, support=support)
 
-    def to_dict(self) -> dict[str, Any]:
-        models = {name: getattr(self, name).to_dict() for name in ("features", *_LINEAR)}
-        return models | {name: encode_array(getattr(self, name)) for name in _ARRAYS}
-
-    @classmethod
-    def from_dict(cls, data: Any) -> Self:
-        ids = decode_array(data, "ids", np.int64, None)
-        features = HashedFeatures.from_dict(data["features"])
-        sizes = (len(features), len(features), None, None)
-        answers, veto, stream, support = (
-            Linear.from_dict(data[name], size, len(ids) + 1)
-            for name, size in zip(_LINEAR, sizes, strict=True)
-        )
-        require(len(ids) and len(stream.scales) == len(support.scales), "the assistant is unsound")
-        hidden = decode_array(data, "hidden", np.int32, SIGNALS, None)
-        trust = decode_array(data, "trust", np.int32, len(ids))
-        biases = decode_array(data, "biases", np.int32, len(ids), hidden.shape[1])
-        output = decode_array(data, "output", np.int32, hidden.shape[1] + 1)
-        return cls(ids, features, answers, veto, stream, support, trust, biases, hidden, output)
+    def check(self) -> None:
+        names, units = self.biases.shape
+        own, public = len(self.features), len(self.stream.scales)
+        sizes = {self.answers: own, self.veto: own, self.stream: public, self.support: public}
+        fit = all(model.fits(size, names + 1) for model, size in sizes.items())
+        require(names and fit and len(self.output) == units + 1, "the assistant is unsound")
 
     @cached_property
     def _tables(self) -> Tables:
-        trust, biases, hidden, output = (
-            (getattr(self, name) * FINE_STEP).astype(np.float32) for name in _ARRAYS[1:]
-        )
+        steps = self.trust, self.biases, self.hidden, self.output
+        trust, biases, hidden, output = ((each * FINE_STEP).astype(np.float32) for each in steps)
         models = self.answers.table, self.veto.table, self.stream.table, self.support.table
         return models, trust, (biases, hidden, output)

@@ -1,7 +1,7 @@
 """The discovered intents' classifier: multinomial logistic regression over TF-IDF features."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated
 
 import numpy as np
 
@@ -9,14 +9,14 @@ from ablstream.arrays import Float32s, Int32s, Int64s, fast_kernel
 from ablstream.grammar.intents.features import COLUMNS, NO_FEATURE, Features
 from ablstream.grammar.intents.linear import Linear, Table, add_up, softmax
 from ablstream.grammar.understanding import NO_INTENT
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import INLINE, Array, Stored, require
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier:
-    features: Features
-    linear: Linear  # with an output for each cluster
-    ids: Int64s  # [cluster]: the number in the id of the intent that it is shown as
+class Classifier(Stored):
+    features: Annotated[Features, INLINE]
+    linear: Annotated[Linear, INLINE]  # with an output for each cluster
+    ids: Annotated[Int64s, Array("cluster", dtype=np.int64)]  # of the intent that it is shown as
 
     def decide(self, found: Int32s, starts: Int64s, groups: Int32s) -> tuple[Int32s, Float32s]:
         """Each sentence's cluster, or NO_INTENT if no word is known, and its group's chance.
@@ -29,14 +29,9 @@ class Classifier:
         _decide(found.ravel(), starts, self.linear.table, groups, work, bits, chosen, chances)
         return chosen, chances
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.features.to_dict() | self.linear.to_dict() | {"ids": encode_array(self.ids)}
-
-    @classmethod
-    def from_dict(cls, data: Any) -> Self:
-        features, ids = Features.from_dict(data), decode_array(data, "ids", np.int64, None)
-        require(len(ids), "the classifier is cut short")
-        return cls(features, Linear.from_dict(data, len(features), len(ids)), ids)
+    def check(self) -> None:
+        fits = self.linear.fits(len(self.features), len(self.ids))
+        require(len(self.ids) and fits, "the classifier is unsound")
 
 
 @fast_kernel

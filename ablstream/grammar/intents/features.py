@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, repeat
-from typing import Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, find_sorted, kernel
 from ablstream.grammar.classes.segmentation import Segmentation
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import Array, Stored, require
 from ablstream.text.sentences import Sentences
 
 COLUMNS = 4
@@ -19,13 +19,13 @@ STEM_LETTERS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class Features(Stored):
     """Features are numbered in the order of these fields. `words[0]`, the boundary, is none."""
 
     words: list[str]
     stems: list[str]
-    pairs: Int64s  # first word * len(words) + second word, sorted
-    classes: Int64s  # the numbers in their ids, sorted
+    pairs: Annotated[Int64s, Array("pair", dtype=np.int64)]  # first * len(words) + second, sorted
+    classes: Annotated[Int64s, Array("class", dtype=np.int64)]  # the numbers in their ids, sorted
 
     @cached_property
     def firsts(self) -> Int64s:
@@ -72,17 +72,9 @@ class Features:
         features = type(self)(spelled, list(compress(self.stems, stems)), renumbered, self.classes)
         return features, np.concatenate([words, stems, pairs, np.ones(len(self.classes), bool)])
 
-    def to_dict(self) -> dict[str, Any]:
-        arrays = {"pairs": encode_array(self.pairs), "classes": encode_array(self.classes)}
-        return {"words": self.words, "stems": self.stems, **arrays}
-
-    @classmethod
-    def from_dict(cls, data: Any) -> Self:
-        words, stems = list(data["words"]), list(data["stems"])
-        require(set(map(type, words + stems)) == {str} and words[:1] == [""], "a bad feature")
-        pairs, classes = (decode_array(data, name, np.int64, None) for name in ("pairs", "classes"))
-        require((np.diff(pairs) > 0).all(), "the classifier's pairs are out of order")
-        return cls(words, stems, pairs, classes)
+    def check(self) -> None:
+        require(self.words[:1] == [""], "the classifier lacks the boundary")
+        require((np.diff(self.pairs) > 0).all(), "the classifier's pairs are out of order")
 
     @cached_property
     def _word_features(self) -> dict[str, int]:

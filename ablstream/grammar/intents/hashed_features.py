@@ -6,7 +6,7 @@ Snapshots store these hashes, so a change makes a new stored format.
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from ablstream.arrays import (
     wrapping_product,
 )
 from ablstream.grammar.output.writing import Codes, Strings, flatten
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import Array, Stored, require, within
 from ablstream.text.privacy import is_code
 from ablstream.text.sentences import HIDDEN, Sentences
 from ablstream.text.spelling import fold
@@ -39,12 +39,12 @@ _Index = tuple[Int32s, Int32s, Int32s, Int32s]  # `hashes`, their buckets, `slip
 
 
 @dataclass(frozen=True, eq=False)
-class HashedFeatures:
+class HashedFeatures(Stored):
     """A feature's number is its place in `hashes`."""
 
-    hashes: Int32s  # sorted, and so with the kinds first
-    slips: Int32s  # sorted: of the words with one letter dropped
-    meant: Int32s  # [slip]: the hash of its word
+    hashes: Annotated[Int32s, Array("feature")]  # sorted, and so with the kinds first
+    slips: Annotated[Int32s, Array("slip")]  # sorted: of the words with one letter dropped
+    meant: Annotated[Int32s, Array("slip", below=np.inf)]  # the hash of its word
     codes: frozenset[str]  # the public ones. Any other code is read as its shape
 
     @classmethod
@@ -65,19 +65,12 @@ class HashedFeatures:
         """The features of all the sentences, and where each position's start."""
         return self._list(sentences, True)
 
-    def to_dict(self) -> dict[str, Any]:
-        arrays = {name: encode_array(getattr(self, name)) for name in ("hashes", "slips", "meant")}
-        return arrays | {"codes": sorted(self.codes)}
-
-    @classmethod
-    def from_dict(cls, data: Any) -> Self:
-        hashes, slips = (decode_array(data, name, np.int32, None) for name in ("hashes", "slips"))
+    def check(self) -> None:
+        hashes = self.hashes
         require(hashes[:KINDS].tolist() == [*range(KINDS)], "the kinds of feature are missing")
-        require(((hashes & KIND_BITS) < KINDS).all(), "a feature is of an unknown kind")
+        require(within(hashes & KIND_BITS, KINDS), "a feature is of an unknown kind")
         require((hashes[1:] > hashes[:-1]).all(), "the hashed features are out of order")
-        meant = decode_array(data, "meant", np.int32, len(slips))
-        require(not (meant & KIND_BITS).any() and (meant >= 0).all(), "a slip is of no word")
-        return cls(hashes, slips, meant, frozenset(data["codes"]))
+        require(not (self.meant & KIND_BITS).any(), "a slip is of no word")
 
     def _list(self, sentences: Sentences, numbered: bool) -> tuple[Int32s, Int64s]:
         words, text = self._spell(sentences.words), sentences.text

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s, Records, fast_kernel
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import Array, Stored, require, within
 
 STEP = 1 / 64  # scales and weights are stored as whole numbers of these
 _ONE = np.float32(1)
@@ -16,12 +16,27 @@ _ONE = np.float32(1)
 Table = tuple[Float32s, Int64s, Records, Float32s]  # `Linear`'s fields, as kernels read them
 
 
+class _Offsets(Array):
+    """They are stored as the sizes between them."""
+
+    def encode(self, name: str, array: Records) -> dict[str, Any]:
+        return super().encode(name, np.diff(array))
+
+    def decode(self, name: str, data: Any, sizes: dict[str, int]) -> Records:
+        return np.cumsum(np.append(0, super().decode(name, data, sizes)), dtype=np.int64)
+
+
 @dataclass(frozen=True, eq=False)
-class Linear:
-    scales: Int32s  # [feature]: its inverse document frequency, times the weight of its kind
-    offsets: Int64s  # feature f has the entries `offsets[f] : offsets[f + 1]` of the next two
-    outputs: Int32s
-    weights: Int32s
+class Linear(Stored):
+    """Feature f has the entries `offsets[f] : offsets[f + 1]`.
+
+    Its scale is its inverse document frequency, times the weight of its kind.
+    """
+
+    scales: Annotated[Int32s, Array("feature", below=1 << 15)]
+    offsets: Annotated[Int64s, _Offsets("feature", below=np.inf, key="sizes")]
+    outputs: Annotated[Int32s, Array("entry")]
+    weights: Annotated[Int32s, Array("entry")]
 
     @classmethod
     def rounded(cls, table: Table) -> Self:
@@ -53,22 +68,12 @@ class Linear:
         offsets, entries = np.cumsum(np.append(0, sizes[kept])), kept.repeat(sizes)
         return type(self)(self.scales[kept], offsets, self.outputs[entries], self.weights[entries])
 
-    def to_dict(self) -> dict[str, Any]:
-        arrays = {"scales": self.scales, "sizes": np.diff(self.offsets)}
-        arrays |= {"outputs": self.outputs, "weights": self.weights}
-        return {name: encode_array(array) for name, array in arrays.items()}
+    def fits(self, features: int, outputs: int) -> bool:
+        widest = np.diff(self.offsets).max(initial=0)
+        return len(self.scales) == features and widest <= outputs and within(self.outputs, outputs)
 
-    @classmethod
-    def from_dict(cls, data: Any, features: int | None, outputs: int) -> Self:
-        def read(name: str, length: int | None, limit: int) -> Int32s:
-            array = decode_array(data, name, np.int32, length)
-            require(((array >= 0) & (array < limit)).all(), f"a model's {name} are out of range")
-            return array
-
-        scales = read("scales", features, 1 << 15)
-        offsets = np.cumsum(np.append(0, read("sizes", len(scales), outputs + 1)), dtype=np.int64)
-        weights = decode_array(data, "weights", np.int32, int(offsets[-1]))
-        return cls(scales, offsets, read("outputs", len(weights), outputs), weights)
+    def check(self) -> None:
+        require(self.offsets[-1] == len(self.outputs), "a model lacks weights")
 
 
 @fast_kernel

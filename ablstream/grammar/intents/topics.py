@@ -81,16 +81,3 @@ def numbering_order(tree: Tree, uses: list[int]) -> list[int]:
     top = set({place: node for node, places in above for place in places}.values())
     traffic = {node: sum(uses[place] for place in tree.nodes[node]) for node in top}
     return sorted(range(len(tree.nodes)), key=lambda node: -traffic.get(node, -1))
-
-
-def is_tree(grammar: Grammar) -> bool:
-    """Whether the first topic holds every intent, and each later two part an earlier one."""
-    nodes = [frozenset(topic.intents) for topic in grammar.topics.values()]
-    whole = set(nodes[:1])
-    for one, other in zip(nodes[1::2], nodes[2::2], strict=False):
-        if not (one and other) or one & other or one | other not in whole:
-            return False
-        whole ^= {one | other, one, other}
-    if not grammar.intents:
-        return not nodes
-    return len(nodes) % 2 == 1 and nodes[0] == grammar.intents.keys() and grammar.top_level > 0

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
+
+from ablstream.limits import MAX_RECORD_WORDS
+
+# Loading a snapshot checks these.
+Uses = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Phrase = Annotated[str, Meta(pattern=rf"^\S+(?: \S+){{0,{MAX_RECORD_WORDS - 1}}}\Z")]
 
 
 class Slot(NamedTuple):
@@ -14,8 +22,8 @@ ANY_WORDS = Slot("…")  # a place where people say too many different things to
 
 @dataclass(frozen=True)
 class Part:
-    choices: dict[str, int]  # such as "in the {room}", with their uses; commonest first
-    skipped: int = 0  # uses without it: the part is optional if there are any
+    choices: Annotated[dict[Phrase, Uses], Meta(min_length=1)]  # "in the {room}"; commonest first
+    skipped: Uses = 0  # uses without it: the part is optional if there are any
     guard: bool = False  # must be said, optional or not, for an open slot to take any words
 
     @property
@@ -26,12 +34,12 @@ class Part:
 @dataclass(frozen=True)
 class Rule:
     text: str  # such as "[please] (turn | switch) off the {device}", without its rarer choices
-    uses: int  # estimated utterances in the stream that match it, and no commoner rule
-    parts: tuple[Part, ...]
-    listed: int = 0  # the same without any words, which is all that matches unless it is `open`
+    uses: Uses  # estimated utterances in the stream that match it, and no commoner rule
+    parts: Annotated[tuple[Part, ...], Meta(min_length=1)]
+    listed: Uses = 0  # the same without any words, which is all that matches unless it is `open`
     # Triples of a choice, one that people say directly after it, and how often. Choices count
     # from 1 through all the parts, and 0 is either end of the utterance.
-    steps: tuple[int, ...] = ()
+    steps: tuple[Uses, ...] = ()
 
     @property
     def open(self) -> bool:
@@ -48,7 +56,7 @@ class Rule:
 class Example:
     """Public words, with their slots."""
 
-    phrase: str
+    phrase: Phrase
     slots: tuple[tuple[int, int, str], ...] = ()  # start, end and key, counting words
 
 

@@ -1,11 +1,13 @@
 """How like the stream a sentence is: its words in their order, and its topic."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, grouped, kernel
-from ablstream.grammar.sequences.ngrams import STEPS, UNKNOWN, Automaton, Ngrams, step
+from ablstream.grammar.sequences.ngrams import MOST_COST, STEPS, UNKNOWN, Automaton, Ngrams, step
 from ablstream.grammar.sequences.tuning import (
     DRAWS,
     ORDER,
@@ -16,18 +18,23 @@ from ablstream.grammar.sequences.tuning import (
     UNKNOWN_BY_RARITY,
     UNKNOWN_COST,
 )
+from ablstream.stored_arrays import Array, Stored
 from ablstream.text.sentences import BOUNDARY, Sentences
 
 SHORT = ORDER - 1  # words, none of which has a whole history
 
 
-class Topics(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Topics(Stored):
     """Each intent as a unit vector over public words, stored word by word."""
 
-    rarity: Int32s  # [word]: minus the log of its share of all words
-    sizes: Int32s  # [word]: the intents that are listed for it
-    intents: Int32s
-    weights: Int32s  # in steps, as the rarities are
+    rarity: Annotated[Int32s, Array("word", below=MOST_COST + 1)]  # minus the log of its share
+    sizes: Annotated[Int32s, Array("word", below=np.inf)]  # the intents that are listed for it
+    intents: Annotated[Int32s, Array("entry", below=np.inf)]
+    weights: Annotated[Int32s, Array("entry", below=STEPS + 1)]  # in steps, as the rarities are
+
+    def __iter__(self) -> Iterator[Int32s]:
+        return iter((self.rarity, self.sizes, self.intents, self.weights))
 
 
 # Each word's squared importance and first entry, and each entry's intent and weight.

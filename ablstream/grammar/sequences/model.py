@@ -3,23 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from ablstream.arrays import Float32s
 from ablstream.grammar.sequences.acceptance import Scorer, Topics
 from ablstream.grammar.sequences.ngram_table import NgramTable
-from ablstream.grammar.sequences.ngrams import RESERVED, STEPS, Ngrams
+from ablstream.grammar.sequences.ngrams import RESERVED, Ngrams
 from ablstream.grammar.sequences.spelling import Keep, Speller
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import INLINE, Stored, require
 from ablstream.text.sentences import Sentences
 
 
 @dataclass(frozen=True, eq=False)
-class SequenceModel:
-    ngrams: Ngrams
-    topics: Topics
+class SequenceModel(Stored):
+    ngrams: Annotated[Ngrams, INLINE]
+    topics: Annotated[Topics, INLINE]
     cut: float  # the likeness that scores a half
     public_share: float = 0.0  # of the stream's utterances, those whose words are all public
 
@@ -50,25 +50,11 @@ class SequenceModel:
         topics = Topics(rarity[words], sizes[words], intents[entries], weights[entries])
         return replace(self, ngrams=self.ngrams.given(kept), topics=topics)
 
-    def to_dict(self) -> dict[str, Any]:
-        topics = {name: encode_array(array) for name, array in self.topics._asdict().items()}
-        measured = {"cut": self.cut, "public_share": self.public_share}
-        return self.ngrams.to_dict() | topics | measured
-
-    @classmethod
-    def from_dict(cls, data: Any) -> Self:
-        ngrams = Ngrams.from_dict(data)
-        rarity = decode_array(data, "rarity", np.int32, len(ngrams.words))
-        sizes = decode_array(data, "sizes", np.int32, len(ngrams.words))
-        intents = decode_array(data, "intents", np.int32, sizes.sum())
-        weights = decode_array(data, "weights", np.int32, sizes.sum())
-        topics = Topics(rarity, sizes, intents, weights)
-        require(all((array >= 0).all() for array in topics), "a topic's number is negative")
-        require(rarity.max() <= 50 * STEPS and (weights <= STEPS).all(), "a topic is out of range")
-        cut, share = float(data["cut"]), float(data["public_share"])
-        require(abs(cut) < 100, "the threshold is out of range")
-        require(0 <= share <= 1, "a share is out of range")
-        return cls(ngrams, topics, cut, share)
+    def check(self) -> None:
+        sizes, intents = self.topics.sizes, self.topics.intents
+        require(len(sizes) == len(self.ngrams.words) and sizes.sum() == len(intents), "a bad topic")
+        require(abs(self.cut) < 100, "the threshold is out of range")
+        require(0 <= self.public_share <= 1, "a share is out of range")
 
     @cached_property
     def _speller(self) -> Speller:

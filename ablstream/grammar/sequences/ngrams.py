@@ -4,28 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
-from ablstream.arrays import (
-    Bools,
-    Float32s,
-    Float64s,
-    Int32s,
-    kernel,
-    ranges,
-    tally,
-)
+from ablstream.arrays import Bools, Float32s, Float64s, Int32s, Records, kernel, ranges, tally
 from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.tuning import ORDER
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import Array, Stored, require, within
 from ablstream.text.phrase_table import ABSENT, Trie, extension
 
 # Word 0 is the boundary: the start in a history, and the end when it is predicted.
 UNKNOWN = 1  # any word that is not public
 RESERVED = ["", " "]  # their spellings, which no word has
 STEPS = 100  # of a stored cost, to the nat
+MOST_COST = 50 * STEPS
 _LEAST = 1e-6  # the least probability that a history leaves to the words that it does not list
 
 Bigrams = tuple[Int32s, Int32s, Float64s]  # first words, second words and chances
@@ -34,8 +27,18 @@ Bigrams = tuple[Int32s, Int32s, Float64s]  # first words, second words and chanc
 Automaton = tuple[Trie, Int32s, Float32s]
 
 
+@dataclass
+class _StoredNgrams(Stored):
+    """The rows after the words are given by their last words, and each row's extensions."""
+
+    words: list[str]  # without the reserved ones
+    extensions: Annotated[Records, Array("extended row", below=np.inf)]
+    last: Annotated[Int32s, Array("longer row")]
+    costs: Annotated[Int32s, Array("row", below=MOST_COST + 1)]
+
+
 @dataclass(frozen=True, eq=False)
-class Ngrams:
+class Ngrams(Stored):
     """Backoff weights are derived, so the model stays normalised whatever is taken out."""
 
     words: list[str]
@@ -139,35 +142,27 @@ class Ngrams:
         return self.table.closed(kept[:-1])
 
     def to_dict(self) -> dict[str, Any]:
-        """The rows after the words are given by their last words, and each row's extensions."""
         extensions = np.trim_zeros(np.diff(self.table.first_extension), "b")
-        return {
-            "words": self.words[len(RESERVED) :],
-            "extensions": encode_array(extensions),
-            "last": encode_array(self.table.last[len(self.words) :]),
-            "costs": encode_array(self.costs),
-        }
+        words, last = self.words[len(RESERVED) :], self.table.last[len(self.words) :]
+        return _StoredNgrams(words, extensions, last, self.costs).to_dict()
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
-        words = [*RESERVED, *data["words"]]
-        require(set(map(type, words)) == {str}, "the sequence model's words must be text")
+        stored = _StoredNgrams.from_dict(data)
+        words, extensions, last = [*RESERVED, *stored.words], stored.extensions, stored.last
         require(" ".join(words).count(" ") == len(words), "a word holds a space")
         require(len(set(words)) == len(words), "the sequence model repeats a word")
-        last = decode_array(data, "last", np.int32, None)
-        costs = decode_array(data, "costs", np.int32, len(words) + len(last))
-        extensions = decode_array(data, "extensions", np.int32, None)
-        require((extensions >= 0).all() and extensions.sum() == len(last), "n-grams are missing")
-        require(((last >= 0) & (last < len(words))).all(), "an n-gram has no such word")
-        require(((costs >= 0) & (costs <= 50 * STEPS)).all(), "an n-gram's cost is out of range")
+        longer = len(stored.costs) - len(words)
+        require(extensions.sum() == len(last) == longer, "n-grams are missing")
+        require(within(last, len(words)), "an n-gram has no such word")
         prefix = np.repeat(np.arange(len(extensions)), extensions)
-        require((prefix < np.arange(len(words), len(costs))).all(), "n-grams are out of order")
+        require((prefix < len(words) + np.arange(longer)).all(), "n-grams are out of order")
         keys = [NgramTable.of_words(len(words)).keys, NgramTable.key(prefix, last)]
         table = NgramTable.from_keys(np.concatenate(keys))
         require((np.diff(table.keys) > 0).all(), "n-grams are out of order")
         require(len(table.levels) <= ORDER, "an n-gram is too long")
         require((table.suffix[len(words) :] != ABSENT).all(), "an n-gram lacks its suffix")
-        return cls(words, table, costs)
+        return cls(words, table, stored.costs)
 
 
 @kernel

@@ -4,24 +4,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from ablstream.arrays import Int32s, Int64s
-from ablstream.grammar.hashing import agreed, decode_hashes, encode_hashes
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.grammar.hashing import Halves, agreed
+from ablstream.stored_arrays import Array, Stored, require
 
 Marking = tuple[tuple[int, int, int], ...]  # each slot's start, end, and the index of its name
 
 
 @dataclass(frozen=True, eq=False)
-class Taught:
+class Taught(Stored):
     """The slots of the utterance with `hashes[i]` are `slots[offsets[i] : offsets[i + 1]]`."""
 
-    hashes: Int64s
-    offsets: Int64s
-    slots: Int32s  # [slot]: start, end, and the index of its name
+    hashes: Annotated[Int64s, Halves("utterance", 2, key="taught_hashes")]
+    offsets: Annotated[Int64s, Array("offset", dtype=np.int64, key="taught_offsets")]
+    slots: Annotated[Int32s, Array("slot", 3, key="taught_slots")]  # as in a Marking
 
     @classmethod
     def of(cls, hashes: Iterable[int], markings: Iterable[Marking]) -> Self:
@@ -36,22 +36,10 @@ class Taught:
         order = np.argsort(self.hashes)
         return self.hashes[order], self.offsets[order], self.offsets[order + 1], self.slots
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "taught_hashes": encode_hashes(self.hashes),
-            "taught_offsets": encode_array(self.offsets),
-            "taught_slots": encode_array(self.slots),
-        }
-
-    @classmethod
-    def from_dict(cls, data: Any, names: int) -> Self:
-        hashes = decode_hashes(data, "taught_hashes")
-        offsets = decode_array(data, "taught_offsets", np.int64, len(hashes) + 1)
-        slots = decode_array(data, "taught_slots", np.int32, int(offsets[-1]), 3)
-        require(offsets[0] == 0 and (np.diff(offsets) >= 0).all(), "taught slots are out of order")
-        starts, ends, labels = slots.T
+    def check(self) -> None:
+        offsets, (starts, ends, _) = self.offsets, self.slots.T
+        fits = len(offsets) == len(self.hashes) + 1 and offsets[-1] == len(starts)
+        require(fits and offsets[0] == 0 and (np.diff(offsets) >= 0).all(), "slots are missing")
         earliest = np.append(0, ends)
         earliest[offsets] = 0
-        sound = (earliest[:-1] <= starts) & (starts < ends) & (labels >= 0) & (labels < names)
-        require(sound.all(), "a taught slot is unsound")
-        return cls(hashes, offsets, slots)
+        require(((earliest[:-1] <= starts) & (starts < ends)).all(), "a taught slot is unsound")

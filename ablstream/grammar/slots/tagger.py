@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any
 
-import msgspec
 import numpy as np
 
 from ablstream.arrays import Bools, Float32s, Int32s, Int64s
@@ -17,7 +16,7 @@ from ablstream.grammar.slots.vocabulary import TaggerVocabulary
 from ablstream.grammar.understanding import NO_INTENT
 from ablstream.grammar.values.affixes import Affix
 from ablstream.grammar.values.catalogues import NO_MATCHES
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import INLINE, Array, Stored, require, within
 from ablstream.text.sentences import Sentences
 
 MAX_SLOT_NAMES = 255
@@ -29,17 +28,17 @@ _NO_CATALOGUES = np.zeros(0, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
-class Tagger:
+class Tagger(Stored):
     """Its weights come from answers alone. A taught utterance gets the slots that it was given."""
 
     names: tuple[str, ...]
     vocabulary: TaggerVocabulary
-    intents: Int32s  # [index into the grammar's intents]: its feature's value; the last is for -1
-    features: Int32s  # those that have weights
-    sizes: Int32s  # [feature]: how many
-    labels: Int32s  # [weight]
-    weights: Int32s  # in WEIGHT_UNIT
-    taught: Taught
+    intents: Annotated[Int32s, Array("intent")]  # each one's value; the last is for NO_INTENT
+    features: Annotated[Int32s, Array("feature", below=_MOST_FEATURES)]  # those that have weights
+    sizes: Annotated[Int32s, Array("feature")]  # how many
+    labels: Annotated[Int32s, Array("weight")]
+    weights: Annotated[Int32s, Array("weight")]  # in WEIGHT_UNIT
+    taught: Annotated[Taught, INLINE]
     affixes: tuple[Affix, ...] = ()
     wording: tuple[int, ...] = ()  # hashes of the words that answers hold, but never in a slot
 
@@ -131,31 +130,13 @@ class Tagger:
         weights[np.repeat(numbers, self.sizes), self.labels] = self.weights * WEIGHT_UNIT
         return rows, weights
 
-    def to_dict(self) -> dict[str, Any]:
-        arrays = ("intents", "features", "sizes", "labels", "weights")
-        stored = {
-            name: encode_array(getattr(self, name)) for name in arrays
-        } | self.taught.to_dict()
-        stored |= {"affixes": self.affixes, "wording": self.wording}
-        return {"names": list(self.names), "vocabulary": self.vocabulary.to_dict(), **stored}
-
-    @classmethod
-    def from_dict(cls, data: Any) -> Self:
-        names = msgspec.convert(data["names"], tuple[str, ...])
-        require(0 < len(names) <= MAX_SLOT_NAMES, "the tagger has no slot names, or too many")
-        intents, features = (decode_array(data, k, np.int32, None) for k in ("intents", "features"))
-        sizes = decode_array(data, "sizes", np.int32, len(features))
-        labels = decode_array(data, "labels", np.int32, int(sizes.sum()))
-        weights = decode_array(data, "weights", np.int32, len(labels))
-        require(len(intents) and (sizes > 0).all(), "the tagger's weights are unsound")
-        require(_within(features, _MOST_FEATURES), "the tagger has an unknown feature")
-        require(_within(labels, len(names) + 1), "the tagger has an unknown label")
-        vocabulary = TaggerVocabulary.from_dict(data["vocabulary"])
-        taught = Taught.from_dict(data, len(names))
-        affixes = msgspec.convert(data.get("affixes", ()), tuple[Affix, ...])
-        wording = msgspec.convert(data.get("wording", ()), tuple[int, ...])
-        model = intents, features, sizes, labels, weights
-        return cls(names, vocabulary, *model, taught, affixes, wording)
+    def check(self) -> None:
+        names, sizes = len(self.names), self.sizes
+        require(0 < names <= MAX_SLOT_NAMES, "the tagger has no slot names, or too many")
+        is_whole = len(self.intents) and (sizes > 0).all() and sizes.sum() == len(self.labels)
+        require(is_whole, "the tagger's weights are unsound")
+        known = within(self.labels, names + 1) and within(self.taught.slots[:, 2], names)
+        require(known, "the tagger has an unknown label")
 
 
 def feature_room(longest: int) -> tuple[Int32s, Int32s]:
@@ -167,7 +148,3 @@ def feature_room(longest: int) -> tuple[Int32s, Int32s]:
 def padded(names: int) -> int:
     """The width of a row of weights."""
     return (names // LANES + 1) * LANES
-
-
-def _within(values: Int32s, limit: int) -> bool:
-    return bool(((values >= 0) & (values < limit)).all())

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from struct import Struct
-from typing import Any, Self
+from typing import Annotated
 
 import numpy as np
-from msgspec import convert
 
 from ablstream.arrays import Bools, Int32s
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_word
 from ablstream.grammar.slots.features import GRAINS, OF_WORD, UNKNOWN, Text
-from ablstream.stored_arrays import decode_array, encode_array, require
+from ablstream.stored_arrays import Array, Stored, require
 from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 from ablstream.text.word_shapes import shape_of
@@ -22,35 +21,24 @@ from ablstream.text.word_shapes import shape_of
 PREFIX_LETTERS, SUFFIX_LETTERS = 4, 3
 
 _pack = Struct(f"={OF_WORD}i").pack
-_LISTS = ("words", "shapes", "prefixes", "suffixes")
-_ARRAYS = ("hashes", "word_classes", "classes")
 
 
 @dataclass(frozen=True, eq=False)
-class TaggerVocabulary:
+class TaggerVocabulary(Stored):
     """Spells only public words. One that it does not know has its shape and its affixes."""
 
-    hashes: Int32s  # of the private words that have weights. They are numbered before `words`
+    # Of the private words that have weights. They are numbered before `words`.
+    hashes: Annotated[Int32s, Array("hash")]
     words: list[str]
     shapes: list[str]  # the empty shape first
-    word_classes: Int32s  # [word, then shape]: its KIND, CLUSTER and USUAL
+    word_classes: Annotated[Int32s, Array("word, then shape", len(GRAINS))]
     prefixes: list[str]
     suffixes: list[str]
-    classes: Int32s  # sorted ids
+    classes: Annotated[Int32s, Array("class")]  # sorted ids
 
-    def to_dict(self) -> dict[str, Any]:
-        arrays = {name: encode_array(getattr(self, name)) for name in _ARRAYS}
-        return {name: getattr(self, name) for name in _LISTS} | arrays
-
-    @classmethod
-    def from_dict(cls, data: Any) -> Self:
-        words, shapes, prefixes, suffixes = (convert(data[name], list[str]) for name in _LISTS)
-        require(shapes, "the tagger has no shapes")
-        word_classes = decode_array(
-            data, "word_classes", np.int32, len(words) + len(shapes), len(GRAINS)
-        )
-        hashes, classes = (decode_array(data, key, np.int32, None) for key in ("hashes", "classes"))
-        return cls(hashes, words, shapes, word_classes, prefixes, suffixes, classes)
+    def check(self) -> None:
+        fits = len(self.word_classes) == len(self.words) + len(self.shapes)
+        require(self.shapes and fits, "the tagger lacks shapes or word classes")
 
     def knows(self, word: str) -> bool:
         return fold(word) in self._numbers[0] or hash_word(word) in self._hashed
