@@ -17,13 +17,11 @@ from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import NO_HASHES, hash_utterances
 from ablstream.grammar.intents.assistant import NONE_BARRED
 from ablstream.grammar.intents.reader import IntentReader
-from ablstream.grammar.output.bracket_labels import label_brackets
-from ablstream.grammar.output.bracket_lines import bracket_lines
+from ablstream.grammar.output.brackets import bracket_lines, label_brackets
 from ablstream.grammar.output.json_lines import JsonWriter, with_errors
-from ablstream.grammar.output.writing import Bytes, flatten, repeat_lines
+from ablstream.grammar.output.writing import Bytes, repeat_lines
 from ablstream.grammar.slots.features import Text
-from ablstream.grammar.slots.merging import NO_SLOT, merge_slots
-from ablstream.grammar.slots.offsets import count_in_characters
+from ablstream.grammar.slots.merging import NO_SLOT, as_typed, merge_slots
 from ablstream.grammar.understanding import Understanding
 from ablstream.grammar.values.model import NO_VALUES
 from ablstream.grammar.values.reader import ValueReader
@@ -143,14 +141,15 @@ class Parser:
 
     def write(self, batch: Batch, writer: Callable[[list[str], Sentences], Bytes]) -> Written:
         """`writer` gets each distinct text once, and gives a line for each."""
-        if len(batch.texts) == 1:
-            sentences, refused = admit(batch, self.tokenizer)
-            return Written(batch, writer(batch.texts, sentences).tobytes(), refused)
         numbers: dict[str, int] = defaultdict(count().__next__)
         order = list(map(numbers.__getitem__, batch.texts))
         texts = list(numbers)
         sentences, refused = admit(Batch(texts), self.tokenizer)
-        lines = repeat_lines(writer(texts, sentences), np.array(order, np.int64))
+        for fault in refused:
+            texts[fault.record] = ""
+        lines = writer(texts, sentences)
+        if len(texts) < len(order):
+            lines = repeat_lines(lines, np.array(order, np.int64))
         if faults := {fault.record: fault for fault in refused}:
             refused = [faults[n]._replace(record=at) for at, n in enumerate(order) if n in faults]
         return Written(batch, lines.tobytes(), sorted(batch.rejections + refused))
@@ -165,14 +164,8 @@ class Parser:
             found = question.answered(
                 found, hoped, sentences, texts, matches, lambda rest: self.understand(rest).verdicts
             )
-        words, typed = flatten(sentences.words), flatten(texts)
         slots = merge_slots(found, self._name_of_class)
-        wanted = self._values.wanted(slots, sentences)
-        count_in_characters(slots, sentences, words, texts, typed[1], self.tokenizer)
-        values = (
-            self._values.read(wanted, slots, sentences, texts, matches, self._now)
-            if wanted
-            else None
-        )
+        typed = as_typed(slots, sentences, texts, self.tokenizer)
+        values = self._values.read(slots, typed, sentences, texts, matches, self._now)
         brackets = self.brackets(sentences, found.phrases)
-        return self._json.write(words, typed, brackets, found, slots, values)
+        return self._json.write(texts, brackets, found, typed, values)

@@ -10,7 +10,6 @@ from ablstream.grammar.analysis import Analysis, Slot
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.output.json_lines import JsonWriter
-from ablstream.grammar.output.writing import flatten
 from ablstream.grammar.slots.merging import Slots
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.understanding import Understanding, Verdicts
@@ -200,15 +199,15 @@ def test_names_and_shares_are_written_as_json():
     random, name = Random(0), 'a "b"\\ 東\n'
     shares = np.array([0, 1, 0.5, 0.4999, 0.001, 0.07, *(random.random() for _ in range(99))], "f4")
     sentences, size = Sentences.from_words([[]] * len(shares)), len(shares)
-    nothing = (np.zeros(size + 1, np.int64), *np.empty((4, 0), np.int32))
-    spans, no = Segmentation(*nothing[:4]), np.zeros(size, bool)
+    nothing = (np.zeros(size + 1, np.int64), *np.empty((3, 0), np.int32))
+    spans, no = Segmentation(*nothing), np.zeros(size, bool)
     others = np.array([[0, 1, 0][: n % 4] + [-1] * (4 - n % 4) for n in range(size)], np.int32)
     intents, chances = np.full(size, 2, np.int32), shares[:, None].repeat(4, axis=1)
     verdicts = Verdicts(intents, shares, shares >= 0.5, no, intents, others, chances)
     found, names = Understanding(spans, verdicts, shares, spans, no), ["\x1b" * 64, "b", name]
     writer = JsonWriter([None], dict(zip(["i3", "i4", "i12"], names, strict=True)))
-    texts = flatten([""] * size)
-    lines = writer.write(texts, texts, TypedSpans(sentences, *spans), found, Slots(*nothing))
+    slots = Slots(*np.empty((5, 0), np.int32))
+    lines = writer.write([""] * size, TypedSpans(sentences, *spans), found, slots, [])
     analyses = list(map(Analysis.from_json, lines.tobytes().splitlines()))
     assert [each.score for each in analyses[:6]] == [0, 1, 0.5, 0.499, 0.001, 0.07]
     assert [each.score for each in analyses] == pytest.approx(shares - 0.0005, abs=0.000501)

@@ -38,7 +38,8 @@ def test_merged_slots_equal_brute_force():
     taught = [[span for span in tiling(random, n) if random.random() < 0.4] for n in lengths]
     recalled = np.array([random.random() < 0.2 for _ in lengths])
     found = Understanding(as_arrays(phrases), None, None, as_arrays(taught), recalled)
-    offsets, *columns = merge_slots(found, np.array(NAME_OF_CLASS, np.int32))
+    owners, *columns = merge_slots(found, np.array(NAME_OF_CLASS, np.int32))
+    offsets = np.searchsorted(owners, range(len(lengths) + 1))
     rows = list(zip(*columns, strict=True))
     for n, sentence in enumerate(zip(phrases, taught, recalled, strict=True)):
         assert rows[offsets[n] : offsets[n + 1]] == expected_slots(*sentence)

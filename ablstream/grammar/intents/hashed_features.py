@@ -19,7 +19,7 @@ from ablstream.arrays import (
     kernel,
     wrapping_product,
 )
-from ablstream.grammar.output.writing import Codes, Strings, flatten
+from ablstream.grammar.output.writing import Codes, Strings, count_letters, flatten
 from ablstream.stored_arrays import Array, Stored, require, within
 from ablstream.text.privacy import is_code
 from ablstream.text.sentences import HIDDEN, Sentences
@@ -75,7 +75,8 @@ class HashedFeatures(Stored):
     def _list(self, sentences: Sentences, numbered: bool) -> tuple[Int32s, Int64s]:
         words, text = self._spell(sentences.words), sentences.text
         own = np.empty(2 * len(words[0]) + len(words[1]), np.int32)
-        found = np.empty(_count(words[1], text), np.int32)
+        # A word of n letters has itself, 2n - 1 groups of 3 or 4 letters, and a pair.
+        found = np.empty(2 * count_letters(words[1], text) + len(text), np.int32)
         starts = np.empty(len(text) + 1, np.int64)
         _list_features(words, text, self._index, numbered, own, found, starts)
         return found, starts
@@ -93,15 +94,6 @@ def _read(word: str, codes: Container[str]) -> str:
     if word == HIDDEN:
         return _HIDDEN_WORD
     return f"\t{shape_of(word)}" if is_code(word) and word not in codes else fold(word)
-
-
-@kernel
-def _count(starts: Int64s, text: Int32s) -> int:
-    """A word of n letters has itself, 2n - 1 groups of 3 or 4 letters, and a pair."""
-    total = 0
-    for word in text:
-        total += 2 * (starts[word + 1] - starts[word]) + 1
-    return total
 
 
 @kernel

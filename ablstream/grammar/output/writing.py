@@ -13,21 +13,30 @@ from ablstream.arrays import Int32s, Int64s, kernel
 Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint32]  # one for each character
 Strings = tuple[Codes, Int64s]  # and where each string starts, and the last one ends
+Lines = tuple[Bytes, Int64s]  # likewise. Each ends with a newline
 
 MOST_NUMBER_BYTES = len(str(np.iinfo(np.int32).max))
 MOST_LABEL_BYTES = 1 + MOST_NUMBER_BYTES
 
-_ZERO, _S, _X, _Y = b"0sxy"
+_ZERO, _S, _X, _Y, _NEWLINE = b"0sxy\n"
 
 
 def flatten(strings: list[str]) -> Strings:
-    starts = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
-    return codes_of("".join(strings)), starts
+    return codes_of("".join(strings)), starts_of(strings)
+
+
+def starts_of(strings: list[str]) -> Int64s:
+    return np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
 
 
 def codes_of(text: str) -> Codes:
     """The byte order is the machine's, and its mark is skipped."""
     return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, -1, 4)
+
+
+def index_lines(text: bytes | Bytes) -> Lines:
+    lines = np.frombuffer(text, np.uint8)
+    return lines, np.concatenate(([0], (lines == _NEWLINE).nonzero()[0] + 1))
 
 
 @kernel
@@ -47,16 +56,13 @@ def write_bytes(output: Bytes, at: int, constant: bytes | Bytes) -> int:
 
 
 @kernel
-def write_letter(output: Bytes, at: int, code: int) -> int:
-    """In UTF-8."""
-    if code < 0x80:
-        output[np.uint64(at)] = code
-        return at + 1
-    more = 1 + (code >= 0x800) + (code >= 0x10000)
-    output[at] = 0xFF80 >> more | code >> 6 * more
-    for k in range(more):
-        output[at + more - k] = 0x80 | code >> 6 * k & 0x3F
-    return at + more + 1
+def write_line(output: Bytes, at: int, lines: Lines, number: int) -> int:
+    """Without its newline."""
+    place = np.uint64(lines[1][number])
+    while lines[0][place] != _NEWLINE:
+        output[np.uint64(at)] = lines[0][place]
+        at, place = at + 1, place + np.uint64(1)
+    return at
 
 
 @kernel
@@ -78,14 +84,9 @@ def write_label(output: Bytes, at: int, label: int) -> int:
     return write_number(output, at + 1, (label - 1) // 2) if label else at + 1
 
 
-def label_number(label: str) -> int:
-    """The inverse of `write_label`."""
-    return 0 if label == "s" else 2 * int(label[1:]) + (1 if label[0] == "x" else 2)
-
-
 def repeat_lines(lines: Bytes, chosen: Int64s) -> Bytes:
     """The lines with these numbers, in that order."""
-    starts = np.concatenate(([0], np.flatnonzero(lines == ord("\n")) + 1))
+    lines, starts = index_lines(lines)
     output = np.empty(np.diff(starts)[chosen].sum(), np.uint8)
     _repeat_lines(lines, starts, chosen, output)
     return output

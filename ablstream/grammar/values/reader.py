@@ -1,6 +1,5 @@
 """Give the slots that were found their values, and take affixes off them."""
 
-from bisect import bisect_right
 from datetime import datetime
 from functools import partial
 
@@ -19,7 +18,6 @@ from ablstream.text.sentences import Sentences
 from ablstream.text.spelling import fold
 
 Entries = dict[tuple[int, int, int], str | None]  # by a match's stop, length and catalogue
-Wanted = list[tuple[int, int, int, int, int]]  # a slot's row, sentence, name, first word and stop
 
 
 class ValueReader:
@@ -59,42 +57,34 @@ class ValueReader:
             found[key] = value if found.get(key, value) == value else None
         return found
 
-    def wanted(self, slots: Slots, sentences: Sentences) -> Wanted:
-        """Those that may have a value or an affix. `slots` still count words."""
-        names = slots.names.tolist() if self._matter else ()
-        if not (rows := [row for row, name in enumerate(names) if name in self._matter]):
-            return []
-        offsets, starts, ends, bases = (each.tolist() for each in (*slots[:3], sentences.starts))
-        owners = [bisect_right(offsets, row) - 1 for row in rows]
-        return [
-            (row, own, names[row], bases[own] + starts[row], bases[own] + ends[row])
-            for row, own in zip(rows, owners, strict=True)
-        ]
-
     def read(
         self,
-        wanted: Wanted,
         slots: Slots,
+        placed: Slots,
         sentences: Sentences,
         texts: list[str],
         matches: Int32s,
         now: datetime | None,
-    ) -> dict[int, typed.Value]:
-        """By the slots' rows. `slots` now count characters, and are changed in place."""
+    ) -> list[typed.Value]:
+        """`slots` count words. `placed` count characters, and lose their affixes in place."""
+        values: list[typed.Value] = [None] * len(slots.names)
+        if not self._matter or self._matter.isdisjoint(slots.names.tolist()):
+            return values
         entries, catalogues = self.entries(matches), self.catalogues.tolist()
-        values: dict[int, typed.Value] = {}
-        for row, sentence, name, first, stop in wanted:
-            key, text = (stop, stop - first, catalogues[name]), texts[sentence]
-            for side, place, ends in ((1, first, slots.starts), (-1, stop - 1, slots.ends)):
-                if not self._affixes.sizes:
-                    break
-                if not (
-                    key in entries
-                    and fold(sentences.words[sentences.text[place]]) in self._index.words
-                ):
-                    said = text[slots.starts[row] : slots.ends[row]].split()[min(side, 0)]
+        bases, columns = sentences.starts.tolist(), [column.tolist() for column in slots]
+        for row, (sentence, start, end, _, name) in enumerate(zip(*columns, strict=True)):
+            if name not in self._matter:
+                continue
+            first, stop, text = bases[sentence] + start, bases[sentence] + end, texts[sentence]
+            key = stop, end - start, catalogues[name]
+            sides = ((1, first, placed.starts), (-1, stop - 1, placed.ends))
+            for side, place, ends in sides if self._affixes.sizes else ():
+                word = sentences.words[sentences.text[place]]
+                if not (key in entries and fold(word) in self._index.words):
+                    said = text[placed.starts[row] : placed.ends[row]].split()[min(side, 0)]
                     ends[row] += side * self._affixes.size(self.names[name], said, side)
             values[row] = entries.get(key)
             if values[row] is None and (kind := self.types[name]):
-                values[row] = typed.read(text[slots.starts[row] : slots.ends[row]], *kind, now)
+                said = text[placed.starts[row] : placed.ends[row]]
+                values[row] = typed.read(said, kind[0], kind[1], now)
         return values
