@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, repeat
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -41,11 +41,8 @@ class Features(Stored):
         # A misspelt or inflected word often keeps the stem of a known one.
         stem_of = [stems.get(word[:STEM_LETTERS], NO_FEATURE) for word in sentences.words]
         found = np.zeros((len(sentences.text), COLUMNS), np.int32)
-        _list_features(
-            sentences.text, sentences.starts, words, np.array(stem_of, np.int32),
-            self.pairs, self._first_pairs, self.classes, self.firsts,
-            phrases.offsets, phrases.starts, phrases.classes, found,
-        )  # fmt: skip
+        texts = sentences.text, sentences.starts, words, np.array(stem_of, np.int32)
+        _list_features(texts, phrases[:], self._tables, found)
         return found
 
     def number(self, words: list[str]) -> Int32s:
@@ -85,25 +82,16 @@ class Features(Stored):
         return {stem: feature for feature, stem in enumerate(self.stems, len(self.words))}
 
     @cached_property
-    def _first_pairs(self) -> Int64s:
-        return np.searchsorted(self.pairs, np.arange(len(self.words) + 1) * len(self.words))
+    def _tables(self) -> tuple[Int64s, ...]:
+        first_pairs = np.searchsorted(self.pairs, np.arange(len(self.words) + 1) * len(self.words))
+        return self.pairs, first_pairs, self.classes, self.firsts
 
 
 @kernel
-def _list_features(
-    text: Int32s,
-    starts: Int64s,
-    words: Int32s,
-    stems: Int32s,
-    pairs: Int64s,
-    first_pairs: Int64s,
-    classes: Int64s,
-    firsts: Int64s,
-    phrase_offsets: Int64s,
-    phrase_starts: Int32s,
-    phrase_classes: Int32s,
-    found: Int32s,
-) -> None:
+def _list_features(texts: Any, phrases: Any, tables: tuple[Int64s, ...], found: Int32s) -> None:
+    text, starts, words, stems = texts
+    phrase_offsets, phrase_starts, _, phrase_classes = phrases
+    pairs, first_pairs, classes, firsts = tables
     before = np.int64(0)
     for position in range(len(text)):
         word = np.int64(words[text[position]])
