@@ -45,10 +45,6 @@ class Diff:
     members: dict[str, Changes[list[str]]]  # of the classes that both snapshots have
     renamed: dict[str, tuple[str | None, str | None]]
 
-    def __bool__(self) -> bool:
-        changes = (self.intents, self.rules, self.classes)
-        return bool(self.members or self.renamed or any(c.new or c.lost for c in changes))
-
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -58,19 +54,15 @@ def diff_snapshots(old: Snapshot, new: Snapshot) -> Diff:
     before, after = old.grammar.classes, new.grammar.classes
     shared = [(label, before[label], after[label]) for label in after if label in before]
     named = [(label, was.name, now.name) for label, was, now in shared]
-    intents = old.grammar.intents
-    named += [
-        (k, intents[k].name, now.name) for k, now in new.grammar.intents.items() if k in intents
-    ]
-    gained, lost = (
-        _intents_only_in(new.grammar, old.grammar),
-        _intents_only_in(old.grammar, new.grammar),
-    )
+    earlier, later = old.grammar.intents, new.grammar.intents
+    named += [(key, earlier[key].name, later[key].name) for key in later if key in earlier]
+    new_intents, new_rules = _intents_only_in(new.grammar, old.grammar)
+    lost_intents, lost_rules = _intents_only_in(old.grammar, new.grammar)
     return Diff(
         versions=(old.version, new.version),
         coverage=(old.coverage, new.coverage),
-        intents=Changes(gained[0], lost[0]),
-        rules=Changes(gained[1], lost[1]),
+        intents=Changes(new_intents, lost_intents),
+        rules=Changes(new_rules, lost_rules),
         classes=Changes(_classes_only_in(after, before), _classes_only_in(before, after)),
         members={
             label: Changes(_members_only_in(now, was), _members_only_in(was, now))

@@ -11,6 +11,7 @@ from ablstream.grammar.model import Grammar, PhraseClass
 from ablstream.grammar.rules.rule import Example, Rule, Slot, read_choice
 
 Option = TypeVar("Option")
+_Next = tuple[int, list[str | Slot]]
 
 
 class Choice(Generic[Option]):
@@ -24,7 +25,7 @@ class Choice(Generic[Option]):
 
 
 # From each choice of a rule, by number, to the next one's number and items. 0 is either end.
-Ways = dict[int, Choice[tuple[int, list[str | Slot]]]]
+Ways = dict[int, Choice[_Next]]
 
 
 class Speaker:
@@ -38,9 +39,7 @@ class Speaker:
         """Empty if the rule cannot be said with listed values."""
         items = [[], *(read_choice(choice) for part in rule.parts for choice in part.choices)]
         steps = list(zip(rule.steps[::3], rule.steps[1::3], rule.steps[2::3], strict=True))
-        onward: defaultdict[int, list[tuple[tuple[int, list[str | Slot]], float]]] = defaultdict(
-            list
-        )
+        onward = defaultdict[int, list[tuple[_Next, float]]](list)
         for source, target, uses in sorted(steps, reverse=True):
             listed = all(isinstance(i, str) or i.key in self._values for i in items[target])
             if listed and (target in onward if target else source):

@@ -21,7 +21,7 @@ from ablstream.grammar.output.brackets import bracket_lines, label_brackets
 from ablstream.grammar.output.json_lines import JsonWriter, with_errors
 from ablstream.grammar.output.writing import Bytes, repeat_lines
 from ablstream.grammar.slots.features import Text
-from ablstream.grammar.slots.merging import NO_SLOT, as_typed, merge_slots
+from ablstream.grammar.slots.merging import NO_SLOT, in_characters, merge_slots
 from ablstream.grammar.understanding import Understanding
 from ablstream.grammar.values.model import NO_VALUES
 from ablstream.grammar.values.reader import ValueReader
@@ -165,7 +165,7 @@ class Parser:
                 found, hoped, sentences, texts, matches, lambda rest: self.understand(rest).verdicts
             )
         slots = merge_slots(found, self._name_of_class)
-        typed = as_typed(slots, sentences, texts, self.tokenizer)
-        values = self._values.read(slots, typed, sentences, texts, matches, self._now)
+        placed = in_characters(slots, sentences, texts, self.tokenizer)
+        values = self._values.read(slots, placed, sentences, texts, matches, self._now)
         brackets = self.brackets(sentences, found.phrases)
-        return self._json.write(texts, brackets, found, typed, values)
+        return self._json.write(texts, brackets, found, placed, values)

@@ -14,7 +14,7 @@ from ablstream.grammar.slots.merging import Slots
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.grammar.understanding import Understanding, Verdicts
 from ablstream.learn.brackets.statistics import learn_brackets
-from ablstream.text.batch import Batch, Rejection
+from ablstream.text.batch import Batch, ChatStart, Rejection
 from ablstream.text.sentences import Sentences
 from ablstream.text.spans import TypedSpans
 from ablstream.text.tokenizer import Tokenizer
@@ -125,6 +125,10 @@ def test_blank_and_rejected_texts_keep_their_place(parser):
     assert [each.tokens for each in analyses] == [[], [], [], [], ["to", "rome"]]
     assert not any(each.accepted for each in analyses)
     assert parser.parse([]) == []
+
+
+def test_a_text_may_be_of_a_subclass(parser):
+    assert parser.parse([ChatStart("to Rome")]) == parser.parse(["to Rome"])
 
 
 def test_one_string_is_not_taken_for_a_list(parser):

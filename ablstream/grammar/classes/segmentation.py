@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from ablstream.arrays import Int32s, Int64s
 
+# Offsets, starts, ends and labels. Plain tuples are far quicker to pass to a kernel.
+Columns = tuple[Int64s, Int32s, Int32s, Int32s]
+
 
 class Segmentation(NamedTuple):
     """The phrases of sentence i are rows `offsets[i] : offsets[i + 1]`. They tile the sentence."""

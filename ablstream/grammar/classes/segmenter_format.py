@@ -55,7 +55,7 @@ def load_statistics(grammar: Grammar) -> Statistics:
     novelty = [0, *(0.3 if entry.open else 1e-4 for entry in grammar.classes.values())]
     blank = {"follows": [[]] * 3, "spelled": [[]] * 4, "kind_uses": [0] * WORD_CLASSES}
     blank |= {"labels": ["", *grammar.classes], "novelty": novelty}
-    with reading("reading"):
+    with reading("the segmenter's model"):
         return _load(grammar.reading or blank | {"words": {}, "shapes": {}, "utterances": {}})
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, repeat
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, find_sorted, kernel
-from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.classes.segmentation import Columns, Segmentation
 from ablstream.stored_arrays import Array, Stored, require
 from ablstream.text.sentences import Sentences
 
@@ -16,6 +16,8 @@ COLUMNS = 4
 WORD, STEM, PAIR, CLASS = range(COLUMNS)
 NO_FEATURE = 0
 STEM_LETTERS = 4
+
+_Texts = tuple[Int32s, Int64s, Int32s, Int32s]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,9 @@ class Features(Stored):
 
 
 @kernel
-def _list_features(texts: Any, phrases: Any, tables: tuple[Int64s, ...], found: Int32s) -> None:
+def _list_features(
+    texts: _Texts, phrases: Columns, tables: tuple[Int64s, ...], found: Int32s
+) -> None:
     text, starts, words, stems = texts
     phrase_offsets, phrase_starts, _, phrase_classes = phrases
     pairs, first_pairs, classes, firsts = tables

@@ -5,13 +5,11 @@ class, such as x17. Any other is named after the classes that it begins and ends
 Class ids are stable, so these labels are too.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
 from ablstream.brackets.selection import Spans
-from ablstream.grammar.classes.segmentation import Segmentation
+from ablstream.grammar.classes.segmentation import Columns, Segmentation
 from ablstream.grammar.output.writing import (
     MOST_LABEL_BYTES,
     Bytes,
@@ -37,13 +35,15 @@ def label_brackets(
     """
     offsets = np.zeros(len(sentences) + 1, np.int64)
     rows = np.empty((3, len(sentences) + len(spans.start) + len(phrases.starts)), np.int32)
-    size = _label(spans[:], phrases[:], slots, offsets, rows)
+    size = _label(spans[:3], phrases[:], slots, offsets, rows)
     return TypedSpans(sentences, offsets, rows[0, :size], rows[1, :size], rows[2, :size])
 
 
 @kernel
-def _label(spans: Any, phrases: Any, slots: Bools, offsets: Int64s, rows: Int32s) -> int:
-    sentences, starts, ends, _ = spans
+def _label(
+    spans: tuple[Int32s, ...], phrases: Columns, slots: Bools, offsets: Int64s, rows: Int32s
+) -> int:
+    sentences, starts, ends = spans
     phrase_offsets, phrase_starts, phrase_ends, classes = phrases
     span = row = 0
     for sentence in range(len(offsets) - 1):
@@ -86,7 +86,7 @@ def bracket_lines(brackets: TypedSpans) -> Bytes:
 
 
 @kernel
-def _write(text: Int32s, words: Lines, brackets: Any, closed: Int32s, output: Bytes) -> int:
+def _write(text: Int32s, words: Lines, brackets: Columns, closed: Int32s, output: Bytes) -> int:
     """`closed` counts the brackets that end with each word."""
     offsets, starts, ends, labels = brackets
     at = sentence = first = row = 0

@@ -1,12 +1,12 @@
 """A batch's analyses as lines of JSON, with no Python object for a word or a span."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 import numpy as np
 
-from ablstream.arrays import Int32s, kernel
+from ablstream.arrays import Int32s, Records, kernel
+from ablstream.grammar.classes.segmentation import Columns
 from ablstream.grammar.output.writing import (
     MOST_LABEL_BYTES,
     MOST_NUMBER_BYTES,
@@ -81,7 +81,12 @@ def with_errors(lines: bytes, rejections: list[Rejection]) -> bytes:
 
 @kernel
 def _write(
-    text: Int32s, lines: tuple[Lines, ...], spans: Any, verdicts: Any, slots: Any, output: Bytes
+    text: Int32s,
+    lines: tuple[Lines, ...],
+    spans: tuple[Columns, Columns],
+    verdicts: tuple[Records, ...],
+    slots: tuple[Int32s, ...],
+    output: Bytes,
 ) -> int:
     """Each item of a list is followed by a comma, and the last of those is overwritten."""
     said, shares, ids, names, slot_names = lines
@@ -116,26 +121,28 @@ def _write(
             at = _write_share(output, at, b',"confidence":', shares, confidence[sentence])
             at = write_bytes(output, at, b"}")
         at = write_bytes(output, at, b',"alternatives":[')
-        for place in range(GUESSES):
-            other = alternatives[sentence, place]
+        for rank in range(GUESSES):
+            other = alternatives[sentence, rank]
             if other != NO_INTENT:
                 at = write_line(output, write_bytes(output, at, b'{"name":'), names, other)
-                at = _write_share(output, at, b',"confidence":', shares, chances[sentence, place])
+                at = _write_share(output, at, b',"confidence":', shares, chances[sentence, rank])
                 at = write_bytes(output, at, b"},")
         at -= output[at - 1] == _COMMA
         at = _write_share(output, at, b'],"score":', shares, scores[sentence])
         at = write_bytes(output, at, _ACCEPTED if accepted[sentence] else _REFUSED)
 
+        place, read = said[1][first_value - len(intents) + sentence] + 1, 0  # past the quote
         while slot < len(owners) and owners[slot] == sentence:
+            start, end = slot_starts[slot], slot_ends[slot]
             at = write_number(output, write_bytes(output, at, b'{"class":"x'), classes[slot])
             at = write_line(output, write_bytes(output, at, b'","name":'), slot_names, named[slot])
             at = write_bytes(output, at, b',"text":"')
-            typed = first_value - len(intents) + sentence
-            at = _write_part(output, at, said, typed, slot_starts[slot], slot_ends[slot])
-            at = write_number(output, write_bytes(output, at, b'","start":'), slot_starts[slot])
-            at = write_number(output, write_bytes(output, at, b',"end":'), slot_ends[slot])
+            _, place = _write_letters(output, at, said[0], place, start - read)  # to be overwritten
+            at, place = _write_letters(output, at, said[0], place, end - start)
+            at = write_number(output, write_bytes(output, at, b'","start":'), start)
+            at = write_number(output, write_bytes(output, at, b',"end":'), end)
             at = write_line(output, write_bytes(output, at, b',"value":'), said, first_value + slot)
-            at, slot = write_bytes(output, at, b"},"), slot + 1
+            at, slot, read = write_bytes(output, at, b"},"), slot + 1, end
         at = write_bytes(output, at - (output[at - 1] == _COMMA), b"]}\n")
     return at
 
@@ -148,15 +155,14 @@ def _write_share(output: Bytes, at: int, key: bytes, shares: Lines, share: float
 
 
 @kernel
-def _write_part(output: Bytes, at: int, strings: Lines, number: int, start: int, end: int) -> int:
-    """Some characters of a JSON string, each of which is an escape or a sequence of UTF-8."""
-    spelled, place = strings[0], np.uint64(strings[1][number] + 1)
-    for letter in range(end):
-        first = spelled[place]
+def _write_letters(output: Bytes, at: int, json: Bytes, place: int, count: int) -> tuple[int, int]:
+    """Each is an escape or a sequence of UTF-8. Also returns the place after them in `json`."""
+    for _ in range(count):
+        first = json[np.uint64(place)]
         size = 1 + (first >= 0xC0) + (first >= 0xE0) + (first >= 0xF0)
         if first == _BACKSLASH:
-            size = 6 if spelled[place + np.uint64(1)] == _U else 2
+            size = 6 if json[place + 1] == _U else 2
         while size:
-            output[np.uint64(at)] = spelled[place]
-            at, place, size = at + (letter >= start), place + np.uint64(1), size - 1
-    return at
+            output[np.uint64(at)] = json[np.uint64(place)]
+            at, place, size = at + 1, place + 1, size - 1
+    return at, place

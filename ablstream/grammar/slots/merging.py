@@ -1,11 +1,12 @@
 """A sentence's slots: those that were taught, and the phrases of slot classes beside them."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ablstream.arrays import Bools, Int32s, Int64s, kernel
+from ablstream.grammar.classes.segmentation import Columns
 from ablstream.grammar.output.writing import Strings, codes_of, flatten, starts_of
 from ablstream.grammar.understanding import Understanding
 from ablstream.text.sentences import Sentences
@@ -34,14 +35,14 @@ def merge_slots(found: Understanding, name_of_class: Int32s) -> Slots:
 
 
 @kernel
-def _merge(phrases: Any, taught: Any, recalled: Bools, name_of_class: Int32s, rows: Int32s) -> int:
+def _merge(phrases: Columns, taught: Columns, recalled: Bools, names: Int32s, rows: Int32s) -> int:
     phrase_offsets, starts, ends, classes = phrases
     taught_offsets, taught_starts, taught_ends, taught_names = taught
     row = 0
     for sentence in range(len(recalled)):
         slot, most_shared = taught_offsets[sentence], 0
         for phrase in range(phrase_offsets[sentence], phrase_offsets[sentence + 1]):
-            start, end, name = starts[phrase], ends[phrase], name_of_class[classes[phrase]]
+            start, end, name = starts[phrase], ends[phrase], names[classes[phrase]]
             while slot < taught_offsets[sentence + 1] and taught_starts[slot] < end:
                 name = NO_SLOT
                 shared = min(end, taught_ends[slot]) - max(start, taught_starts[slot])
@@ -59,7 +60,9 @@ def _merge(phrases: Any, taught: Any, recalled: Bools, name_of_class: Int32s, ro
     return row
 
 
-def as_typed(slots: Slots, sentences: Sentences, texts: list[str], tokenizer: Tokenizer) -> Slots:
+def in_characters(
+    slots: Slots, sentences: Sentences, texts: list[str], tokenizer: Tokenizer
+) -> Slots:
     """The same slots, counting characters of `texts` instead of their words.
 
     Most words stand in the lower-cased text as they are, and a search finds them. Only a text
@@ -70,7 +73,8 @@ def as_typed(slots: Slots, sentences: Sentences, texts: list[str], tokenizer: To
     # İ is the one letter that becomes two in lower case.
     typed = codes_of("".join(texts).replace("İ", "i").lower()), starts_of(texts)
     words, places = flatten(sentences.words), np.empty((2, len(sentences.text)), np.int32)
-    starts, ends = spans = np.empty((2, len(slots.names)), np.int32)
+    spans = np.empty((2, len(slots.names)), np.int32)
+    starts, ends = spans[0], spans[1]
     if not _search(sentences.text, sentences.starts, words, typed, slots[:3], places, spans):
         locate = lru_cache(1)(tokenizer.locate)
         for row in (ends == _LOST).nonzero()[0].tolist():
@@ -85,7 +89,7 @@ def _search(
     firsts: Int64s,
     words: Strings,
     texts: Strings,
-    slots: Any,
+    slots: tuple[Int32s, Int32s, Int32s],
     places: Int32s,
     spans: Int32s,
 ) -> bool:
