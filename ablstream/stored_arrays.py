@@ -86,7 +86,7 @@ class Stored:
 
 
 def within(array: Records, limit: float) -> bool:
-    return bool(((array >= 0) & (array < limit)).all())
+    return not array.size or bool(array.min() >= 0 and array.max() < limit)
 
 
 def require(condition: Any, fault: str) -> None:

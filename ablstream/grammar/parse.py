@@ -140,16 +140,18 @@ class Parser:
         return self.write(batch, lambda _, sentences: bracket_lines(self.brackets(sentences)))
 
     def write(self, batch: Batch, writer: Callable[[list[str], Sentences], Bytes]) -> Written:
-        """`writer` gets each distinct text once, and gives a line for each."""
+        """`writer` gets each distinct text once, blank if refused, and gives a line for each."""
+        if len(batch.texts) == 1:
+            sentences, refused = admit(batch, self.tokenizer)
+            lines = writer([""] if refused else batch.texts, sentences)
+            return Written(batch, lines.tobytes(), refused)
         numbers: dict[str, int] = defaultdict(count().__next__)
         order = list(map(numbers.__getitem__, batch.texts))
         texts = list(numbers)
         sentences, refused = admit(Batch(texts), self.tokenizer)
         for fault in refused:
             texts[fault.record] = ""
-        lines = writer(texts, sentences)
-        if len(texts) < len(order):
-            lines = repeat_lines(lines, np.array(order, np.int64))
+        lines = repeat_lines(writer(texts, sentences), np.array(order, np.int64))
         if faults := {fault.record: fault for fault in refused}:
             refused = [faults[n]._replace(record=at) for at, n in enumerate(order) if n in faults]
         return Written(batch, lines.tobytes(), sorted(batch.rejections + refused))

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
-import msgpack
 import msgspec
 import orjson
 
@@ -48,6 +47,7 @@ _MODELS: dict[str, Any] = {
     "values": Values,
 }
 _CHECKSUM_DIGITS = 8  # the last bytes of the msgpack form: CRC-32 of the rest, in hexadecimal
+_UNREADABLE = (KeyError, MemoryError, RecursionError, TypeError, ValueError, msgspec.DecodeError)
 
 # An edit leaves most models as they were.
 _packed_models: WeakKeyDictionary[Any, msgspec.Raw] = WeakKeyDictionary()
@@ -104,7 +104,7 @@ class Snapshot:
         return self._packed
 
     def to_dict(self) -> dict[str, Any]:
-        return msgpack.unpackb(self._packed)
+        return msgspec.msgpack.decode(self._packed)
 
     def to_json(self) -> bytes:
         return orjson.dumps(self.to_dict(), option=orjson.OPT_APPEND_NEWLINE)
@@ -162,9 +162,9 @@ def _unpack(content: bytes) -> dict[str, Any]:
     text = content.removeprefix(codecs.BOM_UTF8).lstrip()
     is_json = text.startswith(b"{")
     try:
-        data = orjson.loads(text) if is_json else msgpack.unpackb(content)
+        data = orjson.loads(text) if is_json else msgspec.msgpack.decode(content)
         version = data["format"]
-    except (ValueError, TypeError, KeyError, msgpack.UnpackException) as error:
+    except _UNREADABLE as error:
         raise SnapshotError("it is not a whole snapshot in msgpack or UTF-8 JSON") from error
     if version not in range(1, FORMAT + 1):
         raise SnapshotError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, KeysView
 from functools import cached_property
-from itertools import chain, count, repeat
+from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.classes.segmenter_format import Statistics, load_statistics
 from ablstream.grammar.model import UNCLASSED, Grammar
 from ablstream.text.phrase_table import ABSENT, PhraseTable
-from ablstream.text.sentences import Sentences
+from ablstream.text.sentences import Sentences, numbering
 from ablstream.text.word_shapes import SHAPELESS, shape_of
 
 if TYPE_CHECKING:
@@ -33,11 +33,11 @@ class Segmenter:
     @property
     def known_words(self) -> KeysView[str]:
         """Those of the members."""
-        return self._numbers.keys()
+        return self._numbered[0].keys()
 
     def segment(self, sentences: Sentences) -> Segmentation:
         """The likeliest phrases. A phrase may be new to its class."""
-        number, (shapes, longest, weights) = self._numbers.get, self._model
+        number, (shapes, longest, weights) = self._numbered[0].get, self._model
         # A word that is in no member gets minus the word class of its shape.
         words = [number(w) or -shapes.get(shape_of(w), SHAPELESS) for w in sentences.words]
         return weights.segment(longest, np.array(words, np.int32), sentences)
@@ -47,8 +47,11 @@ class Segmenter:
         return [phrase for entry in self._grammar.classes.values() for phrase in entry.members]
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return dict(zip(dict.fromkeys(["", *" ".join(self._phrases).split()]), count()))
+    def _numbered(self) -> tuple[dict[str, int], Int32s]:
+        """The members' words with their numbers, and the members one after another in those."""
+        numbers, words = numbering(), " ".join(self._phrases).split()
+        text = np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))
+        return dict(numbers), text
 
     @cached_property
     def _model(self) -> tuple[dict[str, int], int, "Weights"]:
@@ -63,10 +66,10 @@ class Segmenter:
         ids = np.zeros(size, np.int32)
         ids[numbers] = [int(label[1:]) for label in self.labels]
 
-        text = np.fromiter(map(self._numbers.__getitem__, " ".join(phrases).split()), np.int32)
+        words, text = self._numbered
         lengths = np.array([phrase.count(" ") + 1 for phrase in phrases], np.int64)
-        table, rows = _table_of(text, lengths, len(self._numbers))
-        word_classes, of_word = _surprise(self._numbers, statistics)
+        table, rows = _table_of(text, lengths, len(words))
+        word_classes, of_word = _surprise(words, statistics)
         surprise = tally(np.arange(len(rows)).repeat(lengths), of_word[text], len(rows))
         surprise += _PINNED * np.fromiter(map(set(statistics.pinned).__contains__, phrases), bool)
 

@@ -35,8 +35,9 @@ def codes_of(text: str) -> Codes:
 
 
 def index_lines(text: bytes | Bytes) -> Lines:
-    lines = np.frombuffer(text, np.uint8)
-    return lines, np.concatenate(([0], (lines == _NEWLINE).nonzero()[0] + 1))
+    lines, is_start = np.frombuffer(text, np.uint8), np.empty(len(text) + 1, bool)
+    is_start[0], is_start[1:] = True, lines == _NEWLINE
+    return lines, is_start.nonzero()[0]
 
 
 @kernel
