@@ -36,7 +36,8 @@ def codes_of(text: str) -> Codes:
 
 def index_lines(text: bytes | Bytes) -> Lines:
     lines, is_start = np.frombuffer(text, np.uint8), np.empty(len(text) + 1, bool)
-    is_start[0], is_start[1:] = True, lines == _NEWLINE
+    is_start[0] = True
+    np.equal(lines, _NEWLINE, out=is_start[1:])
     return lines, is_start.nonzero()[0]
 
 
