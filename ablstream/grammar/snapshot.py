@@ -117,10 +117,6 @@ class Snapshot:
     def parser(self) -> Parser:
         return Parser(self, Segmenter(self.grammar))
 
-    def parser_with(self, segmenter: Segmenter) -> Parser:
-        """For a learner, which has the grammar's segmenter ready."""
-        return Parser(self, segmenter)
-
     def parse(
         self,
         text: str,

@@ -16,6 +16,7 @@ from ablstream.grammar.intents.assistant import Assistant
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
 from ablstream.grammar.model import Grammar
+from ablstream.grammar.parse import Parser
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answers import Answer, Part
@@ -100,7 +101,7 @@ class Composer:
         snapshot = Snapshot(
             version, model.tokenizer, model.sentences, grammar, brackets, 0.0, [], [], *models
         )
-        parser = snapshot.parser_with(segmenter)
+        parser = Parser(snapshot, segmenter)
         snapshot = with_coverage(
             snapshot,
             parser,
