@@ -1,12 +1,16 @@
 """Build snapshots while intake goes on, and publish each one atomically."""
 
+import os
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from operator import call
 from threading import RLock
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ablstream.config import Settings
 from ablstream.engine.gate import Gate
@@ -32,6 +36,9 @@ from ablstream.trees.evidence import Evidence
 from ablstream.trees.evidence_sum import sum_evidence
 
 Rows = list[Row]  # answers as they are stored
+T = TypeVar("T")
+
+_NICENESS = 10 if sys.platform == "linux" else 0  # elsewhere it would hold for the whole process
 
 
 class Draft(NamedTuple):
@@ -187,8 +194,10 @@ class Publisher:
         previous = Previous(*map(store.get, Previous._fields))
         brackets = newest.context if newest else None
         era = store.totals.changes + bool(rebuilt)  # a rebuild is counted once it is stored
-        model = self._learner.learn(self.evidence(of=rebuilt), previous, brackets, edits, memo, era)
-        draft = self._compose(Composer(model), changes, edits, answers)
+        run = _giving_way if self._stream.indexed < store.batch_range()[1] else call
+        given = previous, brackets, edits, memo, era
+        model = run(self._learner.learn, self.evidence(of=rebuilt), *given)
+        draft = run(self._compose, Composer(model), changes, edits, answers)
         self.seconds = time.perf_counter() - started
         return draft
 
@@ -274,6 +283,12 @@ class Publisher:
         except Exception:
             self.failures += 1
             raise
+
+
+def _giving_way(work: Callable[..., T], *arguments: Any) -> T:
+    """On a thread that, like those it starts, lets intake and requests have the cores first."""
+    with ThreadPoolExecutor(1, "learning", os.nice, (_NICENESS,)) as pool:
+        return pool.submit(work, *arguments).result()
 
 
 def _load(composer: Composer, rows: Rows) -> list[Answer]:

@@ -1,6 +1,7 @@
 import doctest
 import os
 import random
+import sys
 from contextlib import suppress
 
 import msgpack
@@ -13,7 +14,9 @@ from ablstream.demo import sample_stream
 from ablstream.engine import engine as engine_module
 from ablstream.errors import EditError, ExportError, NoSnapshotError, SnapshotError
 from ablstream.export import FORMATS, export_snapshot
+from ablstream.learn.model import Learner
 from ablstream.text import tokenizer
+from ablstream.text.batch import Batch
 
 FLIGHTS = ["fly to rome", "fly to oslo", "fly to new york"] * 10
 
@@ -170,3 +173,17 @@ def test_edited_json_is_refused_or_safe_to_use():
         except SnapshotError:
             refused += 1
     assert refused > 200
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ranks threads")
+def test_learning_gives_way_only_while_text_is_waiting(monkeypatch):
+    usual, seen, learn = os.nice(0), [], Learner.learn
+    monkeypatch.setattr(Learner, "learn", lambda *given: seen.append(os.nice(0)) or learn(*given))
+    with Engine() as engine:
+        engine.learn(FLIGHTS)
+        engine.publish()
+        engine.learn(["fly to lima"])
+        engine.commit(Batch(["fly to bern"]))
+        assert engine._publisher.publish().sentences == len(FLIGHTS) + 1
+    assert seen == [usual, min(usual + 10, 19)]
+    assert os.nice(0) == usual
