@@ -6,9 +6,17 @@ from typing import TypeVar
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 
 def side_by_side(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[Result]:
     """The result for each part, two at a time."""
     with ThreadPoolExecutor(2, "learning") as pool:
         return list(pool.map(work, parts))
+
+
+def together(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:
+    """The results of two different jobs."""
+    with ThreadPoolExecutor(1, "learning") as helper:
+        other = helper.submit(second)
+        return first(), other.result()

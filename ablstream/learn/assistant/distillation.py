@@ -1,6 +1,6 @@
 """Fit the labelled sample with linear models of its public features, which a snapshot can hold."""
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -14,6 +14,7 @@ from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.regression import fit_logistic, fit_softmax, likeliest_cells
+from ablstream.learn.threads import together
 from ablstream.learn.utterances import Utterances
 
 
@@ -51,6 +52,7 @@ def distil(
     epoch, shared = np.append(epoch, taught), sample.scales[:, None]
     with_none, with_shared = (hstack([cells, csr_array(n * shared)], "csr") for n in (0, 1))
     support = np.append(first, labels), np.append(labelling.support(calibration), [1] * len(labels))
-    with ThreadPoolExecutor(1, "distilling") as helper:
-        held = helper.submit(fit_logistic, rows, with_shared, *support, epoch, tuning.OF_SUPPORT)
-        return fit_softmax(rows, with_none, names, chances, epoch, tuning.OF_NAMES), held.result()
+    return together(
+        partial(fit_softmax, rows, with_none, names, chances, epoch, tuning.OF_NAMES),
+        partial(fit_logistic, rows, with_shared, *support, epoch, tuning.OF_SUPPORT),
+    )

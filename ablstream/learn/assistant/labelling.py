@@ -1,5 +1,6 @@
 """What the lessons make of the sample: a name for each utterance, and how far that holds."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.neighbours import sparse_neighbours
 from ablstream.learn.intents.vectors import Vectors
 from ablstream.learn.model import Model
+from ablstream.learn.threads import together
 
 
 class Labelling(NamedTuple):
@@ -68,12 +70,14 @@ def label_stream(lessons: Lessons, answers: AnswerModel, model: Model) -> Labell
         return whole
 
     names, chances = for_all(labels.names), for_all(labels.chances)
-    signals = for_all(label_signals(seeds, discovery, chosen, labels, logits))
-    signals = np.column_stack([signals, np.full(size, agreement)])
     is_wording = utterances.public_words[utterances.sentences.text] & ~discovery.valued
     words = np.where(is_wording, sample.found[:, WORD], -1)
     held = taught.held[:, : len(sample.features.words)]
-    twins = find_twins(words, sample.starts, names[:, 0], lessons, held)
+    signals, twins = together(
+        partial(label_signals, seeds, discovery, chosen, labels, logits),
+        partial(find_twins, words, sample.starts, names[:, 0], lessons, held),
+    )
+    signals = np.column_stack([for_all(signals), np.full(size, agreement)])
     surprises = seeds.lessons[labels.contradicted]
     admitted = _admitted(names[:, 0], lessons, seeds, discovery.clusters.labels)
     return Labelling(names, chances, signals, twins, admitted, taught, seeds, agreement, surprises)

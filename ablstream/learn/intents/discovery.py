@@ -4,7 +4,7 @@ The model is a Dirichlet mixture of multinomials (Yin and Wang 2014). It starts 
 clusters, which k-means makes, and their linkage decides how many remain.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import takewhile
 from math import ceil, isqrt
 
@@ -23,6 +23,7 @@ from ablstream.learn.intents.paradigms import find_values
 from ablstream.learn.intents.space import Space, centred
 from ablstream.learn.intents.vectors import clustering_lifts
 from ablstream.learn.memo import TOLERANCE
+from ablstream.learn.threads import together
 from ablstream.learn.utterances import Utterances
 from ablstream.learn.warm_start import inherit_ids
 from ablstream.text.privacy import PUBLIC_UTTERANCES
@@ -64,15 +65,14 @@ def cluster(
     """
     sentences = utterances.anonymous.take(chosen)
     classed = valued[ranges(utterances.sentences.starts[chosen], sentences.lengths + 1)]
-    with ThreadPoolExecutor(1, "values") as helper:
-        without_values = helper.submit(_without_values, space, sentences, classed)
-        if not space.points.any():
-            return np.zeros(len(chosen), np.int32)
+    without_values = partial(_without_values, space, sentences, classed)
+    points, (rows, wording) = together(lambda: space.points, without_values)
+    if not points.any():
+        return np.zeros(len(chosen), np.int32)
     most = min(tuning.SEEDS_A_ROOT * isqrt(round(utterances.variety)), tuning.MOST_INTENTS)
     more = ceil(most * min(np.mean(homes == NEW) + TOLERANCE, 1))
     homes, share = homes[chosen], len(chosen) / len(homes)
-    labels = _renumbered(kmeans(space.points, homes, more, np.random.default_rng(space.seed)))
-    rows, wording = without_values.result()
+    labels = _renumbered(kmeans(points, homes, more, np.random.default_rng(space.seed)))
     everyone = np.ones(len(chosen), bool)
     for again in (False, True):
         if space.encoded is None:

@@ -23,7 +23,7 @@ from ablstream.learn.rules.table import tabulate
 from ablstream.learn.rules.tokens import Tokens
 from ablstream.learn.rules.tuning import DRIFT
 from ablstream.learn.rules.wording import with_text
-from ablstream.learn.threads import side_by_side
+from ablstream.learn.threads import side_by_side, together
 from ablstream.learn.utterances import Utterances
 
 
@@ -108,7 +108,7 @@ def _align(whole: Tokens, grammar: Grammar, due: list[int]) -> Iterator[Draft]:
     used = {n: tokens.lists[n] for n in np.unique(spans.labels).tolist()}
     lists = {n: [*entry.members, *entry.patterns] for n, entry in used.items()}
     lists |= {len(keys): list(grammar.openings), len(keys) + 1: list(grammar.closings)}
-    values, aligned = corpus.find(lists).sorted(), align(tokens)
+    values, aligned = together(lambda: corpus.find(lists).sorted(), partial(align, tokens))
     table = without_strays(whole, values, tabulate(tokens, aligned))
     rules = describe_rules(tokens, aligned, table, match_rules(tokens, values, table, None))
     examples = choose_examples(tokens)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from ablstream.grammar.rules.rule import ANY_WORDS, Slot, write_choice
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.learn.rules import tuning
 from ablstream.learn.rules.corpus import Corpus, Spans, spell
+from ablstream.learn.threads import together
 from ablstream.text.sentence_hash import hash_spans
 
 
@@ -35,11 +36,11 @@ class Tokens:
         given = {name for answer in corpus.answers for *_, name in answer.slots or ()}
         names = sorted(given.union(tagger.names if tagger else ()))
         labels = {name: label for label, name in enumerate(names, len(lists))}
-        spans = _without_overlaps(
-            corpus.codes._replace(labels=corpus.codes.labels + len(lists) + len(names)),
-            _class_spans(corpus, grammar),
-            _taught_spans(corpus, tagger, labels),
+        codes = corpus.codes._replace(labels=corpus.codes.labels + len(lists) + len(names))
+        classed, taught = together(
+            partial(_class_spans, corpus, grammar), partial(_taught_spans, corpus, tagger, labels)
         )
+        spans = _without_overlaps(codes, classed, taught)
         keys = [*grammar.classes, *_keys(names + corpus.patterns), ANY_WORDS.key]
         own = spans.take(spans.labels >= len(lists))
         values, patterns = corpus.values_of(own), corpus.patterns_of(own)
