@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ablstream.engine.snapshot_history import SnapshotHistory
-from ablstream.errors import InputError, NoSnapshotError
+from ablstream.errors import NoSnapshotError
 from ablstream.grammar.diff import diff_snapshots, uncovered_of
 from ablstream.grammar.intents.merged import merged_intents
 from ablstream.grammar.rules.rule import Rule
@@ -70,13 +70,10 @@ class Reading:
         self, texts: Iterable[str], format: str = "json", version: int | None = None, **turn: Any
     ) -> bytes:
         """`turn` may have `intents`, `expect` and `now`: see `Parser.given`."""
-        from ablstream.export.parse_output import FORMATS, write_rasa
+        from ablstream.export.parse_output import parse_whole
 
-        if format not in (*FORMATS, "rasa"):
-            raise InputError(f"Unknown format. Choose from {', '.join(FORMATS)}, rasa.")
-        write = FORMATS["json" if format == "rasa" else format]
-        written = write(self.snapshot(version).parser.given(**turn), Batch(list(several(texts))))
-        return write_rasa([written]) if format == "rasa" else written.lines
+        parser = self.snapshot(version).parser.given(**turn)
+        return parse_whole(parser, [Batch(list(several(texts)))], format)
 
 
 def _as_read(rules: tuple[Rule, ...]) -> list[dict[str, Any]]:

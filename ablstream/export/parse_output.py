@@ -10,6 +10,7 @@ from threading import Thread
 import numpy as np
 
 from ablstream.abl.abl_writer import format_abl
+from ablstream.errors import InputError
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.parse import Parser, Written
 from ablstream.text.batch import Batch
@@ -29,6 +30,15 @@ FORMATS: dict[str, Callable[[Parser, Batch], Written]] = {
     "brackets": Parser.write_brackets,
     "abl": _write_abl,
 }
+
+
+def parse_whole(parser: Parser, batches: Iterable[Batch], format: str) -> bytes:
+    """In one of the FORMATS, or as "rasa", which groups by intent and so needs all of its input."""
+    if format == "rasa":
+        return write_rasa(map(parser.write_json, batches))
+    if format not in FORMATS:
+        raise InputError(f"Unknown format. Choose from {', '.join(FORMATS)}, rasa.")
+    return b"".join(FORMATS[format](parser, batch).lines for batch in batches)
 
 
 def parse_to_lines(parser: Parser, batches: Iterable[Batch], format: str) -> Iterator[Written]:

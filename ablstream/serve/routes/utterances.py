@@ -10,7 +10,7 @@ from fastapi import HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from ablstream.config import READING, Settings
-from ablstream.export.parse_output import FORMATS, write_rasa
+from ablstream.export.parse_output import FORMATS, parse_whole
 from ablstream.grammar.parse import Parser
 from ablstream.serve.bodies import Body
 from ablstream.serve.replies import JSON_LINES, YAML, reply
@@ -67,15 +67,12 @@ async def parse(
         return parser, batch.cut([_PARSE_SLICE] * math.ceil(len(batch.texts) / _PARSE_SLICE))
 
     def write_whole() -> bytes:
-        parser, slices = prepare()
-        if format != "rasa":
-            return b"".join(FORMATS[format](parser, batch).lines for batch in slices)
-        return write_rasa(map(parser.write_json, slices))
+        return parse_whole(*prepare(), format)
 
     is_quick = len(body.content) <= QUICK_PARSE_BYTES and not body.is_packed
     if is_quick and format == "json" and not body.picker.pattern:  # others may compile, or be slow
         return Response(await service.run_quick(write_whole), media_type=media_type)
-    if is_quick or format == "rasa":  # which groups by intent, and so needs all of its input
+    if is_quick or format == "rasa":
         threads = service.queries if is_quick else service.exports
         return Response(await threads.run(write_whole), media_type=media_type)
 
