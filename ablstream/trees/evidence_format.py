@@ -15,6 +15,7 @@ from ablstream.trees.gathering import LONGEST_PHRASE
 
 FORMAT = 1
 MAX_UNPACKED_BYTES = 2 << 30
+_MOST_USES = 2**53  # so that the sums of many parts fit 64 bits
 
 _TYPES = {
     "prefix": "<i4",
@@ -71,7 +72,8 @@ def _assemble(fields: dict[str, Any]) -> Evidence:
     )
     phrases = PhraseTable(prefix, last)
     _require(len(phrases.levels) <= LONGEST_PHRASE, "a phrase is too long")
-    _require(min(arrays["counts"].min(), arrays["utterances"].min()) >= 0, "a count is negative")
+    counts = np.concatenate([arrays[name] for name in ("counts", "utterances", "witness_repeats")])
+    _require(0 <= counts.min() <= counts.max() < _MOST_USES, "a count is out of range")
     witnesses = Witnesses(*(arrays[f"witness_{name}"] for name in Witnesses._fields))
     known = ((witnesses.rows >= 0) & (witnesses.rows < len(rows))).all()
     _require(
@@ -79,7 +81,10 @@ def _assemble(fields: dict[str, Any]) -> Evidence:
         "a witness has no phrase",
     )
     _require(arrays["public"][0], "its boundary is not public")
-    _require(0 <= fields["threshold"] < 2**63, "its sample's threshold is out of range")
+    threshold = fields["threshold"]
+    _require(0 <= threshold < _MOST_USES, "its sample's threshold is out of range")
+    traffic = np.maximum(sample.weights, threshold, dtype=float).sum()
+    _require(traffic < _MOST_USES, "its sample's weights are out of range")
     _require(len(arrays["sample_hashes"]) == len(sample), "a sentence has no hash")
 
     def neighbours(side: str) -> csr_array:
@@ -102,7 +107,7 @@ def _assemble(fields: dict[str, Any]) -> Evidence:
         witnesses=witnesses,
         sample=sample,
         sample_hashes=arrays["sample_hashes"],
-        sample_threshold=float(fields["threshold"]),
+        sample_threshold=float(threshold),
     )
 
 

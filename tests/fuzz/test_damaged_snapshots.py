@@ -5,6 +5,7 @@ import zlib
 from dataclasses import replace
 
 import msgpack
+import numpy as np
 import pytest
 import zstandard
 
@@ -69,6 +70,18 @@ def test_snapshots(stored):
 def test_evidence_needs_a_threshold_that_is_a_weight(engine, threshold):
     with pytest.raises(InputError, match="threshold"):
         unpack_evidence(pack_evidence(replace(engine.share()[0], sample_threshold=threshold)))
+
+
+def test_evidence_whose_sums_would_overflow_is_refused(engine):
+    whole = engine.share()[0]
+    heavy = replace(whole.sample, weights=np.full(len(whole.sample), 2**52))
+    for part in (
+        {"sample": heavy},
+        {"sample_threshold": 2.0**52},
+        {"counts": whole.counts + 2**62},
+    ):
+        with pytest.raises(InputError, match="out of range"):
+            unpack_evidence(pack_evidence(replace(whole, **part)))
 
 
 def test_evidence(engine):
