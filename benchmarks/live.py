@@ -64,7 +64,7 @@ def http_intake(state, lines, each):
 
 def restart_and_snapshots(state, log, topic, more):
     """Seconds until ready, for the first snapshot, and for one after the lines of `topic`. Then the
-    share of those that get a new intent, and that of its rate which intake keeps during a snapshot.
+    share of those that get a new intent, and intake's rates during a snapshot and just before it.
 
     The budget is doubled, or the extra text would start an eviction.
     """
@@ -98,7 +98,7 @@ def restart_and_snapshots(state, log, topic, more):
         meanwhile = rate(len(more), builder.is_alive)
         builder.join()
     fresh = np.mean([bool(a.intent) and a.intent.id not in old for a in new.parser.parse(topic)])
-    return restart, first, second, fresh, meanwhile / alone
+    return restart, first, second, fresh, meanwhile, alone
 
 
 def latencies(state, log, lines):

@@ -100,15 +100,13 @@ class Bench:
         # The first hundredth in other letters: a topic that the stream cannot have seen.
         topic = [codecs.encode(line, "rot13") for line in self.lines[: len(self.lines) // 100]]
         measured = live.restart_and_snapshots(state, self.file([]), topic, more)
-        restart, first, snapshot, fresh, share = measured
+        restart, first, snapshot, fresh, meanwhile, alone = measured
         yield "Restart, until ready", self.time(restart)
         yield "The first snapshot after that", self.time(first)
         yield "The next, after 1% more text on a new topic", self.time(snapshot)
         yield "… of which has a new intent", f"{fresh:.0%}"
-        yield (
-            "Intake during a snapshot",
-            f"{share:.2f} of its rate just before",
-        )
+        share = f"{meanwhile / alone:.2f} of its rate before"
+        yield "Intake during a snapshot", f"{meanwhile:,.0f}/s, {share}"
         state = self.path()
         command_cost("learn", self.file(self.lines[::10]), "--state", state)
         for path, p99 in live.latencies(state, self.file([]), self.lines).items():
