@@ -46,9 +46,8 @@ class Batch:
     speakers: list[str] | None = None  # one for each text if any is known, and "" for the others
 
     def extend(self, more: "Batch") -> None:
-        """With the records that follow, and the positions after them."""
+        """With more records, but not their positions."""
         start = len(self.texts)
-        self.positions.update(more.positions)
         self.rejections.extend(r._replace(record=start + r.record) for r in more.rejections)
         self.texts.extend(more.texts)
         if more.speakers and self.speakers is None:

@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event
@@ -28,7 +27,6 @@ from ablstream.text.batch import Batch
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
-_MOST_JOINED, _MB_A_BATCH = 3, 768  # batches that join another, and the budget that each needs
 
 
 class FileSource(Source):
@@ -89,12 +87,7 @@ class FileSource(Source):
                 content.refuse_edit(marks, path_digest(file.path))
             # A daemon's mark stays with the path that it follows, whichever copy moves it on.
             claim = None if mark and mark["followed"] else ledger.claim(file.path, followed=False)
-            # No request waits for the trees here, and a larger batch has fewer words to look up.
-            joining = min(self._settings.memory_mb // _MB_A_BATCH, _MOST_JOINED)
-            batches = filter(None, content.read_on(ledger, mark, claim))
-            for batch in batches:
-                for more in islice(batches, joining):
-                    batch.extend(more)
+            for batch in filter(None, content.read_on(ledger, mark, claim)):
                 self.lag = file.unread()
                 yield batch
         self.lag = 0
