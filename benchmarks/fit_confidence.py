@@ -202,6 +202,8 @@ def corpus_trials(data, name):
     other = learned(elsewhere, tokenizer)
     empty, own = learned([], tokenizer), list(some_of_each(shuffled, most, 8))
     yield trial(f"{name}: no stream", 1, empty, [], own, probes)
+    for count in (200, 1000):  # as when a labelled log is brought from another tool
+        yield trial(f"{name}: {count}, no stream", 1, empty, [], shuffled[:count], probes)
     yield trial(
         f"{name}: few, no stream", 1.5, empty, [], some_of_each(shuffled, most[:3], 3), probes
     )
