@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress, islice
@@ -39,6 +38,7 @@ from ablstream.learn.rules.learner import RuleLearner
 from ablstream.learn.sequences.editing import edit_sequences
 from ablstream.learn.slots.fitting import SlotLearner, among
 from ablstream.learn.slots.lexicon import Lexicon
+from ablstream.learn.threads import together
 from ablstream.learn.topics import with_topics
 from ablstream.text.mentions import with_compounds
 from ablstream.text.sentences import Sentences
@@ -72,15 +72,16 @@ class Composer:
             edited = partial(Segmenter, grammar)
             segmenter = self._memo.get("segmenter", (segmenter, wording), edited, NOTHING)
         fitted = self._fitted(answers, "slots")
-        with ThreadPoolExecutor(1, "tagger") as helper:
-            fitting = helper.submit(self._fit_tagger, fitted, segmenter, wording, blocks)
-            _, assistant, ids, listing = self._intents(edits, answers)
+        (_, assistant, ids, listing), (tagger, lexicon) = together(
+            partial(self._intents, edits, answers),
+            partial(self._fit_tagger, fitted, segmenter, wording, blocks),
+        )
         phrases = model.phrases.result()
         allowed = self._memo.get("allowed", blocks, partial(phrases.allowed, blocks))
         grammar = with_topics(grammar, listing, phrases, allowed, last, model.intent_ids)
         whole = listing.classifier, assistant, blocks
         classifier, assistant = self._memo.get("blocked", whole, partial(_without, *whole))
-        (tagger, self.lexicon), names = fitting.result(), [i.name for i in grammar.intents.values()]
+        self.lexicon, names = lexicon, [i.name for i in grammar.intents.values()]
         if tagger:
             taught = tagger, fitted, answers, names
             tagger = self._memo.get("tagging", taught, partial(among, *taught), NOTHING)
