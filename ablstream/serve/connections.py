@@ -102,7 +102,7 @@ class Connection(Limited, HttpToolsProtocol):
             self.transport.write(_TOO_MANY)
         super().turn_away()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         if self._head_bytes is not None:
             self._head_bytes += len(data)
