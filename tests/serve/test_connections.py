@@ -15,7 +15,9 @@ from tests.forking import Daemon
 from tests.processes import wait_until
 from tests.serve.served import serving, trips
 
-POLL = b"GET /v1/snapshots?wait=600 HTTP/1.1\r\n\r\n"
+HOST = b"Host: localhost\r\n"  # which HTTP/1.1 requires
+POLL = b"GET /v1/snapshots?wait=600 HTTP/1.1\r\n%b\r\n" % HOST
+HEALTH = b"GET /healthz HTTP/1.1\r\n%b\r\n" % HOST
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +38,7 @@ def connect():
 
 
 def upload(path, size, sent):
-    return f"POST {path} HTTP/1.1\r\nContent-Length: {size}\r\n\r\n".encode() + sent
+    return f"POST {path} HTTP/1.1\r\nContent-Length: {size}\r\n".encode() + HOST + b"\r\n" + sent
 
 
 def status(served):
@@ -54,7 +56,7 @@ def test_a_daemon_outlives_more_silent_connections_than_it_may_have_files(tmp_pa
 
 @pytest.mark.parametrize(
     "sent",
-    [b"", b"GET /v1/sta", b"GET /healthz HTTP/1.1\r\n\r\nGET /", upload("/v1/parse", 9, b"fly")],
+    [b"", b"GET /v1/sta", HEALTH + b"GET /", upload("/v1/parse", 9, b"fly")],
     ids=["nothing", "half a request", "half a second request", "half a body"],
 )
 def test_a_silent_connection_is_closed(empty, connect, monkeypatch, sent):
