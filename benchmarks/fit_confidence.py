@@ -24,6 +24,7 @@ from sklearn.neural_network import MLPClassifier
 
 from ablstream.grammar.intents.assistant import FINE_STEP
 from ablstream.grammar.intents.assistant_kernels import SIGNALS
+from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.calibration import Calibration
 from ablstream.learn.assistant.examples import typical_of
@@ -117,7 +118,7 @@ def retyped(answers):
 
 
 def trial(title, weight, model, stream, answers, probes, examples=None):
-    lessons = Lessons.gather(answers := list(answers), examples or {}, model.utterances)
+    lessons = Lessons.gather(Pool.count(answers := list(answers), model.utterances), examples or {})
     if len(lessons.names) < FEW and examples:  # whoever names so few expects them to be asked for
         probes = [*probes, ([a for a in probes[0][0] if a.intent in lessons.names], 0.3)]
     probes = [*probes, (list(retyped(answers)), RETYPED)]

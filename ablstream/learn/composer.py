@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress, islice
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ablstream.grammar.model import Grammar
 from ablstream.grammar.parse import Parser
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.answers import Answer, Part
 from ablstream.learn.assistant.learner import AssistantLearner
 from ablstream.learn.assistant.lessons import Lessons
@@ -34,7 +36,7 @@ from ablstream.learn.edits import Edits, holding
 from ablstream.learn.listing import Listing, list_intents
 from ablstream.learn.memo import NOTHING, Memo
 from ablstream.learn.model import Model
-from ablstream.learn.rules.learner import RuleLearner
+from ablstream.learn.rules.learner import with_rules
 from ablstream.learn.sequences.editing import edit_sequences
 from ablstream.learn.slots.fitting import SlotLearner, among
 from ablstream.learn.slots.lexicon import Lexicon
@@ -56,7 +58,7 @@ class Composer:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._memo = model.memo
+        self._memo, self._pooling = model.memo, Lock()
         self._slots = SlotLearner(model.utterances, model.grammar, model.left.lexicon)
         self._tagger: Tagger | None = None
         self.lexicon: Lexicon | None = None  # that tagger's word classes, for the next model
@@ -88,8 +90,8 @@ class Composer:
         self._tagger = tagger
         inputs = answers, self._memo.each("hashes", answers, _hashes, NOTHING), ids
         recall = self._memo.get("recall", inputs, partial(_recall, *inputs), NOTHING)
-        rules = RuleLearner(model.utterances, self._memo)
-        grammar = rules.add_rules(grammar, listing.of_sentence, tagger, answers, blocks)
+        pool = self._pool(answers)
+        grammar = with_rules(grammar, pool, listing.of_sentence, self._memo, tagger, blocks)
         sequences, accepted = self._memo.get(
             "edited sequences", wording, partial(edit_sequences, model, grammar, edits)
         )
@@ -176,8 +178,13 @@ class Composer:
         if not any(answer.slots for answer in answers):
             return None, None
         inputs = self.model.segmenter, wording, answers
-        fit = partial(self._slots.fit, answers, segmenter, blocks)
-        return self._memo.get("tagger", inputs, fit, self.model.stream)
+        fit = partial(self._slots.fit, segmenter=segmenter, blocks=blocks)
+        return self._memo.get("tagger", inputs, lambda: fit(self._pool(answers)), self.model.stream)
+
+    def _pool(self, answers: list[Answer]) -> Pool:
+        count = partial(Pool.count, answers, self.model.utterances)
+        with self._pooling:  # the intents and the tagger ask at once
+            return self._memo.get("pool", answers, count)
 
     def _as_learned(self, edits: Edits, answers: Sequence[Answer]) -> tuple[Edits, list[Answer]]:
         """Spelled as the stream is, and without the answers that hold a blocked phrase."""
@@ -224,7 +231,7 @@ class Composer:
         learner, assistant, id_of = None, None, {}
         names, scores = dict(given), np.zeros(len(model.utterances), np.float32)
         if any(answer.intent for answer in answers) or any(typical.values()):
-            lessons = Lessons.gather(answers, typical, model.utterances)
+            lessons = Lessons.gather(self._pool(answers), typical)
             ids = np.array([model.intent_ids.of_name(name, given) for name in lessons.names])
             names.update(zip(ids.tolist(), lessons.names, strict=True))
             # The memo keeps it, and a cycle would keep each old model until Python looks for those.

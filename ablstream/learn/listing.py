@@ -21,7 +21,9 @@ from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.tuning import TOPIC_COSINE
+from ablstream.learn.threads import in_halves
 from ablstream.learn.utterances import Utterances
+from ablstream.text.sentences import Sentences
 
 
 class Listing(NamedTuple):
@@ -50,7 +52,7 @@ def list_intents(
     """
     classifier, vectors, traffic = discovery.classifier, discovery.space.vectors, utterances.traffic
     found = vectors.found if classifier else None
-    guesses = assistant.guess(utterances.anonymous, found, scores) if assistant else None
+    guesses = _guess(assistant, utterances.anonymous, found, scores) if assistant else None
     heirs = {}
     if classifier:
         size = len(classifier.ids)
@@ -86,6 +88,17 @@ def list_intents(
     tree = grow_tree([intent.name for intent in intents.values()], links)
     of_sentences = place[settled], place[verdicts.named], counted
     return Listing(intents, classifier, *of_sentences, counts.T.tocsr()[order], tree, heirs)
+
+
+def _guess(
+    assistant: Assistant, sentences: Sentences, found: Int32s | None, scores: Float32s
+) -> Guesses:
+    def guess(rows: Int64s) -> Guesses:
+        first = sentences.starts[rows.min(initial=len(sentences))]
+        own = None if found is None else found[first:]
+        return assistant.guess(sentences.take(rows), own, scores[rows])
+
+    return Guesses(*in_halves(guess, np.arange(len(sentences))))
 
 
 def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:

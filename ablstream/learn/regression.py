@@ -31,11 +31,11 @@ class Rows(NamedTuple):
 
     def held(self) -> csr_array:
         """[row, feature]: true or false. A feature with no scale is not held."""
-        cells = (self.scales > 0).take(self.found), self.found.copy(), self.starts.astype(np.int32)
-        rows = csr_array(cells, shape=(len(self.starts) - 1, len(self.scales)))
-        rows.eliminate_zeros()
-        rows.sum_duplicates()
-        return rows
+        cells = (self.scales > 0).take(self.found), self.found, self.starts.astype(np.int32)
+        columns = csr_array(cells, shape=(len(self.starts) - 1, len(self.scales))).tocsc()
+        columns.sum_duplicates()  # which needs no sorting, once transposed
+        columns.eliminate_zeros()
+        return columns.tocsr()
 
     def logits(self, linear: Linear, chosen: Int64s, outputs: int) -> Float32s:
         """[chosen row, output]"""

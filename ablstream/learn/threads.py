@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
+from ablstream.arrays import Int64s, Records
+
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 Other = TypeVar("Other")
@@ -13,6 +17,11 @@ def side_by_side(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[
     """The result for each part, two at a time."""
     with ThreadPoolExecutor(2, "learning") as pool:
         return list(pool.map(work, parts))
+
+
+def in_halves(work: Callable[[Int64s], Iterable[Records]], rows: Int64s) -> list[Records]:
+    """The columns that `work` gives for these rows, each of which it treats by itself."""
+    return list(map(np.concatenate, zip(*side_by_side(work, np.array_split(rows, 2)), strict=True)))
 
 
 def together(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:

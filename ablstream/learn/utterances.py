@@ -13,6 +13,7 @@ from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records
 from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.classes.segmentation import Segmentation
 from ablstream.grammar.hashing import hash_whole
+from ablstream.learn.threads import in_halves
 from ablstream.text.phrase_table import ABSENT
 from ablstream.text.privacy import vouch
 from ablstream.text.sentences import BOUNDARY, Sentences
@@ -38,7 +39,14 @@ class Utterances:
         sentences, traffic, spans = evidence.draw
         lengths = (spans != ABSENT).sum(axis=1, dtype=np.int32)
         public_words = evidence.public[: len(evidence.words)].copy()
-        return cls(sentences, traffic, segmenter.segment(sentences), public_words, lengths)
+
+        def segment(rows: Int64s) -> tuple[Records, ...]:
+            offsets, *columns = segmenter.segment(sentences.take(rows).without_unused_words())
+            return np.diff(offsets), *columns
+
+        sizes, *columns = in_halves(segment, np.arange(len(sentences)))
+        phrases = Segmentation(np.append(0, sizes.cumsum()), *columns)
+        return cls(sentences, traffic, phrases, public_words, lengths)
 
     def __len__(self) -> int:
         return len(self.sentences)

@@ -10,12 +10,10 @@ import numpy as np
 
 from ablstream.arrays import Float32s, Int32s, Int64s, ranges
 from ablstream.grammar.model import OUT_OF_SCOPE
-from ablstream.learn.answer_privacy import public_words
-from ablstream.learn.answers import Answer
+from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.assistant import tuning
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.regression import Rows
-from ablstream.learn.utterances import Utterances
 from ablstream.text.privacy import PUBLIC_UTTERANCES, is_code
 from ablstream.text.sentences import HIDDEN, Sentences
 from ablstream.text.word_shapes import pattern_of
@@ -34,14 +32,9 @@ class Lessons:
     answers: int
 
     @classmethod
-    def gather(
-        cls,
-        answers: Sequence[Answer],
-        examples: Mapping[str, Sequence[tuple[str, ...]]],
-        utterances: Utterances,
-    ) -> Self:
+    def gather(cls, pool: Pool, examples: Mapping[str, Sequence[tuple[str, ...]]]) -> Self:
         """`examples` are by name. One that was answered gives way to its answer."""
-        public = public_words(answers, utterances).union(utterances.anonymous.words)
+        answers, public = pool.answers, pool.public_words.union(pool.sample.anonymous.words)
         named = [answer for answer in answers if answer.intent]
         answered = {answer.words for answer in named}
         typical = [(n, w) for n, found in examples.items() for w in found if w not in answered]

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Bools, Float64s, Int32s, Int64s, Records, grouped, ranges, tally
-from ablstream.learn.answer_privacy import pool_answers
+from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.answers import Answer
 from ablstream.learn.utterances import Utterances
 from ablstream.text.privacy import is_code, vouch
@@ -64,19 +64,14 @@ class Corpus:
 
     @classmethod
     def gather(
-        cls,
-        sample: Utterances,
-        intent_of: Int32s,
-        names: Sequence[str | None],
-        answers: tuple[Answer, ...],
-        blocks: Iterable[str],
+        cls, pool: Pool, intent_of: Int32s, names: Sequence[str | None], blocks: Iterable[str]
     ) -> Self:
         """`names` are the intents'. An utterance that holds a blocked phrase has no intent."""
         firsts: dict[str | int | None, int] = {}
         first_of = [firsts.setdefault(name or n, n) for n, name in enumerate(names)]
-        taught = np.array([firsts.get(answer.intent, -1) for answer in answers], np.int64)
+        taught = np.array([firsts.get(answer.intent, -1) for answer in pool.answers], np.int64)
         intents = np.append(np.array([*first_of, -1])[intent_of], taught)
-        raw, public, lengths = pool_answers(answers, sample)
+        raw, public, lengths = pool.sentences, pool.public, pool.public_lengths
         # Every word that is not public becomes one and the same, so that nothing can depend on it.
         used = np.flatnonzero(np.bincount(raw.text[lengths > 0])).tolist()
         words = ["", HIDDEN, *sorted(raw.words[word] for word in used)]
@@ -88,9 +83,9 @@ class Corpus:
         intents[raw.sentence_of[blocked.starts]] = -1
         text[ranges(blocked.starts, blocked.lengths)] = RARE
         sentences = replace(raw, words=words, text=text)
-        traffic = np.append(sample.traffic, np.zeros(len(answers)))
+        traffic = np.append(pool.sample.traffic, np.zeros(len(taught)))
         named, codes = np.array([*map(bool, names), False]), _find_codes(raw, text == RARE)
-        given = sample, intent_of, answers
+        given = pool.sample, intent_of, pool.answers
         return cls(*given, sentences, numbers, intents, named, traffic, public, lengths, *codes)
 
     def common(self, keys: Records, sentences: Records) -> Common:

@@ -11,7 +11,7 @@ from ablstream.arrays import Int32s, tally
 from ablstream.grammar.hashing import hash_whole
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.slots.tagger import Tagger
-from ablstream.learn.answers import Answer
+from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.memo import NOTHING, Memo, Reading
 from ablstream.learn.rules.alignment import align
 from ablstream.learn.rules.corpus import Corpus
@@ -24,70 +24,65 @@ from ablstream.learn.rules.tokens import Tokens
 from ablstream.learn.rules.tuning import DRIFT
 from ablstream.learn.rules.wording import with_text
 from ablstream.learn.threads import side_by_side, together
-from ablstream.learn.utterances import Utterances
 
 
-class RuleLearner:
-    """It aligns an intent again only if its utterances have drifted, or after an edit or an answer.
+def with_rules(
+    grammar: Grammar,
+    pool: Pool,
+    intent_of: Int32s,
+    memo: Memo,
+    tagger: Tagger | None = None,
+    blocks: Sequence[str] = (),
+) -> Grammar:
+    """`intent_of` indexes `grammar.intents`, for each of the sample's utterances.
 
+    An intent is aligned again only if its utterances have drifted, or after an edit or an answer.
     Most edits are first carried into the rules as they are, which is quicker.
     """
+    names = [intent.name for intent in grammar.intents.values()]
+    pooled = [name and names.index(name) for name in names]
+    inputs = pool.answers, list(grammar.intents), pooled, intent_of.tobytes()
+    learned: Learned | None = memo.find("rules", inputs)
+    if not (learned and learned.leads_to(grammar, blocks)):
+        corpus = Corpus.gather(pool, intent_of, names, blocks)
+        learned = _learn(Tokens.read(corpus, grammar, tagger), grammar, blocks, memo)
+        memo.keep("rules", inputs, learned)
+    return learned.edited(grammar, blocks)
 
-    def __init__(self, utterances: Utterances, memo: Memo | None = None) -> None:
-        self._utterances, self._memo = utterances, memo or Memo()
 
-    def add_rules(
-        self,
-        grammar: Grammar,
-        intent_of: Int32s,
-        tagger: Tagger | None = None,
-        answers: Sequence[Answer] = (),
-        blocks: Sequence[str] = (),
-    ) -> Grammar:
-        """`intent_of` indexes `grammar.intents`, for each of the utterances."""
-        names = [intent.name for intent in grammar.intents.values()]
-        pooled = [name and names.index(name) for name in names]
-        inputs = tuple(answers), list(grammar.intents), pooled, intent_of.tobytes()
-        learned: Learned | None = self._memo.find("rules", inputs)
-        if not (learned and learned.leads_to(grammar, blocks)):
-            corpus = Corpus.gather(self._utterances, intent_of, names, tuple(answers), blocks)
-            learned = self._learn(Tokens.read(corpus, grammar, tagger), grammar, blocks)
-            self._memo.keep("rules", inputs, learned)
-        return learned.edited(grammar, blocks)
+def _learn(tokens: Tokens, grammar: Grammar, blocks: Sequence[str], memo: Memo) -> Learned:
+    answers = tokens.corpus.answers
+    whole, *readings = _readings(tokens.corpus, len(grammar.intents))
+    own = dict(list(zip(tokens.keys, tokens.lists, strict=True))[len(grammar.classes) : -1])
+    roles = {key: entry.name for key, entry in own.items() if entry.name}
+    names = {intent.name for intent in grammar.intents.values()}
+    # Each answer changes the tagger a little, and so the tokens of every intent.
+    tagging = memo.get("answers", None, object, NOTHING._replace(traffic=len(answers)))
+    shared = grammar.classes, tuple(blocks), roles, names, tagging
+    # A rule may owe a phrase to any answer, so none outlasts a change or a withdrawal.
+    before, basis = memo.find("basis", shared, NOTHING) or ((), object())
+    basis = basis if answers[: len(before)] == before else object()
+    memo.keep("basis", shared, (answers, basis), NOTHING)
 
-    def _learn(self, tokens: Tokens, grammar: Grammar, blocks: Sequence[str]) -> Learned:
-        memo, answers = self._memo, tokens.corpus.answers
-        whole, *readings = _readings(tokens.corpus, len(grammar.intents))
-        own = dict(list(zip(tokens.keys, tokens.lists, strict=True))[len(grammar.classes) : -1])
-        roles = {key: entry.name for key, entry in own.items() if entry.name}
-        names = {intent.name for intent in grammar.intents.values()}
-        # Each answer changes the tagger a little, and so the tokens of every intent.
-        tagging = memo.get("answers", None, object, NOTHING._replace(traffic=len(answers)))
-        shared = grammar.classes, tuple(blocks), roles, names, tagging
-        # A rule may owe a phrase to any answer, so none outlasts a change or a withdrawal.
-        before, basis = memo.find("basis", shared, NOTHING) or ((), object())
-        basis = basis if answers[: len(before)] == before else object()
-        memo.keep("basis", shared, (answers, basis), NOTHING)
-
-        find = partial(side_by_side, partial(find_fillers, tokens), (False, True))
-        openings, closings = memo.get("fillers", basis, find, whole)
-        grammar = replace(grammar, slots=own, openings=openings, closings=closings)
-        taught = Counter(answer.intent for answer in answers if answer.intent)
-        steps = [
-            (("rules", label), (basis, intent.name, taught[intent.name or ""]), reading)
-            for (label, intent), reading in zip(grammar.intents.items(), readings, strict=True)
-        ]
-        drafts: list[Draft] = [memo.find(*step) for step in steps]
-        keys = set(tokens.keys)
-        due = [n for n, draft in enumerate(drafts) if not (draft and draft.slots <= keys)]
-        for n, draft in zip(due, _align(tokens, grammar, due) if due else (), strict=True):
-            drafts[n] = draft
-            memo.keep(*steps[n][:2], draft, readings[n])
-        # The pattern of a code is public only if a rule has it.
-        said = set().union(*(draft.slots for draft in drafts))
-        slots = {key: entry for key, entry in own.items() if entry.name or key in said}
-        traffic = [reading.traffic for reading in readings]
-        return Learned(replace(grammar, slots=slots), frozenset(blocks), drafts, traffic)
+    find = partial(side_by_side, partial(find_fillers, tokens), (False, True))
+    openings, closings = memo.get("fillers", basis, find, whole)
+    grammar = replace(grammar, slots=own, openings=openings, closings=closings)
+    taught = Counter(answer.intent for answer in answers if answer.intent)
+    steps = [
+        (("rules", label), (basis, intent.name, taught[intent.name or ""]), reading)
+        for (label, intent), reading in zip(grammar.intents.items(), readings, strict=True)
+    ]
+    drafts: list[Draft] = [memo.find(*step) for step in steps]
+    keys = set(tokens.keys)
+    due = [n for n, draft in enumerate(drafts) if not (draft and draft.slots <= keys)]
+    for n, draft in zip(due, _align(tokens, grammar, due) if due else (), strict=True):
+        drafts[n] = draft
+        memo.keep(*steps[n][:2], draft, readings[n])
+    # The pattern of a code is public only if a rule has it.
+    said = set().union(*(draft.slots for draft in drafts))
+    slots = {key: entry for key, entry in own.items() if entry.name or key in said}
+    traffic = [reading.traffic for reading in readings]
+    return Learned(replace(grammar, slots=slots), frozenset(blocks), drafts, traffic)
 
 
 def _readings(corpus: Corpus, size: int) -> list[Reading]:

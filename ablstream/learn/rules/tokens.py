@@ -140,10 +140,9 @@ def _class_spans(corpus: Corpus, grammar: Grammar) -> Spans:
     found = found.take((is_slot | is_named)[found.labels])
     # The segmenter may read a code into any class, and with the words around it.
     patterns = {n: c.patterns for n, c in enumerate(classes) if c.patterns}
-    fits = set(zip(*corpus.find(patterns), strict=True)) if patterns else set()
-    kept = ~corpus.hold_codes(found)
-    kept[~kept] = [span in fits for span in zip(*found.take(~kept), strict=True)]
-    found = found.take(kept)
+    bounds = len(corpus.sentences.text), corpus.sentences.lengths.max(initial=0) + 1, len(classes)
+    key = partial(np.ravel_multi_index, dims=bounds)
+    found = found.take(~corpus.hold_codes(found) | np.isin(key(found), key(corpus.find(patterns))))
     public = corpus.public_lengths[found.starts] >= found.lengths
 
     intents = corpus.intents[corpus.holders(found)]

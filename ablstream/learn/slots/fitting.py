@@ -17,7 +17,7 @@ from ablstream.grammar.slots.features import END, INSIDE, START, Text
 from ablstream.grammar.slots.recall import Marking, Taught
 from ablstream.grammar.slots.tagger import WEIGHT_UNIT, Tagger, padded
 from ablstream.grammar.slots.vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
-from ablstream.learn.answer_privacy import public_words
+from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.tuning import SUBSAMPLE
 from ablstream.learn.slots import tuning
@@ -47,11 +47,11 @@ class SlotLearner:
         self._kept = Lexicon.from_dict(kept) if kept else None
 
     def fit(
-        self, answers: Sequence[Answer], segmenter: Segmenter, blocks: Collection[str] = ()
+        self, pool: Pool, segmenter: Segmenter, blocks: Collection[str] = ()
     ) -> tuple[Tagger, Lexicon]:
         """Some answer must mark a slot. The segmenter is the snapshot's. `among` adds recall."""
-        public = set(map(fold, public_words(answers, self._utterances)))
-        answers, values = _with_slots(answers)
+        public = set(map(fold, pool.public_words))
+        answers, values = _with_slots(pool.answers)
         examples = [*answers, *swapped(answers), *exchanged(answers)]
         sentences = Sentences.from_words(answer.words for answer in examples)
         phrases, labelled = segmenter.segment(sentences), _labelled_words(answers)

@@ -13,11 +13,12 @@ from ablstream.export.content.utterances import draw_utterances
 from ablstream.export.registry import FORMATS
 from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.model import OUT_OF_SCOPE, Intent
-from ablstream.learn.answer_privacy import public_words
+from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.answers import Answer
 from ablstream.learn.edits import Edits
 from ablstream.learn.induce import induce_grammar
-from ablstream.learn.rules.learner import RuleLearner
+from ablstream.learn.memo import Memo
+from ablstream.learn.rules.learner import with_rules
 from ablstream.learn.utterances import Utterances
 from ablstream.text.speakers import hash_speakers
 from ablstream.trees.index import Index
@@ -44,9 +45,8 @@ def learned(lines, answers, speakers=None):
     names = [*dict.fromkeys(a.intent for a in answers), None]
     intents = {f"i{n}": Intent(name, 1, 0.1, ()) for n, name in enumerate(names, 1)}
     unnamed = np.full(len(utterances), len(names) - 1, np.int32)
-    rules = RuleLearner(utterances)
-    grammar = rules.add_rules(replace(grammar, intents=intents), unnamed, None, answers)
-    return grammar, public_words(answers, utterances)
+    pool = Pool.count(answers, utterances)
+    return with_rules(replace(grammar, intents=intents), pool, unnamed, Memo()), pool.public_words
 
 
 def is_published(word, lines, answers, speakers=None):

@@ -12,7 +12,9 @@ from ablstream import Engine, export_snapshot
 from ablstream.demo import sample_stream
 from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.model import Grammar, Intent
-from ablstream.learn.rules.learner import RuleLearner
+from ablstream.learn.answer_privacy import Pool
+from ablstream.learn.memo import Memo
+from ablstream.learn.rules.learner import with_rules
 from ablstream.learn.rules.wording import usual_wording
 from ablstream.learn.utterances import Utterances
 from ablstream.trees.index import Index
@@ -28,7 +30,7 @@ def learned(**lines):
     grammar = Grammar({}, intents=intents)
     utterances = Utterances.read(index.evidence(), Segmenter(grammar))
     places = [list(lines).index(name_of[" ".join(words)]) for words in utterances.sentences]
-    return RuleLearner(utterances).add_rules(grammar, np.array(places, np.int32))
+    return with_rules(grammar, Pool.count((), utterances), np.array(places, np.int32), Memo())
 
 
 def hearing(grammar):

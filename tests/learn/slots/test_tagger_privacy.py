@@ -9,6 +9,7 @@ import pytest
 from ablstream import Engine
 from ablstream.demo import sample_answers
 from ablstream.grammar.hashing import hash_word
+from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.answers import Answer
 from ablstream.learn.slots.fitting import SlotLearner, among
 
@@ -38,7 +39,8 @@ def fit(engine, *answers):
     learner = SlotLearner(model.utterances, model.grammar)
     answers = [*engine._publisher.answers, *answers]
     names = [intent.name for intent in model.grammar.intents.values()]
-    return among(learner.fit(answers, model.segmenter)[0], answers, answers, names)
+    tagger, _ = learner.fit(Pool.count(answers, model.utterances), model.segmenter)
+    return among(tagger, answers, answers, names)
 
 
 def slots_of(engine, tagger, text):
