@@ -80,7 +80,8 @@ class Composer:
         )
         phrases = model.phrases.result()
         allowed = self._memo.get("allowed", blocks, partial(phrases.allowed, blocks))
-        grammar = with_topics(grammar, listing, phrases, allowed, last, model.intent_ids)
+        valued = model.discovery.valued
+        grammar = with_topics(grammar, listing, phrases, allowed, valued, last, model.intent_ids)
         whole = listing.classifier, assistant, blocks
         classifier, assistant = self._memo.get("blocked", whole, partial(_without, *whole))
         self.lexicon, names = lexicon, [i.name for i in grammar.intents.values()]

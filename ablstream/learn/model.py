@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.titles import Phrases
 from ablstream.learn.memo import Memo, Reading
 from ablstream.learn.sequences.model import Scored, learn_sequences
+from ablstream.learn.sequences.ngram_counts import count_ngrams
 from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.utterances import Utterances
 from ablstream.text.tokenizer import Tokenizer
@@ -94,17 +95,23 @@ class Learner:
             helper.submit(lambda: evidence.draw)
             measure = partial(learn_brackets, evidence, brackets)
             bracketing = helper.submit(memo.get, "brackets", None, measure, stream)
-            induce = partial(_learn_classes, evidence, previous, edits)
+            phrases = helper.submit(Phrases, evidence, self.tokenizer)
+            counted = cache(partial(count_ngrams, evidence))
+
+            def induce() -> tuple[Grammar, Segmenter, dict[str, Any]]:
+                helper.submit(counted)  # new classes will need new sequences, and a core is free
+                grammar, memory = induce_grammar(evidence, previous.memory, edits)
+                return grammar, Segmenter(grammar), memory
+
             relied_on = edits.kept_classes, edits.last_id
             grammar, segmenter, memory = memo.get("classes", relied_on, induce, stream)
             utterances = Utterances.read(evidence, segmenter)
             slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
             valued = utterances.within(slots)
-            phrases = helper.submit(Phrases, evidence, valued, self.tokenizer)
 
             def score() -> Scored:
                 """What has just become public must not be taken for a slip, or for foreign."""
-                fit = partial(learn_sequences, evidence, utterances, grammar, labels.result, seed)
+                fit = partial(learn_sequences, counted, utterances, grammar, labels.result, seed)
                 known = segmenter, len(public), np.count_nonzero(utterances.public)
                 model = memo.get("sequences", known, fit, stream)
                 return Scored(model, model.score(utterances.anonymous))
@@ -140,13 +147,6 @@ class Learner:
             memo,
             stream,
         )
-
-
-def _learn_classes(
-    evidence: Evidence, previous: Previous, edits: Edits
-) -> tuple[Grammar, Segmenter, dict[str, Any]]:
-    grammar, memory = induce_grammar(evidence, previous.memory, edits)
-    return grammar, Segmenter(grammar), memory
 
 
 def _kept_lexicon(previous: Previous, edits: Edits) -> dict[str, Any] | None:

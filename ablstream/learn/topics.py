@@ -19,13 +19,14 @@ def with_topics(
     listing: Listing,
     phrases: Phrases,
     allowed: Bools,
+    valued: Bools,
     last: Grammar | None,
     ids: IntentIds,
 ) -> Grammar:
     """With the listed intents. `allowed` marks the phrases that no block takes."""
     labels, counts, nodes = list(listing.intents), listing.phrases, listing.tree.nodes
     sizes = tally(listing.counted + 1, phrases.weights, len(labels) + 1)[1:]
-    weights = phrases.information(counts, sizes) * allowed
+    weights = phrases.information(counts, sizes, valued) * allowed
     titles = phrases.titles(counts, weights)
     words = zip(titles, phrases.keywords(counts, allowed), strict=True)
     intents = {

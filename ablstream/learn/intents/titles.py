@@ -21,8 +21,7 @@ from ablstream.trees.hypotheses import LISTED, strength_of
 class Phrases:
     """The public words and phrases of the sample, numbered as the evidence's rows are."""
 
-    def __init__(self, evidence: Evidence, valued: Bools, tokenizer: Tokenizer) -> None:
-        """`valued` marks the sample's positions that are in a slot's value."""
+    def __init__(self, evidence: Evidence, tokenizer: Tokenizer) -> None:
         sentences, _, spans = evidence.draw
         self._table, self._words = table, words = evidence.phrases, evidence.words
         self._join = join_words if tokenizer.name == "unicode" else " ".join
@@ -44,8 +43,7 @@ class Phrases:
         self._freedom = np.zeros(len(table))
         self._freedom[used] = np.prod(1 - 0.5 ** np.add(entropies, 1), axis=0)
 
-        uses = tally(sentences.text, None, len(words)).clip(1)
-        self._wording = tally(sentences.text, ~valued, len(words)) / uses  # [word]: its share
+        self._text, self._uses = sentences.text, tally(sentences.text, None, len(words)).clip(1)
         unspaced = np.zeros(len(table), bool)
         unspaced[used[lengths == 1]] = [not needs_space(words[w], "") for w in used[lengths == 1]]
         self._freedom[unspaced] *= 1e-6  # one character is seldom a word
@@ -84,18 +82,18 @@ class Phrases:
         found = zip(*(column[kept].tolist() for column in self._ranked), strict=True)
         return [Hypothesis(" ".join(self._words_of(row)), *rest) for row, *rest in found]
 
-    def information(self, counts: csr_array, sizes: Records) -> Float64s:
+    def information(self, counts: csr_array, sizes: Records, valued: Bools) -> Float64s:
         """[row]: what its wording tells of the intent, or what its best word does, if that is more.
 
         So a phrase gains little by "to my", and nothing by holding a value too. `counts` is as for
-        `titles`, and `sizes` are the intents' sentences.
+        `titles`, `sizes` are the intents' sentences, and `valued` marks the sample's slot values.
         """
         table, spread = self._table, self._spread[: len(self._words)]
         lifts = clustering_lifts(counts[:, : len(spread)].T, spread, sizes)
         # One character is in many words, so only its rarity says how much it tells.
         lifts = np.where(self._unspaced, 1 + sizes.sum() / spread.clip(1), lifts)
         best = np.log(lifts.clip(1))[table.last] + 1e-5
-        wording = best * self._wording[table.last]
+        wording = best * (tally(self._text, ~valued, len(spread)) / self._uses)[table.last]
         for level in table.levels[1:]:
             wording[level] += wording[table.prefix[level]]
             best[level] = np.maximum(best[level], best[table.prefix[level]])

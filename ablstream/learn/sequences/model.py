@@ -13,11 +13,10 @@ from ablstream.grammar.sequences.ngram_table import NgramTable
 from ablstream.grammar.sequences.ngrams import RESERVED, UNKNOWN
 from ablstream.grammar.sequences.tuning import CUTS, HELD_OUT, REFUSED
 from ablstream.learn.sequences.kneser_ney import smooth
-from ablstream.learn.sequences.ngram_counts import NgramCounts, count_ngrams
+from ablstream.learn.sequences.ngram_counts import NgramCounts
 from ablstream.learn.sequences.topics import find_topics
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
-from ablstream.trees.evidence import Evidence
 
 
 class Scored(NamedTuple):
@@ -26,7 +25,7 @@ class Scored(NamedTuple):
 
 
 def learn_sequences(
-    evidence: Evidence,
+    counted: Callable[[], NgramCounts],
     utterances: Utterances,
     grammar: Grammar,
     intents: Callable[[], Int32s],
@@ -35,7 +34,7 @@ def learn_sequences(
     """`intents` waits for the sample's intents, so it is called as late as can be."""
     if not len(sample := utterances.sentences):
         return NO_SEQUENCES
-    counts = count_ngrams(evidence, sample)
+    counts = counted()
     classes = _word_classes(grammar, counts.words)
 
     order = np.random.default_rng(seed).permutation(len(sample))

@@ -40,8 +40,8 @@ class NgramCounts:
         return replace(self, numbers=numbers, counts=counts, kept=self.table.closed(kept))
 
 
-def count_ngrams(evidence: Evidence, sample: Sentences) -> NgramCounts:
-    size = len(evidence.words)
+def count_ngrams(evidence: Evidence) -> NgramCounts:
+    sample, size = evidence.draw.sentences, len(evidence.words)
     public = sorted(np.flatnonzero(evidence.public[1:size]) + 1, key=evidence.words.__getitem__)
     words = [*RESERVED, *(evidence.words[word] for word in public)]
     numbers = np.full(size, UNKNOWN, np.int32)

@@ -78,7 +78,7 @@ def test_counts_equal_those_of_brute_force(seed):
     index = Index()
     index.add(numbered(sorted(lines)))
     evidence = index.evidence()
-    found = count_ngrams(evidence, evidence.draw.sentences)
+    found = count_ngrams(evidence)
 
     padded = [("", *(w if len(w) == 1 else " " for w in line.split()), "") for line in lines]
     sizes = range(2, ORDER + 1)
