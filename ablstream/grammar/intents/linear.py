@@ -93,16 +93,22 @@ def add_up(found: Int32s, table: Table, sums: Float32s) -> np.float32:
 @fast_kernel
 def softmax(sums: Float32s, shrink: np.float32) -> None:
     """Replace `sums`, times `shrink`, by their chances."""
-    # These loops vectorise only with no call to exp, and with the greatest found among integers.
+    # The first loop vectorises only with the greatest found among integers.
     top, total = np.int32(0), np.float32(1e-30)
     for output in range(len(sums)):
         top = max(top, np.int32(sums[output] * shrink * np.float32(256)))
     for output in range(len(sums)):
-        step = max(sums[output] * shrink - np.float32(top / 256), np.float32(-30)) / np.float32(64)
-        chance = _ONE + step * (_ONE + step * (np.float32(1 / 2) + step / np.float32(6)))
-        for _ in range(6):
-            chance *= chance
-        sums[output] = chance
+        sums[output] = chance = rough_exp(sums[output] * shrink - np.float32(top / 256))
         total += chance
     for output in range(len(sums)):
         sums[output] /= total
+
+
+@fast_kernel
+def rough_exp(nats: np.float32) -> np.float32:
+    """Of at most 30 nats either way. A loop that calls the library's does not vectorise."""
+    step = min(max(nats, np.float32(-30)), np.float32(30)) / np.float32(64)
+    odds = _ONE + step * (_ONE + step * (np.float32(1 / 2) + step / np.float32(6)))
+    for _ in range(6):
+        odds *= odds
+    return odds

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
+from ablstream.grammar.intents.linear import rough_exp
 from ablstream.grammar.slots.features import (
     BIAS,
     END,
@@ -29,8 +30,6 @@ from ablstream.grammar.slots.features import (
 from ablstream.grammar.slots.kernels import score_word
 from ablstream.grammar.slots.tagger import feature_room
 from ablstream.learn.slots import tuning
-
-_LARGEST_SCORE = 30.0
 
 
 class _Room(NamedTuple):
@@ -103,13 +102,13 @@ def _find_chances(
 ) -> None:
     """Forward-backward over one sentence: the chance that each word is each part of each label."""
     scores, chances, opened, growth, behind = room
-    largest = np.float32(_LARGEST_SCORE)
     for at in range(len(features)):
         odds, total = scores[at], 1.0
         score_word(features[at], rows, weights, odds)
+        for part in range(3):
+            for label in range(odds.shape[1]):
+                odds[part, label] = rough_exp(odds[part, label])
         for label in range(1, labels + 1):
-            for part in range(3):
-                odds[part, label] = np.exp(max(min(odds[part, label], largest), -largest))
             before = opened[at - 1, label] if at else 0.0
             opened[at, label] = (before + odds[START, label]) * odds[INSIDE, label]
             total += opened[at, label] * odds[END, label]
