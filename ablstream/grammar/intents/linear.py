@@ -106,8 +106,8 @@ def softmax(sums: Float32s, shrink: np.float32) -> None:
 
 @fast_kernel
 def rough_exp(nats: np.float32) -> np.float32:
-    """Of at most 30 nats either way. A loop that calls the library's does not vectorise."""
-    step = min(max(nats, np.float32(-30)), np.float32(30)) / np.float32(64)
+    """Within 0.2% up to 10 nats, and never 0. A loop with `np.exp` would not vectorise."""
+    step = max(nats, np.float32(-30)) / np.float32(64)
     odds = _ONE + step * (_ONE + step * (np.float32(1 / 2) + step / np.float32(6)))
     for _ in range(6):
         odds *= odds

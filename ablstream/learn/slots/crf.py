@@ -31,6 +31,8 @@ from ablstream.grammar.slots.kernels import score_word
 from ablstream.grammar.slots.tagger import feature_room
 from ablstream.learn.slots import tuning
 
+_LARGEST_SCORE = np.float32(30)
+
 
 class _Room(NamedTuple):
     scores: Float32s  # [word, part, label]
@@ -107,7 +109,7 @@ def _find_chances(
         score_word(features[at], rows, weights, odds)
         for part in range(3):
             for label in range(odds.shape[1]):
-                odds[part, label] = rough_exp(odds[part, label])
+                odds[part, label] = rough_exp(min(odds[part, label], _LARGEST_SCORE))
         for label in range(1, labels + 1):
             before = opened[at - 1, label] if at else 0.0
             opened[at, label] = (before + odds[START, label]) * odds[INSIDE, label]
