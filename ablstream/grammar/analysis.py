@@ -4,12 +4,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import orjson
 from msgspec import defstruct
 from msgspec.json import Decoder
 from msgspec.structs import astuple
 
-from ablstream.grammar.output.brackets import escape_parentheses
+from ablstream.grammar.output.brackets import bracket_lines
+from ablstream.grammar.output.writing import label_number
+from ablstream.text.sentences import Sentences
+from ablstream.text.spans import TypedSpans
 
 LabelledSpan = tuple[int, int, str]  # start, end (excluded) and label; offsets count tokens
 
@@ -100,8 +104,7 @@ class Analysis:
 
     def to_brackets(self) -> str:
         """The line that `parse --format brackets` prints, such as `(s to (x17 rome))`."""
-        parts = list(map(escape_parentheses, self.tokens))
-        for start, end, label in reversed(self.brackets):
-            parts[start] = f"({label} {parts[start]}"
-            parts[end - 1] += ")"
-        return " ".join(parts)
+        rows = [(start, end, label_number(label)) for start, end, label in self.brackets]
+        columns = np.array(rows, np.int32).reshape(-1, 3).T.copy()
+        spans = TypedSpans(Sentences.from_words([self.tokens]), np.array([0, len(rows)]), *columns)
+        return bracket_lines(spans)[:-1].tobytes().decode()

@@ -70,15 +70,11 @@ def _label(
     return row
 
 
-def escape_parentheses(text: str) -> str:
-    """As in the Penn Treebank."""
-    return text.replace("(", "-LRB-").replace(")", "-RRB-")
-
-
 def bracket_lines(brackets: TypedSpans) -> Bytes:
     """A tree on each line. Brackets must not cross, and outer ones come first."""
     text, spelled = brackets.sentences.text, "\n".join([*brackets.sentences.words, ""])
-    words = index_lines(escape_parentheses(spelled).encode())
+    escaped = spelled.replace("(", "-LRB-").replace(")", "-RRB-")  # as in the Penn Treebank
+    words = index_lines(escaped.encode())
     size = count_letters(words[1], text) + (len("( )") + MOST_LABEL_BYTES) * len(brackets)
     output, closed = np.empty(size, np.uint8), np.zeros(len(text), np.int32)
     columns = brackets.offsets, brackets.starts, brackets.ends, brackets.types

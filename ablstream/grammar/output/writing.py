@@ -86,6 +86,11 @@ def write_label(output: Bytes, at: int, label: int) -> int:
     return write_number(output, at + 1, (label - 1) // 2) if label else at + 1
 
 
+def label_number(label: str) -> int:
+    """The inverse of `write_label`."""
+    return 0 if label == "s" else 2 * int(label[1:]) + (1 if label[0] == "x" else 2)
+
+
 def repeat_lines(lines: Bytes, chosen: Int64s) -> Bytes:
     """The lines with these numbers, in that order."""
     lines, starts = index_lines(lines)
