@@ -8,6 +8,7 @@ import zstandard
 from scipy.sparse import csr_array
 
 from ablstream.errors import InputError
+from ablstream.stored_arrays import within
 from ablstream.text.packing import pack_sentences, unpack_sentences
 from ablstream.text.phrase_table import ABSENT, PhraseTable
 from ablstream.trees.evidence import Evidence, Witnesses
@@ -66,16 +67,16 @@ def _assemble(fields: dict[str, Any]) -> Evidence:
     _require(
         (prefix[:vocabulary] == ABSENT).all()
         and ((prefix > 0) & (prefix < rows) & (last > 0))[vocabulary:].all()
-        and ((last >= 0) & (last < vocabulary)).all()
+        and within(last, vocabulary)
         and (np.diff(prefix.astype(np.int64) * vocabulary + last) > 0).all(),
         "its phrases are out of order",
     )
     phrases = PhraseTable(prefix, last)
     _require(len(phrases.levels) <= LONGEST_PHRASE, "a phrase is too long")
     counts = np.concatenate([arrays[name] for name in ("counts", "utterances", "witness_repeats")])
-    _require(0 <= counts.min() <= counts.max() < _MOST_USES, "a count is out of range")
+    _require(within(counts, _MOST_USES), "a count is out of range")
     witnesses = Witnesses(*(arrays[f"witness_{name}"] for name in Witnesses._fields))
-    known = ((witnesses.rows >= 0) & (witnesses.rows < len(rows))).all()
+    known = within(witnesses.rows, len(rows))
     _require(
         known and len(witnesses.rows) == len(witnesses.utterances) == len(witnesses.repeats),
         "a witness has no phrase",
