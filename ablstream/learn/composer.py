@@ -80,8 +80,9 @@ class Composer:
         )
         phrases = model.phrases.result()
         allowed = self._memo.get("allowed", blocks, partial(phrases.allowed, blocks))
-        valued = model.discovery.valued
-        grammar = with_topics(grammar, listing, phrases, allowed, valued, last, model.intent_ids)
+        measure = partial(phrases.wording_shares, model.discovery.valued)
+        shares = self._memo.get("wording shares", None, measure)
+        grammar = with_topics(grammar, listing, phrases, allowed, shares, last, model.intent_ids)
         whole = listing.classifier, assistant, blocks
         classifier, assistant = self._memo.get("blocked", whole, partial(_without, *whole))
         self.lexicon, names = lexicon, [i.name for i in grammar.intents.values()]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ablstream.arrays import Bools, Float32s, tally
+from ablstream.arrays import Bools, Float32s, Float64s, tally
 from ablstream.grammar.intents.topics import members_of, numbering_order
 from ablstream.grammar.model import Grammar, Topic
 from ablstream.learn.intents.ids import IntentIds
@@ -19,14 +19,14 @@ def with_topics(
     listing: Listing,
     phrases: Phrases,
     allowed: Bools,
-    valued: Bools,
+    wording_shares: Float64s,
     last: Grammar | None,
     ids: IntentIds,
 ) -> Grammar:
     """With the listed intents. `allowed` marks the phrases that no block takes."""
     labels, counts, nodes = list(listing.intents), listing.phrases, listing.tree.nodes
     sizes = tally(listing.counted + 1, phrases.weights, len(labels) + 1)[1:]
-    weights = phrases.information(counts, sizes, valued) * allowed
+    weights = phrases.information(counts, sizes, wording_shares) * allowed
     titles = phrases.titles(counts, weights)
     words = zip(titles, phrases.keywords(counts, allowed), strict=True)
     intents = {

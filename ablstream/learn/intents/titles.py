@@ -24,6 +24,7 @@ class Phrases:
     def __init__(self, evidence: Evidence, tokenizer: Tokenizer) -> None:
         sentences, _, spans = evidence.draw
         self._table, self._words = table, words = evidence.phrases, evidence.words
+        self._text = sentences.text
         self._join = join_words if tokenizer.name == "unicode" else " ".join
         rows = np.arange(len(table), dtype=np.float32)
         held = Rows(spans.clip(0).ravel(), spans.shape[1] * sentences.starts, rows).held()
@@ -43,7 +44,6 @@ class Phrases:
         self._freedom = np.zeros(len(table))
         self._freedom[used] = np.prod(1 - 0.5 ** np.add(entropies, 1), axis=0)
 
-        self._text, self._uses = sentences.text, tally(sentences.text, None, len(words)).clip(1)
         unspaced = np.zeros(len(table), bool)
         unspaced[used[lengths == 1]] = [not needs_space(words[w], "") for w in used[lengths == 1]]
         self._freedom[unspaced] *= 1e-6  # one character is seldom a word
@@ -82,18 +82,23 @@ class Phrases:
         found = zip(*(column[kept].tolist() for column in self._ranked), strict=True)
         return [Hypothesis(" ".join(self._words_of(row)), *rest) for row, *rest in found]
 
-    def information(self, counts: csr_array, sizes: Records, valued: Bools) -> Float64s:
+    def wording_shares(self, valued: Bools) -> Float64s:
+        """[word]: the share of its uses outside slots' values, whose positions are `valued`."""
+        uses = tally(self._text, None, len(self._words)).clip(1)
+        return tally(self._text, ~valued, len(uses)) / uses
+
+    def information(self, counts: csr_array, sizes: Records, shares: Float64s) -> Float64s:
         """[row]: what its wording tells of the intent, or what its best word does, if that is more.
 
         So a phrase gains little by "to my", and nothing by holding a value too. `counts` is as for
-        `titles`, `sizes` are the intents' sentences, and `valued` marks the sample's slot values.
+        `titles`, `sizes` are the intents' sentences, and `shares` are the `wording_shares`.
         """
         table, spread = self._table, self._spread[: len(self._words)]
         lifts = clustering_lifts(counts[:, : len(spread)].T, spread, sizes)
         # One character is in many words, so only its rarity says how much it tells.
         lifts = np.where(self._unspaced, 1 + sizes.sum() / spread.clip(1), lifts)
         best = np.log(lifts.clip(1))[table.last] + 1e-5
-        wording = best * (tally(self._text, ~valued, len(spread)) / self._uses)[table.last]
+        wording = best * shares[table.last]
         for level in table.levels[1:]:
             wording[level] += wording[table.prefix[level]]
             best[level] = np.maximum(best[level], best[table.prefix[level]])
