@@ -98,7 +98,7 @@ def _guess(
         own = None if found is None else found[first:]
         return assistant.guess(sentences.take(rows), own, scores[rows])
 
-    return Guesses(*in_halves(guess, np.arange(len(sentences))))
+    return Guesses(*in_halves(guess, len(sentences)))
 
 
 def _links(discovery: Discovery, intent_of: Int32s, size: int) -> Float64s:

@@ -19,9 +19,10 @@ def side_by_side(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[
         return list(pool.map(work, parts))
 
 
-def in_halves(work: Callable[[Int64s], Iterable[Records]], rows: Int64s) -> list[Records]:
-    """The columns that `work` gives for these rows, each of which it treats by itself."""
-    return list(map(np.concatenate, zip(*side_by_side(work, np.array_split(rows, 2)), strict=True)))
+def in_halves(work: Callable[[Int64s], Iterable[Records]], size: int) -> list[Records]:
+    """The columns that `work` gives for all rows. It is given two runs of consecutive ones."""
+    halves = side_by_side(work, np.array_split(np.arange(size), 2))
+    return list(map(np.concatenate, zip(*halves, strict=True)))
 
 
 def together(first: Callable[[], Result], second: Callable[[], Other]) -> tuple[Result, Other]:

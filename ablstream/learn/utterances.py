@@ -44,7 +44,7 @@ class Utterances:
             offsets, *columns = segmenter.segment(sentences.take(rows).without_unused_words())
             return np.diff(offsets), *columns
 
-        sizes, *columns = in_halves(segment, np.arange(len(sentences)))
+        sizes, *columns = in_halves(segment, len(sentences))
         phrases = Segmentation(np.append(0, sizes.cumsum()), *columns)
         return cls(sentences, traffic, phrases, public_words, lengths)
 
