@@ -1,12 +1,12 @@
 """Compose a snapshot from a model and what people have said: all that an edit has to wait for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress, islice
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from ablstream.grammar.hashing import hash_utterances
 from ablstream.grammar.intents.assistant import Assistant
 from ablstream.grammar.intents.classifier import Classifier
 from ablstream.grammar.intents.recall import Recall
-from ablstream.grammar.model import Grammar
+from ablstream.grammar.model import OUT_OF_SCOPE, Grammar
 from ablstream.grammar.parse import Parser
 from ablstream.grammar.slots.tagger import Tagger
 from ablstream.grammar.snapshot import Snapshot
 from ablstream.learn.answer_privacy import Pool
-from ablstream.learn.answers import Answer, Part
+from ablstream.learn.answers import Answer
+from ablstream.learn.assistant.further import further_assistant
 from ablstream.learn.assistant.learner import AssistantLearner
 from ablstream.learn.assistant.lessons import Lessons
 from ablstream.learn.assistant.questions import (
@@ -38,7 +39,7 @@ from ablstream.learn.memo import NOTHING, Memo
 from ablstream.learn.model import Model
 from ablstream.learn.rules.learner import with_rules
 from ablstream.learn.sequences.editing import edit_sequences
-from ablstream.learn.slots.fitting import SlotLearner, among
+from ablstream.learn.slots.fitting import SlotLearner, among, further_tagger
 from ablstream.learn.slots.lexicon import Lexicon
 from ablstream.learn.threads import together
 from ablstream.learn.topics import with_topics
@@ -73,10 +74,10 @@ class Composer:
         if wording != ({}, (), {}, list(model.grammar.classes)):
             edited = partial(Segmenter, grammar)
             segmenter = self._memo.get("segmenter", (segmenter, wording), edited, NOTHING)
-        fitted = self._fitted(answers, "slots")
+        fitted = self._fitted(answers, _slot_names)
         (_, assistant, ids, listing), (tagger, lexicon) = together(
-            partial(self._intents, edits, answers),
-            partial(self._fit_tagger, fitted, segmenter, wording, blocks),
+            partial(self._fit_assistant, edits, answers),
+            partial(self._fit_tagger, fitted, answers[len(fitted) :], segmenter, wording, blocks),
         )
         phrases = model.phrases.result()
         allowed = self._memo.get("allowed", blocks, partial(phrases.allowed, blocks))
@@ -86,11 +87,12 @@ class Composer:
         whole = listing.classifier, assistant, blocks
         classifier, assistant = self._memo.get("blocked", whole, partial(_without, *whole))
         self.lexicon, names = lexicon, [i.name for i in grammar.intents.values()]
+        hashes = self._memo.each("hashes", answers, _hashes, NOTHING)
         if tagger:
-            taught = tagger, fitted, answers, names
+            taught = tagger, fitted, answers, hashes, names
             tagger = self._memo.get("tagging", taught, partial(among, *taught), NOTHING)
         self._tagger = tagger
-        inputs = answers, self._memo.each("hashes", answers, _hashes, NOTHING), ids
+        inputs = answers, hashes, ids
         recall = self._memo.get("recall", inputs, partial(_recall, *inputs), NOTHING)
         pool = self._pool(answers)
         grammar = with_rules(grammar, pool, listing.of_sentence, self._memo, tagger, blocks)
@@ -152,36 +154,52 @@ class Composer:
         learner = self._intents(*self._as_learned(edits, answers)).learner
         return learner.lessons if learner else None
 
-    def _fitted(self, answers: list[Answer], part: Part) -> list[Answer]:
-        """Those that the model of that part is fitted to. Of thousands, the newest few may wait.
+    def _fitted(self, answers: list[Answer], names: Callable[[Answer], list[Any]]) -> list[Answer]:
+        """Those that a model is fitted to. Of thousands, the newest few may be taught it further.
 
-        Meanwhile they are recalled, and in the rules. No correction waits, nor an answer whose
-        names have few others.
+        Each of their `names` must have plenty of other answers. A veto and an affix are only
+        learned by a whole fit.
         """
-
-        def names(answer: Answer) -> list[str | None]:
-            return [answer.intent] if part == "intent" else [s[2] for s in answer.slots or ()]
-
         reading = NOTHING._replace(traffic=len(answers), tolerance=1 / SUBSAMPLE)
-        if found := self._memo.find(("fitted", part), None, reading):
-            fitted, counts = found
+        if found := self._memo.find(names, None, reading):
+            fitted, plentiful = found
             if answers[: len(fitted)] == fitted and all(
-                part in new.foreseen and all(counts[name] >= PLENTY for name in names(new))
-                for new in answers[len(fitted) :]
+                plentiful.issuperset(names(new)) and not new.cuts for new in answers[len(fitted) :]
             ):
                 return fitted
         counts = Counter(chain.from_iterable(map(names, answers)))
-        self._memo.keep(("fitted", part), None, (answers, counts), reading)
+        plentiful = {name for name, count in counts.items() if count >= PLENTY} - {OUT_OF_SCOPE}
+        self._memo.keep(names, None, (answers, plentiful), reading)
         return answers
 
+    def _fit_assistant(self, edits: Edits, answers: list[Answer]) -> _Intents:
+        intents, first = self._intents(edits, answers), len(self._fitted(answers, _intent_names))
+        if not (intents.assistant and any(answer.intent for answer in answers[first:])):
+            return intents
+        fitted = intents.assistant, list(intents.ids)
+
+        def further() -> Assistant:
+            lessons = Lessons.gather(self._pool(answers), {}, first)
+            return further_assistant(*fitted, lessons, self.model)
+
+        assistant = self._memo.get("further assistant", (fitted, answers), further, NOTHING)
+        return intents._replace(assistant=assistant)
+
     def _fit_tagger(
-        self, answers: list[Answer], segmenter: Segmenter, wording: object, blocks: tuple[str, ...]
+        self,
+        fitted: list[Answer],
+        new: list[Answer],
+        segmenter: Segmenter,
+        wording: object,
+        blocks: tuple[str, ...],
     ) -> tuple[Tagger | None, Lexicon | None]:
-        if not any(answer.slots for answer in answers):
+        if not any(answer.slots for answer in fitted):
             return None, None
-        inputs = self.model.segmenter, wording, answers
+        inputs, stream = (self.model.segmenter, wording, fitted), self.model.stream
         fit = partial(self._slots.fit, segmenter=segmenter, blocks=blocks)
-        return self._memo.get("tagger", inputs, lambda: fit(self._pool(answers)), self.model.stream)
+        tagger, lexicon = self._memo.get("tagger", inputs, lambda: fit(self._pool(fitted)), stream)
+        further = partial(further_tagger, tagger, fitted, new, segmenter)
+        return self._memo.get("further tagger", (tagger, new), further, NOTHING), lexicon
 
     def _pool(self, answers: list[Answer]) -> Pool:
         count = partial(Pool.count, answers, self.model.utterances)
@@ -219,7 +237,7 @@ class Composer:
         return self._memo.each("respelled", list(answers), respelled)
 
     def _intents(self, edits: Edits, answers: list[Answer]) -> _Intents:
-        given, answers = edits.intent_names, self._fitted(answers, "intent")
+        given, answers = edits.intent_names, self._fitted(answers, _intent_names)
         named = answers if given or any(answer.intent for answer in answers) else []
         inputs = named, given, edits.examples
         return self._memo.get("intents", inputs, partial(self._learn_intents, *inputs))
@@ -247,6 +265,14 @@ class Composer:
             model.utterances, held, model.discovery, assistant, scores, names, model.intent_ids
         )
         return _Intents(learner, assistant, id_of, listing)
+
+
+def _intent_names(answer: Answer) -> list[str | None]:
+    return [answer.intent]
+
+
+def _slot_names(answer: Answer) -> list[str]:
+    return [name for *_, name in answer.slots or ()]
 
 
 def _hashes(answers: list[Answer]) -> list[int]:

@@ -93,15 +93,39 @@ def fit_softmax(
     `fit_logistic`.
     """
     steps = np.clip(how.epochs * len(lessons), _LEAST_STEPS, max(_MOST_STEPS, len(lessons)))
+    return _fit(rows, cells * 0, labels, chances, lessons, steps if cells.nnz else 0, how, bias)
+
+
+def fit_further(linear: Linear, rows: Rows, labels: csr_array, how: Schedule) -> Linear:
+    """Go on from its weights, with these rows alone. `labels` has one entry in each row."""
+    scales, offsets, outputs, weights = linear.table
+    cells = rows.held().T @ labels
+    cells = cells * (np.diff(offsets) < INTENTS_A_WORD)[:, None]
+    # A sum keeps no cell that is 0.
+    start = csr_array((weights, outputs, offsets), cells.shape) + cells * np.float32(1e-9)
+    wanted, lessons = (labels.indices[:, None], labels.data[:, None]), np.arange(labels.nnz)
+    return _fit(rows._replace(scales=scales), start, *wanted, lessons, how.epochs * labels.nnz, how)
+
+
+def _fit(
+    rows: Rows,
+    start: csr_array,
+    labels: Records,
+    chances: Records,
+    lessons: Int64s,
+    steps: int,
+    how: Schedule,
+    bias: float | None = None,
+) -> Linear:
     random = np.random.default_rng(0)
-    order = np.resize(random.permutation(lessons), steps if cells.nnz else 0)
+    order = np.resize(random.permutation(lessons), steps)
     dropped = random.random(_MOST_STEPS) < how.dropout  # used in a cycle
-    outputs, weights = cells.indices.astype(np.uint32), np.zeros(cells.nnz, np.float32)
-    table = rows.scales, cells.indptr.astype(np.int64), outputs, weights
+    outputs, weights = start.indices.astype(np.uint32), start.data.astype(np.float32)
+    table = rows.scales, start.indptr.astype(np.int64), outputs, weights
     _descend(
         rows.found, rows.starts, rows.columns, np.ascontiguousarray(labels, np.int32),
         np.ascontiguousarray(chances, np.float32), order, how.rate, bias is not None, bias or 0.0,
-        table, np.empty(cells.shape[1], np.float32), dropped,
+        table, np.empty(start.shape[1], np.float32), dropped,
         np.empty(np.diff(rows.starts).max(), np.int32),
     )  # fmt: skip
     return Linear.rounded(table)

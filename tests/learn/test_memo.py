@@ -8,8 +8,11 @@ import pytest
 
 from ablstream import Engine, Settings, Snapshot
 from ablstream.demo import sample_answers
+from ablstream.grammar.model import OUT_OF_SCOPE
 from ablstream.learn import composer
+from ablstream.learn.answers import load_answers
 from ablstream.learn.memo import TOLERANCE, Memo, Reading
+from ablstream.teach.labels import read_labels
 from ablstream.teach.scores import is_exact, try_snapshot
 from tests.learn.test_intents import ids, requests, texts
 
@@ -208,32 +211,72 @@ def much_taught(engine, monkeypatch):
     return engine.teach(LABELLED[:400])
 
 
-def test_one_of_very_many_answers_is_served_before_it_is_fitted(engine, much_taught):
+def is_further(snapshot, earlier):
+    """For its assistant and its tagger: whether it goes on from the earlier one's fit."""
+    return (
+        snapshot.assistant.features is earlier.assistant.features,
+        snapshot.tagger.vocabulary is earlier.tagger.vocabulary,
+    )
+
+
+def test_one_of_very_many_answers_is_served_at_once_and_fitted_in_the_end(engine, much_taught):
     taught = {row["text"] for row in LABELLED[:400]}
-    pairs = try_snapshot(much_taught, [r for r in LABELLED[400:500] if r["text"] not in taught])
-    answer = next(row for row, guess in pairs if row["slots"] and is_exact(row, guess))
+    answer = next(row for row in LABELLED[400:] if row["slots"] and row["text"] not in taught)
     after = engine.teach([answer], public=True)
-    assert after.assistant is much_taught.assistant
-    assert after.tagger.weights is much_taught.tagger.weights
+    assert all(is_further(after, much_taught))
     assert len(after.recall.hashes) == len(much_taught.recall.hashes) + 1
     assert len(after.tagger.taught.hashes) == len(much_taught.tagger.taught.hashes) + 1
     intent = after.grammar.intents[after.parse(answer["text"]).intent.id]
     assert " ".join(engine.tokenizer.split(answer["text"])) in [e.phrase for e in intent.annotated]
     for _ in range(10):
         engine.rest()
-    assert engine.publish().assistant is not much_taught.assistant
+    assert not any(is_further(engine.publish(), much_taught))
 
 
-def test_a_correction_is_fitted_at_once_however_many_answers_there_are(engine, much_taught):
+def test_a_correction_among_very_many_answers_carries_over_and_unsettles_little(
+    engine, much_taught
+):
     before = much_taught.parse("call zorblat today")
     row = next(row for row in LABELLED if row["slots"] and row["intent"] != before.intent.name)
-    slots = [{"start": 5, "end": 12, "name": row["slots"][0]["name"]}]
+    name = row["slots"][0]["name"]
+    assert name not in [slot.name for slot in before.slots]
+    slots = [{"start": 5, "end": 12, "name": name}]
     after = engine.teach([{"text": "call zorblat now", "intent": row["intent"], "slots": slots}])
-    assert after.parse("call zorblat today").intent.name == row["intent"]
-    assert after.tagger.weights is not much_taught.tagger.weights
-    after = engine.teach([{"text": "reboot", "intent": "new"}])
-    found = after.parse("reboot please")
+    assert all(is_further(after, much_taught))
+    found = Snapshot.from_bytes(after.to_bytes()).parse("call zorblat now please")
+    assert found.intent.name == row["intent"]
+    assert (name, "zorblat") in [(slot.name, slot.text) for slot in found.slots]
+    old, new = (
+        sum(is_exact(*pair) for pair in try_snapshot(snapshot, LABELLED[400:1400]))
+        for snapshot in (much_taught, after)
+    )
+    assert new >= old - 10
+
+
+def test_a_private_value_leaves_no_trace_in_what_is_taught_further(much_taught, engine):
+    row = next(row for row in LABELLED if row["slots"])
+    slots = [{"start": 5, "end": 11, "name": row["slots"][0]["name"]}]
+    composer, edits = engine._publisher._composer, engine._publisher.edits
+    models = []
+    for value in ("timers", "playin"):  # their letter groups have weights
+        answer = {"text": f"call {value} now", "intent": row["intent"], "slots": slots}
+        rows = read_labels([answer], engine.tokenizer, False, True, print).rows
+        after = composer.compose(edits, [*engine._publisher.answers, *load_answers(rows)], 9)
+        assert all(is_further(after, much_taught))
+        models.append((after.assistant.to_dict(), after.tagger.weights.tolist()))
+    assert models[0] == models[1]
+
+
+def test_a_new_name_is_fitted_at_once_however_many_answers_there_are(engine, much_taught):
+    found = engine.teach([{"text": "reboot", "intent": "new"}]).parse("reboot please")
     assert found.accepted and found.intent.name == "new"
+
+
+def test_so_is_each_refusal(engine, much_taught):
+    for text in ("do not play jazz", "never set a timer"):
+        after = engine.teach([{"text": text, "intent": OUT_OF_SCOPE}])
+        assert not is_further(after, much_taught)[0]
+        much_taught = after
 
 
 def test_each_item_is_worked_on_once_while_the_list_only_grows():

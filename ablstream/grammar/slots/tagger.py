@@ -123,11 +123,8 @@ class Tagger(Stored):
     @cached_property
     def table(self) -> tuple[Int32s, Float32s]:
         """Each feature's row, and the rows of weights."""
-        numbers = np.arange(1, len(self.features) + 1, dtype=np.int32)
-        rows = np.zeros(self.features.max(initial=0) + 2, np.int32)
-        rows[self.features] = numbers
-        weights = np.zeros((len(numbers) + 1, padded(len(self.names))), np.float32)
-        weights[np.repeat(numbers, self.sizes), self.labels] = self.weights * WEIGHT_UNIT
+        rows, weights = empty_table(self.features, len(self.names))
+        weights[rows[self.features].repeat(self.sizes), self.labels] = self.weights * WEIGHT_UNIT
         return rows, weights
 
     def check(self) -> None:
@@ -137,6 +134,13 @@ class Tagger(Stored):
         require(is_whole, "the tagger's weights are unsound")
         known = within(self.labels, names + 1) and within(self.taught.slots[:, 2], names)
         require(known, "the tagger has an unknown label")
+
+
+def empty_table(features: Int32s, names: int) -> tuple[Int32s, Float32s]:
+    """As `score_word` reads it, with a row of zeros for each feature."""
+    rows = np.zeros(features.max(initial=0) + 2, np.int32)
+    rows[features] = np.arange(1, len(features) + 1)
+    return rows, np.zeros((len(features) + 1, padded(names)), np.float32)
 
 
 def feature_room(longest: int) -> tuple[Int32s, Int32s]:

@@ -28,7 +28,7 @@ class AnswerModel(NamedTuple):
 def fit_answers(lessons: Lessons) -> AnswerModel:
     """Unknown features count in an utterance's length, so that a strange one is near no name."""
     features, size = HashedFeatures.of_answers(lessons.shown, lessons.codes), len(lessons.names)
-    rows = _rows(features, lessons.shown, (features.hashes >= KINDS).astype(np.float32))
+    rows = known_rows(features, lessons.shown)
     held = rows.held()
     spread = np.bincount(held.indices, minlength=len(features))
     rarity = 1 + np.log((1 + len(lessons)) / (1 + spread))
@@ -62,6 +62,11 @@ def fit_veto(model: AnswerModel, lessons: Lessons, refused: int, wanted: Sentenc
     epoch: Int64s = np.append(against, np.resize(examples, max(len(examples), len(against) // 10)))
     labels = np.zeros(len(is_refused), np.int32)
     return fit_logistic(rows, cells, labels, is_refused, epoch, tuning.OF_VETO, VETO_BIAS)
+
+
+def known_rows(features: HashedFeatures, sentences: Sentences) -> Rows:
+    """They hold no feature that stands for the unknown ones."""
+    return _rows(features, sentences, (features.hashes >= KINDS).astype(np.float32))
 
 
 def _rows(features: HashedFeatures, sentences: Sentences, scales: Float32s) -> Rows:

@@ -32,10 +32,12 @@ class Lessons:
     answers: int
 
     @classmethod
-    def gather(cls, pool: Pool, examples: Mapping[str, Sequence[tuple[str, ...]]]) -> Self:
-        """`examples` are by name. One that was answered gives way to its answer."""
+    def gather(
+        cls, pool: Pool, examples: Mapping[str, Sequence[tuple[str, ...]]], first: int = 0
+    ) -> Self:
+        """Of the answers from the `first` on. `examples` are by name, and give way to answers."""
         answers, public = pool.answers, pool.public_words.union(pool.sample.anonymous.words)
-        named = [answer for answer in answers if answer.intent]
+        named = [answer for answer in answers[first:] if answer.intent]
         answered = {answer.words for answer in named}
         typical = [(n, w) for n, found in examples.items() for w in found if w not in answered]
         said = [str(answer.intent) for answer in named] + [name for name, _ in typical]

@@ -9,7 +9,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ablstream.arrays import Float32s, Float64s, Int32s, Int64s, fast_kernel, kernel
+from ablstream.arrays import (
+    Float32s,
+    Float64s,
+    Int32s,
+    Int64s,
+    distinct,
+    fast_kernel,
+    kernel,
+    tally,
+)
 from ablstream.grammar.intents.linear import rough_exp
 from ablstream.grammar.slots.features import (
     BIAS,
@@ -28,10 +37,12 @@ from ablstream.grammar.slots.features import (
     find_features,
 )
 from ablstream.grammar.slots.kernels import score_word
-from ablstream.grammar.slots.tagger import feature_room
+from ablstream.grammar.slots.tagger import Tagger, empty_table, feature_room
 from ablstream.learn.slots import tuning
 
 _LARGEST_SCORE = np.float32(30)
+_DROPOUT = np.where(np.isin(TEMPLATES[:, 1], (BIAS, INTENT)), 0, tuning.DROPOUT).astype(np.float32)
+_RATES = np.where(TEMPLATES[:, 1] == INTENT, tuning.INTENT_RATE, tuning.RATE).astype(np.float32)
 
 
 class _Room(NamedTuple):
@@ -54,31 +65,43 @@ def features_of(text: Text) -> Int32s:
     return features
 
 
-def fit_crf(text: Text, wanted: Int32s, labels: int, width: int) -> tuple[Int32s, Float32s]:
+def fit_crf(text: Text, wanted: Int32s, labels: int) -> tuple[Int32s, Float32s]:
     """The features that occur, and a row of weights for each. `wanted` is [position, part]."""
-    features = features_of(text)
-    # In answers only private values are unknown, so a weight would take every new word for one.
-    spelled = np.isin(TEMPLATES[:, 1], (WORD, PREFIX, SUFFIX))
-    features[(features // len(TEMPLATES) == UNKNOWN) & spelled] = -1
+    features = _learnable(text)
     seen = np.flatnonzero(np.bincount(features[features >= 0])).astype(np.int32)
-    rows = np.zeros(seen[-1] + 2, np.int32)
-    rows[seen] = np.arange(1, len(seen) + 1)
-    weights = np.zeros((len(seen) + 1, width), np.float32)
+    rows, weights = empty_table(seen, labels)
     squares, mean = np.ones_like(weights), np.zeros_like(weights)
-    dropout = np.where(np.isin(TEMPLATES[:, 1], (BIAS, INTENT)), 0, tuning.DROPOUT).astype(
-        np.float32
-    )
-    rates = np.where(TEMPLATES[:, 1] == INTENT, tuning.INTENT_RATE, tuning.RATE).astype(np.float32)
-    room, random = _Room.of(_longest(text), width), np.random.default_rng(0)
+    room, random = _Room.of(_longest(text), weights.shape[1]), np.random.default_rng(0)
     for epoch in range(ceil(sqrt(tuning.ONE_EPOCH / len(features)))):
-        kept = features | -(random.random(features.shape, np.float32) < dropout).view(np.int8)
+        kept = features | -(random.random(features.shape, np.float32) < _DROPOUT).view(np.int8)
         order = random.permutation(len(text.starts) - 1)
-        _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, rates, room)
+        _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, _RATES, room)
         mean += (weights - mean) * (2 / (epoch + 2))  # each epoch counts by its number
     templates = seen % len(TEMPLATES)
-    weights = mean[1:] * (1 - dropout[templates, None])
+    weights = mean[1:] * (1 - _DROPOUT[templates, None])
     weights[(TEMPLATES[templates, :2] == (START, BIAS)).all(axis=1), 0] += tuning.BOLDNESS
     return seen, weights
+
+
+def fit_crf_further(
+    tagger: Tagger, text: Text, wanted: Int32s, first: int
+) -> tuple[Int32s, Float32s]:
+    """Go on from its weights, with the sentences from the `first` on. Returns what `fit_crf` does.
+
+    The more of the earlier sentences hold a feature, the less it moves.
+    """
+    features, labels = _learnable(text), len(tagger.names)
+    earlier, later = (each[each >= 0] for each in np.split(features, [text.starts[first]]))
+    seen = distinct(np.append(tagger.features, later))
+    rows, weights = empty_table(seen, labels)
+    weights[rows[tagger.features]] = tagger.table[1][1:]
+    squares = np.ones_like(weights)
+    squares[1:] += tally(earlier, None, len(rows))[seen, None].astype(np.float32)
+    room, order = _Room.of(_longest(text), weights.shape[1]), np.arange(first, len(text.intents))
+    for _ in range(tuning.FURTHER_EPOCHS):
+        kept = features.copy()
+        _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, _RATES, room)
+    return seen, weights[1:]
 
 
 def doubts(text: Text, rows: Int32s, weights: Float32s, labels: int) -> Float32s:
@@ -86,6 +109,13 @@ def doubts(text: Text, rows: Int32s, weights: Float32s, labels: int) -> Float32s
     found, room = np.zeros(len(text.text), np.float32), _Room.of(_longest(text), weights.shape[1])
     _doubts(text.starts, features_of(text), rows, weights, labels, room, found)
     return found
+
+
+def _learnable(text: Text) -> Int32s:
+    """In answers only private values are unknown, so a weight would take every new word for one."""
+    features, spelled = features_of(text), np.isin(TEMPLATES[:, 1], (WORD, PREFIX, SUFFIX))
+    features[(features // len(TEMPLATES) == UNKNOWN) & spelled] = -1
+    return features
 
 
 def _longest(text: Text) -> int:

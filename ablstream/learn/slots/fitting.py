@@ -1,28 +1,30 @@
 """Fit a tagger to answers, with the word classes and phrase classes of the stream as features."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
+from math import ceil
 from typing import Any
 
 import numpy as np
 
-from ablstream.arrays import Bools, Int32s
+from ablstream.arrays import Bools, Float32s, Int32s
 from ablstream.grammar.classes.segment import Segmenter
 from ablstream.grammar.classes.segmentation import Segmentation
-from ablstream.grammar.hashing import hash_utterances, hash_word
+from ablstream.grammar.hashing import hash_word
 from ablstream.grammar.model import Grammar
 from ablstream.grammar.slots.features import END, INSIDE, START, Text
 from ablstream.grammar.slots.recall import Marking, Taught
-from ablstream.grammar.slots.tagger import WEIGHT_UNIT, Tagger, padded
+from ablstream.grammar.slots.tagger import WEIGHT_UNIT, Tagger
 from ablstream.grammar.slots.vocabulary import PREFIX_LETTERS, SUFFIX_LETTERS, TaggerVocabulary
 from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.answers import Answer
 from ablstream.learn.assistant.tuning import SUBSAMPLE
 from ablstream.learn.slots import tuning
 from ablstream.learn.slots.affixes import learn_affixes
-from ablstream.learn.slots.crf import doubts, fit_crf
+from ablstream.learn.slots.crf import doubts, fit_crf, fit_crf_further
 from ablstream.learn.slots.lexicon import Lexicon, read_lexicon
 from ablstream.learn.slots.questions import SlotQuestions
 from ablstream.learn.slots.roles import exchanged, swapped
@@ -51,23 +53,23 @@ class SlotLearner:
     ) -> tuple[Tagger, Lexicon]:
         """Some answer must mark a slot. The segmenter is the snapshot's. `among` adds recall."""
         public = set(map(fold, pool.public_words))
-        answers, values = _with_slots(pool.answers)
+        answers = _with_slots(pool.answers)
         examples = [*answers, *swapped(answers), *exchanged(answers)]
         sentences = Sentences.from_words(answer.words for answer in examples)
         phrases, labelled = segmenter.segment(sentences), _labelled_words(answers)
         lexicon = self._lexicon(labelled, blocks)
         vocabulary = _vocabulary(labelled, public, lexicon, phrases)
-        intents = np.array([values.get(answer.intent, 0) for answer in examples], np.int32)
+        intents = _values(answers, [answer.intent for answer in examples])
         known = np.fromiter(map(vocabulary.knows, sentences.words), bool)
         text = vocabulary.text(
             sentences, phrases, intents, vocabulary.describe_public(sentences, known)
         )
         names = sorted({name for answer in answers for *_, name in answer.slots or ()})
-        weights = _fit_weights(text, _marked(examples, names), len(names))
+        weights = _stored(*fit_crf(text, _wanted(text, _marked(examples, names)), len(names)))
         wording = {word for word, _ in labelled} - {word for word, label in labelled if label}
         hashes = tuple(sorted({hash_word(word) for word in wording if not is_code(word)}))
-        model = tuple(names), vocabulary, np.zeros(1, np.int32), *weights
-        return Tagger(*model, Taught.of((), ()), learn_affixes(answers), hashes), lexicon
+        model = tuple(names), vocabulary, np.zeros(1, np.int32)
+        return Tagger(*model, *weights, Taught.of((), ()), learn_affixes(answers), hashes), lexicon
 
     def questions(self, tagger: Tagger | None, intent_of: Int32s, answered: Bools) -> SlotQuestions:
         sample, (lexicon, rows) = self._utterances, self._sample
@@ -100,29 +102,56 @@ class SlotLearner:
         return read_lexicon(self._utterances, self._reading)
 
 
+def further_tagger(
+    tagger: Tagger, fitted: Sequence[Answer], new: Sequence[Answer], segmenter: Segmenter
+) -> Tagger:
+    """The tagger of the `fitted` answers, taught a few more. No private word gains a weight."""
+    if not (new := _with_slots(new)):
+        return tagger
+    fitted, vocabulary = _with_slots(fitted), tagger.vocabulary
+    earlier, public = fitted[:: ceil(len(fitted) / SUBSAMPLE)], set(map(fold, vocabulary.words))
+    examples = [*earlier, *new, *exchanged(new)]
+    sentences = Sentences.from_words(answer.words for answer in examples)
+    known = np.array([fold(word) in public for word in sentences.words])
+    intents = _values(fitted, [answer.intent for answer in examples])
+    described = vocabulary.describe_public(sentences, known)
+    text = vocabulary.text(sentences, segmenter.segment(sentences), intents, described)
+    wanted = _wanted(text, _marked(examples, tagger.names))
+    features, sizes, labels, weights = _stored(*fit_crf_further(tagger, text, wanted, len(earlier)))
+    return replace(tagger, features=features, sizes=sizes, labels=labels, weights=weights)
+
+
 def among(
-    tagger: Tagger, fitted: Sequence[Answer], answers: Sequence[Answer], names: list[str | None]
+    tagger: Tagger,
+    fitted: Sequence[Answer],
+    answers: Sequence[Answer],
+    hashes: list[int],
+    names: list[str | None],
 ) -> Tagger:
     """The tagger of the `fitted` answers, to recall `answers` among intents with these names."""
-    values, answers = _with_slots(fitted)[1], _with_slots(answers)[0]
-    hashes = hash_utterances(Sentences.from_words(answer.words for answer in answers))
-    return replace(
-        tagger,
-        intents=np.array([values.get(name, 0) for name in [*names, None]], np.int32),
-        taught=Taught.of(hashes.tolist(), _marked(answers, tagger.names)),
-    )
+    says = list(map(_says_slots, answers))
+    taught = Taught.of(compress(hashes, says), _marked(compress(answers, says), tagger.names))
+    return replace(tagger, intents=_values(_with_slots(fitted), [*names, None]), taught=taught)
 
 
-def _marked(answers: Sequence[Answer], names: Sequence[str]) -> list[Marking]:
+def _marked(answers: Iterable[Answer], names: Sequence[str]) -> list[Marking]:
     number = {name: index for index, name in enumerate(names)}
-    return [tuple((i, j, number[name]) for i, j, name in a.slots or ()) for a in answers]
+    return [tuple([(i, j, number[n]) for i, j, n in a.slots]) if a.slots else () for a in answers]
 
 
-def _with_slots(answers: Sequence[Answer]) -> tuple[list[Answer], dict[str | None, int]]:
-    """Those that say where their slots are, and a number for each of their intents."""
-    answers = [answer for answer in answers if answer.slots is not None and answer.words]
-    taught = sorted({answer.intent for answer in answers if answer.intent})
-    return answers, {name: value for value, name in enumerate(taught, 1)}
+def _says_slots(answer: Answer) -> bool:
+    return answer.slots is not None and bool(answer.words)
+
+
+def _with_slots(answers: Iterable[Answer]) -> list[Answer]:
+    return list(filter(_says_slots, answers))
+
+
+def _values(fitted: Iterable[Answer], intents: list[str | None]) -> Int32s:
+    """Each intent's value as a feature: a number for those of the `fitted` answers, or else 0."""
+    taught = sorted(filter(None, {answer.intent for answer in fitted}))
+    values: dict[str | None, int] = {name: value for value, name in enumerate(taught, 1)}
+    return np.array([values.get(intent, 0) for intent in intents], np.int32)
 
 
 def _labelled_words(answers: Sequence[Answer]) -> Labelled:
@@ -168,16 +197,18 @@ def _vocabulary(
     )
 
 
-def _fit_weights(
-    text: Text, marked: list[Marking], names: int
-) -> tuple[Int32s, Int32s, Int32s, Int32s]:
-    """As a tagger stores them: the features, how many each has, their labels and their values."""
+def _wanted(text: Text, marked: list[Marking]) -> Int32s:
+    """[position, part]: its label."""
     wanted = np.zeros((len(text.text), 3), np.int32)
     for first, slots in zip(text.starts.tolist(), marked, strict=False):
         for start, end, name in slots:
             own = wanted[first + start : first + end]
             own[0, START] = own[:, INSIDE] = own[-1, END] = name + 1
-    features, fitted = fit_crf(text, wanted, names, padded(names))
+    return wanted
+
+
+def _stored(features: Int32s, fitted: Float32s) -> tuple[Int32s, Int32s, Int32s, Int32s]:
+    """As a tagger stores them: the features, how many each has, their labels and their values."""
     weights = np.rint(fitted / WEIGHT_UNIT).astype(np.int32)
     kept = np.abs(weights) >= tuning.SMALLEST_WEIGHT
     sizes, labels = kept.sum(axis=1, dtype=np.int32), np.nonzero(kept)[1].astype(np.int32)

@@ -8,10 +8,11 @@ import pytest
 
 from ablstream import Engine
 from ablstream.demo import sample_answers
-from ablstream.grammar.hashing import hash_word
+from ablstream.grammar.hashing import hash_utterances, hash_word
 from ablstream.learn.answer_privacy import Pool
 from ablstream.learn.answers import Answer
 from ablstream.learn.slots.fitting import SlotLearner, among
+from ablstream.text.sentences import Sentences
 
 LABELLED = sample_answers(400)
 
@@ -40,7 +41,8 @@ def fit(engine, *answers):
     answers = [*engine._publisher.answers, *answers]
     names = [intent.name for intent in model.grammar.intents.values()]
     tagger, _ = learner.fit(Pool.count(answers, model.utterances), model.segmenter)
-    return among(tagger, answers, answers, names)
+    hashes = hash_utterances(Sentences.from_words(answer.words for answer in answers))
+    return among(tagger, answers, answers, hashes.tolist(), names)
 
 
 def slots_of(engine, tagger, text):
