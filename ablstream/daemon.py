@@ -13,6 +13,7 @@ from ablstream.config import Settings, names_kafka
 from ablstream.engine.engine import Engine
 from ablstream.engine.feeding import RejectionLog, feed, warm_up
 from ablstream.errors import AblstreamError, DaemonError, SettingsError, describe
+from ablstream.learn.threads import together
 from ablstream.serve.server import HttpServer
 from ablstream.sources.files.file import FileSource
 from ablstream.sources.source import Link, Source
@@ -77,7 +78,7 @@ class Daemon:
         self, engine: Engine, publish: Callable[[], None], followers: list[Follower]
     ) -> None:
         gc.freeze()  # or each full collection would stall requests to walk every loaded module
-        warm_up(engine)
+        together(partial(warm_up, engine), engine.index_through)
         engine.restore()
         log.info("Ready, with %s sentences.", f"{engine.status()['retained']:,}")
         rejections = RejectionLog()

@@ -107,12 +107,12 @@ class Core:
 
     def catch_up(self) -> None:
         """The second step of `add`, for all that is stored."""
-        self.index_through(self.store.batch_range()[1])
+        self.index_through()
         self._stream.index.settle()
 
-    def index_through(self, batch: int) -> None:
-        """Index the stored batches up to this one. The prefix tree may still be at work."""
-        self._stream.catch_up(batch)
+    def index_through(self, batch: int | None = None) -> None:
+        """Index the stored batches up to this one, or all. A read waits until that is finished."""
+        self._stream.catch_up(self.store.batch_range()[1] if batch is None else batch)
 
     def commit(self, batch: Batch, key: str | None = None) -> Receipt:
         """The first step of `add`. Turns that a chat only repeats are left blank in `batch`."""

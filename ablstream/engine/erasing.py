@@ -28,7 +28,6 @@ from ablstream.text.mentions import Mention
 from ablstream.text.speakers import hash_speakers
 from ablstream.text.spelling import fold
 from ablstream.trees.history import History
-from ablstream.trees.lookup import has_withdrawn
 
 log = logging.getLogger(__name__)
 
@@ -160,7 +159,7 @@ class Erasing(Core):
         if not (tainted or is_lost or edits != before or answers != taught):
             return erased
         if rebuilt:  # named classes remember members, which only the erased sentences may have had
-            withdrawn = partial(has_withdrawn, self._stream.index, rebuilt.ranking.index)
+            withdrawn = partial(self._stream.has_withdrawn, rebuilt)
             edits = replace(edits, erased=lambda phrase: mentions(phrase) or withdrawn(phrase))
         draft = publisher.draft(edits, answers, rebuilt)
         with self._stream.replacing(rebuilt) if rebuilt else store.transaction():

@@ -18,6 +18,7 @@ from ablstream.trees.evidence import Evidence
 from ablstream.trees.history import History
 from ablstream.trees.hypotheses import Ranking
 from ablstream.trees.index import Index
+from ablstream.trees.lookup import has_withdrawn
 from ablstream.trees.priority_sampling import SAMPLE_WORDS
 
 # Queries wait for one piece at most.
@@ -117,6 +118,10 @@ class Stream:
         marked = unwanted(whole)
         return self._rebuild(whole, through, whole.keep(~marked), inf) if marked.any() else None
 
+    def has_withdrawn(self, rebuilt: Rebuilt, phrase: str) -> bool:
+        with self.querying:  # intake goes on
+            return has_withdrawn(self.index, rebuilt.ranking.index, phrase)
+
     def _rebuild(self, whole: History, through: int, history: History, room: float) -> Rebuilt:
         """New trees of as much of `history` as fits, newest first. Intake goes on meanwhile."""
         ranking, taken = Ranking(Index(self._budget.full)), 0
@@ -161,7 +166,7 @@ class Stream:
         self.check()
         try:
             sentences, reached, load = self._read(self.indexed, through)
-            self.index.corpus.make_room(sentences)  # slow, and reads may overlap it
+            self.index.make_room(sentences)
             with self.querying:
                 self.ranking.add(sentences)
         except Exception as error:

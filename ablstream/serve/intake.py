@@ -63,7 +63,7 @@ class Intake:
         self.dropped = 0
 
     async def add(self, request: Request, key: str | None) -> Receipt:
-        """Returns once the sentences are in the trees. Raises BadRecord as Body.decode does."""
+        """Returns once queries see the sentences. Raises BadRecord as Body.decode does."""
         body = await Body.read(request, self._engine.settings)
         if self._closed:
             raise stopping()
@@ -105,7 +105,7 @@ class Intake:
         while posts:
             group = _next_group(posts)
             outcomes = await loop.run_in_executor(self._thread, self._commit, group)
-            indexed = loop.run_in_executor(self._indexer, self._engine.catch_up)
+            indexed = loop.run_in_executor(self._indexer, self._engine.index_through)
             indexed.add_done_callback(partial(_answer, group, outcomes))
 
     def _commit(self, group: list[_Post]) -> list[Receipt | Exception]:

@@ -1,5 +1,6 @@
 """The strongest hypotheses, kept in order while the trees grow."""
 
+from concurrent.futures import Future
 from typing import TypedDict
 
 import numpy as np
@@ -40,7 +41,7 @@ class Ranking:
     def __init__(self, index: Index) -> None:
         self.index = index
         self._ranked: SortedList = SortedList()  # of (-strength, fork)
-        self._waiting: list[Int32s] = []
+        self._waiting: list[Future[Int32s]] = []
         self._waiting_count = 0
 
     def add(self, sentences: Sentences) -> None:
@@ -48,8 +49,9 @@ class Ranking:
         floor = -self._ranked[-1][0] if len(self._ranked) == _KEPT else 0
         # No entropy exceeds log2(utterances), which rules most forks out unread.
         risen = self.index.add(sentences, max(int(2**floor**0.5), PUBLIC_UTTERANCES))
-        self._waiting.append(risen.copy())
-        self._waiting_count += len(risen) + 20
+        self._waiting.append(risen)
+        if len(self._waiting) > 2:  # the tree may still be at work on the last two
+            self._waiting_count += len(self._waiting[-3].result()) + 20
         if self._waiting_count > _MOST_WAITING:
             self._score()
 
@@ -68,7 +70,7 @@ class Ranking:
 
     def _score(self) -> None:
         corpus, suffixes, prefixes = self.index.corpus, self.index.suffixes, self.index.prefixes
-        risen = np.concatenate(self._waiting)
+        risen = np.concatenate([each.result() for each in self._waiting])
         forks = np.union1d(risen, np.array([fork for _, fork in self._ranked], np.int32))
         self._waiting, self._waiting_count = [], 0
         self._ranked.clear()

@@ -1,53 +1,51 @@
 """The corpus and its two trees, extended together."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import Future
 
 import numpy as np
 
 from ablstream.arrays import Int32s
+from ablstream.text.privacy import NO_VOICES
 from ablstream.text.sentences import Sentences
 from ablstream.trees.corpus import Corpus
 from ablstream.trees.evidence import Evidence
 from ablstream.trees.gathering import gather_evidence
+from ablstream.trees.growing_tree import GrowingTree
 from ablstream.trees.suffix_tree import SuffixTree
-
-# Below this many words, waking a thread costs more than it saves.
-_WORDS_FOR_A_THREAD = 500
 
 
 class Index:
     """Not thread-safe: reads may overlap each other, but not `add`.
 
-    The prefix tree takes a large batch on its own thread, while the next is being prepared.
+    The trees take a large batch while the next is being prepared, and a read waits for them.
     """
 
     def __init__(self, reserve_bytes: int = 0) -> None:
         self.corpus = Corpus(reserve_bytes)
-        self.suffixes = SuffixTree(reserve_bytes // 2)
-        self._prefixes = SuffixTree(reserve_bytes // 2)
-        self._helper = ThreadPoolExecutor(1, "prefix-tree")
-        self._mirroring: Future[Int32s] | None = None
+        self._suffixes = GrowingTree(reserve_bytes // 2)
+        self._prefixes = GrowingTree(reserve_bytes // 2)
+
+    @property
+    def suffixes(self) -> SuffixTree:
+        return self._suffixes.whole
 
     @property
     def prefixes(self) -> SuffixTree:
-        self.settle()
-        return self._prefixes
+        return self._prefixes.whole
 
-    def settle(self) -> None:
-        """Return once the prefix tree holds all that the suffix tree does."""
-        if self._mirroring:
-            self._mirroring.result()
+    def settle(self) -> tuple[SuffixTree, SuffixTree]:
+        """Both trees, once they hold all that the corpus does."""
+        return self.suffixes, self.prefixes
 
     @property
     def growing_trees(self) -> dict[str, SuffixTree]:
         """For their sizes, with no wait."""
-        return {"suffix": self.suffixes, "prefix": self._prefixes}
+        return {"suffix": self._suffixes.so_far, "prefix": self._prefixes.so_far}
 
     @property
     def nbytes(self) -> int:
-        return self.corpus.nbytes + self.suffixes.nbytes + self._prefixes.nbytes
+        return self.corpus.nbytes + self._suffixes.so_far.nbytes + self._prefixes.so_far.nbytes
 
     @property
     def lacks_speakers(self) -> bool:
@@ -58,23 +56,26 @@ class Index:
         others = speakers[speakers != speakers[:1]]
         return bool(speakers.all() and (others == others[:1]).all())
 
-    def add(self, batch: Sentences, least_risen: int = 0) -> Int32s:
+    def make_room(self, batch: Sentences) -> None:
+        """The slow part of `add`, which reads may overlap."""
+        self.corpus.make_room(batch)
+        self._suffixes.wait_for_room()
+        self._prefixes.wait_for_room()
+
+    def add(self, batch: Sentences, least_risen: int = 0) -> Future[Int32s]:
         """Returns the suffix tree's forks whose utterances rose markedly, to at least this many."""
         corpus = self.corpus
         first_new = corpus.distinct
         if batch.speakers is not None and not corpus.by_speaker:
             earlier, none = np.arange(first_new, dtype=np.int32), np.zeros(first_new, np.int64)
-            heard = corpus.start_speakers().voices
+            heard = corpus.start_speakers().voices[earlier]
             self.suffixes.add(corpus.forwards, corpus.starts, earlier, none, first_new, 0, heard)
-        change = (*corpus.add(batch), first_new, least_risen)
+        touched, gains = corpus.add(batch)
+        change = corpus.starts, touched, gains, first_new, least_risen
         # Only the suffix tree is asked what is public.
-        heard_too = (*change, corpus.by_speaker.voices) if corpus.by_speaker else change
-        mirror = partial(self.prefixes.add, corpus.backwards, corpus.starts, *change)
-        if len(batch.text) < _WORDS_FOR_A_THREAD:
-            mirror()
-        else:
-            self._mirroring = self._helper.submit(mirror)
-        return self.suffixes.add(corpus.forwards, corpus.starts, *heard_too)
+        heard = corpus.by_speaker.voices[touched] if corpus.by_speaker else NO_VOICES
+        self._prefixes.add(len(batch.text), corpus.backwards, *change)
+        return self._suffixes.add(len(batch.text), corpus.forwards, *change, heard)
 
     def evidence(self, rare: bool = False) -> Evidence:
         """With `rare`, it also holds phrases that only a sum with others could make public."""
@@ -82,4 +83,4 @@ class Index:
 
     def gather(self, rare: bool) -> Callable[[], Evidence]:
         """The part of `evidence` that must not overlap `add`; it returns the rest of the work."""
-        return gather_evidence(self.corpus, self.suffixes, self.prefixes, self._helper, rare)
+        return gather_evidence(self.corpus, *self.settle(), self._prefixes.thread, rare)

@@ -90,7 +90,7 @@ class SuffixTree:
             starts, sentences, weights, heard, first_new, least_risen,
             np.empty((3, _LANES), np.uint32), np.zeros(_BUCKETS, np.int32), leaves, risen,
         )  # fmt: skip
-        return risen[:risen_count]
+        return risen[:risen_count].copy()
 
     def locate(self, phrases: Int32s) -> Int32s:
         """The node of each row of word numbers."""

@@ -67,7 +67,7 @@ def insert(
 ) -> tuple[int, int, int]:
     """Add `weights[i]` occurrences of each `sentences[i]`; those from `first_new` on are new.
 
-    `voices` has a pair for each node and `heard` for each sentence, or else both are empty.
+    `voices` has a pair for each node and `heard` for each of `sentences`, or both are empty.
     The arrays must have room for a fork and a leaf for each new word. `lanes`, `uses` and `leaves`
     are scratch space: the second is zeros, and the third as long as the longest sentence.
     Forks whose utterances have grown by about a quarter, to `least_risen` or more, go to `risen`
@@ -132,9 +132,7 @@ def insert(
                 active = wide(forks[active].link)
 
         if len(voices):
-            _add_voices(
-                nodes, voices, leaves[: end - begin], heard[sentence, 0], heard[sentence, 1]
-            )
+            _add_voices(nodes, voices, leaves[: end - begin], heard[index, 0], heard[index, 1])
 
         # Count from the leaves upwards. A fork waits for all its children that this sentence
         # reaches, so it is updated once even if the sentence repeats a phrase 2,000 times.

@@ -1,6 +1,7 @@
 """Codes, speakers and spellings, in one index and in a sum, against the rule as it is worded."""
 
 import random
+import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 
@@ -10,11 +11,13 @@ import pytest
 from ablstream.text.privacy import is_code, vouch
 from ablstream.text.sentences import Sentences
 from ablstream.text.speakers import hash_speakers
+from ablstream.trees import growing_tree
 from ablstream.trees.evidence_format import pack_evidence, unpack_evidence
 from ablstream.trees.evidence_sum import sum_evidence
 from ablstream.trees.hypotheses import Ranking
 from ablstream.trees.index import Index
 from ablstream.trees.lookup import look_up
+from ablstream.trees.suffix_tree import SuffixTree
 from tests.trees.brute_force import Counts
 
 
@@ -48,6 +51,15 @@ def test_what_arrives_after_the_trees_were_read_is_not_in_the_evidence(seed):
     index.add(replace(Sentences.from_words(later), speakers=speakers))
     index.settle()
     assert pack_evidence(finish()) == before
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_trees_that_lag_behind_the_corpus_give_the_same_evidence(seed, monkeypatch):
+    log, add = random_log(seed), SuffixTree.add
+    at_once = pack_evidence(index_of(log, seed).evidence(rare=True))
+    monkeypatch.setattr(growing_tree, "_WORDS_FOR_A_THREAD", 5)
+    monkeypatch.setattr(SuffixTree, "add", lambda *given: time.sleep(0.002) or add(*given))
+    assert pack_evidence(index_of(log, seed).evidence(rare=True)) == at_once
 
 
 def has_voices(said):

@@ -1,11 +1,13 @@
 from collections import Counter
 from itertools import product
+from threading import Event
 
 import numpy as np
 import pytest
 
 from ablstream.text.sentences import Sentences
 from ablstream.trees.index import Index
+from ablstream.trees.suffix_tree import SuffixTree
 from tests.trees.brute_force import Counts, index_in_pieces, random_stream
 
 
@@ -80,6 +82,24 @@ def test_the_sample_does_not_depend_on_order():
 def test_an_empty_index_gives_empty_evidence():
     evidence = Index().evidence()
     assert (evidence.words, len(evidence.sample), list(evidence.counts)) == ([""], 0, [0])
+
+
+def test_a_tree_takes_no_batch_after_one_that_failed(monkeypatch):
+    index, calls, queued = Index(), [], Event()
+
+    def fail(*_):
+        calls.append(queued.wait(30))
+        raise MemoryError
+
+    monkeypatch.setattr(SuffixTree, "add", fail)
+    for word in "ab":
+        last = index.add(Sentences.from_words([[word] * 1000]))
+    queued.set()
+    assert isinstance(last.exception(), MemoryError)
+    for tree in ("suffixes", "prefixes"):
+        with pytest.raises(MemoryError):
+            getattr(index, tree)
+    assert len(calls) == 2  # one for each tree
 
 
 def test_counts_pass_32_bits():
