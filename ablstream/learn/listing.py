@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.kmeans import indicator
 from ablstream.learn.intents.learner import Discovery
 from ablstream.learn.intents.tuning import TOPIC_COSINE
-from ablstream.learn.threads import in_halves
+from ablstream.learn.threads import in_halves, together
 from ablstream.learn.utterances import Utterances
 from ablstream.text.sentences import Sentences
 
@@ -71,7 +72,7 @@ def list_intents(
 
     size, settled = len(numbers), np.where(verdicts.settled, verdicts.intents, NO_INTENT)
     uses = tally(verdicts.intents + 1, traffic, size + 1)[1:]
-    counts = utterances.public_counts(held, settled % (size + 1), size + 1)
+    count = partial(utterances.public_counts, held, settled % (size + 1), size + 1)
     order, total = np.lexsort((numbers, -uses)), max(float(traffic.sum()), 1.0)
     intents = {
         f"i{numbers[n]}": Intent(
@@ -84,7 +85,7 @@ def list_intents(
     settled[is_acted_on & (verdicts.confidence < tuning.SURE_ENOUGH_FOR_RULES)] = NO_INTENT
     place = np.append(order.argsort(), NO_INTENT).astype(np.int32)
     counted = place[verdicts.intents]
-    links = _links(discovery, counted, size)
+    links, counts = together(partial(_links, discovery, counted, size), count)
     tree = grow_tree([intent.name for intent in intents.values()], links)
     of_sentences = place[settled], place[verdicts.named], counted
     return Listing(intents, classifier, *of_sentences, counts.T.tocsr()[order], tree, heirs)

@@ -95,17 +95,19 @@ class Learner:
             helper.submit(lambda: evidence.draw)
             measure = partial(learn_brackets, evidence, brackets)
             bracketing = helper.submit(memo.get, "brackets", None, measure, stream)
-            phrases = helper.submit(Phrases, evidence, self.tokenizer)
+            listed = cache(partial(Phrases, evidence, self.tokenizer))
             counted = cache(partial(count_ngrams, evidence))
 
             def induce() -> tuple[Grammar, Segmenter, dict[str, Any]]:
-                helper.submit(counted)  # new classes will need new sequences, and a core is free
+                helper.submit(listed)  # a core is free now, but not while the sample is read
+                helper.submit(counted)  # new classes will need new sequences
                 grammar, memory = induce_grammar(evidence, previous.memory, edits)
                 return grammar, Segmenter(grammar), memory
 
             relied_on = edits.kept_classes, edits.last_id
             grammar, segmenter, memory = memo.get("classes", relied_on, induce, stream)
             utterances = Utterances.read(evidence, segmenter)
+            phrases = helper.submit(listed)
             slots = [int(label[1:]) for label, entry in grammar.classes.items() if entry.slot]
             valued = utterances.within(slots)
 

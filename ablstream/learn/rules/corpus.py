@@ -160,7 +160,8 @@ def _find_phrases(
     """Where each list's phrases stand in the text, labelled by the list."""
     listed = [list(phrases) for phrases in lists.values()]
     labels = np.repeat(np.array(list(lists), np.int64), list(map(len, listed)))
-    phrases = list(chain.from_iterable(listed))
+    if not (phrases := list(chain.from_iterable(listed))):
+        return Spans.join([])
     lengths = np.fromiter(map(str.count, phrases, repeat(" ")), np.int64) + 1
     flat = np.fromiter(map(numbers.get, " ".join(phrases).split(" "), repeat(-1)), np.int32)
     firsts = np.cumsum(lengths) - lengths
