@@ -10,6 +10,8 @@ _MIB = 1 << 20
 _LEAST_BUDGET, _LEAST_PROCESS_BYTES, _MOST_PROCESS_BYTES = 512 * _MIB, 440 * _MIB, 700 * _MIB
 _LEAST_SAMPLE_WORDS = 125_000
 _EXPORT_BYTES = 400 * _MIB
+_ROOM_FOR_A_BATCH = 32 * _MIB  # of the index, which may outgrow its share by a batch or two
+_MOST_BULK = 8
 _COPIES = 2.2  # of the index, at most: the old one, the rebuilt one and their stored form
 # Node numbers and text positions are int32, and each costs the index at least 8 bytes.
 _LARGEST_INDEX = 15 << 30
@@ -30,6 +32,11 @@ class Budget(NamedTuple):
         full = min(int((budget - process) / _COPIES), _LARGEST_INDEX)
         sample_words = min(int(_LEAST_SAMPLE_WORDS * (budget / _LEAST_BUDGET) ** 2), SAMPLE_WORDS)
         return cls(int(0.55 * full), int(0.8 * full), full, sample_words)
+
+    @property
+    def bulk(self) -> int:
+        """How many batches may be indexed as one where no query waits. They look up fewer words."""
+        return min(max(self.full // _ROOM_FOR_A_BATCH, 1), _MOST_BULK)
 
     def has_room_for_export(self, index_bytes: int) -> bool:
         """Beside learning or a rebuild."""

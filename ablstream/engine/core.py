@@ -90,10 +90,13 @@ class Core:
         """Add utterances, from a list or a generator of any length, and who said each if known."""
         names = None if speakers is None else speaker_names(texts, speakers)
         texts = iter(several(texts))
-        return Receipt.joined(
-            self.add(Batch(some, speakers=list(islice(names, len(some))) if names else None))
-            for some in iter(lambda: list(islice(texts, _TEXTS_A_BATCH)), [])
-        )
+        receipts = []
+        while some := list(islice(texts, _TEXTS_A_BATCH)):
+            speaking = list(islice(names, len(some))) if names else None
+            receipts.append(self.commit(Batch(some, speakers=speaking)))
+            self.index_through()
+        self.catch_up()
+        return Receipt.joined(receipts)
 
     def add(self, batch: Batch, key: str | None = None) -> Receipt:
         """Store the batch, once for each `key`, and return when both trees hold it.
@@ -135,7 +138,7 @@ class Core:
         last_slice: list[Sentences] = []
 
         def take(sentences: Sentences) -> None:
-            pieces.extend(pack_pieces(sentences))
+            pieces.extend(pack_pieces(sentences, batch.bulk))
             last_slice[:] = [sentences]
 
         receipt, counted = split_batch(batch, self.tokenizer, self._speaker_key, take)

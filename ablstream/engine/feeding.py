@@ -4,11 +4,13 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, islice
 from threading import Event
 
 from ablstream.engine.engine import Engine
 from ablstream.sources.source import Source
-from ablstream.text.batch import Batch, Receipt
+from ablstream.text.batch import Batch, Receipt, joined
 from ablstream.text.privacy import PUBLIC_REPEATS
 
 log = logging.getLogger(__name__)
@@ -35,13 +37,22 @@ class RejectionLog:
 
 
 def feed(
-    engine: Engine, source: Source, stop: Event, report: Callable[[Batch, Receipt], None]
+    engine: Engine,
+    source: Source,
+    stop: Event,
+    report: Callable[[Batch, Receipt], None],
+    bulk: int = 1,
 ) -> None:
-    """Until the source ends or `stop` is set. The trees take batches while later ones are split."""
+    """Until the source ends or `stop` is set. The trees take batches while later ones are split.
+
+    It waits for a `bulk` of batches, so more than 1 is only for a source that ends.
+    """
+    batches = source.batches(engine.positions(), stop)
+    groups = iter(lambda: joined(islice(batches, bulk)), [])
     with ThreadPoolExecutor(1, "indexing") as indexer:
         earlier = latest = indexer.submit(lambda: None)
-        for number, batch in enumerate(source.batches(engine.positions(), stop)):
-            receipt = engine.commit(batch)
+        for number, batch in enumerate(chain.from_iterable(groups)):
+            receipt = engine.commit(replace(batch, bulk=bulk))
             latest = indexer.submit(engine.index_through, engine.store.batch_range()[1])
             if number % _BATCHES_AHEAD == 0:
                 earlier.result()

@@ -11,14 +11,14 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 def limit_heaps(memory_mb: int) -> None:
     """By default glibc gives each thread a heap, and each stays as large as it ever was.
 
-    It also comes to put arrays of up to 32 MiB there, and a tight budget has no room for the
-    holes that they leave.
+    Arrays of up to 32 MiB go there from the start, so that their pages are used again. A tight
+    budget has no room for the holes that those leave.
     """
     if _glibc:
+        largest, spare = (1, 4) if memory_mb < _TIGHT_MB else (32, 64)
         _glibc.mallopt(_M_ARENA_MAX, 1)
-        if memory_mb < _TIGHT_MB:
-            _glibc.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
-            _glibc.mallopt(_M_TRIM_THRESHOLD, 4 << 20)
+        _glibc.mallopt(_M_MMAP_THRESHOLD, largest << 20)
+        _glibc.mallopt(_M_TRIM_THRESHOLD, spare << 20)
 
 
 def release_memory() -> None:

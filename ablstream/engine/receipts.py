@@ -31,7 +31,8 @@ def split_batch(
         if batch.speakers and any(batch.speakers)
         else None
     )
-    slices = (np.fromiter(map(len, batch.texts), np.int64) + 1).cumsum() // _SLICE_CHARACTERS
+    ends = (np.fromiter(map(len, batch.texts), np.int64) + 1).cumsum()
+    slices = ends // (batch.bulk * _SLICE_CHARACTERS)
     cuts = [0, *(np.flatnonzero(np.diff(slices)) + 1).tolist(), len(batch.texts)]
     rejections, accepted, words = list(batch.rejections), 0, 0
     for start, end in pairwise(cuts):

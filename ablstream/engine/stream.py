@@ -227,8 +227,8 @@ class Stream:
             raise StateError("The engine is closed.")
 
 
-def pack_pieces(sentences: Sentences | History) -> list[bytes]:
-    return [pack_sentences(piece) for piece in sentences.pieces(PIECE_WORDS)]
+def pack_pieces(sentences: Sentences | History, bulk: int = 1) -> list[bytes]:
+    return [pack_sentences(piece) for piece in sentences.pieces(bulk * PIECE_WORDS)]
 
 
 def _load_of(batches: list[bytes]) -> int:

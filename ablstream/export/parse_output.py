@@ -13,7 +13,7 @@ from ablstream.abl.abl_writer import format_abl
 from ablstream.errors import InputError
 from ablstream.grammar.analysis import Analysis
 from ablstream.grammar.parse import Parser, Written
-from ablstream.text.batch import Batch
+from ablstream.text.batch import Batch, joined
 
 _MOST_THREADS = 4  # more would wait for Python's lock
 _BATCHES_TOGETHER = 12  # so that fewer words are looked up, and fewer texts parsed, twice
@@ -65,20 +65,10 @@ def parse_to_lines(parser: Parser, batches: Iterable[Batch], format: str) -> Ite
                 continue
             waiting = [arrived.get() for _ in range(min(arrived.qsize(), _BATCHES_TOGETHER) or 1)]
             ended = waiting[-1] is None
-            for batch in _joined(filter(None, waiting)):
+            for batch in joined(filter(None, waiting)):
                 running.append(pool.submit(FORMATS[format], parser, batch))
     if faults:
         raise faults[0]
-
-
-def _joined(batches: Iterable[Batch]) -> list[Batch]:
-    """Each run of batches whose records follow on from each other, as one."""
-    runs: list[Batch] = []
-    for batch in batches:
-        if not runs or runs[-1].first_record + len(runs[-1].texts) != batch.first_record:
-            runs.append(Batch([], origin=batch.origin, first_record=batch.first_record))
-        runs[-1].extend(batch)
-    return runs
 
 
 def write_rasa(parts: Iterable[Written]) -> bytes:

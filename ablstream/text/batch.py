@@ -44,10 +44,11 @@ class Batch:
     origin: str = "records"  # for messages, such as a file's name
     first_record: int = 1  # for messages: the number of texts[0] in `origin`
     speakers: list[str] | None = None  # one for each text if any is known, and "" for the others
+    bulk: int = 1  # it is split and indexed in parts so many times the usual size
 
     def extend(self, more: "Batch") -> None:
-        """With more records, but not their positions."""
         start = len(self.texts)
+        self.positions.update(more.positions)
         self.rejections.extend(r._replace(record=start + r.record) for r in more.rejections)
         self.texts.extend(more.texts)
         if more.speakers and self.speakers is None:
@@ -63,6 +64,16 @@ class Batch:
             part = bisect_right(starts, each.record) - 1
             parts[part].rejections.append(each._replace(record=each.record - starts[part]))
         return parts
+
+
+def joined(batches: Iterable[Batch]) -> list[Batch]:
+    """Each run of one origin's batches whose records follow on from each other, as one."""
+    runs: list[Batch] = []
+    for batch in batches:
+        if not runs or runs[-1].first_record + len(runs[-1].texts) != batch.first_record:
+            runs.append(Batch([], origin=batch.origin, first_record=batch.first_record))
+        runs[-1].extend(batch)
+    return runs
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,9 @@ def gather_evidence(
     renumbered = np.empty(vocabulary, np.int32)
     renumbered[order] = np.arange(vocabulary)
 
+    copying = helper.submit(prefixes.copy_of, "support")
     could_be_public = suffixes.copy_of("count") >= (0 if rare else PUBLIC_VOICES)
-    supports, mirrored_supports = suffixes.copy_of("support"), prefixes.copy_of("support")
+    supports, mirrored_supports = suffixes.copy_of("support"), copying.result()
     phrases, found, holds_code = order[:, None], found[order], codes[order]
     prefix, last = [np.full(vocabulary, ABSENT, np.int32)], [renumbered[order]]
     nodes, publics, mirrored, rights, first_row = [found], [shown[order]], [], [], 0

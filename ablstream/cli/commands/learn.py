@@ -65,6 +65,7 @@ def learn(files: tuple[str, ...], cluster: str | None, settings: Settings) -> No
 
 
 def _read(engine: "Engine", source: "Source") -> None:
+    from ablstream.engine.budget import Budget
     from ablstream.engine.feeding import RejectionLog, feed
 
     size, rejections = source.lag, RejectionLog()
@@ -74,4 +75,4 @@ def _read(engine: "Engine", source: "Source") -> None:
             rejections(batch, receipt)
             advance((size or 0) - (source.lag or 0))
 
-        feed(engine, source, Event(), report)
+        feed(engine, source, Event(), report, Budget.of(engine.settings.memory_mb).bulk)
