@@ -21,7 +21,7 @@ from ablstream.trees.index import Index
 from ablstream.trees.lookup import has_withdrawn
 from ablstream.trees.priority_sampling import SAMPLE_WORDS
 
-# Queries wait for one piece at most.
+# Queries wait for the pieces that the trees are at work on.
 PIECE_WORDS = 32_000
 # Reading a batch back costs about as much as this many more bytes in it would.
 _BATCH_OVERHEAD = 1024
