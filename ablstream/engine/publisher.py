@@ -194,9 +194,11 @@ class Publisher:
         previous = Previous(*map(store.get, Previous._fields))
         brackets = newest.context if newest else None
         era = store.totals.changes + bool(rebuilt)  # a rebuild is counted once it is stored
-        run = _giving_way if self._stream.indexed < store.batch_range()[1] else call
-        given = previous, brackets, edits, memo, era
-        model = run(self._learner.learn, self.evidence(of=rebuilt), *given)
+        # Trees that keep up have no text waiting at most instants, so this looks over a while.
+        indexed, evidence = self._stream.indexed, self.evidence(of=rebuilt)
+        run = _giving_way if indexed < store.batch_range()[1] else call
+        model = run(self._learner.learn, evidence, previous, brackets, edits, memo, era)
+        del evidence  # composing needs its memory
         draft = run(self._compose, Composer(model), changes, edits, answers)
         self.seconds = time.perf_counter() - started
         return draft
