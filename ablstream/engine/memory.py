@@ -6,6 +6,7 @@ import platform
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 _TIGHT_MB = 2048
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_budgets: set[int] = set()  # the heap is the whole process's, so the least of them holds
 
 
 def limit_heaps(memory_mb: int) -> None:
@@ -14,8 +15,9 @@ def limit_heaps(memory_mb: int) -> None:
     Arrays of up to 32 MiB go there from the start, so that their pages are used again. A tight
     budget has no room for the holes that those leave.
     """
+    _budgets.add(memory_mb)
     if _glibc:
-        largest, spare = (1, 4) if memory_mb < _TIGHT_MB else (32, 64)
+        largest, spare = (1, 4) if min(_budgets) < _TIGHT_MB else (32, 64)
         _glibc.mallopt(_M_ARENA_MAX, 1)
         _glibc.mallopt(_M_MMAP_THRESHOLD, largest << 20)
         _glibc.mallopt(_M_TRIM_THRESHOLD, spare << 20)
