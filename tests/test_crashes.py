@@ -134,7 +134,8 @@ def test_learn_killed_midway_goes_on_where_it_was(tmp_path):
             return sum(file.stat().st_size for file in state.iterdir())
         return 0
 
-    with subprocess.Popen([*ABLSTREAM, *learn]) as process:
+    # At the least budget each batch is a commit, so these bytes are more than the first one's.
+    with subprocess.Popen([*ABLSTREAM, *learn, "--memory-mb", "512"]) as process:
         try:
             wait_until(lambda: stored_bytes() > 500_000)
         finally:
