@@ -8,9 +8,12 @@ import gc
 import logging
 from contextlib import suppress
 from copy import copy
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 from typing import Any
 
+from llvmlite.binding import NewPassManager, parse_assembly
+from llvmlite.ir import GlobalVariable, IntType
 from numba import types
 from numba.core import codegen, compiler, ir, typed_passes
 from numba.core.bytecode import ByteCode, FunctionIdentity
@@ -30,6 +33,8 @@ from ablstream.kernel_lowering import Lower
 class _Whole(codegen.JITCodeLibrary):
     """A kernel that Python calls."""
 
+    _final_module: Any
+
     def add_linking_library(self, library: Any) -> None:
         if library is not rtsys.library:  # which only counts references
             super().add_linking_library(library)
@@ -43,7 +48,22 @@ class _Whole(codegen.JITCodeLibrary):
                 # Or a call would go to whichever copy was loaded first, and its sums may differ.
                 function.linkage = "internal"
         passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        passes._dispose = partial(NewPassManager._dispose, passes)  # which llvmlite 0.50 misses
+        with passes:
+            passes.run(self._final_module, builder)
+
+    def _finalize_final_module(self) -> None:
+        """Keep only machine code and its symbols. No other kernel links to LLVM's form of it."""
+        module = self._final_module
+        code = self._codegen._tm.emit_object(module)
+        symbols = self._codegen._create_empty_module(self.name)
+        for each in chain(module.functions, module.global_variables):
+            if not each.is_declaration:
+                GlobalVariable(symbols, IntType(8), each.name).initializer = IntType(8)(0)
+        self._final_module = self._shared_module = parse_assembly(str(symbols))
+        self._set_compiled_object(code)
+        super()._finalize_final_module()
+        self._compiled_object = code  # loading took it, and the cache is yet to save it
 
 
 class _Part(_Whole):
@@ -59,6 +79,7 @@ class _Part(_Whole):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+        self._final_module = self._get_module_for_linking()  # and not a second copy
 
 
 def _of_several(of_tuple: Any) -> Any:

@@ -32,3 +32,10 @@ def test_bounds_are_checked_when_that_is_asked_for():
     checked = _compiler()(shuffle, boundscheck=True)
     with pytest.raises(IndexError):
         checked(np.zeros((2, 3), int), np.array([2]), (np.zeros(3, int), 0))
+
+
+def test_only_machine_code_stays_in_memory():
+    compiled = _compiler()(shuffle)
+    assert compiled(np.zeros((2, 3), int), np.array([1]), (np.zeros(3, int), 0)) == 1
+    [library] = [each.library for each in compiled.overloads.values()]
+    assert not [*library._final_module.functions, *library._get_module_for_linking().functions]
