@@ -1,6 +1,7 @@
 """Intents, through the engine."""
 
 import random
+import tracemalloc
 from collections import Counter
 from itertools import chain, product
 
@@ -133,6 +134,18 @@ def test_rare_values_that_are_said_together_are_found():
     sentences = Sentences.from_words(rng.choice(ways).format(*trip).split() for trip in trips)
     valued = find_values(sentences, np.ones(len(sentences.words), bool), 0)
     assert {sentences.words[word] for word in sentences.text[valued]} >= set(cities)
+
+
+def test_a_list_of_names_that_are_all_alike_takes_little_memory():
+    names = [f"name{n}" for n in range(2000)]
+    ways = ["please call {} now", "where is {} now", "i want to meet {} now"]
+    sentences = Sentences.from_words(way.format(name).split() for name in names for way in ways)
+    tracemalloc.start()
+    valued = find_values(sentences, np.ones(len(sentences.words), bool), 0)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len({sentences.words[word] for word in sentences.text[valued]} & set(names)) > 1900
+    assert peak < 64 << 20
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])

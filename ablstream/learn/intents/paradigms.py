@@ -34,10 +34,9 @@ def find_values(sentences: Sentences, public: Bools, seed: int) -> Bools:
     # What opens an utterance says what is asked, so it must be the more alike.
     opening = tally(phrases, text[starts - 1] == BOUNDARY, size) / np.bincount(phrases)
     needed = np.interp(opening, (0, 0.5), (tuning.SAME_CONTEXT, 1)).astype(np.float32)
-    before, after = map(unit_rows, sides)
-    ones, others = np.nonzero(after @ after.T > needed[:, None])
-    alike = np.einsum("ij,ij->i", before[ones], before[others]) > needed[ones]
-    ones, others = ones[alike], others[alike]
+    before, after = (side @ side.T > needed[:, None] for side in map(unit_rows, sides))
+    framed = before & after  # [phrase, other]: in a list of names, that is every pair
+    has_rivals = np.count_nonzero(framed, axis=1) > tuning.RIVALS
 
     uses = tally(text, None, len(words)).clip(1)
     rarity = np.sqrt(np.log(len(sentences) / uses).clip(0))
@@ -54,13 +53,13 @@ def find_values(sentences: Sentences, public: Bools, seed: int) -> Bools:
         weights = rarity * tally(text, ~valued, len(words)) / uses
         weighted = words * weights.astype(np.float32)[:, None]
         rests = unit_rows(holders @ (bags @ weighted) - own_uses @ weighted)
-        pairs = np.flatnonzero(~is_value[ones] & (is_value[others] | ~is_value.any()))
-        these, those = ones[pairs], others[pairs]
-        alike = np.einsum("ij,ij->i", rests[these], rests[those]) > needed[these]
+        those = np.flatnonzero(is_value | ~is_value.any())
+        these = np.flatnonzero(~is_value & has_rivals)
+        alike = framed[these][:, those] & (rests[these] @ rests[those].T > needed[these, None])
         # What they all begin or end with is their frame, and a few that differ may be opposites.
-        tables = (_table(these[alike], edge[those[alike]], size, len(words)) for edge in edges)
-        kinds = [np.diff(table.indptr) for table in tables]
-        found = (np.minimum(*kinds) >= tuning.RIVALS) & (np.maximum(*kinds) > tuning.RIVALS)
+        kinds = [_kinds(alike, edge[those]) for edge in edges]
+        found = np.zeros(size, bool)
+        found[these] = (np.minimum(*kinds) >= tuning.RIVALS) & (np.maximum(*kinds) > tuning.RIVALS)
         if not found.any():
             return valued
         is_value |= found
@@ -93,6 +92,13 @@ def _commonest(sentences: Sentences, public: Bools) -> tuple[Int64s, Int64s, Int
     ranks = np.argsort(-worths, kind="stable").argsort()[numbers]
     kept = ranks < most
     return starts[kept], lengths[kept], ranks[kept]
+
+
+def _kinds(marked: Bools, words: Records) -> Int64s:
+    """[row]: how many different words its marked columns have."""
+    order = np.argsort(words)
+    firsts = np.flatnonzero(np.diff(words[order], prepend=-1))
+    return np.logical_or.reduceat(marked.T[order], firsts).sum(axis=0)
 
 
 def _table(rows: Records, columns: Records, *shape: int) -> csr_array:
