@@ -46,12 +46,15 @@ from ablstream.learn.topics import with_topics
 from ablstream.text.mentions import with_compounds
 from ablstream.text.sentences import Sentences
 
+_WHOLE_FIT = object()  # in place of a name, for what cannot be taught further
+
 
 class _Intents(NamedTuple):
     learner: AssistantLearner | None
     assistant: Assistant | None
     ids: dict[str, int]  # of the names that it knows
     listing: Listing
+    fitted: int = 0  # how many of the answers it was fitted to
 
 
 class Composer:
@@ -75,7 +78,7 @@ class Composer:
             edited = partial(Segmenter, grammar)
             segmenter = self._memo.get("segmenter", (segmenter, wording), edited, NOTHING)
         fitted = self._fitted(answers, _slot_names)
-        (_, assistant, ids, listing), (tagger, lexicon) = together(
+        (_, assistant, ids, listing, _), (tagger, lexicon) = together(
             partial(self._fit_assistant, edits, answers),
             partial(self._fit_tagger, fitted, answers[len(fitted) :], segmenter, wording, blocks),
         )
@@ -125,7 +128,7 @@ class Composer:
         """The utterances most worth labelling. They are raw, and for the state's owner only."""
         if not len(utterances := self.model.utterances):
             return []
-        learner, _, _, listing = self._intents(*self._as_learned(edits, answers))
+        learner, _, _, listing, _ = self._intents(*self._as_learned(edits, answers))
         answered = utterances.among(answer.words for answer in self._respelled(answers))
         open_ = ~answered & ~utterances.among(words.split(" ") for words in choice.skipped)
         if choice.aim:
@@ -157,29 +160,28 @@ class Composer:
     def _fitted(self, answers: list[Answer], names: Callable[[Answer], list[Any]]) -> list[Answer]:
         """Those that a model is fitted to. Of thousands, the newest few may be taught it further.
 
-        Each of their `names` must have plenty of other answers. A veto and an affix are only
-        learned by a whole fit.
+        Each of their `names` must have plenty of other answers, and not need a whole fit.
         """
         reading = NOTHING._replace(traffic=len(answers), tolerance=1 / SUBSAMPLE)
         if found := self._memo.find(names, None, reading):
             fitted, plentiful = found
             if answers[: len(fitted)] == fitted and all(
-                plentiful.issuperset(names(new)) and not new.cuts for new in answers[len(fitted) :]
+                plentiful.issuperset(names(new)) for new in answers[len(fitted) :]
             ):
                 return fitted
         counts = Counter(chain.from_iterable(map(names, answers)))
-        plentiful = {name for name, count in counts.items() if count >= PLENTY} - {OUT_OF_SCOPE}
+        plentiful = {name for name, count in counts.items() if count >= PLENTY} - {_WHOLE_FIT}
         self._memo.keep(names, None, (answers, plentiful), reading)
         return answers
 
     def _fit_assistant(self, edits: Edits, answers: list[Answer]) -> _Intents:
-        intents, first = self._intents(edits, answers), len(self._fitted(answers, _intent_names))
-        if not (intents.assistant and any(answer.intent for answer in answers[first:])):
+        intents = self._intents(edits, answers)
+        if not (intents.assistant and any(answer.intent for answer in answers[intents.fitted :])):
             return intents
         fitted = intents.assistant, list(intents.ids)
 
         def further() -> Assistant:
-            lessons = Lessons.gather(self._pool(answers), {}, first)
+            lessons = Lessons.gather(self._pool(answers), {}, intents.fitted)
             return further_assistant(*fitted, lessons, self.model)
 
         assistant = self._memo.get("further assistant", (fitted, answers), further, NOTHING)
@@ -240,7 +242,8 @@ class Composer:
         given, answers = edits.intent_names, self._fitted(answers, _intent_names)
         named = answers if given or any(answer.intent for answer in answers) else []
         inputs = named, given, edits.examples
-        return self._memo.get("intents", inputs, partial(self._learn_intents, *inputs))
+        intents = self._memo.get("intents", inputs, partial(self._learn_intents, *inputs))
+        return intents._replace(fitted=len(answers))
 
     def _learn_intents(
         self, answers: list[Answer], given: dict[int, str], examples: dict[str, list[str]]
@@ -267,12 +270,12 @@ class Composer:
         return _Intents(learner, assistant, id_of, listing)
 
 
-def _intent_names(answer: Answer) -> list[str | None]:
-    return [answer.intent]
+def _intent_names(answer: Answer) -> list[object]:
+    return [_WHOLE_FIT if answer.intent == OUT_OF_SCOPE else answer.intent]  # for the veto
 
 
-def _slot_names(answer: Answer) -> list[str]:
-    return [name for *_, name in answer.slots or ()]
+def _slot_names(answer: Answer) -> list[object]:
+    return [_WHOLE_FIT] if answer.cuts else [name for *_, name in answer.slots or ()]  # for affixes
 
 
 def _hashes(answers: list[Answer]) -> list[int]:
