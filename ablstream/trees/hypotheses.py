@@ -9,6 +9,7 @@ from sortedcontainers import SortedList
 from ablstream.arrays import Float64s, Int32s, Records
 from ablstream.text.privacy import PUBLIC_UTTERANCES
 from ablstream.text.sentences import BOUNDARY, Sentences
+from ablstream.trees.growing_tree import MOST_BEHIND
 from ablstream.trees.index import Index
 from ablstream.trees.public_nodes import are_public
 from ablstream.trees.suffix_tree import SuffixTree
@@ -50,8 +51,8 @@ class Ranking:
         # No entropy exceeds log2(utterances), which rules most forks out unread.
         risen = self.index.add(sentences, max(int(2**floor**0.5), PUBLIC_UTTERANCES))
         self._waiting.append(risen)
-        if len(self._waiting) > 2:  # the tree may still be at work on the last two
-            self._waiting_count += len(self._waiting[-3].result()) + 20
+        if len(self._waiting) > MOST_BEHIND:  # the tree may still be at work on the last ones
+            self._waiting_count += len(self._waiting[-1 - MOST_BEHIND].result()) + 20
         if self._waiting_count > _MOST_WAITING:
             self._score()
 
