@@ -16,7 +16,9 @@ import httpx
 import pytest
 
 from ablstream.demo import sample_stream
+from ablstream.errors import StateError
 from ablstream.grammar.snapshot import Snapshot
+from ablstream.store.store import Store
 from tests.forking import ablstream, stored_status
 from tests.processes import ABLSTREAM, PATIENCE, Daemon, wait_until
 from tests.sources.harness import append, as_bytes
@@ -129,15 +131,13 @@ def test_learn_killed_midway_goes_on_where_it_was(tmp_path):
     append(path := tmp_path / "big.txt", lines)
     learn = ["learn", path, "--state", state := tmp_path / "state", *WORDS_AS_WRITTEN]
 
-    def stored_bytes():
-        with suppress(FileNotFoundError):
-            return sum(file.stat().st_size for file in state.iterdir())
-        return 0
+    def has_committed():
+        with suppress(StateError), Store(state) as store:
+            return store.totals.sentences > 0
 
-    # At the least budget each batch is a commit, so these bytes are more than the first one's.
-    with subprocess.Popen([*ABLSTREAM, *learn, "--memory-mb", "512"]) as process:
+    with subprocess.Popen([*ABLSTREAM, *learn]) as process:
         try:
-            wait_until(lambda: stored_bytes() > 500_000)
+            wait_until(has_committed)
         finally:
             process.kill()
     status = stored_status(state)
