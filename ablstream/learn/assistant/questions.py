@@ -13,8 +13,9 @@ from ablstream.learn.assistant.labelling import Labelling
 from ablstream.learn.assistant.naive_bayes import NaiveBayes
 from ablstream.learn.intents.kmeans import unit_rows
 from ablstream.learn.intents.learner import Discovery
-from ablstream.learn.intents.tuning import MOST_CELLS
+from ablstream.learn.intents.tuning import AT_ONCE, MOST_CELLS
 from ablstream.learn.slots.questions import SlotQuestions
+from ablstream.learn.threads import side_by_side
 
 
 class Choice(NamedTuple):
@@ -37,7 +38,16 @@ class Likeness:
         self._served = self._points[served].T, self._fits(served).T, self._rows[served].T.tocsr()
 
     def of(self, some: Int64s) -> Float32s:
-        """[one of some, served]"""
+        """[served, one of some]"""
+        table = np.empty((self.size, len(some)), np.float32)
+
+        def fill(first: int) -> None:
+            table[:, first : first + AT_ONCE] = self._of_few(some[first : first + AT_ONCE]).T
+
+        side_by_side(fill, range(0, len(some), AT_ONCE))
+        return table
+
+    def _of_few(self, some: Int64s) -> Float32s:
         total = (self._rows[some] @ self._served[2]).toarray()
         for own, served in zip((self._points[some], self._fits(some)), self._served, strict=False):
             cosines = np.maximum(own @ served, 0)
@@ -66,15 +76,22 @@ def choose_questions(
     if labelling:
         doubt += tuning.SURE_WORTH - labelling.support(fitted())
         twins, seeds = labelling.twins, labelling.seeds
-        covered = (near(seeds.places.argmax(axis=1)) * seeds.nearness[:, None]).max(axis=0)
+        covered = (near(seeds.places.argmax(axis=1)) * seeds.nearness).max(axis=1)
     # The sample is in order of priority, so the rare among its first stand for all the rest too.
     served = traffic[:size].clip(traffic[size:].sum() / size)
     doubted = doubt[:size] * (served / served.mean()).astype(np.float32)
     stakes = traffic @ twins * size / traffic.sum()
 
     candidates = np.flatnonzero(open_)[: tuning.SUBSAMPLE]
-    closeness, twins = near(candidates).T.copy(), twins[candidates] > 0
-    gains = doubted @ np.maximum(closeness - covered[:, None], 0)
+    closeness, twins = near(candidates), twins[candidates] > 0
+
+    def gained(rows: Int64s, low: Float32s, high: Float32s) -> Float32s:
+        """[candidate]: what it adds to those served, as far as that lies between the two."""
+        part = closeness[rows]
+        part.clip(low[:, None], high[:, None], out=part)
+        return doubted[rows] @ np.subtract(part, low[:, None], out=part)
+
+    gains = gained(np.arange(size), covered, np.full_like(covered, np.inf))
     left = doubt[candidates] ** tuning.OWN_DOUBT  # or 0, once it is asked
     for _ in candidates:
         worth = (gains.clip(0) + twins @ stakes + 1e-6) * left
@@ -85,8 +102,8 @@ def choose_questions(
             slots.ask(chosen)
         left[best] = stakes[twins.indices[twins.indptr[best] : twins.indptr[best + 1]]] = 0
         closer = np.flatnonzero(closeness[:, best] > covered)
-        before, covered[closer] = covered[closer, None], closeness[closer, best]
-        gains -= doubted[closer] @ (closeness[closer].clip(before, covered[closer, None]) - before)
+        gains -= gained(closer, covered[closer], closeness[closer, best])
+        covered[closer] = closeness[closer, best]
         yield chosen
 
 
