@@ -11,6 +11,7 @@ from ablstream.grammar.intents.topics import members_of, numbering_order
 from ablstream.grammar.model import Grammar, Topic
 from ablstream.learn.intents.ids import IntentIds
 from ablstream.learn.intents.titles import Phrases
+from ablstream.learn.intents.tuning import MOST_CELLS
 from ablstream.learn.listing import Listing
 
 
@@ -37,7 +38,10 @@ def with_topics(
     known = _inherited(last.topics if last else {}, listing, members, np.array(uses) + 1)
     for node in numbering_order(listing.tree, uses):
         known[node] = known.get(node) or ids.take_topic(last.topics if last else ())
-    titles = phrases.titles(csr_array(members) @ counts, weights, are_topics=True)
+    # In a deep tree, most topics hold most phrases.
+    cells = members.sum(axis=0) @ np.diff(counts.indptr)
+    parts = np.array_split(members, int(cells // MOST_CELLS) + 1)
+    titles = [t for part in parts for t in phrases.titles(csr_array(part) @ counts, weights, True)]
     topics = {
         known[node]: Topic(title or intents[labels[own[0]]].title, tuple(labels[n] for n in own))
         for node, (own, title) in enumerate(zip(nodes, titles, strict=True))
