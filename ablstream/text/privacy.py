@@ -97,7 +97,8 @@ def _unite(voices: Int32s, groups: Records, united: Int32s) -> None:
 def add_voice(voices: Int32s, row: int, voice: int) -> bool:
     """Returns whether that changed the row's pair, which stays in order."""
     first, second = voices[row, 0], voices[row, 1]
-    if voice == 0 or voice in (first, second) or second == CROWD:
+    is_known = (voice == first) | (voice == second)  # `in` would compile a helper of Numba's
+    if voice == 0 or is_known or second == CROWD:
         return False
     if voice == CROWD or second:
         voices[row, 0] = voices[row, 1] = CROWD

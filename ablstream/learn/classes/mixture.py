@@ -182,11 +182,19 @@ def _count(items: _Items, state: _Classes, item: int, label: int, sign: int) -> 
 
 @fast_kernel
 def _list_neighbours(items: _Items, classes: Int32s, item: int, shortlist: Int64s) -> None:
-    """The first of its neighbours' classes, other than its own."""
-    shortlist[:], count = UNPLACED, 0
+    """The first of its neighbours' classes, other than its own.
+
+    With `in`, each process would import Numba's array functions to load this.
+    """
+    count = 0
+    for place in range(len(shortlist)):
+        shortlist[place] = UNPLACED
     for entry in range(items.first_neighbours[item], items.first_neighbours[item + 1]):
         label = classes[items.neighbours[entry]]
-        if count < _SHORTLIST and label != classes[item] and label not in shortlist:
+        is_new = count < _SHORTLIST and label != classes[item] and label != UNPLACED
+        for place in range(count):
+            is_new &= shortlist[place] != label
+        if is_new:
             shortlist[count] = label
             count += 1
 
