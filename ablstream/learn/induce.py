@@ -67,8 +67,9 @@ def _learn(
     groups = partition(words, members, items, last, kept, evidence.fingerprint)
     counts = ClassCounts.measure(words, sample, members, groups)
     labels = ["", *(f"x{number}" for number in groups.ids[1:])]
-    classes = dict(zip(labels, _describe(words, sample, members, groups, counts), strict=True))
-    del classes[""]
+    described = zip(groups.ids, _describe(words, sample, members, groups, counts), strict=True)
+    # One that can read nothing is left out now, so that the snapshot needs no other segmenter.
+    classes = {f"x{n}": c for n, c in list(described)[1:] if c.members or c.open or n in kept}
     return classes, _statistics(labels, words, members, counts), groups.memory
 
 
