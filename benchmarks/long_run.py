@@ -5,6 +5,7 @@ python -m benchmarks.long_run DATA [--snapshots N]
 
 import argparse
 import gzip
+import os
 import random
 import statistics
 import tempfile
@@ -59,7 +60,11 @@ def post(daemon, path, body=None):
 @contextmanager
 def taught(lines, answers):
     options = "--memory-mb", BUDGET_MIB, *NO_TIMER
-    with tempfile.TemporaryDirectory() as state, Daemon(state, *options) as daemon:
+    with (
+        tempfile.TemporaryDirectory() as state,
+        tempfile.TemporaryDirectory() as cache,  # a first run holds the compiler too
+        Daemon(state, *options, env=os.environ | {"NUMBA_CACHE_DIR": cache}) as daemon,
+    ):
         daemon.wait_for_status(ready=True)
         post(daemon, "sentences", lines)
         post(daemon, "answers", answers)
@@ -100,9 +105,9 @@ def main():
     parts = [resident[count * part // 4 : count * (part + 1) // 4] for part in range(4)]
     quarters = ", ".join(f"{statistics.median(part):.0f}" for part in parts)
     memory = (
-        f"A daemon with {BUDGET_MIB} MiB and {ANSWERS} answers on Snips made {count} snapshots, "
-        f"each after about {NEW} utterances on a new topic and {USUAL} on the taught ones,\n"
-        f"and forgot {status['forgotten']:,} of {status['sentences']:,}. Its median memory by "
+        f"A first daemon, with {BUDGET_MIB} MiB and {ANSWERS} answers on Snips, made {count} "
+        f"snapshots, each after about {NEW} utterances on a new topic and {USUAL} on the taught "
+        f"ones,\nand forgot {status['forgotten']:,} of {status['sentences']:,}. Its median memory by "
         f"quarter was {quarters} MiB, and its peak {peak:.0f}\n"
         f"(`python -m benchmarks.long_run DATA`; {machine()})."
     )

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 from ablstream.trees.priority_sampling import SAMPLE_WORDS
 
 _MIB = 1 << 20
-# Python, the compiled code, snapshots and learning, at the least budget and at most. Learning
-# needs less at a small budget, as it then reads a smaller sample.
+# Python, the compiler of a first run, snapshots and learning, at the least budget and at most.
+# Learning needs less at a small budget, as it then reads a smaller sample.
 _LEAST_BUDGET, _LEAST_PROCESS_BYTES, _MOST_PROCESS_BYTES = 512 * _MIB, 440 * _MIB, 700 * _MIB
-_LEAST_SAMPLE_WORDS = 125_000
+_LEAST_SAMPLE_WORDS = 100_000
 _EXPORT_BYTES = 400 * _MIB
 _ROOM_FOR_A_BATCH = 32 * _MIB  # of the index, which may outgrow its share by a batch or two
 _MOST_BULK = 8
