@@ -107,8 +107,8 @@ def main():
     memory = (
         f"A first daemon, with {BUDGET_MIB} MiB and {ANSWERS} answers on Snips, made {count} "
         f"snapshots, each after about {NEW} utterances on a new topic and {USUAL} on the taught "
-        f"ones,\nand forgot {status['forgotten']:,} of {status['sentences']:,}. Its median memory by "
-        f"quarter was {quarters} MiB, and its peak {peak:.0f}\n"
+        f"ones,\nand forgot {status['forgotten']:,} of {status['sentences']:,}. Its median "
+        f"memory by quarter was {quarters} MiB, and its peak {peak:.0f}\n"
         f"(`python -m benchmarks.long_run DATA`; {machine()})."
     )
     header = ["%", "Best guess right", "Acts rightly", "Wrongly", "Slot F1"]
