@@ -79,18 +79,17 @@ def label_sample(
         contradicted = ~borne_out & (seeds.nearness >= 0.5)
         wrong = np.flatnonzero(contradicted)[-tuning.MOST_COMPARED :]
         pulls = (plain @ _plain(seeds.rows[wrong]).T).power(4) @ seeds.labels[wrong]
-        prior += tuning.BY_CORRECTIONS * pulls.toarray().clip(max=0.5)
-        nats = prior + tuning.BY_WORDS * model.left_out()
+        prior[pulls.tocoo().coords] += tuning.BY_CORRECTIONS * pulls.data.clip(max=0.5)
+        nats = model.left_out() * tuning.BY_WORDS + prior
         if encoded is not None:
             nats += tuning.BY_ENCODER * (encoded @ unit_rows(model.members.T @ encoded).T)
 
-    chances, each = scipy.special.softmax(nats, axis=1), np.arange(len(chosen))
     names = np.empty((len(chosen), min(GUESSES, nats.shape[1])), np.int32)
+    best, each = np.empty(names.shape, np.float32), np.arange(len(chosen))
     for place in range(names.shape[1]):
-        names[:, place] = nats.argmax(axis=1)
-        nats[each, names[:, place]] = -np.inf
-    chances = np.take_along_axis(chances, names, axis=1)
-    chances /= chances.sum(axis=1, keepdims=True)
+        names[:, place] = name = nats.argmax(axis=1)
+        best[:, place], nats[each, name] = nats[each, name], -np.inf
+    chances = scipy.special.softmax(best, axis=1)
     return SoftLabels(names, chances, votes[homes, names[:, 0]], borne_out, contradicted)
 
 
