@@ -68,17 +68,22 @@ def features_of(text: Text) -> Int32s:
 def fit_crf(text: Text, wanted: Int32s, labels: int) -> tuple[Int32s, Float32s]:
     """The features that occur, and a row of weights for each. `wanted` is [position, part]."""
     features = _learnable(text)
-    seen = np.flatnonzero(np.bincount(features[features >= 0])).astype(np.int32)
+    kept, is_seen = np.empty_like(features), np.zeros(features.max() + 2, bool)
+    is_seen[features] = True
+    seen = np.flatnonzero(is_seen[:-1]).astype(np.int32)
     rows, weights = empty_table(seen, labels)
     squares, mean = np.ones_like(weights), np.zeros_like(weights)
     room, random = _Room.of(_longest(text), weights.shape[1]), np.random.default_rng(0)
     for epoch in range(ceil(sqrt(tuning.ONE_EPOCH / len(features)))):
-        kept = features | -(random.random(features.shape, np.float32) < _DROPOUT).view(np.int8)
+        draws = random.random(dtype=np.float32, out=kept.view(np.float32))
+        np.bitwise_or(features, -(draws < _DROPOUT).view(np.int8), out=kept)
         order = random.permutation(len(text.starts) - 1)
         _epoch(order, text.starts, kept, wanted, labels, rows, weights, squares, _RATES, room)
-        mean += (weights - mean) * (2 / (epoch + 2))  # each epoch counts by its number
-    templates = seen % len(TEMPLATES)
-    weights = mean[1:] * (1 - _DROPOUT[templates, None])
+        mean *= epoch / 2  # each epoch counts by its number. In place, as the tables are large
+        mean += weights
+        mean *= 2 / (epoch + 2)
+    templates, weights = seen % len(TEMPLATES), mean[1:]
+    weights *= 1 - _DROPOUT[templates, None]
     weights[(TEMPLATES[templates, :2] == (START, BIAS)).all(axis=1), 0] += tuning.BOLDNESS
     return seen, weights
 
@@ -114,7 +119,8 @@ def doubts(text: Text, rows: Int32s, weights: Float32s, labels: int) -> Float32s
 def _learnable(text: Text) -> Int32s:
     """In answers only private values are unknown, so a weight would take every new word for one."""
     features, spelled = features_of(text), np.isin(TEMPLATES[:, 1], (WORD, PREFIX, SUFFIX))
-    features[(features // len(TEMPLATES) == UNKNOWN) & spelled] = -1
+    unknown = UNKNOWN * len(TEMPLATES) + np.arange(len(TEMPLATES), dtype=np.int32)
+    features[(features == unknown) & spelled] = -1
     return features
 
 
