@@ -1,5 +1,6 @@
 """Reach the state, the daemon or the snapshot that a command is pointed at."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ class Target:
         from ablstream.store.store import Store
 
         settings, spec = self.settings, self.spec if wanted in (None, "latest") else wanted
-        version = int(spec) if spec and spec.isdecimal() else None
+        version = int(spec) if spec and re.fullmatch(r"\d{1,18}", spec) else None
         url = spec if version is None else self.spec
         if url and url.startswith(("http://", "https://")):
             with ablstream.Client(url, settings.read_token) as client:

@@ -70,6 +70,7 @@ def test_control_characters_are_printed_as_text(served):
 
 def test_a_missing_version_is_explained(served):
     assert "no snapshot 9" in run("diff", 9, "--snapshot", served.url, status=1)
+    assert "Cannot load 99" in run("diff", "9" * 5000, "--snapshot", served.url, status=1)
     assert "before version 1" in run("diff", "--snapshot", f"{served.url}/v1/snapshots/1", status=1)
 
 

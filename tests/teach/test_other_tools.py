@@ -319,3 +319,10 @@ def test_columns_are_chosen_by_name_or_number(tmp_path):
     expected = [{"text": "hi", "intent": "b"}]
     assert read(tmp_path, {"a.csv": "text,label,tag\nhi,a,b\n"}, intent_field="Tag")[0] == expected
     assert read(tmp_path, {"a.csv": "b,hi\n"}, text_field="2", intent_field="1")[0] == expected
+
+
+@pytest.mark.parametrize("field", ["text_field", "intent_field"])
+@pytest.mark.parametrize("number", ["3", "9" * 5000], ids=["near", "far"])
+def test_a_number_past_the_last_column_is_refused(field, number, tmp_path):
+    with pytest.raises(InputError, match="column"):
+        read(tmp_path, {"a.csv": "b,hi\n"}, **{"text_field": "2", field: number})

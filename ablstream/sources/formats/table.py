@@ -18,6 +18,7 @@ from ablstream.sources.formats.utterances import Picker
 
 TITLE_LINES = 30  # how far down the header may be
 
+_NUMBER = re.compile(r"\d{1,9}")  # int() refuses thousands of digits
 _DELIMITERS = "\t,;|"
 _NO_DELIMITER = "\x1f"  # a single column is not split, as its commas are often left unquoted
 _FENCE = "```"  # around a table that was copied from a chat or a README
@@ -125,7 +126,7 @@ def find_table(head: bytes, picker: Picker, live: bool) -> Table:
     readings = {d: [_cells(line, d) for line in lines] for d in _DELIMITERS}
     delimiter = delimiter_of(lines)
     widest = max(readings[delimiter], key=len)
-    if wanted and wanted.isdecimal() and all(wanted not in rows[0] for rows in readings.values()):
+    if wanted and _NUMBER.fullmatch(wanted) and all(wanted not in r[0] for r in readings.values()):
         width = mode(len(row) for row in readings[delimiter] if row)
         if not 1 <= int(wanted) <= width:
             raise InputError(f"has {width} columns, so --text-field {wanted} names none")
